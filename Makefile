@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: MIT
+# The entry points. meson does the building; tools/ does the set-up.
+
+BUILD ?= build
+MESON_FLAGS ?= $(if $(CI),-Dwerror=true)
+export AGXKIT_BUILD := $(abspath $(BUILD))
+
+# The distribution's own Python, which has the packaged modules.
+PYTEST := /usr/bin/python3 -B -m pytest
+
+.PHONY: all setup test-setup test lint format clean
+
+all: setup
+	@test -e $(BUILD)/build.ninja || meson setup $(MESON_FLAGS) $(BUILD)
+	@ninja -C $(BUILD)
+
+setup:
+	@tools/setup build
+	@tools/uapi-headers $(BUILD)/uapi
+
+test-setup: setup
+	@tools/setup test
+	@tools/test-root >/dev/null
+
+test: test-setup lint
+	@$(PYTEST) -n auto
+
+lint: all
+	@tools/setup test
+	@tools/lint
+
+format:
+	git ls-files '*.c' '*.h' '*.cl' ':!kernel' | xargs clang-format -i
+
+clean:
+	rm -rf $(BUILD)

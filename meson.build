@@ -1,0 +1,45 @@
+project('agxkit', 'c', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+python = find_program('python3')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DAGXKIT_VERSION="@0@"'.format(meson.project_version()),
+  '-fvisibility=hidden',
+  # Results must not depend on whether the host fuses a multiply and an add.
+  '-ffp-contract=off',
+  '-Wmissing-prototypes',
+  # Filled by tools/uapi-headers where the host's kernel headers are too old.
+  '-idirafter', meson.project_build_root() / 'uapi/usr/include',
+  language: 'c',
+)
+
+cmocka_dep = dependency('cmocka')
+json_dep = dependency('json-c')
+libdrm_dep = dependency('libdrm')
+m_dep = cc.find_library('m')
+threads_dep = dependency('threads')
+
+top_inc = include_directories('.', 'userspace')
+
+# Each folder adds its cmocka programs here: name: [sources, dependencies].
+# Those in device_tests open a render node, and run under `agxkit sim --strict`.
+unit_tests = {}
+device_tests = {}
+
+subdir('userspace')
+
+executable('agxkit', cli_sources, dependencies: cli_deps)
+
+foreach suite, programs : {'unit': unit_tests, 'device': device_tests}
+  foreach name, parts : programs
+    program = executable('test-' + name, parts[0], dependencies: [parts[1], cmocka_dep])
+    test(name, program, suite: suite)
+  endforeach
+endforeach

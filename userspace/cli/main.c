@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+#include <stdio.h>
+
+#include "cli/cli.h"
+
+extern const struct cli_command *const __start_cli_commands[] __attribute__((weak));
+extern const struct cli_command *const __stop_cli_commands[] __attribute__((weak));
+
+enum cli_status cli_report(const struct error *error)
+{
+	fprintf(stderr, "agxkit: %s\n", error->text);
+	switch (error->kind) {
+	case ERROR_INPUT:
+		return CLI_BAD_INPUT;
+	case ERROR_UNSUPPORTED:
+		return CLI_SKIP;
+	default:
+		return CLI_FAIL;
+	}
+}
+
+static void print_usage(FILE *out)
+{
+	fputs("Usage: agxkit COMMAND [ARG...]\n\n", out);
+	for (const struct cli_command *const *c = __start_cli_commands; c < __stop_cli_commands;
+	     c++)
+		fprintf(out, "  %-9s %s\n", (*c)->name, (*c)->summary);
+	fputs("\n`agxkit COMMAND --help` lists a command's options.\n", out);
+}
+
+static enum cli_status dispatch(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_usage(stderr);
+		return CLI_BAD_INPUT;
+	}
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
+		print_usage(stdout);
+		return CLI_PASS;
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("agxkit " AGXKIT_VERSION);
+		return CLI_PASS;
+	}
+
+	for (const struct cli_command *const *c = __start_cli_commands; c < __stop_cli_commands;
+	     c++) {
+		static char title[32];
+
+		if (strcmp(argv[1], (*c)->name) != 0)
+			continue;
+		snprintf(title, sizeof(title), "agxkit %s", (*c)->name);
+		argv[1] = title;
+		return (*c)->run(argc - 1, argv + 1);
+	}
+
+	fprintf(stderr, "agxkit: unknown command '%s'; `agxkit --help` lists them\n", argv[1]);
+	return CLI_BAD_INPUT;
+}
+
+int main(int argc, char **argv)
+{
+	argp_err_exit_status = CLI_BAD_INPUT;
+
+	enum cli_status status = dispatch(argc, argv);
+
+	if (fflush(stdout) != 0 || ferror(stdout)) {
+		perror("agxkit: standard output");
+		return CLI_FAIL;
+	}
+	return status;
+}

@@ -1,0 +1,4 @@
+# In dependency order: a folder can use only the NAME_dep of those above it.
+subdir('util')
+
+subdir('cli')

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: MIT */
+/* The G13 model: executes one compute or render command of the asahi UAPI. */
+#pragma once
+
+#include <drm/asahi_drm.h>
+#include <stdatomic.h>
+
+#include "util/macros.h"
+
+#define MODEL_PAGE_B 16384
+
+/* Whole pages that are contiguous for the GPU and the host, with one set of permissions. */
+struct model_mapping {
+	uint64_t address;
+	uint64_t size_B;
+	void *host;
+	bool readable, writable;
+};
+
+/*
+ * A GPU address space. `translate` gives the mapping around an address, or false. It is called
+ * from several threads at once.
+ *
+ * The model caches translations until `*epoch` changes. To revoke pages mid-job, remove them,
+ * then increment the epoch, and keep their host memory mapped until model_run() returns: an
+ * access under way may still complete.
+ */
+struct model_memory {
+	void *context;
+	bool (*translate)(void *context, uint64_t address, struct model_mapping *mapping);
+	const atomic_uint *epoch;
+};
+
+enum model_stage {
+	MODEL_STAGE_COMPUTE,
+	MODEL_STAGE_VERTEX,
+	MODEL_STAGE_FRAGMENT,
+};
+
+/* What a dispatch, or one half of a draw, cost. Preshaders are included. */
+struct model_work {
+	enum model_stage stage;
+	uint64_t stream_address; /* of the Launch or Index List */
+	uint64_t simd_groups;
+	uint64_t instructions;        /* counted once per SIMD group */
+	uint64_t active_lanes;        /* summed over those instructions */
+	uint64_t longest_group;       /* most instructions in one SIMD group */
+	uint64_t memory_transactions; /* distinct 128-byte lines, per device access */
+	unsigned registers;           /* declared, in 16-bit halves */
+};
+
+struct model_job {
+	/* Exactly one is set. Timestamps are the caller's to write. */
+	const struct drm_asahi_cmd_compute *compute;
+	const struct drm_asahi_cmd_render *render;
+
+	uint64_t usc_exec_base;
+	struct model_memory memory;
+
+	bool soft_faults; /* unmapped shader loads give 0 and stores vanish */
+	bool strict;      /* fault on what works only by luck */
+
+	const atomic_bool *cancel; /* optional; polled */
+	unsigned timeout_ms;       /* 0 for none */
+
+	/* Optional. Called on the thread of model_run(), in stream order. */
+	void (*report_work)(void *context, const struct model_work *work);
+	void *report_context;
+};
+
+enum model_fault_kind {
+	MODEL_FAULT_NONE,
+	MODEL_FAULT_UNMAPPED,
+	MODEL_FAULT_PERMISSION,
+	MODEL_FAULT_BAD_WORD, /* in a stream, state record or descriptor */
+	MODEL_FAULT_BAD_INSTRUCTION,
+	MODEL_FAULT_UNIMPLEMENTED,
+	MODEL_FAULT_STRICT,
+	MODEL_FAULT_TIMEOUT,
+	MODEL_FAULT_CANCELLED,
+};
+
+struct model_fault {
+	enum model_fault_kind kind;
+	uint64_t address; /* of the access, for the first two kinds */
+	bool write;
+	uint64_t stream_address; /* the block being executed, and its first word */
+	uint32_t stream_word;
+	uint64_t pc;    /* 0 outside a shader */
+	char text[512]; /* all of the above, as one line for the user */
+};
+
+struct model;
+
+/* `threads` 0 means one per processor. Threads start with the first job that can use them. */
+struct model *model_create(unsigned threads);
+void model_destroy(struct model *model);
+
+/* Runs a job to its end, one at a time per model. On false, `fault` says why it stopped. */
+bool model_run(struct model *model, const struct model_job *job, struct model_fault *fault);

@@ -33,6 +33,7 @@ top_inc = include_directories('.', 'userspace')
 unit_tests = {}
 device_tests = {}
 
+subdir('genxml')
 subdir('userspace')
 
 executable('agxkit', cli_sources, dependencies: cli_deps)

@@ -15,9 +15,9 @@
 
 /* A watermark heap. The CPU zeroes `used` and `overflowed`, and reads the flag after the fence. */
 struct heap {
-	uint64_t base;       /* where kernels store: base_va, or its mapping when on the CPU */
-	uint64_t base_va;    /* what goes into control words */
-	uint32_t size;       /* in units, as is `used`; at most HEAP_MAX_B in all */
+	uint64_t base;    /* where kernels store: base_va, or its mapping when on the CPU */
+	uint64_t base_va; /* what goes into control words */
+	uint32_t size;    /* in units, as is `used`; at most HEAP_MAX_B in all */
 	uint32_t used;
 	uint32_t overflowed; /* something did not fit, and was not drawn */
 	uint32_t padding;

@@ -1,4 +1,5 @@
 # In dependency order: a folder can use only the NAME_dep of those above it.
 subdir('util')
+subdir('isa')
 
 subdir('cli')

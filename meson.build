@@ -34,6 +34,7 @@ unit_tests = {}
 device_tests = {}
 
 subdir('genxml')
+subdir('shaders')
 subdir('userspace')
 
 executable('agxkit', cli_sources, dependencies: cli_deps)

@@ -5,19 +5,19 @@
  */
 #pragma once
 
+#include "genxml/pack.h" /* uint32_t and uint64_t */
+
 #ifdef __OPENCL_C_VERSION__
 typedef uchar uint8_t;
 typedef ushort uint16_t;
-typedef uint uint32_t;
-typedef int int32_t;
-typedef ulong uint64_t;
 
 #define GLOBAL global
+#define CONSTANT constant
+#define UNROLL _Pragma("unroll")
 #else
-#include <stdbool.h>
-#include <stdint.h>
-
 #define GLOBAL
+#define CONSTANT const
+#define UNROLL
 #endif
 
 /* A call would need a stack, and so scratch memory. */

@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The boundary's points, and the band of triangles between it and the first inner ring.
+ *
+ * Along an edge, the two rows have unrelated numbers of segments. Each segment in the first half
+ * of a row has a time from 0 to 31, and triangles are made in order of time, the inner row first.
+ * The second half mirrors the first. For a level with `pairs` pairs of segments, the times are the
+ * places, left to right, of the first pairs - 1 nodes of a binary tree that fills row by row. The
+ * outer row also has time 0.
+ */
+#pragma once
+
+#include "shaders/tess_patch.h"
+
+struct schedule {
+	uint32_t full_rows;
+	uint32_t extra; /* nodes in the next row */
+};
+
+INLINE struct schedule schedule_make(uint32_t pairs)
+{
+	uint32_t full_rows = top_bit(pairs | 1);
+
+	return (struct schedule){ full_rows, pairs & ~(1u << full_rows) };
+}
+
+/* Nodes count from 1; node 0 has time 0. */
+INLINE uint32_t schedule_time(struct schedule schedule, uint32_t node)
+{
+	return (2 * node - umin(node, 2 * schedule.extra)) * 16 >> schedule.full_rows;
+}
+
+INLINE uint32_t schedule_nodes_until(struct schedule schedule, uint32_t time)
+{
+	uint32_t places = (time << schedule.full_rows) / 16;
+
+	return umin(places, places / 2 + schedule.extra);
+}
+
+/* One edge's part of the band. */
+struct band {
+	uint32_t outer_start, outer_segments;
+	uint32_t inner_start, inner_segments; /* in steps round the ring */
+	struct schedule outer, inner;
+};
+
+/* How many inner segments get their triangle before outer segment j does. */
+INLINE uint32_t band_inner_before(struct band band, uint32_t j)
+{
+	uint32_t mirror = band.outer_segments - 1 - j;
+	uint32_t near =
+		schedule_nodes_until(band.inner, schedule_time(band.outer, umin(j, mirror)));
+
+	if (j == mirror)
+		return (band.inner_segments + 1) / 2;
+	return j < mirror ? near : band.inner_segments - near;
+}
+
+INLINE uint32_t band_outer_before(struct band band, uint32_t k)
+{
+	uint32_t mirror = band.inner_segments - 1 - k, pairs = band.outer_segments / 2;
+	uint32_t time = schedule_time(band.inner, umin(k, mirror) + 1);
+	uint32_t near = umin(schedule_nodes_until(band.outer, time - 1) + 1, pairs);
+
+	if (k == mirror)
+		return pairs;
+	return k < mirror ? near : band.outer_segments - near;
+}
+
+INLINE void boundary_point(struct sink sink, enum tess_domain domain, uint32_t number,
+			   uint32_t edge, uint32_t along)
+{
+	uint32_t back = ONE - along;
+
+	if (domain == TESS_QUADS) {
+		uint32_t u = edge & 1 ? along : 0, v = edge & 1 ? 0 : back;
+
+		sink_point(sink, number, edge & 2 ? ONE - u : u, edge & 2 ? ONE - v : v);
+	} else {
+		sink_point(sink, number,
+			   edge == 0 ? 0 :
+			   edge == 1 ? along :
+				       back,
+			   edge == 0 ? back :
+			   edge == 1 ? 0 :
+				       along);
+	}
+}
+
+INLINE void boundary_fill_edge(struct sink sink, struct team team, enum tess_domain domain,
+			       struct band band, struct ring outer, struct ring inner,
+			       uint32_t edge, struct ruler ruler)
+{
+	for (uint32_t j = team.lane; j < band.outer_segments; j += team.lanes) {
+		uint32_t a = band.outer_start + j;
+
+		boundary_point(sink, domain, a, edge, ruler_cut(ruler, j));
+		if (sink.output == TESS_POINTS)
+			continue;
+
+		uint32_t step = band.inner_start + band_inner_before(band, j);
+		uint32_t b = ring_point(outer, a + 1), c = ring_point(inner, step);
+		bool middle = 2 * j + 1 == band.outer_segments;
+
+		sink_triangle(sink, a + step, middle ? c : a, middle ? a : b, middle ? b : c);
+	}
+	if (sink.output == TESS_POINTS)
+		return;
+
+	for (uint32_t k = team.lane; k < band.inner_segments; k += team.lanes) {
+		uint32_t step = band.inner_start + k;
+		uint32_t outer_step = band.outer_start + band_outer_before(band, k);
+
+		sink_triangle(sink, step + outer_step, ring_point(inner, step),
+			      ring_point(outer, outer_step), ring_point(inner, step + 1));
+	}
+}
+
+/* A whole SIMD group splits into four teams, one for each edge. */
+INLINE void boundary_fill(struct sink sink, struct team team, enum tess_domain domain,
+			  uint32_t spacing, struct patch patch, struct patch_counts counts)
+{
+	uint32_t inner_u = factor_segments(patch.inner_u, spacing) - 2;
+	uint32_t inner_v = factor_segments(patch.inner_v, spacing) - 2;
+	uint32_t perimeter = domain == TESS_QUADS ? 2 * (inner_u + inner_v) : 3 * inner_u;
+	struct ring outer = ring_make(0, counts.boundary, false);
+	struct ring inner = ring_make(counts.boundary, perimeter, umin(inner_u, inner_v) == 0);
+	uint32_t teams = umin(team.lanes, 4);
+	struct team edge_team = { team.lane / 4, (team.lanes + 3) / 4 };
+
+	for (uint32_t edge = team.lane % 4; edge < domain_edges(domain); edge += teams) {
+		struct ruler ruler = ruler_make(patch_outer(patch, edge), spacing);
+		uint32_t inner_segments = edge & 1 ? inner_u : inner_v;
+		struct band band = {
+			.outer_start = counts.edge_starts >> 8 * edge & 0xff,
+			.outer_segments = ruler.segments,
+			.inner_start = edge / 2 * inner_u + (edge + 1) / 2 * inner_v,
+			.inner_segments = inner_segments,
+			.outer = schedule_make(ruler.segments / 2),
+			.inner = schedule_make(inner_segments / 2 + 1),
+		};
+
+		boundary_fill_edge(sink, edge_team, domain, band, outer, inner, edge, ruler);
+	}
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* Writes all the points and indices of one patch. */
+#pragma once
+
+#include "shaders/tess_boundary.h"
+#include "shaders/tess_interior.h"
+
+INLINE void isolines_fill(struct sink sink, struct team team, uint32_t spacing, struct patch patch,
+			  struct patch_counts counts)
+{
+	struct ruler across = ruler_make(patch.outer0, TESS_EQUAL);
+	struct ruler along = ruler_make(patch.outer1, spacing);
+	uint32_t line = 0, j = team.lane;
+
+	for (uint32_t point = team.lane; point < counts.points; point += team.lanes) {
+		for (; j > along.segments; j -= along.segments + 1)
+			line++;
+
+		sink_point(sink, point, ruler_cut(along, j), ruler_cut(across, line));
+		if (j < along.segments && sink.output != TESS_POINTS) {
+			sink_index(sink, 2 * (point - line), point);
+			sink_index(sink, 2 * (point - line) + 1, point + 1);
+		}
+		j += team.lanes;
+	}
+}
+
+/* A patch that is not cut at all has no inner ring, and an order of its own. */
+INLINE void uncut_fill(struct sink sink, enum tess_domain domain)
+{
+	if (domain == TESS_QUADS) {
+		sink_point(sink, 0, 0, 0);
+		sink_point(sink, 1, ONE, 0);
+		sink_point(sink, 2, ONE, ONE);
+		sink_point(sink, 3, 0, ONE);
+	} else {
+		sink_point(sink, 0, 0, ONE);
+		sink_point(sink, 1, 0, 0);
+		sink_point(sink, 2, ONE, 0);
+	}
+	if (sink.output == TESS_POINTS)
+		return;
+
+	sink_triangle(sink, 0, 0, 1, domain_edges(domain) - 1);
+	if (domain == TESS_QUADS)
+		sink_triangle(sink, 1, 1, 2, 3);
+}
+
+INLINE void patch_fill(struct sink sink, struct team team, enum tess_domain domain,
+		       uint32_t spacing, struct patch patch, struct patch_counts counts)
+{
+	if (domain == TESS_ISOLINES) {
+		isolines_fill(sink, team, spacing, patch, counts);
+	} else if (patch.inner_u != ONE) {
+		boundary_fill(sink, team, domain, spacing, patch, counts);
+		interior_fill(sink, team, domain, spacing, patch, counts);
+	} else if (team.lane == 0) {
+		uncut_fill(sink, domain);
+	}
+
+	/* Points need indices only where all patches are in one draw. */
+	if (sink.wide && sink.output == TESS_POINTS) {
+		for (uint32_t point = team.lane; point < counts.points; point += team.lanes)
+			sink_index(sink, point, point);
+	}
+}

@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The inner rings' points, the bands between those rings, and the centre.
+ *
+ * A ring repeats itself: a triangle's three times, and a quad's twice. A lane takes one segment of
+ * the first repeat together with its images in the others, which share most of the arithmetic.
+ */
+#pragma once
+
+#include "shaders/tess_patch.h"
+
+#define THIRD 0x5555u
+
+/* A segment of an inner ring's first repeat. */
+struct cursor {
+	uint32_t ring; /* from 1 */
+	uint32_t first_point;
+	uint32_t repeat; /* segments in one repeat of this ring */
+	uint32_t step;
+};
+
+INLINE uint32_t domain_repeats(enum tess_domain domain)
+{
+	return domain == TESS_QUADS ? 2 : 3;
+}
+
+/* Each edge is two segments shorter than in the ring outside. */
+INLINE uint32_t domain_shrink(enum tess_domain domain)
+{
+	return 2 * domain_edges(domain) / domain_repeats(domain);
+}
+
+/* Carries a step that is past the end of the repeat into the rings further in. */
+INLINE void cursor_carry(struct cursor *at, enum tess_domain domain)
+{
+	while (at->step >= at->repeat) {
+		at->step -= at->repeat;
+		at->first_point += domain_repeats(domain) * at->repeat;
+		at->repeat -= domain_shrink(domain);
+		at->ring++;
+	}
+}
+
+/*
+ * The cell inside a ring's segment: a and b are the segment's ends, c and d the next ring's points
+ * opposite them. At a corner, c or d does not exist, and the cell is one triangle.
+ */
+struct cell {
+	uint32_t a, b, c, d;
+	uint32_t first_triangle;
+};
+
+INLINE struct cell cell_make(struct cursor at, enum tess_domain domain, uint32_t boundary,
+			     bool collapsed, uint32_t first_edge, uint32_t image)
+{
+	uint32_t repeats = domain_repeats(domain), segments = repeats * at.repeat;
+	uint32_t inner_repeat = at.repeat - domain_shrink(domain);
+	struct ring outer = ring_make(at.first_point, segments, false);
+	struct ring inner = ring_make(at.first_point + segments, repeats * inner_repeat, collapsed);
+	uint32_t step = at.step + image * at.repeat;
+	uint32_t inner_step = at.step - 2 * first_edge + image * inner_repeat;
+
+	/* Only the last image can reach the place where a ring closes or turns back. */
+	bool last = image == repeats - 1;
+
+	return (struct cell){
+		.a = outer.first_point + step,
+		.b = last ? ring_point(outer, step + 1) : outer.first_point + step + 1,
+		.c = last ? ring_point(inner, inner_step - 1) : inner.first_point + inner_step - 1,
+		.d = last ? ring_point(inner, inner_step) : inner.first_point + inner_step,
+		.first_triangle =
+			outer.first_point + inner.first_point - boundary + step + inner_step - 1,
+	};
+}
+
+/* Segment k of an edge that has `length`. The diagonals are mirrored about the edge's middle. */
+INLINE void interior_stitch(struct sink sink, struct cursor at, enum tess_domain domain,
+			    uint32_t boundary, bool collapsed, uint32_t edge, uint32_t k,
+			    uint32_t length)
+{
+	bool near = 2 * k < length, corner = k == length - 1;
+
+	if (k > 0) {
+		UNROLL
+		for (uint32_t image = 0; image < domain_repeats(domain); image++) {
+			struct cell cell = cell_make(at, domain, boundary, collapsed, edge, image);
+
+			sink_triangle(sink, cell.first_triangle, near || corner ? cell.a : cell.c,
+				      near   ? cell.d :
+				      corner ? cell.b :
+					       cell.a,
+				      near || corner ? cell.c : cell.b);
+		}
+	}
+	if (!corner) {
+		UNROLL
+		for (uint32_t image = 0; image < domain_repeats(domain); image++) {
+			struct cell cell = cell_make(at, domain, boundary, collapsed, edge, image);
+
+			sink_triangle(sink, cell.first_triangle + 1, near ? cell.a : cell.c, cell.b,
+				      cell.d);
+		}
+	}
+}
+
+INLINE void interior_triangle_points(struct sink sink, struct cursor at, struct ruler ruler)
+{
+	uint32_t inset = (ruler_near_cut(ruler, at.ring) * 2 * THIRD + HALF) >> 16;
+	uint32_t slide = (inset + 1) / 2, cut = ruler_cut(ruler, at.ring + at.step);
+	uint32_t up = cut - slide, down = ONE - cut - slide, number = at.first_point + at.step;
+
+	sink_point(sink, number, inset, down);
+	sink_point(sink, number + at.repeat, up, inset);
+	sink_point(sink, number + 2 * at.repeat, down, ONE - down - inset);
+}
+
+/* The first repeat of a quad's ring runs down in v, then up in u. */
+INLINE struct tess_point interior_quad_point(struct ruler u, struct ruler v, uint32_t ring,
+					     uint32_t step)
+{
+	uint32_t down = umin(step, v.segments - 2 * ring);
+
+	return (struct tess_point){
+		ruler_cut(u, ring + step - down),
+		ruler_cut(v, v.segments - ring - down),
+	};
+}
+
+/* What is left inside a quad's last ring: a row of points, or a strip one cell wide. */
+INLINE void interior_quad_centre(struct sink sink, struct team team, struct ruler u, struct ruler v,
+				 struct patch_counts counts)
+{
+	uint32_t least = umin(u.segments, v.segments);
+	uint32_t length = umax(u.segments, v.segments) - least + 1;
+
+	if (least % 2 == 0) {
+		for (uint32_t k = team.lane; k < length; k += team.lanes) {
+			struct tess_point point = interior_quad_point(u, v, least / 2, k);
+
+			sink_point(sink, counts.points - length + k, point.u, point.v);
+		}
+	} else if (sink.output != TESS_POINTS) {
+		uint32_t segments = 2 * length + 2, wide = u.segments > v.segments;
+		struct ring ring = ring_make(counts.points - segments, segments, false);
+		bool from_c = wide || v.segments % 2 == 0;
+
+		for (uint32_t k = team.lane; k < length; k += team.lanes) {
+			uint32_t a = ring.first_point + wide + k, b = a + 1;
+			uint32_t back = segments - 1 + wide - k;
+			uint32_t c = ring_point(ring, back), d = ring.first_point + back - 1;
+			uint32_t number = counts.primitives - 2 * (length - k);
+			bool middle = !from_c && k == length / 2;
+
+			sink_triangle(sink, number, from_c ? c : a,
+				      from_c ? a :
+				      middle ? d :
+					       b,
+				      from_c ? b : c);
+			sink_triangle(sink, number + 1, middle ? a : c, b, d);
+		}
+	}
+}
+
+INLINE void interior_triangle_centre(struct sink sink, struct team team, struct ruler ruler,
+				     struct patch_counts counts)
+{
+	uint32_t last = counts.points - 1;
+
+	if (team.lane != 0)
+		return;
+	if (ruler.segments % 2 == 0)
+		sink_point(sink, last, THIRD, THIRD);
+	else if (sink.output != TESS_POINTS)
+		sink_triangle(sink, counts.primitives - 1, last - 2, last - 1, last);
+}
+
+INLINE void interior_fill(struct sink sink, struct team team, enum tess_domain domain,
+			  uint32_t spacing, struct patch patch, struct patch_counts counts)
+{
+	bool quad = domain == TESS_QUADS;
+	struct ruler u = ruler_make(patch.inner_u, spacing);
+	struct ruler v = quad ? ruler_make(patch.inner_v, spacing) : u;
+	uint32_t least = umin(u.segments, v.segments), rings = (least - 1) / 2;
+	uint32_t shrink = domain_shrink(domain), repeat = u.segments + (quad ? v.segments : 0);
+	uint32_t total = rings * (repeat - shrink / 2 * (rings + 1));
+	struct cursor at = { 1, counts.boundary, repeat - shrink, team.lane };
+
+	for (uint32_t i = team.lane; i < total; i += team.lanes, at.step += team.lanes) {
+		cursor_carry(&at, domain);
+
+		if (quad) {
+			struct tess_point point = interior_quad_point(u, v, at.ring, at.step);
+			uint32_t number = at.first_point + at.step;
+
+			sink_point(sink, number, point.u, point.v);
+			sink_point(sink, number + at.repeat, ONE - point.u, ONE - point.v);
+		} else {
+			interior_triangle_points(sink, at, u);
+		}
+
+		/* The ring is `width` cells across, so the next has collapsed if that is 2. */
+		uint32_t width = least - 2 * at.ring, first_length = v.segments - 2 * at.ring;
+		uint32_t edge = quad && at.step >= first_length;
+
+		if (width >= 2 && sink.output != TESS_POINTS)
+			interior_stitch(sink, at, domain, counts.boundary, width == 2, edge,
+					edge ? at.step - first_length : at.step,
+					edge ? at.repeat - first_length : first_length);
+	}
+
+	if (quad)
+		interior_quad_centre(sink, team, u, v, counts);
+	else
+		interior_triangle_centre(sink, team, u, counts);
+}

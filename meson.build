@@ -38,6 +38,7 @@ subdir('shaders')
 subdir('userspace')
 
 executable('agxkit', cli_sources, dependencies: cli_deps)
+shared_module('piglit-picture', 'tests/piglit_picture.c')
 
 foreach suite, programs : {'unit': unit_tests, 'device': device_tests}
   foreach name, parts : programs

@@ -1,0 +1,66 @@
+"""Runs scripts on the test root's stock Mesa, and compares pictures.
+
+As a program: mesa.py llvmpipe|asahi SCRIPT OUT.png
+"""
+import json
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy
+from PIL import Image
+
+from harness import BUILD, IN_ROOT, agxkit, run
+
+
+@dataclass
+class Render:
+    pixels: numpy.ndarray  # rows of RGB, from the top
+    renderer: str
+    work: list  # the model's statistics
+
+
+def shader_runner(script, launch, env):
+    with tempfile.TemporaryDirectory() as folder:
+        picture = Path(folder, "picture")
+        done = launch(IN_ROOT, "shader_runner", Path(script).resolve(), "-auto", "-fbo", "-png",
+                      cwd=folder, env={"LD_PRELOAD": str(BUILD / "libpiglit-picture.so"),
+                                       "AGXKIT_PICTURE": str(picture), **env})
+        assert 'PIGLIT: {"result": "pass" }' in done.stdout, done.stdout + done.stderr
+        header, rgba = picture.read_bytes().split(b"\n", 1)
+    width, height, renderer = header.decode().split(" ", 2)
+    pixels = numpy.frombuffer(rgba, numpy.uint8).reshape(int(height), int(width), 4)
+    return pixels[::-1, :, :3], renderer
+
+
+def on_llvmpipe(script):
+    pixels, renderer = shader_runner(script, run, {"LIBGL_ALWAYS_SOFTWARE": "1"})
+    assert renderer.startswith("llvmpipe"), renderer
+    return Render(pixels, renderer, [])
+
+
+def on_asahi(script):
+    """Mesa falls back to llvmpipe in silence, so this checks what ran."""
+    with tempfile.NamedTemporaryFile() as stats:
+        def launch(*command, **options):
+            return agxkit("sim", "--stats-json", stats.name, "--", *command, **options)
+
+        pixels, renderer = shader_runner(script, launch, {})
+        work = json.loads(Path(stats.name).read_text())["work"]
+    assert "G13" in renderer, renderer
+    assert any(entry["instructions"] for entry in work), "the model executed nothing"
+    return Render(pixels, renderer, work)
+
+
+def agreement(a, b, tolerance=2):
+    """The share of pixels whose channels all differ by no more than tolerance / 255."""
+    assert a.shape == b.shape
+    return (numpy.abs(a.astype(int) - b).max(axis=2) <= tolerance).mean()
+
+
+if __name__ == "__main__":
+    driver, source, target = sys.argv[1:]
+    render = {"llvmpipe": on_llvmpipe, "asahi": on_asahi}[driver](source)
+    Image.fromarray(render.pixels).save(target)
+    print(render.renderer)

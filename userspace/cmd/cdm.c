@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+#include "cmd/stream.h"
+
+/* Mesa sets every flush bit after every launch, since few of them are understood. */
+#define FLUSH_EVERYTHING 0xfffff
+
+static void push_size(uint8_t **cursor, const uint32_t size[3])
+{
+	cmd_push(cursor, cdm_size, .x = size[0], .y = size[1], .z = size[2]);
+}
+
+void cmd_cdm_launch(struct cmd_stream *cdm, const struct cmd_usc *usc, const struct cmd_grid *grid)
+{
+	cmd_stream_reserve(cdm, false);
+	cmd_push(&cdm->cursor, cdm_launch, .uniform_halves = usc->counts.uniform_halves,
+		 .texture_count = usc->counts.texture_count, .samplers = usc->counts.samplers,
+		 .mode = grid->indirect ? G13_CDM_MODE_INDIRECT_GLOBAL : G13_CDM_MODE_DIRECT,
+		 .pipeline = usc->offset);
+	if (grid->indirect)
+		cmd_push(&cdm->cursor, cdm_indirect, .address = grid->indirect);
+	else
+		push_size(&cdm->cursor, grid->threads);
+	push_size(&cdm->cursor, grid->workgroup);
+	cmd_push(&cdm->cursor, cdm_barrier, .flush = FLUSH_EVERYTHING);
+}
+
+struct drm_asahi_cmd_compute cmd_cdm_finish(struct cmd_stream *cdm)
+{
+	cmd_stream_reserve(cdm, false);
+	cmd_push(&cdm->cursor, cdm_terminate);
+	return (struct drm_asahi_cmd_compute){
+		.cdm_ctrl_stream_base = cdm->start.va,
+		.cdm_ctrl_stream_end = cdm->chunk.va + (cdm->cursor - (uint8_t *)cdm->chunk.map),
+	};
+}

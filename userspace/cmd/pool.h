@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* GPU memory that lives as long as one batch of commands. */
+#pragma once
+
+#include "drm/gpu.h"
+
+struct cmd_ptr {
+	void *map;
+	uint64_t va;
+};
+
+/*
+ * Allocation does not fail. If the device has no memory, the pool hands out host memory and
+ * remembers the error, so that builders need no checks: call cmd_pool_check() before submitting.
+ */
+struct cmd_pool {
+	struct gpu_vm *vm;
+	enum gpu_buffer_flags flags;
+	VEC(struct gpu_buffer *) slabs;
+	uint64_t used_B; /* of the last slab */
+	uint64_t total_B;
+	VEC(void *) substitutes;
+	struct error failure;
+};
+
+void cmd_pool_init(struct cmd_pool *pool, struct gpu_vm *vm, enum gpu_buffer_flags flags);
+void cmd_pool_finish(struct cmd_pool *pool);
+
+/* Frees all that was allocated. The GPU must be done with it. */
+void cmd_pool_reset(struct cmd_pool *pool);
+bool cmd_pool_check(const struct cmd_pool *pool, struct error *error);
+
+/* Zeroed, and aligned well enough for any state or descriptor. */
+struct cmd_ptr cmd_pool_alloc(struct cmd_pool *pool, size_t size_B);
+uint64_t cmd_pool_upload(struct cmd_pool *pool, const void *data, size_t size_B);
+
+/* Packs a layout at a byte cursor, and moves the cursor past it. */
+#define cmd_push(cursor, name, ...)                                                                \
+	(g13_pack(*(cursor), name, __VA_ARGS__), *(cursor) += g13_##name##_layout.size_B)
+
+static inline void cmd_push_word(uint8_t **cursor, uint32_t word)
+{
+	memcpy(*cursor, &word, sizeof(word));
+	*cursor += sizeof(word);
+}

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+#include "cmd/ppp.h"
+
+#define UPDATE_MAX_B 128
+#define REGION_PX 32
+#define MIN_W 1e-10f
+
+#define push_fields(cursor, name, fields)                                                          \
+	(g13_##name##_pack(*(cursor), fields), *(cursor) += g13_##name##_layout.size_B)
+
+void cmd_ppp_initial_state(struct cmd_stream *vdm)
+{
+	uint8_t records[UPDATE_MAX_B], *cursor = records;
+
+	cmd_push(&cursor, ppp_header, .w_clamp = true, .occlusion_2 = true, .output_unknown = true,
+		 .varyings_unknown = true);
+	cmd_push(&cursor, ppp_w_clamp, .min_w = MIN_W);
+	cmd_push(&cursor, ppp_occlusion_2);
+	cmd_push_word(&cursor, 0); /* output_unknown */
+	cmd_push_word(&cursor, 0); /* varyings_unknown */
+	cmd_push_word(&cursor, 0);
+	cmd_vdm_ppp(vdm, records, cursor - records);
+}
+
+void cmd_ppp_viewport(struct cmd_stream *vdm, const struct g13_ppp_viewport *viewport,
+		      const struct g13_scissor *scissor, unsigned scissor_index)
+{
+	uint8_t records[UPDATE_MAX_B], *cursor = records;
+
+	cmd_push(&cursor, ppp_header, .indices = true, .region_clip = true, .viewport = true,
+		 .viewport_count = 1);
+	cmd_push(&cursor, ppp_indices, .scissor = scissor_index);
+	cmd_push(&cursor, ppp_region_clip, .enable = true, .min_x = scissor->min_x / REGION_PX,
+		 .min_y = scissor->min_y / REGION_PX,
+		 .end_x = DIV_ROUND_UP(scissor->end_x, REGION_PX),
+		 .end_y = DIV_ROUND_UP(scissor->end_y, REGION_PX));
+	cmd_push_word(&cursor, 0);
+	push_fields(&cursor, ppp_viewport, *viewport);
+	cmd_vdm_ppp(vdm, records, cursor - records);
+}
+
+static enum g13_pass_type pass_type(const struct cmd_raster_state *state)
+{
+	if (state->writes_sample_mask)
+		return state->reads_tile ? G13_PASS_TYPE_TRANSLUCENT_PUNCH_THROUGH :
+					   G13_PASS_TYPE_PUNCH_THROUGH;
+	return state->reads_tile ? G13_PASS_TYPE_TRANSLUCENT : G13_PASS_TYPE_OPAQUE;
+}
+
+static void push_face(uint8_t **cursor, const struct cmd_raster_state *state)
+{
+	push_fields(cursor, ppp_face, state->face);
+	cmd_push(cursor, ppp_object, .no_depth_write = true, .depth_func = G13_ZS_FUNC_ALWAYS,
+		 .conservative_depth = state->writes_depth ? G13_CONSERVATIVE_DEPTH_ANY :
+							     G13_CONSERVATIVE_DEPTH_UNCHANGED,
+		 .object_type = state->object_type);
+	cmd_push(cursor, ppp_stencil, .read_mask = UINT8_MAX, .write_mask = UINT8_MAX,
+		 .func = G13_ZS_FUNC_ALWAYS);
+}
+
+void cmd_ppp_raster(struct cmd_stream *vdm, const struct cmd_raster_state *state)
+{
+	const struct g13_shader_counts *counts = &state->fragment.counts;
+	uint8_t records[UPDATE_MAX_B], *cursor = records;
+
+	cmd_push(&cursor, ppp_header, .control = true, .control_2 = true, .front_face = true,
+		 .front_object = true, .front_stencil = true, .back_face = true,
+		 .back_object = true, .back_stencil = true, .output_select = true,
+		 .varyings_32 = true, .varyings_16 = true, .cull = true, .cull_2 = true,
+		 .fragment_shader = state->has_fragment_shader, .occlusion = true,
+		 .output_size = true);
+	cmd_push(&cursor, ppp_control, .scissor = true,
+		 .no_triangle_merging = state->object_type != G13_OBJECT_TYPE_TRIANGLE);
+	cmd_push(&cursor, ppp_control, .no_tag_write = !state->has_fragment_shader,
+		 .no_triangle_merging = state->needs_whole_quads, .pass_type = pass_type(state));
+	push_face(&cursor, state);
+	push_face(&cursor, state);
+	push_fields(&cursor, ppp_output_select, state->outputs);
+	push_fields(&cursor, ppp_varyings, state->varyings);
+	cmd_push(&cursor, ppp_varyings);
+	push_fields(&cursor, ppp_cull, state->cull);
+	cmd_push(&cursor, ppp_cull_2, .clamp_w = true, .primitive_id = state->primitive_id);
+
+	/* The rule for unknown_96 is Mesa's, which calls it a guess. */
+	if (state->has_fragment_shader)
+		cmd_push(&cursor, ppp_fragment_shader, .uniform_halves = counts->uniform_halves,
+			 .texture_count = counts->texture_count, .samplers = counts->samplers,
+			 .cf_binding_count = state->cf_binding_count,
+			 .pipeline = state->fragment.offset, .cf_bindings = state->cf_bindings,
+			 .unknown_96 = counts->texture_count >= 4);
+	cmd_push(&cursor, ppp_occlusion);
+	cmd_push(&cursor, ppp_output_size, .words = state->output_words);
+	cmd_vdm_ppp(vdm, records, cursor - records);
+}

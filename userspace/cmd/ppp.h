@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* PPP state updates, grouped as Mesa groups them. */
+#pragma once
+
+#include "cmd/stream.h"
+
+/* Both faces get the same state. There is no stencil test. */
+struct cmd_raster_state {
+	struct g13_ppp_face face;
+	enum g13_object_type object_type;
+	struct g13_ppp_cull cull;
+	bool primitive_id;
+
+	struct g13_ppp_output_select outputs;
+	struct g13_ppp_varyings varyings;
+	unsigned output_words;
+
+	bool has_fragment_shader;
+	struct cmd_usc fragment;
+	uint32_t cf_bindings; /* a USC offset */
+	unsigned cf_binding_count;
+	bool reads_tile, writes_sample_mask, writes_depth, needs_whole_quads;
+};
+
+/* What never changes within a pass. */
+void cmd_ppp_initial_state(struct cmd_stream *vdm);
+
+/* `scissor` is what the pass's array holds at scissor_index. */
+void cmd_ppp_viewport(struct cmd_stream *vdm, const struct g13_ppp_viewport *viewport,
+		      const struct g13_scissor *scissor, unsigned scissor_index);
+void cmd_ppp_raster(struct cmd_stream *vdm, const struct cmd_raster_state *state);

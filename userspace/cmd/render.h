@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "cmd/usc.h"
+
+/* A single-sampled render pass with a float depth buffer, which is always stored. */
+struct cmd_pass {
+	unsigned width_px, height_px, layers;
+	uint64_t vdm, scissors, depth_biases;
+
+	/* `reload` also restores a tile after the tiler has run out of memory mid-pass. */
+	struct cmd_usc background, reload, end_of_tile;
+	bool clears_colour;
+
+	uint64_t depth;
+	uint64_t depth_layer_B; /* whole pages */
+	bool clears_depth;
+	float clear_depth;
+};
+
+struct drm_asahi_cmd_render cmd_render_build(const struct cmd_pass *pass);

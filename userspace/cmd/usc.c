@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: MIT */
+/* Fields named unknown_* take the values that Mesa's GL driver gives that kind of shader. */
+#include "cmd/usc.h"
+
+#define USC_WORDS_MAX_B 256
+#define UNIFORM_WORD_HALVES 64
+#define UNIFORM_HIGH_START 256
+
+static void push_uniforms(uint8_t **cursor, const struct cmd_uniforms *uniforms)
+{
+	unsigned end = uniforms->start_halves + uniforms->size_halves;
+
+	for (unsigned start = uniforms->start_halves, size; start < end; start += size) {
+		uint64_t va = uniforms->va + (start - uniforms->start_halves) * sizeof(uint16_t);
+
+		size = MIN(end - start, UNIFORM_WORD_HALVES - start % UNIFORM_WORD_HALVES);
+		if (start < UNIFORM_HIGH_START)
+			cmd_push(cursor, usc_uniform, .start_halves = start, .size_halves = size,
+				 .address = va);
+		else
+			cmd_push(cursor, usc_uniform_high,
+				 .start_halves = start - UNIFORM_HIGH_START, .size_halves = size,
+				 .address = va);
+	}
+}
+
+static void push_shared(uint8_t **cursor, const struct cmd_shader *shader)
+{
+	const unsigned no_memory_B = 65536; /* packs as zero */
+
+	if (shader->kind == CMD_SHADER_FRAGMENT || shader->kind == CMD_SHADER_TILE)
+		cmd_push(cursor, usc_shared, .enable = true, .layout = G13_SHARED_LAYOUT_32X32,
+			 .samples = 1, .sample_size_B = CMD_SAMPLE_B,
+			 .size_B = CMD_TILE_PX * CMD_TILE_PX * CMD_SAMPLE_B);
+	else
+		cmd_push(cursor, usc_shared, .enable = shader->local_size_B,
+			 .layout = G13_SHARED_LAYOUT_NO_TILE,
+			 .size_B = shader->local_size_B ? shader->local_size_B : no_memory_B);
+}
+
+static void push_code(uint8_t **cursor, const struct cmd_shader *shader, uint64_t usc_base)
+{
+	static const struct {
+		uint8_t shader_10, registers_24;
+	} unknown[] = {
+		[CMD_SHADER_COMPUTE] = { 3, 0 },
+		[CMD_SHADER_VERTEX] = { 3, 1 },
+		[CMD_SHADER_FRAGMENT] = { 2, 1 },
+		[CMD_SHADER_TILE] = { 0, 0 },
+	};
+	bool is_fragment = shader->kind == CMD_SHADER_FRAGMENT;
+
+	cmd_push(cursor, usc_shader, .code = shader->code - usc_base,
+		 .loads_varyings = shader->loads_varyings,
+		 .unknown_10 = unknown[shader->kind].shader_10);
+	cmd_push(cursor, usc_registers, .register_halves = shader->register_halves,
+		 .unknown_13 = is_fragment, .unknown_24 = unknown[shader->kind].registers_24);
+	if (is_fragment)
+		cmd_push(cursor, usc_fragment, .early_z = !shader->writes_sample_mask,
+			 .unknown_9 = true, .unknown_12 = 0xf, .unknown_16 = 2);
+	cmd_push(cursor, usc_no_preshader);
+}
+
+struct cmd_usc cmd_usc_build(struct cmd_pool *pool, const struct cmd_shader *shader)
+{
+	struct cmd_ptr words = cmd_pool_alloc(pool, USC_WORDS_MAX_B);
+	uint8_t *cursor = words.map;
+	struct cmd_usc usc = {
+		.offset = words.va - pool->vm->usc_base,
+		.counts.texture_count = shader->texture_count,
+		.counts.samplers = G13_SAMPLER_COUNT_NONE + DIV_ROUND_UP(shader->sampler_count, 4),
+	};
+
+	if (shader->texture_count)
+		cmd_push(&cursor, usc_texture, .count = shader->texture_count,
+			 .address = shader->textures);
+	if (shader->sampler_count)
+		cmd_push(&cursor, usc_sampler, .count = shader->sampler_count,
+			 .address = shader->samplers);
+	for (unsigned i = 0; i < ARRAY_SIZE(shader->uniforms); i++) {
+		const struct cmd_uniforms *uniforms = &shader->uniforms[i];
+
+		push_uniforms(&cursor, uniforms);
+		usc.counts.uniform_halves = MAX(usc.counts.uniform_halves,
+						uniforms->start_halves + uniforms->size_halves);
+	}
+	push_shared(&cursor, shader);
+	push_code(&cursor, shader, pool->vm->usc_base);
+	return usc;
+}

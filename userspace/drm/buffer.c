@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: MIT */
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "drm/gpu.h"
+
+#define BUFFER_MAX_B BIT(36)
+
+static uint64_t whole_pages_B(uint64_t size_B)
+{
+	return ALIGN_UP(MAX(size_B, 1), GPU_PAGE_B);
+}
+
+static gpu_ranges *buffer_ranges(const struct gpu_buffer *buffer)
+{
+	return buffer->flags & GPU_BUFFER_USC ? &buffer->vm->free_usc : &buffer->vm->free_data;
+}
+
+/* Closing the handle also unbinds. */
+static void memory_release(const struct gpu_buffer *buffer)
+{
+	if (buffer->map)
+		munmap(buffer->map, whole_pages_B(buffer->size_B));
+	if (buffer->handle)
+		drmCloseBufferHandle(buffer->vm->device->fd, buffer->handle);
+}
+
+/* Sets the handle and the map. On failure the caller releases them. */
+static bool memory_acquire(struct gpu_buffer *buffer, struct error *error)
+{
+	const struct gpu_device *device = buffer->vm->device;
+	bool is_usc = buffer->flags & GPU_BUFFER_USC;
+	bool is_private = !(buffer->flags & GPU_BUFFER_SHAREABLE);
+	struct drm_asahi_gem_create create = {
+		.size = whole_pages_B(buffer->size_B),
+		.flags = (is_usc ? 0 : DRM_ASAHI_GEM_WRITEBACK) |
+			 (is_private ? DRM_ASAHI_GEM_VM_PRIVATE : 0),
+		.vm_id = is_private ? buffer->vm->id : 0,
+	};
+
+	buffer->handle = 0;
+	buffer->map = NULL;
+	if (!gpu_ioctl(device, ASAHI_GEM_CREATE, &create, error))
+		return false;
+	buffer->handle = create.handle;
+
+	struct drm_asahi_gem_mmap_offset offset = { .handle = create.handle };
+
+	if (!gpu_ioctl(device, ASAHI_GEM_MMAP_OFFSET, &offset, error))
+		return false;
+
+	void *map = mmap(NULL, create.size, PROT_READ | PROT_WRITE, MAP_SHARED, device->fd,
+			 (off_t)offset.offset);
+
+	if (map == MAP_FAILED)
+		return error_set(error, ERROR_FAILED, "mmap: %s", strerror(errno));
+	buffer->map = map;
+
+	struct drm_asahi_gem_bind_op op = {
+		.flags = DRM_ASAHI_BIND_READ | (is_usc ? 0 : DRM_ASAHI_BIND_WRITE),
+		.handle = create.handle,
+		.range = create.size,
+		.addr = buffer->va,
+	};
+	struct drm_asahi_vm_bind bind = {
+		.vm_id = buffer->vm->id,
+		.num_binds = 1,
+		.stride = sizeof(op),
+		.userptr = (uintptr_t)&op,
+	};
+
+	return gpu_ioctl(device, ASAHI_VM_BIND, &bind, error);
+}
+
+static struct gpu_buffer *buffer_create(struct gpu_vm *vm, uint64_t size_B, uint64_t max_B,
+					enum gpu_buffer_flags flags, struct error *error)
+{
+	struct gpu_buffer *buffer = xcalloc(1, sizeof(*buffer));
+
+	*buffer = (struct gpu_buffer){ .vm = vm, .flags = flags, .size_B = size_B };
+	if (max_B <= BUFFER_MAX_B) {
+		buffer->reserved_B = whole_pages_B(max_B);
+		buffer->va =
+			gpu_ranges_take(buffer_ranges(buffer), buffer->reserved_B + GPU_PAGE_B);
+	}
+
+	if (!buffer->va)
+		error_set(error, ERROR_FAILED, "out of GPU addresses");
+	else if (memory_acquire(buffer, error))
+		return buffer;
+
+	error_prefix(error, "a buffer of %" PRIu64 " bytes: ", size_B);
+	gpu_buffer_destroy(buffer);
+	return NULL;
+}
+
+struct gpu_buffer *gpu_buffer_create(struct gpu_vm *vm, uint64_t size_B,
+				     enum gpu_buffer_flags flags, struct error *error)
+{
+	return buffer_create(vm, size_B, size_B, flags, error);
+}
+
+struct gpu_buffer *gpu_buffer_create_growable(struct gpu_vm *vm, uint64_t size_B, uint64_t max_B,
+					      struct error *error)
+{
+	return buffer_create(vm, size_B, MAX(size_B, max_B), 0, error);
+}
+
+bool gpu_buffer_grow(struct gpu_buffer *buffer, uint64_t size_B, uint64_t keep_B,
+		     struct error *error)
+{
+	struct gpu_buffer grown = *buffer;
+
+	if (size_B < buffer->size_B || size_B > buffer->reserved_B)
+		return error_set(error, ERROR_FAILED, "a buffer cannot grow to %" PRIu64 " bytes",
+				 size_B);
+
+	/* The new bind replaces the old one. */
+	grown.size_B = size_B;
+	if (!memory_acquire(&grown, error)) {
+		memory_release(&grown);
+		return false;
+	}
+	memcpy(grown.map, buffer->map, MIN(keep_B, buffer->size_B));
+	memory_release(buffer);
+	*buffer = grown;
+	return true;
+}
+
+void gpu_buffer_destroy(struct gpu_buffer *buffer)
+{
+	if (!buffer)
+		return;
+	memory_release(buffer);
+	if (buffer->va)
+		gpu_ranges_give(buffer_ranges(buffer), buffer->va, buffer->reserved_B + GPU_PAGE_B);
+	free(buffer);
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: MIT */
+/* A thin layer on the asahi UAPI. The same code serves a real G13, vagx and the shim. */
+#pragma once
+
+#include <xf86drm.h>
+
+#include <drm/asahi_drm.h>
+
+#include "util/alloc.h"
+#include "util/error.h"
+
+#define GPU_PAGE_B 16384u
+
+struct gpu_device {
+	int fd;
+	struct drm_asahi_params_global params;
+};
+
+/* Opens a G13's node, or with a NULL path the first one. ERROR_UNSUPPORTED if there is none. */
+bool gpu_device_open(struct gpu_device *device, const char *path, struct error *error);
+
+/* The same, on a duplicate of a descriptor. */
+bool gpu_device_from_fd(struct gpu_device *device, int fd, struct error *error);
+void gpu_device_close(struct gpu_device *device);
+
+#define gpu_ioctl(device, name, argument, error)                                                   \
+	gpu_device_ioctl(device, DRM_IOCTL_##name, #name, argument, error)
+bool gpu_device_ioctl(const struct gpu_device *device, unsigned long request, const char *name,
+		      void *argument, struct error *error);
+
+/* The free ranges of an address space, in rising order. */
+struct gpu_range {
+	uint64_t start, end;
+};
+typedef VEC(struct gpu_range) gpu_ranges;
+
+/* First fit. Gives 0 if nothing fits. */
+uint64_t gpu_ranges_take(gpu_ranges *ranges, uint64_t size_B);
+void gpu_ranges_give(gpu_ranges *ranges, uint64_t start, uint64_t size_B);
+
+struct gpu_vm {
+	const struct gpu_device *device;
+	uint32_t id;
+	uint64_t usc_base; /* shaders and their state are within 4 GiB of it */
+	gpu_ranges free_usc, free_data;
+};
+
+bool gpu_vm_create(struct gpu_vm *vm, const struct gpu_device *device, struct error *error);
+void gpu_vm_destroy(struct gpu_vm *vm);
+
+enum gpu_buffer_flags {
+	GPU_BUFFER_USC = 1 << 0,       /* reachable by a 32-bit offset; read-only to the GPU */
+	GPU_BUFFER_SHAREABLE = 1 << 1, /* can be exported, or hold timestamps */
+};
+
+/* Zeroed, bound and mapped. The page after its reserved addresses is never bound. */
+struct gpu_buffer {
+	struct gpu_vm *vm;
+	enum gpu_buffer_flags flags;
+	uint32_t handle;
+	uint64_t va;
+	uint64_t size_B; /* as asked for; whole pages are bound */
+	uint64_t reserved_B;
+	void *map;
+};
+
+struct gpu_buffer *gpu_buffer_create(struct gpu_vm *vm, uint64_t size_B,
+				     enum gpu_buffer_flags flags, struct error *error);
+
+/* Reserves addresses for max_B bytes, so that the buffer can grow without moving. */
+struct gpu_buffer *gpu_buffer_create_growable(struct gpu_vm *vm, uint64_t size_B, uint64_t max_B,
+					      struct error *error);
+
+/* Keeps the first keep_B bytes and the address, but not `map`. The GPU must be idle. */
+bool gpu_buffer_grow(struct gpu_buffer *buffer, uint64_t size_B, uint64_t keep_B,
+		     struct error *error);
+
+/* Unbinds at once: a job that still uses the buffer faults. */
+void gpu_buffer_destroy(struct gpu_buffer *buffer);
+
+struct gpu_queue {
+	const struct gpu_device *device;
+	uint32_t id;
+	uint32_t syncobj; /* holds the fence of the last gpu_queue_submit() */
+};
+
+bool gpu_queue_create(struct gpu_queue *queue, const struct gpu_vm *vm, struct error *error);
+void gpu_queue_destroy(struct gpu_queue *queue);
+
+/* The bytes of one SUBMIT. Each command waits for all before it on the queue. */
+struct gpu_commands {
+	VEC(uint8_t) bytes;
+	unsigned render_count, compute_count;
+};
+
+void gpu_commands_add_compute(struct gpu_commands *commands,
+			      const struct drm_asahi_cmd_compute *compute);
+void gpu_commands_add_render(struct gpu_commands *commands,
+			     const struct drm_asahi_cmd_render *render,
+			     const struct drm_asahi_attachment *attachments,
+			     unsigned attachment_count);
+
+bool gpu_queue_submit(struct gpu_queue *queue, const struct gpu_commands *commands,
+		      struct error *error);
+
+/*
+ * Waits for a syncobj's fence and gives its status: 0, or the errno of a job that failed.
+ * Returns false if the wait itself fails or times out.
+ */
+bool gpu_sync_status(const struct gpu_device *device, uint32_t syncobj, unsigned timeout_ms,
+		     int *status, struct error *error);
+
+/* The same, but a job that failed is an error. */
+bool gpu_sync_wait(const struct gpu_device *device, uint32_t syncobj, unsigned timeout_ms,
+		   struct error *error);

@@ -1,0 +1,7 @@
+drm_dep = declare_dependency(
+  link_with: static_library('gpu', 'buffer.c', 'device.c', 'queue.c', 'sync.c', 'vm.c',
+                            dependencies: [util_dep, libdrm_dep]),
+  dependencies: [util_dep, libdrm_dep],
+)
+
+unit_tests += {'vm': [files('vm_test.c'), drm_dep]}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+#include <errno.h>
+#include <linux/sync_file.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "drm/gpu.h"
+
+static int64_t deadline_ns(unsigned timeout_ms)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (now.tv_sec * INT64_C(1000) + timeout_ms) * 1000000 + now.tv_nsec;
+}
+
+bool gpu_sync_status(const struct gpu_device *device, uint32_t syncobj, unsigned timeout_ms,
+		     int *status, struct error *error)
+{
+	struct sync_file_info info = { 0 };
+	int file;
+
+	if (drmSyncobjWait(device->fd, &syncobj, 1, deadline_ns(timeout_ms), 0, NULL)) {
+		if (errno == ETIME)
+			return error_set(error, ERROR_FAILED, "the GPU did not finish within %u ms",
+					 timeout_ms);
+		return error_set(error, ERROR_FAILED, "SYNCOBJ_WAIT: %s", strerror(errno));
+	}
+
+	/* The wait succeeds after a fault too. Only a sync file shows the fence's error. */
+	if (drmSyncobjExportSyncFile(device->fd, syncobj, &file))
+		return error_set(error, ERROR_FAILED, "SYNCOBJ_HANDLE_TO_FD: %s", strerror(errno));
+
+	bool ok = !drmIoctl(file, SYNC_IOC_FILE_INFO, &info) ||
+		  error_set(error, ERROR_FAILED, "SYNC_IOC_FILE_INFO: %s", strerror(errno));
+
+	close(file);
+	*status = info.status < 0 ? -info.status : 0;
+	return ok;
+}
+
+bool gpu_sync_wait(const struct gpu_device *device, uint32_t syncobj, unsigned timeout_ms,
+		   struct error *error)
+{
+	int status = 0;
+
+	if (!gpu_sync_status(device, syncobj, timeout_ms, &status, error))
+		return false;
+
+	switch (status) {
+	case 0:
+		return true;
+	case EIO:
+		return error_set(error, ERROR_FAILED, "the GPU faulted");
+	case ETIMEDOUT:
+		return error_set(error, ERROR_FAILED, "the GPU job timed out");
+	default:
+		return error_set(error, ERROR_FAILED, "the GPU job failed: %s", strerror(status));
+	}
+}

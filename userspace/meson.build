@@ -3,5 +3,6 @@ subdir('util')
 subdir('drm')
 subdir('cmd')
 subdir('isa')
+subdir('compiler')
 
 subdir('cli')

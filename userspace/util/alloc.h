@@ -34,6 +34,6 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_B);
 
 /* Declares `it`, a pointer to each item in turn. */
 #define vec_foreach(it, v)                                                                         \
-	for (__typeof__((v)->items) it = (v)->items; it && it < (v)->items + (v)->count; it++)
+	for (__auto_type it = (v)->items; it && it < (v)->items + (v)->count; it++)
 
 #define vec_free(v) (free((v)->items), memset(v, 0, sizeof(*(v))))

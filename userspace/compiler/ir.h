@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The compiler's IR: one list of instructions in SSA form, with nested IF, LOOP and BLOCK
+ * constructs. An instruction is also its result. Values have a width but no type.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "compiler/ir_info.h"
+#include "util/error.h"
+
+#define IR_MAX_SOURCES 5
+#define IR_MAX_COMPS 4
+
+enum ir_instr_flags {
+	IR_CONSTANT = 1 << 0, /* a load from memory that nothing writes while the shader runs */
+	IR_COHERENT = 1 << 1, /* an access that other workgroups must see, or that sees theirs */
+	IR_EXACT = 1 << 2,    /* float arithmetic that may not be fused or rearranged */
+	IR_RELAXED = 1 << 3,  /* mediump: may be computed in 16 bits */
+};
+
+struct ir_instr {
+	enum ir_op op;
+	uint8_t bits;  /* of the result: 1 (a boolean), 8, 16, 32 or 64; 0 if it has none */
+	uint8_t comps; /* ir_emit() makes it 1 if there is a result */
+	uint8_t flags, mode, format, mask;
+	uint32_t base, range;
+	uint64_t imm;
+	struct ir_instr *src[IR_MAX_SOURCES];
+	struct ir_instr *target;
+
+	/* The rest belongs to the compiler. */
+	struct ir_instr *prev, *next;
+	struct ir_instr *replacement;
+	uint32_t index, uses; /* as of the last ir_number() */
+};
+
+typedef struct ir_instr *ir_value;
+
+struct ir_shader {
+	struct ir_info info;
+	struct ir_instr list; /* the head of a ring */
+	uint32_t variable_count, private_count;
+	uint32_t scratch_size_B;
+	VEC(struct ir_instr *) pool;
+	size_t allocated;
+};
+
+struct ir_shader *ir_shader_create(enum ir_stage stage, const char *name);
+struct ir_shader *ir_shader_clone(const struct ir_shader *shader);
+void ir_shader_destroy(struct ir_shader *shader);
+
+/* Declares `it`. The body may remove `it`; what it inserts next to `it` is not visited. */
+#define ir_foreach(it, shader)                                                                     \
+	for (struct ir_instr *it = (shader)->list.next, *it##_next = it->next;                     \
+	     it != &(shader)->list; it = it##_next, it##_next = it->next)
+
+#define ir_foreach_reverse(it, shader)                                                             \
+	for (struct ir_instr *it = (shader)->list.prev, *it##_prev = it->prev;                     \
+	     it != &(shader)->list; it = it##_prev, it##_prev = it->prev)
+
+/* Declares `it`, a pointer to each source that is not NULL. */
+#define ir_foreach_source(it, instr)                                                               \
+	for (__typeof__(&(instr)->src[0]) it = (instr)->src; it < (instr)->src + IR_MAX_SOURCES;   \
+	     it++)                                                                                 \
+		if (*it)
+
+static inline bool ir_is_const(const struct ir_instr *value)
+{
+	return value->op == IR_CONST;
+}
+
+static inline bool ir_is_imm(const struct ir_instr *value, uint64_t imm)
+{
+	return value->op == IR_CONST && value->imm == (imm & BIT_MASK(value->bits));
+}
+
+void ir_insert_before(struct ir_instr *position, struct ir_instr *instr);
+void ir_remove(struct ir_instr *instr);
+
+/* Numbers the instructions from 0 and counts their uses. Returns how many there are. */
+uint32_t ir_number(struct ir_shader *shader);
+
+/* Recomputes info.used. */
+void ir_gather(struct ir_shader *shader);
+
+/* The text form, which ir_parse() reads back. It holds the code, and no info. */
+void ir_print(struct ir_shader *shader, FILE *out);
+struct ir_shader *ir_parse(enum ir_stage stage, const char *text, struct error *error);
+
+/* Checks nesting, widths and that each definition reaches its uses. */
+bool ir_validate(struct ir_shader *shader, struct error *error);

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* The GLSL front end, on glslang and SPIRV-Tools. Only the agxkit program links it. */
+#pragma once
+
+#include "compiler/ir_info.h"
+#include "util/error.h"
+
+struct glsl_source {
+	enum ir_stage stage;
+	const char *text;
+	const char *path;         /* for messages */
+	unsigned first_line;      /* of the text within that file, from 1 */
+	unsigned default_version; /* such as 150, for a text with no #version; 0 means 110 */
+};
+
+/* A SPIR-V module for each stage; empty where the program has no such stage. */
+struct glsl_program {
+	VEC(uint32_t) spirv[IR_STAGE_COUNT];
+};
+
+/*
+ * Compiles and links desktop GLSL 1.10 and up, or GLSL ES. A stage may have several sources.
+ * Inputs and outputs with no location get one, matched by name between stages. Names are kept, so
+ * find attributes, uniforms, blocks and samplers in each stage's struct ir_info. gl_Vertex becomes
+ * an attribute named "piglit_vertex", and gl_FragColor colour output 0.
+ */
+bool glsl_compile(const struct glsl_source *sources, size_t count, struct glsl_program *program,
+		  struct error *error);
+void glsl_program_free(struct glsl_program *program);
+
+/* Checks a module that came from a user against the SPIR-V specification. */
+bool spirv_validate(const uint32_t *words, size_t word_count, struct error *error);

@@ -5,4 +5,5 @@ subdir('cmd')
 subdir('isa')
 subdir('compiler')
 
+subdir('shim')
 subdir('cli')

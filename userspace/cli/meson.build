@@ -1,8 +1,15 @@
 cli_sources = files(
+  'device.c',
+  'info.c',
   'main.c',
+  'sim.c',
+  'sim_options.c',
+  'stats.c',
 )
 
 cli_deps = [
   json_dep,
+  libdrm_dep,
+  sim_dep,
   util_dep,
 ]

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: MIT
+#include "cli/device.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+#include <xf86drm.h>
+
+#include "cli/cli.h"
+#include "kernel/vagx_validate.h"
+#include "util/alloc.h"
+#include "util/file.h"
+
+/* Set for the second run of a command line, which must not start a third. */
+#define ENV_RERUN "AGXKIT_SIM_RERUN"
+#define MAX_COMMAND_LINE_B (64 << 20)
+
+enum {
+	OPTION_DEVICE = 0x1100
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+	struct cli_device_options *options = state->input;
+
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[0] = &options->sim;
+	else if (key == OPTION_DEVICE)
+		options->device = text;
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+const struct argp cli_device_argp = {
+	.options =
+		(const struct argp_option[]){
+			{ "device", OPTION_DEVICE, "PATH|model",
+			  .doc = "The render node to use (default: a real one if there is one, else the model)" },
+			{ 0 },
+		},
+	.parser = parse_option,
+	.children = (const struct argp_child[]){ { .argp = &cli_sim_argp }, { 0 } },
+};
+
+const char *cli_device_backend(int fd)
+{
+	struct stat info;
+	char path[64], driver[256] = "";
+
+	if (getenv(SIM_ENV_SESSION))
+		return CLI_MODEL_NAME;
+
+	fstat(fd, &info);
+	snprintf(path, sizeof(path), "/sys/dev/char/%u:%u/device/driver", major(info.st_rdev),
+		 minor(info.st_rdev));
+	if (readlink(path, driver, sizeof(driver) - 1) < 0)
+		return "unknown: there is no sysfs to tell hardware from vagx";
+	return strcmp(basename(driver), "vagx") ? "hardware" : "vagx, the virtual kernel driver";
+}
+
+/* Gives what stands behind the node. */
+static const char *probe(const char *path, struct error *error)
+{
+	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+	if (fd < 0) {
+		error_set(error, ERROR_INPUT, "%s: %m", path);
+		return NULL;
+	}
+
+	drmVersionPtr version = drmGetVersion(fd);
+	const char *backend = NULL;
+
+	if (!version)
+		error_set(error, ERROR_INPUT, "%s: not a DRM device", path);
+	else if (strcmp(version->name, VAGX_DRM_NAME) != 0)
+		error_set(error, ERROR_INPUT, "%s: its driver is %s, not asahi", path,
+			  version->name);
+	else
+		backend = cli_device_backend(fd);
+	drmFreeVersion(version);
+	close(fd);
+	return backend;
+}
+
+static const char *find_node(void)
+{
+	static char found[PATH_MAX];
+	struct error ignored;
+	glob_t nodes = { 0 };
+
+	glob("/dev/dri/renderD*", 0, NULL, &nodes);
+	for (size_t i = 0; i < nodes.gl_pathc && !*found; i++) {
+		if (probe(nodes.gl_pathv[i], &ignored))
+			snprintf(found, sizeof(found), "%s", nodes.gl_pathv[i]);
+	}
+	globfree(&nodes);
+	return *found ? found : NULL;
+}
+
+/* argp has permuted our own argv, but the kernel still has the strings in their order. */
+static int rerun_on_model(const struct cli_sim_options *options)
+{
+	VEC(char *) argv = { 0 };
+	struct error error;
+	size_t size_B;
+	char *words = file_read("/proc/self/cmdline", MAX_COMMAND_LINE_B, &size_B, &error);
+
+	if (!words)
+		return cli_report(&error);
+	for (char *word = words; word < words + size_B; word += strlen(word) + 1)
+		vec_push(&argv, word);
+	vec_push(&argv, NULL);
+	setenv(ENV_RERUN, "1", true);
+
+	int status = cli_sim_run(options, "/proc/self/exe", argv.items);
+
+	vec_free(&argv);
+	free(words);
+	return status;
+}
+
+const char *cli_device_select(const struct cli_device_options *options)
+{
+	bool in_session = getenv(SIM_ENV_SESSION), rerun = getenv(ENV_RERUN);
+	bool model_named = options->device && !strcmp(options->device, "model");
+	const char *path = model_named ? NULL : options->device;
+	struct error error;
+
+	unsetenv(ENV_RERUN);
+
+	/* An option that only the model has asks for the model. */
+	if (path && !in_session && options->sim.model_option) {
+		error_set(&error, ERROR_INPUT, "--%s is for the model, not for %s",
+			  options->sim.model_option, path);
+		exit(cli_report(&error));
+	}
+	if (!path && !model_named && !in_session && !options->sim.model_option)
+		path = find_node();
+	if (!rerun && (options->sim.model_option || (!path && !in_session)))
+		exit(rerun_on_model(&options->sim));
+
+	path = path ?: SIM_NODE;
+
+	const char *backend = probe(path, &error);
+
+	if (!backend)
+		exit(cli_report(&error));
+	if (in_session)
+		fprintf(stderr, "agxkit: device: %s\n", backend);
+	else
+		fprintf(stderr, "agxkit: device: %s (%s)\n", path, backend);
+	return path;
+}

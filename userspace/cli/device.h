@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* Chooses the device for a subcommand: a real one if there is one, else the model. */
+#pragma once
+
+#include <argp.h>
+
+#include "shim/settings.h"
+
+#define CLI_MODEL_NAME "the model of an Apple M1 (G13G), in process"
+
+struct cli_sim_options {
+	struct sim_settings settings;
+	bool stats;
+	const char *stats_json;
+	const char *model_option; /* the last option given that only the model honours */
+};
+
+struct cli_device_options {
+	const char *device; /* a path, "model" or NULL */
+	struct cli_sim_options sim;
+};
+
+/*
+ * argp children. Set `state->child_inputs[N]` to a zeroed options struct on ARGP_KEY_INIT.
+ * The first parses --strict, --stats, --stats-json, --timeout and the like; the second adds
+ * --device.
+ */
+extern const struct argp cli_sim_argp;
+extern const struct argp cli_device_argp;
+
+/*
+ * Gives the path of the render node to open, and names the device on stderr. On failure it says
+ * why and exits.
+ *
+ * To use the model it runs this whole command line again under the shim, prints the statistics
+ * and exits with that run's status. So call it before reading standard input or writing anything.
+ */
+const char *cli_device_select(const struct cli_device_options *options);
+
+/* What stands behind an open asahi node: hardware, vagx or the model. */
+const char *cli_device_backend(int fd);
+
+/* Runs a program with the model as its render node, and gives its exit status. */
+int cli_sim_run(const struct cli_sim_options *options, const char *program, char **argv);

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+/* The options that configure the model. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "cli/device.h"
+
+#define MAX_THREADS 256
+#define MAX_TIMEOUT_S 1000000
+
+enum {
+	OPTION_STRICT = 0x1000,
+	OPTION_STATS,
+	OPTION_STATS_JSON,
+	OPTION_TIMEOUT,
+	OPTION_SOFT_FAULTS,
+	OPTION_THREADS,
+	OPTION_REORDER,
+};
+
+static const struct argp_option option_table[] = {
+	{ .doc = "On the model:" },
+	{ "strict", OPTION_STRICT, .doc = "Report what works only by luck" },
+	{ "stats", OPTION_STATS, .doc = "Print what each dispatch and draw cost, on stderr" },
+	{ "stats-json", OPTION_STATS_JSON, "FILE", .doc = "Write the same as JSON" },
+	{ "timeout", OPTION_TIMEOUT, "SECONDS",
+	  .doc = "Stop a GPU command after this long (default 30; 0 for never)" },
+	{ "soft-faults", OPTION_SOFT_FAULTS,
+	  .doc = "Let shaders load 0 from unmapped memory, and drop their stores to it" },
+	{ "threads", OPTION_THREADS, "N", .doc = "Use N threads (default: one per processor)" },
+	{ "reorder", OPTION_REORDER, "SEED",
+	  .doc = "Delay and reorder commands, as far as barriers and fences allow" },
+	{ 0 },
+};
+
+static const char *option_name(int key)
+{
+	const struct argp_option *option = option_table;
+
+	while (option->key != key)
+		option++;
+	return option->name;
+}
+
+static double parse_number(struct argp_state *state, int key, const char *text, double min,
+			   double max)
+{
+	bool whole = key != OPTION_TIMEOUT;
+	char *end;
+	double value = strtod(text, &end);
+
+	if (end == text || *end || !(value >= min && value <= max) ||
+	    (whole && value != floor(value)))
+		argp_error(state, "--%s takes a %snumber from %.0f to %.0f, not '%s'",
+			   option_name(key), whole ? "whole " : "", min, max, text);
+	return value;
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+	struct cli_sim_options *options = state->input;
+	struct sim_settings *settings = &options->settings;
+
+	switch (key) {
+	case OPTION_STRICT:
+		settings->strict = true;
+		break;
+	case OPTION_STATS:
+		options->stats = true;
+		break;
+	case OPTION_STATS_JSON:
+		options->stats_json = text;
+		break;
+	case OPTION_TIMEOUT:
+		settings->timeout_ms =
+			ceil(1000 * parse_number(state, key, text, 0, MAX_TIMEOUT_S));
+		settings->timeout_ms = settings->timeout_ms ?: SIM_NO_TIMEOUT;
+		break;
+	case OPTION_SOFT_FAULTS:
+		settings->soft_faults = true;
+		break;
+	case OPTION_THREADS:
+		settings->threads = parse_number(state, key, text, 1, MAX_THREADS);
+		break;
+	case OPTION_REORDER:
+		settings->reorder = true;
+		settings->seed = parse_number(state, key, text, 0, UINT32_MAX);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	options->model_option = option_name(key);
+	return 0;
+}
+
+const struct argp cli_sim_argp = { .options = option_table, .parser = parse_option };

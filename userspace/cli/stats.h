@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "cli/device.h"
+#include "util/error.h"
+
+/* Reports a file of struct model_work, as --stats and --stats-json ask. */
+bool cli_stats_report(const struct cli_sim_options *options, const char *path, struct error *error);

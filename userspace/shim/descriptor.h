@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* The pipes and memfds that stand for the kernel's files. */
+#pragma once
+
+#include "shim/session.h"
+
+/* fstat() and close() as the kernel has them, not as we present them to the client. */
+int descriptor_stat(int fd, struct stat *info);
+void descriptor_close(int fd);
+
+bool descriptor_is(int fd, enum descriptor_kind kind, struct stat *info);
+
+/* Both give the descriptor for the client, or a negative errno. All are close-on-exec. */
+int descriptor_create_pipe(enum descriptor_kind kind, int *write_end);
+int descriptor_create_memory(enum descriptor_kind kind, uint64_t size_B);
+
+/* Opens the same pipe or memory again, with its own flags and position. */
+int descriptor_reopen(int fd, int flags);

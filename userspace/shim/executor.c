@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: MIT
+#include "shim/executor.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "util/alloc.h"
+
+struct executor {
+	struct model *model;
+	struct sim_settings settings;
+	VEC(char *) stats_paths;
+	VEC(struct model_work) work; /* of the running command */
+};
+
+struct executor *executor_create(const struct sim_settings *settings, const char *stats_paths)
+{
+	struct executor *executor = xcalloc(1, sizeof(*executor));
+
+	executor->model = model_create(settings->threads);
+	executor->settings = *settings;
+	for (const char *path = stats_paths; path && *path;) {
+		int length = strcspn(path, ":");
+
+		vec_push(&executor->stats_paths, xasprintf("%.*s", length, path));
+		path += length + (path[length] == ':');
+	}
+	return executor;
+}
+
+void executor_destroy(struct executor *executor)
+{
+	model_destroy(executor->model);
+	vec_foreach(path, &executor->stats_paths)
+		free(*path);
+	vec_free(&executor->stats_paths);
+	vec_free(&executor->work);
+	free(executor);
+}
+
+static void record_work(void *context, const struct model_work *work)
+{
+	struct executor *executor = context;
+
+	vec_push(&executor->work, *work);
+}
+
+/* One append for each command, so that those of several processes do not interleave. */
+static void flush_work(struct executor *executor)
+{
+	ssize_t size_B = executor->work.count * sizeof(struct model_work);
+
+	vec_foreach(path, &executor->stats_paths) {
+		int fd = open(*path, O_WRONLY | O_APPEND | O_CLOEXEC);
+
+		if (fd < 0 || write(fd, executor->work.items, size_B) != size_B)
+			dprintf(STDERR_FILENO, "agxkit: statistics lost: %s: %m\n", *path);
+		if (fd >= 0)
+			close(fd);
+	}
+	executor->work.count = 0;
+}
+
+int executor_run(struct executor *executor, const struct executor_command *command,
+		 struct model_fault *fault)
+{
+	const struct sim_settings *settings = &executor->settings;
+	bool render = command->ring == VAGX_RING_RENDER;
+	struct model_job job = {
+		.render = render ? &command->payload->render : NULL,
+		.compute = render ? NULL : &command->payload->compute,
+		.usc_exec_base = command->usc_exec_base,
+		.memory = command->memory,
+		.soft_faults = settings->soft_faults,
+		.strict = settings->strict,
+		.cancel = command->cancel,
+		.timeout_ms = settings->timeout_ms ?: SIM_DEFAULT_TIMEOUT_MS,
+		.report_work = executor->stats_paths.count ? record_work : NULL,
+		.report_context = executor,
+	};
+
+	if (settings->timeout_ms == SIM_NO_TIMEOUT)
+		job.timeout_ms = 0;
+
+	bool done = model_run(executor->model, &job, fault);
+
+	if (executor->work.count)
+		flush_work(executor);
+	if (done)
+		return 0;
+	if (fault->kind == MODEL_FAULT_CANCELLED)
+		return -ECANCELED;
+
+	dprintf(STDERR_FILENO, "agxkit: GPU fault: %s\n", fault->text);
+	return fault->kind == MODEL_FAULT_TIMEOUT ? -ETIMEDOUT : -EIO;
+}

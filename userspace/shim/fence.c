@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: MIT
+/* The session's table of fences. Links make timelines and merged fences, as dma_fence_chain does.
+ */
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "shim/descriptor.h"
+#include "shim/sync.h"
+
+#define NS_PER_S 1000000000
+#define LONGEST_SLEEP_NS (NS_PER_S / 4)
+
+static struct session_table *table;
+static int table_fd;
+
+/* A process holds a lock on byte `owner` of the table's file, which exit and exec release. */
+static uint32_t owner;
+
+int fence_attach(void)
+{
+	if (table)
+		return 0;
+
+	char *path = xasprintf("%s/" SESSION_TABLE_FILE, process.session);
+
+	table_fd = open(path, O_RDWR | O_CLOEXEC);
+	free(path);
+	if (table_fd < 0)
+		return errno == ENOENT ? -ENODEV : -errno;
+
+	void *mapped = mmap(NULL, sizeof(*table), PROT_READ | PROT_WRITE, MAP_SHARED, table_fd, 0);
+
+	if (mapped == MAP_FAILED) {
+		descriptor_close(table_fd);
+		return -ENOMEM;
+	}
+	table = mapped;
+	return 0;
+}
+
+void fence_forget_owner(void)
+{
+	owner = 0;
+}
+
+static struct flock owner_lock(uint32_t id)
+{
+	return (struct flock){ .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = id, .l_len = 1 };
+}
+
+static bool owner_is_gone(uint32_t id)
+{
+	struct flock lock = owner_lock(id);
+
+	return id != owner && fcntl(table_fd, F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+}
+
+void fence_lock(void)
+{
+	if (pthread_mutex_lock(&table->lock) == EOWNERDEAD)
+		pthread_mutex_consistent(&table->lock);
+}
+
+void fence_unlock(void)
+{
+	pthread_mutex_unlock(&table->lock);
+}
+
+/* NULL for the two constants, and for a fence so old that its entry has been reused. */
+static struct session_fence *entry_of(fence_id fence)
+{
+	return table->next_fence - fence - 1 < SESSION_FENCES - 1 ?
+		       &table->fences[fence % SESSION_FENCES] :
+		       NULL;
+}
+
+static fence_id entry_add(struct session_fence entry)
+{
+	table->fences[table->next_fence % SESSION_FENCES] = entry;
+	return table->next_fence++;
+}
+
+fence_id fence_create(void)
+{
+	if (!owner) {
+		owner = ++table->last_owner;
+
+		struct flock lock = owner_lock(owner);
+
+		fcntl(table_fd, F_SETLK, &lock);
+	}
+	fence_lock();
+
+	fence_id fence = entry_add((struct session_fence){ .owner = owner });
+
+	fence_unlock();
+	return fence;
+}
+
+static void entry_signal(struct session_fence *entry, int status)
+{
+	int pending = 0;
+
+	if (!entry->time_ns)
+		entry->time_ns = process_time_ns();
+	atomic_compare_exchange_strong(&entry->status, &pending, status);
+}
+
+void fence_signal(fence_id fence, int error)
+{
+	struct session_fence *entry = entry_of(fence);
+
+	if (entry)
+		entry_signal(entry, error ?: 1);
+	fence_wake_all();
+}
+
+static bool link_is_pending(const struct session_fence *link)
+{
+	for (; link && !link->owner && !link->status; link = entry_of(link->earlier)) {
+		if (!fence_status(link->inner))
+			return true;
+		if (!link->point && !fence_status(link->earlier))
+			return true;
+	}
+	return false;
+}
+
+int fence_status(fence_id fence)
+{
+	struct session_fence *entry = entry_of(fence);
+
+	if (!entry)
+		return 1;
+	if (entry->status)
+		return entry->status;
+
+	if (entry->owner) {
+		if (owner_is_gone(entry->owner))
+			entry_signal(entry, -ECANCELED);
+	} else if (!link_is_pending(entry)) {
+		/* A point has its own job's error; a merged fence has that of either part. */
+		int other = entry->point ? 1 : fence_status(entry->earlier);
+
+		entry_signal(entry, MIN(fence_status(entry->inner), other));
+	}
+	return entry->status;
+}
+
+uint64_t fence_time_ns(fence_id fence)
+{
+	const struct session_fence *entry = entry_of(fence);
+
+	return entry ? entry->time_ns : 1;
+}
+
+static fence_id merge_locked(fence_id a, fence_id b)
+{
+	if (a == b || fence_status(b) == 1)
+		return a ?: FENCE_SIGNALLED;
+	if (fence_status(a) == 1)
+		return b;
+	return entry_add((struct session_fence){ .inner = a, .earlier = b });
+}
+
+fence_id fence_merge(fence_id a, fence_id b)
+{
+	fence_lock();
+
+	fence_id merged = merge_locked(a, b);
+
+	fence_unlock();
+	return merged;
+}
+
+/* As in the kernel, a point that is out of order joins the latest one. */
+void timeline_add(struct timeline *timeline, fence_id fence, uint64_t point)
+{
+	bool in_order = point > timeline->point;
+
+	if (!timeline->point && !fence_status(timeline->fence)) {
+		fence = merge_locked(fence, timeline->fence);
+		timeline->fence = FENCE_NONE;
+	}
+	timeline->fence = entry_add((struct session_fence){
+		.inner = fence,
+		.earlier = timeline->point ? timeline->fence : FENCE_NONE,
+		.point = MAX(point, timeline->point),
+		.earlier_point = in_order ? timeline->point : 0,
+	});
+	timeline->point = MAX(point, timeline->point);
+}
+
+fence_id timeline_find(const struct timeline *timeline, uint64_t point)
+{
+	fence_id fence = timeline->fence;
+
+	if (point > timeline->point)
+		return FENCE_NONE;
+
+	for (const struct session_fence *link;
+	     point && (link = entry_of(fence)) && link->earlier_point >= point;
+	     fence = link->earlier) {
+		if (link->status)
+			return FENCE_SIGNALLED;
+	}
+	return fence;
+}
+
+uint64_t timeline_signalled_point(const struct timeline *timeline)
+{
+	uint64_t point = timeline->point;
+
+	for (const struct session_fence *link = entry_of(timeline->fence);
+	     point && link && !link->status; link = entry_of(link->earlier)) {
+		if (!fence_status(link->inner))
+			point = link->earlier_point;
+	}
+	return point;
+}
+
+static struct session_reservation *reservation_find(uint64_t inode)
+{
+	for (uint32_t i = 0; i < table->reservation_count; i++) {
+		if (table->reservations[i].inode == inode)
+			return &table->reservations[i];
+	}
+	return NULL;
+}
+
+static struct session_reservation *reservation_create(uint64_t inode)
+{
+	uint32_t i = 0;
+
+	while (i < table->reservation_count && !fence_status(table->reservations[i].all))
+		i++;
+	if (i == SESSION_RESERVATIONS)
+		return NULL;
+	table->reservation_count = MAX(table->reservation_count, i + 1);
+	table->reservations[i] = (struct session_reservation){ .inode = inode };
+	return &table->reservations[i];
+}
+
+static fence_id if_pending(fence_id fence)
+{
+	return fence_status(fence) ? FENCE_SIGNALLED : fence;
+}
+
+int reservation_add(uint64_t inode, fence_id fence, bool write)
+{
+	fence_lock();
+
+	struct session_reservation *found = reservation_find(inode) ?: reservation_create(inode);
+
+	if (found) {
+		found->all = merge_locked(fence, if_pending(found->all));
+		if (write)
+			found->writes = merge_locked(fence, if_pending(found->writes));
+	}
+	fence_unlock();
+	return found ? 0 : -ENOMEM;
+}
+
+fence_id reservation_get(uint64_t inode, bool writes_only)
+{
+	fence_lock();
+
+	const struct session_reservation *found = reservation_find(inode);
+	fence_id fence = !found ? FENCE_NONE : writes_only ? found->writes : found->all;
+
+	fence_unlock();
+	return if_pending(fence);
+}
+
+unsigned fence_changes(void)
+{
+	return table->changes;
+}
+
+void fence_sleep(unsigned changes, uint64_t deadline_ns)
+{
+	uint64_t until_ns = MIN(deadline_ns, process_time_ns() + LONGEST_SLEEP_NS);
+	struct timespec until = { until_ns / NS_PER_S, until_ns % NS_PER_S };
+
+	pthread_mutex_unlock(&process.lock);
+	syscall(SYS_futex, &table->changes, FUTEX_WAIT_BITSET, changes, &until, NULL,
+		FUTEX_BITSET_MATCH_ANY);
+	pthread_mutex_lock(&process.lock);
+}
+
+void fence_wake_all(void)
+{
+	watch_check_all();
+	table->changes++;
+	syscall(SYS_futex, &table->changes, FUTEX_WAKE, INT_MAX);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* For the files that define libc's own functions. Include it first. */
+#pragma once
+
+/* These would rename or wrap the functions being defined. */
+#undef _FILE_OFFSET_BITS
+#undef _TIME_BITS
+#undef _FORTIFY_SOURCE
+
+#include <dlfcn.h>
+
+#include "shim/process.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* The shim is for 64-bit hosts, where NAME64 is the same function as NAME. */
+#define EXPORT_ALSO_AS_64(name)                                                                    \
+	__asm__(".globl " #name "64\n.type " #name "64, STT_FUNC\n.set " #name "64, " #name)
+
+_Static_assert(sizeof(off_t) == 8, "the shim needs a 64-bit host");
+
+/* The definition that ours hides. */
+#define NEXT(name)                                                                                 \
+	({                                                                                         \
+		static void *_Atomic next_;                                                        \
+		if (!next_)                                                                        \
+			next_ = dlsym(RTLD_NEXT, #name);                                           \
+		(__typeof__(name) *)next_;                                                         \
+	})
+
+/* Turns a negative errno into libc's convention. */
+static inline int libc_result(int result)
+{
+	if (result >= 0)
+		return result;
+	errno = -result;
+	return -1;
+}

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+/* The libc functions that act on our descriptors. */
+#include "shim/interpose.h"
+
+#include <linux/dma-buf.h>
+#include <linux/sync_file.h>
+#include <stdarg.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "kernel/vagx_validate.h"
+#include "shim/descriptor.h"
+#include "shim/memory.h"
+#include "shim/sync.h"
+
+static int device_ioctl(int fd, ino_t inode, unsigned request, uint64_t user_args)
+{
+	struct file *file;
+	int err = file_get(fd, inode, &file);
+
+	if (err)
+		return err;
+	err = file_ioctl(file, request, user_args);
+	file_put(file);
+	return err;
+}
+
+static int our_ioctl(int fd, const struct stat *info, unsigned request, uint64_t user_args)
+{
+	switch (info->st_mode) {
+	case DESCRIPTOR_DEVICE:
+		return device_ioctl(fd, info->st_ino, request, user_args);
+	case DESCRIPTOR_SYNC_FILE:
+		return sync_file_ioctl(fd, request, user_args);
+	default:
+		return dma_buf_ioctl(info->st_ino, request, user_args);
+	}
+}
+
+EXPORT int ioctl(int fd, unsigned long request, ...)
+{
+	unsigned type = _IOC_TYPE(request);
+	struct stat info;
+	va_list rest;
+
+	va_start(rest, request);
+
+	void *args = va_arg(rest, void *);
+
+	va_end(rest);
+
+	if ((type != DRM_IOCTL_BASE && type != SYNC_IOC_MAGIC && type != DMA_BUF_BASE) ||
+	    !process_active() || descriptor_stat(fd, &info) != 0 ||
+	    (info.st_mode != DESCRIPTOR_DEVICE && info.st_mode != DESCRIPTOR_SYNC_FILE &&
+	     info.st_mode != DESCRIPTOR_DMA_BUF))
+		return NEXT(ioctl)(fd, request, args);
+
+	int saved_errno = errno;
+
+	pthread_mutex_lock(&process.lock);
+
+	int err = fence_attach() ?: our_ioctl(fd, &info, request, (uintptr_t)args);
+
+	pthread_mutex_unlock(&process.lock);
+	errno = saved_errno;
+	return libc_result(err);
+}
+
+EXPORT void *mmap(void *address, size_t size_B, int protection, int flags, int fd, off_t offset)
+{
+	struct stat info;
+	struct file *file;
+
+	/* Allocators call this, and dlsym() may allocate. */
+	if (flags & MAP_ANONYMOUS)
+		return (void *)syscall(SYS_mmap, address, size_B, protection, flags, fd, offset);
+	if (!descriptor_is(fd, DESCRIPTOR_DEVICE, &info) || !process_active())
+		return NEXT(mmap)(address, size_B, protection, flags, fd, offset);
+
+	pthread_mutex_lock(&process.lock);
+
+	int err = fence_attach() ?: file_get(fd, info.st_ino, &file);
+
+	if (!err) {
+		err = gem_mmap(file, &address, size_B, protection, flags, offset);
+		file_put(file);
+	}
+	pthread_mutex_unlock(&process.lock);
+	return libc_result(err) ? MAP_FAILED : address;
+}
+EXPORT_ALSO_AS_64(mmap);
+
+/* A last descriptor that goes some other way, such as dup2(), is noticed at the next open or close.
+ */
+EXPORT int close(int fd)
+{
+	struct stat info;
+	bool device = process.session && descriptor_is(fd, DESCRIPTOR_DEVICE, &info);
+	int result = NEXT(close)(fd);
+
+	if (device) {
+		pthread_mutex_lock(&process.lock);
+		file_reap();
+		pthread_mutex_unlock(&process.lock);
+	}
+	return result;
+}

@@ -1,0 +1,38 @@
+if not is_variable('model_dep')
+  model_dep = declare_dependency(link_with: static_library('no-model', 'no_model.c', dependencies: util_dep))
+endif
+
+# What the shim shares with the agxkit program.
+sim_dep = declare_dependency(
+  link_with: static_library('sim', 'executor.c', 'session.c', 'settings.c',
+    dependencies: [model_dep, util_dep]),
+  dependencies: [model_dep, threads_dep, util_dep],
+)
+
+# `agxkit sim` looks for it here, relative to itself.
+shim = shared_module('agxkit-shim',
+  files(
+    '../../kernel/vagx_parse.c',
+    '../../kernel/vagx_validate.c',
+    'buffer.c',
+    'descriptor.c',
+    'fence.c',
+    'file.c',
+    'gem.c',
+    'handles.c',
+    'interpose_fd.c',
+    'interpose_path.c',
+    'ioctl.c',
+    'process.c',
+    'queue.c',
+    'scheduler.c',
+    'sync_file.c',
+    'syncobj.c',
+    'syncobj_wait.c',
+    'user.c',
+    'vm.c',
+    'watch.c',
+  ),
+  dependencies: [sim_dep, dependency('dl')],
+  link_args: ['-Wl,--no-undefined'],
+)

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+/* The shim's life in one process: start-up, fork and exit. */
+#include "shim/process.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "kernel/vagx_validate.h"
+#include "shim/queue.h"
+#include "shim/sync.h"
+
+struct process process = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+static void before_fork(void)
+{
+	pthread_mutex_lock(&process.lock);
+}
+
+static void after_fork_in_parent(void)
+{
+	pthread_mutex_unlock(&process.lock);
+}
+
+/* The parent's threads go on serving its jobs and watches; the child sees their fences signal. */
+static void after_fork_in_child(void)
+{
+	fence_forget_owner();
+	watch_forget_all();
+	scheduler_forget_jobs();
+	pthread_mutex_unlock(&process.lock);
+}
+
+static void read_environment(void)
+{
+	const char *session = getenv(SIM_ENV_SESSION);
+
+	if (!session)
+		return;
+	process.session = strdup(session);
+	process.stats_paths = strdup(getenv(SIM_ENV_STATS) ?: "");
+	sim_settings_inherit(&process.settings);
+	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+bool process_active(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, read_environment);
+	return process.session;
+}
+
+/* Before the client can clear its environment. */
+__attribute__((constructor)) static void process_start(void)
+{
+	process_active();
+}
+
+/* The lock is never held for long, unless exit() was called by a signal handler inside us. */
+__attribute__((destructor)) static void process_finish(void)
+{
+	struct timespec deadline = { .tv_sec = time(NULL) + 2 };
+
+	if (pthread_mutex_timedlock(&process.lock, &deadline) != 0)
+		return;
+	scheduler_drain();
+	watch_check_all();
+	pthread_mutex_unlock(&process.lock);
+}
+
+int process_start_thread(void *(*main)(void *), const char *name)
+{
+	sigset_t all, old;
+	pthread_t thread;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+
+	int err = pthread_create(&thread, NULL, main, NULL);
+
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	if (err)
+		return -ENOMEM;
+	pthread_setname_np(thread, name);
+	pthread_detach(thread);
+	return 0;
+}
+
+uint64_t process_time_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+void vagx_note_reliance(const char *what)
+{
+	if (process.settings.strict)
+		dprintf(STDERR_FILENO,
+			"agxkit: strict: the driver accepts %s, but the UAPI does not\n", what);
+}

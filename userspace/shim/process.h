@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* What the shim's files share. Functions that give an int give a negative errno on failure. */
+#pragma once
+
+#include <errno.h>
+
+#include "shim/session.h"
+#include "shim/settings.h"
+#include "util/alloc.h"
+
+struct process {
+	/* Guards every object of the shim. It is released while a job runs or a client waits. */
+	pthread_mutex_t lock;
+
+	char *session; /* NULL outside `agxkit sim`, where the shim does nothing */
+	char *stats_paths;
+	struct sim_settings settings;
+};
+
+extern struct process process;
+
+/* Reads the environment, once, and says whether we are under `agxkit sim`. */
+bool process_active(void);
+
+/* Starts a detached thread that takes none of the client's signals. */
+int process_start_thread(void *(*main)(void *), const char *name);
+
+uint64_t process_time_ns(void);
+
+/* These give -EFAULT where the kernel would. */
+int user_read(void *to, uint64_t from, size_t size_B);
+int user_write(uint64_t to, const void *from, size_t size_B);
+
+/* Allocates a copy of a client's array. */
+int user_read_array(void *pointer_to_copy, uint64_t from, uint64_t count, size_t item_B);

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT
+#include "shim/session.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "util/alloc.h"
+
+#define PLATFORM_DEVICE "devices/platform/agxkit-sim"
+#define DEVICE "sys/" PLATFORM_DEVICE
+#define MINOR DEVICE "/drm/renderD128"
+
+/* What libdrm reads to list a platform device. */
+static const struct entry {
+	const char *path;
+	const char *text, *link; /* neither for a folder */
+} entries[] = {
+	{ .path = "dev" },
+	{ .path = "dev/dri" },
+	{ .path = "dev/char" },
+	{ .path = "dev/char/226:128", .link = "../dri/renderD128" },
+	{ .path = "sys" },
+	{ .path = "sys/bus" },
+	{ .path = "sys/bus/platform" },
+	{ .path = "sys/devices" },
+	{ .path = "sys/devices/platform" },
+	{ .path = DEVICE },
+	{ .path = DEVICE "/subsystem", .link = "../../../bus/platform" },
+	{ .path = DEVICE "/uevent",
+	  .text = "DRIVER=agxkit-sim\nOF_NAME=gpu\nOF_FULLNAME=/soc/gpu@206400000\n"
+		  "OF_COMPATIBLE_0=apple,agx-t8103\nOF_COMPATIBLE_1=apple,agx-g13g\n"
+		  "OF_COMPATIBLE_N=2\n" },
+	{ .path = DEVICE "/drm" },
+	{ .path = MINOR },
+	{ .path = MINOR "/dev", .text = "226:128\n" },
+	{ .path = MINOR "/device", .link = "../../../agxkit-sim" },
+	{ .path = MINOR "/uevent",
+	  .text = "MAJOR=226\nMINOR=128\nDEVNAME=dri/renderD128\nDEVTYPE=drm_minor\n" },
+	{ .path = "sys/class" },
+	{ .path = "sys/class/drm" },
+	{ .path = "sys/class/drm/renderD128", .link = "../../" PLATFORM_DEVICE "/drm/renderD128" },
+	{ .path = "sys/dev" },
+	{ .path = "sys/dev/char" },
+	{ .path = "sys/dev/char/226:128", .link = "../../" PLATFORM_DEVICE "/drm/renderD128" },
+};
+
+static bool create_entry(int folder, const struct entry *entry)
+{
+	if (entry->link)
+		return symlinkat(entry->link, folder, entry->path) == 0;
+	if (!entry->text)
+		return mkdirat(folder, entry->path, 0755) == 0;
+
+	int fd = openat(folder, entry->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0444);
+
+	if (fd < 0)
+		return false;
+
+	bool written = dprintf(fd, "%s", entry->text) > 0;
+
+	return close(fd) == 0 && written;
+}
+
+static bool create_node(int folder)
+{
+	const char *path = "dev/dri/renderD128";
+
+	return mkfifoat(folder, path, 0) == 0 &&
+	       fchmodat(folder, path, DESCRIPTOR_DEVICE & ALLPERMS, 0) == 0;
+}
+
+static bool create_table(int folder)
+{
+	int fd = openat(folder, SESSION_TABLE_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	struct session_table *table = MAP_FAILED;
+	pthread_mutexattr_t attributes;
+
+	if (fd < 0)
+		return false;
+	if (ftruncate(fd, sizeof(*table)) == 0 && posix_fallocate(fd, 0, BUFSIZ) == 0)
+		table = mmap(NULL, sizeof(*table), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	close(fd);
+	if (table == MAP_FAILED)
+		return false;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+	pthread_mutex_init(&table->lock, &attributes);
+	pthread_mutexattr_destroy(&attributes);
+
+	/* Far from another session's, whose fences then count as signalled here. */
+	table->next_fence = (uint64_t)getpid() << 36;
+	munmap(table, sizeof(*table));
+	return true;
+}
+
+static bool populate(const char *path)
+{
+	int folder = open(path, O_DIRECTORY | O_CLOEXEC);
+	bool ok = folder >= 0 && fchmod(folder, 0755) == 0;
+
+	for (size_t i = 0; ok && i < ARRAY_SIZE(entries); i++)
+		ok = create_entry(folder, &entries[i]);
+	ok = ok && create_node(folder) && create_table(folder);
+	if (folder >= 0)
+		close(folder);
+	return ok;
+}
+
+char *session_create(struct error *error)
+{
+	const char *parent = getenv("TMPDIR");
+
+	if (!parent || parent[0] != '/' || strchr(parent, ':'))
+		parent = "/tmp";
+
+	char *path = xasprintf("%s/agxkit-sim-XXXXXX", parent);
+	bool made = mkdtemp(path);
+
+	if (made && populate(path))
+		return path;
+
+	error_set(error, ERROR_FAILED, "cannot set up a folder in %s: %s", parent, strerror(errno));
+	if (made)
+		session_remove(path);
+	free(path);
+	return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *info UNUSED, int type UNUSED,
+			struct FTW *walk UNUSED)
+{
+	remove(path);
+	return 0;
+}
+
+void session_remove(const char *path)
+{
+	const int max_open_folders = 16;
+
+	nftw(path, remove_entry, max_open_folders, FTW_DEPTH | FTW_PHYS);
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A session is a temporary folder that all the processes under one `agxkit sim` share. It holds
+ * stand-ins for the device's entries in /dev and /sys, and the table of fences.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+#include "util/error.h"
+
+#define SESSION_DRM_MAJOR 226
+#define SESSION_DRM_MINOR 128
+#define SESSION_TABLE_FILE "fences"
+
+/*
+ * Our descriptors are pipes and memfds with these modes, so that they can be recognised after
+ * dup, exec or a trip through a socket.
+ */
+enum descriptor_kind {
+	DESCRIPTOR_DEVICE = S_IFIFO | S_ISVTX | 0606,
+	DESCRIPTOR_SYNC_FILE = S_IFIFO | S_ISVTX | 0666,
+	DESCRIPTOR_SYNCOBJ = S_IFREG | S_ISVTX | 0606,
+	DESCRIPTOR_DMA_BUF = S_IFREG | S_ISVTX | 0666,
+};
+
+/* Fences are numbers, so they need no reference counts and mean the same in every process. */
+typedef uint64_t fence_id;
+
+#define SESSION_FENCES (1 << 20)
+#define SESSION_RESERVATIONS 4096
+
+struct session_fence {
+	atomic_int status;       /* as in a sync file: 0 pending, 1 signalled, or -errno */
+	uint32_t owner;          /* of a job's fence: the process that will signal it */
+	uint64_t time_ns;        /* when it signalled */
+	fence_id inner, earlier; /* of a link: it signals once both have */
+	uint64_t point, earlier_point;
+};
+
+/* The implicit fences of a dma-buf. An entry is free once `all` has signalled. */
+struct session_reservation {
+	uint64_t inode;
+	fence_id writes, all;
+};
+
+struct session_table {
+	pthread_mutex_t lock; /* guards reservations, next_fence's increments and syncobj states */
+	atomic_uint changes;  /* a futex, raised whenever a wait may be over */
+	atomic_uint last_owner;
+	_Atomic fence_id next_fence;
+	uint32_t reservation_count;
+	struct session_reservation reservations[SESSION_RESERVATIONS];
+	struct session_fence fences[SESSION_FENCES]; /* a ring: older ones count as signalled */
+};
+
+/* Gives the path of a new session. */
+char *session_create(struct error *error);
+void session_remove(const char *path);

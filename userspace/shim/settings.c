@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: MIT
+#include "shim/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define ENV_SETTINGS "AGXKIT_SIM_SETTINGS"
+#define FORMAT "strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u"
+
+void sim_settings_inherit(struct sim_settings *settings)
+{
+	const char *text = getenv(ENV_SETTINGS);
+	unsigned strict, soft_faults, reorder, seed, timeout_ms, threads;
+
+	if (!text || sscanf(text, FORMAT, &strict, &soft_faults, &reorder, &seed, &timeout_ms,
+			    &threads) != 6)
+		return;
+
+	*settings = (struct sim_settings){
+		.strict = settings->strict || strict,
+		.soft_faults = settings->soft_faults || soft_faults,
+		.reorder = settings->reorder || reorder,
+		.seed = settings->reorder ? settings->seed : seed,
+		.timeout_ms = settings->timeout_ms ?: timeout_ms,
+		.threads = settings->threads ?: threads,
+	};
+}
+
+void sim_settings_export(const struct sim_settings *settings)
+{
+	char text[256];
+
+	snprintf(text, sizeof(text), FORMAT, settings->strict, settings->soft_faults,
+		 settings->reorder, settings->seed, settings->timeout_ms, settings->threads);
+	setenv(ENV_SETTINGS, text, true);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* How `agxkit sim` configures the shim: through the environment, so that children inherit it. */
+#pragma once
+
+#include "util/macros.h"
+
+#define SIM_NODE "/dev/dri/renderD128"
+#define SIM_ENV_SESSION "AGXKIT_SIM_SESSION" /* the folder that session_create() made */
+#define SIM_ENV_STATS "AGXKIT_SIM_STATS"     /* files of struct model_work, colon-separated */
+
+#define SIM_DEFAULT_TIMEOUT_MS 30000
+#define SIM_NO_TIMEOUT UINT32_MAX
+
+/* Zero always means the default. */
+struct sim_settings {
+	bool strict, soft_faults;
+	bool reorder;
+	uint32_t seed;
+	uint32_t timeout_ms;
+	uint32_t threads;
+};
+
+/* Fills the fields that are zero from an enclosing `agxkit sim`, if there is one. */
+void sim_settings_inherit(struct sim_settings *settings);
+void sim_settings_export(const struct sim_settings *settings);

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: MIT
+/* GPU address spaces. */
+#include <search.h>
+
+#include "shim/ioctl.h"
+#include "shim/memory.h"
+
+struct mapping {
+	struct vagx_range range; /* first: it is the tree's key */
+	struct vm *vm;
+	struct buffer *buffer;
+	uint64_t offset_B;
+	uint32_t flags;
+	LIST_ENTRY(mapping) buffer_link;
+};
+
+/* Mappings are disjoint, so calling overlapping ranges equal finds one that overlaps a key. */
+static int compare_ranges(const void *a, const void *b)
+{
+	const struct vagx_range *x = a, *y = b;
+
+	return (x->start >= y->end) - (x->end <= y->start);
+}
+
+static struct mapping *mapping_find(const struct vm *vm, struct vagx_range range)
+{
+	struct mapping **found = tfind(&range, &vm->mappings, compare_ranges);
+
+	return found ? *found : NULL;
+}
+
+static uint64_t mapping_offset_B(const struct mapping *mapping, uint64_t address)
+{
+	bool repeats = mapping->flags & DRM_ASAHI_BIND_SINGLE_PAGE;
+
+	return mapping->offset_B + (repeats ? 0 : address - mapping->range.start);
+}
+
+static void mapping_add(const struct mapping *fields)
+{
+	struct mapping *mapping = xcalloc(1, sizeof(*mapping));
+
+	*mapping = *fields;
+	mapping->buffer->references++;
+	LIST_INSERT_HEAD(&mapping->buffer->mappings, mapping, buffer_link);
+	tsearch(mapping, &mapping->vm->mappings, compare_ranges);
+}
+
+/* Removes a mapping, except for what lies outside `hole`. */
+static void mapping_cut(struct mapping *mapping, struct vagx_range hole)
+{
+	struct mapping below = *mapping, above = *mapping;
+
+	tdelete(mapping, &mapping->vm->mappings, compare_ranges);
+	LIST_REMOVE(mapping, buffer_link);
+	mapping->vm->epoch++;
+
+	if (mapping->range.start < hole.start) {
+		below.range.end = hole.start;
+		mapping_add(&below);
+	}
+	if (mapping->range.end > hole.end) {
+		above.range.start = hole.end;
+		above.offset_B = mapping_offset_B(mapping, hole.end);
+		mapping_add(&above);
+	}
+	buffer_put(mapping->buffer);
+	free(mapping);
+}
+
+static void vm_unmap(struct vm *vm, struct vagx_range range)
+{
+	for (struct mapping *mapping; (mapping = mapping_find(vm, range));)
+		mapping_cut(mapping, range);
+}
+
+void vm_unmap_buffer(const struct file *file, struct buffer *buffer)
+{
+	for (struct mapping *mapping = LIST_FIRST(&buffer->mappings), *next; mapping;
+	     mapping = next) {
+		next = LIST_NEXT(mapping, buffer_link);
+		if (mapping->vm->file == file)
+			mapping_cut(mapping, mapping->range);
+	}
+}
+
+void vm_put(struct vm *vm)
+{
+	if (!--vm->references)
+		free(vm);
+}
+
+void vm_close(struct vm *vm)
+{
+	vm_unmap(vm, (struct vagx_range){ 0, VAGX_VM_END });
+	vm_put(vm);
+}
+
+static bool vm_translate(void *context, uint64_t address, struct model_mapping *out)
+{
+	struct vm *vm = context;
+	uint64_t page = address - address % VAGX_PAGE_SIZE;
+
+	if (page >= VAGX_VM_END) {
+		*out = (struct model_mapping){ page, VAGX_PAGE_SIZE, vm->end_page, true, true };
+		return page == VAGX_VM_END;
+	}
+
+	pthread_mutex_lock(&process.lock);
+
+	struct vagx_range range = { page, page + VAGX_PAGE_SIZE };
+	const struct mapping *mapping = mapping_find(vm, range);
+
+	if (mapping) {
+		if (!(mapping->flags & DRM_ASAHI_BIND_SINGLE_PAGE))
+			range = mapping->range;
+		*out = (struct model_mapping){
+			.address = range.start,
+			.size_B = range.end - range.start,
+			.host = mapping->buffer->host + mapping->offset_B,
+			.readable = mapping->flags & DRM_ASAHI_BIND_READ,
+			.writable = mapping->flags & DRM_ASAHI_BIND_WRITE,
+		};
+	}
+	pthread_mutex_unlock(&process.lock);
+	return mapping != NULL;
+}
+
+struct model_memory vm_memory(struct vm *vm)
+{
+	return (struct model_memory){ .context = vm,
+				      .translate = vm_translate,
+				      .epoch = &vm->epoch };
+}
+
+int ioctl_vm_create(struct file *file, struct drm_asahi_vm_create *args)
+{
+	struct vagx_range kernel;
+	int err = vagx_check_vm_create(args, &kernel);
+
+	if (err)
+		return err;
+
+	struct vm *vm = xcalloc(1, sizeof(*vm));
+
+	vm->references = 1;
+	vm->file = file;
+	vm->kernel = kernel;
+	args->vm_id = handles_add(&file->vms, vm);
+	return 0;
+}
+
+int ioctl_vm_destroy(struct file *file, struct drm_asahi_vm_destroy *args)
+{
+	int err = vagx_check_vm_destroy(args, handles_find(&file->vms, args->vm_id));
+
+	if (!err)
+		vm_close(handles_remove(&file->vms, args->vm_id));
+	return err;
+}
+
+static int vm_apply(struct file *file, struct vm *vm, const struct drm_asahi_gem_bind_op *op)
+{
+	struct buffer *buffer = handles_find(&file->buffers, op->handle);
+	struct vagx_range range = { op->addr, op->addr + op->range };
+	int err = vagx_check_bind_op(op, buffer ? buffer->size_B : 0, vm ? &vm->kernel : NULL);
+
+	if (err || !op->range)
+		return err;
+
+	vm_unmap(vm, range);
+	if (op->flags & DRM_ASAHI_BIND_UNBIND)
+		return 0;
+
+	if (buffer->private_to && buffer->private_to != vm)
+		vagx_note_reliance("a private buffer in another VM");
+	mapping_add(&(struct mapping){
+		.range = range,
+		.vm = vm,
+		.buffer = buffer,
+		.offset_B = op->offset,
+		.flags = op->flags,
+	});
+	return 0;
+}
+
+int ioctl_vm_bind(struct file *file, struct drm_asahi_vm_bind *args)
+{
+	struct vm *vm = handles_find(&file->vms, args->vm_id);
+	void *ops = NULL;
+	__u64 size_B;
+	int err = vagx_check_vm_bind(args, &size_B) ?:
+						      user_read_array(&ops, args->userptr, size_B, 1);
+
+	for (uint32_t i = 0; i < args->num_binds && !err; i++) {
+		struct drm_asahi_gem_bind_op op;
+
+		vagx_read_bind_op(args, ops, i, &op);
+		err = vm_apply(file, vm, &op);
+	}
+	free(ops);
+	return err;
+}

@@ -8,7 +8,7 @@ export AGXKIT_BUILD := $(abspath $(BUILD))
 # The distribution's own Python, which has the packaged modules.
 PYTEST := /usr/bin/python3 -B -m pytest
 
-.PHONY: all setup test-setup test lint format clean
+.PHONY: all setup test-setup test lint format clean vm test-kasan
 
 all: setup
 	@test -e $(BUILD)/build.ninja || meson setup $(MESON_FLAGS) $(BUILD)
@@ -28,6 +28,13 @@ test: test-setup lint
 lint: all
 	@tools/setup test
 	@tools/lint
+
+vm: test-setup all
+	@tools/vm/run
+
+# The guest's tests and 100,000 random ioctls, on a kernel with KASAN, lockdep and kmemleak.
+test-kasan: test-setup all
+	@AGXKIT_RANDOM_IOCTLS=100000 AGXKIT_VM_FLAGS=--debug $(PYTEST) tests/test_vm.py
 
 format:
 	git ls-files '*.c' '*.h' '*.cl' ':!kernel' | xargs clang-format -i

@@ -31,7 +31,7 @@
 #define VAGX_MAX_ATTACHMENTS	16
 
 /* Ours, where the real driver would run out of memory or mmap offsets. */
-#define VAGX_MAX_BO_SIZE	(1ULL << 40)
+#define VAGX_MAX_BO_SIZE	(1ULL << 39)
 #define VAGX_MAX_ARRAY_SIZE	(64ULL << 20)
 
 struct vagx_range {

@@ -22,9 +22,10 @@ struct cli_device_options {
 
 /*
  * argp children. Set `state->child_inputs[N]` to a zeroed options struct on ARGP_KEY_INIT.
- * The first parses --strict, --stats, --stats-json, --timeout and the like; the second adds
- * --device.
+ * The first parses --strict, --timeout and the like, the second adds --stats and --stats-json, and
+ * the third adds --device.
  */
+extern const struct argp cli_model_argp;
 extern const struct argp cli_sim_argp;
 extern const struct argp cli_device_argp;
 

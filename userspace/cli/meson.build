@@ -2,6 +2,8 @@ cli_sources = files(
   'device.c',
   'info.c',
   'main.c',
+  'serve.c',
+  'serve_memory.c',
   'sim.c',
   'sim_options.c',
   'stats.c',

@@ -19,10 +19,7 @@ enum {
 };
 
 static const struct argp_option option_table[] = {
-	{ .doc = "On the model:" },
 	{ "strict", OPTION_STRICT, .doc = "Report what works only by luck" },
-	{ "stats", OPTION_STATS, .doc = "Print what each dispatch and draw cost, on stderr" },
-	{ "stats-json", OPTION_STATS_JSON, "FILE", .doc = "Write the same as JSON" },
 	{ "timeout", OPTION_TIMEOUT, "SECONDS",
 	  .doc = "Stop a GPU command after this long (default 30; 0 for never)" },
 	{ "soft-faults", OPTION_SOFT_FAULTS,
@@ -65,12 +62,6 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_STRICT:
 		settings->strict = true;
 		break;
-	case OPTION_STATS:
-		options->stats = true;
-		break;
-	case OPTION_STATS_JSON:
-		options->stats_json = text;
-		break;
 	case OPTION_TIMEOUT:
 		settings->timeout_ms =
 			ceil(1000 * parse_number(state, key, text, 0, MAX_TIMEOUT_S));
@@ -93,4 +84,37 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	return 0;
 }
 
-const struct argp cli_sim_argp = { .options = option_table, .parser = parse_option };
+const struct argp cli_model_argp = { .options = option_table, .parser = parse_option };
+
+static const struct argp_option stats_table[] = {
+	{ "stats", OPTION_STATS, .doc = "Print what each dispatch and draw cost, on stderr" },
+	{ "stats-json", OPTION_STATS_JSON, "FILE", .doc = "Write the same as JSON" },
+	{ 0 },
+};
+
+static error_t parse_stats_option(int key, char *text, struct argp_state *state)
+{
+	struct cli_sim_options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = options;
+		return 0;
+	case OPTION_STATS:
+		options->stats = true;
+		options->model_option = "stats";
+		return 0;
+	case OPTION_STATS_JSON:
+		options->stats_json = text;
+		options->model_option = "stats-json";
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+const struct argp cli_sim_argp = {
+	.options = stats_table,
+	.parser = parse_stats_option,
+	.children = (const struct argp_child[]){ { .argp = &cli_model_argp }, { 0 } },
+};

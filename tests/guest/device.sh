@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# vagx as an administrator meets it: naming, the daemon's device and loading.
+set -euxo pipefail
+# shellcheck source=tools/vm/guest.sh
+. tools/vm/guest.sh
+agxkit=$AGXKIT_BUILD/agxkit
+
+# fails_with TEXT COMMAND...
+fails_with() {
+	if "${@:2}" 2>"$TMPDIR/error"; then return 1; fi
+	grep "$1" "$TMPDIR/error"
+}
+
+# The guest's first render node is vgem's.
+"$agxkit" info | grep '^device  *vagx'
+fails_with 'its driver is vgem' "$agxkit" info --device /dev/dri/renderD128
+fails_with 'is for the model' "$agxkit" info --strict --device /dev/dri/renderD129
+
+# `sim` hides both real nodes, even behind a link.
+"$agxkit" info --device model | grep '^device  *the model'
+[ "$("$agxkit" sim ls /dev/dri)" = renderD128 ]
+ln -sf /dev/dri/renderD129 "$TMPDIR/link"
+fails_with 'No such file' "$agxkit" sim "$agxkit" info --device "$TMPDIR/link"
+
+fails_with 'already has a daemon' "$agxkit" serve
+[ "$(stat -c %a /dev/vagx)" = 600 ]
+
+serve_start --soft-faults
+"$agxkit" info | grep '^soft_faults  *1'
+
+# With no alias, nothing can load it on behalf of a device.
+[ "$(grep -ac alias= /run/share/vagx.ko)" = 0 ]
+
+vagx_unload
+fails_with 'not loaded' "$agxkit" serve
+vagx_load

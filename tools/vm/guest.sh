@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# Functions for use inside the guest. Source this file; do not run it.
+
+vagx_debugfs=/sys/kernel/debug/dri/vagx
+serve_log=/run/serve.log
+
+# wait_for COMMAND...: repeats it until it succeeds, for a minute at most.
+wait_for() {
+	local deadline=$((SECONDS + 60))
+
+	until "$@"; do
+		[ $SECONDS -lt $deadline ] || { echo "gave up waiting for: $*" && return 1; }
+		sleep 0.05
+	done
+}
+
+serve_pid() { cat /run/serve.pid; }
+
+# A process that has exited has no descriptors, even if nobody has reaped it.
+has_exited() { ! compgen -G "/proc/$1/task/*/fd/*" >/dev/null; }
+
+serve_stop() {
+	[ -e /run/serve.pid ] || return 0
+	kill -KILL "$(serve_pid)" 2>/dev/null || true
+	wait_for has_exited "$(serve_pid)"
+	rm /run/serve.pid
+}
+
+# serve_start [OPTION...]: replaces the daemon.
+# shellcheck disable=SC2120 # the callers with options are elsewhere
+serve_start() {
+	serve_stop
+	: >$serve_log
+	(
+		setsid "$AGXKIT_BUILD/agxkit" serve --strict "$@" </dev/null >>$serve_log 2>&1 &
+		echo $! >/run/serve.pid
+	)
+	wait_for grep -q serving $serve_log
+}
+
+vagx_open_up() { chmod 666 /dev/dri/renderD*; }
+
+vagx_load() { "$BUSYBOX" insmod /run/share/vagx.ko && vagx_open_up; }
+
+vagx_unload() { serve_stop && wait_for "$BUSYBOX" rmmod vagx; }
+
+vagx_is_empty() { ! grep -qv ' 0$' $vagx_debugfs/objects; }
+
+# Fails if the kernel has logged a warning since the last call. Loading any
+# unsigned module from outside the kernel's tree gives two.
+kernel_is_clean() {
+	! "$BUSYBOX" dmesg -rc | grep '^<[0-4]>' | grep -v -e 'taints kernel' -e 'tainting kernel' \
+		-e 'Disabling lock debugging due to kernel taint'
+}
+
+# kmemleak reports an object only when it has been unchanged for two scans.
+kernel_has_no_leaks() {
+	local control=/sys/kernel/debug/kmemleak
+
+	[ -e $control ] || return 0
+	sleep 6
+	echo scan >$control
+	echo scan >$control
+	! grep . $control
+}
+
+guest_main() {
+	local status=1
+
+	"$BUSYBOX" dmesg -c >/dev/null
+	if vagx_load && serve_start; then
+		if [ $# = 0 ]; then
+			echo "vagx is loaded and served. Exit this shell to stop the guest."
+			setsid -wc bash -i
+		else
+			stty -onlcr
+			("$@") </dev/null
+		fi
+		status=$?
+	fi
+
+	vagx_unload && kernel_has_no_leaks || status=1
+	kernel_is_clean || status=1
+	echo $status >/run/share/status
+	stty sane # waits for the output to drain
+	"$BUSYBOX" reboot -f
+}

@@ -5,5 +5,6 @@ subdir('cmd')
 subdir('isa')
 subdir('compiler')
 
+subdir('model')
 subdir('shim')
 subdir('cli')

@@ -42,3 +42,8 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_B)
 	*capacity = MAX(needed, MAX(2 * *capacity, 8));
 	return xreallocarray(items, *capacity, item_B);
 }
+
+void *xaligned_calloc(size_t alignment_B, size_t size_B)
+{
+	return memset(checked(aligned_alloc(alignment_B, size_B)), 0, size_B);
+}

@@ -7,6 +7,7 @@
 
 /* These abort when memory runs out: bound any size that input chooses before calling them. */
 void *xcalloc(size_t count, size_t size_B);
+void *xaligned_calloc(size_t alignment_B, size_t size_B);
 void *xreallocarray(void *old, size_t count, size_t size_B);
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2);
 

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: MIT
+#include "model/cdm.h"
+
+#include "model/stream.h"
+#include "model/wave.h"
+
+#define MAX_WORKGROUP 1024
+#define MAX_WORKGROUPS BIT(62)
+#define MAX_TEXTURES 256
+
+struct dispatch {
+	const struct shader *shader;
+	uint64_t threads[3], groups[3];
+	uint32_t local[3];
+	struct model_work work;
+};
+
+static struct tile_layout shared_as_tile(const struct g13_usc_shared *shared)
+{
+	if (!shared->enable || shared->layout == G13_SHARED_LAYOUT_NO_TILE)
+		return (struct tile_layout){ 0 };
+	return (struct tile_layout){
+		.width = shared->layout == G13_SHARED_LAYOUT_16X16 ? 16 : 32,
+		.height = shared->layout == G13_SHARED_LAYOUT_32X32 ? 32 : 16,
+		.samples = shared->samples,
+		.sample_size_B = shared->sample_size_B,
+	};
+}
+
+static void place_wave(struct wave *wave, const struct dispatch *dispatch, const uint32_t group[3],
+		       const uint32_t size[3], unsigned first)
+{
+	const struct g13_usc_shared *shared = &dispatch->shader->shared;
+	unsigned x = first % size[0], y = first / size[0] % size[1], z = first / size[0] / size[1];
+
+	foreach_lane(i) {
+		wave->local[0][i] = x;
+		wave->local[1][i] = y;
+		wave->local[2][i] = z;
+		if (++x == size[0]) {
+			x = 0;
+			y = y + 1 == size[1] ? 0 : y + 1;
+			z += y == 0;
+		}
+	}
+	for (unsigned axis = 0; axis < 3; axis++) {
+		wave->group[axis] = group[axis];
+		wave->group_size[axis] = size[axis];
+		wave->launch_size[axis] = dispatch->local[axis];
+		foreach_lane(i)
+			wave->global[axis][i] =
+				group[axis] * dispatch->local[axis] + wave->local[axis][i];
+	}
+	wave->simd_group = first / LANES;
+	wave->local_memory_B = shared->enable ? shared->size_B : 0;
+	wave->tile = shared_as_tile(shared);
+}
+
+static void run_workgroup(struct worker *worker, void *context, uint64_t index)
+{
+	struct dispatch *dispatch = context;
+	const struct shader *shader = dispatch->shader;
+	uint32_t group[3], size[3], waiting = 0;
+
+	/* The last workgroup on each axis may be partial. */
+	for (unsigned axis = 0; axis < 3; index /= dispatch->groups[axis++]) {
+		group[axis] = index % dispatch->groups[axis];
+		size[axis] = MIN(dispatch->local[axis],
+				 dispatch->threads[axis] -
+					 (uint64_t)group[axis] * dispatch->local[axis]);
+	}
+
+	unsigned threads = size[0] * size[1] * size[2];
+
+	for (unsigned first = 0; first < threads; first += LANES) {
+		unsigned slot = shader->program->has_barrier ? first / LANES : 0;
+		struct wave *wave =
+			wave_start_main(worker, slot, shader, MIN(threads - first, LANES));
+
+		place_wave(wave, dispatch, group, size, first);
+		if (wave_run(wave, &dispatch->work))
+			waiting |= BIT(slot);
+	}
+	while (waiting)
+		foreach_bit(slot, waiting)
+			if (!wave_run(worker->waves[slot], &dispatch->work))
+				waiting &= ~BIT(slot);
+}
+
+/* Gives the number of workgroups. */
+static uint64_t read_grid(struct stream *stream, enum g13_cdm_mode mode, struct dispatch *dispatch)
+{
+	struct worker *worker = stream->worker;
+	bool direct = mode == G13_CDM_MODE_DIRECT;
+	uint64_t indirect = direct ? 0 : stream_take(stream, cdm_indirect).address;
+	struct g13_cdm_size grid =
+		direct ? stream_take(stream, cdm_size) : mmu_take(worker, cdm_size, &indirect);
+	struct g13_cdm_size local = mode == G13_CDM_MODE_INDIRECT_LOCAL ?
+					    mmu_take(worker, cdm_size, &indirect) :
+					    stream_take(stream, cdm_size);
+	unsigned __int128 threads = (unsigned __int128)local.x * local.y * local.z, groups = 1;
+
+	if (!grid.x || !grid.y || !grid.z)
+		return 0;
+	if (!threads || threads > MAX_WORKGROUP)
+		worker_fault(worker, MODEL_FAULT_BAD_WORD, "a workgroup of %u x %u x %u threads",
+			     local.x, local.y, local.z);
+
+	for (unsigned axis = 0; axis < 3; axis++) {
+		uint64_t size = dispatch->local[axis] =
+			(uint32_t[]){ local.x, local.y, local.z }[axis];
+
+		dispatch->threads[axis] = (uint32_t[]){ grid.x, grid.y, grid.z }[axis] *
+					  (mode == G13_CDM_MODE_INDIRECT_GLOBAL ? size : 1);
+		dispatch->groups[axis] = DIV_ROUND_UP(dispatch->threads[axis], size);
+		groups *= dispatch->groups[axis];
+	}
+	if (groups > MAX_WORKGROUPS)
+		worker_fault(worker, MODEL_FAULT_TIMEOUT, "a grid of %u x %u x %u would never end",
+			     grid.x, grid.y, grid.z);
+	return groups;
+}
+
+static void launch(struct stream *stream, void *shader_memory)
+{
+	struct worker *worker = stream->worker;
+	struct dispatch dispatch = {
+		.work = { .stage = MODEL_STAGE_COMPUTE, .stream_address = stream->at },
+	};
+	struct g13_cdm_launch word = stream_take(stream, cdm_launch);
+	uint64_t groups = read_grid(stream, word.mode, &dispatch);
+
+	if (groups) {
+		dispatch.shader =
+			shader_load(worker, shader_memory, shader_request_from(word, word.pipeline),
+				    &dispatch.work);
+		dispatch.work.registers = dispatch.shader->register_halves;
+		worker_share(worker, groups, run_workgroup, &dispatch);
+	}
+	worker_report(worker, &dispatch.work);
+}
+
+void cdm_run(struct worker *worker)
+{
+	struct stream stream = { worker, worker->job->compute->cdm_ctrl_stream_base, 0 };
+	void *shader_memory = worker_alloc(
+		worker, shader_size_B((struct shader_request){ .texture_count = MAX_TEXTURES }));
+
+	for (;;) {
+		uint32_t word = stream_peek(&stream);
+
+		switch (mmu_unpack(worker, cdm_header, &word).block) {
+		case G13_CDM_BLOCK_LAUNCH:
+			launch(&stream, shader_memory);
+			break;
+		case G13_CDM_BLOCK_LINK: {
+			struct g13_cdm_link link = stream_take(&stream, cdm_link);
+
+			stream_link(&stream, link.target, link.with_return);
+			break;
+		}
+		case G13_CDM_BLOCK_BARRIER: /* dispatches already run one after another */
+			if (stream_take(&stream, cdm_barrier).returns)
+				stream_return(&stream);
+			break;
+		case G13_CDM_BLOCK_RETURN:
+			stream_return(&stream);
+			break;
+		case G13_CDM_BLOCK_TERMINATE:
+			return;
+		}
+	}
+}

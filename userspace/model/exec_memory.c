@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: MIT
+/* Loads, stores and atomics on device memory, workgroup memory and the stack. */
+#include "model/transfer.h"
+#include "util/alloc.h"
+
+#define LINE_B 128
+#define STACK_LIMIT_B (256 << 10)
+
+static void count_transactions(struct wave *wave, const uint64_t *addresses, uint32_t lanes,
+			       unsigned size_B)
+{
+	uint64_t lines[2 * LANES];
+	unsigned count = 0;
+
+	foreach_bit(i, lanes) {
+		for (unsigned end = 0; end < 2; end++) {
+			uint64_t line = (addresses[i] + end * (size_B - 1)) / LINE_B;
+			unsigned at = count;
+
+			while (at > 0 && lines[at - 1] != line)
+				at--;
+			if (at == 0)
+				lines[count++] = line;
+		}
+	}
+	wave->work.memory_transactions += count;
+}
+
+INLINE void device_addresses(struct wave *wave, const struct isa_instr *isa,
+			     const struct isa_operand *base, unsigned element_B, unsigned size_B,
+			     uint32_t lanes, uint64_t *restrict addresses)
+{
+	unsigned shift = g13_log2(element_B) + isa->shift;
+	int64_t bases[LANES], indices[LANES];
+
+	read_wide(wave, &base[0], bases);
+	read_wide(wave, &base[1], indices);
+	foreach_lane(i)
+		addresses[i] = (bases[i] + ((uint64_t)indices[i] << shift)) & -(uint64_t)element_B;
+
+	mmu_sync(wave->worker);
+	if (wave->worker->job->report_work)
+		count_transactions(wave, addresses, lanes, size_B);
+}
+
+INLINE uint8_t *device_pointer(struct worker *worker, uint64_t address, bool write)
+{
+	uint8_t *host = mmu_try(worker, address, write);
+
+	if (unlikely(!host) && !worker->job->soft_faults)
+		mmu_fault(worker, address, write, write ? "shader store" : "shader load");
+	return host;
+}
+
+VECTORISED void exec_device_access(struct wave *wave, const struct insn *insn)
+{
+	bool store = insn->isa.op == ISA_OP_DEVICE_STORE, straddles = false;
+	uint32_t lanes = store ? exec_storing_lanes(wave) : wave->active;
+	uint8_t *pointers[LANES] = { 0 };
+	uint64_t addresses[LANES];
+	struct transfer transfer;
+
+	if (!lanes)
+		return;
+
+	transfer_init(&transfer, insn);
+	device_addresses(wave, &insn->isa, &insn->isa.src[store], transfer.element_B,
+			 transfer.size_B, lanes, addresses);
+	if (store)
+		transfer_from_registers(&transfer, wave, insn);
+
+	foreach_lane(i)
+		straddles |= addresses[i] % MODEL_PAGE_B + transfer.size_B > MODEL_PAGE_B;
+
+	/* An element is aligned, so it lies in one page. A vector may not. */
+	foreach_bit(c, straddles ? transfer.element_mask : 1) {
+		unsigned offset_B = c * transfer.element_B;
+
+		foreach_bit(i, lanes) {
+			uint8_t *host =
+				device_pointer(wave->worker, addresses[i] + offset_B, store);
+
+			pointers[i] = host ? host - offset_B : NULL;
+		}
+		transfer_move(&transfer, pointers, straddles ? BIT(c) : transfer.element_mask,
+			      store);
+	}
+
+	if (!store)
+		transfer_to_registers(&transfer, wave, insn);
+}
+
+/* An array index out of range must not bring a program down, so only the checker objects. */
+static uint8_t *bounded(struct wave *wave, uint8_t *memory, size_t memory_B, size_t offset_B,
+			size_t size_B, const char *name)
+{
+	if (offset_B + size_B <= memory_B)
+		return memory + offset_B;
+	if (wave->worker->job->strict)
+		worker_fault(wave->worker, MODEL_FAULT_STRICT,
+			     "offset %zu is past the %zu bytes of %s", offset_B, memory_B, name);
+	return NULL;
+}
+
+static void local_pointers(struct wave *wave, const struct isa_operand *base, unsigned element_B,
+			   unsigned size_B, uint8_t **pointers)
+{
+	lane_bits scratch;
+	const uint32_t *offsets = read_bits(wave, base, scratch);
+
+	if (base[1].file != ISA_IMM || base[1].value)
+		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
+			     "an index into workgroup memory, whose unit is unknown");
+	foreach_bit(i, wave->active)
+		pointers[i] = bounded(wave, wave->worker->local_memory, wave->local_memory_B,
+				      offsets[i] & -element_B, size_B, "workgroup memory");
+}
+
+static void move(struct transfer *transfer, struct wave *wave, const struct insn *insn,
+		 uint8_t **pointers, bool store)
+{
+	if (store)
+		transfer_from_registers(transfer, wave, insn);
+	transfer_move(transfer, pointers, transfer->element_mask, store);
+	if (!store)
+		transfer_to_registers(transfer, wave, insn);
+}
+
+void exec_local_access(struct wave *wave, const struct insn *insn)
+{
+	bool store = insn->isa.op == ISA_OP_LOCAL_STORE;
+	uint8_t *pointers[LANES] = { 0 };
+	struct transfer transfer;
+
+	transfer_init(&transfer, insn);
+	local_pointers(wave, &insn->isa.src[store], transfer.element_B, transfer.size_B, pointers);
+	move(&transfer, wave, insn, pointers, store);
+}
+
+void exec_stack_access(struct wave *wave, const struct insn *insn)
+{
+	bool store = insn->isa.op == ISA_OP_STACK_STORE;
+	lane_bits scratch;
+	const uint32_t *offsets = read_bits(wave, &insn->isa.src[store], scratch);
+	uint8_t *pointers[LANES] = { 0 };
+	struct transfer transfer;
+
+	transfer_init(&transfer, insn);
+	foreach_bit(i, wave->active)
+		pointers[i] =
+			bounded(wave, wave->stack + i * wave->stack_capacity_B, wave->stack_B,
+				offsets[i] & -transfer.element_B, transfer.size_B, "the stack");
+	move(&transfer, wave, insn, pointers, store);
+}
+
+/* Each lane has a private stack, so the helper program that hands out blocks never runs. */
+void exec_stack_adjust(struct wave *wave, const struct insn *insn)
+{
+	int64_t size_B =
+		wave->stack_B + (int16_t)insn->isa.src[0].value * (int64_t)sizeof(uint32_t);
+
+	if (insn->isa.src[0].file != ISA_IMM || size_B < 0 || size_B > STACK_LIMIT_B)
+		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
+			     "a stack whose size is variable or not from 0 to %d bytes",
+			     STACK_LIMIT_B);
+
+	if ((size_t)size_B > wave->stack_capacity_B) {
+		uint8_t *stack = xcalloc(LANES, size_B);
+
+		for (unsigned i = 0; wave->stack_B && i < LANES; i++)
+			memcpy(stack + i * size_B, wave->stack + i * wave->stack_capacity_B,
+			       wave->stack_B);
+		free(wave->stack);
+		wave->stack = stack;
+		wave->stack_capacity_B = size_B;
+	}
+	wave->stack_B = size_B;
+}
+
+static uint32_t atomic_result(enum isa_atomic op, uint32_t old, uint32_t value, uint32_t expected)
+{
+	switch (op) {
+	case ISA_ATOMIC_ADD:
+		return old + value;
+	case ISA_ATOMIC_SUB:
+		return old - value;
+	case ISA_ATOMIC_XCHG:
+		return value;
+	case ISA_ATOMIC_CMPXCHG:
+		return old == expected ? value : old;
+	case ISA_ATOMIC_UMIN:
+		return MIN(old, value);
+	case ISA_ATOMIC_SMIN:
+		return MIN((int32_t)old, (int32_t)value);
+	case ISA_ATOMIC_UMAX:
+		return MAX(old, value);
+	case ISA_ATOMIC_SMAX:
+		return MAX((int32_t)old, (int32_t)value);
+	case ISA_ATOMIC_AND:
+		return old & value;
+	case ISA_ATOMIC_OR:
+		return old | value;
+	default:
+		return old ^ value;
+	}
+}
+
+void exec_atomic(struct wave *wave, const struct insn *insn)
+{
+	const struct isa_instr *isa = &insn->isa;
+	const uint32_t *values = wave->registers[isa->src[0].value / 2];
+	const uint32_t *expected =
+		wave->registers[isa->src[0].value / 2 + (isa->atomic == ISA_ATOMIC_CMPXCHG)];
+	uint8_t *pointers[LANES] = { 0 };
+	uint64_t addresses[LANES];
+	lane_bits old = { 0 };
+
+	if (isa->op == ISA_OP_LOCAL_ATOMIC) {
+		local_pointers(wave, &isa->src[1], sizeof(uint32_t), sizeof(uint32_t), pointers);
+	} else {
+		device_addresses(wave, isa, &isa->src[1], sizeof(uint32_t), sizeof(uint32_t),
+				 wave->active, addresses);
+		foreach_bit(i, wave->active)
+			if (device_pointer(wave->worker, addresses[i], true))
+				pointers[i] = device_pointer(wave->worker, addresses[i], false);
+	}
+
+	foreach_lane(i) {
+		uint32_t *word = (uint32_t *)pointers[i];
+
+		while (word && !__atomic_compare_exchange_n(
+				       word, &old[i],
+				       atomic_result(isa->atomic, old[i], values[i], expected[i]),
+				       false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+			;
+	}
+	if (isa->dest.file == ISA_REG)
+		write_bits(wave, &isa->dest, old);
+}
+
+/* Workgroups and tiles run on several host threads. */
+void exec_fence(struct wave *wave UNUSED, const struct insn *insn UNUSED)
+{
+	atomic_thread_fence(memory_order_seq_cst);
+}

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: MIT
+/* The operands of texture reads. */
+#include "model/exec_image.h"
+#include "model/sample.h"
+
+#define FIRST_HEAP_SAMPLER 28
+#define OFFSET_BITS 4
+
+struct operands {
+	lane_floats coordinates[3], dx[3], dy[3];
+	lane_floats lod, min_lod, reference; /* `lod` is the bias in some modes */
+	lane_bits positions[3], layer, sample, offsets;
+};
+
+static bool has_implicit_lod(const struct wave *wave, const struct isa_instr *isa)
+{
+	return wave->quads && isa->op == ISA_OP_TEXTURE_SAMPLE && isa->gather == ISA_GATHER_NONE &&
+	       isa->lod != ISA_LOD_LEVEL && isa->lod != ISA_LOD_LEVEL_UNIFORM;
+}
+
+static bool has_gradients(const struct isa_instr *isa)
+{
+	return isa->lod == ISA_LOD_GRADIENT || isa->lod == ISA_LOD_GRADIENT_MIN;
+}
+
+static void read_component_floats(struct wave *wave, const struct isa_operand *operand, unsigned n,
+				  float *out)
+{
+	struct isa_operand part = component(operand, n);
+
+	read_plain_floats(wave, &part, out);
+}
+
+static void read_lod(struct wave *wave, const struct isa_instr *isa, struct operands *in)
+{
+	const struct isa_operand *lod = &isa->src[1];
+	unsigned axes = dim_axes(isa->dim);
+	lane_bits scratch;
+
+	foreach_lane(i) {
+		in->lod[i] = 0;
+		in->min_lod[i] = -INFINITY;
+	}
+
+	for (unsigned axis = 0; axis < axes; axis++) {
+		const float *u = in->coordinates[axis];
+
+		if (has_gradients(isa)) {
+			read_component_floats(wave, lod, 2 * axis, in->dx[axis]);
+			read_component_floats(wave, lod, 2 * axis + 1, in->dy[axis]);
+		} else if (has_implicit_lod(wave, isa)) {
+			foreach_lane(i) {
+				in->dx[axis][i] = u[i | 1] - u[i & ~1];
+				in->dy[axis][i] = u[i | 2] - u[i & ~2];
+			}
+		}
+	}
+
+	if (isa->lod == ISA_LOD_GRADIENT_MIN) {
+		struct isa_operand min = isa_reg(lod->value + 4 * axes, ISA_16);
+
+		read_plain_floats(wave, &min, in->min_lod);
+	} else if (isa->lod == ISA_LOD_BIAS_MIN || isa->lod == ISA_LOD_BIAS_MIN_UNIFORM) {
+		read_component_floats(wave, lod, 1, in->min_lod);
+	}
+
+	if (isa->lod == ISA_LOD_AUTO || has_gradients(isa))
+		return;
+	if (isa->op == ISA_OP_TEXTURE_SAMPLE) {
+		read_plain_floats(wave, lod, in->lod);
+	} else {
+		const uint32_t *level = read_extended(wave, lod, true, scratch);
+
+		foreach_lane(i)
+			in->lod[i] = (int32_t)level[i];
+	}
+}
+
+static void read_operands(struct wave *wave, const struct isa_instr *isa, struct operands *in)
+{
+	struct isa_operand offsets = component(&isa->src[5], isa->compare);
+	lane_bits scratch;
+
+	image_read_coordinates(wave, isa, in->positions, in->layer, in->sample);
+	for (unsigned axis = 0; isa->op == ISA_OP_TEXTURE_SAMPLE && axis < dim_axes(isa->dim);
+	     axis++)
+		read_component_floats(wave, &isa->src[0], axis, in->coordinates[axis]);
+	read_lod(wave, isa, in);
+	if (isa->compare)
+		read_plain_floats(wave, &isa->src[5], in->reference);
+	if (isa->has_offset)
+		memcpy(in->offsets, read_bits(wave, &offsets, scratch), sizeof(scratch));
+}
+
+static void bind_sampler(struct sampling *s, const struct wave *wave, unsigned index)
+{
+	const struct model_job *job = s->worker->job;
+	uint64_t heap = job->compute ? job->compute->sampler_heap : job->render->sampler_heap;
+	unsigned heap_count =
+		job->compute ? job->compute->sampler_count : job->render->sampler_count;
+
+	if (index < SAMPLER_REGISTERS) {
+		s->sampler = mmu_unpack(s->worker, sampler, wave->shader->samplers[index].sampler);
+		memcpy(s->border, wave->shader->samplers[index].border, sizeof(s->border));
+	} else if (index - FIRST_HEAP_SAMPLER < heap_count) {
+		heap += (index - FIRST_HEAP_SAMPLER) * G13_SAMPLER_SIZE_B;
+		s->sampler = mmu_take(s->worker, sampler, &heap);
+		memset(s->border, 0, sizeof(s->border));
+	} else {
+		worker_fault(s->worker, MODEL_FAULT_BAD_INSTRUCTION,
+			     "sampler %u is neither a register nor among the heap's %u", index,
+			     heap_count);
+	}
+}
+
+static union texel read_lane(const struct sampling *s, const struct isa_instr *isa,
+			     const struct operands *in, bool derivatives, unsigned i)
+{
+	struct lookup lookup = { .layer = in->layer[i], .sample = in->sample[i] };
+	float dx[3], dy[3], lod = in->lod[i];
+
+	for (unsigned axis = 0; isa->has_offset && axis < s->axes; axis++)
+		lookup.offset[axis] =
+			sign_extend(in->offsets[i] >> OFFSET_BITS * axis, OFFSET_BITS);
+	if (isa->compare)
+		lookup.reference = in->reference[i];
+
+	if (isa->op == ISA_OP_TEXTURE_LOAD)
+		return sample_fetch(s, &lookup,
+				    (int32_t[]){ in->positions[0][i], in->positions[1][i],
+						 in->positions[2][i] },
+				    lod);
+
+	for (unsigned axis = 0; axis < s->axes; axis++) {
+		lookup.coordinates[axis] = in->coordinates[axis][i];
+		dx[axis] = derivatives ? in->dx[axis][i] : 0;
+		dy[axis] = derivatives ? in->dy[axis][i] : 0;
+	}
+	if (isa->gather != ISA_GATHER_NONE)
+		return sample_gather(s, &lookup, isa->gather / 2);
+
+	if (derivatives)
+		lod += sample_lod(s, lookup.coordinates, dx, dy);
+	lod = MAX(lod, in->min_lod[i]);
+	if (isa->query_lod)
+		return (union texel){ .f = { sample_level(s, lod), lod } };
+	return sample_filter(s, &lookup, lod);
+}
+
+void exec_texture(struct wave *wave, const struct insn *insn)
+{
+	const struct isa_instr *isa = &insn->isa;
+	bool derivatives = has_gradients(isa) || has_implicit_lod(wave, isa);
+	struct sampling s = {
+		.worker = wave->worker,
+		.axes = dim_axes(isa->dim),
+		.is_cube = isa->dim == ISA_DIM_CUBE || isa->dim == ISA_DIM_CUBE_ARRAY,
+		.compares = isa->compare,
+	};
+	lane_bits texture_scratch, sampler_scratch, out[4] = { 0 };
+	const uint32_t *textures = read_bits(wave, &isa->src[3], texture_scratch);
+	const uint32_t *samplers = read_bits(wave, &isa->src[4], sampler_scratch);
+	struct operands in;
+	int bound = -1;
+	unsigned n = 0;
+
+	if (isa->sparse && wave->active)
+		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED, "sparse residency");
+
+	read_operands(wave, isa, &in);
+	mmu_sync(wave->worker);
+	foreach_bit(i, wave->active) {
+		if (bound < 0 || textures[i] != textures[bound] || samplers[i] != samplers[bound]) {
+			s.image = image_bind(wave, isa, textures[i], false);
+			bind_sampler(&s, wave, samplers[i]);
+			bound = i;
+		}
+
+		union texel texel = read_lane(&s, isa, &in, derivatives, i);
+		bool halves = isa->dest.size == ISA_16 &&
+			      (isa->query_lod || !texel_is_integer(&s.image->format));
+
+		for (unsigned c = 0; c < 4; c++)
+			out[c][i] = halves ? float_to_half(texel.f[c]) : texel.u[c];
+	}
+
+	foreach_bit(c, isa->mask) {
+		struct isa_operand dest = component(&isa->dest, n++);
+
+		write_bits(wave, &dest, out[c]);
+	}
+}

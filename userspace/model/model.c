@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+#include <sched.h>
+#include <time.h>
+
+#include "model/cdm.h"
+#include "model/render.h"
+#include "model/wave.h"
+#include "util/alloc.h"
+
+#define MAX_WORKERS 64
+#define NS_PER_MS 1000000
+#define NS_PER_S 1000000000
+
+static unsigned processor_count(void)
+{
+	cpu_set_t set;
+
+	return sched_getaffinity(0, sizeof(set), &set) ? MAX_WORKERS : CPU_COUNT(&set);
+}
+
+struct model *model_create(unsigned threads)
+{
+	struct model *model = xcalloc(1, sizeof(*model));
+
+	threads = threads ?: processor_count();
+	model->worker_count = MIN(threads, MAX_WORKERS);
+	model->started_count = 1;
+	model->workers = xcalloc(model->worker_count, sizeof(*model->workers));
+	for (unsigned i = 0; i < model->worker_count; i++)
+		model->workers[i].model = model;
+	model->programs = program_cache_create();
+	pthread_mutex_init(&model->lock, NULL);
+	pthread_cond_init(&model->wake, NULL);
+	pthread_cond_init(&model->idle, NULL);
+	return model;
+}
+
+void model_destroy(struct model *model)
+{
+	if (!model)
+		return;
+
+	workers_stop(model);
+	for (struct worker *w = model->workers; w < model->workers + model->worker_count; w++) {
+		for (unsigned i = 0; i < ARRAY_SIZE(w->waves); i++)
+			wave_destroy(w->waves[i]);
+		free(w->images);
+		free(w->tile);
+	}
+	pthread_cond_destroy(&model->idle);
+	pthread_cond_destroy(&model->wake);
+	pthread_mutex_destroy(&model->lock);
+	program_cache_destroy(model->programs);
+	free(model->workers);
+	free(model);
+}
+
+static void begin_job(struct model *model, const struct model_job *job, struct model_fault *fault)
+{
+	*fault = (struct model_fault){ 0 };
+	model->fault = fault;
+	model->stopped = false;
+	model->job_memory_B = 0;
+	program_cache_trim(model->programs);
+
+	clock_gettime(CLOCK_MONOTONIC, &model->deadline);
+
+	uint64_t ns = model->deadline.tv_nsec + (uint64_t)job->timeout_ms * NS_PER_MS;
+
+	model->deadline.tv_sec += ns / NS_PER_S;
+	model->deadline.tv_nsec = ns % NS_PER_S;
+
+	for (struct worker *w = model->workers; w < model->workers + model->worker_count; w++) {
+		w->job = job;
+		w->site = (struct site){ 0 };
+		w->insn = NULL;
+		mmu_flush(w);
+	}
+}
+
+bool model_run(struct model *model, const struct model_job *job, struct model_fault *fault)
+{
+	jmp_buf unwind;
+
+	begin_job(model, job, fault);
+	model->workers->unwind = &unwind;
+	if (!setjmp(unwind)) {
+		if (job->compute)
+			cdm_run(model->workers);
+		else
+			render_run(model->workers);
+	}
+
+	model->workers->unwind = NULL;
+	for (unsigned i = 0; i < model->worker_count; i++)
+		arena_free(&model->workers[i].arena);
+	return !model->stopped;
+}

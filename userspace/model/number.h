@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: MIT */
+/* The number formats of shaders and images. No branches, so that loops over lanes vectorise. */
+#pragma once
+
+#include <math.h>
+
+#include "util/macros.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+#define FLOAT_SIGN 0x80000000u
+#define FLOAT_INFINITY 0x7f800000u
+#define FLOAT_NAN 0x7fc00000u
+#define FLOAT_MANTISSA_BITS 23
+#define HALF_SIGN 0x8000u
+#define HALF_MANTISSA_BITS 10
+
+INLINE uint32_t float_flush(uint32_t bits)
+{
+	return bits & FLOAT_INFINITY ? bits : bits & FLOAT_SIGN;
+}
+
+INLINE uint32_t float_result(float value)
+{
+	return isnan(value) ? FLOAT_NAN : float_flush(float_bits(value));
+}
+
+/* NaN gives `low`. */
+INLINE float float_clamp(float value, float low, float high)
+{
+	value = value > low ? value : low;
+	return value < high ? value : high;
+}
+
+/* A small float has no sign, 5 exponent bits with a bias of 15, and `mantissa` bits. */
+#define SMALL_REBIAS ((127u - 15) << FLOAT_MANTISSA_BITS)
+
+INLINE float small_to_float(uint32_t bits, unsigned mantissa)
+{
+	uint32_t wide = bits << (FLOAT_MANTISSA_BITS - mantissa), exponent = bits >> mantissa;
+	float subnormal = (int32_t)bits * (0x1p-14f / (1 << mantissa));
+
+	wide = exponent == 31 ? wide | FLOAT_INFINITY : wide + SMALL_REBIAS;
+	return exponent ? bits_float(wide) : subnormal;
+}
+
+/* From the bits of a float's magnitude, rounding to nearest even. */
+INLINE uint32_t float_to_small(uint32_t bits, unsigned mantissa)
+{
+	unsigned dropped = FLOAT_MANTISSA_BITS - mantissa;
+	uint32_t infinity = 31u << mantissa;
+
+	/* Adding a float whose last bit is worth the smallest subnormal does the rounding. */
+	float aligner = 0x1p-14f * (1 << dropped);
+	uint32_t subnormal = float_bits(bits_float(bits) + aligner) - float_bits(aligner);
+	uint32_t normal =
+		(bits - SMALL_REBIAS + (1u << (dropped - 1)) - 1 + (bits >> dropped & 1)) >>
+		dropped;
+	uint32_t finite = bits < float_bits(0x1p-14f) ? subnormal : MIN(normal, infinity);
+
+	return bits > FLOAT_INFINITY ? infinity | 1u << (mantissa - 1) : finite;
+}
+
+INLINE float half_to_float(uint32_t half)
+{
+	return bits_float(float_bits(small_to_float(half & (HALF_SIGN - 1), HALF_MANTISSA_BITS)) |
+			  (half & HALF_SIGN) << 16);
+}
+
+INLINE uint32_t float_to_half(float value)
+{
+	uint32_t bits = isnan(value) ? FLOAT_NAN : float_bits(value);
+
+	return float_to_small(bits & ~FLOAT_SIGN, HALF_MANTISSA_BITS) | (bits & FLOAT_SIGN) >> 16;
+}
+
+INLINE uint32_t float_to_unsigned_small(float value, unsigned mantissa)
+{
+	return float_to_small(value < 0 ? 0 : float_bits(value) & ~FLOAT_SIGN, mantissa);
+}
+
+/* For up to 16 bits. */
+INLINE float unorm_to_float(uint32_t bits, unsigned width)
+{
+	return (int32_t)bits / (float)((1 << width) - 1);
+}
+
+INLINE float snorm_to_float(uint32_t bits, unsigned width)
+{
+	int32_t value = (int32_t)(bits << (32 - width)) >> (32 - width);
+
+	return float_clamp(value / (float)((1 << (width - 1)) - 1), -1, 1);
+}
+
+INLINE uint32_t float_to_unorm(float value, unsigned width)
+{
+	return (int32_t)rintf(float_clamp(value, 0, 1) * ((1 << width) - 1));
+}
+
+INLINE uint32_t float_to_snorm(float value, unsigned width)
+{
+	float clamped = isnan(value) ? 0 : float_clamp(value, -1, 1);
+
+	return (int32_t)rintf(clamped * ((1 << (width - 1)) - 1)) & ((1 << width) - 1);
+}
+
+INLINE uint32_t spread_bits(uint32_t bits)
+{
+	bits &= 0xffff;
+	bits = (bits | bits << 8) & 0x00ff00ff;
+	bits = (bits | bits << 4) & 0x0f0f0f0f;
+	bits = (bits | bits << 2) & 0x33333333;
+	return (bits | bits << 1) & 0x55555555;
+}
+
+/* Morton order. */
+INLINE uint32_t interleave(uint32_t x, uint32_t y)
+{
+	return spread_bits(x) | spread_bits(y) << 1;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* Shaders, decoded once. */
+#pragma once
+
+#include "isa/isa.h"
+#include "model/worker.h"
+
+struct wave;
+struct insn;
+
+typedef void exec_fn(struct wave *wave, const struct insn *insn);
+
+/* A bit for each 16-bit register. */
+struct register_set {
+	uint64_t words[ISA_REGISTERS / 64];
+};
+
+struct insn {
+	exec_fn *exec;
+	const struct insn *target; /* of a jump; NULL if it leaves the program */
+	uint64_t pc;
+	unsigned size_B; /* 0 if the bytes are no instruction */
+	struct isa_instr isa;
+	uint32_t floats[3]; /* the sources that are float immediates, widened */
+
+	struct register_set reads, writes;
+	unsigned register_end;
+	bool is_async;
+};
+
+struct program {
+	struct program *next;
+	uint64_t address;
+	uint8_t *code;
+	size_t code_B;
+	struct insn *insns; /* the last one always faults */
+	size_t insn_count;
+	bool has_barrier, writes_memory, ends_unmapped;
+};
+
+struct program_cache *program_cache_create(void);
+void program_cache_destroy(struct program_cache *cache);
+
+/* Only between jobs: programs last until then. */
+void program_cache_trim(struct program_cache *cache);
+
+const struct program *program_get(struct worker *worker, uint64_t address);
+
+/* Fills in which registers an instruction reads and writes. */
+void insn_find_registers(struct insn *insn);
+
+/* The number of texture coordinates, without layer or sample. */
+unsigned dim_axes(enum isa_dim dim);
+bool dim_is_array(enum isa_dim dim);
+bool dim_is_multisampled(enum isa_dim dim);

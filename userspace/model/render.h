@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A render command. The vertex half (vdm.c, assembly.c, vertex.c, clip.c) sorts primitives into
+ * tiles. The fragment half (tile.c, raster.c, depth.c, fragment.c) then draws each tile alone.
+ */
+#pragma once
+
+#include "model/image.h"
+#include "model/ppp.h"
+#include "model/wave.h"
+
+#define SUBPIXELS 256
+#define MAX_SAMPLES 4
+#define MAX_COEFFICIENTS 256
+
+/* Shared by the draws that follow one fragment shader record. Loaded if any reaches a tile. */
+struct fragment_program {
+	const struct shader *shader;
+	unsigned coefficient_count;
+	struct coefficient {
+		uint8_t source, shade_model, component;
+		uint16_t slot;
+	} * coefficients;
+};
+
+/* One Index List. */
+struct draw {
+	struct draw *next;
+	struct site site;
+	const struct ppp *ppp; /* NULL if nothing is rasterised */
+	const struct shader *vertex_shader;
+	struct fragment_program *fragment;
+	unsigned vertex_words, provoking_vertex;
+	unsigned corners; /* of each primitive: 1, 2 or 3 */
+	bool reaches_tiles;
+	struct model_work vertex_work, fragment_work;
+};
+
+struct screen_vertex {
+	int32_t x, y; /* in subpixels */
+	float z, inverse_w;
+	float weights[2]; /* of the primitive's corners 1 and 2, in clip space */
+};
+
+/* A point, line or triangle after clipping. */
+struct primitive {
+	struct draw *draw;
+	const uint32_t *corners[3]; /* the outputs of its unclipped vertices; the last repeats */
+	struct screen_vertex vertices[3];
+	uint32_t id;
+	uint16_t layer;
+	uint8_t view, vertex_count : 2, back_facing : 1;
+};
+
+#define BATCH_PRIMITIVES 1024
+
+/* A run of one instance's primitives, which one worker shades and clips. */
+struct batch {
+	struct draw *draw;
+	uint32_t instance, first_id, count;
+	const uint32_t *vertex_ids; /* draw->corners for each primitive */
+	struct primitive_block *first_block, *last_block;
+};
+
+struct primitive_block {
+	struct primitive_block *next;
+	unsigned count, capacity;
+	struct primitive primitives[];
+};
+
+struct bin {
+	struct bin_block *first, *last;
+};
+
+struct bin_block {
+	struct bin_block *next;
+	unsigned count;
+	const struct primitive *primitives[14];
+};
+
+struct render {
+	const struct drm_asahi_cmd_render *command;
+	struct tile_layout tile;
+	unsigned tiles_across, tiles_down;
+	struct {
+		int x, y; /* in subpixels, from the pixel's corner */
+	} sample_positions[MAX_SAMPLES];
+
+	struct draw *first_draw, **last_draw;
+	struct batch batches[256];
+	unsigned batch_count;
+	struct bin **bins; /* for each layer, NULL or one for each tile */
+
+	const struct shader *background, *end_of_tile;
+	struct g13_zls_control zls;
+	struct image depth, stencil;
+};
+
+/* The words of an Index List, with those of an indirect draw filled in. */
+struct index_list {
+	enum g13_primitive primitive;
+	uint32_t count, instances, start;
+	bool indexed, restart;
+	uint32_t restart_index;
+	uint64_t buffer, buffer_B, first_index;
+	unsigned index_B;
+};
+
+void render_run(struct worker *worker);
+void vdm_run(struct worker *worker, struct render *render);
+void assembly_run(struct worker *worker, struct render *render, struct draw *draw,
+		  const struct index_list *list);
+
+/* Shades, clips and bins all the batches that wait. */
+void vertex_flush(struct worker *worker, struct render *render);
+
+/* Adds what is visible of a primitive to the batch. */
+void clip_primitive(struct worker *worker, const struct render *render, struct batch *batch,
+		    const uint32_t *const corners[3], uint32_t id);
+
+/* The pixels that may be covered. */
+struct box primitive_box(const struct render *render, const struct primitive *primitive);
+
+void tile_run(struct worker *worker, void *render, uint64_t index);

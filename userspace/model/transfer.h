@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Moves a format-converting access's elements between registers and host memory. */
+#pragma once
+
+#include "model/exec.h"
+#include "model/texel.h"
+
+struct transfer {
+	unsigned element_B;
+	unsigned element_mask; /* a packed format has one element for all channels */
+	unsigned size_B;       /* up to the end of the last element */
+	lane_bits elements[4];
+};
+
+void transfer_init(struct transfer *transfer, const struct insn *insn);
+
+/* The masked channels are in consecutive registers, from the first source or the destination. */
+void transfer_from_registers(struct transfer *transfer, struct wave *wave, const struct insn *insn);
+void transfer_to_registers(struct transfer *transfer, struct wave *wave, const struct insn *insn);
+
+/* Moves the elements in `mask`. A lane whose pointer is NULL loads zero and stores nothing. */
+void transfer_move(struct transfer *transfer, uint8_t *const pointers[LANES], unsigned mask,
+		   bool store);
+
+/* The four-channel image format with the same bits. */
+struct texel_format transfer_texel_format(enum isa_format format);

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: MIT
+/* Shades each batch's distinct vertices, and sorts the primitives that come of them into tiles. */
+#include "model/render.h"
+
+#define VERTEX_ID_REGISTER 5
+#define INSTANCE_ID_REGISTER 6
+#define BATCH_VERTICES (3 * BATCH_PRIMITIVES)
+#define GOLDEN_RATIO 0x9e3779b1u
+
+/* Gives the number of distinct IDs, and each use's place among them. */
+static unsigned find_distinct(const uint32_t *ids, unsigned count, uint32_t *distinct,
+			      uint16_t *places)
+{
+	unsigned bits = g13_log2(count) + 2, found = 0;
+	uint16_t table[4 * BATCH_VERTICES]; /* a place + 1 */
+
+	memset(table, 0, sizeof(*table) << bits);
+	for (unsigned i = 0; i < count; i++) {
+		unsigned slot = ids[i] * GOLDEN_RATIO >> (32 - bits);
+
+		while (table[slot] && distinct[table[slot] - 1] != ids[i])
+			slot = (slot + 1) % (1u << bits);
+		if (!table[slot]) {
+			distinct[found] = ids[i];
+			table[slot] = ++found;
+		}
+		places[i] = table[slot] - 1;
+	}
+	return found;
+}
+
+static void shade_batch(struct worker *worker, void *context, uint64_t index)
+{
+	struct render *render = context;
+	struct batch *batch = &render->batches[index];
+	struct draw *draw = batch->draw;
+	uint32_t ids[BATCH_VERTICES];
+	uint16_t places[BATCH_VERTICES];
+	unsigned count =
+		find_distinct(batch->vertex_ids, batch->count * draw->corners, ids, places);
+	size_t outputs_B = (size_t)count * draw->vertex_words * sizeof(uint32_t);
+
+	worker->site = draw->site;
+
+	uint32_t *outputs = memset(worker_alloc(worker, outputs_B), 0, outputs_B);
+
+	for (unsigned first = 0; first < count; first += LANES) {
+		unsigned lanes = MIN(count - first, LANES);
+		struct wave *wave = wave_start_main(worker, 0, draw->vertex_shader, lanes);
+
+		for (unsigned i = 0; i < lanes; i++) {
+			wave->registers[VERTEX_ID_REGISTER][i] = ids[first + i];
+			wave->registers[INSTANCE_ID_REGISTER][i] = batch->instance;
+		}
+		wave->vertices = outputs + first * draw->vertex_words;
+		wave->vertex_words = draw->vertex_words;
+		wave_finish(wave, &draw->vertex_work);
+	}
+
+	for (unsigned i = 0; draw->ppp && i < batch->count; i++) {
+		const uint32_t *corners[3];
+
+		for (unsigned c = 0; c < 3; c++)
+			corners[c] =
+				outputs + places[i * draw->corners + MIN(c, draw->corners - 1)] *
+						  draw->vertex_words;
+		clip_primitive(worker, render, batch, corners, batch->first_id + i);
+	}
+}
+
+static void bin_add(struct worker *worker, struct bin *bin, const struct primitive *primitive)
+{
+	if (!bin->last || bin->last->count == ARRAY_SIZE(bin->last->primitives)) {
+		struct bin_block *block = worker_new(worker, (struct bin_block){ 0 });
+
+		*(bin->last ? &bin->last->next : &bin->first) = block;
+		bin->last = block;
+	}
+	bin->last->primitives[bin->last->count++] = primitive;
+}
+
+static void bin_primitive(struct worker *worker, struct render *render,
+			  const struct primitive *primitive)
+{
+	struct box box = primitive_box(render, primitive);
+	struct bin **bins = &render->bins[primitive->layer];
+	size_t bins_B = (size_t)render->tiles_across * render->tiles_down * sizeof(struct bin);
+	unsigned width = render->tile.width, height = render->tile.height;
+
+	if (!*bins)
+		*bins = memset(worker_alloc(worker, bins_B), 0, bins_B);
+	for (unsigned y = box.min_y / height; y <= (box.end_y - 1) / height; y++)
+		for (unsigned x = box.min_x / width; x <= (box.end_x - 1) / width; x++)
+			bin_add(worker, &(*bins)[y * render->tiles_across + x], primitive);
+	primitive->draw->reaches_tiles = true;
+}
+
+void vertex_flush(struct worker *worker, struct render *render)
+{
+	worker_share(worker, render->batch_count, shade_batch, render);
+
+	for (unsigned b = 0; b < render->batch_count; b++) {
+		for (const struct primitive_block *block = render->batches[b].first_block; block;
+		     block = block->next) {
+			worker_poll(worker);
+			for (unsigned i = 0; i < block->count; i++)
+				bin_primitive(worker, render, &block->primitives[i]);
+		}
+	}
+	render->batch_count = 0;
+}

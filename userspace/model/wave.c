@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: MIT
+#include "model/wave.h"
+
+#include "util/alloc.h"
+
+/* The hardware leaves anything in registers, so the checker does not start them at zero. */
+#define STRICT_REGISTER_FILL 0xa5
+
+struct wave *wave_get(struct worker *worker, unsigned index)
+{
+	if (!worker->waves[index]) {
+		worker->waves[index] = xaligned_calloc(_Alignof(struct wave), sizeof(struct wave));
+		worker->waves[index]->worker = worker;
+	}
+	return worker->waves[index];
+}
+
+void wave_destroy(struct wave *wave)
+{
+	if (wave)
+		free(wave->stack);
+	free(wave);
+}
+
+void wave_start(struct wave *wave, const struct shader *shader, const struct program *program,
+		unsigned register_halves, uint32_t present)
+{
+	memset(wave->registers, wave->worker->job->strict ? STRICT_REGISTER_FILL : 0,
+	       register_halves / 2 * sizeof(lane_bits));
+	memset(wave->pending, 0, sizeof(wave->pending));
+	memset(wave->global, 0, sizeof(*wave) - offsetof(struct wave, global));
+	wave->shader = shader;
+	wave->resume = program->insns;
+	wave->present = present;
+	wave->register_halves = register_halves;
+	wave->work = (struct model_work){ .simd_groups = 1 };
+	wave->stack_B = 0;
+	wave->local_memory_B = 0;
+	wave_set_active(wave, present);
+}
+
+static void check_pending(struct wave *wave, const struct register_set *used, const char *use)
+{
+	for (unsigned slot = 0; slot < SCOREBOARD_SLOTS; slot++) {
+		for (unsigned w = 0; w < ARRAY_SIZE(used->words); w++) {
+			foreach_bit(bit, used->words[w] & wave->pending[slot].words[w]) {
+				unsigned half = 64 * w + bit;
+
+				worker_fault(wave->worker, MODEL_FAULT_STRICT,
+					     "r%u%c is %s before its wait on slot %u", half / 2,
+					     "lh"[half % 2], use, slot);
+			}
+		}
+	}
+}
+
+/* The model completes each access at once. The hardware does not, and has no interlock. */
+INLINE void check(struct wave *wave, const struct insn *insn)
+{
+	uint64_t clash = 0;
+
+	if (insn->register_end > wave->register_halves)
+		worker_fault(wave->worker, MODEL_FAULT_STRICT,
+			     "%u register halves are used, but %u are declared", insn->register_end,
+			     wave->register_halves);
+
+	for (unsigned w = 0; w < ARRAY_SIZE(insn->reads.words); w++)
+		clash |= (insn->reads.words[w] | insn->writes.words[w]) &
+			 (wave->pending[0].words[w] | wave->pending[1].words[w]);
+	if (unlikely(clash)) {
+		check_pending(wave, &insn->reads, "read");
+		check_pending(wave, &insn->writes, "overwritten");
+	}
+
+	if (insn->is_async)
+		for (unsigned w = 0; w < ARRAY_SIZE(insn->writes.words); w++)
+			wave->pending[insn->isa.slot].words[w] |= insn->writes.words[w];
+}
+
+VECTORISED bool wave_run(struct wave *wave, struct model_work *work)
+{
+	struct worker *worker = wave->worker;
+	uint64_t instructions = 0, lanes = 0;
+	bool strict = worker->job->strict;
+
+	wave->next = wave->resume;
+	wave->resume = NULL;
+	for (const struct insn *insn; (insn = wave->next);) {
+		worker->insn = insn;
+		wave->next = insn + 1;
+		instructions++;
+		lanes += __builtin_popcount(wave->active);
+		if (strict)
+			check(wave, insn);
+		insn->exec(wave, insn);
+	}
+	worker->insn = NULL;
+
+	wave->work.instructions += instructions;
+	wave->work.active_lanes += lanes;
+	wave->work.longest_group = wave->work.instructions;
+	if (!wave->resume && work && worker->job->report_work)
+		work_add(work, &wave->work);
+	return wave->resume;
+}
+
+void wave_finish(struct wave *wave, struct model_work *work)
+{
+	while (wave_run(wave, work))
+		;
+}

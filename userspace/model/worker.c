@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+#include "model/worker.h"
+
+#include <signal.h>
+
+#define JOB_MEMORY_LIMIT_MIB 2048
+
+/* Several turns for each worker even out tasks of unequal length. */
+#define TURNS_PER_WORKER 64
+
+static void take_tasks(struct worker *worker)
+{
+	struct model *model = worker->model;
+	jmp_buf *outer = worker->unwind, unwind;
+
+	worker->unwind = &unwind;
+	worker->site = model->round.site;
+	if (!setjmp(unwind)) {
+		uint64_t count = model->round.count, step = model->round.step, first;
+
+		while ((first = atomic_fetch_add(&model->round.next, step)) < count) {
+			for (uint64_t i = first; i < MIN(first + step, count); i++) {
+				worker_poll(worker);
+				model->round.task(worker, model->round.context, i);
+			}
+		}
+	}
+	worker->unwind = outer;
+	worker->site = model->round.site;
+}
+
+static void *worker_main(void *argument)
+{
+	struct worker *worker = argument;
+	struct model *model = worker->model;
+	unsigned seen = 0;
+
+	pthread_mutex_lock(&model->lock);
+	while (!model->exiting) {
+		if (seen == model->round.serial || !model->round.task) {
+			pthread_cond_wait(&model->wake, &model->lock);
+			continue;
+		}
+		seen = model->round.serial;
+		model->round.busy++;
+		pthread_mutex_unlock(&model->lock);
+		take_tasks(worker);
+		pthread_mutex_lock(&model->lock);
+		if (--model->round.busy == 0)
+			pthread_cond_signal(&model->idle);
+	}
+	pthread_mutex_unlock(&model->lock);
+	return NULL;
+}
+
+/* The host program's signals must not land on our threads. */
+static void workers_start(struct model *model, unsigned wanted)
+{
+	sigset_t all, old;
+
+	if (model->started_count >= wanted)
+		return;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	for (; model->started_count < wanted; model->started_count++) {
+		struct worker *worker = &model->workers[model->started_count];
+
+		if (pthread_create(&worker->thread, NULL, worker_main, worker))
+			break;
+	}
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+}
+
+void workers_stop(struct model *model)
+{
+	pthread_mutex_lock(&model->lock);
+	model->exiting = true;
+	pthread_cond_broadcast(&model->wake);
+	pthread_mutex_unlock(&model->lock);
+	for (unsigned i = 1; i < model->started_count; i++)
+		pthread_join(model->workers[i].thread, NULL);
+}
+
+void worker_share(struct worker *worker, uint64_t count, worker_task *task, void *context)
+{
+	struct model *model = worker->model;
+
+	workers_start(model, MIN(count, model->worker_count));
+
+	pthread_mutex_lock(&model->lock);
+	model->round.task = task;
+	model->round.context = context;
+	model->round.site = worker->site;
+	model->round.count = count;
+	model->round.step = 1 + count / (model->worker_count * TURNS_PER_WORKER);
+	model->round.next = 0;
+	model->round.serial++;
+	if (count > 1)
+		pthread_cond_broadcast(&model->wake);
+	pthread_mutex_unlock(&model->lock);
+
+	take_tasks(worker);
+
+	pthread_mutex_lock(&model->lock);
+	while (model->round.busy)
+		pthread_cond_wait(&model->idle, &model->lock);
+	model->round.task = NULL;
+	pthread_mutex_unlock(&model->lock);
+	worker_poll(worker);
+}
+
+void worker_charge(struct worker *worker, size_t size_B)
+{
+	if (size_B && atomic_fetch_add(&worker->model->job_memory_B, size_B) + size_B >=
+			      (size_t)JOB_MEMORY_LIMIT_MIB << 20)
+		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
+			     "a command with over %d MiB of geometry, state and code",
+			     JOB_MEMORY_LIMIT_MIB);
+}
+
+void *worker_alloc(struct worker *worker, size_t size_B)
+{
+	size_t before_B = worker->arena.total_B;
+	void *memory = arena_alloc(&worker->arena, size_B);
+
+	worker_charge(worker, worker->arena.total_B - before_B);
+	return memory;
+}
+
+static void atomic_add(uint64_t *total, uint64_t part)
+{
+	__atomic_fetch_add(total, part, __ATOMIC_RELAXED);
+}
+
+void work_add(struct model_work *total, const struct model_work *part)
+{
+	uint64_t longest = __atomic_load_n(&total->longest_group, __ATOMIC_RELAXED);
+
+	atomic_add(&total->simd_groups, part->simd_groups);
+	atomic_add(&total->instructions, part->instructions);
+	atomic_add(&total->active_lanes, part->active_lanes);
+	atomic_add(&total->memory_transactions, part->memory_transactions);
+	while (longest < part->longest_group &&
+	       !__atomic_compare_exchange_n(&total->longest_group, &longest, part->longest_group,
+					    true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		;
+}
+
+void worker_report(struct worker *worker, const struct model_work *work)
+{
+	if (worker->job->report_work)
+		worker->job->report_work(worker->job->report_context, work);
+}

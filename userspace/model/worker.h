@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* The model's threads, what they share during a job, and how a fault unwinds them. */
+#pragma once
+
+#include <pthread.h>
+#include <setjmp.h>
+
+#include "model/arena.h"
+#include "model/model.h"
+
+#define TLB_ENTRIES 64
+#define LOCAL_MEMORY_B 65536
+
+/* A block of a control stream. */
+struct site {
+	uint64_t address;
+	uint32_t word;
+};
+
+struct worker {
+	struct model *model;
+	const struct model_job *job;
+	pthread_t thread;
+	jmp_buf *unwind;
+	struct arena arena; /* until the job ends */
+	unsigned polls;
+
+	/* Where a fault would be. */
+	struct site site;
+	const struct insn *insn;
+
+	struct model_mapping tlb[TLB_ENTRIES];
+	unsigned tlb_epoch;
+
+	/* Allocated on first use, and kept between jobs. */
+	struct wave *waves[32];
+	struct image_cache *images;
+	struct tile *tile;
+
+	uint8_t local_memory[LOCAL_MEMORY_B]; /* a workgroup's memory, or the tile buffer */
+};
+
+typedef void worker_task(struct worker *worker, void *context, uint64_t index);
+
+struct model {
+	struct worker *workers; /* the first is the caller of model_run() */
+	unsigned worker_count, started_count;
+	struct program_cache *programs;
+
+	struct timespec deadline;
+	atomic_size_t job_memory_B;
+	atomic_bool stopped;
+
+	/* Guards all that follows, except `next`. */
+	pthread_mutex_t lock;
+	pthread_cond_t wake, idle;
+	struct model_fault *fault;
+	bool exiting;
+	struct {
+		worker_task *task;
+		void *context;
+		struct site site;
+		uint64_t count, step;
+		atomic_uint_fast64_t next;
+		unsigned serial, busy;
+	} round;
+};
+
+/* Runs task(0) to task(count - 1) on all workers. Only the first worker may call it. */
+void worker_share(struct worker *worker, uint64_t count, worker_task *task, void *context);
+void workers_stop(struct model *model);
+
+/* Both fault past the limit of host memory for one job. The memory is not cleared. */
+void worker_charge(struct worker *worker, size_t size_B);
+void *worker_alloc(struct worker *worker, size_t size_B);
+
+#define worker_new(worker, ...)                                                                    \
+	memcpy(worker_alloc(worker, sizeof(__VA_ARGS__)), &(__VA_ARGS__), sizeof(__VA_ARGS__))
+
+/* Unwinds if the job has faulted, timed out or been cancelled. Every unbounded loop calls it. */
+void worker_poll(struct worker *worker);
+
+_Noreturn void worker_fault(struct worker *worker, enum model_fault_kind kind, const char *format,
+			    ...) PRINTF_LIKE(3, 4);
+_Noreturn void worker_fault_access(struct worker *worker, enum model_fault_kind kind,
+				   uint64_t address, bool write, const char *what);
+
+void work_add(struct model_work *total, const struct model_work *part);
+void worker_report(struct worker *worker, const struct model_work *work);

@@ -38,8 +38,8 @@ static unsigned shuffle_source(enum isa_shuffle mode, unsigned lane, unsigned in
 }
 
 /*
- * Each quad first permutes itself, by the OR of its lanes' indices, active or not. Then each lane
- * picks a quad. A lane that points outside keeps its own value.
+ * Each quad first permutes itself, by the OR of the indices in its lanes that exist, active or not.
+ * Then each lane picks a quad. A lane that points outside keeps its own value.
  */
 void exec_shuffle(struct wave *wave, const struct insn *insn)
 {
@@ -50,9 +50,10 @@ void exec_shuffle(struct wave *wave, const struct insn *insn)
 	const uint32_t *index = read_bits(wave, &isa->src[1], sb);
 
 	foreach_lane(i) {
-		unsigned quad = i - i % QUAD_LANES;
-		unsigned shared = index[quad] | index[quad + 1] | index[quad + 2] | index[quad + 3];
+		unsigned quad = i - i % QUAD_LANES, shared = 0;
 
+		foreach_bit(peer, wave->present & peers(false, i))
+			shared |= index[peer];
 		permuted[i] = a[quad + shuffle_source(isa->shuffle, i, shared) % QUAD_LANES];
 	}
 	foreach_lane(i) {

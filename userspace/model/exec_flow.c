@@ -82,7 +82,7 @@ INLINE void write_depth(struct wave *wave, const uint32_t *restrict depth)
 
 	foreach_lane(i) {
 		r0[i] = (r0[i] & ~(uint32_t)UINT16_MAX) | (depth[i] & UINT16_MAX);
-		wave->active_lanes[i] = -(!(depth[i] & UINT16_MAX) & present >> i);
+		wave->active_lanes[i] = -(!(depth[i] & UINT16_MAX) && (present >> i & 1));
 	}
 	wave->active = lanes_to_mask(wave->active_lanes);
 }

@@ -89,7 +89,9 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 		flush_work(executor);
 	if (done)
 		return 0;
-	if (fault->kind == MODEL_FAULT_CANCELLED)
+
+	/* A cancelled job may fault on its vanishing memory before it sees the flag. */
+	if (*command->cancel)
 		return -ECANCELED;
 
 	dprintf(STDERR_FILENO, "agxkit: GPU fault: %s\n", fault->text);

@@ -1,7 +1,3 @@
-if not is_variable('model_dep')
-  model_dep = declare_dependency(link_with: static_library('no-model', 'no_model.c', dependencies: util_dep))
-endif
-
 # What the shim shares with the agxkit program.
 sim_dep = declare_dependency(
   link_with: static_library('sim', 'executor.c', 'session.c', 'settings.c',
@@ -36,3 +32,12 @@ shim = shared_module('agxkit-shim',
   dependencies: [sim_dep, dependency('dl')],
   link_args: ['-Wl,--no-undefined'],
 )
+
+test_client_dep = declare_dependency(
+  sources: files('test_client.c'),
+  dependencies: [cmd_dep, isa_dep, threads_dep],
+)
+device_tests += {
+  'shim-buffer': [files('buffer_test.c'), test_client_dep],
+  'shim-fence': [files('fence_test.c'), test_client_dep],
+}

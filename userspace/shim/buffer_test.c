@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: MIT
+/* Files and buffers, as whole programs use them. These pass on vagx too, which keeps us honest. */
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "shim/test_client.h"
+
+static uint32_t create(int fd, uint64_t size_B)
+{
+	struct drm_asahi_gem_create args = { .size = size_B };
+
+	assert_int_equal(drmIoctl(fd, DRM_IOCTL_ASAHI_GEM_CREATE, &args), 0);
+	return args.handle;
+}
+
+static uint32_t *map(int fd, uint32_t handle)
+{
+	struct drm_asahi_gem_mmap_offset args = { .handle = handle };
+
+	assert_int_equal(drmIoctl(fd, DRM_IOCTL_ASAHI_GEM_MMAP_OFFSET, &args), 0);
+
+	void *words = mmap(NULL, GPU_PAGE_B, PROT_READ | PROT_WRITE, MAP_SHARED, fd, args.offset);
+
+	assert_true(words != MAP_FAILED);
+	return words;
+}
+
+static int export(int fd, uint32_t handle)
+{
+	int dma_buf;
+
+	assert_int_equal(drmPrimeHandleToFD(fd, handle, DRM_RDWR, &dma_buf), 0);
+	return dma_buf;
+}
+
+static int count_descriptors(void)
+{
+	int count = 0;
+
+	for (int fd = 0; fd < FD_SETSIZE; fd++)
+		count += fcntl(fd, F_GETFD) >= 0;
+	return count;
+}
+
+TEST(libdrm_finds_a_platform_device)
+{
+	struct client client;
+	drmDevicePtr by_fd, by_number;
+	struct stat info;
+
+	client_open(&client);
+	assert_int_equal(fstat(client.fd, &info), 0);
+	assert_true(S_ISCHR(info.st_mode));
+	assert_int_equal(drmGetNodeTypeFromFd(client.fd), DRM_NODE_RENDER);
+	assert_int_equal(drmGetDevice2(client.fd, 0, &by_fd), 0);
+	assert_int_equal(drmGetDeviceFromDevId(info.st_rdev, 0, &by_number), 0);
+	assert_int_equal(by_fd->bustype, DRM_BUS_PLATFORM);
+	assert_true(drmDevicesEqual(by_fd, by_number));
+
+	char *name = drmGetDeviceNameFromFd2(client.fd);
+
+	assert_string_equal(name, by_fd->nodes[DRM_NODE_RENDER]);
+	free(name);
+	drmFreeDevice(&by_fd);
+	drmFreeDevice(&by_number);
+	client_close(&client);
+}
+
+TEST(a_duplicate_shares_handles_and_another_open_does_not)
+{
+	struct gpu_device first, second;
+	struct error error;
+
+	assert_true(gpu_device_open(&first, NULL, &error));
+	assert_true(gpu_device_open(&second, NULL, &error));
+
+	uint32_t handle = create(first.fd, GPU_PAGE_B);
+	int copy = fcntl(first.fd, F_DUPFD_CLOEXEC, 100);
+
+	gpu_device_close(&first);
+	assert_int_not_equal(drmCloseBufferHandle(second.fd, handle), 0);
+	assert_int_equal(drmCloseBufferHandle(copy, handle), 0);
+	close(copy);
+	gpu_device_close(&second);
+}
+
+TEST(closing_releases_every_descriptor)
+{
+	struct gpu_device device;
+	struct error error;
+	int before = count_descriptors();
+
+	for (int i = 0; i < 50; i++) {
+		assert_true(gpu_device_open(&device, NULL, &error));
+		create(device.fd, GPU_PAGE_B);
+		gpu_device_close(&device);
+	}
+	assert_int_equal(count_descriptors(), before);
+}
+
+TEST(ten_thousand_buffers_fit_under_1024_descriptors)
+{
+	enum {
+		COUNT = 10000
+	};
+	static uint32_t handles[COUNT], *maps[COUNT];
+	struct rlimit limit;
+	struct client client;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = 1024;
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
+	client_open(&client);
+	for (int i = 0; i < COUNT; i++) {
+		handles[i] = create(client.fd, GPU_PAGE_B);
+		maps[i] = map(client.fd, handles[i]);
+		maps[i][0] = i;
+	}
+
+	/* Each stays one piece of memory when it is exported. */
+	for (int i = COUNT - 1; i >= 0; i -= COUNT / 4) {
+		int dma_buf = export(client.fd, handles[i]);
+		uint32_t *view =
+			mmap(NULL, GPU_PAGE_B, PROT_WRITE | PROT_READ, MAP_SHARED, dma_buf, 0);
+
+		assert_int_equal(view[0], i);
+		view[1] = ~i;
+		assert_int_equal(maps[i][1], (uint32_t)~i);
+		munmap(view, GPU_PAGE_B);
+		close(dma_buf);
+	}
+	for (int i = 0; i < COUNT; i++) {
+		assert_int_equal(maps[i][0], i);
+		munmap(maps[i], GPU_PAGE_B);
+	}
+	client_close(&client);
+}
+
+TEST(an_untouched_buffer_costs_no_memory)
+{
+	struct client client;
+	struct rusage before, after;
+	const long slack_KiB = 16384;
+
+	client_open(&client);
+	getrusage(RUSAGE_SELF, &before);
+
+	int dma_buf = export(client.fd, create(client.fd, UINT64_C(64) << 30));
+
+	getrusage(RUSAGE_SELF, &after);
+	assert_int_equal(lseek(dma_buf, 0, SEEK_END), UINT64_C(64) << 30);
+	assert_true(after.ru_maxrss < before.ru_maxrss + slack_KiB);
+	close(dma_buf);
+	client_close(&client);
+}
+
+TEST(a_mapping_outlives_its_handle_and_file)
+{
+	struct client client;
+
+	client_open(&client);
+
+	uint32_t *words = map(client.fd, create(client.fd, GPU_PAGE_B));
+
+	words[0] = 7;
+	client_close(&client);
+	assert_int_equal(words[0], 7);
+	munmap(words, GPU_PAGE_B);
+}
+
+TEST(closing_a_buffer_faults_the_job_that_is_using_it)
+{
+	struct client client;
+
+	client_open(&client);
+
+	int job = client_spin(&client);
+
+	gpu_buffer_destroy(client.flag_buffer);
+	client.flag_buffer = NULL;
+	assert_int_equal(sync_file_finish(job), -EIO);
+	assert_int_equal(sync_file_finish(client_submit(&client, &client.nothing, -1)), 1);
+	client_close(&client);
+}
+
+static void *churn(void *argument)
+{
+	const struct client *client = argument;
+
+	for (uint32_t i = 0; i < 50; i++) {
+		uint32_t handle = create(client->fd, GPU_PAGE_B), *words = map(client->fd, handle);
+
+		assert_int_equal(words[0], 0);
+		words[0] = handle;
+		assert_int_equal(sync_file_finish(client_submit(client, &client->nothing, -1)), 1);
+		assert_int_equal(words[0], handle);
+		munmap(words, GPU_PAGE_B);
+		assert_int_equal(drmCloseBufferHandle(client->fd, handle), 0);
+	}
+	return NULL;
+}
+
+TEST(threads_share_a_file_while_it_forks)
+{
+	pthread_t threads[4];
+	struct client client;
+
+	client_open(&client);
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		pthread_create(&threads[i], NULL, churn, &client);
+	for (int i = 0; i < 5; i++) {
+		pid_t child = fork_test_child();
+
+		if (!child)
+			_exit(sync_file_finish(client_submit(&client, &client.nothing, -1)) != 1);
+		assert_exits_cleanly(child);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		pthread_join(threads[i], NULL);
+	client_close(&client);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(libdrm_finds_a_platform_device),
+		cmocka_unit_test(a_duplicate_shares_handles_and_another_open_does_not),
+		cmocka_unit_test(closing_releases_every_descriptor),
+		cmocka_unit_test(an_untouched_buffer_costs_no_memory),
+		cmocka_unit_test(a_mapping_outlives_its_handle_and_file),
+		cmocka_unit_test(closing_a_buffer_faults_the_job_that_is_using_it),
+		cmocka_unit_test(threads_share_a_file_while_it_forks),
+		cmocka_unit_test(ten_thousand_buffers_fit_under_1024_descriptors),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

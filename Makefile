@@ -8,7 +8,7 @@ export AGXKIT_BUILD := $(abspath $(BUILD))
 # The distribution's own Python, which has the packaged modules.
 PYTEST := /usr/bin/python3 -B -m pytest
 
-.PHONY: all setup test-setup test lint format clean vm test-kasan
+.PHONY: conformance all setup test-setup test lint format clean vm test-kasan
 
 all: setup
 	@test -e $(BUILD)/build.ninja || meson setup $(MESON_FLAGS) $(BUILD)
@@ -28,6 +28,10 @@ test: test-setup lint
 lint: all
 	@tools/setup test
 	@tools/lint
+
+# Stock Mesa on the model against llvmpipe. SEED=N takes another sample of the whole profiles.
+conformance: test-setup all
+	@/usr/bin/python3 -B tools/conformance.py --suites $(if $(SEED),--seed $(SEED))
 
 vm: test-setup all
 	@tools/vm/run

@@ -82,3 +82,7 @@ bool isa_disassemble(const void *code, size_t size_B, FILE *out);
 
 /* Lines as isa_print() gives them, with "label:", "distance=label" and "#" comments. */
 uint8_t *isa_assemble(const char *name, const char *text, size_t *size_B, struct error *error);
+
+/* Reports a decoded instruction's opcode, operand kinds, enums and flags: "iadd src1=uniform32". */
+typedef void isa_feature_fn(void *context, const char *feature);
+void isa_features(const struct isa_instr *instr, isa_feature_fn *report, void *context);

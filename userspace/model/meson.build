@@ -5,6 +5,7 @@ model_sources = files(
   'clip.c',
   'depth.c',
   'descriptor.c',
+  'envelope.c',
   'exec.c',
   'exec_float.c',
   'exec_flow.c',

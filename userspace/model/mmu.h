@@ -2,8 +2,7 @@
 /* GPU addresses. `what` names the access in a fault. */
 #pragma once
 
-#include "genxml/g13.h"
-#include "model/worker.h"
+#include "model/envelope.h"
 
 void mmu_flush(struct worker *worker);
 void *mmu_miss(struct worker *worker, uint64_t address, bool write);
@@ -51,6 +50,8 @@ _Noreturn void mmu_fault_layout(struct worker *worker, const struct g13_layout *
 		struct g13_##name fields_;                                                         \
 		if (!g13_##name##_unpack(packed, &fields_))                                        \
 			mmu_fault_layout(worker, &g13_##name##_layout, packed);                    \
+		if (unlikely((worker)->job->report_feature))                                       \
+			envelope_note_word(worker, &g13_##name##_layout, packed);                  \
 		fields_;                                                                           \
 	})
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <sched.h>
+#include <search.h>
 #include <time.h>
 
 #include "model/cdm.h"
@@ -50,6 +51,7 @@ void model_destroy(struct model *model)
 	pthread_cond_destroy(&model->idle);
 	pthread_cond_destroy(&model->wake);
 	pthread_mutex_destroy(&model->lock);
+	tdestroy(model->features, free);
 	program_cache_destroy(model->programs);
 	free(model->workers);
 	free(model);

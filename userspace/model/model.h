@@ -65,6 +65,10 @@ struct model_job {
 
 	/* Optional. Called on the thread of model_run(), in stream order. */
 	void (*report_work)(void *context, const struct model_work *work);
+
+	/* Optional. Called once for each new feature of the envelope, such as "vdm_link
+	 * with_return=1". */
+	void (*report_feature)(void *context, const char *feature);
 	void *report_context;
 };
 

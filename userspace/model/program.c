@@ -148,5 +148,7 @@ const struct program *program_get(struct worker *worker, uint64_t address)
 	*bucket = program;
 	cache->size_B += size_B;
 	worker_charge(worker, size_B);
+	if (worker->job->report_feature)
+		envelope_note_program(worker, program);
 	return program;
 }

@@ -24,6 +24,7 @@ struct worker {
 	jmp_buf *unwind;
 	struct arena arena; /* until the job ends */
 	unsigned polls;
+	uint64_t recent_words[256]; /* hashes of those whose features are reported */
 
 	/* Where a fault would be. */
 	struct site site;
@@ -55,6 +56,7 @@ struct model {
 	pthread_mutex_t lock;
 	pthread_cond_t wake, idle;
 	struct model_fault *fault;
+	void *features; /* a tsearch() tree of those reported */
 	bool exiting;
 	struct {
 		worker_task *task;

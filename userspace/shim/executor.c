@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
@@ -62,6 +63,17 @@ static void flush_work(struct executor *executor)
 	executor->work.count = 0;
 }
 
+static void record_feature(void *context UNUSED, const char *feature)
+{
+	const char *path = getenv(SIM_ENV_FEATURES);
+	int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+
+	if (fd < 0 || dprintf(fd, "%s\n", feature) < 0)
+		dprintf(STDERR_FILENO, "agxkit: features lost: %s: %m\n", path);
+	if (fd >= 0)
+		close(fd);
+}
+
 int executor_run(struct executor *executor, const struct executor_command *command,
 		 struct model_fault *fault)
 {
@@ -77,6 +89,7 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 		.cancel = command->cancel,
 		.timeout_ms = settings->timeout_ms ?: SIM_DEFAULT_TIMEOUT_MS,
 		.report_work = executor->stats_paths.count ? record_work : NULL,
+		.report_feature = getenv(SIM_ENV_FEATURES) ? record_feature : NULL,
 		.report_context = executor,
 	};
 

@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: MIT
+"""piglit's cases in the test root, and how to run one on llvmpipe or on the model."""
+import ast
+import gzip
+import json
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import xml.etree.ElementTree as ET
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+TOOLS = Path(__file__).resolve().parent
+AGXKIT = Path(os.environ.get("AGXKIT_BUILD", TOOLS.parent / "build")) / "agxkit"
+PROFILES = ("quick_gl", "quick_shader")
+PLATFORM = "surfaceless_egl"
+TIMEOUT_S = 120
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    command: tuple[str, ...]
+    env: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: str  # piglit's pass, fail, warn or skip; or crash, timeout or fault
+    output: str
+    features: frozenset[str] = frozenset()
+
+
+@cache
+def root() -> Path:
+    return Path(subprocess.check_output([TOOLS / "test-root"], text=True).strip())
+
+
+@cache
+def source_dir() -> Path:
+    return next(root().glob("usr/lib/*/piglit"))
+
+
+def load_cases() -> dict[str, Case]:
+    """Both quick profiles, without the cases that need a window system."""
+    cases = {}
+    for profile in PROFILES:
+        with gzip.open(source_dir() / f"tests/{profile}.xml.gz") as xml:
+            tests = ET.parse(xml).getroot()
+        for test in tests:
+            options = {o.attrib["name"]: ast.literal_eval(o.attrib["value"])
+                       for o in test.findall("option") if o.attrib["name"] != "extensions"}
+            env = {e.attrib["name"]: e.attrib["value"] for e in test.iter("env")}
+            if PLATFORM not in options.get("require_platforms", [PLATFORM]) or \
+                    PLATFORM in options.get("exclude_platforms", []):
+                continue
+            command = [str(source_dir() / word) if re.match("(generated_)?tests/", word) else word
+                       for word in options["command"]]
+            flags = ["-auto", "-fbo"] if options["run_concurrent"] else ["-auto"]
+            cases[test.attrib["name"]] = Case(test.attrib["name"], (*command, *flags), env)
+    return cases
+
+
+def run(case: Case, on_model: bool, sim_options: tuple[str, ...] = ()) -> Outcome:
+    with tempfile.TemporaryDirectory() as folder:
+        features = Path(folder, "features")
+        features.touch()
+        env = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+        env |= {"PIGLIT_PLATFORM": PLATFORM, "MESA_SHADER_CACHE_DISABLE": "true"}
+        if on_model:
+            # With no such software driver, Mesa fails where it would fall back in silence.
+            env |= {"GALLIUM_DRIVER": "none", "AGXKIT_SIM_FEATURES": str(features)}
+            launcher = [str(AGXKIT), "sim", "--threads=1", f"--timeout={TIMEOUT_S // 2}",
+                        *sim_options, "--"]
+        else:
+            env |= {"LIBGL_ALWAYS_SOFTWARE": "1", "LP_NUM_THREADS": "0"}
+            launcher = []
+
+        with subprocess.Popen([*launcher, str(TOOLS / "in-root"), *case.command], cwd=folder,
+                              env=env | case.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                              stderr=subprocess.STDOUT, text=True, errors="replace",
+                              start_new_session=True) as process:
+            try:
+                output = process.communicate(timeout=TIMEOUT_S)[0]
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGTERM)
+                return Outcome("timeout", process.communicate()[0])
+        return Outcome(verdict(process.returncode, output), output,
+                       frozenset(features.read_text().splitlines()))
+
+
+def verdict(status: int, output: str) -> str:
+    """Mesa does not notice a GPU fault, so a case that had one fails whatever it says."""
+    results = re.findall(r'PIGLIT: (\{"result": .*\})', output)
+    if not 0 <= status < 128:
+        return "crash"
+    if "agxkit: GPU fault" in output:
+        return "fault"
+    return str(json.loads(results[-1])["result"]) if results else "fail"
+
+
+def driver(on_model: bool) -> str:
+    """The renderer and Mesa's version, after checking that it is the one intended."""
+    output = run(Case("glinfo", ("glinfo", "-auto", "-fbo"), {}), on_model).output
+    found = dict(re.findall(r"GL_(RENDERER|VERSION) = (.*)", output))
+    if ("G13" if on_model else "llvmpipe") not in found.get("RENDERER", ""):
+        raise RuntimeError(f"the wrong driver ran:\n{output}")
+    return f"{found['RENDERER']}, {found['VERSION']}"

@@ -12,7 +12,7 @@
 #define ALIGN_UP(n, a) (DIV_ROUND_UP(n, a) * (a))
 #define CLAMP(x, lo, hi) MIN(MAX(x, lo), hi)
 #define BIT(n) (UINT64_C(1) << (n))
-#define BIT_MASK(n) ((n) >= 64 ? UINT64_MAX : BIT((n)&63) - 1)
+#define BIT_MASK(n) ((BIT((n)&63) - 1) | -(uint64_t)((n) >= 64))
 
 #define UNUSED __attribute__((unused))
 #define PRINTF_LIKE(format_arg, first_arg) __attribute__((format(printf, format_arg, first_arg)))

@@ -48,3 +48,7 @@ model_dep = declare_dependency(
   ),
   dependencies: [genxml_dep, isa_dep, threads_dep],
 )
+
+foreach name : ['core', 'fault', 'render']
+  unit_tests += {'model-' + name: [files(name + '_test.c', 'test_rig.c'), model_dep]}
+endforeach

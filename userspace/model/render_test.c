@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: MIT
+/* Draws into an image that counts how often each pixel is shaded. */
+#include "model/test_rig.h"
+
+#define SIDE 80
+
+/* The vertex ID indexes pairs of floats, which the viewport leaves as pixels. */
+#define VERTEX_SHADER                                                                              \
+	"device_load r0, du0, r5, format=i32, mask=3, shift=1\nmov_imm32 r2, 0\n"                  \
+	"mov_imm32 r3, 0x3f800000\nwait\nst_var r0, 0\nst_var r1, 1\nst_var r2, 2\n"               \
+	"st_var r3, 3, last=1"
+#define FRAGMENT_SHADER                                                                            \
+	"ld_tile r1, 255, _, format=i32, mask=1\niadd r1, r1, 1\nst_tile r1, 255, _, format=i32, mask=1"
+#define BACKGROUND "mov_imm32 r1, 0\nst_tile r1, 255, _, format=i32, mask=1"
+#define END_OF_TILE "mov_imm32 r1, 0\nblock_store r0, 0, _, 0, r1, dim=2d, format=i32"
+
+struct scene {
+	struct drm_asahi_cmd_render command;
+	uint32_t (*pixels)[SIDE];
+};
+
+static void push_word(uint8_t **cursor, uint32_t word)
+{
+	memcpy(*cursor, &word, sizeof(word));
+	*cursor += sizeof(word);
+}
+
+static void push_state(struct rig *rig)
+{
+	uint8_t *records = rig_alloc(rig, 128), *at = records;
+
+	rig_push(at, ppp_header, .control = true, .front_face = true, .front_object = true,
+		 .back_face = true, .back_object = true, .viewport = true, .viewport_count = 1,
+		 .fragment_shader = true);
+	rig_push(at, ppp_control, .pass_type = G13_PASS_TYPE_TRANSLUCENT);
+	for (unsigned side = 0; side < 2; side++) {
+		rig_push(at, ppp_face, .line_width_16ths = 16, .depth_func = G13_ZS_FUNC_ALWAYS);
+		rig_push(at, ppp_object, .depth_func = G13_ZS_FUNC_ALWAYS);
+	}
+	push_word(&at, 0);
+	rig_push(at, ppp_viewport, .scale_x = 1, .scale_y = 1, .scale_z = 1);
+	rig_push(at, ppp_fragment_shader, .pipeline = rig_shader(rig, FRAGMENT_SHADER, NULL));
+
+	rig_push(rig->cursor, vdm_ppp_state, .address = rig_address(rig, records),
+		 .size_B = at - records);
+	rig_push(rig->cursor, vdm_state, .has_counts = true, .has_pipeline = true,
+		 .has_outputs = true);
+	rig_push(rig->cursor, shader_counts);
+	rig_push(rig->cursor, usc_pointer, .offset = rig_shader(rig, VERTEX_SHADER, NULL));
+	rig_push(rig->cursor, vdm_outputs, 4, 4);
+}
+
+static struct scene begin(struct rig *rig)
+{
+	struct scene scene = { .pixels = rig_alloc(rig, SIDE * sizeof(*scene.pixels)) };
+	void *pbe = rig_alloc(rig, G13_PBE_SIZE_B);
+	struct drm_asahi_bg_eot background = { .rsrc_spec = g13_word(shader_counts, 0) };
+	struct drm_asahi_bg_eot end_of_tile = background;
+
+	g13_pack(pbe, pbe, .dimension = G13_DIMENSION_2D, .channels = G13_CHANNELS_R32,
+		 .type = G13_CHANNEL_TYPE_UINT, .width = SIDE, .height = SIDE,
+		 .address = rig_address(rig, scene.pixels),
+		 .linear_stride_B = sizeof(*scene.pixels));
+	background.usc = rig_shader(rig, BACKGROUND, NULL);
+	end_of_tile.usc = rig_shader(rig, END_OF_TILE, pbe);
+	scene.command = (struct drm_asahi_cmd_render){
+		.flags = DRM_ASAHI_RENDER_PROCESS_EMPTY_TILES,
+		.vdm_ctrl_stream_base = rig_address(rig, rig->stream),
+		.ppp_multisamplectl = g13_word(sample_position, 0, 8, 8),
+		.width_px = SIDE,
+		.height_px = SIDE,
+		.layers = 1,
+		.utile_width_px = 32,
+		.utile_height_px = 32,
+		.samples = 1,
+		.sample_size_B = 8,
+		.bg = background,
+		.eot = end_of_tile,
+	};
+	push_state(rig);
+	return scene;
+}
+
+static void push_draw(uint8_t **cursor, enum g13_primitive primitive, uint32_t count)
+{
+	rig_push(*cursor, vdm_index_list, .primitive = primitive, .has_count = true);
+	push_word(cursor, count);
+}
+
+static bool finish(struct rig *rig, const struct scene *scene)
+{
+	struct model_job job = rig->job;
+
+	rig_push(rig->cursor, vdm_terminate);
+	rig->cursor = rig->stream;
+	job.render = &scene->command;
+	return model_run(rig->model, &job, &rig->fault);
+}
+
+static void assert_box(const struct scene *scene, int min_x, int min_y, int end_x, int end_y,
+		       uint32_t inside, uint32_t outside)
+{
+	for (int y = 0; y < SIDE; y++)
+		for (int x = 0; x < SIDE; x++)
+			if (scene->pixels[y][x] !=
+			    (x >= min_x && x < end_x && y >= min_y && y < end_y ? inside : outside))
+				fail_msg("pixel %d, %d is %u", x, y, scene->pixels[y][x]);
+}
+
+RIG_TEST(samples_on_an_edge_belong_to_the_top_and_left)
+{
+	struct scene scene = begin(rig);
+
+	memcpy(rig->data, (float[]){ 2.5, 3.5, 42.5, 3.5, 2.5, 43.5, 42.5, 43.5 }, 32);
+	push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLE_STRIP, 4);
+	assert_true(finish(rig, &scene));
+	assert_box(&scene, 2, 3, 42, 43, 1, 0);
+}
+
+/* The corners are outside the guard band, so every triangle is clipped. */
+RIG_TEST(a_fan_from_any_point_shades_each_pixel_once)
+{
+	uint64_t seed = 1;
+
+	for (unsigned round = 0; round < 8; round++) {
+		struct scene scene = begin(rig);
+		float x = test_random(&seed) % 800 / 10.0f, y = test_random(&seed) % 160 / 2.0f;
+		float far = round % 2 ? 1e7f : 100;
+
+		memcpy(rig->data,
+		       (float[]){ x, y, -far, -far, far, -far, far, far, -far, far, -far, -far },
+		       48);
+		push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLE_FAN, 6);
+		assert_true(finish(rig, &scene));
+		assert_box(&scene, 0, 0, SIDE, SIDE, 1, 0);
+	}
+}
+
+RIG_TEST(empty_tiles_are_left_alone_unless_asked_for)
+{
+	struct scene scene = begin(rig);
+
+	memset(scene.pixels, 0xff, SIDE * sizeof(*scene.pixels));
+	memcpy(rig->data, (float[]){ 32, 32, 64, 32, 32, 64, 64, 64 }, 32);
+	scene.command.flags = 0;
+	push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLE_STRIP, 4);
+	assert_true(finish(rig, &scene));
+	assert_box(&scene, 32, 32, 64, 64, 1, UINT32_MAX);
+}
+
+/* The words are spelt out as the tessellator writes them. The Return ends the last mapped page. */
+RIG_TEST(a_call_draws_biased_indices_and_returns)
+{
+	struct scene scene = begin(rig);
+	uint16_t *indices = memcpy(rig_alloc(rig, 16), (uint16_t[]){ 0, 1, 2, 2, 1, 3 }, 12);
+	uint32_t list[] = { 0x61f20601, rig_address(rig, indices), 6, 1, 1000, 3, 0x20000000,
+			    0x28000000 };
+	void *called =
+		memcpy(rig->memory + RIG_PAGES * MODEL_PAGE_B - sizeof(list), list, sizeof(list));
+
+	memcpy(rig->data + 2000, (float[]){ 10, 10, 70, 10, 10, 20, 70, 20 }, 32);
+	for (unsigned i = 0; i < 2; i++) {
+		push_word(&rig->cursor, 0x90000001);
+		push_word(&rig->cursor, rig_address(rig, called));
+	}
+	assert_true(finish(rig, &scene));
+	assert_box(&scene, 10, 10, 70, 20, 2, 0);
+
+	assert_int_equal(rig->work_count, 4);
+	assert_int_equal(rig->work[0].stage, MODEL_STAGE_VERTEX);
+	assert_int_equal(rig->work[0].stream_address, rig_address(rig, called));
+	assert_int_equal(rig->work[0].active_lanes, 4 * 9);
+	assert_int_equal(rig->work[1].stage, MODEL_STAGE_FRAGMENT);
+}
+
+RIG_TEST(a_fault_in_a_vertex_shader_names_its_draw)
+{
+	struct scene scene = begin(rig);
+
+	push_draw(&rig->cursor, G13_PRIMITIVE_POINTS, 1);
+
+	uint8_t *bad = rig->cursor;
+
+	rig_push(rig->cursor, vdm_index_list, .has_count = true, .has_start = true);
+	push_word(&rig->cursor, 1);
+	push_word(&rig->cursor, 1 << 24);
+	assert_false(finish(rig, &scene));
+	rig_assert_fault(rig, MODEL_FAULT_UNMAPPED, "read of 0x108000000");
+	assert_int_equal(rig->fault.stream_address, rig_address(rig, bad));
+}
+
+/* Flipped bits in streams, state, code and vertices may fault, but nothing else. */
+RIG_TEST(damaged_renders_do_no_harm)
+{
+	size_t start_B = rig->used_B;
+	uint64_t seed = 1;
+	unsigned ended = 0;
+
+	rig->job.strict = false;
+	rig->job.timeout_ms = 5;
+	for (unsigned round = 0; round < 3000; round++) {
+		rig->used_B = start_B;
+
+		struct scene scene = begin(rig);
+		uint8_t *state = (uint8_t *)scene.pixels[SIDE];
+
+		memcpy(rig->data, (float[]){ 1, 1, 50, 9, 7, 60, 70, 70 }, 32);
+		push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLE_STRIP, 4);
+
+		struct {
+			void *start;
+			size_t size_B;
+		} areas[] = { { rig->stream, rig->cursor - rig->stream },
+			      { rig->data, 32 },
+			      { state, rig->memory + rig->used_B - state },
+			      { &scene.command, offsetof(struct drm_asahi_cmd_render, width_px) } };
+
+		for (unsigned flip = 0; flip < 4; flip++) {
+			__auto_type area = areas[test_random(&seed) % ARRAY_SIZE(areas)];
+
+			((uint8_t *)area.start)[test_random(&seed) % area.size_B] ^=
+				1 << test_random(&seed) % 8;
+		}
+		ended += finish(rig, &scene);
+	}
+	assert_in_range(ended, 100, 2900);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		rig_unit_test(samples_on_an_edge_belong_to_the_top_and_left),
+		rig_unit_test(a_fan_from_any_point_shades_each_pixel_once),
+		rig_unit_test(empty_tiles_are_left_alone_unless_asked_for),
+		rig_unit_test(a_call_draws_biased_indices_and_returns),
+		rig_unit_test(a_fault_in_a_vertex_shader_names_its_draw),
+		rig_unit_test(damaged_renders_do_no_harm),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

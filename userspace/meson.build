@@ -4,6 +4,7 @@ subdir('drm')
 subdir('cmd')
 subdir('isa')
 subdir('compiler')
+subdir('glsl')
 
 subdir('model')
 subdir('shim')

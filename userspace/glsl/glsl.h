@@ -5,6 +5,12 @@
 #include "compiler/ir_info.h"
 #include "util/error.h"
 
+/* Uniforms that hold the compatibility profile's state, in a program that needs them. */
+#define GLSL_PROJECTION "legacy_Projection"  /* a mat4; the model-view matrix is the identity */
+#define GLSL_COLOUR "legacy_Color"           /* the current colour */
+#define GLSL_CLIP_PLANES "legacy_ClipPlanes" /* turn gl_ClipVertex into clip distances */
+#define GLSL_MAX_CLIP_PLANES 8
+
 struct glsl_source {
 	enum ir_stage stage;
 	const char *text;

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+#include "glsl/glsl.h"
+
+#include <spirv/unified1/spirv.h>
+
+#include "util/test.h"
+
+#define HEADER_WORDS 5
+#define FRAGMENT_LINE 100
+
+static struct glsl_program program;
+static struct error error;
+
+static bool compile(const char *vertex, const char *fragment)
+{
+	const struct glsl_source sources[] = {
+		{ IR_STAGE_VERTEX, vertex, "file", 1, 150 },
+		{ IR_STAGE_FRAGMENT, fragment, "file", FRAGMENT_LINE, 150 },
+	};
+
+	glsl_program_free(&program);
+	return glsl_compile(sources, ARRAY_SIZE(sources), &program, &error);
+}
+
+/* Gives -1 if there is no such variable, or it has no location. */
+static int location(enum ir_stage stage, const char *name)
+{
+	const uint32_t *words = program.spirv[stage].items,
+		       *end = words + program.spirv[stage].count;
+	uint32_t id = 0;
+
+	assert_true(spirv_validate(words, end - words, &error));
+	for (const uint32_t *w = words + HEADER_WORDS; w < end; w += *w >> SpvWordCountShift) {
+		if ((*w & SpvOpCodeMask) == SpvOpName && !strcmp((const char *)&w[2], name))
+			id = w[1];
+		if ((*w & SpvOpCodeMask) == SpvOpDecorate && w[1] == id &&
+		    w[2] == SpvDecorationLocation)
+			return w[3];
+	}
+	return -1;
+}
+
+static void assert_refused(enum error_kind kind, const char *vertex, const char *fragment,
+			   const char *start)
+{
+	assert_false(compile(vertex, fragment));
+	assert_int_equal(error.kind, kind);
+	error.text[strlen(start)] = '\0';
+	assert_string_equal(error.text, start);
+}
+
+TEST(varyings_match_by_name_around_explicit_locations)
+{
+	assert_true(compile(
+		"out mat3 m; out Block { float f[2]; } mine; layout(location = 1) out vec4 pinned; void main() {}",
+		"in vec4 pinned; in Block { float f[2]; } yours; in mat3 m; void main() {}"));
+	assert_int_equal(location(IR_STAGE_FRAGMENT, "pinned"), 1);
+	assert_int_equal(location(IR_STAGE_FRAGMENT, "yours"), 2);
+	assert_int_equal(location(IR_STAGE_VERTEX, "mine"), 2);
+	assert_int_equal(location(IR_STAGE_FRAGMENT, "m"), 4);
+	assert_int_equal(location(IR_STAGE_VERTEX, "m"), 4);
+}
+
+TEST(stages_must_agree)
+{
+	assert_refused(ERROR_INPUT, "out vec3 v; void main() {}", "in vec4 v; void main() {}",
+		       "file:100: input 'v' has another type");
+	assert_refused(ERROR_INPUT, "void main() {}",
+		       "in vec4 v; void main() { gl_FragColor = v; }",
+		       "file:100: no earlier stage writes input 'v'");
+	assert_refused(ERROR_UNSUPPORTED, "out float v[49]; void main() {}", "void main() {}",
+		       "file:100: 'v' needs more than");
+	assert_true(compile("void main() {}", "in vec4 unread; void main() {}"));
+}
+
+TEST(old_glsl_is_rewritten)
+{
+	assert_true(compile(
+		"#version 110\nattribute float sample; varying vec4 gl_TexCoord[2];\n"
+		"void main() { gl_Position = ftransform(); gl_TexCoord[1] = vec4(sample); }",
+		"#version 110\nuniform sampler2D texture;\n"
+		"void main() { gl_FragColor = texture2D(texture, gl_TexCoord[1].xy); }"));
+	assert_int_not_equal(location(IR_STAGE_VERTEX, "piglit_vertex"), -1);
+	assert_int_equal(location(IR_STAGE_FRAGMENT, "legacy_FragColor"), 0);
+}
+
+TEST(errors_keep_their_lines)
+{
+	assert_refused(
+		ERROR_INPUT, "void main() {}",
+		"/* a\ncomment */\n#version 130\nvarying vec4\ngl_TexCoord[];\nvoid main() { oops; }",
+		"file:105: 'oops'");
+	assert_refused(ERROR_UNSUPPORTED, "\nvoid main() { gl_Position = gl_Fog.color; }",
+		       "void main() {}", "file:2: 'gl_Fog'");
+}
+
+TEST(any_prefix_of_a_shader_is_safe)
+{
+	const char *text =
+		"#version 150 core\n#extension GL_ARB_x : require\n/* */ out gl_PerVertex { vec4 gl_ClipVertex; };\n"
+		"layout(shared) uniform U { float f; }; invariant gl_Position; void main() { gl_in[0].gl_ClipVertex; }";
+
+	for (int length = 0; text[length]; length++) {
+		char *prefix = xasprintf("%.*s", length, text);
+
+		assert_false(compile(prefix, prefix));
+		free(prefix);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(varyings_match_by_name_around_explicit_locations),
+		cmocka_unit_test(stages_must_agree),
+		cmocka_unit_test(old_glsl_is_rewritten),
+		cmocka_unit_test(errors_keep_their_lines),
+		cmocka_unit_test(any_prefix_of_a_shader_is_safe),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

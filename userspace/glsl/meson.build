@@ -1,0 +1,18 @@
+cxx = meson.get_compiler('cpp')
+
+glsl_libraries = [
+  cxx.find_library('glslang-default-resource-limits'),
+  dependency('spirv'),
+  dependency('glslang'),
+  dependency('SPIRV-Tools'),
+  cxx.find_library('stdc++'),
+]
+
+glsl_dep = declare_dependency(
+  link_with: static_library('glsl', 'glsl.c', 'locations.c', 'modernise.c', 'token.c',
+    dependencies: [compiler_dep, glsl_libraries],
+  ),
+  dependencies: [compiler_dep, glsl_libraries],
+)
+
+unit_tests += {'glsl': [files('glsl_test.c'), glsl_dep]}

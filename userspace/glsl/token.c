@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+#include "glsl/token.h"
+
+#include <ctype.h>
+
+static const char *skip_blanks(const char *at, bool *in_directive)
+{
+	for (;;) {
+		if (!strncmp(at, "//", 2)) {
+			at = strchrnul(at, '\n');
+		} else if (!strncmp(at, "/*", 2)) {
+			const char *end = strstr(at + 2, "*/");
+
+			at = end ? end + 2 : at + strlen(at);
+		} else if (!strncmp(at, "\\\n", 2)) {
+			at += 2;
+		} else if (isspace((unsigned char)*at)) {
+			*in_directive &= *at++ != '\n';
+		} else {
+			return at;
+		}
+	}
+}
+
+tokens tokens_read(const char *text)
+{
+	bool in_directive = false;
+	tokens list = { 0 };
+	unsigned length;
+
+	do {
+		text = skip_blanks(text, &in_directive);
+		for (length = 0; isalnum((unsigned char)text[length]) || text[length] == '_';)
+			length++;
+		length += !length && *text;
+		in_directive |= *text == '#';
+		vec_push(&list, (struct token){ text, length, in_directive && length, NULL });
+		text += length;
+	} while (length);
+	return list;
+}
+
+bool token_is(const struct token *token, const char *word)
+{
+	return !strncmp(token->text, word, token->length) && !word[token->length];
+}
+
+char *tokens_write(const tokens *list, const char *text)
+{
+	size_t size_B = strlen(text) + 1;
+
+	vec_foreach(token, list)
+		size_B += token->replacement ? strlen(token->replacement) : 0;
+
+	char *result = xcalloc(size_B, 1), *to = result;
+
+	vec_foreach(token, list) {
+		to = mempcpy(to, text, token->text - text);
+		to = token->replacement ? stpcpy(to, token->replacement) :
+					  mempcpy(to, token->text, token->length);
+		text = token->text + token->length;
+	}
+	return result;
+}

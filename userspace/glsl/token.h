@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Just enough of a lexer to rename things in GLSL. It does not preprocess. */
+#pragma once
+
+#include "util/alloc.h"
+
+/* A word, a number or one other character. An empty token ends the list. */
+struct token {
+	const char *text;
+	unsigned length;
+	bool in_directive;
+	const char *replacement; /* NULL to keep the token */
+};
+
+typedef VEC(struct token) tokens;
+
+tokens tokens_read(const char *text);
+bool token_is(const struct token *token, const char *word);
+
+/* Gives the text with the replacements made. Blanks and comments, and so lines, stay as they are.
+ */
+char *tokens_write(const tokens *list, const char *text);

@@ -114,7 +114,8 @@ ir_value ir_unpack(struct ir_builder *b, ir_value value, unsigned half)
 
 ir_value ir_address(struct ir_builder *b, ir_value base, ir_value offset_B)
 {
-	return ir_iadd(b, base, ir_u2u(b, offset_B, 64));
+	return ir_iadd(b, base,
+		       ir_emit(b, IR_U2U, .bits = 64, .flags = IR_NO_WRAP, .src = { offset_B }));
 }
 
 ir_value ir_load_global(struct ir_builder *b, ir_value address, unsigned bits, unsigned comps)

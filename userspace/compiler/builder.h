@@ -61,7 +61,7 @@ ir_value ir_extract(struct ir_builder *b, ir_value vector, unsigned comp);
 ir_value ir_pack(struct ir_builder *b, ir_value low, ir_value high);
 ir_value ir_unpack(struct ir_builder *b, ir_value value, unsigned half);
 
-/* A 64-bit base plus an unsigned 32-bit number of bytes. */
+/* A 64-bit base plus an unsigned 32-bit number of bytes, whose arithmetic must not overflow. */
 ir_value ir_address(struct ir_builder *b, ir_value base, ir_value offset_B);
 ir_value ir_load_global(struct ir_builder *b, ir_value address, unsigned bits, unsigned comps);
 ir_value ir_load_constant(struct ir_builder *b, ir_value address, unsigned bits, unsigned comps);

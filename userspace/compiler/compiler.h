@@ -23,6 +23,9 @@ void ir_optimize(struct ir_shader *shader);
 /* The varying that stands for 1/w. A shader with smooth varyings has it in coefficient 0. */
 #define COMPILER_VARYING_W UINT32_MAX
 #define COMPILER_MAX_COEFFICIENTS 192
+#define COMPILER_MAX_LOCAL_B 32768
+#define COMPILER_MAX_SCRATCH_B 65528 /* for each lane */
+#define COMPILER_MAX_THREADS 1024    /* in a workgroup */
 
 struct compiler_stats {
 	unsigned instructions;
@@ -56,3 +59,13 @@ struct compiler_binary {
 bool compiler_compile(const struct ir_shader *shader, struct compiler_binary *binary,
 		      struct error *error);
 void compiler_binary_free(struct compiler_binary *binary);
+
+/* Patches code, a built-in kernel's too, for a GPU with several clusters, where atomics differ. */
+void compiler_adapt_to_clusters(uint8_t *code, size_t size_B);
+
+/*
+ * Compiles one stage with no pipeline around it, to be read or measured and never run: whatever a
+ * pipeline would lower comes from, or goes to, stand-in uniform registers and memory.
+ */
+bool compiler_compile_alone(const struct ir_shader *shader, struct compiler_binary *binary,
+			    struct error *error);

@@ -124,6 +124,12 @@ void ir_remove(struct ir_instr *instr)
 	instr->next->prev = instr->prev;
 }
 
+void ir_move_before(struct ir_instr *position, struct ir_instr *instr)
+{
+	ir_remove(instr);
+	ir_insert_before(position, instr);
+}
+
 /* Instructions live as long as their shader, so a pointer to a removed one stays valid. */
 ir_value ir_insert(struct ir_builder *b, const struct ir_instr *model)
 {
@@ -146,11 +152,22 @@ ir_value ir_insert(struct ir_builder *b, const struct ir_instr *model)
 
 uint32_t ir_number(struct ir_shader *shader)
 {
+	struct ir_instr *open = NULL;
 	uint32_t count = 0;
 
 	ir_foreach(instr, shader) {
 		instr->index = count++;
 		instr->uses = 0;
+		instr->otherwise = NULL;
+		if (instr->op == IR_ELSE)
+			instr->target->otherwise = instr;
+		if (instr->op == IR_END) {
+			instr->target->end = instr;
+			open = instr->target->parent;
+		}
+		instr->parent = open;
+		if (ir_is_construct(instr))
+			open = instr;
 		ir_foreach_source(src, instr)
 			(*src)->uses++;
 	}

@@ -18,6 +18,9 @@ enum ir_instr_flags {
 	IR_COHERENT = 1 << 1, /* an access that other workgroups must see, or that sees theirs */
 	IR_EXACT = 1 << 2,    /* float arithmetic that may not be fused or rearranged */
 	IR_RELAXED = 1 << 3,  /* mediump: may be computed in 16 bits */
+	IR_NO_WRAP = 1 << 4,  /* on U2U: the sums and products that made its source fit 32 bits */
+	IR_UNIFORM = 1 << 5,  /* on SHUFFLE: every lane names the same lane */
+	IR_SIGNED = 1 << 6,   /* on a global access: its index is signed */
 };
 
 struct ir_instr {
@@ -33,7 +36,10 @@ struct ir_instr {
 	/* The rest belongs to the compiler. */
 	struct ir_instr *prev, *next;
 	struct ir_instr *replacement;
-	uint32_t index, uses; /* as of the last ir_number() */
+	/* As of the last ir_number(): */
+	uint32_t index, uses;
+	struct ir_instr *parent;          /* the innermost construct around it */
+	struct ir_instr *otherwise, *end; /* a construct's ELSE, if any, and END */
 };
 
 typedef struct ir_instr *ir_value;
@@ -76,8 +82,14 @@ static inline bool ir_is_imm(const struct ir_instr *value, uint64_t imm)
 	return value->op == IR_CONST && value->imm == (imm & BIT_MASK(value->bits));
 }
 
+static inline bool ir_is_construct(const struct ir_instr *instr)
+{
+	return instr->op == IR_IF || instr->op == IR_LOOP || instr->op == IR_BLOCK;
+}
+
 void ir_insert_before(struct ir_instr *position, struct ir_instr *instr);
 void ir_remove(struct ir_instr *instr);
+void ir_move_before(struct ir_instr *position, struct ir_instr *instr);
 
 /* Numbers the instructions from 0 and counts their uses. Returns how many there are. */
 uint32_t ir_number(struct ir_shader *shader);

@@ -148,6 +148,7 @@ enum ir_op_flags {
  * What the back end selects. Sample masks, local addresses and such are given as 32-bit values,
  * and narrowed there. Memory operations move .comps (1 to 4) values of .bits each; .format is
  * what memory holds, by default integers of that width. Addresses are aligned to one element.
+ * The back end keeps an index in src[3] of a global access, and its shift in .range.
  */
 #define IR_HARDWARE_OPS(X)                                                                         \
 	/* .base in 16-bit halves, aligned to the result's 16, 32 or 64 bits */                    \

@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Register allocation. The two sides of a copy join one group where their lives allow it, a scalar
+ * inside a vector included. Groups then take the lowest free place, the widest first.
+ */
+#include "compiler/backend/mir.h"
+
+#define SPILL_STEP_HALVES 8
+
+struct member {
+	uint32_t leader; /* the widest virtual register of the group */
+	uint8_t offset;  /* from the leader's start, in halves */
+};
+
+struct order {
+	uint32_t vreg, rank, start;
+};
+
+static unsigned alignment(const struct mir_vreg *vreg)
+{
+	return vreg->halves == 1 ? 1 : 2u << (31 - __builtin_clz(vreg->halves - 1));
+}
+
+static struct member find(const struct member *members, uint32_t vreg)
+{
+	struct member found = { vreg, 0 };
+
+	while (members[found.leader].leader) {
+		found.offset += members[found.leader].offset;
+		found.leader = members[found.leader].leader;
+	}
+	return found;
+}
+
+static bool absorb(struct mir_program *program, struct member *members, struct member outer,
+		   struct member inner)
+{
+	struct mir_vreg *big = &program->vregs.items[outer.leader];
+	struct mir_vreg *small = &program->vregs.items[inner.leader];
+	int offset = outer.offset - inner.offset;
+
+	if (small->fixed || offset < 0 || offset + small->halves > big->halves ||
+	    offset % alignment(small))
+		return false;
+	for (unsigned i = 0; i < small->halves; i++) {
+		if (mir_ranges_overlap(&big->live[offset + i], &small->live[i]))
+			return false;
+	}
+	for (unsigned i = 0; i < small->halves; i++) {
+		vec_foreach(range, &small->live[i])
+			vec_push(&big->live[offset + i], *range);
+		mir_ranges_sort(&big->live[offset + i]);
+	}
+	members[inner.leader] = (struct member){ outer.leader, offset };
+	return true;
+}
+
+static void coalesce_copy(struct mir_program *program, struct member *members,
+			  const struct mir_instr *copy)
+{
+	struct member to = find(members, copy->refs[0].vreg);
+	struct member from = find(members, copy->refs[1].vreg);
+
+	to.offset += copy->isa.dest.value;
+	from.offset += copy->isa.src[0].value;
+	if (to.leader != from.leader && !absorb(program, members, from, to))
+		absorb(program, members, to, from);
+}
+
+/* The copies in the deepest loops go first, since those that come later may be refused. */
+static void coalesce(struct mir_program *program, struct member *members)
+{
+	enum {
+		DEEPEST = 3
+	};
+	bool *is_loop = xcalloc(program->label_count + 1, sizeof(bool));
+
+	for (unsigned wanted = DEEPEST + 1; wanted--;) {
+		unsigned depth = 0;
+
+		vec_foreach(instr, &program->code) {
+			is_loop[instr->label] |= instr->kind == MIR_LOOP;
+			depth += instr->kind == MIR_LOOP;
+			depth -= instr->kind == MIR_END && is_loop[instr->label];
+			if (instr->kind == MIR_COPY && MIN(depth, DEEPEST) == wanted &&
+			    instr->refs[0].vreg && instr->refs[1].vreg)
+				coalesce_copy(program, members, instr);
+		}
+	}
+	free(is_loop);
+}
+
+/* Tests, or with `take` sets, the bits of a register's timeline that the ranges cover. */
+static bool timeline_busy(uint64_t *timeline, const mir_ranges *ranges, bool take)
+{
+	vec_foreach(range, ranges) {
+		for (uint32_t word = range->start / 64; word * 64 < range->end; word++) {
+			uint64_t mask = BIT_MASK(range->end - word * 64);
+
+			if (range->start > word * 64)
+				mask &= ~BIT_MASK(range->start % 64);
+			if (take)
+				timeline[word] |= mask;
+			else if (timeline[word] & mask)
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool place(struct mir_program *program, struct mir_vreg *vreg, uint64_t *timelines,
+		  size_t words)
+{
+	unsigned step = alignment(vreg);
+
+	for (unsigned half = vreg->fixed ? vreg->half : ALIGN_UP(program->reserved_halves, step);
+	     half + vreg->halves <= program->register_limit; half += step) {
+		unsigned i = 0;
+
+		while (i < vreg->halves &&
+		       !timeline_busy(timelines + (half + i) * words, &vreg->live[i], false))
+			i++;
+		if (i < vreg->halves)
+			continue;
+		while (i--)
+			timeline_busy(timelines + (half + i) * words, &vreg->live[i], true);
+		vreg->half = half;
+		return true;
+	}
+	return false;
+}
+
+static int compare_order(const void *a, const void *b)
+{
+	const struct order *x = a, *y = b;
+
+	if (x->rank != y->rank)
+		return x->rank > y->rank ? -1 : 1;
+	return x->start != y->start ? (x->start < y->start ? -1 : 1) : (int)(x->vreg - y->vreg);
+}
+
+static bool place_all(struct mir_program *program, const struct member *members)
+{
+	size_t words = DIV_ROUND_UP(2 * program->code.count, 64);
+	uint64_t *timelines = xcalloc(ISA_REGISTERS * words, sizeof(uint64_t));
+	VEC(struct order) orders = {};
+	bool ok = true;
+
+	for (uint32_t i = 1; i < program->vregs.count; i++) {
+		const struct mir_vreg *vreg = &program->vregs.items[i];
+		struct order order = { i, vreg->fixed ? UINT32_MAX : alignment(vreg), UINT32_MAX };
+
+		for (unsigned half = 0; half < vreg->halves; half++) {
+			if (vreg->live[half].count)
+				order.start = MIN(order.start, vreg->live[half].items[0].start);
+		}
+		if (!members[i].leader && order.start != UINT32_MAX)
+			vec_push(&orders, order);
+	}
+	if (orders.count)
+		qsort(orders.items, orders.count, sizeof(*orders.items), compare_order);
+	vec_foreach(order, &orders)
+		ok = ok && place(program, &program->vregs.items[order->vreg], timelines, words);
+	vec_free(&orders);
+	free(timelines);
+	return ok;
+}
+
+static void rewrite(struct mir_program *program, const struct member *members)
+{
+	unsigned *used = &program->binary->register_halves;
+	struct mir_instr *kept = program->code.items;
+
+	*used = MAX(*used, MAX(program->reserved_halves, 2));
+	vec_foreach(instr, &program->code) {
+		for (unsigned i = 0; i < MIR_OPERANDS; i++) {
+			if (!instr->refs[i].vreg)
+				continue;
+
+			struct member member = find(members, instr->refs[i].vreg);
+			struct isa_operand *operand = mir_operand_at(instr, i);
+
+			operand->value += program->vregs.items[member.leader].half + member.offset;
+			*used = MAX(*used, operand->value + instr->refs[i].halves);
+		}
+		if (instr->kind != MIR_DEFINE &&
+		    !(instr->kind == MIR_COPY && instr->isa.src[0].file == ISA_REG &&
+		      instr->isa.src[0].value == instr->isa.dest.value))
+			*kept++ = *instr;
+	}
+	program->code.count = kept - program->code.items;
+}
+
+static bool try_allocate(struct mir_program *program)
+{
+	struct member *members = xcalloc(program->vregs.count, sizeof(*members));
+
+	mir_find_live_ranges(program);
+	coalesce(program, members);
+
+	bool ok = place_all(program, members);
+
+	if (ok)
+		rewrite(program, members);
+	free(members);
+	return ok;
+}
+
+bool mir_allocate(struct mir_program *program, struct error *error)
+{
+	/* Alignment leaves holes, so fewer than the limit may have to be live. */
+	int live_halves = program->register_limit;
+
+	while (!try_allocate(program)) {
+		do {
+			live_halves -= SPILL_STEP_HALVES;
+			if (!program->may_spill || live_halves <= 0)
+				return error_set(error, ERROR_UNSUPPORTED,
+						 "the shader does not fit in %u registers",
+						 program->register_limit / 2);
+		} while (!mir_spill(program, live_halves));
+	}
+	return program->binary->scratch_size_B <= COMPILER_MAX_SCRATCH_B ||
+	       error_set(error, ERROR_UNSUPPORTED, "the shader needs more than %u bytes of scratch",
+			 COMPILER_MAX_SCRATCH_B);
+}

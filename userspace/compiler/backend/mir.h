@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+/* Machine IR: G13 instructions on virtual registers, between the marks of nested control flow. */
+#pragma once
+
+#include "compiler/compiler.h"
+#include "isa/isa.h"
+
+#define MIR_OPERANDS (1 + ISA_MAX_SOURCES) /* the destination, then the sources */
+#define MIR_MAX_HALVES 8                   /* in one virtual register */
+
+/* r0l counts the levels that a lane is off by. r0h is zero outside a shuffle. */
+enum {
+	MIR_NESTING_HALF,
+	MIR_SHUFFLE_HALF
+};
+
+enum mir_kind {
+	MIR_PURE, /* may be dropped if its result is unused */
+	MIR_EFFECT,
+	MIR_COPY,   /* a move, which may be coalesced away */
+	MIR_DEFINE, /* starts a register's life with no instruction */
+	MIR_IF,     /* holds an if_icmp or if_fcmp */
+	MIR_ELSE,
+	MIR_LOOP,
+	MIR_BLOCK,
+	MIR_END,
+	MIR_BREAK,
+	/* What mir_lower_control() makes of those */
+	MIR_MASK, /* changes the execution mask */
+	MIR_JUMP,
+	MIR_LABEL,
+};
+
+/* With a virtual register, the operand's value counts halves from that register's start. */
+struct mir_ref {
+	uint32_t vreg; /* 0 for none */
+	uint8_t halves;
+};
+
+struct mir_operand {
+	struct isa_operand isa;
+	struct mir_ref ref;
+};
+
+struct mir_instr {
+	struct isa_instr isa;
+	struct mir_ref refs[MIR_OPERANDS];
+	enum mir_kind kind;
+	uint32_t label; /* the construct, or the label, that it refers to */
+};
+
+/* Instruction i reads at time 2i and writes at 2i + 1. */
+struct mir_range {
+	uint32_t start, end;
+};
+
+typedef VEC(struct mir_range) mir_ranges;
+typedef VEC(struct mir_instr) mir_list;
+
+struct mir_vreg {
+	uint8_t halves;
+	bool fixed;     /* at `half`, by the hardware */
+	bool temporary; /* spilling it would gain nothing */
+	uint32_t half;
+	mir_ranges live[MIR_MAX_HALVES]; /* sorted and disjoint */
+};
+
+struct mir_program {
+	mir_list code;
+	VEC(struct mir_vreg) vregs;
+	uint32_t label_count;
+	unsigned reserved_halves, register_limit;
+	bool may_spill;
+	struct compiler_binary *binary;
+};
+
+static inline struct isa_operand *mir_operand_at(struct mir_instr *instr, unsigned i)
+{
+	return i ? &instr->isa.src[i - 1] : &instr->isa.dest;
+}
+
+struct mir_operand mir_new_vreg(struct mir_program *program, enum isa_size size, unsigned comps);
+struct mir_instr mir_make(enum mir_kind kind, struct isa_instr isa,
+			  const struct mir_operand operands[MIR_OPERANDS]);
+void mir_program_free(struct mir_program *program);
+void mir_drop_unused(struct mir_program *program);
+
+/* The steps, in order. `hoist` keeps the constants that a loop needs in registers. */
+bool mir_select(struct mir_program *program, struct ir_shader *shader, bool hoist,
+		struct error *error);
+bool mir_allocate(struct mir_program *program, struct error *error);
+void mir_lower_control(struct mir_program *program);
+void mir_insert_waits(struct mir_program *program);
+bool mir_encode(struct mir_program *program, struct error *error);
+
+/* The parts of mir_allocate() */
+void mir_find_live_ranges(struct mir_program *program);
+bool mir_ranges_overlap(const mir_ranges *a, const mir_ranges *b);
+void mir_ranges_sort(mir_ranges *ranges);
+/* Moves registers to scratch until at most `halves` are live anywhere. False if it moved none. */
+bool mir_spill(struct mir_program *program, unsigned halves);

@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: MIT */
+/* Simplifies control flow: constant conditions, unreachable code, needless breaks and nesting. */
+#include "compiler/passes.h"
+
+/* Removes from `first` up to `stop`. A removed phi is marked as its own replacement. */
+static void remove_range(struct ir_instr *first, struct ir_instr *stop)
+{
+	for (struct ir_instr *instr = first; instr != stop; instr = instr->next) {
+		ir_remove(instr);
+		if (instr->op == IR_PHI)
+			instr->replacement = instr;
+	}
+}
+
+static void move_range(struct ir_instr *first, struct ir_instr *stop, struct ir_instr *before)
+{
+	for (struct ir_instr *next; first != stop; first = next) {
+		next = first->next;
+		ir_move_before(before, first);
+	}
+}
+
+static bool fold_conditions(struct ir_shader *shader)
+{
+	bool changed = false;
+
+	for (struct ir_instr *instr = shader->list.next; instr != &shader->list;
+	     instr = instr->next) {
+		if (instr->op != IR_IF ||
+		    (!ir_is_const(instr->src[0]) && instr->src[0]->op != IR_UNDEF))
+			continue;
+
+		struct ir_instr *middle = instr->otherwise, *end = instr->end;
+
+		if (instr->src[0]->imm)
+			remove_range(middle ?: end, end);
+		else
+			remove_range(instr->next, middle ? middle->next : end);
+		ir_remove(end);
+		ir_remove(instr);
+		changed = true;
+	}
+	return changed;
+}
+
+static struct ir_instr *branch_end(struct ir_shader *shader, const struct ir_instr *inside)
+{
+	struct ir_instr *around = inside->parent;
+
+	if (!around)
+		return &shader->list;
+	return around->otherwise && inside->index < around->otherwise->index ? around->otherwise :
+									       around->end;
+}
+
+static bool remove_unreachable(struct ir_shader *shader)
+{
+	bool *left = xcalloc(ir_number(shader) + 1, sizeof(bool));
+	bool reachable = true, changed = false;
+
+	for (struct ir_instr *instr = shader->list.next; instr != &shader->list;
+	     instr = instr->next) {
+		struct ir_instr *to = instr->target;
+
+		if (instr->op == IR_BREAK || instr->op == IR_ELSE) {
+			left[to->index] |= reachable;
+			reachable = instr->op == IR_ELSE;
+		} else if (instr->op == IR_END) {
+			reachable = left[to->index] || (reachable && to->op != IR_LOOP) ||
+				    (to->op == IR_IF && !to->otherwise);
+		}
+		if (!reachable) {
+			struct ir_instr *stop = branch_end(shader, instr);
+
+			changed |= instr->next != stop;
+			remove_range(instr->next, stop);
+		}
+	}
+	free(left);
+	return changed;
+}
+
+/* Whether falling through to `from` leaves `construct` with nothing run on the way. */
+static bool falls_out_of(const struct ir_instr *from, const struct ir_instr *construct)
+{
+	for (;; from = from->next) {
+		if (from->op == IR_ELSE)
+			from = from->target->end;
+		if (from->op == IR_BREAK)
+			return from->target == construct;
+		if (from->op != IR_END || from->target->op == IR_LOOP)
+			return false;
+		if (from->target == construct)
+			return true;
+	}
+}
+
+/* Aims each break at the innermost construct that has the same effect, or drops it. */
+static bool shorten_breaks(struct ir_shader *shader)
+{
+	bool changed = false;
+
+	ir_foreach_reverse(instr, shader) {
+		if (instr->op != IR_BREAK)
+			continue;
+		if (falls_out_of(instr->next, instr->target)) {
+			ir_remove(instr);
+			changed = true;
+			continue;
+		}
+		for (struct ir_instr *c = instr->parent; c != instr->target; c = c->parent) {
+			if (c->op != IR_IF && falls_out_of(c->end->next, instr->target)) {
+				instr->target = c;
+				changed = true;
+				break;
+			}
+		}
+	}
+	return changed;
+}
+
+static void swap_branches(struct ir_shader *shader, struct ir_instr *instr)
+{
+	struct ir_builder b = { .shader = shader, .before = instr };
+	struct ir_instr *first = instr->next, *middle = instr->otherwise;
+
+	instr->src[0] = ir_inot(&b, instr->src[0]);
+	move_range(middle->next, instr->end, first);
+	if (first != middle)
+		ir_move_before(first, middle);
+	else
+		ir_move_before(instr->end, middle);
+}
+
+static bool simplify_if(struct ir_shader *shader, struct ir_instr *instr)
+{
+	struct ir_instr *middle = instr->otherwise, *end = instr->end;
+
+	if (!middle) {
+		if (instr->next != end)
+			return false;
+		remove_range(instr, end->next);
+		return true;
+	}
+
+	bool then_breaks = middle->prev->op == IR_BREAK, else_breaks = end->prev->op == IR_BREAK;
+	bool else_shorter = end->index - middle->index < middle->index - instr->index;
+
+	if (instr->next == middle || (else_breaks && (!then_breaks || else_shorter)))
+		swap_branches(shader, instr);
+	if (middle->next != end && middle->prev->op != IR_BREAK)
+		return false;
+
+	/* The other branch is empty, or is all that can follow. */
+	ir_move_before(middle, end);
+	ir_remove(middle);
+	return true;
+}
+
+static bool unnest(struct ir_shader *shader)
+{
+	bool *is_target = xcalloc(ir_number(shader) + 1, sizeof(bool));
+	VEC(struct ir_instr *) constructs = {};
+	bool changed = false;
+
+	ir_foreach(instr, shader) {
+		if (instr->op == IR_BREAK)
+			is_target[instr->target->index] = true;
+		if (instr->op == IR_END)
+			vec_push(&constructs, instr->target);
+	}
+	vec_foreach(it, &constructs) {
+		struct ir_instr *instr = *it;
+
+		if (instr->op == IR_IF) {
+			changed |= simplify_if(shader, instr);
+		} else if (instr->op == IR_BLOCK && !is_target[instr->index]) {
+			ir_remove(instr->end);
+			ir_remove(instr);
+			changed = true;
+		}
+	}
+	vec_free(&constructs);
+	free(is_target);
+	return changed;
+}
+
+bool opt_control(struct ir_shader *shader)
+{
+	ir_number(shader);
+
+	bool changed = fold_conditions(shader);
+
+	changed |= remove_unreachable(shader);
+	ir_foreach(instr, shader) {
+		if (instr->op == IR_SET_PHI && instr->target->replacement)
+			ir_remove(instr);
+	}
+	changed |= shorten_breaks(shader);
+	changed |= unnest(shader);
+	return changed;
+}

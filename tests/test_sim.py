@@ -84,6 +84,12 @@ def test_a_descriptor_from_the_shell_is_the_device():
     sim("sh", "-c", f'"{AGXKIT}" info --device /dev/fd/7 7</dev/dri/renderD128')
 
 
+def test_a_program_built_with_address_sanitizer_runs(tmp_path):
+    run("cc", "-fsanitize=address", "-xc", "-", "-o", tmp_path / "open",
+        input='#include <fcntl.h>\nint main(void) { return open("/dev/dri/renderD128", 0) < 0; }')
+    sim(tmp_path / "open")
+
+
 def test_info_as_json():
     done = agxkit("info", "--device", "model", "--json")
     info = json.loads(done.stdout)

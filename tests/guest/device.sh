@@ -35,3 +35,8 @@ serve_start --soft-faults
 vagx_unload
 fails_with 'not loaded' "$agxkit" serve
 vagx_load
+
+# The check that follows every script does see a warning.
+kernel_is_clean
+echo '<4>a planted warning' >/dev/kmsg
+if kernel_is_clean; then exit 1; fi

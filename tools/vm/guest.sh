@@ -47,10 +47,10 @@ vagx_unload() { serve_stop && wait_for "$BUSYBOX" rmmod vagx; }
 
 vagx_is_empty() { ! grep -qv ' 0$' $vagx_debugfs/objects; }
 
-# Fails if the kernel has logged a warning since the last call. Loading any
+# Fails if the kernel or a program has logged a warning since the last call. Loading any
 # unsigned module from outside the kernel's tree gives two.
 kernel_is_clean() {
-	! "$BUSYBOX" dmesg -rc | grep '^<[0-4]>' | grep -v -e 'taints kernel' -e 'tainting kernel' \
+	! "$BUSYBOX" dmesg -rc | grep -E '^<([0-489]|1[0-2])>' | grep -v -e 'taints kernel' -e 'tainting kernel' \
 		-e 'Disabling lock debugging due to kernel taint'
 }
 

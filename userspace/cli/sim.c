@@ -47,6 +47,9 @@ static bool preload_shim(const char *session, struct error *error)
 		append_to_variable("LD_PRELOAD", strpbrk(shim, " :") ? link : shim);
 	else
 		error_set(error, ERROR_FAILED, "%s: %m", shim);
+
+	/* Or a program built with AddressSanitizer would refuse to start. */
+	append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
 	free(link);
 	free(shim);
 	free(program);

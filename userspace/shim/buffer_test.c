@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Files and buffers, as whole programs use them. These pass on vagx too, which keeps us honest. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -70,6 +72,31 @@ TEST(libdrm_finds_a_platform_device)
 	drmFreeDevice(&by_fd);
 	drmFreeDevice(&by_number);
 	client_close(&client);
+}
+
+TEST(every_way_of_listing_finds_a_render_node)
+{
+	DIR *folder = opendir("/dev/dri");
+	struct dirent *entry, **entries;
+	glob_t found;
+
+	while ((entry = readdir(folder)) && strcmp(entry->d_name, "renderD128") != 0)
+		;
+	assert_non_null(entry);
+	assert_int_equal(entry->d_type, DT_CHR);
+	closedir(folder);
+
+	assert_int_equal(glob("/dev/dri/renderD*", 0, NULL, &found), 0);
+	assert_string_equal(found.gl_pathv[0], "/dev/dri/renderD128");
+	globfree(&found);
+
+	int count = scandir("/dev/dri", &entries, NULL, alphasort);
+
+	assert_true(count > 0);
+	assert_memory_equal(entries[count - 1]->d_name, "renderD", strlen("renderD"));
+	while (count)
+		free(entries[--count]);
+	free(entries);
 }
 
 TEST(a_duplicate_shares_handles_and_another_open_does_not)
@@ -230,6 +257,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(libdrm_finds_a_platform_device),
+		cmocka_unit_test(every_way_of_listing_finds_a_render_node),
 		cmocka_unit_test(a_duplicate_shares_handles_and_another_open_does_not),
 		cmocka_unit_test(closing_releases_every_descriptor),
 		cmocka_unit_test(an_untouched_buffer_costs_no_memory),

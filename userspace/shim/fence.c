@@ -119,15 +119,23 @@ void fence_signal(fence_id fence, int error)
 	fence_wake_all();
 }
 
-static bool link_is_pending(const struct session_fence *link)
+/* A point has its own job's error; a merged fence has that of any part. */
+static int link_status(fence_id fence)
 {
-	for (; link && !link->owner && !link->status; link = entry_of(link->earlier)) {
-		if (!fence_status(link->inner))
-			return true;
-		if (!link->point && !fence_status(link->earlier))
-			return true;
+	const struct session_fence *link = entry_of(fence);
+	bool merged = !link->point;
+	int first = fence_status(link->inner), worst = first;
+
+	for (int status = first; status; worst = MIN(worst, status)) {
+		fence = link->earlier;
+		link = entry_of(fence);
+		if (!link || link->owner || link->status) {
+			status = fence_status(fence);
+			return !status ? 0 : merged ? MIN(worst, status) : first;
+		}
+		status = fence_status(link->inner);
 	}
-	return false;
+	return 0;
 }
 
 int fence_status(fence_id fence)
@@ -139,15 +147,12 @@ int fence_status(fence_id fence)
 	if (entry->status)
 		return entry->status;
 
-	if (entry->owner) {
-		if (owner_is_gone(entry->owner))
-			entry_signal(entry, -ECANCELED);
-	} else if (!link_is_pending(entry)) {
-		/* A point has its own job's error; a merged fence has that of either part. */
-		int other = entry->point ? 1 : fence_status(entry->earlier);
+	int status = !entry->owner               ? link_status(fence) :
+		     owner_is_gone(entry->owner) ? -ECANCELED :
+						   0;
 
-		entry_signal(entry, MIN(fence_status(entry->inner), other));
-	}
+	if (status)
+		entry_signal(entry, status);
 	return entry->status;
 }
 
@@ -164,7 +169,12 @@ static fence_id merge_locked(fence_id a, fence_id b)
 		return a ?: FENCE_SIGNALLED;
 	if (fence_status(a) == 1)
 		return b;
-	return entry_add((struct session_fence){ .inner = a, .earlier = b });
+
+	/* link_status() loops over `earlier` but recurses into `inner`, so keep that the job's. */
+	const struct session_fence *first = entry_of(a);
+	bool swap = first && !first->owner;
+
+	return entry_add((struct session_fence){ .inner = swap ? b : a, .earlier = swap ? a : b });
 }
 
 fence_id fence_merge(fence_id a, fence_id b)
@@ -213,14 +223,17 @@ fence_id timeline_find(const struct timeline *timeline, uint64_t point)
 
 uint64_t timeline_signalled_point(const struct timeline *timeline)
 {
-	uint64_t point = timeline->point;
+	struct timeline signalled = *timeline;
 
 	for (const struct session_fence *link = entry_of(timeline->fence);
-	     point && link && !link->status; link = entry_of(link->earlier)) {
+	     signalled.point && link && !link->status; link = entry_of(link->earlier)) {
 		if (!fence_status(link->inner))
-			point = link->earlier_point;
+			signalled = (struct timeline){ link->earlier, link->earlier_point };
 	}
-	return point;
+
+	/* This marks the link, so that the next walk ends there. */
+	fence_status(signalled.fence);
+	return signalled.point;
 }
 
 static struct session_reservation *reservation_find(uint64_t inode)

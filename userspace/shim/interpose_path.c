@@ -5,6 +5,7 @@
 #include <alloca.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -177,6 +178,54 @@ EXPORT DIR *opendir(const char *path)
 {
 	return NEXT(opendir)(REDIRECT(path));
 }
+
+EXPORT struct dirent *readdir(DIR *folder)
+{
+	struct dirent *entry = NEXT(readdir)(folder);
+	struct stat info;
+
+	if (entry && entry->d_type == DT_FIFO && !strcmp(entry->d_name, basename(SIM_NODE)) &&
+	    fstatat(dirfd(folder), entry->d_name, &info, 0) == 0 && S_ISCHR(info.st_mode))
+		entry->d_type = DT_CHR;
+	return entry;
+}
+EXPORT_ALSO_AS_64(readdir);
+
+EXPORT int scandir(const char *path, struct dirent ***entries, int (*keep)(const struct dirent *),
+		   int (*compare)(const struct dirent **, const struct dirent **))
+{
+	return NEXT(scandir)(REDIRECT(path), entries, keep, compare);
+}
+EXPORT_ALSO_AS_64(scandir);
+
+static void *glob_open(const char *path)
+{
+	return opendir(path);
+}
+
+static struct dirent *glob_read(void *folder)
+{
+	return readdir(folder);
+}
+
+static void glob_close(void *folder)
+{
+	closedir(folder);
+}
+
+EXPORT int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found)
+{
+	if (is_redirected(pattern) && !(flags & GLOB_ALTDIRFUNC)) {
+		flags |= GLOB_ALTDIRFUNC;
+		found->gl_opendir = glob_open;
+		found->gl_readdir = glob_read;
+		found->gl_closedir = glob_close;
+		found->gl_lstat = lstat;
+		found->gl_stat = stat;
+	}
+	return NEXT(glob)(pattern, flags, on_error, found);
+}
+EXPORT_ALSO_AS_64(glob);
 
 EXPORT int access(const char *path, int mode)
 {

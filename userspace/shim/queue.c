@@ -83,6 +83,7 @@ void job_free(struct job *job)
 				stamp_object_put(job->commands[i].parsed.stamps[stamp].object);
 		}
 	}
+	vec_free(&job->in_fences);
 	queue_put(job->queue);
 	free(job);
 }
@@ -113,7 +114,7 @@ struct out_sync {
 	uint64_t point;
 };
 
-static int read_syncs(struct file *file, const struct drm_asahi_submit *args, fence_id *in_fence,
+static int read_syncs(struct file *file, const struct drm_asahi_submit *args, fence_list *in_fences,
 		      struct out_sync *outs)
 {
 	for (uint32_t i = 0; i < args->in_sync_count + args->out_sync_count; i++) {
@@ -138,7 +139,7 @@ static int read_syncs(struct file *file, const struct drm_asahi_submit *args, fe
 		if (!fence)
 			return -EINVAL;
 		if (!fence_status(fence))
-			*in_fence = fence_merge(fence, *in_fence);
+			vec_push(in_fences, fence);
 	}
 	return 0;
 }
@@ -152,16 +153,18 @@ int ioctl_submit(struct file *file, struct drm_asahi_submit *args)
 		return err;
 
 	struct out_sync *outs = xcalloc(args->out_sync_count, sizeof(*outs));
-	fence_id in_fence = FENCE_SIGNALLED;
+	fence_list in_fences = { 0 };
 	struct job *job = NULL;
 
-	err = read_syncs(file, args, &in_fence, outs) ?: job_parse(file, queue, args, &job);
+	err = read_syncs(file, args, &in_fences, outs) ?: job_parse(file, queue, args, &job);
 	if (!err) {
-		job->in_fence = in_fence;
+		job->in_fences = in_fences;
 		job->out_fence = fence_create();
 		for (uint32_t i = 0; i < args->out_sync_count; i++)
 			syncobj_set_fence(outs[i].syncobj, outs[i].point, job->out_fence);
 		scheduler_add(job);
+	} else {
+		vec_free(&in_fences);
 	}
 	free(outs);
 	return err;

@@ -14,10 +14,13 @@ struct command {
 	STAILQ_ENTRY(command) link;
 };
 
+typedef VEC(fence_id) fence_list;
+
 /* One SUBMIT. */
 struct job {
 	struct queue *queue;
-	fence_id in_fence, out_fence;
+	fence_list in_fences; /* those not yet seen to signal */
+	fence_id out_fence;
 	int error;
 	unsigned count, unfinished;
 	STAILQ_ENTRY(job) link;
@@ -30,7 +33,7 @@ struct queue {
 	struct vm *vm;
 	uint64_t usc_exec_base;
 
-	STAILQ_HEAD(, job) blocked; /* the first waits for its in-fence, and the rest for it */
+	STAILQ_HEAD(, job) blocked; /* the first waits for its in-fences, and the rest for it */
 	STAILQ_HEAD(, command) rings[VAGX_RINGS];
 	struct vagx_progress queued, completed;
 	unsigned jobs;

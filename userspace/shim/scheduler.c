@@ -15,10 +15,17 @@ static struct scheduler {
 	pthread_cond_t work_added;
 } scheduler = { .work_added = PTHREAD_COND_INITIALIZER };
 
+static bool all_signalled(fence_list *fences)
+{
+	while (fences->count && fence_status(fences->items[fences->count - 1]))
+		fences->count--;
+	return !fences->count;
+}
+
 static void release_jobs(struct queue *queue)
 {
 	for (struct job *job; (job = STAILQ_FIRST(&queue->blocked));) {
-		if (queue->file && !fence_status(job->in_fence))
+		if (queue->file && !all_signalled(&job->in_fences))
 			break;
 
 		struct vagx_progress base = queue->queued;
@@ -216,7 +223,7 @@ void scheduler_wait_between_commands(void)
 	fence_wake_all();
 }
 
-/* As on the real driver, work that has reached the GPU outlives its process. */
+/* At exit. Another process may share the file, and statistics should not depend on a race. */
 void scheduler_drain(void)
 {
 	while (scheduler.running || choose_command(NULL))

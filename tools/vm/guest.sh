@@ -43,7 +43,10 @@ vagx_open_up() { chmod 666 /dev/dri/renderD*; }
 
 vagx_load() { "$BUSYBOX" insmod /run/share/vagx.ko && vagx_open_up; }
 
-vagx_unload() { serve_stop && wait_for "$BUSYBOX" rmmod vagx; }
+vagx_unload() {
+	serve_stop || return
+	[ ! -e /sys/module/vagx ] || wait_for "$BUSYBOX" rmmod vagx
+}
 
 vagx_is_empty() { ! grep -qv ' 0$' $vagx_debugfs/objects; }
 

@@ -6,6 +6,7 @@ top=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../..")
 # shellcheck source=tools/lib.sh
 . "$top/tools/lib.sh"
 
+[ "$HOSTTYPE" = x86_64 ] || die "vagx's guest and checkers need an x86-64 host"
 root=$("$top/tools/test-root" kernel)
 build=$(realpath -m "${AGXKIT_BUILD:-$top/build}")
 

@@ -129,7 +129,7 @@
     <field name="extended" bits="127" doc="The hardware reads the last 8 bytes. Otherwise they are the driver's."/>
     <field name="metadata" bits="128-191" type="address" shift="4" doc="If compressed."/>
     <field name="linear_layers" bits="128-138" minus="1"/>
-    <field name="linear_layer_stride_B" bits="139-165" shift="7"/>
+    <field name="linear_layer_stride_B" bits="139-165" shift="7" minus="128"/>
   </layout>
 
   <layout name="pbe" bytes="24" doc="swizzle_N names the component that is written to channel N in memory.">
@@ -160,7 +160,7 @@
     <field name="extended" bits="127" doc="The hardware reads the last 8 bytes. Otherwise they are the driver's."/>
     <field name="metadata" bits="128-191" type="address" shift="4" doc="If compressed."/>
     <field name="linear_layers" bits="128-138" minus="1"/>
-    <field name="linear_layer_stride_B" bits="139-165" shift="7"/>
+    <field name="linear_layer_stride_B" bits="139-165" shift="7" minus="128"/>
   </layout>
 
   <layout name="sparse_block" bytes="4" doc="An entry of a sparse image's page table.">

@@ -148,4 +148,9 @@
     <field name="slot" bits="8-15"/>
     <field name="first_register" bits="16-23"/>
   </layout>
+
+  <layout name="stack_block" bytes="4" doc="What stack_map takes. Blocks are aligned to their size, which is at least 1 KiB.">
+    <field name="address" bits="0-31" type="address" shift="8"/>
+    <field name="size_mask" bits="0-7" type="hex" doc="Bit 0 enables it. In the first block, each further bit multiplies the size by 4."/>
+  </layout>
 </g13>

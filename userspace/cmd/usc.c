@@ -2,6 +2,8 @@
 /* Fields named unknown_* take the values that Mesa's GL driver gives that kind of shader. */
 #include "cmd/usc.h"
 
+#include "cmd/scratch.h"
+
 #define USC_WORDS_MAX_B 256
 #define UNIFORM_WORD_HALVES 64
 #define UNIFORM_HIGH_START 256
@@ -54,11 +56,20 @@ static void push_code(uint8_t **cursor, const struct cmd_shader *shader, uint64_
 		 .loads_varyings = shader->loads_varyings,
 		 .unknown_10 = unknown[shader->kind].shader_10);
 	cmd_push(cursor, usc_registers, .register_halves = shader->register_halves,
+		 .spill_bucket = cmd_scratch_bucket(shader->scratch_size_B),
 		 .unknown_13 = is_fragment, .unknown_24 = unknown[shader->kind].registers_24);
 	if (is_fragment)
 		cmd_push(cursor, usc_fragment, .early_z = !shader->writes_sample_mask,
 			 .unknown_9 = true, .unknown_12 = 0xf, .unknown_16 = 2);
 	cmd_push(cursor, usc_no_preshader);
+}
+
+static enum g13_sampler_count sampler_count(const struct cmd_shader *shader)
+{
+	if (shader->has_borders)
+		return shader->sampler_count > 8 ? G13_SAMPLER_COUNT_EXTENDED_16 :
+						   G13_SAMPLER_COUNT_EXTENDED_8;
+	return G13_SAMPLER_COUNT_NONE + DIV_ROUND_UP(shader->sampler_count, 4);
 }
 
 struct cmd_usc cmd_usc_build(struct cmd_pool *pool, const struct cmd_shader *shader)
@@ -68,7 +79,7 @@ struct cmd_usc cmd_usc_build(struct cmd_pool *pool, const struct cmd_shader *sha
 	struct cmd_usc usc = {
 		.offset = words.va - pool->vm->usc_base,
 		.counts.texture_count = shader->texture_count,
-		.counts.samplers = G13_SAMPLER_COUNT_NONE + DIV_ROUND_UP(shader->sampler_count, 4),
+		.counts.samplers = sampler_count(shader),
 	};
 
 	if (shader->texture_count)

@@ -24,7 +24,7 @@ struct cmd_shader {
 	enum cmd_shader_kind kind;
 	uint64_t code; /* in a GPU_BUFFER_USC buffer */
 	unsigned register_halves;
-	unsigned local_size_B;
+	unsigned local_size_B, scratch_size_B;
 	bool loads_varyings, writes_sample_mask;
 
 	struct cmd_uniforms {
@@ -33,6 +33,7 @@ struct cmd_shader {
 	} uniforms[2];
 	uint64_t textures, samplers; /* arrays of descriptors */
 	unsigned texture_count, sampler_count;
+	bool has_borders; /* a border_colour follows each sampler */
 };
 
 struct cmd_usc {

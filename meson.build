@@ -36,6 +36,7 @@ device_tests = {}
 subdir('genxml')
 subdir('shaders')
 subdir('userspace')
+subdir('examples/disc')
 subdir('tests/guest')
 
 executable('agxkit', cli_sources, dependencies: cli_deps)

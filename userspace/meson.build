@@ -1,10 +1,12 @@
 # In dependency order: a folder can use only the NAME_dep of those above it.
 subdir('util')
 subdir('drm')
-subdir('cmd')
 subdir('isa')
+subdir('cmd')
 subdir('compiler')
 subdir('glsl')
+subdir('pipeline')
+subdir('libagxkit')
 
 subdir('model')
 subdir('shim')

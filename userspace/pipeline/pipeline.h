@@ -142,6 +142,7 @@ struct pipe_slice {
 struct pipe_texture {
 	const struct pipe_image *image;
 	struct g13_sampler sampler;
+	float border[4]; /* if sampler.border is custom */
 };
 
 /* Indexed by binding. It is an error for a shader to use one that is empty or too small. */

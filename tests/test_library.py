@@ -1,0 +1,27 @@
+"""libagxkit and its example. userspace/libagxkit/agxkit_test.c covers the calls themselves."""
+import re
+
+import pytest
+
+from harness import BUILD, TOP, run, sim
+
+EXAMPLE = BUILD / "examples/disc/disc"
+LIBRARY = BUILD / "userspace/libagxkit/libagxkit"
+
+
+def test_the_example_draws_its_disc():
+    assert sim(EXAMPLE).stdout == "0 of 16384 pixels are wrong\n"
+
+
+def test_the_example_links_only_libc_and_libdrm():
+    loaded = set(re.findall(r"^\s*(\w+)\.so\S* =>", run("ldd", EXAMPLE).stdout, re.MULTILINE))
+    assert loaded == {"libagxkit", "libc", "libm", "libdrm"}
+    assert not re.search("glslang|spvtools", run("nm", f"{LIBRARY}.so").stdout)
+
+
+@pytest.mark.parametrize("suffix", [".so", ".a"])
+def test_the_library_defines_what_its_header_declares(suffix):
+    header = (TOP / "userspace/libagxkit/agxkit.h").read_text()
+    symbols = run("nm", "--extern-only", "--defined-only", f"{LIBRARY}{suffix}").stdout
+    assert set(re.findall(r"^\w+ \w (\w+)$", symbols, re.MULTILINE)) == \
+        set(re.findall(r"(agxkit_\w+)\(", header))

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libagxkit: SPIR-V in, pixels out, on an asahi render node. docs/library.md has the details.
+ *
+ * A call that fails returns false or NULL, and agxkit_error() says why. A device and all that is
+ * made from it belong to one thread at a time.
+ */
+#ifndef AGXKIT_H
+#define AGXKIT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+struct agxkit_device;
+struct agxkit_buffer;
+struct agxkit_target;
+struct agxkit_program;
+
+/* The calling thread's last failure. */
+const char *agxkit_error(void);
+
+/* A NULL path means the first asahi render node. */
+struct agxkit_device *agxkit_open(const char *path);
+
+/* Works on a duplicate of the descriptor. */
+struct agxkit_device *agxkit_open_fd(int fd);
+
+/* Drops unfinished work, and destroys all that was made from the device. */
+void agxkit_close(struct agxkit_device *device);
+
+/* Runs all recorded work and waits for it. A GPU fault or a timeout is a failure. */
+bool agxkit_finish(struct agxkit_device *device);
+
+/* `data` may be NULL, for zeros. */
+struct agxkit_buffer *agxkit_buffer_create(struct agxkit_device *device, const void *data,
+					   size_t size_B);
+void agxkit_buffer_destroy(struct agxkit_buffer *buffer);
+
+/* Call agxkit_finish() before touching a buffer that recorded work uses. */
+void *agxkit_buffer_map(struct agxkit_buffer *buffer);
+
+/* RGBA8 colour, and depth. */
+struct agxkit_target *agxkit_target_create(struct agxkit_device *device, uint32_t width_px,
+					   uint32_t height_px);
+void agxkit_target_destroy(struct agxkit_target *target);
+
+/* Also sets the depth to 1. */
+bool agxkit_target_clear(struct agxkit_target *target, const float rgba[4]);
+
+/* Finishes, and gives 4 bytes a pixel. As in OpenGL, the first row is the bottom one. */
+bool agxkit_target_read(struct agxkit_target *target, uint8_t *rgba);
+
+struct agxkit_spirv {
+	const uint32_t *words;
+	size_t size_B;
+};
+
+/* One module for each stage, in any order. */
+struct agxkit_program *agxkit_program_create(struct agxkit_device *device,
+					     const struct agxkit_spirv *modules, size_t count);
+void agxkit_program_destroy(struct agxkit_program *program);
+
+/* Sets a uniform outside any block, from tightly packed 32-bit values. */
+bool agxkit_program_set_uniform(struct agxkit_program *program, const char *name,
+				const void *values, size_t size_B);
+
+/* Feeds an attribute of 1 to 4 32-bit components. */
+bool agxkit_program_set_attribute(struct agxkit_program *program, uint32_t location,
+				  struct agxkit_buffer *buffer, uint32_t components,
+				  size_t offset_B, uint32_t stride_B);
+
+/* Uniform and storage blocks share one set of bindings. */
+bool agxkit_program_set_buffer(struct agxkit_program *program, uint32_t binding,
+			       struct agxkit_buffer *buffer);
+
+/* The numbers are OpenGL's. */
+enum agxkit_topology {
+	AGXKIT_POINTS = 0,
+	AGXKIT_LINES = 1,
+	AGXKIT_LINE_STRIP = 3,
+	AGXKIT_TRIANGLES = 4,
+	AGXKIT_TRIANGLE_STRIP = 5,
+	AGXKIT_PATCHES = 14,
+};
+
+struct agxkit_draw {
+	enum agxkit_topology topology;
+	uint32_t patch_vertices;
+	uint32_t first, count; /* vertices, or indices */
+	uint32_t instances;
+	bool depth_test;               /* less than, with writes */
+	struct agxkit_buffer *indices; /* uint32_t, or NULL */
+};
+
+bool agxkit_draw(struct agxkit_target *target, struct agxkit_program *program,
+		 const struct agxkit_draw *draw);
+
+/* Runs x * y * z workgroups of a compute program. */
+bool agxkit_dispatch(struct agxkit_program *program, uint32_t x, uint32_t y, uint32_t z);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,302 @@
+/* SPDX-License-Identifier: MIT */
+/* Records a draw, by the steps of its variant's plan. */
+#include "pipeline/context.h"
+
+#define DEFAULT_PATCH_VERTICES 3
+
+_Static_assert(sizeof(struct pipe_xfb_counters) == sizeof(struct xfb_counters), "one layout");
+
+struct draw_job {
+	struct recording recording;
+	const struct pipe_state *state;
+	const struct pipe_draw *draw;
+	const struct variant *variant;
+	struct cmd_usc unmerged_vertex, control, geometry, vertex, fragment;
+};
+
+static uint64_t slice_va(const struct pipe_slice *slice)
+{
+	return slice->buffer ? slice->buffer->va + slice->offset_B : 0;
+}
+
+static struct variant_key make_key(const struct pipe_state *state, const struct pipe_draw *draw)
+{
+	bool patches = draw->topology == PIPE_PATCHES;
+	bool outlines = state->wireframe && !state->discard;
+	struct variant_key key = {
+		.topology = draw->topology,
+		.patch_vertices = patches ? state->patch_vertices ?: DEFAULT_PATCH_VERTICES : 0,
+		.index_size_B = draw->index_size_B,
+		.restart = draw->restart && draw->index_size_B && !patches,
+		.instanced = draw->instances > 1 || draw->indirect.buffer,
+		.first_provokes = state->first_vertex_provokes,
+		.captures = state->xfb.counters.buffer,
+		.discard = state->discard,
+		.wireframe = outlines,
+		.edge_flags = outlines && state->edge_flags.slice.buffer &&
+			      topology_info(draw->topology)->has_edge_flags,
+		.cull_ccw = outlines && (state->front_is_cw ? state->cull_back : state->cull_front),
+		.cull_cw = outlines && (state->front_is_cw ? state->cull_front : state->cull_back),
+		.program_point_size = state->program_point_size,
+		.layered = state->target->colour.layers > 1,
+		.clip_distances = state->clip_distances,
+		.blend = state->blend,
+		.blend_src = state->blend ? state->blend_src : 0,
+		.blend_dst = state->blend ? state->blend_dst : 0,
+	};
+
+	for (unsigned i = 0; i <= EDGE_FLAG_ATTRIBUTE; i++) {
+		const struct pipe_attribute *attribute = state_attribute(state, i);
+
+		key.attributes[i].components =
+			attribute->slice.buffer ? attribute->components : SLOT_WORDS;
+		key.attributes[i].per_instance = attribute->slice.buffer && attribute->divisor;
+	}
+	return key;
+}
+
+static void describe_draw(struct draw_job *job)
+{
+	struct draw_params *params = job->recording.params;
+	const struct pipe_draw *draw = job->draw;
+
+	params->indirect = slice_va(&draw->indirect);
+	params->index_size_B = draw->index_size_B;
+	params->restart = job->variant->key.restart && job->variant->plan->has_geometry;
+	params->values.count = draw->count;
+	params->values.instances = draw->instances;
+	params->values.first = draw->first;
+	params->values.base_instance = draw->base_instance;
+	if (draw->index_size_B) {
+		params->values.indices = slice_va(&draw->indices);
+		params->values.last_index = slice_size_B(&draw->indices) / draw->index_size_B - 1;
+		params->values.restart_index = draw->restart_index;
+		params->values.base_vertex = draw->base_vertex;
+	}
+}
+
+static void describe_capture(struct draw_job *job, unsigned number)
+{
+	const struct pipe_program *program = job->state->program;
+	struct stream_params *stream = &job->recording.params->streams[number];
+	struct cmd_ptr words = cmd_pool_alloc(&job->recording.context->data,
+					      program->captured.count * sizeof(struct xfb_word));
+
+	stream->words = words.va;
+	vec_foreach(captured, &program->captured) {
+		const struct pipe_slice *slice = &job->state->xfb.buffers[captured->buffer];
+
+		if (captured->stream != number || !slice->buffer)
+			continue;
+		stream->buffers[captured->buffer].base = slice_va(slice);
+		stream->buffers[captured->buffer].size_B = slice_size_B(slice);
+		stream->buffers[captured->buffer].stride_B =
+			program->xfb_stride_B[captured->buffer];
+
+		/* An output that is never written is undefined, so any word serves: the first. */
+		bool is_written = job->variant->gs_slots & BIT(captured->word / SLOT_WORDS);
+
+		((struct xfb_word *)words.map)[stream->word_count++] = (struct xfb_word){
+			.from_B = is_written ?
+					  record_offset_B(job->variant->gs_slots, captured->word) :
+					  0,
+			.buffer = captured->buffer,
+			.to_B = captured->offset_B,
+		};
+	}
+}
+
+static void begin_capture(struct draw_job *job)
+{
+	const struct pipe_slice *counters = &job->state->xfb.counters;
+
+	job->recording.params->xfb_counters = slice_va(counters);
+	batch_save(&job->recording.context->batch,
+		   (uint8_t *)counters->buffer->map + counters->offset_B,
+		   sizeof(struct pipe_xfb_counters));
+	for (unsigned s = 0; s < job->recording.params->gs_streams; s++)
+		describe_capture(job, s);
+}
+
+static enum pipe_tess_path choose_path(const struct draw_job *job)
+{
+	enum pipe_tess_path asked = job->recording.context->options.tess_path;
+
+	if (job->variant->plan->has_geometry)
+		return PIPE_TESS_PREFIX_SUM;
+	if (asked == PIPE_TESS_DEFAULT)
+		return job->draw->indirect.buffer ? PIPE_TESS_PREFIX_SUM : PIPE_TESS_VDM;
+	return asked;
+}
+
+static bool bind_shaders(struct draw_job *job, struct error *error)
+{
+	struct pipe_context *context = job->recording.context;
+	const struct variant *variant = job->variant;
+	const struct bind_sources sources = {
+		.program = job->state->program,
+		.bindings = &job->state->bindings,
+		.state = job->state,
+		.draw_values = recording_va(&job->recording, values),
+	};
+
+	return bind_shader(context, &variant->unmerged_vertex, &sources, &job->unmerged_vertex,
+			   error) &&
+	       bind_shader(context, &variant->control, &sources, &job->control, error) &&
+	       bind_shader(context, &variant->geometry, &sources, &job->geometry, error) &&
+	       bind_shader(context, &variant->vertex, &sources, &job->vertex, error) &&
+	       bind_shader(context, &variant->fragment, &sources, &job->fragment, error);
+}
+
+static bool record_compute(struct draw_job *job, struct error *error)
+{
+	struct recording *recording = &job->recording;
+	const struct stage_plan *plan = job->variant->plan;
+
+	if (job->variant->unmerged_vertex.code)
+		launch_usc(recording->context, &job->unmerged_vertex,
+			   recording_grid(recording, vertex_grid));
+
+	for (const enum step *step = plan->compute; *step != STEP_END; step++) {
+		if (*step == STEP_CONTROL)
+			launch_usc(recording->context, &job->control,
+				   recording_grid(recording, control_grid));
+		else if (*step == STEP_GEOMETRY)
+			recording_geometry(recording, &job->geometry, plan->has_tessellation);
+		else if (!recording_tessellate(recording, error))
+			return false;
+	}
+	return true;
+}
+
+static void emit_api_draw(struct cmd_stream *vdm, const struct pipe_draw *draw)
+{
+	uint32_t skipped_B = draw->indirect.buffer ? 0 : draw->first * draw->index_size_B;
+	struct cmd_draw command = {
+		.primitive = topology_info(draw->topology)->hardware,
+		.count = draw->count,
+		.instances = draw->instances,
+		.start = draw->index_size_B ? (uint32_t)draw->base_vertex : draw->first,
+		.indirect = slice_va(&draw->indirect),
+	};
+
+	if (draw->index_size_B) {
+		command.indices = slice_va(&draw->indices) + skipped_B;
+		command.indices_size_B = slice_size_B(&draw->indices) - skipped_B;
+		command.index_size = g13_log2(draw->index_size_B);
+		command.restart = draw->restart;
+		if (draw->restart)
+			cmd_vdm_restart_index(vdm, draw->restart_index);
+	}
+	cmd_vdm_draw(vdm, &command);
+}
+
+static void record_render(struct draw_job *job)
+{
+	const struct recording *recording = &job->recording;
+	const struct variant *variant = job->variant;
+	struct pipe_context *context = recording->context;
+	struct cmd_stream *vdm = &context->batch.vdm;
+
+	raster_emit_state(context, job->state, variant, &job->vertex, &job->fragment);
+	if (variant->plan->hardware_vertex == IR_STAGE_VERTEX) {
+		emit_api_draw(vdm, job->draw);
+	} else if (recording->path != PIPE_TESS_PREFIX_SUM) {
+		cmd_vdm_call(vdm, recording->params->link ?: recording->params->tess.slots);
+	} else {
+		struct cmd_draw list = {
+			.primitive = topology_info(topology_of_list(variant->rasterised))->hardware,
+			.indirect = variant->plan->has_geometry ?
+					    recording_va(recording, streams[0].indexed) :
+					    recording_va(recording, tess_draw),
+			.indices = context->heap.base_va,
+			.indices_size_B = context->options.heap_max_B, /* it may yet grow */
+			.index_size = G13_INDEX_SIZE_U32,
+		};
+
+		cmd_vdm_draw(vdm, &list);
+	}
+}
+
+static bool record(struct pipe_context *context, struct draw_job *job, struct error *error)
+{
+	const struct variant *variant = job->variant;
+	struct recording *recording = &job->recording;
+	bool uses_heap = variant->plan->compute[0] != STEP_END;
+
+	if (!batch_use_target(context, job->state->target, error) ||
+	    !recording_begin(recording, context, &variant->params, uses_heap, error) ||
+	    !bind_shaders(job, error))
+		return false;
+
+	recording->path = choose_path(job);
+	recording->domain = variant->domain;
+	describe_draw(job);
+	if (variant->key.captures)
+		begin_capture(job);
+	if (!recording_set_up(recording, error))
+		return false;
+
+	/* Less than one whole primitive. */
+	if (!recording->sized_on_gpu && !recording->params->values.all_primitives)
+		return true;
+
+	context->batch.compute_has_effects |= variant_compute_has_effects(variant);
+	context->batch.render_has_effects |= variant_render_has_effects(variant);
+	if (!record_compute(job, error))
+		return false;
+	if (!job->state->discard || variant->vertex.writes_memory)
+		record_render(job);
+	return true;
+}
+
+/* Outlines would change what is captured, so such a draw is made twice. */
+static bool capture_then_outline(struct pipe_context *context, const struct pipe_state *state,
+				 const struct pipe_draw *draw, struct error *error)
+{
+	struct pipe_state half = *state;
+
+	for (unsigned stage = 0; stage < IR_STAGE_GEOMETRY; stage++) {
+		const struct ir_info *info = pipe_program_info(state->program, stage);
+
+		if (info && info->used.writes_memory)
+			return error_set(
+				error, ERROR_UNSUPPORTED,
+				"a wireframe with transform feedback, from shaders that write memory");
+	}
+	half.discard = true;
+	if (!pipe_draw(context, &half, draw, error))
+		return false;
+	half.discard = false;
+	half.xfb.counters.buffer = NULL;
+	return pipe_draw(context, &half, draw, error);
+}
+
+bool pipe_draw(struct pipe_context *context, const struct pipe_state *state,
+	       const struct pipe_draw *draw, struct error *error)
+{
+	if (!draw_check(state, draw, error))
+		return false;
+
+	struct variant_key key = make_key(state, draw);
+
+	if (key.wireframe && key.captures && !state->program->stages[IR_STAGE_GEOMETRY])
+		return capture_then_outline(context, state, draw, error);
+
+	struct draw_job job = {
+		.state = state,
+		.draw = draw,
+		.variant = program_variant(state->program, &key, error),
+	};
+
+	if (!job.variant)
+		return false;
+
+	/* A batch's dispatches all run before its draws, so a draw that writes memory is alone. */
+	bool has_effects =
+		variant_compute_has_effects(job.variant) || variant_render_has_effects(job.variant);
+	bool follows_work = context->batch.vdm.cursor || context->batch.cdm.cursor;
+
+	return (!follows_work || !(has_effects || key.captures) || pipe_flush(context, error)) &&
+	       record(context, &job, error) && (!has_effects || pipe_flush(context, error));
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* The small stages that only move data. */
+#include "pipeline/lower.h"
+
+ir_value generated_load(struct ir_builder *b, ir_value vertex, unsigned word)
+{
+	return ir_emit(b, IR_LOAD_INPUT, .bits = 32, .base = word, .src = { NULL, vertex });
+}
+
+void generated_store(struct ir_builder *b, ir_value vertex, unsigned word, ir_value value)
+{
+	ir_emit(b, IR_STORE_OUTPUT, .base = word, .src = { NULL, vertex, value });
+}
+
+static void copy_slots(struct ir_builder *b, ir_value vertex, uint64_t slots)
+{
+	foreach_bit(slot, slots) {
+		for (unsigned word = slot * SLOT_WORDS; word < (slot + 1) * SLOT_WORDS; word++)
+			generated_store(b, vertex, word, generated_load(b, vertex, word));
+	}
+}
+
+struct ir_shader *generate_default_control(uint64_t slots, unsigned vertices)
+{
+	struct ir_shader *shader = ir_shader_create(IR_STAGE_TESS_CONTROL, "default_control");
+	struct ir_builder b = ir_at_end(shader);
+
+	shader->info.tess.output_vertices = vertices;
+	copy_slots(&b, ir_sysval(&b, IR_SYSVAL_INVOCATION_ID), slots);
+	for (unsigned i = 0; i < sizeof(struct tess_levels) / sizeof(float); i++)
+		ir_emit(&b, IR_STORE_PATCH_OUTPUT, .base = i,
+			.src = { NULL, NULL, ir_sysval(&b, SYSVAL_DEFAULT_LEVEL + i) });
+	ir_gather(shader);
+	return shader;
+}
+
+struct ir_shader *generate_copy(uint64_t slots)
+{
+	struct ir_shader *shader = ir_shader_create(IR_STAGE_VERTEX, "copy");
+	struct ir_builder b = ir_at_end(shader);
+
+	copy_slots(&b, NULL, slots);
+	ir_gather(shader);
+	return shader;
+}

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: MIT */
+/* Images, render targets and their descriptors. */
+#include "pipeline/context.h"
+
+#define CACHE_LINE_B 128
+#define DEPTH_TILE_PX 64
+#define MAX_LOD_64THS (14 * 64)
+
+static const struct {
+	unsigned texel_B;
+	enum g13_channels channels;
+	enum g13_channel_type type;
+} formats[] = {
+	[PIPE_RGBA8] = { 4, G13_CHANNELS_R8G8B8A8, G13_CHANNEL_TYPE_UNORM },
+	[PIPE_RGBA32F] = { 16, G13_CHANNELS_R32G32B32A32, G13_CHANNEL_TYPE_FLOAT },
+};
+
+const struct g13_sampler fetch_sampler = {
+	.max_lod_64ths = MAX_LOD_64THS,
+	.mip_filter = G13_MIP_FILTER_NEAREST,
+	.wrap_s = G13_WRAP_CLAMP_TO_BORDER,
+	.wrap_t = G13_WRAP_CLAMP_TO_BORDER,
+	.wrap_r = G13_WRAP_CLAMP_TO_BORDER,
+};
+
+static uint8_t *image_row(const struct pipe_image *image, unsigned layer, unsigned y)
+{
+	return (uint8_t *)image->memory->map + layer * image->layer_stride_B +
+	       (size_t)y * image->stride_B;
+}
+
+bool pipe_image_create(struct pipe_context *context, struct pipe_image *image,
+		       enum pipe_format format, unsigned width_px, unsigned height_px,
+		       unsigned layers, const void *texels, struct error *error)
+{
+	size_t row_B = (size_t)width_px * formats[format].texel_B;
+
+	*image = (struct pipe_image){ NULL, format, width_px, height_px, layers, 0, 0 };
+	if (width_px - 1 >= PIPE_MAX_IMAGE_PX || height_px - 1 >= PIPE_MAX_IMAGE_PX ||
+	    layers - 1 >= PIPE_MAX_LAYERS)
+		return error_set(
+			error, ERROR_INPUT,
+			"an image of %ux%u with %u layers: sides go from 1 to %u, layers to %u",
+			width_px, height_px, layers, PIPE_MAX_IMAGE_PX, PIPE_MAX_LAYERS);
+
+	image->stride_B = ALIGN_UP(row_B, CACHE_LINE_B);
+	image->layer_stride_B = (uint64_t)image->stride_B * height_px;
+	image->memory = pipe_buffer_create(context, NULL, image->layer_stride_B * layers, error);
+	for (size_t y = 0; image->memory && texels && y < (size_t)height_px * layers; y++)
+		memcpy(image_row(image, 0, y), (const uint8_t *)texels + y * row_B, row_B);
+	return image->memory;
+}
+
+#define IMAGE_FIELDS(image, layered)                                                               \
+	.dimension = (layered) ? G13_DIMENSION_2D_ARRAY : G13_DIMENSION_2D,                        \
+	.tiling = G13_TILING_LINEAR, .channels = formats[(image)->format].channels,                \
+	.type = formats[(image)->format].type, .swizzle_r = G13_SWIZZLE_R,                         \
+	.swizzle_g = G13_SWIZZLE_G, .swizzle_b = G13_SWIZZLE_B, .swizzle_a = G13_SWIZZLE_A,        \
+	.width = (image)->width_px, .height = (image)->height_px, .address = (image)->memory->va,  \
+	.linear_stride_B = (image)->stride_B, .extended = (layered),                               \
+	.linear_layers = (layered) ? (image)->layers : 0,                                          \
+	.linear_layer_stride_B = (layered) ? (image)->layer_stride_B : 0
+
+struct g13_texture image_texture(const struct pipe_image *image, bool layered)
+{
+	return (struct g13_texture){ IMAGE_FIELDS(image, layered) };
+}
+
+uint64_t image_upload_texture(struct cmd_pool *pool, const struct pipe_image *image)
+{
+	struct cmd_ptr ptr = cmd_pool_alloc(pool, G13_TEXTURE_SIZE_B);
+
+	g13_texture_pack(ptr.map, image_texture(image, image->layers > 1));
+	return ptr.va;
+}
+
+uint64_t image_upload_pbe(struct cmd_pool *pool, const struct pipe_image *image)
+{
+	struct cmd_ptr ptr = cmd_pool_alloc(pool, G13_PBE_SIZE_B);
+
+	g13_pack(ptr.map, pbe, IMAGE_FIELDS(image, image->layers > 1));
+	return ptr.va;
+}
+
+static unsigned power_of_two_from(unsigned n)
+{
+	return n > 1 ? 2u << g13_log2(n - 1) : 1;
+}
+
+/* Depth is in square tiles, row by row, each in Morton order. Small images have small tiles. */
+static unsigned depth_tile_px(const struct pipe_image *image)
+{
+	return MIN(power_of_two_from(MIN(image->width_px, image->height_px)), DEPTH_TILE_PX);
+}
+
+uint64_t target_depth_layer_B(const struct pipe_target *target)
+{
+	uint64_t width = target->colour.width_px, height = target->colour.height_px;
+	uint64_t texels = MIN(width, height) < DEPTH_TILE_PX ?
+				  (uint64_t)power_of_two_from(width) * power_of_two_from(height) :
+				  ALIGN_UP(width, DEPTH_TILE_PX) * ALIGN_UP(height, DEPTH_TILE_PX);
+
+	return ALIGN_UP(texels * sizeof(float), GPU_PAGE_B);
+}
+
+static size_t depth_texel(const struct pipe_image *image, unsigned x, unsigned y)
+{
+	unsigned tile_px = depth_tile_px(image);
+	size_t tile = y / tile_px * DIV_ROUND_UP(image->width_px, tile_px) + x / tile_px;
+	size_t index = tile * tile_px * tile_px;
+
+	for (unsigned bit = 1; bit < tile_px; bit *= 2)
+		index += (x & bit) * bit + (y & bit) * bit * 2;
+	return index;
+}
+
+bool pipe_target_create(struct pipe_context *context, struct pipe_target *target, unsigned width_px,
+			unsigned height_px, unsigned layers, struct error *error)
+{
+	target->depth = NULL;
+	if (pipe_image_create(context, &target->colour, PIPE_RGBA8, width_px, height_px, layers,
+			      NULL, error))
+		target->depth = pipe_buffer_create(context, NULL,
+						   target_depth_layer_B(target) * layers, error);
+	if (!target->depth)
+		pipe_target_destroy(context, target);
+	return target->depth;
+}
+
+void pipe_target_destroy(struct pipe_context *context, struct pipe_target *target)
+{
+	pipe_buffer_destroy(context, target->colour.memory);
+	pipe_buffer_destroy(context, target->depth);
+	*target = (struct pipe_target){ 0 };
+}
+
+static bool begin_read(struct pipe_context *context, const struct pipe_target *target,
+		       unsigned layer, struct error *error)
+{
+	if (layer >= target->colour.layers)
+		return error_set(error, ERROR_INPUT, "the target has no layer %u", layer);
+	return pipe_flush(context, error);
+}
+
+bool pipe_read_colour(struct pipe_context *context, const struct pipe_target *target,
+		      unsigned layer, uint8_t *rgba, struct error *error)
+{
+	const struct pipe_image *image = &target->colour;
+	size_t row_B = (size_t)image->width_px * formats[image->format].texel_B;
+
+	if (!begin_read(context, target, layer, error))
+		return false;
+	for (unsigned y = 0; y < image->height_px; y++)
+		memcpy(rgba + y * row_B, image_row(image, layer, y), row_B);
+	return true;
+}
+
+bool pipe_read_depth(struct pipe_context *context, const struct pipe_target *target, unsigned layer,
+		     float *depth, struct error *error)
+{
+	if (!begin_read(context, target, layer, error))
+		return false;
+
+	const float *texels = (const float *)target->depth->map +
+			      layer * (target_depth_layer_B(target) / sizeof(float));
+
+	for (unsigned y = 0; y < target->colour.height_px; y++) {
+		for (unsigned x = 0; x < target->colour.width_px; x++)
+			*depth++ = texels[depth_texel(&target->colour, x, y)];
+	}
+	return true;
+}

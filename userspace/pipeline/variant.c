@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: MIT */
+/* Chooses the stages that a program runs under one key, and has them built. */
+#include "pipeline/context.h"
+#include "pipeline/lower.h"
+
+#define LEVEL_SLOTS (BIT(IR_PATCH_SLOT_OUTER) | BIT(IR_PATCH_SLOT_INNER))
+#define CLIP_SLOTS (UINT64_C(3) << IR_SLOT_CLIP_DISTANCE)
+
+static void set_generated(struct stage_set *set, struct ir_shader *shader)
+{
+	set->stages[shader->info.stage] = set->generated[shader->info.stage] = shader;
+}
+
+/* Gives the topology of the tessellator's output. */
+static enum pipe_topology plan_tessellation(struct variant *variant, struct stage_set *set)
+{
+	const struct ir_info *eval = &set->stages[IR_STAGE_TESS_EVAL]->info;
+	struct draw_params *params = &variant->params;
+
+	if (!set->stages[IR_STAGE_TESS_CONTROL])
+		set_generated(set, generate_default_control(eval->used.inputs,
+							    variant->key.patch_vertices));
+
+	const struct ir_info *control = &set->stages[IR_STAGE_TESS_CONTROL]->info;
+
+	set->control_slots = control->used.outputs | control->used.outputs_read | eval->used.inputs;
+	set->patch_slots = control->used.patch_outputs | control->used.patch_outputs_read |
+			   eval->used.patch_inputs | LEVEL_SLOTS;
+	params->rule.least = params->rule.step = variant->key.patch_vertices;
+	params->patch_B = params->tess.levels_stride_B =
+		record_size_B(set->patch_slots) +
+		control->tess.output_vertices * record_size_B(set->control_slots);
+
+	variant->domain = TESS_ISOLINES + (eval->tess.domain - IR_DOMAIN_ISOLINES);
+	params->tess.spacing = TESS_EQUAL + (eval->tess.spacing - IR_SPACING_EQUAL);
+	if (eval->tess.point_mode) {
+		params->tess.output = TESS_POINTS;
+		return PIPE_POINTS;
+	}
+	if (variant->domain == TESS_ISOLINES) {
+		params->tess.output = TESS_LINES;
+		return PIPE_LINES;
+	}
+
+	/* OpenGL's v axis points up, and D3D's down. */
+	params->tess.output = eval->tess.winding == IR_WINDING_CW ? TESS_CCW : TESS_CW;
+	return PIPE_TRIANGLES;
+}
+
+static void add_edge_flag_output(struct stage_set *set)
+{
+	struct ir_shader *vertex = ir_shader_clone(set->stages[IR_STAGE_VERTEX]);
+	struct ir_builder b = ir_at_end(vertex);
+
+	generated_store(
+		&b, NULL, IR_SLOT_EDGE_FLAG * SLOT_WORDS,
+		generated_load(&b, NULL, (IR_SLOT_USER + EDGE_FLAG_ATTRIBUTE) * SLOT_WORDS));
+	set_generated(set, vertex);
+}
+
+static void add_passthrough(const struct variant_key *key, struct stage_set *set,
+			    const struct ir_info *last, enum pipe_topology topology, uint64_t slots)
+{
+	struct passthrough options = {
+		.topology = topology,
+		.slots = slots & last->used.outputs,
+		.outlines = key->wireframe &&
+			    topology_info(topology)->drawn_as == IR_PRIMITIVE_TRIANGLES,
+		.edge_flags = key->edge_flags,
+		.cull_ccw = key->cull_ccw,
+		.cull_cw = key->cull_cw,
+	};
+
+	set_generated(set, generate_passthrough(&options));
+	set->generated[IR_STAGE_GEOMETRY]->info.clip_distances = last->clip_distances;
+	if (key->edge_flags)
+		add_edge_flag_output(set);
+}
+
+static bool plan_geometry(struct variant *variant, struct stage_set *set,
+			  const struct pipe_program *program, enum pipe_topology topology,
+			  struct error *error)
+{
+	const struct topology_info *input = topology_info(topology);
+	struct draw_params *params = &variant->params;
+	uint64_t slots = set->rasterised_slots;
+
+	vec_foreach(captured, &program->captured)
+		slots |= variant->key.captures ? BIT(captured->word / SLOT_WORDS) : 0;
+	if (!set->stages[IR_STAGE_GEOMETRY])
+		add_passthrough(&variant->key, set, program_last_info(program), topology, slots);
+
+	const struct ir_shader *shader = set->stages[IR_STAGE_GEOMETRY];
+	const struct ir_info *geometry = &shader->info;
+
+	if (geometry->geometry.input != input->gs_input)
+		return error_set(error, ERROR_INPUT, "the geometry shader does not take %s",
+				 input->name);
+
+	variant->gs_slots = slots & geometry->used.outputs;
+	variant->rasterised = geometry->geometry.output;
+	params->gs_vertex_B = record_size_B(variant->gs_slots) + sizeof(uint32_t);
+	params->gs_max_vertices = geometry->geometry.max_vertices;
+	params->gs_invocations = MAX(geometry->geometry.invocations, 1);
+	params->gs_corners_in = input->corners;
+	params->gs_corners_out = topology_info(topology_of_list(variant->rasterised))->corners;
+	params->first_provokes = variant->key.first_provokes;
+	params->gs_streams = 1;
+	ir_foreach(instr, shader) {
+		if (instr->op == IR_EMIT_VERTEX && variant->key.captures)
+			params->gs_streams =
+				MAX(params->gs_streams, instr->base % DRAW_STREAMS + 1);
+	}
+	return true;
+}
+
+static void plan_rasteriser(const struct variant_key *key, struct stage_set *set)
+{
+	if (key->discard)
+		set->stages[IR_STAGE_FRAGMENT] = NULL;
+
+	set->rasterised_slots = BIT(IR_SLOT_POSITION) | (key->clip_distances ? CLIP_SLOTS : 0) |
+				(key->program_point_size ? BIT(IR_SLOT_POINT_SIZE) : 0) |
+				(key->layered ? BIT(IR_SLOT_LAYER) : 0);
+	if (set->stages[IR_STAGE_FRAGMENT]) {
+		const struct ir_usage *used = &set->stages[IR_STAGE_FRAGMENT]->info.used;
+
+		set->flat_slots = used->flat_inputs;
+		set->rasterised_slots |= used->inputs;
+		if (used->sysvals & BIT(IR_SYSVAL_PRIMITIVE_ID))
+			set->rasterised_slots |= BIT(IR_SLOT_PRIMITIVE_ID);
+	}
+}
+
+static bool build_graphics(struct variant *variant, struct stage_set *set,
+			   const struct pipe_program *program, struct error *error)
+{
+	const struct variant_key *key = &variant->key;
+	bool tessellates = set->stages[IR_STAGE_TESS_EVAL];
+
+	variant->params.rule = topology_info(key->topology)->rule;
+	plan_rasteriser(key, set);
+
+	enum pipe_topology topology = tessellates ? plan_tessellation(variant, set) : key->topology;
+	const struct topology_info *info = topology_info(topology);
+	bool has_geometry = set->stages[IR_STAGE_GEOMETRY] || !info->in_hardware || key->captures ||
+			    (key->wireframe && info->drawn_as == IR_PRIMITIVE_TRIANGLES);
+
+	variant->plan = stage_plan_find(tessellates, has_geometry);
+	variant->rasterised = info->drawn_as;
+	return (!has_geometry || plan_geometry(variant, set, program, topology, error)) &&
+	       (!tessellates || build_control(variant, set, error)) &&
+	       (!has_geometry || build_geometry(variant, set, error)) &&
+	       build_fragment(variant, set, error) && build_vertex(variant, set, error);
+}
+
+static void variant_destroy(struct pipe_context *context, struct variant *variant)
+{
+	struct hardware_shader *shaders[] = { &variant->unmerged_vertex, &variant->control,
+					      &variant->geometry,        &variant->vertex,
+					      &variant->fragment,        &variant->compute };
+
+	for (unsigned i = 0; i < ARRAY_SIZE(shaders); i++) {
+		pipe_buffer_destroy(context, shaders[i]->code);
+		vec_free(&shaders[i]->pushes);
+		vec_free(&shaders[i]->textures);
+	}
+	vec_free(&variant->linkage.varyings);
+	vec_free(&variant->linkage.bindings);
+	free(variant);
+}
+
+const struct variant *program_variant(struct pipe_program *program, const struct variant_key *key,
+				      struct error *error)
+{
+	vec_foreach(old, &program->variants) {
+		if (!memcmp(&(*old)->key, key, sizeof(*key)))
+			return *old;
+	}
+
+	struct variant *variant = xcalloc(1, sizeof(*variant));
+	struct stage_set set = { .vm = &program->context->vm };
+
+	variant->key = *key;
+	memcpy(set.stages, program->stages, sizeof(set.stages));
+
+	bool ok = set.stages[IR_STAGE_COMPUTE] ? build_compute(variant, &set, error) :
+						 build_graphics(variant, &set, program, error);
+
+	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++) {
+		if (set.generated[stage])
+			ir_shader_destroy(set.generated[stage]);
+	}
+	if (ok)
+		return *vec_push(&program->variants, variant);
+	variant_destroy(program->context, variant);
+	return NULL;
+}
+
+void program_drop_variants(struct pipe_program *program)
+{
+	vec_foreach(variant, &program->variants)
+		variant_destroy(program->context, *variant);
+	vec_free(&program->variants);
+}

@@ -43,6 +43,7 @@ INLINE void store_pair(uint64_t array, uint32_t index, uint32_t x, uint32_t y)
 #define float_of(bits) bits_float(bits)
 #define round_up(value) ceilf(value)
 #define clz(value) __builtin_clz(value)
+#define mul_hi(a, b) ((uint32_t)((uint64_t)(a) * (b) >> 32))
 #define popcount(value) __builtin_popcount(value)
 
 INLINE uint32_t umin(uint32_t a, uint32_t b)

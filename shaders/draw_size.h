@@ -6,11 +6,10 @@
 #include "shaders/draw.h"
 #include "shaders/heap.h"
 
+/* Of a 64-bit product clang would make umul.with.overflow, which llvm-spirv 15 gets wrong. */
 INLINE uint32_t saturating_product(uint32_t a, uint32_t b)
 {
-	uint64_t product = (uint64_t)a * b;
-
-	return product >> 32 ? 0xffffffffu : (uint32_t)product;
+	return mul_hi(a, b) ? 0xffffffffu : a * b;
 }
 
 INLINE uint32_t rule_primitives(struct topology_rule rule, uint32_t vertices)

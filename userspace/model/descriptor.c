@@ -7,7 +7,6 @@
 
 /* An extended descriptor gives the top two bits of a texture's stride another use. */
 #define EXTENDED_STRIDE_LIMIT_B BIT(20)
-#define LINEAR_LAYER_BIAS_B 128
 
 struct image_cache {
 	struct cached_image {
@@ -93,7 +92,7 @@ static void describe(struct worker *worker, struct image *image, struct g13_text
 	if (d.tiling == G13_TILING_LINEAR) {
 		shape.layers = d.extended ? d.linear_layers : 1;
 		image->row_stride_B = d.linear_stride_B;
-		image->layer_stride_B = d.linear_layer_stride_B + LINEAR_LAYER_BIAS_B;
+		image->layer_stride_B = d.linear_layer_stride_B;
 	}
 	image_lay_out(image, &shape);
 }

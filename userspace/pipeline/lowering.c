@@ -80,6 +80,9 @@ void lowering_append(struct lowering *l, const struct ir_shader *stage, uint64_t
 	ir_lower(pruned, drop_output, &needed_slots);
 	ir_optimize(pruned);
 	ir_inline(&l->b, pruned);
+
+	/* Stages run one after another, so they share the stack. */
+	l->b.shader->scratch_size_B = MAX(l->b.shader->scratch_size_B, pruned->scratch_size_B);
 	l->hardware->writes_memory |= pruned->info.used.writes_memory;
 	ir_shader_destroy(pruned);
 

@@ -43,3 +43,5 @@ pipeline_dep = declare_dependency(
                             dependencies: pipeline_deps),
   dependencies: pipeline_deps,
 )
+
+subdir('tests')

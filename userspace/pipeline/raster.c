@@ -39,18 +39,13 @@ static void emit_viewport(struct batch *batch, const struct pipe_state *state)
 	cmd_ppp_viewport(&batch->vdm, &viewport, &scissor, batch->scissors.count - 1);
 }
 
-/* The hardware starts a fan's triangles with the hub, which never provokes. */
 static unsigned provoking_vertex(const struct variant *variant)
 {
-	if (!variant->key.first_provokes)
-		return 2;
-	return variant->key.topology == PIPE_TRIANGLE_FAN && !variant->plan->has_geometry;
+	return variant->key.first_provokes ? 0 : 2;
 }
 
 static uint32_t upload_bindings(struct pipe_context *context, const struct variant *variant)
 {
-	static const enum g13_shade_model flat[] = { G13_SHADE_MODEL_FLAT_0, G13_SHADE_MODEL_FLAT_1,
-						     G13_SHADE_MODEL_FLAT_2 };
 	const struct linkage *linkage = &variant->linkage;
 
 	if (!linkage->bindings.count)
@@ -65,8 +60,8 @@ static uint32_t upload_bindings(struct pipe_context *context, const struct varia
 	vec_foreach(template, &linkage->bindings) {
 		struct g13_cf_binding binding = *template;
 
-		if (binding.shade_model == G13_SHADE_MODEL_FLAT_0)
-			binding.shade_model = flat[provoking_vertex(variant)];
+		if (binding.shade_model == G13_SHADE_MODEL_FLAT_0 && !variant->key.first_provokes)
+			binding.shade_model = G13_SHADE_MODEL_FLAT_2;
 		cmd_push_word(&cursor, g13_cf_binding_encode(binding).words[0]);
 	}
 	return ptr.va - context->vm.usc_base;

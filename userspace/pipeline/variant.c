@@ -132,6 +132,18 @@ static void plan_rasteriser(const struct variant_key *key, struct stage_set *set
 	}
 }
 
+static bool needs_passthrough(const struct variant_key *key, const struct stage_set *set,
+			      enum pipe_topology topology)
+{
+	const struct topology_info *info = topology_info(topology);
+
+	/* The hardware starts a fan's triangles with the hub, which must not provoke. */
+	if (topology == PIPE_TRIANGLE_FAN && key->first_provokes && set->flat_slots)
+		return true;
+	return !info->in_hardware || key->captures ||
+	       (key->wireframe && info->drawn_as == IR_PRIMITIVE_TRIANGLES);
+}
+
 static bool build_graphics(struct variant *variant, struct stage_set *set,
 			   const struct pipe_program *program, struct error *error)
 {
@@ -142,12 +154,10 @@ static bool build_graphics(struct variant *variant, struct stage_set *set,
 	plan_rasteriser(key, set);
 
 	enum pipe_topology topology = tessellates ? plan_tessellation(variant, set) : key->topology;
-	const struct topology_info *info = topology_info(topology);
-	bool has_geometry = set->stages[IR_STAGE_GEOMETRY] || !info->in_hardware || key->captures ||
-			    (key->wireframe && info->drawn_as == IR_PRIMITIVE_TRIANGLES);
+	bool has_geometry = set->stages[IR_STAGE_GEOMETRY] || needs_passthrough(key, set, topology);
 
 	variant->plan = stage_plan_find(tessellates, has_geometry);
-	variant->rasterised = info->drawn_as;
+	variant->rasterised = topology_info(topology)->drawn_as;
 	return (!has_geometry || plan_geometry(variant, set, program, topology, error)) &&
 	       (!tessellates || build_control(variant, set, error)) &&
 	       (!has_geometry || build_geometry(variant, set, error)) &&

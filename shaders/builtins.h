@@ -13,6 +13,7 @@
 #define simd_lane() get_sub_group_local_id()
 #define simd_ballot(condition) sub_group_ballot(condition).x
 #define simd_read(value, lane) sub_group_shuffle((uint)(value), lane)
+#define simd_broadcast(value, lane) sub_group_broadcast((uint)(value), lane)
 #define simd_sum_before(value) sub_group_scan_exclusive_add((uint)(value))
 
 #define compare_and_swap(word, expected, value) atomic_cmpxchg(word, expected, value)
@@ -36,6 +37,7 @@ INLINE void store_pair(uint64_t array, uint32_t index, uint32_t x, uint32_t y)
 #define simd_lane() 0u
 #define simd_ballot(condition) ((condition) ? 1u : 0u)
 #define simd_read(value, lane) ((void)(lane), (uint32_t)(value))
+#define simd_broadcast simd_read
 #define simd_sum_before(value) 0u
 
 #define compare_and_swap(word, expected, value) __sync_val_compare_and_swap(word, expected, value)

@@ -37,6 +37,6 @@ INLINE uint32_t heap_take_together(GLOBAL struct heap *heap, uint32_t units)
 
 	if (simd_lane() == SIMD_LANES - 1)
 		first = heap_take(heap, before + units);
-	first = simd_read(first, SIMD_LANES - 1);
+	first = simd_broadcast(first, SIMD_LANES - 1);
 	return first == HEAP_FULL ? HEAP_FULL : first + before;
 }

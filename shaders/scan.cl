@@ -29,7 +29,7 @@ kernel void scan_counts(CONSTANT struct scan_params *params)
 			if (first + i < params->count)
 				counts[first + i] = before + mine[i];
 		}
-		total = umin(simd_read(before + sum, SIMD_LANES - 1), TOO_MANY);
+		total = umin(simd_broadcast(before + sum, SIMD_LANES - 1), TOO_MANY);
 	}
 
 	if (simd_lane() == 0) {

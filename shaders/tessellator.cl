@@ -22,18 +22,25 @@ struct job {
 	uint32_t first_point, first_index, first_id;
 };
 
-INLINE struct patch patch_of_lane(struct patch patch, enum tess_domain domain, uint32_t lane)
+/* G13 reads one lane for all in one instruction, but a lane of each one's choice in several. */
+INLINE uint32_t read_lane(uint32_t value, uint32_t lane, bool same_for_all)
 {
-	struct patch theirs = { .outer0 = simd_read(patch.outer0, lane),
-				.outer1 = simd_read(patch.outer1, lane) };
+	return same_for_all ? simd_broadcast(value, lane) : simd_read(value, lane);
+}
+
+INLINE struct patch patch_of_lane(struct patch patch, enum tess_domain domain, uint32_t lane,
+				  bool same_for_all)
+{
+	struct patch theirs = { .outer0 = read_lane(patch.outer0, lane, same_for_all),
+				.outer1 = read_lane(patch.outer1, lane, same_for_all) };
 
 	if (domain != TESS_ISOLINES) {
-		theirs.outer2 = simd_read(patch.outer2, lane);
-		theirs.inner_u = theirs.inner_v = simd_read(patch.inner_u, lane);
+		theirs.outer2 = read_lane(patch.outer2, lane, same_for_all);
+		theirs.inner_u = theirs.inner_v = read_lane(patch.inner_u, lane, same_for_all);
 	}
 	if (domain == TESS_QUADS) {
-		theirs.outer3 = simd_read(patch.outer3, lane);
-		theirs.inner_v = simd_read(patch.inner_v, lane);
+		theirs.outer3 = read_lane(patch.outer3, lane, same_for_all);
+		theirs.inner_v = read_lane(patch.inner_v, lane, same_for_all);
 	}
 	return theirs;
 }
@@ -42,7 +49,7 @@ INLINE struct patch patch_of_lane(struct patch patch, enum tess_domain domain, u
 INLINE uint32_t run_leader(struct patch patch, enum tess_domain domain, bool live)
 {
 	uint32_t lane = simd_lane();
-	struct patch left = patch_of_lane(patch, domain, (lane - 1) % SIMD_LANES);
+	struct patch left = patch_of_lane(patch, domain, (lane - 1) % SIMD_LANES, false);
 	uint32_t difference = (left.outer0 ^ patch.outer0) | (left.outer1 ^ patch.outer1) |
 			      (left.outer2 ^ patch.outer2) | (left.outer3 ^ patch.outer3) |
 			      (left.inner_u ^ patch.inner_u) | (left.inner_v ^ patch.inner_v);
@@ -83,24 +90,28 @@ INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domai
 
 	/* One loop serves both kinds of team, so that the kernel holds the pattern's code once. */
 	while (alone | together) {
-		uint32_t lane = simd_lane(), from = alone ? lane : top_bit(together);
-		struct team team = { alone ? 0 : lane, alone ? 1 : SIMD_LANES };
-		struct patch patch = patch_of_lane(mine.patch, domain, from);
-		struct sink sink = {
-			.heap = heap,
-			.first_point = simd_read(mine.first_point, from),
-			.first_index = simd_read(mine.first_index, from),
-			.output = params->output,
-			.wide = wide,
-			.first_id = wide ? simd_read(mine.first_id, from) : 0,
-		};
-		bool works = !alone || (alone >> lane & 1);
+		struct team team = { 0, 1 };
+		struct job job = mine;
+		bool works = !alone || (alone >> simd_lane() & 1);
 
-		together &= alone ? together : ~(1u << from);
+		if (!alone) {
+			uint32_t from = top_bit(together);
+
+			team = (struct team){ simd_lane(), SIMD_LANES };
+			job.patch = patch_of_lane(mine.patch, domain, from, true);
+			job.first_point = simd_broadcast(mine.first_point, from);
+			job.first_index = simd_broadcast(mine.first_index, from);
+			job.first_id = wide ? simd_broadcast(mine.first_id, from) : 0;
+			together ^= 1u << from;
+		}
 		alone = 0;
+
+		struct sink sink = { heap, job.first_point, job.first_index, params->output,
+				     wide, job.first_id };
+
 		if (works)
-			patch_fill(sink, team, domain, params->spacing, patch,
-				   patch_count(patch, domain, params->spacing));
+			patch_fill(sink, team, domain, params->spacing, job.patch,
+				   patch_count(job.patch, domain, params->spacing));
 	}
 }
 

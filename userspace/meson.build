@@ -7,6 +7,7 @@ subdir('compiler')
 subdir('glsl')
 subdir('pipeline')
 subdir('libagxkit')
+subdir('script')
 
 subdir('model')
 subdir('shim')

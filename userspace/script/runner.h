@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: MIT */
+/* What the commands of [test] share. Each file that implements some has a table of them. */
+#pragma once
+
+#include "script/reader.h"
+
+#define MAX_BUFFER_B (1u << 30)
+
+/* A command being run. Its arguments are as typed, and as numbers where the form says so. */
+struct call {
+	unsigned variant;
+	unsigned line;
+	char *const *words;
+	const union script_value *values;
+	size_t count;
+};
+
+struct runner;
+
+struct command_type {
+	/*
+	 * Lower-case words stand for themselves. Arguments are NAME for a word, NAME:f, NAME:i and
+	 * NAME:u for numbers, and a final NAME... for any number of words. NULL ends a table.
+	 */
+	const char *form;
+	bool (*run)(struct runner *runner, const struct call *call, struct error *error);
+	unsigned variant;
+};
+
+extern const struct command_type buffer_commands[], control_commands[], draw_commands[],
+	legacy_commands[], probe_commands[], state_commands[], texture_commands[],
+	uniform_commands[];
+
+struct uniform_block {
+	const struct ir_resource *resource;
+	unsigned binding;
+};
+
+struct runner {
+	const struct script *script;
+	const struct script_options *options;
+	struct script_result *result;
+	struct pipe_context *context;
+
+	struct pipe_state state;
+
+	struct pipe_target window;
+	struct pipe_target textures[PIPE_MAX_TEXTURES];
+	unsigned texture_unit;
+	struct {
+		const struct pipe_target *target;
+		unsigned layer;
+	} read;
+	unsigned draw_layer;
+	uint8_t *pixels; /* of `read`, until something changes them */
+	float tolerance[4];
+
+	float clear_colour[4], clear_depth;
+	bool clears_colour, clears_depth;
+
+	VEC(struct uniform_block) blocks;
+	unsigned block_element;
+
+	struct gpu_buffer *vertices, *xfb_counters;
+	struct pipe_slice scratch; /* the unused part of a buffer for rectangles and records */
+	struct pipe_draw indexed;  /* how `draw elements` reads [elements] */
+	bool indirect;
+
+	struct {
+		size_t first, end; /* commands */
+	} list;
+	size_t next_command;
+};
+
+bool runner_need_program(struct runner *runner, struct error *error);
+
+/* Records a failed check. The script goes on, so it returns true. */
+bool runner_fail(struct runner *runner, const struct call *call, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* Call before anything that changes or replaces what probes read. */
+void runner_forget_pixels(struct runner *runner);
+
+/* Replaces *buffer, which may be NULL, with a new one. */
+bool runner_new_buffer(struct runner *runner, struct gpu_buffer **buffer, const void *data,
+		       uint64_t size_B, struct error *error);
+
+/* Finds "name" or "name[element]". */
+const struct ir_field *field_find(const ir_fields *fields, const char *name, unsigned *element);
+
+/* A loose uniform of any stage. */
+const struct ir_field *uniform_find(const struct runner *runner, const char *name);
+
+bool vertices_set_up(struct runner *runner, struct error *error);
+bool uniform_blocks_set_up(struct runner *runner, struct error *error);
+
+static inline bool check_below(uint32_t value, uint32_t limit, const char *what,
+			       struct error *error)
+{
+	return value < limit ||
+	       error_set(error, ERROR_INPUT, "%s %u is not below %u", what, value, limit);
+}

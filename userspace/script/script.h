@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+/* piglit's .shader_test scripts. Errors name the file and line; ERROR_UNSUPPORTED means skip. */
+#pragma once
+
+#include "glsl/glsl.h"
+#include "pipeline/pipeline.h"
+#include "script/text.h"
+
+/* A 32-bit value from a script. */
+union script_value {
+	float f;
+	int32_t i;
+	uint32_t u;
+};
+
+/* A column of [vertex data]. */
+struct script_column {
+	const char *name;
+	enum ir_scalar scalar;
+	unsigned components, first_component;
+	unsigned matrix_column;
+};
+
+struct script_vertices {
+	unsigned line; /* of the column headings */
+	VEC(struct script_column) columns;
+	unsigned components; /* in a row */
+	VEC(union script_value) values;
+};
+
+/* A line of [test]. */
+struct script_command {
+	const struct command_type *type;
+	unsigned line;
+	size_t first_argument, argument_count; /* in the script's arguments and values */
+};
+
+struct script {
+	const char *path;
+	char *text; /* which the strings below point into */
+
+	unsigned width_px, height_px;
+	unsigned glsl_version;
+	bool ignore_missing_uniforms;
+
+	VEC(struct glsl_source) sources;
+	struct script_vertices vertices;
+	VEC(uint32_t) elements;
+
+	VEC(struct script_command) commands;
+	text_words arguments;
+	VEC(union script_value) values;
+};
+
+/* Checks all that needs no device or compiler. Free the script whatever the result. */
+bool script_read(struct script *script, const char *path, struct error *error);
+void script_free(struct script *script);
+
+struct script_options {
+	bool wireframe;
+	bool indirect; /* pass every draw's counts through a buffer */
+	bool want_picture;
+};
+
+struct script_result {
+	VEC(char *) failures; /* a message for each probe that failed */
+	uint8_t *rgba;        /* the window at the end, from its bottom row up */
+};
+
+/* Returns false if the script could not run to its end. Free the result in either case. */
+bool script_run(const struct script *script, struct pipe_context *context,
+		const struct script_options *options, struct script_result *result,
+		struct error *error);
+void script_result_free(struct script_result *result);

@@ -9,10 +9,15 @@ export AGXKIT_BUILD := $(abspath $(BUILD))
 PYTEST := /usr/bin/python3 -B -m pytest
 
 .PHONY: conformance all setup test-setup test lint format clean vm test-kasan
+.PHONY: demo test-scripts bench-tessellator
 
 all: setup
 	@test -e $(BUILD)/build.ninja || meson setup $(MESON_FLAGS) $(BUILD)
 	@ninja -C $(BUILD)
+
+demo: all
+	@$(BUILD)/agxkit run examples/terrain.shader_test --png $(BUILD)/demo.png
+	@echo "wrote $(BUILD)/demo.png"
 
 setup:
 	@tools/setup build
@@ -39,6 +44,14 @@ vm: test-setup all
 # The guest's tests and 100,000 random ioctls, on a kernel with KASAN, lockdep and kmemleak.
 test-kasan: test-setup all
 	@AGXKIT_RANDOM_IOCTLS=100000 AGXKIT_VM_FLAGS=--debug $(PYTEST) tests/test_vm.py
+
+# piglit's tessellation and geometry scripts, all of them, and 1,000 random pipelines, on our stack.
+test-scripts: test-setup all
+	@AGXKIT_PIGLIT_STRIDE=1 AGXKIT_PIPELINE_SEEDS=1000 $(PYTEST) -n auto -rP \
+		tests/test_piglit_scripts.py tests/test_pipelines.py
+
+bench-tessellator: test-setup all
+	@/usr/bin/python3 -B tests/bench_tessellator.py
 
 format:
 	git ls-files '*.c' '*.h' '*.cl' ':!kernel' | xargs clang-format -i

@@ -1,0 +1,24 @@
+"""Runs scripts on our own stack."""
+import json
+import tempfile
+from pathlib import Path
+
+import numpy
+from PIL import Image
+
+from harness import agxkit
+from mesa import Render
+
+
+def run_scripts(*args, **options):
+    return agxkit("run", "--device", "model", "--strict", *args, **options)
+
+
+def on_agxkit(script, *args):
+    with tempfile.TemporaryDirectory() as folder:
+        png, stats = Path(folder, "out.png"), Path(folder, "stats.json")
+        done = run_scripts(script, "--json", "--png", png, "--stats-json", stats, *args)
+        render = Render(numpy.array(Image.open(png))[:, :, :3], json.loads(done.stdout)["device"],
+                        json.loads(stats.read_text())["work"])
+    assert "model" in render.renderer
+    return render

@@ -1,0 +1,114 @@
+"""`agxkit tess`, against Microsoft's reference tessellator."""
+import json
+import random
+from xml.etree import ElementTree
+
+import pytest
+
+from harness import TOP, agxkit
+
+VECTORS = TOP / "tests/data/tess-vectors.tsv"
+PATHS = ["vdm", "prefix-sum", "cpu"]
+HEADER = "domain\tspacing\toutput\touter0\touter1\touter2\touter3\tinner0\tinner1"
+ROW = "quads\tequal\tcw\t1\t2\t3\t4\t5\t6"
+
+
+def tess(*args, **options):
+    return agxkit("tess", "--device", "model", "--strict", *args, **options)
+
+
+def batch(table, *args, **options):
+    return tess("--batch", "-", *args, input=table, **options)
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_every_vector(path, tmp_path):
+    expected = VECTORS.read_text().splitlines()
+    table = "\n".join("\t".join(row.split("\t")[:9]) for row in expected)
+    done = batch(table, "--tess-path", path, "--stats-json", tmp_path / "stats")
+    rows = done.stdout.splitlines()
+    assert len(rows) == len(expected) == 4017
+    assert [row for row, wanted in zip(rows, expected) if row != wanted] == []
+
+    work = json.loads((tmp_path / "stats").read_text())["work"]
+    assert bool(work) == (path != "cpu")
+
+
+def random_rows(rng):
+    """Runs of equal patches, small and large ones and culled ones meet in each SIMD group."""
+    domain = rng.choice(["isolines", "triangles", "quads"])
+    spacing = rng.choice(["equal", "fractional_odd", "fractional_even"])
+    output = rng.choice(["points"] + (["lines"] * 2 if domain == "isolines" else ["cw", "ccw"]))
+    sizes = rng.choice([[1.1, 3], [3, 9], [1.1, 3, 9, 70]])
+
+    def level(most):
+        odd = rng.choice(["0", "-1", "nan", "inf", "1e-45", "1.00000763", "1.00001526"])
+        return odd if rng.random() < 0.02 else repr(rng.uniform(0.5, most))
+
+    for _ in range(rng.randrange(1, 50)):
+        most = rng.choice(sizes)
+        row = "\t".join([domain, spacing, output] + [level(most) for _ in range(6)])
+        yield from [row] * rng.choice([1, 1, 1, 1, 2, 5])
+
+
+def test_the_paths_agree_on_random_levels():
+    rng = random.Random(13)
+    table = "\n".join(row for _ in range(60) for row in random_rows(rng))
+    vdm, prefix_sum, cpu = (batch(table, "--tess-path", path).stdout.splitlines() for path in PATHS)
+    assert len(cpu) == table.count("\n") + 2
+    assert vdm == cpu
+    assert prefix_sum == cpu
+
+
+def test_one_patch(tmp_path):
+    patch = ["--domain", "triangles", "--spacing", "equal", "--output", "cw",
+             "--outer", "1,2,3,0", "--inner", "1,0"]
+    assert tess(*patch, "--svg", tmp_path / "patch.svg").stdout == (
+        "points 0,65536 0,0 32768,0 65536,0 43691,21845 21845,43691 21845,21845\n"
+        "indices 6 0 1 1 2 6 2 3 6 3 4 6 6 4 5 5 0 6\n")
+    svg = ElementTree.parse(tmp_path / "patch.svg")
+    assert len(svg.findall(".//{*}polygon")) == 6 and len(svg.findall(".//{*}circle")) == 7
+
+    mesh = json.loads(tess(*patch, "--json").stdout)
+    assert mesh["points"][4] == [43691, 21845] and mesh["indices"][:3] == [6, 0, 1]
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_a_full_heap_is_an_error(path):
+    done = batch("quads equal cw 64 64 64 64 64 64", "--heap", 64, "--tess-path", path, status=1)
+    assert "heap" in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize("table", [
+    f"\ufeff{HEADER}\r\n{ROW}\r\n",
+    f"My patches\n\n{HEADER}\n\t\t\n{ROW}".upper(),
+    f"{HEADER}\n{ROW}".replace("\t", ";"),
+    '"' + ROW.replace("\t", '", "') + '"',
+    ROW.replace("\t", "  "),
+])
+def test_tables_as_people_save_them(table):
+    assert batch(table, "--tess-path", "cpu").stdout == batch(ROW, "--tess-path", "cpu").stdout
+
+
+@pytest.mark.parametrize("table, message", [
+    ("", "-:1: there is no header"),
+    (f"{HEADER}\n{ROW[:-2]}", "-:2: 8 columns"),
+    (f"{ROW}\n{ROW},5", "-:2: inner1: '6,5' is not a number"),
+    (f"{ROW.replace('quads', 'quad')}\n{ROW}", "-:1: domain: 'quad' is not one of"),
+    (ROW.replace("cw", "lines"), "-:1: output of quads: 'lines'"),
+    (HEADER.replace("outer0\touter1", "outer1\touter0"), "-:1: column 4 must be outer0"),
+])
+def test_bad_tables(table, message):
+    done = batch(table, status=2)
+    assert message in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize("args, message", [
+    ("", "give --domain"),
+    ("--domain quads --outer 1,2,3 --inner 1,1", "--outer: this domain takes at least 4"),
+    ("--domain isolines --outer 1,x", "'x' is not a number"),
+    ("--batch table --svg out", "--batch does not go with"),
+    ("--batch table --tess-path gpu", "not one of vdm, prefix-sum, cpu"),
+])
+def test_bad_options(args, message):
+    assert message in tess(*args.split(), status=2).stderr

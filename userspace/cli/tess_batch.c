@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: MIT
+/* `agxkit tess --batch`: a table of patches in, and the same with counts and checksums out. */
+#include <ctype.h>
+#include <json.h>
+#include <stdio.h>
+#include <strings.h>
+#include <zlib.h>
+
+#include "cli/tess.h"
+#include "script/text.h"
+
+#define MODE_COLUMNS 3
+#define INPUT_COLUMNS 9
+
+/* So many of the largest patches fit the heap at its first size. */
+#define PATCHES_AT_ONCE 512
+
+static const char *const columns[] = {
+	"domain", "spacing", "output", "outer0",  "outer1",       "outer2",        "outer3",
+	"inner0", "inner1",  "points", "indices", "points_crc32", "indices_crc32",
+};
+
+struct row {
+	char *cells[INPUT_COLUMNS];
+	struct tess_mode mode;
+	struct tess_levels levels;
+	uint32_t counts[2], checksums[2]; /* of the points and the indices */
+};
+
+typedef VEC(struct row) rows;
+
+static char *trim(char *cell)
+{
+	char *end = cell + strlen(cell);
+
+	while (end > cell && strchr(" \"", end[-1]))
+		*--end = '\0';
+	return cell + strspn(cell, " \"");
+}
+
+/* Gives the number of cells up to the last that is not empty. */
+static unsigned split_cells(char *line, char *cells[INPUT_COLUMNS])
+{
+	const char *separator = strchr(line, '\t') ? "\t" :
+				strchr(line, ';')  ? ";" :
+				strchr(line, ',')  ? "," :
+						     " ";
+	unsigned count = 0;
+
+	for (unsigned i = 0; line && i < INPUT_COLUMNS; i++) {
+		line += strspn(line, " ");
+		cells[i] = trim(strsep(&line, separator));
+		if (*cells[i])
+			count = i + 1;
+	}
+	return count;
+}
+
+static bool read_row(struct row *row, unsigned count, struct error *error)
+{
+	if (count < INPUT_COLUMNS)
+		return error_set(
+			error, ERROR_INPUT,
+			"%u columns, but a row needs %u: domain, spacing, output and six levels",
+			count, INPUT_COLUMNS);
+	if (!tess_mode_read(&row->mode, row->cells[0], row->cells[1], row->cells[2], error))
+		return false;
+	for (unsigned i = 0; i < INPUT_COLUMNS - MODE_COLUMNS; i++) {
+		float *level = i < 4 ? &row->levels.outer[i] : &row->levels.inner[i - 4];
+
+		if (!text_to_float(row->cells[MODE_COLUMNS + i], level, error))
+			return error_prefix(error, "%s: ", columns[MODE_COLUMNS + i]);
+	}
+	for (unsigned i = 0; i < MODE_COLUMNS; i++) {
+		for (char *letter = row->cells[i]; *letter; letter++)
+			*letter = tolower((unsigned char)*letter);
+	}
+	return true;
+}
+
+static bool check_header(char *const cells[INPUT_COLUMNS], unsigned count, struct error *error)
+{
+	for (unsigned i = 0; i < INPUT_COLUMNS; i++) {
+		if (i >= count || strcasecmp(cells[i], columns[i]) != 0)
+			return error_set(error, ERROR_INPUT, "column %u must be %s", i + 1,
+					 columns[i]);
+	}
+	return true;
+}
+
+/* The header is optional. Lines above it that are not rows are a title. */
+static bool read_table(rows *table, char *text, const char *path, struct error *error)
+{
+	struct error title = { .kind = ERROR_NONE };
+	bool started = false;
+
+	for (unsigned line = 1; text; line++) {
+		struct row row = { 0 };
+		unsigned count = split_cells(strsep(&text, "\n"), row.cells);
+
+		if (!count || *row.cells[0] == '#')
+			continue;
+		if (!strcasecmp(row.cells[0], columns[0])) {
+			if (!check_header(row.cells, count, error))
+				return error_prefix(error, "%s:%u: ", path, line);
+			title.kind = ERROR_NONE;
+			started = true;
+		} else if (read_row(&row, count, error)) {
+			if (title.kind != ERROR_NONE)
+				break;
+			vec_push(table, row);
+			started = true;
+		} else {
+			error_prefix(error, "%s:%u: ", path, line);
+			if (started)
+				return false;
+			if (title.kind == ERROR_NONE)
+				title = *error;
+		}
+	}
+	if (title.kind != ERROR_NONE) {
+		*error = title;
+		return false;
+	}
+	return started ||
+	       error_set(error, ERROR_INPUT, "%s:1: there is no header and no row", path);
+}
+
+static bool run_rows(struct pipe_context *context, struct row *const *batch, uint32_t count,
+		     struct error *error)
+{
+	struct tess_levels levels[PATCHES_AT_ONCE] = { 0 };
+	struct tess_mode mode = batch[0]->mode;
+	struct pipe_tessellation written;
+	struct tess_mesh mesh = { 0 };
+
+	for (uint32_t i = 0; i < count; i++)
+		levels[i] = batch[i]->levels;
+
+	bool ok = pipe_tessellate(context, mode.domain, mode.spacing, mode.output, levels, count,
+				  &written, error);
+
+	for (uint32_t i = 0; ok && i < count; i++) {
+		ok = tess_mesh_read(&mesh, &written, mode, i, count, error);
+		batch[i]->counts[0] = mesh.points.count;
+		batch[i]->counts[1] = mesh.indices.count;
+		batch[i]->checksums[0] = crc32(0, (void *)mesh.points.items,
+					       mesh.points.count * sizeof(struct tess_point));
+		batch[i]->checksums[1] =
+			crc32(0, (void *)mesh.indices.items, mesh.indices.count * sizeof(uint32_t));
+	}
+	tess_mesh_free(&mesh);
+	return ok;
+}
+
+static int compare_modes(const struct row *a, const struct row *b)
+{
+	return memcmp(&a->mode, &b->mode, sizeof(a->mode));
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+
+	return compare_modes(a, b) ?: (a > b) - (a < b);
+}
+
+/* Rows with the same mode go in one dispatch. */
+static bool run_table(struct pipe_context *context, rows *table, struct error *error)
+{
+	struct row **order = xcalloc(table->count + 1, sizeof(*order));
+	bool ok = true;
+
+	for (size_t i = 0; i < table->count; i++)
+		order[i] = &table->items[i];
+	qsort(order, table->count, sizeof(*order), compare_rows);
+
+	for (size_t first = 0, end = 0; ok && first < table->count; first = end) {
+		while (end < MIN(table->count, first + PATCHES_AT_ONCE) &&
+		       !compare_modes(order[first], order[end]))
+			end++;
+		ok = run_rows(context, order + first, end - first, error);
+	}
+	free(order);
+	return ok;
+}
+
+static void print_table(const rows *table)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		printf("%s%c", columns[i], i + 1 < ARRAY_SIZE(columns) ? '\t' : '\n');
+	vec_foreach(row, table) {
+		for (unsigned i = 0; i < INPUT_COLUMNS; i++)
+			printf("%s\t", row->cells[i]);
+		printf("%u\t%u\t%08x\t%08x\n", row->counts[0], row->counts[1], row->checksums[0],
+		       row->checksums[1]);
+	}
+}
+
+/* Levels stay strings, since JSON has no NaN. */
+static void print_json(const rows *table)
+{
+	fputs("[", stdout);
+	vec_foreach(row, table) {
+		json_object *entry = json_object_new_object();
+
+		for (unsigned i = 0; i < INPUT_COLUMNS; i++)
+			json_object_object_add(entry, columns[i],
+					       json_object_new_string(row->cells[i]));
+		for (unsigned i = 0; i < 2; i++)
+			json_object_object_add(entry, columns[INPUT_COLUMNS + i],
+					       json_object_new_int64(row->counts[i]));
+		for (unsigned i = 0; i < 2; i++) {
+			char hex[16];
+
+			snprintf(hex, sizeof(hex), "%08x", row->checksums[i]);
+			json_object_object_add(entry, columns[INPUT_COLUMNS + 2 + i],
+					       json_object_new_string(hex));
+		}
+		printf("%s\n%s", row == table->items ? "" : ",", json_object_to_json_string(entry));
+		json_object_put(entry);
+	}
+	puts("\n]");
+}
+
+bool tess_batch(struct pipe_context *context, const char *path, bool json, struct error *error)
+{
+	char *text = text_read(strcmp(path, "-") ? path : "/dev/stdin", error);
+	rows table = { 0 };
+	bool ok =
+		text && read_table(&table, text, path, error) && run_table(context, &table, error);
+
+	if (ok)
+		(json ? print_json : print_table)(&table);
+	vec_free(&table);
+	free(text);
+	return ok;
+}

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: MIT
+/* Reads a patch back the way the VDM and the TES do, and draws it. */
+#include <math.h>
+#include <stdio.h>
+
+#include "cli/tess.h"
+#include "util/file.h"
+
+#define MAX_POINTS (65 * 65)
+#define MAX_INDICES (64 * 64 * 6)
+
+static bool corrupt(struct error *error, const char *what)
+{
+	return error_set(error, ERROR_FAILED, "the tessellator wrote %s", what);
+}
+
+static bool read_heap(const struct pipe_tessellation *written, uint64_t offset_B, void *to,
+		      size_t size_B, struct error *error)
+{
+	if (offset_B > written->heap_size_B || size_B > written->heap_size_B - offset_B)
+		return corrupt(error, "an address outside the heap");
+	memcpy(to, written->heap + offset_B, size_B);
+	return true;
+}
+
+/* With an index size of 0, the indices count up. */
+static bool read_ids(struct tess_mesh *mesh, const struct pipe_tessellation *written,
+		     uint64_t offset_B, size_t index_B, uint32_t count, uint32_t bias,
+		     struct error *error)
+{
+	if (count > MAX_INDICES)
+		return corrupt(error, "more indices than a patch can have");
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t index = index_B ? 0 : i;
+
+		if (!read_heap(written, offset_B + i * index_B, &index, index_B, error))
+			return false;
+		vec_push(&mesh->indices, index + bias);
+	}
+	return true;
+}
+
+static bool read_slot(struct tess_mesh *mesh, const struct pipe_tessellation *written,
+		      struct tess_mode mode, uint32_t patch, uint32_t *first_id,
+		      struct error *error)
+{
+	const uint32_t *word = (const uint32_t *)(written->slots + (size_t)patch * TESS_SLOT_B);
+	const uint32_t *end = word + TESS_SLOT_B / sizeof(*word);
+	enum g13_primitive primitive = mode.output == TESS_POINTS ? G13_PRIMITIVE_POINTS :
+				       mode.output == TESS_LINES  ? G13_PRIMITIVE_LINES :
+								    G13_PRIMITIVE_TRIANGLES;
+	struct g13_vdm_index_list list;
+
+	if (g13_vdm_index_list_unpack(word, &list)) {
+		if (list.primitive != primitive || !list.has_count || !list.has_instances ||
+		    !list.has_start || list.has_buffer != list.has_buffer_size ||
+		    list.has_indirect || list.has_unknown_pair || list.has_unknown_word ||
+		    list.restart)
+			return corrupt(error, "an Index List with the wrong flags");
+		word++;
+
+		uint64_t address = list.has_buffer ? (uint64_t)list.buffer_high << 32 | *word++ :
+						     written->heap_va;
+		size_t index_B = list.has_buffer ? 1 << list.index_size : 0;
+		uint32_t count = *word++, instances = *word++;
+		struct g13_vdm_buffer_size size = { 0 };
+
+		*first_id = *word++;
+		if (list.has_buffer_size)
+			g13_vdm_buffer_size_unpack(word++, &size);
+		if (instances != 1 || count * index_B > size.size_B)
+			return corrupt(
+				error,
+				"an Index List with the wrong instance count or buffer size");
+		if (!read_ids(mesh, written, address - written->heap_va, index_B, count, *first_id,
+			      error))
+			return false;
+	}
+	for (; word < end; word++) {
+		if (*word != g13_word(vdm_barrier, 0, .returns = false))
+			return corrupt(error, "a word that is neither an Index List nor a no-op");
+	}
+	return true;
+}
+
+static bool read_range(struct tess_mesh *mesh, const struct pipe_tessellation *written,
+		       uint32_t patch, uint32_t patch_count, uint32_t *first_id,
+		       struct error *error)
+{
+	uint32_t start = written->counts[patch];
+	uint32_t end =
+		patch + 1 < patch_count ? written->counts[patch + 1] : written->draw.index_count;
+
+	if (!read_ids(mesh, written,
+		      ((uint64_t)written->draw.first_index + start) * sizeof(uint32_t),
+		      sizeof(uint32_t), end - start, written->draw.index_bias, error))
+		return false;
+
+	*first_id = UINT32_MAX;
+	vec_foreach(id, &mesh->indices)
+		*first_id = MIN(*first_id, *id);
+	return true;
+}
+
+bool tess_mesh_read(struct tess_mesh *mesh, const struct pipe_tessellation *written,
+		    struct tess_mode mode, uint32_t patch, uint32_t patch_count,
+		    struct error *error)
+{
+	uint32_t first_id = 0, points = 0;
+
+	mesh->points.count = mesh->indices.count = 0;
+	if (written->slots ? !read_slot(mesh, written, mode, patch, &first_id, error) :
+			     !read_range(mesh, written, patch, patch_count, &first_id, error))
+		return false;
+
+	vec_foreach(index, &mesh->indices) {
+		*index -= first_id;
+		if (*index >= MAX_POINTS)
+			return corrupt(error, "an index past any patch's last point");
+		points = MAX(points, *index + 1);
+	}
+	for (uint32_t i = 0; i < points; i++) {
+		uint32_t id = first_id + i;
+		struct tess_block block = { 0 };
+		struct tess_point point;
+
+		if (!read_heap(written, (uint64_t)(id >> TESS_BLOCK_SHIFT) * HEAP_UNIT_B, &block,
+			       sizeof(block), error) ||
+		    !read_heap(written, (uint64_t)(id + block.point_bias) * HEAP_UNIT_B, &point,
+			       sizeof(point), error))
+			return false;
+		if (block.patch != patch)
+			return corrupt(error, "a vertex ID that belongs to another patch");
+		vec_push(&mesh->points, point);
+	}
+	return true;
+}
+
+void tess_mesh_free(struct tess_mesh *mesh)
+{
+	vec_free(&mesh->points);
+	vec_free(&mesh->indices);
+}
+
+#define SVG_SIDE 600.0
+#define SVG_MARGIN 10.0
+
+/* u runs right and v up. The triangle domain is drawn equilateral. */
+static void print_point(FILE *out, const char *format, struct tess_point point,
+			enum tess_domain domain)
+{
+	double x = ldexp(point.u, -16), y = ldexp(point.v, -16);
+
+	if (domain == TESS_TRIANGLES) {
+		x += y / 2;
+		y *= sqrt(3) / 2;
+	}
+	fprintf(out, format, SVG_MARGIN + SVG_SIDE * x, SVG_MARGIN + SVG_SIDE * (1 - y));
+}
+
+bool tess_mesh_save_svg(const struct tess_mesh *mesh, struct tess_mode mode, const char *path,
+			struct error *error)
+{
+	size_t corners = mode.output == TESS_LINES ? 2 : 3, size_B;
+	char *text;
+	FILE *out = open_memstream(&text, &size_B);
+
+	if (!out)
+		return error_set(error, ERROR_FAILED, "%s: %m", path);
+
+	fprintf(out, "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %g %g'>\n",
+		SVG_SIDE + 2 * SVG_MARGIN, SVG_SIDE + 2 * SVG_MARGIN);
+	fputs("<g fill='#dce8f5' stroke='#2f5f94' stroke-linejoin='round'>\n", out);
+	for (size_t i = 0; mode.output != TESS_POINTS && i + corners <= mesh->indices.count;
+	     i += corners) {
+		fputs("<polygon points='", out);
+		for (size_t corner = i; corner < i + corners; corner++)
+			print_point(out, " %.2f,%.2f",
+				    mesh->points.items[mesh->indices.items[corner]], mode.domain);
+		fputs("'/>\n", out);
+	}
+	fputs("</g>\n<g fill='#c8452c'>\n", out);
+	vec_foreach(point, &mesh->points)
+		print_point(out, "<circle cx='%.2f' cy='%.2f' r='2.5'/>\n", *point, mode.domain);
+	fputs("</g>\n</svg>\n", out);
+
+	bool ok = fclose(out) == 0 ? file_replace(path, text, size_B, error) :
+				     error_set(error, ERROR_FAILED, "%s: %m", path);
+
+	free(text);
+	return ok;
+}

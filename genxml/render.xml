@@ -63,6 +63,7 @@
   <layout name="background_values" bytes="4" doc="isp_bgobjvals">
     <field name="stencil" bits="0-7" type="hex"/>
     <field name="unknown_8" bits="8-9" type="hex" doc="Mesa sets both bits."/>
+    <field name="ignored" bits="10-31" type="hex" doc="Mesa's GL driver does not mask the stencil value."/>
   </layout>
 
   <layout name="render_control" bytes="4" doc="ppp_ctrl">

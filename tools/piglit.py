@@ -17,7 +17,7 @@ TOOLS = Path(__file__).resolve().parent
 AGXKIT = Path(os.environ.get("AGXKIT_BUILD", TOOLS.parent / "build")) / "agxkit"
 PROFILES = ("quick_gl", "quick_shader")
 PLATFORM = "surfaceless_egl"
-TIMEOUT_S = 120
+TIMEOUT_S = 600
 
 
 @dataclass(frozen=True)

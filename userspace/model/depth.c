@@ -160,17 +160,28 @@ static bool stencil_test(const struct ppp_side *side, uint8_t *stored, bool dept
 	return pass;
 }
 
-unsigned depth_test(struct tile *tile, const struct surface *surface, unsigned x, unsigned y,
-		    unsigned samples, const struct depth_override *override)
+VECTORISED unsigned depth_test(struct tile *tile, const struct surface *surface, unsigned quad_x,
+			       unsigned quad_y, unsigned samples,
+			       const struct depth_override *override)
 {
 	const struct render *render = tile->render;
 	const struct primitive *primitive = surface->primitive;
 	const struct ppp *ppp = primitive->draw->ppp;
 	const struct ppp_side *side = &ppp->sides[primitive->back_facing];
 	const struct ppp_view *view = &ppp->views[primitive->view];
-	float pixel_x = tile->box.min_x % TILE_SIDE + x, pixel_y = tile->box.min_y % TILE_SIDE + y;
+	enum g13_zs_func function = side->face.depth_func & side->object.depth_func;
+	bool writes = !(side->face.no_depth_write && side->object.no_depth_write);
 
-	foreach_bit(s, samples) {
+	if (function == G13_ZS_FUNC_ALWAYS && !writes && !ppp->control.stencil_test) {
+		tile->passed_samples += __builtin_popcount(samples);
+		return samples;
+	}
+
+	foreach_bit(bit, samples) {
+		unsigned s = bit % MAX_SAMPLES, pixel = bit / MAX_SAMPLES;
+		unsigned x = quad_x + pixel % 2, y = quad_y + pixel / 2;
+		float pixel_x = (tile->box.min_x + x) % TILE_SIDE,
+		      pixel_y = (tile->box.min_y + y) % TILE_SIDE;
 		float *stored = &tile->depth[y][x][s];
 		float depth =
 			override && override->has_depth ?
@@ -184,15 +195,15 @@ unsigned depth_test(struct tile *tile, const struct surface *surface, unsigned x
 		if (is_unorm(render))
 			depth = float_to_unorm(depth, 16);
 
-		bool pass = passes(side->face.depth_func & side->object.depth_func, depth, *stored);
+		bool pass = passes(function, depth, *stored);
 
 		if (ppp->control.stencil_test)
 			pass &= stencil_test(ppp->control.two_sided_stencil ? side : ppp->sides,
 					     &tile->stencil[y][x][s], pass, override);
-		if (pass && !(side->face.no_depth_write && side->object.no_depth_write))
+		if (pass && writes)
 			*stored = depth;
 		if (!pass)
-			samples &= ~BIT(s);
+			samples &= ~BIT(bit);
 		tile->passed_samples += pass;
 	}
 	return samples;

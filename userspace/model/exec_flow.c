@@ -136,9 +136,10 @@ void exec_jump(struct wave *wave, const struct insn *insn)
 void exec_stop(struct wave *wave, const struct insn *insn)
 {
 	wave->present &= ~wave->active;
-	wave_set_active(wave, 0);
 	if (!wave->present || insn[1].isa.op == ISA_OP_TRAP)
 		wave->next = NULL;
+	else
+		wave_set_active(wave, 0);
 }
 
 void exec_barrier(struct wave *wave, const struct insn *insn UNUSED)

@@ -44,30 +44,44 @@ static struct quads *draw_quads(struct wave *wave)
 	return wave->quads;
 }
 
+INLINE void set_planes(lane_floats planes[3], unsigned first, unsigned lanes,
+		       struct plane_equation plane)
+{
+	for (unsigned i = 0; i < lanes; i++) {
+		planes[0][first + i] = plane.a;
+		planes[1][first + i] = plane.b;
+		planes[2][first + i] = plane.c;
+	}
+}
+
 /* Each lane's planes from one coefficient register. */
 INLINE void read_planes(struct wave *wave, const struct isa_operand *operand, unsigned offset,
 			lane_floats planes[3])
 {
 	const struct quads *quads = draw_quads(wave);
 	unsigned count = quads->tile->draw->fragment->coefficient_count;
-	lane_bits scratch;
-	const uint32_t *registers = read_bits(wave, operand, scratch);
 
 	if (operand->file == ISA_IMM && operand->value + offset >= count)
 		worker_fault(wave->worker, MODEL_FAULT_BAD_INSTRUCTION,
 			     "coefficient register %u is read, but %u are bound",
 			     operand->value + offset, count);
 
-	foreach_lane(i) {
-		struct plane_equation plane = { 0 };
-
-		if (i / QUAD_LANES < quads->count && registers[i] + offset < count)
-			plane = quads->surfaces[i / QUAD_LANES]
-					->coefficients[registers[i] + offset];
-		planes[0][i] = plane.a;
-		planes[1][i] = plane.b;
-		planes[2][i] = plane.c;
+	memset(planes, 0, 3 * sizeof(lane_floats));
+	if (operand->file == ISA_IMM) {
+		for (unsigned quad = 0; quad < quads->count; quad++)
+			set_planes(planes, quad * QUAD_LANES, QUAD_LANES,
+				   quads->surfaces[quad]->coefficients[operand->value + offset]);
+		return;
 	}
+
+	lane_bits scratch;
+	const uint32_t *registers = read_bits(wave, operand, scratch);
+
+	for (unsigned i = 0; i < quads->count * QUAD_LANES; i++)
+		if (registers[i] + offset < count)
+			set_planes(planes, i, 1,
+				   quads->surfaces[i / QUAD_LANES]
+					   ->coefficients[registers[i] + offset]);
 }
 
 /* The centroid is the centre if all samples are covered, or none; else the first covered one. */
@@ -179,49 +193,48 @@ void exec_sample_mask(struct wave *wave, const struct insn *insn)
 	}
 }
 
-/* Each lane's pixel, or NULL, and the samples that the instruction may touch in it. */
-static void find_pixels(struct wave *wave, const struct isa_instr *isa, bool store,
-			uint8_t *pixels[LANES], lane_bits samples)
+/* Each lane's pixel as an offset, and the samples that the instruction may touch in it. */
+INLINE void find_pixels(struct wave *wave, const struct isa_instr *isa, bool store,
+			uint32_t *restrict offsets_B, uint32_t *restrict samples)
 {
-	const struct tile_layout *tile = &wave->tile;
+	struct tile_layout tile = wave->tile;
 	const struct isa_operand *xy = &isa->src[1 + store];
 	struct isa_operand second = component(xy, 1);
-	size_t pixel_B = tile->samples * tile->sample_size_B;
+	uint32_t pixel_B = tile.samples * tile.sample_size_B, all = BIT_MASK(tile.samples);
 	const struct quads *quads = wave->quads;
-	lane_bits scratch[3];
-	const uint32_t *masks = read_bits(wave, &isa->src[store], scratch[0]);
-	const uint32_t *xs = read_bits(wave, xy, scratch[1]),
-		       *ys = read_bits(wave, &second, scratch[2]);
 	bool explicit = xy->file == ISA_REG;
+	lane_bits scratch[3];
 
-	if (!tile->width || tile->width * tile->height * pixel_B > LOCAL_MEMORY_B ||
-	    !(quads || explicit))
+	if (!tile.width || tile.samples > MAX_SAMPLES ||
+	    tile.width * tile.height * pixel_B > LOCAL_MEMORY_B || !(quads || explicit))
 		wrong_stage(wave, "shader with a tile buffer and a pixel");
 
-	foreach_bit(i, wave->active) {
-		unsigned x = explicit ? xs[i] : quads->x[i], y = explicit ? ys[i] : quads->y[i];
-		unsigned named = masks[i] & (BIT(tile->samples) - 1);
+	const uint32_t *masks = read_bits(wave, &isa->src[store], scratch[0]);
+	const uint32_t *xs = explicit ? read_bits(wave, xy, scratch[1]) : quads->x;
+	const uint32_t *ys = explicit ? read_bits(wave, &second, scratch[2]) : quads->y;
+	const uint32_t *coverage = explicit ? masks : quads->coverage;
 
-		samples[i] = explicit ? named : named & quads->coverage[i];
-		if (!store && !samples[i])
-			samples[i] = named;
-		if (x < tile->width && y < tile->height)
-			pixels[i] = wave->worker->local_memory + (y * tile->width + x) * pixel_B;
+	foreach_lane(i) {
+		uint32_t inside = -((xs[i] < tile.width) & (ys[i] < tile.height));
+		uint32_t named = masks[i] & all & inside & wave->active_lanes[i];
+
+		samples[i] = named & coverage[i] || store ? named & coverage[i] : named;
+		offsets_B[i] = (ys[i] * tile.width + xs[i]) * pixel_B + isa->offset;
 	}
 }
 
 /* A load reads the first of its samples. Channels past the end of a sample are dropped. */
-void exec_tile_access(struct wave *wave, const struct insn *insn)
+VECTORISED void exec_tile_access(struct wave *wave, const struct insn *insn)
 {
 	bool store = insn->isa.op == ISA_OP_ST_TILE;
 	unsigned offset_B = insn->isa.offset, sample_B = wave->tile.sample_size_B;
-	uint8_t *pixels[LANES] = { 0 }, *pointers[LANES];
-	lane_bits samples = { 0 };
+	uint8_t *memory = wave->worker->local_memory, *pointers[LANES];
+	lane_bits offsets_B, samples;
 	struct transfer transfer;
 	uint32_t left;
 
 	transfer_init(&transfer, insn);
-	find_pixels(wave, &insn->isa, store, pixels, samples);
+	find_pixels(wave, &insn->isa, store, offsets_B, samples);
 
 	unsigned room = offset_B < sample_B ? (sample_B - offset_B) / transfer.element_B : 0;
 
@@ -233,11 +246,11 @@ void exec_tile_access(struct wave *wave, const struct insn *insn)
 	do {
 		left = 0;
 		foreach_lane(i) {
-			pointers[i] = pixels[i] && samples[i] ?
-					      pixels[i] + __builtin_ctz(samples[i]) * sample_B +
-						      offset_B :
-					      NULL;
-			left |= samples[i] &= samples[i] - 1;
+			uint32_t bit = samples[i] & -samples[i];
+			uint32_t first = (bit >> 1) - (bit >> 3); /* log2, for 1 to 8 */
+
+			pointers[i] = bit ? memory + (offsets_B[i] + first * sample_B) : NULL;
+			left |= samples[i] ^= bit;
 		}
 		transfer_move(&transfer, pointers, transfer.element_mask & BIT_MASK(room), store);
 	} while (store && left);

@@ -46,24 +46,12 @@ void fragment_load(struct worker *worker, struct draw *draw)
 
 void fragment_flush(struct tile *tile)
 {
-	struct quads *quads = &tile->quads;
-	struct draw *draw = tile->draw;
-	unsigned lanes = quads->count * QUAD_LANES;
+	const struct quads *quads = &tile->quads;
 
-	if (!lanes)
-		return;
-
-	struct wave *wave = tile_start_wave(
-		tile, draw ? draw->fragment->shader : tile->render->background, lanes);
-
-	for (unsigned i = 0; i < lanes; i++) {
-		wave->global[0][i] += quads->x[i];
-		wave->global[1][i] += quads->y[i];
-		tile->waiting[quads->y[i]][quads->x[i]] = 0;
-	}
-	wave->quads = quads;
-	wave_finish(wave, draw ? &draw->fragment_work : NULL);
-	quads->count = 0;
+	for (unsigned i = 0; i < quads->count * QUAD_LANES; i += QUAD_LANES)
+		tile->waiting[quads->y[i] / 2][quads->x[i] / 2] = 0;
+	if (quads->count)
+		tile_shade(tile, tile->draw->fragment->shader, &tile->draw->fragment_work);
 }
 
 static bool shader_tests(const struct g13_ppp_control *control)
@@ -73,39 +61,36 @@ static bool shader_tests(const struct g13_ppp_control *control)
 		control->pass_type == G13_PASS_TYPE_TRANSLUCENT_PUNCH_THROUGH);
 }
 
-void fragment_add_quad(struct tile *tile, unsigned x, unsigned y, uint8_t coverage[QUAD_LANES])
+static unsigned pixel_samples(uint32_t coverage, unsigned pixel)
 {
-	const struct draw *draw = tile->draw;
-	struct surface *surface = draw ? &tile->surfaces[tile->surface_index] : NULL;
-	bool late = draw && shader_tests(&draw->ppp->control);
+	return coverage >> pixel * MAX_SAMPLES & BIT_MASK(MAX_SAMPLES);
+}
+
+void fragment_add_quad(struct tile *tile, unsigned x, unsigned y, uint32_t coverage)
+{
+	const struct g13_ppp_control *control = &tile->draw->ppp->control;
+	struct surface *surface = &tile->surfaces[tile->surface_index];
+	uint16_t *waiting = &tile->waiting[y / 2][x / 2];
+	bool late = shader_tests(control);
+	uint32_t live = late ? coverage : depth_test(tile, surface, x, y, coverage, NULL);
 	struct quads *quads = &tile->quads;
-	unsigned any = 0, overlap = 0;
-	uint8_t input[QUAD_LANES];
 
-	for (unsigned i = 0; i < QUAD_LANES; i++) {
-		input[i] = coverage[i];
-		if (draw && !late && coverage[i])
-			coverage[i] =
-				depth_test(tile, surface, x + i % 2, y + i / 2, coverage[i], NULL);
-		any |= coverage[i];
-		overlap |= coverage[i] & tile->waiting[y + i / 2][x + i % 2];
-	}
-	if (!any || (draw && draw->ppp->control.no_tag_write))
+	if (!live || control->no_tag_write)
 		return;
-	if (overlap)
+	if (live & *waiting)
 		fragment_flush(tile);
+	*waiting |= live;
 
-	if (surface && !tile->surface_used) {
+	if (!tile->surface_used) {
 		surface_find_coefficients(surface, tile);
 		tile->surface_used = true;
 	}
 	for (unsigned i = 0, lane = quads->count * QUAD_LANES; i < QUAD_LANES; i++, lane++) {
 		quads->x[lane] = x + i % 2;
 		quads->y[lane] = y + i / 2;
-		quads->coverage[lane] = coverage[i];
-		quads->input_coverage[lane] = input[i];
-		quads->untested[lane] = late ? coverage[i] : 0;
-		tile->waiting[y + i / 2][x + i % 2] |= coverage[i];
+		quads->coverage[lane] = pixel_samples(live, i);
+		quads->input_coverage[lane] = pixel_samples(coverage, i);
+		quads->untested[lane] = late ? pixel_samples(live, i) : 0;
 	}
 	quads->surfaces[quads->count++] = surface;
 	if (quads->count == WAVE_QUADS)

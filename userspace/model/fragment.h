@@ -28,9 +28,8 @@ struct quads {
 	struct tile *tile;
 	unsigned count;
 	const struct surface *surfaces[WAVE_QUADS]; /* NULL in the background program */
-	uint8_t x[LANES], y[LANES];                 /* in the tile */
-	uint8_t coverage[LANES], input_coverage[LANES];
-	uint8_t untested[LANES];
+	lane_bits x, y;                             /* in the tile */
+	lane_bits coverage, input_coverage, untested;
 };
 
 struct tile {
@@ -46,7 +45,7 @@ struct tile {
 	struct draw *draw; /* NULL during the background program */
 	uint64_t passed_samples;
 	struct quads quads;
-	uint8_t waiting[TILE_SIDE][TILE_SIDE]; /* the samples that are in `quads` */
+	uint16_t waiting[TILE_SIDE / 2][TILE_SIDE / 2]; /* the samples that are in `quads` */
 
 	/* A ring: one for each waiting quad, and the one being rasterised. */
 	struct surface surfaces[WAVE_QUADS + 1];
@@ -75,12 +74,15 @@ void surface_find_coefficients(struct surface *surface, const struct tile *tile)
 
 void fragment_load(struct worker *worker, struct draw *draw);
 
-/* x and y are even. Tests the samples unless the shader will, and queues those that live. */
-void fragment_add_quad(struct tile *tile, unsigned x, unsigned y, uint8_t coverage[QUAD_LANES]);
+/*
+ * Tests a quad's samples unless the shader will, and queues those that live. x and y are even, and
+ * `coverage` has MAX_SAMPLES bits for each pixel.
+ */
+void fragment_add_quad(struct tile *tile, unsigned x, unsigned y, uint32_t coverage);
 void fragment_flush(struct tile *tile);
 
-/* Starts a wave with the tile buffer and the layer. */
-struct wave *tile_start_wave(struct tile *tile, const struct shader *shader, unsigned lanes);
+/* Runs a shader on the waiting quads, with the tile buffer and the layer. */
+void tile_shade(struct tile *tile, const struct shader *shader, struct model_work *work);
 
 /* What a shader gave in place of the interpolated depth or the stencil reference. */
 struct depth_override {
@@ -93,9 +95,9 @@ void depth_set_up(struct worker *worker, struct render *render);
 void depth_load(struct tile *tile);
 void depth_store(struct tile *tile);
 
-/* Tests and updates a pixel's samples, and gives those that pass. */
-unsigned depth_test(struct tile *tile, const struct surface *surface, unsigned x, unsigned y,
-		    unsigned samples, const struct depth_override *override);
+/* Tests and updates samples of a quad, and gives those that pass. */
+unsigned depth_test(struct tile *tile, const struct surface *surface, unsigned quad_x,
+		    unsigned quad_y, unsigned samples, const struct depth_override *override);
 
 /* Adds the samples that passed to the draw's occlusion counter. */
 void depth_count(struct tile *tile);

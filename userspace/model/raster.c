@@ -185,11 +185,12 @@ void raster_primitive(struct tile *tile, const struct primitive *primitive)
 		}
 
 		foreach_bit(x, (any | any >> 1) & 0x55555555) {
-			uint8_t coverage[QUAD_LANES] = { 0 };
+			uint32_t coverage = 0;
 
 			for (unsigned s = 0; s < samples; s++)
 				for (unsigned i = 0; i < QUAD_LANES; i++)
-					coverage[i] |= (rows[s][i / 2] >> (x + i % 2) & 1) << s;
+					coverage |= (rows[s][i / 2] >> (x + i % 2) & 1)
+						    << (i * MAX_SAMPLES + s);
 			fragment_add_quad(tile, x, y - tile->box.min_y, coverage);
 		}
 	}

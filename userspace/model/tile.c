@@ -3,17 +3,23 @@
 #include "model/fragment.h"
 #include "util/alloc.h"
 
-struct wave *tile_start_wave(struct tile *tile, const struct shader *shader, unsigned lanes)
+/* With no quads, one lane runs at the tile's corner. */
+VECTORISED void tile_shade(struct tile *tile, const struct shader *shader, struct model_work *work)
 {
-	struct wave *wave = wave_start_main(tile->worker, 0, shader, lanes);
+	struct quads *quads = tile->quads.count ? &tile->quads : NULL;
+	struct wave *wave =
+		wave_start_main(tile->worker, 0, shader, quads ? quads->count * QUAD_LANES : 1);
+	uint32_t used = quads ? UINT32_MAX : 0, x = tile->box.min_x, y = tile->box.min_y;
 
 	wave->tile = tile->render->tile;
 	wave->group[2] = tile->layer;
+	wave->quads = quads;
 	foreach_lane(i) {
-		wave->global[0][i] = tile->box.min_x;
-		wave->global[1][i] = tile->box.min_y;
+		wave->global[0][i] = x + (tile->quads.x[i] & used);
+		wave->global[1][i] = y + (tile->quads.y[i] & used);
 	}
-	return wave;
+	wave_finish(wave, work);
+	tile->quads.count = 0;
 }
 
 static void switch_draw(struct tile *tile, struct draw *draw)
@@ -24,19 +30,25 @@ static void switch_draw(struct tile *tile, struct draw *draw)
 	tile->worker->site = draw ? draw->site : (struct site){ 0 };
 }
 
-static void run_background(struct tile *tile)
+/* A SIMD group covers two rows of 16 pixels. */
+VECTORISED static void run_background(struct tile *tile)
 {
 	unsigned width = tile->box.end_x - tile->box.min_x,
 		 height = tile->box.end_y - tile->box.min_y;
-	unsigned all = BIT_MASK(tile->render->tile.samples);
+	uint32_t all = BIT_MASK(tile->render->tile.samples);
+	struct quads *quads = &tile->quads;
 
 	for (unsigned y = 0; y < height; y += 2) {
-		for (unsigned x = 0; x < width; x += 2) {
-			uint8_t coverage[QUAD_LANES];
-
-			for (unsigned i = 0; i < QUAD_LANES; i++)
-				coverage[i] = x + i % 2 < width && y + i / 2 < height ? all : 0;
-			fragment_add_quad(tile, x, y, coverage);
+		for (unsigned x = 0; x < width; x += LANES / 2) {
+			foreach_lane(i) {
+				quads->x[i] = x + i / QUAD_LANES * 2 + i % 2;
+				quads->y[i] = y + i / 2 % 2;
+				quads->coverage[i] =
+					quads->x[i] < width && quads->y[i] < height ? all : 0;
+				quads->input_coverage[i] = quads->coverage[i];
+			}
+			quads->count = WAVE_QUADS;
+			tile_shade(tile, tile->render->background, NULL);
 		}
 	}
 }
@@ -49,7 +61,7 @@ static struct tile *begin(struct worker *worker, const struct render *render, un
 	int y = index / render->tiles_across * layout->height;
 
 	if (!worker->tile)
-		worker->tile = xcalloc(1, sizeof(*worker->tile));
+		worker->tile = xaligned_calloc(_Alignof(struct tile), sizeof(struct tile));
 
 	struct tile *tile = worker->tile;
 
@@ -95,6 +107,6 @@ void tile_run(struct worker *worker, void *context, uint64_t index)
 		}
 	}
 	switch_draw(tile, NULL);
-	wave_finish(tile_start_wave(tile, render->end_of_tile, 1), NULL);
+	tile_shade(tile, render->end_of_tile, NULL);
 	depth_store(tile);
 }

@@ -44,21 +44,40 @@ void transfer_init(struct transfer *transfer, const struct insn *insn)
 INLINE void move_elements(uint32_t *restrict elements, uint8_t *const *pointers, size_t offset_B,
 			  size_t size_B, bool store)
 {
-	foreach_lane(i) {
-		uint32_t element = 0;
-
-		if (store && pointers[i])
-			memcpy(pointers[i] + offset_B, &elements[i], size_B);
-		if (!store && pointers[i])
-			memcpy(&element, pointers[i] + offset_B, size_B);
-		if (!store)
-			elements[i] = element;
+	if (store) {
+		foreach_lane(i)
+			if (pointers[i])
+				memcpy(pointers[i] + offset_B, &elements[i], size_B);
+		return;
 	}
+
+	memset(elements, 0, sizeof(lane_bits));
+	foreach_lane(i)
+		if (pointers[i])
+			memcpy(&elements[i], pointers[i] + offset_B, size_B);
 }
 
-void transfer_move(struct transfer *transfer, uint8_t *const pointers[LANES], unsigned mask,
-		   bool store)
+INLINE void move_four_bytes(lane_bits *elements, uint8_t *const *pointers, bool store)
 {
+	lane_bits words = { 0 };
+
+	for (unsigned c = 0; store && c < 4; c++)
+		foreach_lane(i)
+			words[i] |= (elements[c][i] & UINT8_MAX) << 8 * c;
+	move_elements(words, pointers, 0, sizeof(uint32_t), store);
+	for (unsigned c = 0; !store && c < 4; c++)
+		foreach_lane(i)
+			elements[c][i] = words[i] >> 8 * c & UINT8_MAX;
+}
+
+VECTORISED void transfer_move(struct transfer *transfer, uint8_t *const pointers[LANES],
+			      unsigned mask, bool store)
+{
+	if (transfer->element_B == 1 && mask == BIT_MASK(4)) {
+		move_four_bytes(transfer->elements, pointers, store);
+		return;
+	}
+
 	foreach_bit(c, mask) {
 		if (transfer->element_B == 4)
 			move_elements(transfer->elements[c], pointers, 4 * c, 4, store);

@@ -22,8 +22,9 @@ void wave_destroy(struct wave *wave)
 	free(wave);
 }
 
-void wave_start(struct wave *wave, const struct shader *shader, const struct program *program,
-		unsigned register_halves, uint32_t present)
+VECTORISED void wave_start(struct wave *wave, const struct shader *shader,
+			   const struct program *program, unsigned register_halves,
+			   uint32_t present)
 {
 	memset(wave->registers, wave->worker->job->strict ? STRICT_REGISTER_FILL : 0,
 	       register_halves / 2 * sizeof(lane_bits));

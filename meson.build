@@ -37,6 +37,7 @@ subdir('genxml')
 subdir('shaders')
 subdir('userspace')
 subdir('examples/disc')
+subdir('tests/compiler')
 subdir('tests/guest')
 
 executable('agxkit', cli_sources, dependencies: cli_deps)

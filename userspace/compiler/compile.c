@@ -5,7 +5,7 @@
 
 /* With no more registers than this, a core runs as many threads as it can. */
 #define FULL_OCCUPANCY_HALVES 104
-#define MAX_LOWERING_ROUNDS 4
+#define MAX_LOWERING_ROUNDS 16
 
 static bool check(struct ir_shader *shader, struct error *error)
 {

@@ -126,7 +126,6 @@ static ir_value lower(struct ir_builder *b, struct ir_instr *instr, void *data U
 	if (must_widen(instr))
 		return widen(b, instr);
 
-	b->flags = IR_EXACT;
 	switch (instr->op) {
 	case IR_I2I:
 		if (x->bits != 8)
@@ -147,6 +146,7 @@ static ir_value lower(struct ir_builder *b, struct ir_instr *instr, void *data U
 	case IR_IREM:
 		return ir_isub(b, x, ir_imul(b, signed_divide(b, x, y), y));
 	case IR_FDIV:
+		b->flags = IR_EXACT;
 		return float_divide(b, x, y);
 	default:
 		return NULL;

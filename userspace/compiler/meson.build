@@ -77,3 +77,8 @@ opencl_kernels = {
     '-I@SOURCE_ROOT@', '-I@SOURCE_ROOT@/userspace', '-I@BUILD_ROOT@', '-I@BUILD_ROOT@/userspace',
   ],
 }
+
+pass_cases_dep = declare_dependency(
+  compile_args: '-DCASES_FOLDER="@0@"'.format(meson.current_source_dir() / 'tests'),
+)
+unit_tests += {'compiler-passes': [files('passes_test.c'), [compiler_dep, pass_cases_dep]]}

@@ -168,7 +168,10 @@ static ir_value simplify_resize(struct ir_builder *b, struct ir_instr *instr)
 
 	if (x->bits == instr->bits)
 		return x;
-	if ((x->op == IR_U2U || x->op == IR_I2I) &&
+	/* The hardware extends to 64 bits only from a register's width. */
+	if (instr->bits == 64 && x->bits < 16)
+		return ir_convert(b, instr->op, resize(b, instr->op, x, 32), 64);
+	if ((x->op == IR_U2U || x->op == IR_I2I) && (instr->bits < 64 || x->src[0]->bits >= 16) &&
 	    (narrows || (x->src[0]->bits < x->bits && (x->op == IR_U2U || instr->op == IR_I2I))))
 		return resize(b, x->op, x->src[0], instr->bits);
 	if (!narrows)
@@ -177,8 +180,9 @@ static ir_value simplify_resize(struct ir_builder *b, struct ir_instr *instr)
 		return resize(b, IR_U2U, x->src[0], instr->bits);
 	if (x->bits == 64 && x->uses <= 1 && (x->op == IR_IADD || x->op == IR_IMUL)) {
 		/* One level a round, which bounds the recursion. */
-		return ir_alu(b, x->op, ir_u2u(b, x->src[0], instr->bits),
-			      ir_u2u(b, x->src[1], instr->bits));
+		ir_value first = ir_u2u(b, x->src[0], instr->bits);
+
+		return ir_alu(b, x->op, first, ir_u2u(b, x->src[1], instr->bits));
 	}
 	return instr->op == IR_I2I ? ir_u2u(b, x, instr->bits) : NULL;
 }

@@ -136,12 +136,12 @@ static bool simplify_if(struct ir_shader *shader, struct ir_instr *instr)
 {
 	struct ir_instr *middle = instr->otherwise, *end = instr->end;
 
-	if (!middle) {
-		if (instr->next != end)
-			return false;
+	if (instr->next == end || (instr->next == middle && middle->next == end)) {
 		remove_range(instr, end->next);
 		return true;
 	}
+	if (!middle)
+		return false;
 
 	bool then_breaks = middle->prev->op == IR_BREAK, else_breaks = end->prev->op == IR_BREAK;
 	bool else_shorter = end->index - middle->index < middle->index - instr->index;

@@ -28,6 +28,7 @@ static struct spv_block *read_blocks(struct spv_reader *r, size_t position, unsi
 		block->first_word = position;
 		while (!is_terminator((in = spv_next(r, &position)).op)) {
 			if (in.op == SpvOpPhi) {
+				block->phis_end = position;
 				spv_id(r, &in, 1)->first_variable = r->shader->variable_count;
 				r->shader->variable_count += spv_result(r, &in).type->scalars;
 			}

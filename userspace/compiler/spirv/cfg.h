@@ -6,6 +6,7 @@
 struct spv_block {
 	uint32_t label;
 	size_t first_word; /* after the label */
+	size_t phis_end;   /* llvm-spirv can put other instructions among the phis */
 	struct spv_instr terminator;
 
 	struct spv_block **successors, **predecessors;

@@ -34,11 +34,9 @@ static void load_variables(struct spv_reader *r, uint32_t first, struct spv_valu
 static void store_phis(struct spv_reader *r, const struct spv_block *from,
 		       const struct spv_block *to)
 {
-	size_t position = to->first_word;
+	for (size_t position = to->first_word; position < to->phis_end;) {
+		struct spv_instr in = spv_next(r, &position);
 
-	for (struct spv_instr in = spv_next(r, &position);
-	     in.op == SpvOpPhi || in.op == SpvOpLine || in.op == SpvOpNoLine;
-	     in = spv_next(r, &position)) {
 		for (unsigned i = 2; in.op == SpvOpPhi && i + 1 < in.count; i += 2) {
 			if (in.words[i + 1] == from->label)
 				store_variables(r, spv_id(r, &in, 1)->first_variable,

@@ -38,6 +38,7 @@ subdir('shaders')
 subdir('userspace')
 subdir('examples/disc')
 subdir('tests/compiler')
+subdir('tests/vulkan')
 subdir('tests/guest')
 
 executable('agxkit', cli_sources, dependencies: cli_deps)

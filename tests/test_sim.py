@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import AGXKIT, BUILD, IN_ROOT, TOP, agxkit, run, sim
+from harness import AGXKIT, BUILD, IN_ROOT, agxkit, run, sim
 
 COUNTING = """\
 [require]
@@ -131,14 +131,3 @@ def test_an_endless_shader_times_out(tmp_path):
     command = mesa_compute(tmp_path, "while (atomicCounterIncrement(counter) != 0xffffffffu);")
     done = agxkit("sim", "--timeout", "0.2", "--", *command, status=1)
     assert "GPU fault" in done.stderr and "time" in done.stderr
-
-
-def test_honeykrisp_finds_the_device_and_submits(tmp_path):
-    program, stats = tmp_path / "fill", tmp_path / "stats.json"
-    run("cc", "-o", program, TOP / "tests/vulkan_fill.c", "-lvulkan")
-    root = Path(run(TOP / "tools/test-root").stdout.strip())
-    driver, = root.glob("usr/share/vulkan/icd.d/asahi_icd*.json")
-    done = agxkit("sim", "--stats-json", stats, "--", IN_ROOT, program,
-                  env={"VK_DRIVER_FILES": str(driver)})
-    assert "G13G" in done.stdout
-    assert any(work["instructions"] for work in read_work(stats))

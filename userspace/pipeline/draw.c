@@ -291,6 +291,8 @@ bool pipe_draw(struct pipe_context *context, const struct pipe_state *state,
 
 	if (!job.variant)
 		return false;
+	if (!draw->indirect.buffer && (!draw->count || !draw->instances))
+		return true;
 
 	/* A batch's dispatches all run before its draws, so a draw that writes memory is alone. */
 	bool has_effects =

@@ -153,6 +153,12 @@ TEST(indexed_draws_into_a_geometry_shader)
 	expect(f, 0, "012 213 456 9ab");
 
 	draw = INDEXED(f, PIPE_TRIANGLES, 2, 0, 1);
+	draw.count = 0;
+	draw.indices.buffer = NULL;
+	fixture_draw(f, draw);
+	expect(f, 0, "");
+
+	draw = INDEXED(f, PIPE_TRIANGLES, 2, 0, 1);
 	draw.base_vertex = 1;
 	fixture_draw(f, draw);
 	expect(f, 0, "312");

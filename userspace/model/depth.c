@@ -48,45 +48,34 @@ void depth_set_up(struct worker *worker, struct render *render)
 			 zls.stencil_load_compressed || zls.stencil_store_compressed);
 }
 
-INLINE void move_sample(struct tile *tile, const struct image *image,
-			const struct texel_position *at, bool store)
-{
-	unsigned x = at->x - tile->box.min_x, y = at->y - tile->box.min_y;
-	float *depth = &tile->depth[y][x][at->sample];
-	uint8_t *stencil = &tile->stencil[y][x][at->sample];
+#define TILE_ARRAY(tile, samples)                                                                  \
+	(&(struct texel_array){ samples, (tile)->box.end_x - (tile)->box.min_x,                    \
+				(tile)->box.end_y - (tile)->box.min_y, sizeof((samples)[0]),       \
+				sizeof((samples)[0][0]), sizeof((samples)[0][0][0]) })
 
-	if (store) {
-		void *to = image_texel_to_write(tile->worker, image, at);
-
-		if (image->format.size_B == sizeof(uint8_t))
-			*(uint8_t *)to = *stencil;
-		else if (image->format.size_B == sizeof(uint16_t))
-			*(uint16_t *)to = *depth;
-		else
-			*(float *)to = *depth;
-	} else {
-		const void *from = image_texel(tile->worker, image, at);
-
-		if (image->format.size_B == sizeof(uint8_t))
-			*stencil = *(const uint8_t *)from;
-		else if (image->format.size_B == sizeof(uint16_t))
-			*depth = *(const uint16_t *)from;
-		else
-			*depth = *(const float *)from;
-	}
-}
-
+/* The tile holds 16-bit depths as floats. */
 static void move(struct tile *tile, const struct image *image, bool store)
 {
-	unsigned end_x = MIN((unsigned)tile->box.end_x, image->levels->width);
-	unsigned end_y = MIN((unsigned)tile->box.end_y, image->levels->height);
-	struct texel_position at = { .layer = tile->layer };
+	struct texel_position corner = { tile->box.min_x, tile->box.min_y, .layer = tile->layer };
+	typeof(image_load) *copy = store ? image_store : image_load;
+	uint16_t unorm[TILE_SIDE][TILE_SIDE][MAX_SAMPLES];
 
 	mmu_sync(tile->worker);
-	for (at.y = tile->box.min_y; at.y < end_y; at.y++)
-		for (at.x = tile->box.min_x; at.x < end_x; at.x++)
-			for (at.sample = 0; at.sample < image->samples; at.sample++)
-				move_sample(tile, image, &at, store);
+	if (image->format.size_B == sizeof(uint8_t)) {
+		copy(tile->worker, image, &corner, TILE_ARRAY(tile, tile->stencil));
+	} else if (image->format.size_B == sizeof(float)) {
+		copy(tile->worker, image, &corner, TILE_ARRAY(tile, tile->depth));
+	} else {
+		for (unsigned y = 0; y < TILE_SIDE; y++)
+			for (unsigned x = 0; x < TILE_SIDE; x++)
+				for (unsigned s = 0; s < MAX_SAMPLES; s++)
+					unorm[y][x][s] = tile->depth[y][x][s];
+		copy(tile->worker, image, &corner, TILE_ARRAY(tile, unorm));
+		for (unsigned y = 0; !store && y < TILE_SIDE; y++)
+			for (unsigned x = 0; x < TILE_SIDE; x++)
+				for (unsigned s = 0; s < MAX_SAMPLES; s++)
+					tile->depth[y][x][s] = unorm[y][x][s];
+	}
 }
 
 void depth_load(struct tile *tile)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Texture and PBE descriptors, as images. */
+#include "model/block.h"
 #include "model/image.h"
 #include "util/alloc.h"
 
@@ -39,7 +40,9 @@ static struct g13_texture read_pbe(struct worker *worker, const void *packed)
 	if (pbe.rotate_90 || pbe.flip_y)
 		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "a rotated or flipped PBE");
 	texture.first_level = texture.last_level = pbe.level;
-	texture.depth = pbe.layers;
+
+	/* It counts the slices of its own level. */
+	texture.depth = pbe.layers << (pbe.dimension == G13_DIMENSION_3D ? pbe.level : 0);
 	return texture;
 }
 
@@ -55,7 +58,25 @@ static struct g13_texture read_texture(struct worker *worker, const void *packed
 	return texture;
 }
 
-static void describe(struct worker *worker, struct image *image, struct g13_texture d)
+static struct texel_format find_format(struct worker *worker, const struct g13_texture *d,
+				       bool is_pbe)
+{
+	unsigned srgb_mask = d->srgb ? BIT_MASK(d->srgb_two_channels ? 2 : 3) : 0;
+	struct texel_format format;
+
+	/* Mesa's shaders load these texels themselves, and come here only for the border. */
+	bool border_only = d->channels == G13_CHANNELS_SOFTWARE_R32G32B32 && !is_pbe;
+	enum g13_channels channels = border_only ? G13_CHANNELS_R32G32B32A32 : d->channels;
+
+	if (!texel_format_init(&format, channels, d->type, srgb_mask) &&
+	    !block_format_init(&format, channels, d->type, srgb_mask))
+		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "the image format %s %s",
+			     g13_channels_name(d->channels), g13_channel_type_name(d->type));
+	format.channels = d->channels;
+	return format;
+}
+
+static void describe(struct worker *worker, struct image *image, struct g13_texture d, bool is_pbe)
 {
 	bool multisampled =
 		d.dimension == G13_DIMENSION_2D_MS || d.dimension == G13_DIMENSION_2D_MS_ARRAY;
@@ -80,10 +101,12 @@ static void describe(struct worker *worker, struct image *image, struct g13_text
 		.last_level = MAX(d.first_level, d.last_level),
 	};
 
-	if (!texel_format_init(&image->format, d.channels, d.type,
-			       d.srgb ? BIT_MASK(d.srgb_two_channels ? 2 : 3) : 0))
-		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "the image format %s %s",
-			     g13_channels_name(d.channels), g13_channel_type_name(d.type));
+	image->format = find_format(worker, &d, is_pbe);
+	if (texel_has_blocks(&image->format) &&
+	    (is_pbe || multisampled || d.compressed || d.tiling == G13_TILING_LINEAR))
+		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
+			     "%s in a written, multisampled, linear or losslessly compressed image",
+			     g13_channels_name(d.channels));
 	if (d.tiling == G13_TILING_INTERCHANGE || d.mode != G13_IMAGE_MODE_NORMAL)
 		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
 			     "an image with %s tiling in %s mode", g13_tiling_name(d.tiling),
@@ -112,7 +135,7 @@ const struct image *image_from_descriptor(struct worker *worker, const void *pac
 
 	entry = &cache->entries[cache->oldest++ % CACHED_IMAGES];
 	entry->valid = false;
-	describe(worker, &entry->image, (is_pbe ? read_pbe : read_texture)(worker, packed));
+	describe(worker, &entry->image, (is_pbe ? read_pbe : read_texture)(worker, packed), is_pbe);
 	memcpy(entry->packed, packed, sizeof(entry->packed));
 	entry->is_pbe = is_pbe;
 	entry->valid = true;

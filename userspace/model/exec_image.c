@@ -24,8 +24,8 @@ const struct image *image_bind(struct wave *wave, const struct isa_instr *isa, u
 	return image_from_descriptor(wave->worker, packed, is_pbe);
 }
 
-void image_read_coordinates(struct wave *wave, const struct isa_instr *isa, lane_bits positions[3],
-			    lane_bits layer, lane_bits sample)
+VECTORISED void image_read_coordinates(struct wave *wave, const struct isa_instr *isa,
+				       lane_bits positions[3], lane_bits layer, lane_bits sample)
 {
 	unsigned axes = dim_axes(isa->dim);
 	bool multisampled = dim_is_multisampled(isa->dim);
@@ -112,8 +112,8 @@ void exec_image_store(struct wave *wave, const struct insn *insn)
  * Channels that are as wide in the tile as in the image are copied. Otherwise the tile must hold
  * 16-bit channels, which are halves unless the image's are integers.
  */
-static void store_sample(const struct image *image, const struct texel_format *tile_format,
-			 const uint8_t *from, void *to)
+static void convert_sample(const struct image *image, const struct texel_format *tile_format,
+			   const uint8_t *from, void *to)
 {
 	uint32_t tile_bits[4], bits[4];
 	union texel texel;
@@ -138,14 +138,37 @@ static bool is_plain_copy(const struct image *image, const struct texel_format *
 	return true;
 }
 
+/* The result has the tile's strides, since no texel is larger in the image than in the tile. */
+static void convert_tile(const struct image *image, const struct texel_format *tile_format,
+			 const struct texel_array *tile, uint8_t *converted)
+{
+	const enum g13_swizzle *swizzle = image->swizzle;
+	bool reorders_bytes = tile_format->widths[0] == 8 && image->format.widths[3] == 8;
+
+	for (size_t pixel = 0; pixel < (size_t)tile->width * tile->height; pixel++) {
+		for (unsigned sample = 0; sample < image->samples; sample++) {
+			size_t offset_B =
+				pixel * tile->pixel_stride_B + sample * tile->sample_stride_B;
+			const uint8_t *from = (uint8_t *)tile->first + offset_B;
+
+			if (reorders_bytes)
+				memcpy(converted + offset_B,
+				       (uint8_t[]){ from[swizzle[0]], from[swizzle[1]],
+						    from[swizzle[2]], from[swizzle[3]] },
+				       4);
+			else
+				convert_sample(image, tile_format, from, converted + offset_B);
+		}
+	}
+}
+
 static void store_block(struct wave *wave, const struct image *image, enum isa_format format,
 			struct texel_position corner, uint32_t offset_B)
 {
 	const struct tile_layout *tile = &wave->tile;
 	struct texel_format tile_format = transfer_texel_format(format);
-	bool copy = is_plain_copy(image, &tile_format);
-	unsigned row_B = tile->width * tile->samples * tile->sample_size_B;
-	struct texel_position at = corner;
+	unsigned pixel_B = tile->samples * tile->sample_size_B, row_B = tile->width * pixel_B;
+	uint8_t converted[LOCAL_MEMORY_B];
 
 	if (tile_format.widths[0] != image->format.widths[0] && tile_format.widths[0] != 16)
 		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
@@ -157,24 +180,18 @@ static void store_block(struct wave *wave, const struct image *image, enum isa_f
 			     "%u samples from offset %u, in a tile with %u samples of %u bytes",
 			     image->samples, offset_B, tile->samples, tile->sample_size_B);
 
-	for (unsigned y = 0; y < tile->height; y++) {
-		const uint8_t *pixel = wave->worker->local_memory + y * row_B + offset_B;
+	struct texel_array texels = { wave->worker->local_memory + offset_B,
+				      tile->width,
+				      tile->height,
+				      row_B,
+				      pixel_B,
+				      tile->sample_size_B };
 
-		at.y = corner.y + y;
-		for (at.x = corner.x; at.x - corner.x < tile->width && contains(image, &at);
-		     at.x++) {
-			for (at.sample = 0; at.sample < image->samples; at.sample++) {
-				const uint8_t *from = pixel + at.sample * tile->sample_size_B;
-				void *to = image_texel_to_write(wave->worker, image, &at);
-
-				if (copy && image->format.size_B == sizeof(uint32_t))
-					memcpy(to, from, sizeof(uint32_t));
-				else
-					store_sample(image, &tile_format, from, to);
-			}
-			pixel += tile->samples * tile->sample_size_B;
-		}
+	if (!is_plain_copy(image, &tile_format)) {
+		convert_tile(image, &tile_format, &texels, converted);
+		texels.first = converted;
 	}
+	image_store(wave->worker, image, &corner, &texels);
 }
 
 void exec_block_store(struct wave *wave, const struct insn *insn)

@@ -7,9 +7,9 @@
 #define OFFSET_BITS 4
 
 struct operands {
-	lane_floats coordinates[3], dx[3], dy[3];
-	lane_floats lod, min_lod, reference; /* `lod` is the bias in some modes */
-	lane_bits positions[3], layer, sample, offsets;
+	struct lookups at;
+	lane_floats dx[3], dy[3];
+	lane_floats lod, min_lod; /* `lod` is the bias in some modes */
 };
 
 static bool has_implicit_lod(const struct wave *wave, const struct isa_instr *isa)
@@ -23,7 +23,7 @@ static bool has_gradients(const struct isa_instr *isa)
 	return isa->lod == ISA_LOD_GRADIENT || isa->lod == ISA_LOD_GRADIENT_MIN;
 }
 
-static void read_component_floats(struct wave *wave, const struct isa_operand *operand, unsigned n,
+INLINE void read_component_floats(struct wave *wave, const struct isa_operand *operand, unsigned n,
 				  float *out)
 {
 	struct isa_operand part = component(operand, n);
@@ -31,7 +31,7 @@ static void read_component_floats(struct wave *wave, const struct isa_operand *o
 	read_plain_floats(wave, &part, out);
 }
 
-static void read_lod(struct wave *wave, const struct isa_instr *isa, struct operands *in)
+INLINE void read_lod(struct wave *wave, const struct isa_instr *isa, struct operands *in)
 {
 	const struct isa_operand *lod = &isa->src[1];
 	unsigned axes = dim_axes(isa->dim);
@@ -43,7 +43,7 @@ static void read_lod(struct wave *wave, const struct isa_instr *isa, struct oper
 	}
 
 	for (unsigned axis = 0; axis < axes; axis++) {
-		const float *u = in->coordinates[axis];
+		const float *u = in->at.coordinates[axis];
 
 		if (has_gradients(isa)) {
 			read_component_floats(wave, lod, 2 * axis, in->dx[axis]);
@@ -76,20 +76,26 @@ static void read_lod(struct wave *wave, const struct isa_instr *isa, struct oper
 	}
 }
 
-static void read_operands(struct wave *wave, const struct isa_instr *isa, struct operands *in)
+INLINE void read_operands(struct wave *wave, const struct isa_instr *isa, struct operands *in)
 {
 	struct isa_operand offsets = component(&isa->src[5], isa->compare);
 	lane_bits scratch;
 
-	image_read_coordinates(wave, isa, in->positions, in->layer, in->sample);
+	image_read_coordinates(wave, isa, in->at.positions, in->at.layer, in->at.sample);
 	for (unsigned axis = 0; isa->op == ISA_OP_TEXTURE_SAMPLE && axis < dim_axes(isa->dim);
 	     axis++)
-		read_component_floats(wave, &isa->src[0], axis, in->coordinates[axis]);
+		read_component_floats(wave, &isa->src[0], axis, in->at.coordinates[axis]);
 	read_lod(wave, isa, in);
 	if (isa->compare)
-		read_plain_floats(wave, &isa->src[5], in->reference);
-	if (isa->has_offset)
-		memcpy(in->offsets, read_bits(wave, &offsets, scratch), sizeof(scratch));
+		read_plain_floats(wave, &isa->src[5], in->at.reference);
+
+	const uint32_t *packed = isa->has_offset ? read_bits(wave, &offsets, scratch) : NULL;
+
+	for (unsigned axis = 0; axis < dim_axes(isa->dim); axis++)
+		foreach_lane(i)
+			in->at.offsets[axis][i] =
+				packed ? sign_extend(packed[i] >> OFFSET_BITS * axis, OFFSET_BITS) :
+					 0;
 }
 
 static void bind_sampler(struct sampling *s, const struct wave *wave, unsigned index)
@@ -113,41 +119,33 @@ static void bind_sampler(struct sampling *s, const struct wave *wave, unsigned i
 	}
 }
 
-static union texel read_lane(const struct sampling *s, const struct isa_instr *isa,
-			     const struct operands *in, bool derivatives, unsigned i)
+/* For lanes that share a texture and a sampler. */
+INLINE void read_lanes(const struct sampling *s, const struct isa_instr *isa,
+		       const struct operands *in, bool derivatives, uint32_t lanes,
+		       union lane_texels *out)
 {
-	struct lookup lookup = { .layer = in->layer[i], .sample = in->sample[i] };
-	float dx[3], dy[3], lod = in->lod[i];
+	lane_floats lod = { 0 };
 
-	for (unsigned axis = 0; isa->has_offset && axis < s->axes; axis++)
-		lookup.offset[axis] =
-			sign_extend(in->offsets[i] >> OFFSET_BITS * axis, OFFSET_BITS);
-	if (isa->compare)
-		lookup.reference = in->reference[i];
-
-	if (isa->op == ISA_OP_TEXTURE_LOAD)
-		return sample_fetch(s, &lookup,
-				    (int32_t[]){ in->positions[0][i], in->positions[1][i],
-						 in->positions[2][i] },
-				    lod);
-
-	for (unsigned axis = 0; axis < s->axes; axis++) {
-		lookup.coordinates[axis] = in->coordinates[axis][i];
-		dx[axis] = derivatives ? in->dx[axis][i] : 0;
-		dy[axis] = derivatives ? in->dy[axis][i] : 0;
+	if (isa->op == ISA_OP_TEXTURE_LOAD) {
+		sample_fetch(s, &in->at, in->lod, lanes, out);
+		return;
 	}
-	if (isa->gather != ISA_GATHER_NONE)
-		return sample_gather(s, &lookup, isa->gather / 2);
+	if (isa->gather != ISA_GATHER_NONE) {
+		sample_gather(s, &in->at, isa->gather / 2, lanes, out);
+		return;
+	}
 
 	if (derivatives)
-		lod += sample_lod(s, lookup.coordinates, dx, dy);
-	lod = MAX(lod, in->min_lod[i]);
+		sample_lod(s, &in->at, in->dx, in->dy, lod);
+	foreach_lane(i)
+		lod[i] = MAX(lod[i] + in->lod[i], in->min_lod[i]);
 	if (isa->query_lod)
-		return (union texel){ .f = { sample_level(s, lod), lod } };
-	return sample_filter(s, &lookup, lod);
+		sample_query_lod(s, lod, out);
+	else
+		sample_filter(s, &in->at, lod, lanes, out);
 }
 
-void exec_texture(struct wave *wave, const struct insn *insn)
+VECTORISED void exec_texture(struct wave *wave, const struct insn *insn)
 {
 	const struct isa_instr *isa = &insn->isa;
 	bool derivatives = has_gradients(isa) || has_implicit_lod(wave, isa);
@@ -157,36 +155,39 @@ void exec_texture(struct wave *wave, const struct insn *insn)
 		.is_cube = isa->dim == ISA_DIM_CUBE || isa->dim == ISA_DIM_CUBE_ARRAY,
 		.compares = isa->compare,
 	};
-	lane_bits texture_scratch, sampler_scratch, out[4] = { 0 };
+	lane_bits texture_scratch, sampler_scratch;
 	const uint32_t *textures = read_bits(wave, &isa->src[3], texture_scratch);
 	const uint32_t *samplers = read_bits(wave, &isa->src[4], sampler_scratch);
+	union lane_texels out, texels;
 	struct operands in;
-	int bound = -1;
 	unsigned n = 0;
 
-	if (isa->sparse && wave->active)
+	if (!wave->active)
+		return;
+	if (isa->sparse)
 		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED, "sparse residency");
 
 	read_operands(wave, isa, &in);
 	mmu_sync(wave->worker);
-	foreach_bit(i, wave->active) {
-		if (bound < 0 || textures[i] != textures[bound] || samplers[i] != samplers[bound]) {
-			s.image = image_bind(wave, isa, textures[i], false);
-			bind_sampler(&s, wave, samplers[i]);
-			bound = i;
-		}
+	for (uint32_t left = wave->active, lanes; left; left &= ~lanes) {
+		unsigned first = __builtin_ctz(left);
 
-		union texel texel = read_lane(&s, isa, &in, derivatives, i);
-		bool halves = isa->dest.size == ISA_16 &&
-			      (isa->query_lod || !texel_is_integer(&s.image->format));
+		lanes = left & lanes_like(textures, first) & lanes_like(samplers, first);
+		s.image = image_bind(wave, isa, textures[first], false);
+		bind_sampler(&s, wave, samplers[first]);
+		read_lanes(&s, isa, &in, derivatives, lanes, &texels);
 
-		for (unsigned c = 0; c < 4; c++)
-			out[c][i] = halves ? float_to_half(texel.f[c]) : texel.u[c];
+		if (isa->dest.size == ISA_16 &&
+		    (isa->query_lod || !texel_is_integer(&s.image->format)))
+			foreach_bit(c, isa->mask)
+				foreach_lane(i)
+					texels.u[c][i] = float_to_half(texels.f[c][i]);
+		lanes_merge(&out, &texels, left == wave->active ? UINT32_MAX : lanes);
 	}
 
 	foreach_bit(c, isa->mask) {
 		struct isa_operand dest = component(&isa->dest, n++);
 
-		write_bits(wave, &dest, out[c]);
+		write_bits(wave, &dest, out.u[c]);
 	}
 }

@@ -1,160 +1,66 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Reading and writing texels. The real encoding of losslessly compressed images is unknown, so the
+ * model stores texels plainly. It knows two kinds of patch: plain, and solid, where the patch's
+ * first texel stands for all.
+ */
 #include "model/image.h"
 
-#include "model/number.h"
+#include "model/block.h"
 
-/* Compression works on blocks of 16x16 samples, with a byte of metadata for each 8x4. */
-#define BLOCK_SAMPLES 16
-#define BLOCK_METADATA_B 8
+#define PATCH_TEXELS (PATCH_SIDE * PATCH_SIDE)
 #define EVERY_BYTE 0x0101010101010101
 
-static unsigned minify(unsigned size, unsigned level)
+/* In every tiling, an element's offset is the sum of a part for its column and one for its row. */
+INLINE uint64_t column_offset_B(const struct image *image, const struct image_level *level,
+				unsigned x)
 {
-	return MAX(size >> level, 1);
-}
-
-static unsigned log2_up(unsigned value)
-{
-	return value > 1 ? g13_log2(value - 1) + 1 : 0;
-}
-
-static void set_tiles(struct image_level *level, unsigned width_log2, unsigned height_log2)
-{
-	level->tile_width_log2 = width_log2;
-	level->tile_height_log2 = height_log2;
-	level->tiles_per_row = DIV_ROUND_UP(level->width, 1u << width_log2);
-}
-
-/*
- * Levels that are at least a page-sized tile wide and high are made of such tiles. Their sizes
- * are estimated from level 0's tile counts. The smaller ones are powers of two, with square tiles.
- * Gives the level's size in pixels.
- */
-static uint64_t lay_out_gpu_level(struct image *image, unsigned l, unsigned pixel_B)
-{
-	const struct image_level *base = image->levels;
-	unsigned page_log2 = g13_log2(MODEL_PAGE_B / pixel_B);
-	unsigned height_log2 = page_log2 / 2, width_log2 = page_log2 - height_log2;
-	unsigned first_small = 0;
-
-	while (base->width >> first_small >> width_log2 &&
-	       base->height >> first_small >> height_log2)
-		first_small++;
-
-	if (l < first_small) {
-		uint64_t across = DIV_ROUND_UP(base->width, 1u << width_log2);
-		uint64_t down = DIV_ROUND_UP(base->height, 1u << height_log2);
-		bool odd_column = across % BIT(l), odd_row = down % BIT(l);
-
-		set_tiles(&image->levels[l], width_log2, height_log2);
-		return ((across * down >> 2 * l) + odd_column * (down >> l) +
-			odd_row * (across >> l) + (odd_column && odd_row))
-		       << page_log2;
-	}
-
-	unsigned side_log2 = log2_up(MIN(image->levels[l].width, image->levels[l].height));
-
-	set_tiles(&image->levels[l], side_log2, side_log2);
-	return (uint64_t)minify(1u << log2_up(minify(base->width, first_small)), l - first_small) *
-	       minify(1u << log2_up(minify(base->height, first_small)), l - first_small);
-}
-
-static uint64_t lay_out_twiddled_level(struct image *image, unsigned l)
-{
-	struct image_level *level = &image->levels[l];
-	unsigned side_log2 = log2_up(MIN(level->width, level->height));
-
-	set_tiles(level, side_log2, side_log2);
-	level->tiles_per_row = 1u << (log2_up(level->width) - side_log2);
-	return (uint64_t)minify(1u << log2_up(image->levels->width), l) *
-	       minify(1u << log2_up(image->levels->height), l);
-}
-
-/* Two samples are stacked, and four make a square. */
-static unsigned samples_across(const struct image *image)
-{
-	return image->samples == 4 ? 2 : 1;
-}
-
-static unsigned samples_down(const struct image *image)
-{
-	return image->samples > 1 ? 2 : 1;
-}
-
-static void lay_out_metadata(struct image *image, uint64_t metadata, unsigned level_count)
-{
-	unsigned width = image->levels->width * samples_across(image);
-	unsigned height = image->levels->height * samples_down(image);
-	unsigned padded_width = ALIGN_UP(width, BLOCK_SAMPLES);
-	unsigned padded_height = ALIGN_UP(height, BLOCK_SAMPLES);
-
-	for (unsigned l = 0;
-	     l < level_count && MAX(padded_width, padded_height) >> l >= BLOCK_SAMPLES; l++) {
-		uint64_t across = BIT(log2_up(DIV_ROUND_UP(padded_width, BLOCK_SAMPLES << l)));
-		uint64_t down = BIT(log2_up(DIV_ROUND_UP(padded_height, BLOCK_SAMPLES << l)));
-
-		if (MIN(width, height) >> l >= BLOCK_SAMPLES)
-			image->levels[l].metadata = metadata + image->metadata_stride_B;
-		image->metadata_stride_B +=
-			ALIGN_UP(across * down * BLOCK_METADATA_B, IMAGE_LINE_B);
-	}
-}
-
-void image_lay_out(struct image *image, const struct image_shape *shape)
-{
-	unsigned pixel_B = image->format.size_B * image->samples;
-	unsigned longest = MAX(MAX(shape->width, shape->height), shape->is_3d ? shape->layers : 1);
-	unsigned level_count = shape->mipmapped ? g13_log2(longest) + 1 : 1;
-	uint64_t offset_B = 0;
-
-	for (unsigned l = 0; l < MAX(level_count, image->last_level + 1); l++) {
-		image->levels[l] = (struct image_level){
-			.width = minify(shape->width, l),
-			.height = minify(shape->height, l),
-			.layers = shape->is_3d ? minify(shape->layers, l) : shape->layers,
-			.offset_B = offset_B,
-		};
-		if (image->tiling == G13_TILING_LINEAR)
-			continue;
-
-		uint64_t pixels = image->tiling == G13_TILING_GPU ?
-					  lay_out_gpu_level(image, l, pixel_B) :
-					  lay_out_twiddled_level(image, l);
-
-		offset_B = ALIGN_UP(offset_B + pixels * pixel_B, IMAGE_LINE_B);
-		if (l < level_count)
-			image->layer_stride_B = shape->page_aligned_layers ?
-							ALIGN_UP(offset_B, MODEL_PAGE_B) :
-							offset_B;
-	}
-	if (shape->metadata && image->tiling != G13_TILING_LINEAR)
-		lay_out_metadata(image, shape->metadata, level_count);
-}
-
-INLINE uint64_t texel_address(const struct image *image, const struct texel_position *at)
-{
-	const struct image_level *level = &image->levels[at->level];
-	uint64_t layer = image->address + at->layer * image->layer_stride_B;
 	unsigned width_log2 = level->tile_width_log2, height_log2 = level->tile_height_log2;
+	uint32_t element = x >> width_log2 << (width_log2 + height_log2) |
+			   spread_bits(x & ((1u << width_log2) - 1));
 
-	if (image->tiling == G13_TILING_LINEAR)
-		return (layer + at->y * image->row_stride_B + at->x * image->format.size_B) &
-		       -(uint64_t)image->format.size_B;
-
-	uint64_t tile =
-		(uint64_t)(at->y >> height_log2) * level->tiles_per_row + (at->x >> width_log2);
-	uint64_t pixel = tile << (width_log2 + height_log2) |
-			 interleave(at->x & (BIT(width_log2) - 1), at->y & (BIT(height_log2) - 1));
-
-	return layer + level->offset_B +
-	       (pixel * image->samples + at->sample) * image->format.size_B;
+	return (uint64_t)(image->tiling == G13_TILING_LINEAR ? x : element) *
+	       (image->samples * image->format.size_B);
 }
 
-/*
- * The real compressed encoding is unknown, so the model stores texels plainly. It knows two kinds
- * of block: plain, and solid, where the block's first texel stands for all.
- */
-static uint64_t block_mark(const struct image *image, bool solid)
+INLINE uint64_t row_offset_B(const struct image *image, const struct image_level *level, unsigned y)
+{
+	unsigned width_log2 = level->tile_width_log2, height_log2 = level->tile_height_log2;
+	uint32_t element = (y >> height_log2) * level->tiles_per_row << (width_log2 + height_log2) |
+			   spread_bits(y & ((1u << height_log2) - 1)) << 1;
+
+	return image->tiling == G13_TILING_LINEAR ?
+		       (uint64_t)y * (uint32_t)image->row_stride_B :
+		       (uint64_t)element * (image->samples * image->format.size_B);
+}
+
+/* Rounded down to the texel's size, so that no texel straddles two pages. */
+INLINE uint64_t element_address(const struct image *image, const struct image_level *level,
+				unsigned x, unsigned y, unsigned layer, unsigned sample)
+{
+	return (image->address + level->offset_B + layer * image->layer_stride_B +
+		column_offset_B(image, level, x) + row_offset_B(image, level, y) +
+		sample * image->format.size_B) &
+	       -(uint64_t)image->format.size_B;
+}
+
+static unsigned patch_width(const struct image *image)
+{
+	return PATCH_SIDE / image_samples_across(image);
+}
+
+static unsigned patch_height(const struct image *image)
+{
+	return PATCH_SIDE / image_samples_down(image);
+}
+
+static uint64_t patch_address(const struct image *image, const struct texel_position *at)
+{
+	return element_address(image, &image->levels[at->level], at->x & -patch_width(image),
+			       at->y & -patch_height(image), at->layer, 0);
+}
+
+static uint64_t patch_mark(const struct image *image, bool solid)
 {
 	static const uint8_t plain_marks[] = { 0x1f, 0x3f, 0x7f, 0xff, 0xff };
 	static const uint8_t solid_marks[] = { 0x60, 0x01, 0x03, 0x07, 0x07 };
@@ -162,63 +68,245 @@ static uint64_t block_mark(const struct image *image, bool solid)
 	return (solid ? solid_marks : plain_marks)[g13_log2(image->format.size_B)] * EVERY_BYTE;
 }
 
-INLINE uint64_t *block_metadata(struct worker *worker, const struct image *image,
+static uint64_t *patch_metadata(struct worker *worker, const struct image *image,
 				const struct texel_position *at, bool write)
 {
 	const struct image_level *level = &image->levels[at->level];
-	unsigned across = DIV_ROUND_UP(level->width * samples_across(image), BLOCK_SAMPLES);
-	unsigned down = DIV_ROUND_UP(level->height * samples_down(image), BLOCK_SAMPLES);
-	unsigned x = at->x * samples_across(image) / BLOCK_SAMPLES;
-	unsigned y = at->y * samples_down(image) / BLOCK_SAMPLES;
+	unsigned across = DIV_ROUND_UP(level->width * image_samples_across(image), PATCH_SIDE);
+	unsigned down = DIV_ROUND_UP(level->height * image_samples_down(image), PATCH_SIDE);
+	unsigned x = at->x * image_samples_across(image) / PATCH_SIDE;
+	unsigned y = at->y * image_samples_down(image) / PATCH_SIDE;
 	unsigned side_log2 = log2_up(MIN(across, down)), inside = BIT(side_log2) - 1;
 	uint64_t index =
 		interleave(x & inside, y & inside) + ((uint64_t)((x | y) & ~inside) << side_log2);
+	uint64_t first =
+		(level->metadata + at->layer * image->metadata_stride_B) / PATCH_METADATA_B;
 
-	return mmu_map(worker,
-		       (level->metadata + at->layer * image->metadata_stride_B) / BLOCK_METADATA_B *
-				       BLOCK_METADATA_B +
-			       index * BLOCK_METADATA_B,
-		       write, "compression metadata");
+	return mmu_map(worker, (first + index) * PATCH_METADATA_B, write, "compression metadata");
 }
 
-static uint64_t block_address(const struct image *image, struct texel_position at)
+static bool patch_is_solid(struct worker *worker, const struct image *image,
+			   const struct texel_position *at)
 {
-	at.x -= at.x % (BLOCK_SAMPLES / samples_across(image));
-	at.y -= at.y % (BLOCK_SAMPLES / samples_down(image));
-	at.sample = 0;
-	return texel_address(image, &at);
+	return image->levels[at->level].metadata &&
+	       *patch_metadata(worker, image, at, false) == patch_mark(image, true);
 }
 
-const void *image_texel(struct worker *worker, const struct image *image,
-			const struct texel_position *at)
+static void patch_make_plain(struct worker *worker, const struct image *image,
+			     const struct texel_position *at)
 {
-	bool solid = image->levels[at->level].metadata &&
-		     *block_metadata(worker, image, at, false) == block_mark(image, true);
+	if (!image->levels[at->level].metadata)
+		return;
 
-	return mmu_map(worker, solid ? block_address(image, *at) : texel_address(image, at), false,
-		       "image");
+	uint64_t *mark = patch_metadata(worker, image, at, true);
+
+	if (*mark == patch_mark(image, true)) {
+		uint64_t first = patch_address(image, at);
+		unsigned size_B = image->format.size_B;
+		const void *colour = mmu_map(worker, first, false, "image");
+
+		for (unsigned i = 1; i < PATCH_TEXELS; i++)
+			memmove(mmu_map(worker, first + i * size_B, true, "image"), colour, size_B);
+	}
+	*mark = patch_mark(image, false);
 }
 
-static void expand_solid_block(struct worker *worker, const struct image *image,
-			       const struct texel_position *at)
+/* Points the lanes that are in solid patches at their first texels. */
+INLINE void find_solid_patches(struct worker *worker, const struct image *image, unsigned level,
+			       const struct lane_positions *at, uint32_t lanes,
+			       uint64_t addresses[LANES])
 {
-	uint64_t first = block_address(image, *at);
+	unsigned width = patch_width(image), height = patch_height(image);
+
+	while (lanes) {
+		unsigned first = __builtin_ctz(lanes);
+		struct texel_position patch = { at->x[first], at->y[first], at->layer[first], level,
+						0 };
+		uint32_t same = 0;
+
+		foreach_lane(i)
+			same |= (uint32_t)(((at->x[i] ^ patch.x) < width) &
+					   ((at->y[i] ^ patch.y) < height) &
+					   (at->layer[i] == patch.layer))
+				<< i;
+		if (patch_is_solid(worker, image, &patch))
+			foreach_bit(i, same)
+				addresses[i] = patch_address(image, &patch);
+		lanes &= ~same;
+	}
+}
+
+INLINE void read_words(struct worker *worker, const uint64_t addresses[LANES], uint32_t lanes,
+		       unsigned size_B, lane_bits words[4])
+{
+	unsigned count = DIV_ROUND_UP(size_B, sizeof(uint32_t));
+
+	memset(words, 0, count * sizeof(lane_bits));
+	foreach_bit(i, lanes) {
+		const uint8_t *texel = mmu_map(worker, addresses[i], false, "image");
+
+		for (unsigned w = 0; w < count; w++)
+			memcpy(&words[w][i], texel + w * sizeof(uint32_t),
+			       MIN(size_B, sizeof(uint32_t)));
+	}
+}
+
+static void read_blocks(struct worker *worker, const struct image *image, unsigned level,
+			const struct lane_positions *at, uint32_t lanes, union lane_texels *out)
+{
+	unsigned width = image->format.block_width, height = image->format.block_height;
+	struct texel_position corner = { 0 };
+	const union texel *texels = NULL;
+
+	memset(out, 0, sizeof(*out));
+	foreach_bit(i, lanes) {
+		unsigned x = at->x[i], y = at->y[i], layer = at->layer[i];
+
+		if (!texels || x - corner.x >= width || y - corner.y >= height ||
+		    layer != corner.layer) {
+			uint64_t address = element_address(image, &image->levels[level], x / width,
+							   y / height, layer, 0);
+
+			corner = (struct texel_position){ x - x % width, y - y % height,
+							  .layer = layer };
+			texels = block_decode(worker, &image->format,
+					      mmu_map(worker, address, false, "image"));
+		}
+		for (unsigned c = 0; c < 4; c++)
+			out->u[c][i] = texels[(y - corner.y) * width + x - corner.x].u[c];
+	}
+}
+
+/* Gives the body a constant size, so that its copies are single moves. */
+#define WITH_CONSTANT(size_B, ...)                                                                 \
+	switch (size_B) {                                                                          \
+		CONSTANT_CASE(size_B, 1, __VA_ARGS__)                                              \
+		CONSTANT_CASE(size_B, 2, __VA_ARGS__)                                              \
+		CONSTANT_CASE(size_B, 4, __VA_ARGS__)                                              \
+		CONSTANT_CASE(size_B, 8, __VA_ARGS__)                                              \
+		CONSTANT_CASE(size_B, 16, __VA_ARGS__)                                             \
+	}
+#define CONSTANT_CASE(name, value, ...)                                                            \
+	case value: {                                                                              \
+		const unsigned name = value;                                                       \
+		__VA_ARGS__;                                                                       \
+		break;                                                                             \
+	}
+
+VECTORISED void image_read(struct worker *worker, const struct image *image, unsigned level,
+			   const struct lane_positions *at, uint32_t lanes, union lane_texels *out)
+{
 	unsigned size_B = image->format.size_B;
-	const void *colour = mmu_map(worker, first, false, "image");
+	uint64_t addresses[LANES];
+	lane_bits words[4];
 
-	for (unsigned i = 1; i < BLOCK_SAMPLES * BLOCK_SAMPLES; i++)
-		memmove(mmu_map(worker, first + i * size_B, true, "image"), colour, size_B);
+	if (lanes && image->format.channels == G13_CHANNELS_SOFTWARE_R32G32B32)
+		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
+			     "reading a texel of three 32-bit channels");
+	if (texel_has_blocks(&image->format)) {
+		read_blocks(worker, image, level, at, lanes, out);
+		return;
+	}
+
+	foreach_lane(i)
+		addresses[i] = element_address(image, &image->levels[level], at->x[i], at->y[i],
+					       at->layer[i], at->sample[i]);
+	if (image->levels[level].metadata)
+		find_solid_patches(worker, image, level, at, lanes, addresses);
+	WITH_CONSTANT(size_B, read_words(worker, addresses, lanes, size_B, words));
+	texel_decode_lanes(&image->format, words, out);
 }
 
 void *image_texel_to_write(struct worker *worker, const struct image *image,
 			   const struct texel_position *at)
 {
-	if (image->levels[at->level].metadata) {
-		uint64_t *mark = block_metadata(worker, image, at, true);
+	patch_make_plain(worker, image, at);
+	return mmu_map(worker,
+		       element_address(image, &image->levels[at->level], at->x, at->y, at->layer,
+				       at->sample),
+		       true, "image");
+}
 
-		if (*mark == block_mark(image, true))
-			expand_solid_block(worker, image, at);
-		*mark = block_mark(image, false);
+/* `part` lies inside one patch. */
+INLINE void copy_patch(struct worker *worker, const struct image *image,
+		       const struct texel_position *at, struct texel_array part, bool store,
+		       unsigned size_B)
+{
+	const struct image_level *level = &image->levels[at->level];
+	bool solid = !store && patch_is_solid(worker, image, at);
+	uint32_t offsets_B[PATCH_SIDE * 2], host_offsets_B[PATCH_SIDE * 2];
+	unsigned count = 0;
+
+	if (store)
+		patch_make_plain(worker, image, at);
+
+	for (unsigned x = 0; x < part.width; x++) {
+		uint32_t column_B = column_offset_B(image, level, at->x + x) -
+				    column_offset_B(image, level, at->x);
+
+		for (unsigned sample = 0; sample < image->samples; sample++) {
+			offsets_B[count] = solid ? 0 : column_B + sample * size_B;
+			host_offsets_B[count++] =
+				x * part.pixel_stride_B + sample * part.sample_stride_B;
+		}
 	}
-	return mmu_map(worker, texel_address(image, at), true, "image");
+
+	for (unsigned y = 0; count && y < part.height; y++) {
+		uint64_t row =
+			solid ? patch_address(image, at) :
+				element_address(image, level, at->x, at->y + y, at->layer, 0);
+		uint8_t *mapped = mmu_map(worker, row, store, "image");
+		uint8_t *host = (uint8_t *)part.first + y * part.row_stride_B;
+		uint32_t mapped_B = MODEL_PAGE_B - row % MODEL_PAGE_B;
+
+		for (unsigned i = 0; i < count; i++) {
+			void *texel = likely(offsets_B[i] < mapped_B) ?
+					      mapped + offsets_B[i] :
+					      mmu_map(worker, row + offsets_B[i], store, "image");
+
+			if (store)
+				memcpy(texel, host + host_offsets_B[i], size_B);
+			else
+				memcpy(host + host_offsets_B[i], texel, size_B);
+		}
+	}
+}
+
+INLINE void copy_array(struct worker *worker, const struct image *image,
+		       const struct texel_position *corner, const struct texel_array *array,
+		       bool store)
+{
+	const struct image_level *level = &image->levels[corner->level];
+	unsigned size_B = image->format.size_B;
+	struct texel_position at = *corner;
+	struct texel_array part = *array;
+
+	if (at.x >= level->width || at.y >= level->height || at.layer >= level->layers)
+		return;
+
+	unsigned end_x = MIN(at.x + array->width, level->width);
+	unsigned end_y = MIN(at.y + array->height, level->height);
+
+	for (; at.y < end_y; at.y += part.height) {
+		part.height = MIN(end_y, (at.y | (patch_height(image) - 1)) + 1) - at.y;
+		for (at.x = corner->x; at.x < end_x; at.x += part.width) {
+			part.width = MIN(end_x, (at.x | (patch_width(image) - 1)) + 1) - at.x;
+			part.first = (uint8_t *)array->first +
+				     (at.y - corner->y) * array->row_stride_B +
+				     (at.x - corner->x) * array->pixel_stride_B;
+			WITH_CONSTANT(size_B, copy_patch(worker, image, &at, part, store, size_B));
+		}
+	}
+}
+
+void image_load(struct worker *worker, const struct image *image,
+		const struct texel_position *corner, const struct texel_array *to)
+{
+	copy_array(worker, image, corner, to, false);
+}
+
+void image_store(struct worker *worker, const struct image *image,
+		 const struct texel_position *corner, const struct texel_array *from)
+{
+	copy_array(worker, image, corner, from, true);
 }

@@ -9,12 +9,18 @@
 #define IMAGE_LINE_B 128
 #define CUBE_FACES 6
 
+/* Lossless compression works on patches of 16x16 samples, with a byte of metadata for each 8x4. */
+#define PATCH_SIDE 16
+#define PATCH_METADATA_B 8
+
 struct image_level {
 	unsigned width, height, layers;
 	uint64_t offset_B;
+
+	/* In elements: pixels, or the blocks of a block-compressed format. */
 	unsigned tile_width_log2, tile_height_log2, tiles_per_row;
 
-	/* 0 if the level is not compressed. */
+	/* 0 if the level is not losslessly compressed. */
 	uint64_t metadata;
 };
 
@@ -40,14 +46,44 @@ struct texel_position {
 	unsigned x, y, layer, level, sample;
 };
 
+struct lane_positions {
+	lane_bits x, y, layer, sample;
+};
+
+/* A rectangle of texels on the host. */
+struct texel_array {
+	void *first;
+	unsigned width, height;
+	size_t row_stride_B, pixel_stride_B, sample_stride_B;
+};
+
+/* Two samples are stacked, and four make a square. */
+static inline unsigned image_samples_across(const struct image *image)
+{
+	return image->samples == 4 ? 2 : 1;
+}
+
+static inline unsigned image_samples_down(const struct image *image)
+{
+	return image->samples > 1 ? 2 : 1;
+}
+
 /* Fills in the levels and layer strides. */
 void image_lay_out(struct image *image, const struct image_shape *shape);
 
 /* The result holds until the worker's next call. */
 const struct image *image_from_descriptor(struct worker *worker, const void *packed, bool is_pbe);
 
-/* The position must be inside the image. */
-const void *image_texel(struct worker *worker, const struct image *image,
-			const struct texel_position *at);
+/* Decodes a texel for each of `lanes`. Their positions must be inside the level. */
+void image_read(struct worker *worker, const struct image *image, unsigned level,
+		const struct lane_positions *at, uint32_t lanes, union lane_texels *out);
+
+/* The rest are not for block-compressed formats. The position must be inside the image. */
 void *image_texel_to_write(struct worker *worker, const struct image *image,
 			   const struct texel_position *at);
+
+/* Both copy every sample of the part that is inside the image. */
+void image_load(struct worker *worker, const struct image *image,
+		const struct texel_position *corner, const struct texel_array *to);
+void image_store(struct worker *worker, const struct image *image,
+		 const struct texel_position *corner, const struct texel_array *from);

@@ -1,8 +1,15 @@
 model_sources = files(
   'arena.c',
   'assembly.c',
+  'block.c',
+  'block_bc6h.c',
+  'block_bc7.c',
+  'block_etc.c',
+  'block_libraries.cpp',
+  'bptc.c',
   'cdm.c',
   'clip.c',
+  'cube.c',
   'depth.c',
   'descriptor.c',
   'envelope.c',
@@ -17,9 +24,11 @@ model_sources = files(
   'exec_state.c',
   'exec_texture.c',
   'fault.c',
+  'filter.c',
   'footprint.c',
   'fragment.c',
   'image.c',
+  'image_layout.c',
   'mmu.c',
   'model.c',
   'ppp.c',
@@ -39,16 +48,24 @@ model_sources = files(
   'worker.c',
 )
 
+# Not every distribution has astcenc. Without it, sampling an ASTC texture is a named fault.
+astcenc_dep = meson.get_compiler('cpp').find_library('astcenc', required: false)
+block_deps = [astcenc_dep, meson.get_compiler('cpp').find_library('squish')]
+
 model_dep = declare_dependency(
   link_with: static_library('model', model_sources,
     # Loops over lanes must vectorise; neither flag changes a result.
     c_args: ['-fno-math-errno', '-fno-trapping-math'],
+    cpp_args: ['-fvisibility=hidden', astcenc_dep.found() ? '-DHAVE_ASTCENC' : []],
     override_options: ['optimization=3'],
-    dependencies: [genxml_dep, isa_dep, threads_dep],
+    dependencies: [block_deps, genxml_dep, isa_dep, threads_dep],
   ),
   dependencies: [genxml_dep, isa_dep, threads_dep],
 )
 
 foreach name : ['core', 'fault', 'render']
   unit_tests += {'model-' + name: [files(name + '_test.c', 'test_rig.c'), model_dep]}
+endforeach
+foreach name : ['block', 'image', 'sample', 'texel']
+  unit_tests += {'model-' + name: [files(name + '_test.c', 'texture_bench.c'), model_dep]}
 endforeach

@@ -3,6 +3,7 @@
 #include <search.h>
 #include <time.h>
 
+#include "model/block.h"
 #include "model/cdm.h"
 #include "model/render.h"
 #include "model/wave.h"
@@ -46,6 +47,7 @@ void model_destroy(struct model *model)
 		for (unsigned i = 0; i < ARRAY_SIZE(w->waves); i++)
 			wave_destroy(w->waves[i]);
 		free(w->images);
+		block_cache_destroy(w->blocks);
 		free(w->tile);
 	}
 	pthread_cond_destroy(&model->idle);

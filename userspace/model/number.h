@@ -104,6 +104,11 @@ INLINE uint32_t float_to_snorm(float value, unsigned width)
 	return (int32_t)rintf(clamped * ((1 << (width - 1)) - 1)) & ((1 << width) - 1);
 }
 
+INLINE unsigned log2_up(unsigned value)
+{
+	return value > 1 ? 32 - __builtin_clz(value - 1) : 0;
+}
+
 INLINE uint32_t spread_bits(uint32_t bits)
 {
 	bits &= 0xffff;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The texture unit, for one lane at a time. It follows the Vulkan specification's arithmetic. */
+/*
+ * The texture unit, for the lanes that share a texture and a sampler. It follows the Vulkan
+ * specification's arithmetic.
+ */
 #pragma once
 
 #include "model/image.h"
@@ -13,22 +16,59 @@ struct sampling {
 	bool is_cube, compares;
 };
 
-struct lookup {
-	float coordinates[3];
-	unsigned layer, sample;
-	int offset[3];
-	float reference;
+struct lookups {
+	lane_floats coordinates[3], reference;
+	lane_bits positions[3]; /* for fetches */
+	lane_bits layer, sample;
+	lane_ints offsets[3];
 };
 
+/* The axes along which texels are filtered. */
+INLINE unsigned sampling_axes(const struct sampling *s)
+{
+	return s->is_cube ? 2 : s->axes;
+}
+
+INLINE int sampling_size(const struct sampling *s, unsigned level, unsigned axis)
+{
+	const struct image_level *l = &s->image->levels[level];
+
+	return axis == 0 ? l->width : axis == 1 ? l->height : l->layers;
+}
+
+/* The lanes that have the same value as this one. */
+INLINE uint32_t lanes_like(const uint32_t *values, unsigned lane)
+{
+	uint32_t lanes = 0;
+
+	foreach_lane(i)
+		lanes |= (uint32_t)(values[i] == values[lane]) << i;
+	return lanes;
+}
+
+INLINE void lanes_merge(union lane_texels *restrict into, const union lane_texels *restrict from,
+			uint32_t lanes)
+{
+	if (lanes == UINT32_MAX) {
+		*into = *from;
+		return;
+	}
+	for (unsigned c = 0; c < 4; c++)
+		foreach_lane(i)
+			into->u[c][i] = lanes >> i & 1 ? from->u[c][i] : into->u[c][i];
+}
+
 /* From the coordinates' derivatives in x and y; before any clamp, relative to the first level. */
-float sample_lod(const struct sampling *s, const float coordinates[3], const float dx[3],
-		 const float dy[3]);
+void sample_lod(const struct sampling *s, const struct lookups *in, const lane_floats dx[3],
+		const lane_floats dy[3], float *lod);
 
-/* The level that a LOD selects, with the fraction of the next that is blended in. */
-float sample_level(const struct sampling *s, float lod);
+/* Gives the level that a LOD selects, with the fraction of the next, and then the LOD itself. */
+void sample_query_lod(const struct sampling *s, const float *lod, union lane_texels *out);
 
-/* These three apply the texture's swizzle. */
-union texel sample_filter(const struct sampling *s, const struct lookup *lookup, float lod);
-union texel sample_gather(const struct sampling *s, const struct lookup *lookup, unsigned channel);
-union texel sample_fetch(const struct sampling *s, const struct lookup *lookup,
-			 const int32_t position[3], int lod);
+/* These three apply the texture's swizzle. Only the results of `lanes` mean anything. */
+void sample_filter(const struct sampling *s, const struct lookups *in, const float *lod,
+		   uint32_t lanes, union lane_texels *out);
+void sample_gather(const struct sampling *s, const struct lookups *in, unsigned channel,
+		   uint32_t lanes, union lane_texels *out);
+void sample_fetch(const struct sampling *s, const struct lookups *in, const float *lod,
+		  uint32_t lanes, union lane_texels *out);

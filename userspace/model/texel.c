@@ -38,6 +38,8 @@ bool texel_format_init(struct texel_format *format, enum g13_channels channels,
 		.channels = channels,
 		.type = type,
 		.size_B = (widths[0] + widths[1] + widths[2] + widths[3]) / 8,
+		.block_width = 1,
+		.block_height = 1,
 		.widths = { widths[0], widths[1], widths[2], widths[3] },
 		.srgb_mask = srgb_mask,
 	};
@@ -109,19 +111,47 @@ float linear_to_srgb(float linear)
 	return linear <= 0.0031308f ? linear * 12.92f : 1.055f * powf(linear, 1 / 2.4f) - 0.055f;
 }
 
-static uint32_t channel_decode(const struct texel_format *format, unsigned c, uint32_t bits)
-{
-	unsigned width = format->widths[c];
+static float srgb_values[UINT8_MAX + 1];
 
-	switch (format->type) {
+static void fill_srgb_values(void)
+{
+	for (unsigned code = 0; code < ARRAY_SIZE(srgb_values); code++)
+		srgb_values[code] = srgb_to_linear(unorm_to_float(code, 8));
+}
+
+const float *srgb_table(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, fill_srgb_values);
+	return srgb_values;
+}
+
+static uint32_t srgb_decode(unsigned width, uint32_t bits)
+{
+	return float_bits(width == 8 ? srgb_table()[bits & UINT8_MAX] :
+				       srgb_to_linear(unorm_to_float(bits, width)));
+}
+
+static bool is_srgb(const struct texel_format *format, unsigned c)
+{
+	return format->type == G13_CHANNEL_TYPE_UNORM && format->srgb_mask >> c & 1;
+}
+
+static uint32_t absent_channel(const struct texel_format *format, unsigned c)
+{
+	return c < 3 ? 0 : texel_is_integer(format) ? 1 : float_bits(1);
+}
+
+INLINE uint32_t channel_decode(enum g13_channel_type type, unsigned width, uint32_t bits)
+{
+	switch (type) {
 	case G13_CHANNEL_TYPE_UNORM:
-		return float_bits(format->srgb_mask >> c & 1 ?
-					  srgb_to_linear(unorm_to_float(bits, width)) :
-					  unorm_to_float(bits, width));
+		return float_bits(unorm_to_float(bits, width));
 	case G13_CHANNEL_TYPE_SNORM:
 		return float_bits(snorm_to_float(bits, width));
 	case G13_CHANNEL_TYPE_SINT:
-		return sign_extend(bits, width);
+		return (int32_t)(bits << (32 - width)) >> (32 - width);
 	case G13_CHANNEL_TYPE_FLOAT:
 		return width == 32 ? bits :
 		       width == 16 ? float_bits(half_to_float(bits)) :
@@ -154,19 +184,77 @@ static uint32_t channel_encode(const struct texel_format *format, unsigned c, ui
 	}
 }
 
+INLINE float shared_exponent_decode(uint32_t mantissa, uint32_t exponent)
+{
+	return (int32_t)mantissa *
+	       bits_float(((exponent - SHARED_BIAS - SHARED_MANTISSA_BITS) << FLOAT_MANTISSA_BITS) +
+			  float_bits(1));
+}
+
 union texel texel_decode(const struct texel_format *format, const uint32_t bits[4])
 {
-	union texel texel = { .u[3] = texel_is_integer(format) ? 1 : float_bits(1) };
+	union texel texel;
+
+	for (unsigned c = 0; c < 4; c++) {
+		unsigned width = format->widths[c];
+
+		if (format->channels == G13_CHANNELS_R9G9B9E5)
+			texel.f[c] = c < 3 ? shared_exponent_decode(bits[c], bits[3]) : 1;
+		else if (!width)
+			texel.u[c] = absent_channel(format, c);
+		else if (is_srgb(format, c))
+			texel.u[c] = srgb_decode(width, bits[c]);
+		else
+			texel.u[c] = channel_decode(format->type, width, bits[c]);
+	}
+	return texel;
+}
+
+INLINE void channel_decode_lanes(enum g13_channel_type type, unsigned width, uint32_t *bits)
+{
+	foreach_lane(i)
+		bits[i] = channel_decode(type, width, bits[i]);
+}
+
+VECTORISED void texel_decode_lanes(const struct texel_format *format, const lane_bits words[4],
+				   union lane_texels *restrict out)
+{
+	for (unsigned c = 0, first = 0; c < 4; first += format->widths[c++]) {
+		uint32_t mask = BIT_MASK(format->widths[c]), absent = absent_channel(format, c);
+
+		foreach_lane(i)
+			out->u[c][i] = mask ? words[first / 32][i] >> first % 32 & mask : absent;
+	}
 
 	if (format->channels == G13_CHANNELS_R9G9B9E5) {
-		for (unsigned c = 0; c < 3; c++)
-			texel.f[c] =
-				ldexpf(bits[c], (int)bits[3] - SHARED_BIAS - SHARED_MANTISSA_BITS);
-		return texel;
+		foreach_lane(i) {
+			for (unsigned c = 0; c < 3; c++)
+				out->f[c][i] = shared_exponent_decode(out->u[c][i], out->u[3][i]);
+			out->f[3][i] = 1;
+		}
+		return;
 	}
-	for (unsigned c = 0; c < 4 && format->widths[c]; c++)
-		texel.u[c] = channel_decode(format, c, bits[c]);
-	return texel;
+
+	/* Each call has a constant type, so that its loop vectorises. */
+	for (unsigned c = 0; c < 4 && format->widths[c]; c++) {
+		unsigned width = format->widths[c];
+
+		if (is_srgb(format, c)) {
+			const float *table = srgb_table();
+
+			foreach_lane(i)
+				out->u[c][i] = width == 8 ? float_bits(table[out->u[c][i]]) :
+							    srgb_decode(width, out->u[c][i]);
+		} else if (format->type == G13_CHANNEL_TYPE_UNORM) {
+			channel_decode_lanes(G13_CHANNEL_TYPE_UNORM, width, out->u[c]);
+		} else if (format->type == G13_CHANNEL_TYPE_SNORM) {
+			channel_decode_lanes(G13_CHANNEL_TYPE_SNORM, width, out->u[c]);
+		} else if (format->type == G13_CHANNEL_TYPE_SINT) {
+			channel_decode_lanes(G13_CHANNEL_TYPE_SINT, width, out->u[c]);
+		} else if (format->type == G13_CHANNEL_TYPE_FLOAT) {
+			channel_decode_lanes(G13_CHANNEL_TYPE_FLOAT, width, out->u[c]);
+		}
+	}
 }
 
 /* As EXT_texture_shared_exponent defines it. */

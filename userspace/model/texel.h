@@ -3,6 +3,7 @@
 #pragma once
 
 #include "genxml/g13.h"
+#include "model/wave.h"
 
 /* Floats or integers, as the format's type says. */
 union texel {
@@ -10,11 +11,18 @@ union texel {
 	uint32_t u[4];
 };
 
+union lane_texels {
+	lane_floats f[4];
+	lane_bits u[4];
+};
+
 struct texel_format {
 	enum g13_channels channels;
 	enum g13_channel_type type;
-	uint8_t size_B;
-	uint8_t widths[4]; /* in bits, from the lowest; 0 for a channel that is absent */
+	uint8_t size_B, block_width, block_height;
+
+	/* In bits, from the lowest; 0 for a channel that is absent. With blocks, the border's. */
+	uint8_t widths[4];
 	uint8_t srgb_mask;
 };
 
@@ -27,6 +35,11 @@ static inline bool texel_is_integer(const struct texel_format *format)
 	return format->type == G13_CHANNEL_TYPE_UINT || format->type == G13_CHANNEL_TYPE_SINT;
 }
 
+static inline bool texel_has_blocks(const struct texel_format *format)
+{
+	return format->block_width > 1;
+}
+
 /* Between memory and each channel's bits. */
 void texel_split(const struct texel_format *format, const void *memory, uint32_t bits[4]);
 void texel_join(const struct texel_format *format, const uint32_t bits[4], void *memory);
@@ -35,5 +48,11 @@ void texel_join(const struct texel_format *format, const uint32_t bits[4], void 
 union texel texel_decode(const struct texel_format *format, const uint32_t bits[4]);
 void texel_encode(const struct texel_format *format, union texel texel, uint32_t bits[4]);
 
+/* From each lane's texel as it is in memory, in as many 32-bit words as it needs. */
+void texel_decode_lanes(const struct texel_format *format, const lane_bits words[4],
+			union lane_texels *out);
+
+/* The linear value of each 8-bit sRGB code. */
+const float *srgb_table(void);
 float srgb_to_linear(float encoded);
 float linear_to_srgb(float linear);

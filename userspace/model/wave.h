@@ -19,6 +19,7 @@
 #endif
 
 typedef uint32_t lane_bits[LANES] __attribute__((aligned(64)));
+typedef int32_t lane_ints[LANES] __attribute__((aligned(64)));
 typedef float lane_floats[LANES] __attribute__((aligned(64)));
 
 /* The tile buffer, or a workgroup's memory seen as one. */

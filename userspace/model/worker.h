@@ -36,6 +36,7 @@ struct worker {
 	/* Allocated on first use, and kept between jobs. */
 	struct wave *waves[32];
 	struct image_cache *images;
+	struct block_cache *blocks;
 	struct tile *tile;
 
 	uint8_t local_memory[LOCAL_MEMORY_B]; /* a workgroup's memory, or the tile buffer */

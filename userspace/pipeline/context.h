@@ -24,6 +24,7 @@ struct batch {
 	bool writes_depth;
 
 	unsigned scratch_size_B[CMD_SHADER_TILE]; /* by kind */
+	uint64_t patches;                         /* of the direct draws */
 	bool gpu_uses_heap;
 	bool compute_has_effects, render_has_effects; /* shaders write the API's memory */
 	VEC(struct undo) undos;

@@ -4,6 +4,9 @@
 
 #define DEFAULT_PATCH_VERTICES 3
 
+/* What the tessellator takes from the heap for a level-64 quad with U32 indices, rounded up. */
+#define LARGEST_PATCH_B (132u << 10)
+
 _Static_assert(sizeof(struct pipe_xfb_counters) == sizeof(struct xfb_counters), "one layout");
 
 struct draw_job {
@@ -218,6 +221,15 @@ static void record_render(struct draw_job *job)
 	}
 }
 
+static uint64_t direct_patches(const struct draw_job *job)
+{
+	if (!job->variant->plan->has_tessellation || job->draw->indirect.buffer)
+		return 0;
+	return MIN((uint64_t)(job->draw->count / job->variant->key.patch_vertices) *
+			   job->draw->instances,
+		   UINT32_MAX);
+}
+
 static bool record(struct pipe_context *context, struct draw_job *job, struct error *error)
 {
 	const struct variant *variant = job->variant;
@@ -241,6 +253,7 @@ static bool record(struct pipe_context *context, struct draw_job *job, struct er
 	if (!recording->sized_on_gpu && !recording->params->values.all_primitives)
 		return true;
 
+	context->batch.patches += direct_patches(job);
 	context->batch.compute_has_effects |= variant_compute_has_effects(variant);
 	context->batch.render_has_effects |= variant_render_has_effects(variant);
 	if (!record_compute(job, error))
@@ -248,6 +261,27 @@ static bool record(struct pipe_context *context, struct draw_job *job, struct er
 	if (!job->state->discard || variant->vertex.writes_memory)
 		record_render(job);
 	return true;
+}
+
+static bool has_effects(const struct variant *variant)
+{
+	return variant_compute_has_effects(variant) || variant_render_has_effects(variant);
+}
+
+static bool must_start_batch(const struct pipe_context *context, const struct draw_job *job)
+{
+	const struct batch *batch = &context->batch;
+
+	if (!batch->vdm.cursor && !batch->cdm.cursor)
+		return false;
+
+	/* A batch's dispatches all run before its draws, so memory writes would be out of order. */
+	if (has_effects(job->variant) || job->variant->key.captures)
+		return true;
+
+	/* Draws that fit in the heap one by one must not fail for sharing it. */
+	return batch->patches &&
+	       batch->patches + direct_patches(job) > context->options.heap_max_B / LARGEST_PATCH_B;
 }
 
 /* Outlines would change what is captured, so such a draw is made twice. */
@@ -294,11 +328,8 @@ bool pipe_draw(struct pipe_context *context, const struct pipe_state *state,
 	if (!draw->indirect.buffer && (!draw->count || !draw->instances))
 		return true;
 
-	/* A batch's dispatches all run before its draws, so a draw that writes memory is alone. */
-	bool has_effects =
-		variant_compute_has_effects(job.variant) || variant_render_has_effects(job.variant);
-	bool follows_work = context->batch.vdm.cursor || context->batch.cdm.cursor;
-
-	return (!follows_work || !(has_effects || key.captures) || pipe_flush(context, error)) &&
-	       record(context, &job, error) && (!has_effects || pipe_flush(context, error));
+	if (must_start_batch(context, &job) && !pipe_flush(context, error))
+		return false;
+	return record(context, &job, error) &&
+	       (!has_effects(job.variant) || pipe_flush(context, error));
 }

@@ -77,6 +77,10 @@ static ir_value use_resource(struct ir_builder *b, struct lowering *l, const str
 {
 	unsigned length = MAX(l->info->resources.items[instr->base].length, 1);
 
+	if (length > PIPE_MAX_BINDINGS) {
+		l->unsupported = "an array of more blocks or samplers than there are bindings";
+		length = 1;
+	}
 	if (element && ir_is_const(element))
 		return use_element(b, l, instr, MIN(element->imm, length - 1));
 

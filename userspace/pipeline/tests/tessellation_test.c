@@ -150,6 +150,17 @@ ROUTE_TEST(a_heap_at_its_limit_is_an_error_and_the_context_goes_on)
 	fixture_destroy(f);
 }
 
+TEST(draws_that_each_fit_the_heap_need_no_flush_between_them)
+{
+	struct fixture *f = grid_create((struct pipe_options){ .heap_max_B = 65536 }, 8, 24);
+	struct pipe_draw draw = grid_patches(2);
+
+	for (; draw.first < 64; draw.first += draw.count)
+		fixture_draw(f, draw);
+	grid_check(f, 8, 64);
+	fixture_destroy(f);
+}
+
 static struct fixture *counting_create(struct pipe_options options)
 {
 	const char *sources[IR_STAGE_COUNT];
@@ -229,6 +240,7 @@ int main(void)
 		cmocka_unit_test(a_flush_may_come_between_the_dispatches_and_the_draw),
 		cmocka_unit_test(a_full_heap_grows_and_nothing_is_drawn_twice),
 		cmocka_unit_test(a_heap_at_its_limit_is_an_error_and_the_context_goes_on),
+		cmocka_unit_test(draws_that_each_fit_the_heap_need_no_flush_between_them),
 		cmocka_unit_test(a_vertex_shader_that_writes_memory_runs_once_for_each_vertex),
 		cmocka_unit_test(a_draw_that_writes_memory_is_not_repeated),
 		cmocka_unit_test(a_default_control_shader_passes_1_to_32_vertices),

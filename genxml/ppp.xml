@@ -170,7 +170,7 @@
     <field name="provoking_vertex" bits="7-8" minus="-1"/>
     <field name="depth_clip" bits="10"/>
     <field name="depth_clamp" bits="11"/>
-    <field name="multisample" bits="15"/>
+    <field name="centre_sampling" bits="15" doc="A pixel is covered as its centre is (inferred: Honeykrisp sets it for Bresenham lines)."/>
     <field name="front_ccw" bits="16"/>
     <field name="discard" bits="17"/>
   </layout>

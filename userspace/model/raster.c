@@ -40,7 +40,7 @@ static struct outline line_outline(const struct render *render, const struct pri
 	bool x_major = llabs(dx) >= llabs(dy);
 	int64_t x = x_major ? 0 : half, y = x_major ? half : 0;
 
-	if (ppp->cull.multisample && render->tile.samples > 1 && (dx || dy)) {
+	if (!ppp->cull.centre_sampling && render->tile.samples > 1 && (dx || dy)) {
 		x = lrint(-dy * half / hypot(dx, dy));
 		y = lrint(dx * half / hypot(dx, dy));
 	}
@@ -149,6 +149,8 @@ static uint32_t row_coverage(const struct tile *tile, const struct edge *edges, 
 {
 	__auto_type position = tile->render->sample_positions[sample];
 
+	if (tile->draw->ppp->cull.centre_sampling)
+		position.x = position.y = SUBPIXELS / 2;
 	if (y < box.min_y || y >= box.end_y)
 		return 0;
 	for (unsigned e = 0; e < MAX_EDGES && box.min_x < box.end_x; e++)

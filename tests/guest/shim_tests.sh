@@ -4,3 +4,4 @@
 set -euo pipefail
 "$AGXKIT_BUILD/test-shim-buffer"
 "$AGXKIT_BUILD/test-shim-fence"
+"$AGXKIT_BUILD/test-shim-process"

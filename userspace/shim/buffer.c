@@ -61,7 +61,7 @@ static int buffer_wrap(int fd, struct buffer **wrapped)
 		.references = 1,
 		.size_B = info.st_size,
 		.host = host,
-		.fd = fd,
+		.fd = descriptor_keep(fd),
 		.inode = info.st_ino,
 		.serial = ++last_serial,
 	};
@@ -174,7 +174,7 @@ static int move_to_new_memfd(struct buffer *buffer)
 		descriptor_close(fd);
 		return err;
 	}
-	buffer->fd = fd;
+	buffer->fd = descriptor_keep(fd);
 	buffer->inode = info.st_ino;
 	descriptors_held++;
 	return 0;

@@ -5,8 +5,16 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#define MAX_KEPT_FD (1 << 20) /* the kernel's default for fs.nr_open */
+
+/* These change under the process's lock, but are read without it. */
+static atomic_bool kept[MAX_KEPT_FD];
+static atomic_uint kept_end;
 
 int descriptor_stat(int fd, struct stat *info)
 {
@@ -15,7 +23,42 @@ int descriptor_stat(int fd, struct stat *info)
 
 void descriptor_close(int fd)
 {
+	if (descriptor_is_kept(fd))
+		kept[fd] = false;
 	syscall(SYS_close, fd);
+}
+
+int descriptor_keep(int fd)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+
+	int high = fcntl(fd, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur, FD_SETSIZE) / 2);
+
+	if (high >= 0) {
+		descriptor_close(fd);
+		fd = high;
+	}
+	if (fd < MAX_KEPT_FD) {
+		kept[fd] = true;
+		kept_end = MAX(kept_end, fd + 1u);
+	}
+	return fd;
+}
+
+bool descriptor_is_kept(int fd)
+{
+	return (unsigned)fd < kept_end && kept[fd];
+}
+
+int descriptor_next_kept(unsigned first, unsigned last)
+{
+	for (unsigned fd = first; fd <= last && fd < kept_end; fd++) {
+		if (kept[fd])
+			return fd;
+	}
+	return -1;
 }
 
 bool descriptor_is(int fd, enum descriptor_kind kind, struct stat *info)

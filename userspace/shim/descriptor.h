@@ -8,6 +8,16 @@
 int descriptor_stat(int fd, struct stat *info);
 void descriptor_close(int fd);
 
+/*
+ * For a descriptor that the shim holds on to: gives its new number, out of the way of the client's
+ * dup2(). Until descriptor_close(), the client cannot close it.
+ */
+int descriptor_keep(int fd);
+bool descriptor_is_kept(int fd);
+
+/* The first kept descriptor from `first` to `last`, or -1. */
+int descriptor_next_kept(unsigned first, unsigned last);
+
 bool descriptor_is(int fd, enum descriptor_kind kind, struct stat *info);
 
 /* Both give the descriptor for the client, or a negative errno. All are close-on-exec. */

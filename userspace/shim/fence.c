@@ -38,6 +38,7 @@ int fence_attach(void)
 		descriptor_close(table_fd);
 		return -ENOMEM;
 	}
+	table_fd = descriptor_keep(table_fd);
 	table = mapped;
 	return 0;
 }

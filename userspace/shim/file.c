@@ -15,7 +15,11 @@ static struct file *file_create(ino_t inode, int write_end)
 {
 	struct file *file = xcalloc(1, sizeof(*file));
 
-	*file = (struct file){ .references = 1, .inode = inode, .write_end = write_end };
+	*file = (struct file){
+		.references = 1,
+		.inode = inode,
+		.write_end = descriptor_keep(write_end),
+	};
 	LIST_INSERT_HEAD(&files, file, link);
 	return file;
 }

@@ -2,6 +2,7 @@
 /* The libc functions that act on our descriptors. */
 #include "shim/interpose.h"
 
+#include <limits.h>
 #include <linux/dma-buf.h>
 #include <linux/sync_file.h>
 #include <stdarg.h>
@@ -59,11 +60,11 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 
 	int saved_errno = errno;
 
-	pthread_mutex_lock(&process.lock);
+	process_enter();
 
 	int err = fence_attach() ?: our_ioctl(fd, &info, request, (uintptr_t)args);
 
-	pthread_mutex_unlock(&process.lock);
+	process_leave();
 	errno = saved_errno;
 	return libc_result(err);
 }
@@ -79,7 +80,7 @@ EXPORT void *mmap(void *address, size_t size_B, int protection, int flags, int f
 	if (!descriptor_is(fd, DESCRIPTOR_DEVICE, &info) || !process_active())
 		return NEXT(mmap)(address, size_B, protection, flags, fd, offset);
 
-	pthread_mutex_lock(&process.lock);
+	process_enter();
 
 	int err = fence_attach() ?: file_get(fd, info.st_ino, &file);
 
@@ -87,7 +88,7 @@ EXPORT void *mmap(void *address, size_t size_B, int protection, int flags, int f
 		err = gem_mmap(file, &address, size_B, protection, flags, offset);
 		file_put(file);
 	}
-	pthread_mutex_unlock(&process.lock);
+	process_leave();
 	return libc_result(err) ? MAP_FAILED : address;
 }
 EXPORT_ALSO_AS_64(mmap);
@@ -96,14 +97,35 @@ EXPORT_ALSO_AS_64(mmap);
  */
 EXPORT int close(int fd)
 {
+	if (descriptor_is_kept(fd))
+		return libc_result(-EBADF);
+
 	struct stat info;
 	bool device = process.session && descriptor_is(fd, DESCRIPTOR_DEVICE, &info);
 	int result = NEXT(close)(fd);
 
 	if (device) {
-		pthread_mutex_lock(&process.lock);
+		process_enter();
 		file_reap();
-		pthread_mutex_unlock(&process.lock);
+		process_leave();
 	}
 	return result;
+}
+
+EXPORT int close_range(unsigned first, unsigned last, int flags)
+{
+	for (int kept; (kept = descriptor_next_kept(first, last)) >= 0; first = kept + 1) {
+		if (first < (unsigned)kept && NEXT(close_range)(first, kept - 1, flags) != 0)
+			return -1;
+		if (last == (unsigned)kept)
+			return 0;
+	}
+	return NEXT(close_range)(first, last, flags);
+}
+
+EXPORT void closefrom(int first)
+{
+	for (first = MAX(first, 0); descriptor_next_kept(first, UINT_MAX) >= 0; first++)
+		close(first);
+	NEXT(closefrom)(first);
 }

@@ -74,11 +74,11 @@ static int open_path(int folder, const char *path, int flags, mode_t mode)
 	if (info.st_mode != DESCRIPTOR_DEVICE)
 		return NEXT(openat)(folder, path, flags, mode);
 
-	pthread_mutex_lock(&process.lock);
+	process_enter();
 
 	int fd = file_open(flags);
 
-	pthread_mutex_unlock(&process.lock);
+	process_leave();
 	return libc_result(fd);
 }
 

@@ -18,6 +18,7 @@ shim = shared_module('agxkit-shim',
     'handles.c',
     'interpose_fd.c',
     'interpose_path.c',
+    'interpose_poll.c',
     'ioctl.c',
     'process.c',
     'queue.c',
@@ -40,4 +41,5 @@ test_client_dep = declare_dependency(
 device_tests += {
   'shim-buffer': [files('buffer_test.c'), test_client_dep],
   'shim-fence': [files('fence_test.c'), test_client_dep],
+  'shim-process': [files('process_test.c'), test_client_dep],
 }

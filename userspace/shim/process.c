@@ -13,6 +13,20 @@
 
 struct process process = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
+static _Thread_local int client_cancel_state;
+
+void process_enter(void)
+{
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &client_cancel_state);
+	pthread_mutex_lock(&process.lock);
+}
+
+void process_leave(void)
+{
+	pthread_mutex_unlock(&process.lock);
+	pthread_setcancelstate(client_cancel_state, NULL);
+}
+
 static void before_fork(void)
 {
 	pthread_mutex_lock(&process.lock);

@@ -22,6 +22,10 @@ extern struct process process;
 /* Reads the environment, once, and says whether we are under `agxkit sim`. */
 bool process_active(void);
 
+/* How a client's thread takes and releases the lock. It cannot be cancelled in between. */
+void process_enter(void);
+void process_leave(void);
+
 /* Starts a detached thread that takes none of the client's signals. */
 int process_start_thread(void *(*main)(void *), const char *name);
 

@@ -115,7 +115,7 @@ static int syncobj_attach(struct syncobj *syncobj, int fd)
 		return -ENOMEM;
 	}
 	syncobj->timeline = shared;
-	syncobj->fd = fd;
+	syncobj->fd = descriptor_keep(fd);
 	return 0;
 }
 

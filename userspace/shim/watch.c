@@ -72,6 +72,7 @@ int watch_add(struct watch watch)
 		return err;
 	}
 	thread_running = true;
+	watch.fd = descriptor_keep(watch.fd);
 	vec_push(&watches, watch);
 	return 0;
 }

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The kernel's poll() is too early in two cases. A dma-buf's memfd is always ready, and a sync
+ * file's pipe hangs up when the process that made it ends. We then poll again, with a new sync file
+ * standing in for each of our descriptors.
+ */
+#include "shim/interpose.h"
+
+#include <poll.h>
+
+#include "shim/descriptor.h"
+#include "shim/sync.h"
+
+#define NS_PER_MS 1000000
+#define MS_PER_S 1000
+#define NS_PER_S 1000000000
+
+/* What _FORTIFY_SOURCE turns calls into. */
+int __poll_chk(struct pollfd *entries, nfds_t count, int timeout_ms, size_t room_B);
+int __ppoll_chk(struct pollfd *entries, nfds_t count, const struct timespec *timeout,
+		const sigset_t *signals, size_t room_B);
+void __chk_fail(void);
+
+/* The fences behind POLLIN and POLLOUT; FENCE_NONE for an event that is not asked for. */
+struct awaited {
+	fence_id in, out;
+};
+
+static bool is_too_early(const struct pollfd *entry)
+{
+	struct stat info;
+
+	if (!entry->revents || descriptor_stat(entry->fd, &info) != 0)
+		return false;
+	return info.st_mode == DESCRIPTOR_DMA_BUF ||
+	       (info.st_mode == DESCRIPTOR_SYNC_FILE && entry->revents == POLLHUP);
+}
+
+/* Replaces the entry if it is one of ours. */
+static int stand_in(struct pollfd *entry, struct awaited *awaited)
+{
+	struct awaited fences = { .in = sync_file_fence(entry->fd) };
+	struct stat info;
+
+	if (descriptor_is(entry->fd, DESCRIPTOR_DMA_BUF, &info))
+		fences = (struct awaited){ reservation_get(info.st_ino, true),
+					   reservation_get(info.st_ino, false) };
+	if (!fences.in)
+		return 0;
+
+	fences.in = entry->events & POLLIN ? fences.in : FENCE_NONE;
+	fences.out = entry->events & POLLOUT ? fences.out : FENCE_NONE;
+
+	/* The writers are among all the users, so `in` is never the later. poll() skips a -1. */
+	entry->fd = -1;
+	if (!fences.in && !fences.out)
+		return 0;
+
+	*entry = (struct pollfd){ sync_file_create(fences.in ?: fences.out), .events = POLLIN };
+	if (entry->fd < 0)
+		return -ENOMEM;
+	*awaited = fences;
+	return 0;
+}
+
+static short events_of(struct awaited fences)
+{
+	return (fences.in && fence_status(fences.in) ? POLLIN : 0) |
+	       (fences.out && fence_status(fences.out) ? POLLOUT : 0);
+}
+
+static int poll_stand_ins(struct pollfd *entries, nfds_t count, const struct timespec *timeout,
+			  const sigset_t *signals)
+{
+	struct pollfd *copies = xcalloc(count, sizeof(*copies));
+	struct awaited *awaited = xcalloc(count, sizeof(*awaited));
+	int ready = 0;
+
+	memcpy(copies, entries, count * sizeof(*copies));
+	process_enter();
+
+	int err = fence_attach();
+
+	for (nfds_t i = 0; i < count && !err; i++)
+		err = stand_in(&copies[i], &awaited[i]);
+	process_leave();
+
+	if (!err && NEXT(ppoll)(copies, count, timeout, signals) < 0)
+		err = -errno;
+
+	process_enter();
+	for (nfds_t i = 0; i < count; i++) {
+		bool stood_in = awaited[i].in || awaited[i].out;
+
+		entries[i].revents = stood_in ? events_of(awaited[i]) : copies[i].revents;
+		ready += !!entries[i].revents;
+		if (stood_in)
+			descriptor_close(copies[i].fd);
+	}
+	process_leave();
+	free(awaited);
+	free(copies);
+	return libc_result(err ?: ready);
+}
+
+static struct timespec time_left(struct timespec timeout, uint64_t spent_ns)
+{
+	timeout.tv_sec -= spent_ns / NS_PER_S;
+	timeout.tv_nsec -= spent_ns % NS_PER_S;
+	if (timeout.tv_nsec < 0) {
+		timeout.tv_nsec += NS_PER_S;
+		timeout.tv_sec--;
+	}
+	return timeout.tv_sec < 0 ? (struct timespec){ 0 } : timeout;
+}
+
+EXPORT int ppoll(struct pollfd *entries, nfds_t count, const struct timespec *timeout,
+		 const sigset_t *signals)
+{
+	uint64_t start_ns = process_time_ns();
+	int ready = NEXT(ppoll)(entries, count, timeout, signals);
+
+	for (nfds_t i = 0; ready > 0 && process.session && i < count; i++) {
+		if (is_too_early(&entries[i])) {
+			struct timespec left = { 0 };
+
+			if (timeout)
+				left = time_left(*timeout, process_time_ns() - start_ns);
+			return poll_stand_ins(entries, count, timeout ? &left : NULL, signals);
+		}
+	}
+	return ready;
+}
+
+EXPORT int poll(struct pollfd *entries, nfds_t count, int timeout_ms)
+{
+	const struct timespec timeout = { timeout_ms / MS_PER_S,
+					  timeout_ms % MS_PER_S * NS_PER_MS };
+
+	return ppoll(entries, count, timeout_ms < 0 ? NULL : &timeout, NULL);
+}
+
+EXPORT int __poll_chk(struct pollfd *entries, nfds_t count, int timeout_ms, size_t room_B)
+{
+	if (room_B / sizeof(*entries) < count)
+		__chk_fail();
+	return poll(entries, count, timeout_ms);
+}
+
+EXPORT int __ppoll_chk(struct pollfd *entries, nfds_t count, const struct timespec *timeout,
+		       const sigset_t *signals, size_t room_B)
+{
+	if (room_B / sizeof(*entries) < count)
+		__chk_fail();
+	return ppoll(entries, count, timeout, signals);
+}

@@ -55,6 +55,13 @@ def test_honeykrisp(name, tmp_path):
     assert instructions(stats)
 
 
+@pytest.mark.parametrize("options", ["--reorder 3", "--soft-faults --threads 1"])
+def test_honeykrisp_under_other_settings(options):
+    done = run(AGXKIT, "sim", "--strict", *options.split(), "--", IN_ROOT, VULKAN, "G13G", "*")
+    assert re.findall(r"^\[ +OK \] (.*)", done.stdout, re.M) == VULKAN_TESTS
+    assert_no_fault(done.stderr)
+
+
 # Without a kernel driver, lavapipe cannot export semaphores.
 @pytest.mark.parametrize("name", [name for name in VULKAN_TESTS if not name.startswith("sharing")])
 def test_lavapipe(name):

@@ -163,7 +163,10 @@ static void have_child_draw(int socket)
 	context_submit(context, NO_SYNC, (struct sync_point){ cleared, 0 });
 	semaphore_send(context, socket, cleared, SYNC_FILE);
 
+	/* Honeykrisp 26.1 lets later batches overtake the wait of one that has no work. */
 	hand_over(context, &image, VK_QUEUE_FAMILY_EXTERNAL, 0);
+	image_read(context, &image, (VkImageSubresource){ .aspectMask = image.aspects },
+		   sizeof(uint32_t));
 	context_submit(context, (struct sync_point){ timeline, DRAWN }, NO_SYNC);
 	image_expect(context, &image, green_patch, 0);
 	context_close(context);

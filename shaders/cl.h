@@ -13,10 +13,12 @@ typedef ushort uint16_t;
 
 #define GLOBAL global
 #define CONSTANT constant
+#define LOCAL local
 #define UNROLL _Pragma("unroll")
 #else
 #define GLOBAL
 #define CONSTANT const
+#define LOCAL
 #define UNROLL
 #endif
 

@@ -87,59 +87,68 @@ INLINE void boundary_point(struct sink sink, enum tess_domain domain, uint32_t n
 	}
 }
 
-INLINE void boundary_fill_edge(struct sink sink, struct team team, enum tess_domain domain,
-			       struct band band, struct ring outer, struct ring inner,
-			       uint32_t edge, struct ruler ruler)
+/* The number of an edge's first point. */
+INLINE uint32_t edge_start(shared_patch patch, enum tess_domain domain, uint32_t edge)
 {
+	uint32_t start = 0;
+
+	UNROLL
+	for (uint32_t before = 0; before < domain_edges(domain) - 1; before++) {
+		uint32_t segments = factor_segments(patch->outer[before]);
+
+		start += before < edge ? segments : 0;
+	}
+	return start;
+}
+
+INLINE void boundary_stitch(struct sink sink, struct team team, enum tess_domain domain,
+			    shared_patch patch, uint32_t edge, uint32_t start)
+{
+	uint32_t inner_u = factor_segments(patch->inner_u) - 2,
+		 inner_v = factor_segments(patch->inner_v) - 2;
+	uint32_t perimeter = domain == TESS_QUADS ? 2 * (inner_u + inner_v) : 3 * inner_u;
+	uint32_t boundary = shared_count(patch, domain).boundary;
+	struct ring inner = ring_make(boundary, perimeter, umin(inner_u, inner_v) == 0);
+	struct band band = {
+		.outer_start = start,
+		.outer_segments = factor_segments(patch->outer[edge]),
+		.inner_start = edge / 2 * inner_u + (edge + 1) / 2 * inner_v,
+		.inner_segments = edge & 1 ? inner_u : inner_v,
+	};
+
+	band.outer = schedule_make(band.outer_segments / 2);
+	band.inner = schedule_make(band.inner_segments / 2 + 1);
+
 	for (uint32_t j = team.lane; j < band.outer_segments; j += team.lanes) {
-		uint32_t a = band.outer_start + j;
-
-		boundary_point(sink, domain, a, edge, ruler_cut(ruler, j));
-		if (sink.output == TESS_POINTS)
-			continue;
-
-		uint32_t step = band.inner_start + band_inner_before(band, j);
-		uint32_t b = ring_point(outer, a + 1), c = ring_point(inner, step);
+		uint32_t a = band.outer_start + j, b = a + 1 == boundary ? 0 : a + 1;
+		uint32_t step = band.inner_start + band_inner_before(band, j),
+			 c = ring_point(inner, step);
 		bool middle = 2 * j + 1 == band.outer_segments;
 
 		sink_triangle(sink, a + step, middle ? c : a, middle ? a : b, middle ? b : c);
 	}
-	if (sink.output == TESS_POINTS)
-		return;
-
 	for (uint32_t k = team.lane; k < band.inner_segments; k += team.lanes) {
-		uint32_t step = band.inner_start + k;
-		uint32_t outer_step = band.outer_start + band_outer_before(band, k);
+		uint32_t step = band.inner_start + k,
+			 a = band.outer_start + band_outer_before(band, k);
 
-		sink_triangle(sink, step + outer_step, ring_point(inner, step),
-			      ring_point(outer, outer_step), ring_point(inner, step + 1));
+		sink_triangle(sink, step + a, ring_point(inner, step), a == boundary ? 0 : a,
+			      ring_point(inner, step + 1));
 	}
 }
 
 /* A whole SIMD group splits into four teams, one for each edge. */
 INLINE void boundary_fill(struct sink sink, struct team team, enum tess_domain domain,
-			  uint32_t spacing, struct patch patch, struct patch_counts counts)
+			  shared_patch patch)
 {
-	uint32_t inner_u = factor_segments(patch.inner_u, spacing) - 2;
-	uint32_t inner_v = factor_segments(patch.inner_v, spacing) - 2;
-	uint32_t perimeter = domain == TESS_QUADS ? 2 * (inner_u + inner_v) : 3 * inner_u;
-	struct ring outer = ring_make(0, counts.boundary, false);
-	struct ring inner = ring_make(counts.boundary, perimeter, umin(inner_u, inner_v) == 0);
-	uint32_t teams = umin(team.lanes, 4);
 	struct team edge_team = { team.lane / 4, (team.lanes + 3) / 4 };
 
-	for (uint32_t edge = team.lane % 4; edge < domain_edges(domain); edge += teams) {
-		struct ruler ruler = ruler_make(patch_outer(patch, edge), spacing);
-		uint32_t inner_segments = edge & 1 ? inner_u : inner_v;
-		struct band band = {
-			.outer_start = counts.edge_starts >> 8 * edge & 0xff,
-			.outer_segments = ruler.segments,
-			.inner_start = edge / 2 * inner_u + (edge + 1) / 2 * inner_v,
-			.inner_segments = inner_segments,
-			.outer = schedule_make(ruler.segments / 2),
-			.inner = schedule_make(inner_segments / 2 + 1),
-		};
+	for (uint32_t edge = team.lane % 4; edge < domain_edges(domain); edge += team.lanes) {
+		struct ruler ruler = ruler_make(patch->outer[edge]);
+		uint32_t start = edge_start(patch, domain, edge);
 
-		boundary_fill_edge(sink, edge_team, domain, band, outer, inner, edge, ruler);
+		for (uint32_t j = edge_team.lane; j < ruler.segments; j += edge_team.lanes)
+			boundary_point(sink, domain, start + j, edge, ruler_cut(ruler, j));
+		if (sink.output != TESS_POINTS)
+			boundary_stitch(sink, edge_team, domain, patch, edge, start);
 	}
 }

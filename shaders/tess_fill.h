@@ -5,14 +5,20 @@
 #include "shaders/tess_boundary.h"
 #include "shaders/tess_interior.h"
 
-INLINE void isolines_fill(struct sink sink, struct team team, uint32_t spacing, struct patch patch,
-			  struct patch_counts counts)
+/* Points need indices only where all patches are in one draw. */
+INLINE void point_indices_fill(struct sink sink, struct team team, uint32_t points)
 {
-	struct ruler across = ruler_make(patch.outer0, TESS_EQUAL);
-	struct ruler along = ruler_make(patch.outer1, spacing);
+	for (uint32_t point = team.lane; point < points; point += team.lanes)
+		sink_index(sink, point, point);
+}
+
+INLINE void isolines_fill(struct sink sink, struct team team, shared_patch patch)
+{
+	struct ruler across = ruler_make(patch->outer[0]), along = ruler_make(patch->outer[1]);
+	uint32_t points = shared_count(patch, TESS_ISOLINES).points;
 	uint32_t line = 0, j = team.lane;
 
-	for (uint32_t point = team.lane; point < counts.points; point += team.lanes) {
+	for (uint32_t point = team.lane; point < points; point += team.lanes) {
 		for (; j > along.segments; j -= along.segments + 1)
 			line++;
 
@@ -38,29 +44,28 @@ INLINE void uncut_fill(struct sink sink, enum tess_domain domain)
 		sink_point(sink, 1, 0, 0);
 		sink_point(sink, 2, ONE, 0);
 	}
-	if (sink.output == TESS_POINTS)
-		return;
 
-	sink_triangle(sink, 0, 0, 1, domain_edges(domain) - 1);
-	if (domain == TESS_QUADS)
-		sink_triangle(sink, 1, 1, 2, 3);
+	if (sink.output != TESS_POINTS) {
+		sink_triangle(sink, 0, 0, 1, domain_edges(domain) - 1);
+		if (domain == TESS_QUADS)
+			sink_triangle(sink, 1, 1, 2, 3);
+	} else if (sink.wide) {
+		point_indices_fill(sink, (struct team){ 0, 1 }, domain_edges(domain));
+	}
 }
 
+/* Any patch but an uncut one. */
 INLINE void patch_fill(struct sink sink, struct team team, enum tess_domain domain,
-		       uint32_t spacing, struct patch patch, struct patch_counts counts)
+		       shared_patch patch)
 {
 	if (domain == TESS_ISOLINES) {
-		isolines_fill(sink, team, spacing, patch, counts);
-	} else if (patch.inner_u != ONE) {
-		boundary_fill(sink, team, domain, spacing, patch, counts);
-		interior_fill(sink, team, domain, spacing, patch, counts);
-	} else if (team.lane == 0) {
-		uncut_fill(sink, domain);
+		isolines_fill(sink, team, patch);
+	} else {
+		boundary_fill(sink, team, domain, patch);
+		interior_points(sink, team, domain, patch);
+		if (sink.output != TESS_POINTS)
+			interior_triangles(sink, team, domain, patch);
 	}
-
-	/* Points need indices only where all patches are in one draw. */
-	if (sink.wide && sink.output == TESS_POINTS) {
-		for (uint32_t point = team.lane; point < counts.points; point += team.lanes)
-			sink_index(sink, point, point);
-	}
+	if (sink.wide && sink.output == TESS_POINTS)
+		point_indices_fill(sink, team, shared_count(patch, domain).points);
 }

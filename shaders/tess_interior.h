@@ -80,26 +80,19 @@ INLINE void interior_stitch(struct sink sink, struct cursor at, enum tess_domain
 {
 	bool near = 2 * k < length, corner = k == length - 1;
 
-	if (k > 0) {
-		UNROLL
-		for (uint32_t image = 0; image < domain_repeats(domain); image++) {
-			struct cell cell = cell_make(at, domain, boundary, collapsed, edge, image);
+	UNROLL
+	for (uint32_t image = 0; image < domain_repeats(domain); image++) {
+		struct cell cell = cell_make(at, domain, boundary, collapsed, edge, image);
 
+		if (k > 0)
 			sink_triangle(sink, cell.first_triangle, near || corner ? cell.a : cell.c,
 				      near   ? cell.d :
 				      corner ? cell.b :
 					       cell.a,
 				      near || corner ? cell.c : cell.b);
-		}
-	}
-	if (!corner) {
-		UNROLL
-		for (uint32_t image = 0; image < domain_repeats(domain); image++) {
-			struct cell cell = cell_make(at, domain, boundary, collapsed, edge, image);
-
+		if (!corner)
 			sink_triangle(sink, cell.first_triangle + 1, near ? cell.a : cell.c, cell.b,
 				      cell.d);
-		}
 	}
 }
 
@@ -126,69 +119,53 @@ INLINE struct tess_point interior_quad_point(struct ruler u, struct ruler v, uin
 	};
 }
 
-/* What is left inside a quad's last ring: a row of points, or a strip one cell wide. */
-INLINE void interior_quad_centre(struct sink sink, struct team team, struct ruler u, struct ruler v,
-				 struct patch_counts counts)
+/* With an odd number of segments, a quad's last ring encloses a strip one cell wide. */
+INLINE void interior_quad_strip(struct sink sink, struct team team, uint32_t u, uint32_t v,
+				struct patch_counts counts)
 {
-	uint32_t least = umin(u.segments, v.segments);
-	uint32_t length = umax(u.segments, v.segments) - least + 1;
+	uint32_t length = umax(u, v) - umin(u, v) + 1, segments = 2 * length + 2, wide = u > v;
+	struct ring ring = ring_make(counts.points - segments, segments, false);
+	bool from_c = wide || v % 2 == 0;
 
-	if (least % 2 == 0) {
-		for (uint32_t k = team.lane; k < length; k += team.lanes) {
-			struct tess_point point = interior_quad_point(u, v, least / 2, k);
+	for (uint32_t k = team.lane; k < length; k += team.lanes) {
+		uint32_t a = ring.first_point + wide + k, b = a + 1, back = segments - 1 + wide - k;
+		uint32_t c = ring_point(ring, back), d = ring.first_point + back - 1;
+		uint32_t number = counts.primitives - 2 * (length - k);
+		bool middle = !from_c && k == length / 2;
 
-			sink_point(sink, counts.points - length + k, point.u, point.v);
-		}
-	} else if (sink.output != TESS_POINTS) {
-		uint32_t segments = 2 * length + 2, wide = u.segments > v.segments;
-		struct ring ring = ring_make(counts.points - segments, segments, false);
-		bool from_c = wide || v.segments % 2 == 0;
-
-		for (uint32_t k = team.lane; k < length; k += team.lanes) {
-			uint32_t a = ring.first_point + wide + k, b = a + 1;
-			uint32_t back = segments - 1 + wide - k;
-			uint32_t c = ring_point(ring, back), d = ring.first_point + back - 1;
-			uint32_t number = counts.primitives - 2 * (length - k);
-			bool middle = !from_c && k == length / 2;
-
-			sink_triangle(sink, number, from_c ? c : a,
-				      from_c ? a :
-				      middle ? d :
-					       b,
-				      from_c ? b : c);
-			sink_triangle(sink, number + 1, middle ? a : c, b, d);
-		}
+		sink_triangle(sink, number, from_c ? c : a,
+			      from_c ? a :
+			      middle ? d :
+				       b,
+			      from_c ? b : c);
+		sink_triangle(sink, number + 1, middle ? a : c, b, d);
 	}
 }
 
-INLINE void interior_triangle_centre(struct sink sink, struct team team, struct ruler ruler,
-				     struct patch_counts counts)
+/* Gives the number of segments in the first repeats of all the rings, and the lane's first. */
+INLINE uint32_t cursor_start(struct cursor *at, struct team team, enum tess_domain domain,
+			     shared_patch patch)
 {
-	uint32_t last = counts.points - 1;
+	uint32_t u = factor_segments(patch->inner_u), v = factor_segments(patch->inner_v);
+	uint32_t rings = (umin(u, v) - 1) / 2, shrink = domain_shrink(domain);
+	uint32_t repeat = domain == TESS_QUADS ? u + v : u;
 
-	if (team.lane != 0)
-		return;
-	if (ruler.segments % 2 == 0)
-		sink_point(sink, last, THIRD, THIRD);
-	else if (sink.output != TESS_POINTS)
-		sink_triangle(sink, counts.primitives - 1, last - 2, last - 1, last);
+	*at = (struct cursor){ 1, shared_count(patch, domain).boundary, repeat - shrink,
+			       team.lane };
+	return rings * (repeat - shrink / 2 * (rings + 1));
 }
 
-INLINE void interior_fill(struct sink sink, struct team team, enum tess_domain domain,
-			  uint32_t spacing, struct patch patch, struct patch_counts counts)
+INLINE void interior_points(struct sink sink, struct team team, enum tess_domain domain,
+			    shared_patch patch)
 {
-	bool quad = domain == TESS_QUADS;
-	struct ruler u = ruler_make(patch.inner_u, spacing);
-	struct ruler v = quad ? ruler_make(patch.inner_v, spacing) : u;
-	uint32_t least = umin(u.segments, v.segments), rings = (least - 1) / 2;
-	uint32_t shrink = domain_shrink(domain), repeat = u.segments + (quad ? v.segments : 0);
-	uint32_t total = rings * (repeat - shrink / 2 * (rings + 1));
-	struct cursor at = { 1, counts.boundary, repeat - shrink, team.lane };
+	struct ruler u = ruler_make(patch->inner_u);
+	struct ruler v = domain == TESS_QUADS ? ruler_make(patch->inner_v) : u;
+	struct cursor at;
+	uint32_t total = cursor_start(&at, team, domain, patch);
 
 	for (uint32_t i = team.lane; i < total; i += team.lanes, at.step += team.lanes) {
 		cursor_carry(&at, domain);
-
-		if (quad) {
+		if (domain == TESS_QUADS) {
 			struct tess_point point = interior_quad_point(u, v, at.ring, at.step);
 			uint32_t number = at.first_point + at.step;
 
@@ -197,19 +174,49 @@ INLINE void interior_fill(struct sink sink, struct team team, enum tess_domain d
 		} else {
 			interior_triangle_points(sink, at, u);
 		}
+	}
+
+	/* With an even number of segments, the last ring has collapsed to a row or a point. */
+	uint32_t least = umin(u.segments, v.segments),
+		 length = umax(u.segments, v.segments) - least + 1;
+
+	for (uint32_t k = team.lane; least % 2 == 0 && k < length; k += team.lanes) {
+		struct tess_point point = domain == TESS_QUADS ?
+						  interior_quad_point(u, v, least / 2, k) :
+						  (struct tess_point){ THIRD, THIRD };
+
+		sink_point(sink, shared_count(patch, domain).points - length + k, point.u, point.v);
+	}
+}
+
+INLINE void interior_triangles(struct sink sink, struct team team, enum tess_domain domain,
+			       shared_patch patch)
+{
+	uint32_t v = factor_segments(patch->inner_v),
+		 least = umin(factor_segments(patch->inner_u), v);
+	struct cursor at;
+	uint32_t total = cursor_start(&at, team, domain, patch), boundary = at.first_point;
+
+	for (uint32_t i = team.lane; i < total; i += team.lanes, at.step += team.lanes) {
+		cursor_carry(&at, domain);
 
 		/* The ring is `width` cells across, so the next has collapsed if that is 2. */
-		uint32_t width = least - 2 * at.ring, first_length = v.segments - 2 * at.ring;
-		uint32_t edge = quad && at.step >= first_length;
+		uint32_t width = least - 2 * at.ring, first_length = v - 2 * at.ring;
+		uint32_t edge = domain == TESS_QUADS && at.step >= first_length;
 
-		if (width >= 2 && sink.output != TESS_POINTS)
-			interior_stitch(sink, at, domain, counts.boundary, width == 2, edge,
+		if (width >= 2)
+			interior_stitch(sink, at, domain, boundary, width == 2, edge,
 					edge ? at.step - first_length : at.step,
 					edge ? at.repeat - first_length : first_length);
 	}
+	if (least % 2 == 0)
+		return;
 
-	if (quad)
-		interior_quad_centre(sink, team, u, v, counts);
-	else
-		interior_triangle_centre(sink, team, u, counts);
+	struct patch_counts counts = shared_count(patch, domain);
+
+	if (domain == TESS_QUADS)
+		interior_quad_strip(sink, team, factor_segments(patch->inner_u), v, counts);
+	else if (team.lane == 0)
+		sink_triangle(sink, counts.primitives - 1, counts.points - 3, counts.points - 2,
+			      counts.points - 1);
 }

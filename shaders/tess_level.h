@@ -14,36 +14,35 @@ INLINE bool level_is_positive(uint32_t bits)
 	return bits - 1 < bits_of(INFINITY);
 }
 
-/* Clamps a level and rounds it to fixed point, where it is called a factor. */
+/*
+ * A factor is a level made ready for use: its number of segments, above a 16-bit fraction. That
+ * says how far the level has come from the one with two segments fewer, and is 0 once it is there.
+ */
+INLINE uint32_t factor_make(uint32_t segments, uint32_t fraction)
+{
+	return segments * ONE + fraction;
+}
+
+INLINE uint32_t factor_segments(uint32_t factor)
+{
+	return factor / ONE;
+}
+
+/* Negative levels and NaN come out as the highest. */
 INLINE uint32_t level_factor(uint32_t bits, uint32_t spacing)
 {
+	uint32_t parity = spacing == TESS_FRACTIONAL_ODD;
 	uint32_t lowest = bits_of(spacing == TESS_FRACTIONAL_EVEN ? 2.0f : 1.0f);
-	uint32_t highest = bits_of(spacing == TESS_FRACTIONAL_ODD ? 63.0f : 64.0f);
-	float level = float_of(umin(umax(bits > bits_of(INFINITY) ? 0 : bits, lowest), highest));
+	float level = float_of(umin(umax(bits, lowest), bits_of(parity ? 63.0f : 64.0f)));
 
 	if (spacing == TESS_EQUAL)
-		level = round_up(level);
+		return factor_make((uint32_t)round_up(level), 0);
 
 	/* Floats from 128 to 256 are 2^-16 apart, so the addition rounds, with ties to even. */
-	return bits_of(level + 128.0f) - bits_of(128.0f);
-}
+	uint32_t fixed = bits_of(level + 128.0f) - bits_of(128.0f);
+	uint32_t pairs = (fixed + 1 + parity * ONE) / 2;
 
-INLINE uint32_t factor_parity(uint32_t factor, uint32_t spacing)
-{
-	return (factor >> 16 & (spacing == TESS_EQUAL)) | (spacing == TESS_FRACTIONAL_ODD);
-}
-
-/* The segments up to the middle of the edge, with a middle segment counted whole. */
-INLINE uint32_t factor_half(uint32_t factor, uint32_t parity)
-{
-	return (factor + 1 + parity * ONE) / 2;
-}
-
-INLINE uint32_t factor_segments(uint32_t factor, uint32_t spacing)
-{
-	uint32_t parity = factor_parity(factor, spacing);
-
-	return (factor_half(factor, parity) + ONE - 1) / ONE * 2 - parity;
+	return factor_make((pairs + ONE - 1) / ONE * 2 - parity, pairs % ONE);
 }
 
 /*
@@ -60,16 +59,15 @@ struct ruler {
 /* The quotient is at least 1/128 from a tie, so an approximate division rounds correctly too. */
 INLINE uint32_t segment_length(uint32_t segments)
 {
-	return (uint32_t)((float)ONE / (float)segments + 0.5f);
+	return (uint32_t)(ONE * reciprocal((float)segments) + 0.5f);
 }
 
-INLINE struct ruler ruler_make(uint32_t factor, uint32_t spacing)
+INLINE struct ruler ruler_make(uint32_t factor)
 {
-	uint32_t parity = factor_parity(factor, spacing), middle = factor_half(factor, parity);
-	uint32_t whole = middle / ONE - parity, fraction = middle % ONE;
-	uint32_t segments = factor_segments(factor, spacing);
-	uint32_t coarse = segment_length(2 * whole + parity) * (ONE - fraction);
-	uint32_t split = whole ? 2 * (whole - (1u << top_bit(whole))) + 1 : 0;
+	uint32_t segments = factor_segments(factor), fraction = factor % ONE;
+	uint32_t coarse_segments = fraction ? segments - 2 : segments, pairs = coarse_segments / 2;
+	uint32_t coarse = segment_length(coarse_segments) * (ONE - fraction);
+	uint32_t split = 2 * (pairs & ~(1u << top_bit(pairs | 1))) + (pairs != 0);
 
 	return (struct ruler){
 		.segments = segments,

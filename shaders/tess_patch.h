@@ -10,89 +10,111 @@
 
 #include "shaders/tess_level.h"
 
-/* Named fields, since an array indexed at run time would need scratch memory. */
+#define UNCUT factor_make(1, 0)
+
+/* Factors. Those that the domain lacks are 0, but a triangle has its inner one twice. */
 struct patch {
-	uint32_t outer0, outer1, outer2, outer3;
-	uint32_t inner_u, inner_v; /* equal for triangles; ONE only if all are */
+	uint32_t outer[4];
+	uint32_t inner_u, inner_v; /* UNCUT only if all are */
 };
+
+/*
+ * A patch in local memory, where any lane can read it. It is volatile so that each use loads it
+ * afresh: that is one instruction, and keeping it would cost registers for the whole kernel.
+ */
+typedef LOCAL const volatile struct patch *shared_patch;
 
 INLINE uint32_t domain_edges(enum tess_domain domain)
 {
 	return domain == TESS_QUADS ? 4 : domain == TESS_TRIANGLES ? 3 : 2;
 }
 
-/* `levels` is a struct tess_levels. Returns false if the patch is culled. */
-INLINE bool patch_read(struct patch *patch, enum tess_domain domain, uint32_t spacing,
-		       GLOBAL const uint32_t *levels)
+INLINE uint32_t inner_factor(uint32_t bits, uint32_t spacing)
 {
-	uint32_t edges = domain_edges(domain);
-	uint32_t outer0 = levels[0], outer1 = levels[1];
-	uint32_t outer2 = edges > 2 ? levels[2] : outer0, outer3 = edges > 3 ? levels[3] : outer0;
-	bool live = level_is_positive(outer0) && level_is_positive(outer1) &&
-		    level_is_positive(outer2) && level_is_positive(outer3);
+	return level_factor(bits > bits_of(INFINITY) ? 0 : bits, spacing);
+}
 
-	*patch = (struct patch){
-		.outer0 = level_factor(outer0, domain == TESS_ISOLINES ? TESS_EQUAL : spacing),
-		.outer1 = level_factor(outer1, spacing),
-	};
+INLINE struct patch patch_round(const uint32_t levels[6], enum tess_domain domain, uint32_t spacing)
+{
+	struct patch patch = { 0 };
+	uint32_t any = 0;
+
+	UNROLL
+	for (uint32_t edge = 0; edge < domain_edges(domain); edge++) {
+		patch.outer[edge] = level_factor(
+			levels[edge], domain == TESS_ISOLINES && edge == 0 ? TESS_EQUAL : spacing);
+		any |= patch.outer[edge];
+	}
 	if (domain == TESS_ISOLINES)
-		return live;
+		return patch;
 
-	patch->outer2 = level_factor(outer2, spacing);
-	patch->outer3 = domain == TESS_QUADS ? level_factor(outer3, spacing) : 0;
-
-	uint32_t u = level_factor(levels[4], spacing);
-	uint32_t v = domain == TESS_QUADS ? level_factor(levels[5], spacing) : u;
+	uint32_t u = inner_factor(levels[4], spacing);
+	uint32_t v = domain == TESS_QUADS ? inner_factor(levels[5], spacing) : u;
 
 	/* If anything is cut at all, there has to be an inner ring for the edges to join. */
-	uint32_t any = patch->outer0 | patch->outer1 | patch->outer2 | patch->outer3 | u | v;
-	uint32_t least = any == ONE ? ONE : spacing == TESS_FRACTIONAL_ODD ? ONE + 1 : 2 * ONE;
+	uint32_t least = (any | u | v) == UNCUT ? UNCUT :
+			 spacing == TESS_EQUAL  ? factor_make(2, 0) :
+						  factor_make(3, 1);
 
-	patch->inner_u = umax(u, least);
-	patch->inner_v = umax(v, least);
+	patch.inner_u = u == UNCUT ? least : u;
+	patch.inner_v = v == UNCUT ? least : v;
+	return patch;
+}
+
+/* `from` is a struct tess_levels. Returns false if the patch is culled. */
+INLINE bool patch_read(struct patch *patch, enum tess_domain domain, uint32_t spacing,
+		       GLOBAL const uint32_t *from)
+{
+	const uint32_t levels[] = { from[0], from[1], from[2], from[3], from[4], from[5] };
+	bool live = true;
+
+	UNROLL
+	for (uint32_t edge = 0; edge < domain_edges(domain); edge++)
+		live = live && level_is_positive(levels[edge]);
+
+	/* With the spacing a constant, the first is much the shorter. */
+	if (spacing == TESS_EQUAL)
+		*patch = patch_round(levels, domain, TESS_EQUAL);
+	else
+		*patch = patch_round(levels, domain, spacing);
 	return live;
 }
 
-INLINE uint32_t patch_outer(struct patch patch, uint32_t edge)
-{
-	uint32_t low = edge & 1 ? patch.outer1 : patch.outer0;
-	uint32_t high = edge & 1 ? patch.outer3 : patch.outer2;
-
-	return edge & 2 ? high : low;
-}
-
 struct patch_counts {
-	uint32_t edge_starts; /* a byte for each edge: the number of its first point */
-	uint32_t boundary;    /* points in the outermost ring */
+	uint32_t boundary; /* points in the outermost ring */
 	uint32_t points;
 	uint32_t primitives; /* lines or triangles */
 };
 
-INLINE struct patch_counts patch_count(struct patch patch, enum tess_domain domain,
-				       uint32_t spacing)
+INLINE struct patch_counts patch_count(struct patch patch, enum tess_domain domain)
 {
 	if (domain == TESS_ISOLINES) {
-		uint32_t lines = patch.outer0 / ONE;
-		uint32_t segments = lines * factor_segments(patch.outer1, spacing);
+		uint32_t lines = factor_segments(patch.outer[0]);
+		uint32_t segments = lines * factor_segments(patch.outer[1]);
 
 		return (struct patch_counts){ .points = segments + lines, .primitives = segments };
 	}
 
-	uint32_t start1 = factor_segments(patch.outer0, spacing);
-	uint32_t start2 = start1 + factor_segments(patch.outer1, spacing);
-	uint32_t start3 = start2 + factor_segments(patch.outer2, spacing);
-	uint32_t across_u = factor_segments(patch.inner_u, spacing) - 1;
-	uint32_t across_v = factor_segments(patch.inner_v, spacing) - 1;
-	bool quad = domain == TESS_QUADS;
-	uint32_t boundary = start3 + (quad ? factor_segments(patch.outer3, spacing) : 0);
-	uint32_t inside = quad ? across_u * across_v : (3 * across_u * across_u + 3) / 4;
+	uint32_t across_u = factor_segments(patch.inner_u) - 1,
+		 across_v = factor_segments(patch.inner_v) - 1;
+	uint32_t inside =
+		domain == TESS_QUADS ? across_u * across_v : (3 * across_u * across_u + 3) / 4;
+	uint32_t boundary = 0;
 
-	return (struct patch_counts){
-		.edge_starts = start1 << 8 | start2 << 16 | start3 << 24,
-		.boundary = boundary,
-		.points = boundary + inside,
-		.primitives = boundary + 2 * inside - 2,
-	};
+	UNROLL
+	for (uint32_t edge = 0; edge < domain_edges(domain); edge++)
+		boundary += factor_segments(patch.outer[edge]);
+	return (struct patch_counts){ boundary, boundary + inside, boundary + 2 * inside - 2 };
+}
+
+INLINE struct patch_counts shared_count(shared_patch shared, enum tess_domain domain)
+{
+	struct patch patch = { .inner_u = shared->inner_u, .inner_v = shared->inner_v };
+
+	UNROLL
+	for (uint32_t edge = 0; edge < domain_edges(domain); edge++)
+		patch.outer[edge] = shared->outer[edge];
+	return patch_count(patch, domain);
 }
 
 INLINE uint32_t patch_index_count(struct patch_counts counts, enum tess_domain domain,
@@ -133,11 +155,11 @@ INLINE void sink_index(struct sink sink, uint32_t position, uint32_t point)
 /* The corners are in clockwise order. */
 INLINE void sink_triangle(struct sink sink, uint32_t number, uint32_t a, uint32_t b, uint32_t c)
 {
-	uint32_t swap = sink.output == TESS_CCW;
+	bool swap = sink.output == TESS_CCW;
 
 	sink_index(sink, 3 * number, a);
-	sink_index(sink, 3 * number + 1 + swap, b);
-	sink_index(sink, 3 * number + 2 - swap, c);
+	sink_index(sink, 3 * number + 1, swap ? c : b);
+	sink_index(sink, 3 * number + 2, swap ? b : c);
 }
 
 /*

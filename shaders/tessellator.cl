@@ -22,40 +22,33 @@ struct job {
 	uint32_t first_point, first_index, first_id;
 };
 
-/* G13 reads one lane for all in one instruction, but a lane of each one's choice in several. */
-INLINE uint32_t read_lane(uint32_t value, uint32_t lane, bool same_for_all)
+INLINE bool patch_equals_lane(struct patch patch, enum tess_domain domain, uint32_t lane)
 {
-	return same_for_all ? simd_broadcast(value, lane) : simd_read(value, lane);
+	uint32_t difference = 0;
+
+	UNROLL
+	for (uint32_t edge = 0; edge < domain_edges(domain); edge++)
+		difference |= patch.outer[edge] ^ simd_broadcast(patch.outer[edge], lane);
+	if (domain != TESS_ISOLINES)
+		difference |= patch.inner_u ^ simd_broadcast(patch.inner_u, lane);
+	if (domain == TESS_QUADS)
+		difference |= patch.inner_v ^ simd_broadcast(patch.inner_v, lane);
+	return difference == 0;
 }
 
-INLINE struct patch patch_of_lane(struct patch patch, enum tess_domain domain, uint32_t lane,
-				  bool same_for_all)
+/* Of the live lanes that have the same patch as a live lane, the one that writes the pattern. */
+INLINE uint32_t find_leader(struct patch patch, enum tess_domain domain, bool live)
 {
-	struct patch theirs = { .outer0 = read_lane(patch.outer0, lane, same_for_all),
-				.outer1 = read_lane(patch.outer1, lane, same_for_all) };
+	uint32_t leader = 0;
 
-	if (domain != TESS_ISOLINES) {
-		theirs.outer2 = read_lane(patch.outer2, lane, same_for_all);
-		theirs.inner_u = theirs.inner_v = read_lane(patch.inner_u, lane, same_for_all);
+	for (uint32_t left = simd_ballot(live); left;) {
+		uint32_t lane = top_bit(left);
+		bool same = patch_equals_lane(patch, domain, lane);
+
+		leader = same ? lane : leader;
+		left &= ~simd_ballot(same);
 	}
-	if (domain == TESS_QUADS) {
-		theirs.outer3 = read_lane(patch.outer3, lane, same_for_all);
-		theirs.inner_v = read_lane(patch.inner_v, lane, same_for_all);
-	}
-	return theirs;
-}
-
-/* The first lane of the unbroken run of live, equal patches that a live lane is in. */
-INLINE uint32_t run_leader(struct patch patch, enum tess_domain domain, bool live)
-{
-	uint32_t lane = simd_lane();
-	struct patch left = patch_of_lane(patch, domain, (lane - 1) % SIMD_LANES, false);
-	uint32_t difference = (left.outer0 ^ patch.outer0) | (left.outer1 ^ patch.outer1) |
-			      (left.outer2 ^ patch.outer2) | (left.outer3 ^ patch.outer3) |
-			      (left.inner_u ^ patch.inner_u) | (left.inner_v ^ patch.inner_v);
-	uint32_t followers = simd_ballot(difference == 0) & simd_ballot(live) << 1;
-
-	return top_bit(~followers & ((2u << lane) - 1));
+	return leader;
 }
 
 INLINE bool read_patch(struct patch *patch, CONSTANT struct tess_params *params,
@@ -80,38 +73,54 @@ INLINE void write_blocks(uint64_t heap, uint32_t first_block, uint32_t blocks, s
 		store_pair(heap, block, job.first_point - job.first_id, number);
 }
 
-/* `points` is 0 in a lane that has no pattern to write. */
-INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domain, uint64_t heap,
-		     bool wide, struct job mine, uint32_t points)
+INLINE struct sink job_sink(CONSTANT struct tess_params *params, uint64_t heap, bool wide,
+			    uint32_t first_point, uint32_t first_index, uint32_t first_id)
 {
+	return (struct sink){ heap, first_point, first_index, params->output, wide, first_id };
+}
+
+/* `points` is 0 in a lane that has no pattern to write. `jobs` has room for each lane's. */
+INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domain, uint64_t heap,
+		     bool wide, LOCAL volatile struct job *jobs, struct job mine, uint32_t points)
+{
+	if (domain != TESS_ISOLINES && points && mine.patch.inner_u == UNCUT) {
+		uncut_fill(job_sink(params, heap, wide, mine.first_point, mine.first_index,
+				    mine.first_id),
+			   domain);
+		points = 0;
+	}
+	if (!simd_ballot(points != 0))
+		return;
+
+	LOCAL volatile struct job *slot = &jobs[simd_lane()];
+
+	UNROLL
+	for (uint32_t edge = 0; edge < domain_edges(domain); edge++)
+		slot->patch.outer[edge] = mine.patch.outer[edge];
+	slot->patch.inner_u = mine.patch.inner_u;
+	slot->patch.inner_v = mine.patch.inner_v;
+	slot->first_point = mine.first_point;
+	slot->first_index = mine.first_index;
+	slot->first_id = mine.first_id;
+	local_barrier();
+
 	uint32_t small = popcount(simd_ballot(points - 1 < ALONE_MAX_POINTS));
 	uint32_t limit = SIMD_LANES == 1 ? points : umin(small * SET_UP_POINTS, ALONE_MAX_POINTS);
 	uint32_t together = simd_ballot(points > limit), alone = simd_ballot(points - 1 < limit);
 
 	/* One loop serves both kinds of team, so that the kernel holds the pattern's code once. */
 	while (alone | together) {
-		struct team team = { 0, 1 };
-		struct job job = mine;
-		bool works = !alone || (alone >> simd_lane() & 1);
+		uint32_t lane = simd_lane(), from = alone ? lane : top_bit(together);
+		struct team team = { alone ? 0 : lane, alone ? 1 : SIMD_LANES };
+		LOCAL const volatile struct job *job = &jobs[from];
+		bool works = !alone || (alone >> lane & 1);
 
-		if (!alone) {
-			uint32_t from = top_bit(together);
-
-			team = (struct team){ simd_lane(), SIMD_LANES };
-			job.patch = patch_of_lane(mine.patch, domain, from, true);
-			job.first_point = simd_broadcast(mine.first_point, from);
-			job.first_index = simd_broadcast(mine.first_index, from);
-			job.first_id = wide ? simd_broadcast(mine.first_id, from) : 0;
-			together ^= 1u << from;
-		}
+		together ^= alone ? 0 : 1u << from;
 		alone = 0;
-
-		struct sink sink = { heap, job.first_point, job.first_index, params->output,
-				     wide, job.first_id };
-
 		if (works)
-			patch_fill(sink, team, domain, params->spacing, job.patch,
-				   patch_count(job.patch, domain, params->spacing));
+			patch_fill(job_sink(params, heap, wide, job->first_point, job->first_index,
+					    job->first_id),
+				   team, domain, &job->patch);
 	}
 }
 
@@ -146,16 +155,17 @@ INLINE void write_slot(GLOBAL uint32_t *slot, enum tess_domain domain, uint32_t 
 	}
 }
 
-/* A run's leader lays out its points, then its indices, then its blocks. The others have blocks. */
-INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain domain, uint32_t number)
+/* A leader lays out its points, then its indices, then its blocks. The others have blocks. */
+INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain domain, uint32_t number,
+		      LOCAL struct job *jobs)
 {
 	GLOBAL struct heap *heap = POINTER(struct heap, params->heap);
 	uint64_t base = heap->base;
 	struct job job;
 	bool live = read_patch(&job.patch, params, domain, number);
-	struct patch_counts counts = patch_count(job.patch, domain, params->spacing);
+	struct patch_counts counts = patch_count(job.patch, domain);
 	uint32_t count = patch_index_count(counts, domain, params->output);
-	uint32_t leader = run_leader(job.patch, domain, live);
+	uint32_t leader = find_leader(job.patch, domain, live);
 	bool leads = live && leader == simd_lane();
 	uint32_t index_B = params->output == TESS_POINTS ? 0 : count * sizeof(uint16_t);
 	uint32_t pattern = leads ? counts.points + heap_units(index_B) : 0;
@@ -175,7 +185,7 @@ INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain doma
 		return;
 
 	write_blocks(base, first + pattern, blocks, job, number);
-	run_jobs(params, domain, base, false, job, leads ? counts.points : 0);
+	run_jobs(params, domain, base, false, jobs, job, leads ? counts.points : 0);
 }
 
 #ifdef __OPENCL_C_VERSION__
@@ -186,14 +196,14 @@ INLINE void tess_count(CONSTANT struct tess_params *params, enum tess_domain dom
 	GLOBAL uint32_t *counts = POINTER(uint32_t, params->counts);
 	struct patch patch;
 	bool live = read_patch(&patch, params, domain, number);
-	uint32_t count = patch_index_count(patch_count(patch, domain, params->spacing), domain,
-					   params->output);
+	uint32_t count = patch_index_count(patch_count(patch, domain), domain, params->output);
 
 	if (number < params->patch_count)
 		counts[number] = live ? count : 0;
 }
 
-INLINE void tess_emit(CONSTANT struct tess_params *params, enum tess_domain domain, uint32_t number)
+INLINE void tess_emit(CONSTANT struct tess_params *params, enum tess_domain domain, uint32_t number,
+		      LOCAL struct job *jobs)
 {
 	GLOBAL struct heap *heap = POINTER(struct heap, params->heap);
 	GLOBAL struct indexed_draw *draw = POINTER(struct indexed_draw, params->draw);
@@ -205,7 +215,7 @@ INLINE void tess_emit(CONSTANT struct tess_params *params, enum tess_domain doma
 		return;
 
 	bool live = read_patch(&job.patch, params, domain, number);
-	uint32_t points = live ? patch_count(job.patch, domain, params->spacing).points : 0;
+	uint32_t points = live ? patch_count(job.patch, domain).points : 0;
 
 	job.first_point = heap_take_together(heap, points + block_count(points));
 	if (job.first_point == HEAP_FULL) {
@@ -218,22 +228,29 @@ INLINE void tess_emit(CONSTANT struct tess_params *params, enum tess_domain doma
 	job.first_id = (job.first_point + points) << TESS_BLOCK_SHIFT;
 
 	write_blocks(base, job.first_point + points, block_count(points), job, number);
-	run_jobs(params, domain, base, true, job, points);
+	run_jobs(params, domain, base, true, jobs, job, points);
 }
 
-#define TESS_KERNEL(step, name, domain)                                                            \
-	kernel void tess_##step##_##name(CONSTANT struct tess_params *params)                      \
+#define TESS_KERNELS(name, domain)                                                                 \
+	kernel void tess_draw_##name(CONSTANT struct tess_params *params)                          \
 	{                                                                                          \
-		tess_##step(params, domain, get_global_id(0));                                     \
+		LOCAL struct job jobs[KERNEL_WORKGROUP_THREADS];                                   \
+		tess_draw(params, domain, get_global_id(0), jobs);                                 \
+	}                                                                                          \
+	kernel void tess_count_##name(CONSTANT struct tess_params *params)                         \
+	{                                                                                          \
+		tess_count(params, domain, get_global_id(0));                                      \
+	}                                                                                          \
+	kernel void tess_emit_##name(CONSTANT struct tess_params *params)                          \
+	{                                                                                          \
+		LOCAL struct job jobs[KERNEL_WORKGROUP_THREADS];                                   \
+		tess_emit(params, domain, get_global_id(0), jobs);                                 \
 	}
 
-#define TESS_KERNELS(step)                                                                         \
-	TESS_KERNEL(step, isolines, TESS_ISOLINES)                                                 \
-	TESS_KERNEL(step, triangles, TESS_TRIANGLES)                                               \
-	TESS_KERNEL(step, quads, TESS_QUADS)
+_Static_assert(KERNEL_WORKGROUP_THREADS == SIMD_LANES, "jobs are indexed by lane");
 
-TESS_KERNELS(draw)
-TESS_KERNELS(count)
-TESS_KERNELS(emit)
+TESS_KERNELS(isolines, TESS_ISOLINES)
+TESS_KERNELS(triangles, TESS_TRIANGLES)
+TESS_KERNELS(quads, TESS_QUADS)
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <json.h>
 #include <spawn.h>
+#include <spirv/unified1/spirv.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -13,6 +14,7 @@
 #include "util/file.h"
 
 #define MAX_SPIRV_B (64 << 20)
+#define SPIRV_HEADER_WORDS 5
 
 struct compile {
 	const char *path;
@@ -150,14 +152,25 @@ static bool compile_module(struct compile *compile, const uint32_t *words, size_
 	return ok || error_prefix(error, "%s: ", compile->path);
 }
 
-static bool compile_spirv(struct compile *compile, const char *path, bool validate,
-			  struct error *error)
+/* The validator refuses the loops that llvm-spirv writes. Our reader checks what it reads. */
+static bool is_opencl(const uint32_t *words, size_t count)
+{
+	for (size_t i = SPIRV_HEADER_WORDS;
+	     i + 1 < count && (words[i] & SpvOpCodeMask) == SpvOpCapability; i += 2) {
+		if (words[i + 1] == SpvCapabilityKernel)
+			return true;
+	}
+	return false;
+}
+
+static bool compile_spirv(struct compile *compile, const char *path, struct error *error)
 {
 	size_t size_B;
 	uint32_t *words = (void *)file_read(path, MAX_SPIRV_B, &size_B, error);
 	bool ok = words;
 
-	if (ok && validate && !spirv_validate(words, size_B / sizeof(*words), error))
+	if (ok && !is_opencl(words, size_B / sizeof(*words)) &&
+	    !spirv_validate(words, size_B / sizeof(*words), error))
 		ok = error_prefix(error, "%s: ", path);
 	ok = ok && compile_module(compile, words, size_B / sizeof(*words), error);
 	free(words);
@@ -192,7 +205,7 @@ static bool compile_opencl(struct compile *compile, struct error *error)
 		ok = error_set(error, ERROR_INPUT, "%s: does not compile as OpenCL C",
 			       compile->path);
 	else
-		ok = compile_spirv(compile, output, false, error);
+		ok = compile_spirv(compile, output, error);
 
 	close(fd);
 	free(output);
@@ -235,7 +248,7 @@ static bool compile_file(struct compile *compile, struct error *error)
 	if (!TEXT_CHOOSE(strrchr(path, '.') ?: "", suffixes, &kind, error))
 		return error_prefix(error, "%s: the suffix ", path);
 	if (!strcmp(suffixes[kind], ".spv"))
-		return compile_spirv(compile, path, true, error);
+		return compile_spirv(compile, path, error);
 	if (!strcmp(suffixes[kind], ".cl"))
 		return compile_opencl(compile, error);
 

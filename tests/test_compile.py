@@ -1,0 +1,63 @@
+"""`agxkit compile`, and what the built-in kernels may cost."""
+import json
+
+import pytest
+
+from harness import TOP, agxkit, run
+
+FULL_OCCUPANCY_HALF_REGISTERS = 104
+SHADER = """#version 450
+layout(location = 0) in vec4 colour;
+layout(location = 0) out vec4 result;
+void main() { result = floor(colour); }
+"""
+
+
+def stats(path):
+    return {shader["name"]: shader
+            for shader in json.loads(agxkit("compile", "--json", path).stdout)["shaders"]}
+
+
+@pytest.mark.parametrize("source", sorted((TOP / "shaders").glob("*.cl")), ids=lambda p: p.name)
+def test_kernels_need_no_scratch(source):
+    kernels = stats(source)
+    assert len(kernels) == 9 if source.stem == "tessellator" else kernels
+    for kernel in kernels.values():
+        assert kernel["scratch_bytes"] == kernel["spills"] == kernel["fills"] == 0, kernel
+        assert kernel["half_registers"] <= FULL_OCCUPANCY_HALF_REGISTERS, kernel
+
+
+def test_scratch_is_reported(tmp_path):
+    source = tmp_path / "array.cl"
+    source.write_text("""kernel void histogram(global uint *data) {
+        uint counts[256];
+        for (uint i = 0; i < 256; i++) counts[i] = data[i] * i;
+        for (uint i = 0; i < data[0]; i++) counts[data[i] % 256]++;
+        data[0] = counts[data[1] % 256];
+    }""")
+    assert stats(source)["histogram"]["scratch_bytes"] >= 1024
+
+
+def test_glsl_and_its_spirv_compile_alike(tmp_path):
+    source, module = tmp_path / "shader.frag", tmp_path / "shader.spv"
+    source.write_text(SHADER)
+    run("glslangValidator", "-G", source, "-o", module)
+    code = agxkit("compile", source).stdout
+    assert code.count("floor") == 4 and code == agxkit("compile", module).stdout
+    assert "ffloor" in agxkit("compile", "--ir", source).stdout
+    assert " scratch_bytes=0 spills=0 " in agxkit("compile", "--stats", source).stdout
+
+
+def test_every_stage_of_a_script():
+    assert len(stats(TOP / "examples/tiles.shader_test")) == 5
+
+
+@pytest.mark.parametrize("name, text, message", [
+    ("a.frag", SHADER.replace("floor", "flor"), "a.frag:4: 'flor'"),
+    ("a.cl", "\nkernel void k() { oops; }", "a.cl:2:"),
+    ("a.spv", "not SPIR-V at all", "a.spv: invalid SPIR-V"),
+    ("a.txt", SHADER, "a.txt: the suffix '.txt' is not one of .vert"),
+])
+def test_bad_files(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    assert message in agxkit("compile", tmp_path / name, status=2).stderr

@@ -1,0 +1,31 @@
+"""The examples give one picture on llvmpipe, on stock Mesa asahi on the model, and on our stack."""
+import itertools
+
+import numpy
+import pytest
+from PIL import Image
+
+import mesa
+from harness import TOP
+from scenes import on_agxkit
+
+EXAMPLES = sorted((TOP / "examples").glob("*.shader_test"))
+TERRAIN = TOP / "examples/terrain.shader_test"
+
+
+@pytest.mark.parametrize("script", EXAMPLES, ids=lambda path: path.stem)
+def test_three_renderers_agree(script):
+    renders = {"llvmpipe": mesa.on_llvmpipe(script), "asahi": mesa.on_asahi(script),
+               "agxkit": on_agxkit(script)}
+    assert {entry["stage"] for entry in renders["agxkit"].work if entry["instructions"]} >= \
+        {"compute", "vertex", "fragment"}
+    assert len(numpy.unique(renders["agxkit"].pixels.reshape(-1, 3), axis=0)) > 100
+
+    for a, b in itertools.combinations(renders, 2):
+        assert mesa.agreement(renders[a].pixels, renders[b].pixels) >= 0.995, (a, b)
+
+
+@pytest.mark.parametrize("path", ["vdm", "prefix-sum", "cpu"])
+def test_every_path_draws_the_readme_picture(path):
+    picture = numpy.array(Image.open(TOP / "docs/terrain.png").convert("RGB"))
+    assert mesa.agreement(on_agxkit(TERRAIN, "--tess-path", path).pixels, picture) >= 0.9995

@@ -14,7 +14,8 @@ libagxkit_shared = shared_library('agxkit', agxkit_object, link_language: 'c', s
 libagxkit_static = static_library('agxkit', agxkit_object, link_language: 'c',
                                   dependencies: libagxkit_needs, install: true)
 install_headers('agxkit.h')
-import('pkgconfig').generate(libagxkit_shared, description: 'SPIR-V in, pixels out, on Apple G13')
+import('pkgconfig').generate(libagxkit_shared, description: 'SPIR-V in, pixels out, on Apple G13',
+                             libraries_private: libagxkit_needs)
 
 libagxkit_dep = declare_dependency(link_with: libagxkit_shared, include_directories: '.')
 libagxkit_static_dep = declare_dependency(link_with: libagxkit_static, include_directories: '.',

@@ -247,6 +247,61 @@ TEST(structs_arrays_and_matrices_pass_through)
 	fixture_destroy(f);
 }
 
+TEST(uniforms_past_the_registers_are_loaded)
+{
+	enum {
+		COUNT = 400
+	};
+	char *sum = xasprintf("0");
+
+	for (unsigned i = 0; i < COUNT; i++) {
+		char *longer = xasprintf("%s + int(u[%u] != %u)", sum, i, i);
+
+		free(sum);
+		sum = longer;
+	}
+
+	char *vertex = xasprintf(
+		"uniform int u[%u]; out ivec2 id; void main() { id = ivec2(%s, u[gl_VertexID] - 390); }",
+		COUNT, sum);
+	struct fixture *f = fixture_create((struct pipe_options){ 0 },
+					   (const char *[IR_STAGE_COUNT]){ vertex });
+	uint32_t values[COUNT];
+
+	for (unsigned i = 0; i < COUNT; i++)
+		values[i] = i == 3 || i == 390 ? 0 : i;
+	assert_ok(f, pipe_program_set_uniform(f->state.program, "u", values, COUNT, &f->error));
+	capture_begin(f, (const char *[]){ "id" }, 1, ROOM_B);
+	fixture_draw(f,
+		     (struct pipe_draw){
+			     .topology = PIPE_POINTS, .first = 398, .count = 2, .instances = 1 });
+	expect(f, 0, "28 29");
+	fixture_destroy(f);
+	free(vertex);
+	free(sum);
+}
+
+TEST(attributes_follow_divisors_and_stay_in_their_buffers)
+{
+	const char *sources[IR_STAGE_COUNT] = {
+		[IR_STAGE_VERTEX] =
+			"layout(location = 0) in int a; layout(location = 5) in ivec4 b; out ivec3 id; void main() { id = ivec3(a, b.x, b.w); }",
+	};
+	struct fixture *f = fixture_create((struct pipe_options){ 0 }, sources);
+	struct pipe_slice words = fixture_buffer(f, (uint32_t[]){ 4, 5, 6 }, 12);
+	struct pipe_draw draw = {
+		.topology = PIPE_POINTS, .first = 2, .count = 2, .instances = 3, .base_instance = 1
+	};
+
+	f->state.attributes[0] = (struct pipe_attribute){ words, .stride_B = 4, .components = 1 };
+	f->state.attributes[5] = f->state.attributes[0];
+	f->state.attributes[5].divisor = 2;
+	capture_begin(f, (const char *[]){ "id" }, 1, ROOM_B);
+	fixture_draw(f, fixture_indirect(f, draw));
+	expect(f, 0, "651 651  651 651  661 661");
+	fixture_destroy(f);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -255,6 +310,8 @@ int main(void)
 		cmocka_unit_test(invocations_emit_strips_of_their_own_lengths_in_order),
 		cmocka_unit_test(streams_fill_their_buffers_and_count_what_did_not_fit),
 		cmocka_unit_test(a_tessellated_draw_is_captured_patch_by_patch),
+		cmocka_unit_test(uniforms_past_the_registers_are_loaded),
+		cmocka_unit_test(attributes_follow_divisors_and_stay_in_their_buffers),
 		cmocka_unit_test(structs_arrays_and_matrices_pass_through),
 	};
 

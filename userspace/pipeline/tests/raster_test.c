@@ -224,6 +224,70 @@ TEST(depth_is_read_back_at_any_size)
 	fixture_destroy(f);
 }
 
+TEST(a_point_s_coordinate_starts_at_its_top)
+{
+	const char *sources[IR_STAGE_COUNT] = {
+		[IR_STAGE_VERTEX] =
+			"void main() { gl_Position = vec4(0, 0, 0, 1); gl_PointSize = 16; }",
+		[IR_STAGE_FRAGMENT] =
+			"out vec4 c; void main() { c = vec4(gl_PointCoord.y * 32 / 255); }",
+	};
+	struct fixture *f = fixture_create((struct pipe_options){ 0 }, sources);
+
+	f->state.program_point_size = true;
+	fixture_draw(f, (struct pipe_draw){ .topology = PIPE_POINTS, .count = 1, .instances = 1 });
+	assert_int_equal(fixture_read(f), 16 * 16);
+	assert_int_equal(f->pixels[MIDDLE + 7][MIDDLE] & UINT8_MAX, 1);
+	assert_int_equal(f->pixels[MIDDLE - 8][MIDDLE] & UINT8_MAX, 31);
+	fixture_destroy(f);
+}
+
+TEST(a_geometry_shader_s_triangles_are_outlined)
+{
+	const char *geometry =
+		"layout(triangles) in; layout(triangle_strip, max_vertices = 3) out;"
+		"flat out int id;"
+		"void main() {"
+		"  for (int i = 0; i < 3; i++) { gl_Position = gl_in[i].gl_Position; id = 1; EmitVertex(); }"
+		"}";
+	const char *sources[IR_STAGE_COUNT] = {
+		[IR_STAGE_VERTEX] = square_sources[IR_STAGE_VERTEX],
+		[IR_STAGE_GEOMETRY] = geometry,
+		[IR_STAGE_FRAGMENT] = square_sources[IR_STAGE_FRAGMENT],
+	};
+	struct fixture *f = fixture_create((struct pipe_options){ 0 }, sources);
+
+	f->state.wireframe = true;
+	draw_and_probe(f, PIPE_TRIANGLES, "012", "11..1...");
+	fixture_destroy(f);
+}
+
+TEST(discarded_and_helper_lanes_write_no_memory)
+{
+	const char *fragment =
+		"layout(binding = 0) buffer Counts { uint before, after; }; out vec4 colour;"
+		"void main() {"
+		"  atomicAdd(before, 1);"
+		"  if (int(gl_FragCoord.x) % 2 == 1 || !gl_FrontFacing) discard;"
+		"  atomicAdd(after, 1);"
+		"  colour = vec4(dFdx(gl_FragCoord.x) + 1);"
+		"}";
+	const char *sources[IR_STAGE_COUNT] = {
+		[IR_STAGE_VERTEX] = square_sources[IR_STAGE_VERTEX],
+		[IR_STAGE_FRAGMENT] = fragment,
+	};
+	struct fixture *f = fixture_create((struct pipe_options){ 0 }, sources);
+	const unsigned covered = (HIGH - LOW) * (HIGH - LOW);
+
+	f->state.bindings.storage_buffers[0] = fixture_buffer(f, NULL, 8);
+	fixture_draw(
+		f, (struct pipe_draw){ .topology = PIPE_TRIANGLE_FAN, .count = 4, .instances = 1 });
+	assert_int_equal(fixture_read(f), covered / 2);
+	assert_memory_equal(f->state.bindings.storage_buffers[0].buffer->map,
+			    ((uint32_t[]){ covered, covered / 2 }), 8);
+	fixture_destroy(f);
+}
+
 TEST(every_stage_can_have_a_stack)
 {
 #define LOOK_UP                                                                                    \
@@ -256,6 +320,9 @@ int main(void)
 		cmocka_unit_test(an_outlined_draw_captures_its_triangles),
 		cmocka_unit_test(a_geometry_shader_chooses_the_layer),
 		cmocka_unit_test(the_passthrough_does_not_copy_the_layer),
+		cmocka_unit_test(a_point_s_coordinate_starts_at_its_top),
+		cmocka_unit_test(a_geometry_shader_s_triangles_are_outlined),
+		cmocka_unit_test(discarded_and_helper_lanes_write_no_memory),
 		cmocka_unit_test(every_stage_can_have_a_stack),
 		cmocka_unit_test(depth_is_read_back_at_any_size),
 	};

@@ -3,6 +3,7 @@ import json
 
 import numpy
 import pytest
+from PIL import Image
 
 import mesa
 from scenes import on_agxkit, run_scripts
@@ -93,7 +94,7 @@ def test_partial_and_empty_draws(script, draw, picture, path, indirect):
 def test_a_full_heap_is_an_error_not_a_hole(script, path):
     big = script(STRIPES + "uniform float level 64\n" + DRAW_ALL + probes("#" * 8))
     run_scripts(big, "--tess-path", path)
-    done = run_scripts(big, "--tess-path", path, "--heap", 256, status=1)
+    done = run_scripts(big, "--tess-path", path, "--heap", 128, status=1)
     assert "heap" in done.stderr and "pixel" not in done.stderr
 
 
@@ -128,7 +129,8 @@ patch parameter vertices 1
 draw arrays GL_PATCHES 0 {patches}
 """)
     number = numpy.arange(1024 * height)
-    red = on_agxkit(path, *options.split()).pixels[::-1, :, 0].ravel()
+    run_scripts(path, "--png", path.with_suffix(".png"), *options.split())
+    red = numpy.array(Image.open(path.with_suffix(".png")))[::-1, :, 0].ravel()
     assert (red == numpy.where(number < patches, number % 5, 0)).all()
 
 

@@ -31,6 +31,16 @@ INLINE void read_component_floats(struct wave *wave, const struct isa_operand *o
 	read_plain_floats(wave, &part, out);
 }
 
+INLINE void differentiate(const float *restrict u, float *restrict dx, float *restrict dy)
+{
+	for (unsigned i = 0; i < LANES; i += QUAD_LANES) {
+		dx[i] = dx[i + 1] = u[i + 1] - u[i];
+		dx[i + 2] = dx[i + 3] = u[i + 3] - u[i + 2];
+		dy[i] = dy[i + 2] = u[i + 2] - u[i];
+		dy[i + 1] = dy[i + 3] = u[i + 3] - u[i + 1];
+	}
+}
+
 INLINE void read_lod(struct wave *wave, const struct isa_instr *isa, struct operands *in)
 {
 	const struct isa_operand *lod = &isa->src[1];
@@ -43,16 +53,11 @@ INLINE void read_lod(struct wave *wave, const struct isa_instr *isa, struct oper
 	}
 
 	for (unsigned axis = 0; axis < axes; axis++) {
-		const float *u = in->at.coordinates[axis];
-
 		if (has_gradients(isa)) {
 			read_component_floats(wave, lod, 2 * axis, in->dx[axis]);
 			read_component_floats(wave, lod, 2 * axis + 1, in->dy[axis]);
 		} else if (has_implicit_lod(wave, isa)) {
-			foreach_lane(i) {
-				in->dx[axis][i] = u[i | 1] - u[i & ~1];
-				in->dy[axis][i] = u[i | 2] - u[i & ~2];
-			}
+			differentiate(in->at.coordinates[axis], in->dx[axis], in->dy[axis]);
 		}
 	}
 
@@ -78,7 +83,7 @@ INLINE void read_lod(struct wave *wave, const struct isa_instr *isa, struct oper
 
 INLINE void read_operands(struct wave *wave, const struct isa_instr *isa, struct operands *in)
 {
-	struct isa_operand offsets = component(&isa->src[5], isa->compare);
+	struct isa_operand offsets = component(&isa->src[5], isa->compare), none = { 0 };
 	lane_bits scratch;
 
 	image_read_coordinates(wave, isa, in->at.positions, in->at.layer, in->at.sample);
@@ -89,13 +94,13 @@ INLINE void read_operands(struct wave *wave, const struct isa_instr *isa, struct
 	if (isa->compare)
 		read_plain_floats(wave, &isa->src[5], in->at.reference);
 
-	const uint32_t *packed = isa->has_offset ? read_bits(wave, &offsets, scratch) : NULL;
+	const uint32_t *packed = read_bits(wave, isa->has_offset ? &offsets : &none, scratch);
 
 	for (unsigned axis = 0; axis < dim_axes(isa->dim); axis++)
 		foreach_lane(i)
 			in->at.offsets[axis][i] =
-				packed ? sign_extend(packed[i] >> OFFSET_BITS * axis, OFFSET_BITS) :
-					 0;
+				(int32_t)(packed[i] << (32 - OFFSET_BITS * (axis + 1))) >>
+				(32 - OFFSET_BITS);
 }
 
 static void bind_sampler(struct sampling *s, const struct wave *wave, unsigned index)
@@ -135,7 +140,7 @@ INLINE void read_lanes(const struct sampling *s, const struct isa_instr *isa,
 		return;
 	}
 
-	if (derivatives)
+	if (derivatives && (isa->query_lod || sampling_needs_lod(s)))
 		sample_lod(s, &in->at, in->dx, in->dy, lod);
 	foreach_lane(i)
 		lod[i] = MAX(lod[i] + in->lod[i], in->min_lod[i]);

@@ -11,37 +11,45 @@
 #define PATCH_TEXELS (PATCH_SIDE * PATCH_SIDE)
 #define EVERY_BYTE 0x0101010101010101
 
-/* In every tiling, an element's offset is the sum of a part for its column and one for its row. */
-INLINE uint64_t column_offset_B(const struct image *image, const struct image_level *level,
-				unsigned x)
+/* In a tiled level, an element's number is the sum of a part for its column and one for its row. */
+INLINE uint32_t tiled_column(const struct image_level *level, unsigned x)
 {
-	unsigned width_log2 = level->tile_width_log2, height_log2 = level->tile_height_log2;
-	uint32_t element = x >> width_log2 << (width_log2 + height_log2) |
-			   spread_bits(x & ((1u << width_log2) - 1));
-
-	return (uint64_t)(image->tiling == G13_TILING_LINEAR ? x : element) *
-	       (image->samples * image->format.size_B);
+	return x >> level->tile_width_log2 << (level->tile_width_log2 + level->tile_height_log2) |
+	       spread_bits(x & ((1u << level->tile_width_log2) - 1));
 }
 
-INLINE uint64_t row_offset_B(const struct image *image, const struct image_level *level, unsigned y)
+INLINE uint32_t tiled_row(const struct image_level *level, unsigned y)
 {
-	unsigned width_log2 = level->tile_width_log2, height_log2 = level->tile_height_log2;
-	uint32_t element = (y >> height_log2) * level->tiles_per_row << (width_log2 + height_log2) |
-			   spread_bits(y & ((1u << height_log2) - 1)) << 1;
-
-	return image->tiling == G13_TILING_LINEAR ?
-		       (uint64_t)y * (uint32_t)image->row_stride_B :
-		       (uint64_t)element * (image->samples * image->format.size_B);
+	return (y >> level->tile_height_log2) * level->tiles_per_row
+		       << (level->tile_width_log2 + level->tile_height_log2) |
+	       spread_bits(y & ((1u << level->tile_height_log2) - 1)) << 1;
 }
 
 /* Rounded down to the texel's size, so that no texel straddles two pages. */
-INLINE uint64_t element_address(const struct image *image, const struct image_level *level,
+INLINE uint64_t address_if(bool linear, const struct image *image, const struct image_level *level,
+			   unsigned x, unsigned y, unsigned layer, unsigned sample)
+{
+	uint32_t element = linear ? x : tiled_column(level, x) + tiled_row(level, y);
+	uint64_t size_log2 = __builtin_ctz(image->format.size_B);
+
+	return (image->address + level->offset_B + layer * image->layer_stride_B +
+		(linear ? y * image->row_stride_B : 0) +
+		((uint64_t)(element * image->samples + sample) << size_log2)) &
+	       UINT64_MAX << size_log2;
+}
+
+static uint64_t element_address(const struct image *image, const struct image_level *level,
 				unsigned x, unsigned y, unsigned layer, unsigned sample)
 {
-	return (image->address + level->offset_B + layer * image->layer_stride_B +
-		column_offset_B(image, level, x) + row_offset_B(image, level, y) +
-		sample * image->format.size_B) &
-	       -(uint64_t)image->format.size_B;
+	return address_if(image->tiling == G13_TILING_LINEAR, image, level, x, y, layer, sample);
+}
+
+INLINE void find_addresses(bool linear, const struct image *image, const struct image_level *level,
+			   const struct lane_positions *at, uint64_t *restrict addresses)
+{
+	foreach_lane(i)
+		addresses[i] = address_if(linear, image, level, at->x[i], at->y[i], at->layer[i],
+					  at->sample[i]);
 }
 
 static unsigned patch_width(const struct image *image)
@@ -140,13 +148,20 @@ INLINE void read_words(struct worker *worker, const uint64_t addresses[LANES], u
 		       unsigned size_B, lane_bits words[4])
 {
 	unsigned count = DIV_ROUND_UP(size_B, sizeof(uint32_t));
+	uint64_t page = UINT64_MAX;
+	const uint8_t *mapped = NULL;
 
 	memset(words, 0, count * sizeof(lane_bits));
 	foreach_bit(i, lanes) {
-		const uint8_t *texel = mmu_map(worker, addresses[i], false, "image");
+		size_t offset_B = addresses[i] % MODEL_PAGE_B;
 
+		if (unlikely(addresses[i] - offset_B != page)) {
+			mapped =
+				(uint8_t *)mmu_map(worker, addresses[i], false, "image") - offset_B;
+			page = addresses[i] - offset_B;
+		}
 		for (unsigned w = 0; w < count; w++)
-			memcpy(&words[w][i], texel + w * sizeof(uint32_t),
+			memcpy(&words[w][i], mapped + offset_B + w * sizeof(uint32_t),
 			       MIN(size_B, sizeof(uint32_t)));
 	}
 }
@@ -208,9 +223,10 @@ VECTORISED void image_read(struct worker *worker, const struct image *image, uns
 		return;
 	}
 
-	foreach_lane(i)
-		addresses[i] = element_address(image, &image->levels[level], at->x[i], at->y[i],
-					       at->layer[i], at->sample[i]);
+	if (image->tiling == G13_TILING_LINEAR)
+		find_addresses(true, image, &image->levels[level], at, addresses);
+	else
+		find_addresses(false, image, &image->levels[level], at, addresses);
 	if (image->levels[level].metadata)
 		find_solid_patches(worker, image, level, at, lanes, addresses);
 	WITH_CONSTANT(size_B, read_words(worker, addresses, lanes, size_B, words));
@@ -241,11 +257,13 @@ INLINE void copy_patch(struct worker *worker, const struct image *image,
 		patch_make_plain(worker, image, at);
 
 	for (unsigned x = 0; x < part.width; x++) {
-		uint32_t column_B = column_offset_B(image, level, at->x + x) -
-				    column_offset_B(image, level, at->x);
+		uint32_t column =
+			image->tiling == G13_TILING_LINEAR ?
+				x :
+				tiled_column(level, at->x + x) - tiled_column(level, at->x);
 
 		for (unsigned sample = 0; sample < image->samples; sample++) {
-			offsets_B[count] = solid ? 0 : column_B + sample * size_B;
+			offsets_B[count] = solid ? 0 : (column * image->samples + sample) * size_B;
 			host_offsets_B[count++] =
 				x * part.pixel_stride_B + sample * part.sample_stride_B;
 		}

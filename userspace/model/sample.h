@@ -36,6 +36,13 @@ INLINE int sampling_size(const struct sampling *s, unsigned level, unsigned axis
 	return axis == 0 ? l->width : axis == 1 ? l->height : l->layers;
 }
 
+INLINE bool sampling_needs_lod(const struct sampling *s)
+{
+	return s->sampler.minify != s->sampler.magnify ||
+	       (s->sampler.mip_filter != G13_MIP_FILTER_NONE &&
+		s->image->last_level > s->image->first_level);
+}
+
 /* The lanes that have the same value as this one. */
 INLINE uint32_t lanes_like(const uint32_t *values, unsigned lane)
 {

@@ -130,6 +130,7 @@ INLINE void read_lanes(const struct sampling *s, const struct isa_instr *isa,
 		       union lane_texels *out)
 {
 	lane_floats lod = { 0 };
+	struct probes probes;
 
 	if (isa->op == ISA_OP_TEXTURE_LOAD) {
 		sample_fetch(s, &in->at, in->lod, lanes, out);
@@ -141,11 +142,13 @@ INLINE void read_lanes(const struct sampling *s, const struct isa_instr *isa,
 	}
 
 	if (derivatives && (isa->query_lod || sampling_needs_lod(s)))
-		sample_lod(s, &in->at, in->dx, in->dy, lod);
+		sample_lod(s, &in->at, in->dx, in->dy, lod, &probes);
 	foreach_lane(i)
 		lod[i] = MAX(lod[i] + in->lod[i], in->min_lod[i]);
 	if (isa->query_lod)
 		sample_query_lod(s, lod, out);
+	else if (derivatives && sampling_is_anisotropic(s))
+		sample_probes(s, &in->at, &probes, lod, lanes, out);
 	else
 		sample_filter(s, &in->at, lod, lanes, out);
 }

@@ -30,29 +30,51 @@ static void face_derivatives(const struct lookups *in, const lane_floats change[
 	}
 }
 
-VECTORISED void sample_lod(const struct sampling *s, const struct lookups *in,
-			   const lane_floats dx[3], const lane_floats dy[3], float *restrict lod)
+/* Of a derivative, in texels of the first level. */
+INLINE void squared_length(const struct sampling *s, const struct lookups *in,
+			   const lane_floats change[3], float *restrict out)
 {
-	lane_floats face_dx[2], face_dy[2], x2 = { 0 }, y2 = { 0 };
+	lane_floats on_face[2];
 
 	if (s->is_cube) {
-		face_derivatives(in, dx, face_dx);
-		face_derivatives(in, dy, face_dy);
-		dx = face_dx;
-		dy = face_dy;
+		face_derivatives(in, change, on_face);
+		change = on_face;
 	}
+	memset(out, 0, sizeof(lane_floats));
 	for (unsigned axis = 0; axis < sampling_axes(s); axis++) {
 		float size = s->sampler.pixel_coordinates ?
 				     1 :
 				     sampling_size(s, s->image->first_level, axis);
 
-		foreach_lane(i) {
-			x2[i] += (dx[axis][i] * size) * (dx[axis][i] * size);
-			y2[i] += (dy[axis][i] * size) * (dy[axis][i] * size);
-		}
+		foreach_lane(i)
+			out[i] += (change[axis][i] * size) * (change[axis][i] * size);
 	}
+}
+
+VECTORISED void sample_lod(const struct sampling *s, const struct lookups *in,
+			   const lane_floats dx[3], const lane_floats dy[3], float *restrict lod,
+			   struct probes *probes)
+{
+	lane_floats x2, y2;
+
+	squared_length(s, in, dx, x2);
+	squared_length(s, in, dy, y2);
 	foreach_lane(i)
 		lod[i] = 0.5f * quick_log2(fabsf(MAX(x2[i], y2[i])));
+	if (!sampling_is_anisotropic(s))
+		return;
+
+	/* Probes closer than a texel would add nothing. */
+	foreach_lane(i) {
+		float ratio = sqrtf(MAX(x2[i], y2[i]) / MAX(MIN(x2[i], y2[i]), 1));
+
+		probes->count[i] =
+			float_clamp(ceilf(filter_snap(ratio)), 1, s->sampler.max_anisotropy);
+		lod[i] -= quick_log2(float_clamp(ratio, 1, probes->count[i]));
+	}
+	for (unsigned axis = 0; axis < s->axes; axis++)
+		foreach_lane(i)
+			probes->span[axis][i] = x2[i] >= y2[i] ? dx[axis][i] : dy[axis][i];
 }
 
 INLINE float clamp_lod(const struct sampling *s, float lod)
@@ -164,6 +186,32 @@ VECTORISED void sample_filter(const struct sampling *s, const struct lookups *in
 			filter_blend(&texels, &next, fractions);
 		}
 		swizzle(s, &texels, alike, out);
+	}
+}
+
+void sample_probes(const struct sampling *s, const struct lookups *in, const struct probes *probes,
+		   const float *lod, uint32_t lanes, union lane_texels *out)
+{
+	struct lookups moved = *in;
+
+	for (unsigned n = 0; lanes; n++) {
+		lane_floats weight = { 0 };
+		union lane_texels texels;
+		uint32_t unfinished = 0;
+
+		foreach_bit(i, lanes) {
+			float along = (n + 1) / (probes->count[i] + 1) - 0.5f;
+
+			for (unsigned axis = 0; probes->count[i] > 1 && axis < s->axes; axis++)
+				moved.coordinates[axis][i] =
+					in->coordinates[axis][i] + along * probes->span[axis][i];
+			weight[i] = 1.0f / (n + 1);
+			unfinished |= (uint32_t)(n + 1 < probes->count[i]) << i;
+		}
+		sample_filter(s, &moved, lod, lanes, n ? &texels : out);
+		if (n)
+			filter_blend(out, &texels, weight);
+		lanes = unfinished;
 	}
 }
 

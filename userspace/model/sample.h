@@ -23,6 +23,11 @@ struct lookups {
 	lane_ints offsets[3];
 };
 
+/* An anisotropic filter averages `count` lookups, spread evenly along `span`. */
+struct probes {
+	lane_floats count, span[3];
+};
+
 /* The axes along which texels are filtered. */
 INLINE unsigned sampling_axes(const struct sampling *s)
 {
@@ -36,9 +41,15 @@ INLINE int sampling_size(const struct sampling *s, unsigned level, unsigned axis
 	return axis == 0 ? l->width : axis == 1 ? l->height : l->layers;
 }
 
+INLINE bool sampling_is_anisotropic(const struct sampling *s)
+{
+	return s->sampler.max_anisotropy > 1 && s->sampler.minify == G13_FILTER_LINEAR &&
+	       !texel_is_integer(&s->image->format);
+}
+
 INLINE bool sampling_needs_lod(const struct sampling *s)
 {
-	return s->sampler.minify != s->sampler.magnify ||
+	return s->sampler.minify != s->sampler.magnify || sampling_is_anisotropic(s) ||
 	       (s->sampler.mip_filter != G13_MIP_FILTER_NONE &&
 		s->image->last_level > s->image->first_level);
 }
@@ -65,16 +76,21 @@ INLINE void lanes_merge(union lane_texels *restrict into, const union lane_texel
 			into->u[c][i] = lanes >> i & 1 ? from->u[c][i] : into->u[c][i];
 }
 
-/* From the coordinates' derivatives in x and y; before any clamp, relative to the first level. */
+/*
+ * From the coordinates' derivatives in x and y; before any clamp, relative to the first level.
+ * `probes` is set if the sampling is anisotropic.
+ */
 void sample_lod(const struct sampling *s, const struct lookups *in, const lane_floats dx[3],
-		const lane_floats dy[3], float *lod);
+		const lane_floats dy[3], float *lod, struct probes *probes);
 
 /* Gives the level that a LOD selects, with the fraction of the next, and then the LOD itself. */
 void sample_query_lod(const struct sampling *s, const float *lod, union lane_texels *out);
 
-/* These three apply the texture's swizzle. Only the results of `lanes` mean anything. */
+/* These apply the texture's swizzle. Only the results of `lanes` mean anything. */
 void sample_filter(const struct sampling *s, const struct lookups *in, const float *lod,
 		   uint32_t lanes, union lane_texels *out);
+void sample_probes(const struct sampling *s, const struct lookups *in, const struct probes *probes,
+		   const float *lod, uint32_t lanes, union lane_texels *out);
 void sample_gather(const struct sampling *s, const struct lookups *in, unsigned channel,
 		   uint32_t lanes, union lane_texels *out);
 void sample_fetch(const struct sampling *s, const struct lookups *in, const float *lod,

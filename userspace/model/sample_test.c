@@ -117,9 +117,28 @@ TEXTURE_TEST(the_lod_is_the_log_of_the_longer_derivative)
 		dx[1][i] = 0.4f * (i + 1) / 8;
 		dy[1][i] = 0.7f / 8;
 	}
-	sample_lod(&s, &(struct lookups){ 0 }, dx, dy, lod);
+	sample_lod(&s, &(struct lookups){ 0 }, dx, dy, lod, NULL);
 	foreach_lane(i)
 		assert_near(lod[i], log2f(MAX(0.5f * (i + 1), 0.7f)));
+}
+
+TEXTURE_TEST(anisotropy_averages_a_finer_level_along_the_longer_derivative)
+{
+	struct sampling s =
+		numbered(G13_DIMENSION_2D, 16,
+			 SAMPLER(LINEAR, .mip_filter = G13_MIP_FILTER_LINEAR, .max_anisotropy = 4));
+	struct lookups in = { .coordinates = { { 0.5f / 16 }, { 0.5f / 16 } } };
+	lane_floats dx[3] = { { 1 / 16.f, 1 / 16.f } }, dy[3] = { [1] = { 3 / 16.f, 1 } }, lod;
+	union lane_texels out;
+	struct probes probes;
+
+	sample_lod(&s, &in, dx, dy, lod, &probes);
+	assert_near(lod[0], 0);
+	assert_near(lod[1], 2);
+
+	/* The three probes are 0.75 rows apart, and the first is clamped. */
+	sample_probes(&s, &in, &probes, lod, 1, &out);
+	assert_near(out.f[0][0], (0 + 0 + 7.5f) / 3);
 }
 
 TEXTURE_TEST(cubes_filter_across_edges_unless_they_have_seams)
@@ -163,6 +182,7 @@ int main(void)
 		cmocka_unit_test(gl_clamp_is_half_border_and_follows_the_offset),
 		cmocka_unit_test(each_lane_has_its_own_level),
 		cmocka_unit_test(the_lod_is_the_log_of_the_longer_derivative),
+		cmocka_unit_test(anisotropy_averages_a_finer_level_along_the_longer_derivative),
 		cmocka_unit_test(cubes_filter_across_edges_unless_they_have_seams),
 		cmocka_unit_test(gathers_go_round_from_the_bottom_left),
 		cmocka_unit_test(comparison_comes_before_filtering),

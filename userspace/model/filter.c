@@ -114,6 +114,9 @@ static union texel border_colour(const struct sampling *s)
 			format.widths[c] = MAX(format.widths[c], 16);
 		bits[c] = s->border[c] & BIT_MASK(format.widths[c]);
 	}
+
+	/* The border of an sRGB texture is linear already, which is why it has more bits. */
+	format.srgb_mask = 0;
 	if (format.channels == G13_CHANNELS_R9G9B9E5)
 		format.channels = G13_CHANNELS_R16G16B16A16;
 	return texel_decode(&format, bits);
@@ -152,7 +155,7 @@ static void cross_faces(struct lane_positions *at, uint32_t lanes, int size)
 }
 
 /* Bit n of `corner` picks the second texel on axis n. */
-static VECTORISED void read_corner(const struct sampling *s, const struct lookups *in,
+static VECTORISED void read_texels(const struct sampling *s, const struct lookups *in,
 				   const struct footprint *f, unsigned corner, uint32_t lanes,
 				   union lane_texels *out)
 {
@@ -196,6 +199,37 @@ static VECTORISED void read_corner(const struct sampling *s, const struct lookup
 							  in->reference[i],
 					       out->f[0][i]);
 	}
+}
+
+/* Beyond a cube's corner there is no texel. The mean of the three that meet there stands in. */
+static void mend_cube_corner(const struct sampling *s, const struct lookups *in,
+			     const struct footprint *f, unsigned corner, uint32_t lanes,
+			     union lane_texels *out)
+{
+	union lane_texels mean, next;
+	lane_floats weight;
+
+	for (unsigned n = 0; n < 3; n++) {
+		read_texels(s, in, f, corner ^ (n + 1), lanes, n ? &next : &mean);
+		foreach_lane(i)
+			weight[i] = 1.0f / (n + 1);
+		if (n)
+			filter_blend(&mean, &next, weight);
+	}
+	lanes_merge(out, &mean, lanes);
+}
+
+static void read_corner(const struct sampling *s, const struct lookups *in,
+			const struct footprint *f, unsigned corner, uint32_t lanes,
+			union lane_texels *out)
+{
+	read_texels(s, in, f, corner, lanes, out);
+	if (!f->crosses_faces || texel_is_integer(&s->image->format))
+		return;
+
+	lanes &= f->outside[0][corner & 1] & f->outside[1][corner >> 1];
+	if (lanes)
+		mend_cube_corner(s, in, f, corner, lanes, out);
 }
 
 VECTORISED void filter_blend(union lane_texels *restrict into,

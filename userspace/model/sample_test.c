@@ -76,6 +76,22 @@ TEXTURE_TEST(wrap_modes)
 	}
 }
 
+TEXTURE_TEST(an_srgb_border_is_linear_in_12_bits)
+{
+	struct sampling s = {
+		bench.worker,
+		bench_image(bench_texture((struct g13_texture){ .dimension = G13_DIMENSION_2D,
+								.channels = G13_CHANNELS_R8G8B8A8,
+								.srgb = true,
+								.width = 1,
+								.height = 1 })),
+		SAMPLER(.wrap_s = G13_WRAP_CLAMP_TO_BORDER, .border = G13_BORDER_CUSTOM),
+		.border = { 819 }, .axes = 2
+	};
+
+	assert_near(sample(&s, -1, 0, 0, 0), 0.2f);
+}
+
 TEXTURE_TEST(gl_clamp_is_half_border_and_follows_the_offset)
 {
 	struct sampling s =
@@ -147,6 +163,7 @@ TEXTURE_TEST(cubes_filter_across_edges_unless_they_have_seams)
 
 	/* On +z at its edge with +x, in the top row. */
 	assert_near(sample(&s, 1, 0.5f, 1, 0), (401 + 0) / 2.f);
+	assert_near(sample(&s, 1, 1, 1, 0), (401 + 0 + 211) / 3.f);
 	s.sampler.cube_seams = true;
 	assert_near(sample(&s, 1, 0.5f, 1, 0), 401);
 }
@@ -179,6 +196,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(linear_filters_reproduce_a_ramp),
 		cmocka_unit_test(wrap_modes),
+		cmocka_unit_test(an_srgb_border_is_linear_in_12_bits),
 		cmocka_unit_test(gl_clamp_is_half_border_and_follows_the_offset),
 		cmocka_unit_test(each_lane_has_its_own_level),
 		cmocka_unit_test(the_lod_is_the_log_of_the_longer_derivative),

@@ -46,7 +46,7 @@ bool texel_format_init(struct texel_format *format, enum g13_channels channels,
 
 	switch (type) {
 	case G13_CHANNEL_TYPE_UNORM:
-		return widths[0] && widths[0] <= 16;
+		return srgb_mask ? widths[0] == 8 : widths[0] && widths[0] <= 16;
 	case G13_CHANNEL_TYPE_SNORM:
 		return widths[0] >= 8 && widths[0] <= 16;
 	case G13_CHANNEL_TYPE_UINT:
@@ -127,12 +127,6 @@ const float *srgb_table(void)
 	return srgb_values;
 }
 
-static uint32_t srgb_decode(unsigned width, uint32_t bits)
-{
-	return float_bits(width == 8 ? srgb_table()[bits & UINT8_MAX] :
-				       srgb_to_linear(unorm_to_float(bits, width)));
-}
-
 static bool is_srgb(const struct texel_format *format, unsigned c)
 {
 	return format->type == G13_CHANNEL_TYPE_UNORM && format->srgb_mask >> c & 1;
@@ -203,7 +197,7 @@ union texel texel_decode(const struct texel_format *format, const uint32_t bits[
 		else if (!width)
 			texel.u[c] = absent_channel(format, c);
 		else if (is_srgb(format, c))
-			texel.u[c] = srgb_decode(width, bits[c]);
+			texel.f[c] = srgb_table()[bits[c] & UINT8_MAX];
 		else
 			texel.u[c] = channel_decode(format->type, width, bits[c]);
 	}
@@ -243,8 +237,7 @@ VECTORISED void texel_decode_lanes(const struct texel_format *format, const lane
 			const float *table = srgb_table();
 
 			foreach_lane(i)
-				out->u[c][i] = width == 8 ? float_bits(table[out->u[c][i]]) :
-							    srgb_decode(width, out->u[c][i]);
+				out->f[c][i] = table[out->u[c][i] & UINT8_MAX];
 		} else if (format->type == G13_CHANNEL_TYPE_UNORM) {
 			channel_decode_lanes(G13_CHANNEL_TYPE_UNORM, width, out->u[c]);
 		} else if (format->type == G13_CHANNEL_TYPE_SNORM) {

@@ -1,11 +1,21 @@
+cases_h = custom_target(input: 'cases.cl', kwargs: opencl_kernels) # and cases.spv beside it
+
+modules = [cases_h]
+foreach source : ['many.frag', 'many.tesc']
+  modules += custom_target(input: source, output: source + '.spv',
+    command: [find_program('glslangValidator'), '--quiet', '-G', '-o', '@OUTPUT@', '@INPUT@'],
+  )
+endforeach
+modules_dep = declare_dependency(
+  compile_args: '-DMODULES_FOLDER="@0@"'.format(meson.current_build_dir()),
+)
+
 # These run the compiler's output on the model, which the compiler itself knows nothing of.
 on_model = files('run.c', '../../userspace/model/test_rig.c')
 
 unit_tests += {
-  'compiler-kernels': [
-    [files('kernels_test.c'), on_model, custom_target(input: 'cases.cl', kwargs: opencl_kernels)],
-    model_dep,
-  ],
+  'compiler-kernels': [[files('kernels_test.c'), on_model, cases_h], model_dep],
+  'compiler-malformed': [[files('malformed_test.c'), modules], [compiler_dep, modules_dep]],
   'compiler-random': [
     [files('interpret.c', 'random_program.c', 'random_test.c'), on_model],
     [compiler_dep, model_dep],

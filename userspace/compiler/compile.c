@@ -44,6 +44,7 @@ static void lower(struct ir_shader *shader)
 	}
 	opt_fuse(shader);
 	opt_dead_code(shader);
+	opt_sink(shader);
 }
 
 /* A whole workgroup must fit on one core. The steps are those that Mesa's driver uses. */

@@ -170,7 +170,7 @@ enum ir_op_flags {
 	X(STORE_VARYING, store_varying, 0)      /* (value) .base = word of the vertex's output */  \
 	/*                                                                                         \
 	 * Interpolates varying .base, a number of the caller's choosing, as .mode (enum           \
-	 * ir_interp) says. The binary lists the coefficient registers that this needs.            \
+	 * ir_interp) says. One varying has one mode. The binary lists the coefficients.           \
 	 */                                                                                        \
 	X(LOAD_VARYING, load_varying, IR_PURE)                                                     \
 	/* .base = byte in the sample, .format; .mask = channels (0: the first .comps) */          \

@@ -18,6 +18,7 @@ compiler_sources = files(
   'opt_flatten.c',
   'opt_fuse.c',
   'opt_phis.c',
+  'opt_sink.c',
   'opt_sink_inputs.c',
   'opt_vectorize.c',
   'optimize.c',

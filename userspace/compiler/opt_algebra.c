@@ -44,6 +44,8 @@ static ir_value simplify_integer_imm(struct ir_builder *b, struct ir_instr *inst
 	case IR_IADD:
 		if (ir_is_op_imm(x, IR_IADD))
 			return alu_imm(b, IR_IADD, x->src[0], x->src[1]->imm + y);
+		if (x->op == IR_ISUB && ir_is_const(x->src[0]))
+			return ir_isub(b, ir_const(b, x->bits, x->src[0]->imm + y), x->src[1]);
 		return y ? NULL : x;
 	case IR_ISUB:
 		return alu_imm(b, IR_IADD, x, -y);
@@ -58,6 +60,8 @@ static ir_value simplify_integer_imm(struct ir_builder *b, struct ir_instr *inst
 		return alu_imm(b, IR_IMUL, x, y < x->bits ? BIT(y) : 0);
 	case IR_ISHR:
 	case IR_USHR:
+		if (ir_is_op_imm(x, instr->op) && x->src[1]->imm + y < x->bits)
+			return ir_alu_imm(b, instr->op, x->src[0], x->src[1]->imm + y);
 		if (x->bits == 64 && y <= 32 && ir_is_op_imm(x, IR_IMUL) &&
 		    x->src[1]->imm == BIT(32)) {
 			ir_value low = resize(b, IR_U2U, x->src[0], 32);
@@ -320,6 +324,9 @@ static ir_value simplify(struct ir_builder *b, struct ir_instr *instr, void *dat
 		}
 		break;
 	case IR_ISUB:
+		if (ir_is_const(x) && y->op == IR_ISUB && ir_is_const(y->src[0]))
+			return alu_imm(b, IR_IADD, y->src[1], x->imm - y->src[0]->imm);
+		/* fall through */
 	case IR_IXOR:
 		if (x == y)
 			return ir_const(b, instr->bits, 0);

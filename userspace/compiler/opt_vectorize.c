@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Joins scalar loads, or stores, of neighbouring addresses. Loads move up to the first of their
- * group and stores down to the last, never past control flow or an access that might overlap.
+ * Joins scalar loads, or stores, of neighbouring addresses or varyings. Loads move up to the first
+ * of their group and stores down to the last, never past control flow or an access that might
+ * overlap.
  */
+#include "compiler/compiler.h"
 #include "compiler/passes.h"
 
 #define MAX_TERMS 6
@@ -60,7 +62,8 @@ static unsigned width(const struct access *access)
 static bool related(const struct access *a, const struct access *b)
 {
 	return a->instr->op == b->instr->op && a->instr->flags == b->instr->flags &&
-	       width(a) == width(b) && !memcmp(a->terms, b->terms, sizeof(a->terms));
+	       a->instr->mode == b->instr->mode && width(a) == width(b) &&
+	       !memcmp(a->terms, b->terms, sizeof(a->terms));
 }
 
 static struct access *find(struct window *window, const struct access *like, uint64_t offset_B)
@@ -87,7 +90,9 @@ static void join(struct state *s, struct access **run, unsigned count)
 	struct ir_builder b = { .shader = s->shader, .before = anchor->instr };
 	struct ir_instr model = *anchor->instr;
 
-	model.src[0] = ir_iadd_imm(&b, model.src[0], run[0]->offset_B - anchor->offset_B);
+	model.base = run[0]->instr->base;
+	if (model.src[0])
+		model.src[0] = ir_iadd_imm(&b, model.src[0], run[0]->offset_B - anchor->offset_B);
 	if (store)
 		model.src[1] = ir_vec(&b, comps, count);
 	else
@@ -125,11 +130,12 @@ static void flush(struct state *s, struct window *window)
 
 static void add(struct state *s, struct window *window, struct ir_instr *instr)
 {
-	struct access access = { .instr = instr };
+	struct access access = { .instr = instr,
+				 .offset_B = (uint64_t)instr->base * instr->bits / 8 };
 	bool store = window == &s->stores;
 	bool usable = instr->format == IR_FORMAT_AUTO &&
 		      (store ? instr->src[1] : instr)->comps == 1 && width(&access) >= 8 &&
-		      add_terms(&access, instr->src[0], 1, MAX_LOOK_BACK);
+		      (!instr->src[0] || add_terms(&access, instr->src[0], 1, MAX_LOOK_BACK));
 
 	if (window->count == WINDOW || (store && window->count &&
 					(!usable || !related(window->accesses, &access) ||
@@ -146,8 +152,10 @@ bool opt_vectorize(struct ir_shader *shader)
 	s->shader = shader;
 	ir_foreach(instr, shader) {
 		bool load = instr->op == IR_LOAD_GLOBAL || instr->op == IR_LOAD_LOCAL;
+		bool varying = instr->op == IR_LOAD_VARYING && instr->mode != IR_INTERP_FLAT &&
+			       instr->base != COMPILER_VARYING_W;
 
-		if (load && ir_is_pure(instr)) {
+		if (varying || (load && ir_is_pure(instr))) {
 			add(s, &s->constants, instr);
 		} else if (load) {
 			flush(s, &s->stores);

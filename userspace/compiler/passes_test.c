@@ -28,12 +28,25 @@ static const struct pass {
 	const char *name;
 	bool (*run)(struct ir_shader *shader);
 } passes[] = {
-	PASS(lower_addresses),      PASS(lower_alu),       PASS(lower_int64),
-	PASS(lower_mediump),        PASS(lower_operands),  PASS(lower_private),
-	PASS(lower_private_direct), PASS(lower_variables), PASS(opt_algebra),
-	PASS(opt_control),          PASS(opt_cse),         PASS(opt_dead_code),
-	PASS(opt_flatten),          PASS(opt_fuse),        PASS(opt_phis),
-	PASS(opt_sink_inputs),      PASS(opt_vectorize),   PASS(optimize),
+	PASS(lower_addresses),
+	PASS(lower_alu),
+	PASS(lower_int64),
+	PASS(lower_mediump),
+	PASS(lower_operands),
+	PASS(lower_private),
+	PASS(lower_private_direct),
+	PASS(lower_variables),
+	PASS(opt_algebra),
+	PASS(opt_control),
+	PASS(opt_cse),
+	PASS(opt_dead_code),
+	PASS(opt_flatten),
+	PASS(opt_fuse),
+	PASS(opt_phis),
+	PASS(opt_sink),
+	PASS(opt_sink_inputs),
+	PASS(opt_vectorize),
+	PASS(optimize),
 };
 
 static void run_passes(struct ir_shader *shader, const char *names)

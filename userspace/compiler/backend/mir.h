@@ -8,7 +8,7 @@
 #define MIR_OPERANDS (1 + ISA_MAX_SOURCES) /* the destination, then the sources */
 #define MIR_MAX_HALVES 8                   /* in one virtual register */
 
-/* r0l counts the levels that a lane is off by. r0h is zero outside a shuffle. */
+/* r0l counts the levels that a lane is off by. r0h is zero in every inactive lane. */
 enum {
 	MIR_NESTING_HALF,
 	MIR_SHUFFLE_HALF

@@ -24,6 +24,9 @@ static void select_control(struct selector *s, struct ir_instr *instr)
 		instr->op == IR_IF ? select_condition(s, instr->src[0]) : (struct condition){};
 	size_t kept = 0;
 
+	if (s->shuffle_lane)
+		EMIT(s, MIR_EFFECT, (ISA_OP_MOV_IMM16), SHUFFLE_LANE, IMMEDIATE(0));
+	s->shuffle_lane = NULL;
 	if (instr->op == IR_LOOP && !s->outermost_loop) {
 		s->outermost_loop = instr;
 		s->loop_position = s->program->code.count;

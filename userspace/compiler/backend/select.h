@@ -25,6 +25,7 @@ struct selector {
 	size_t loop_position;
 	mir_list before_loop;
 
+	ir_value shuffle_lane; /* what r0h holds, or NULL for zero */
 	unsigned pixel_waits_done;
 	struct error *error;
 	bool failed;
@@ -40,6 +41,7 @@ struct condition {
 #define CONDITION_INVERTED 8
 
 #define NO_OPERAND ((struct mir_operand){})
+#define SHUFFLE_LANE ((struct mir_operand){ isa_reg(MIR_SHUFFLE_HALF, ISA_16), { .halves = 1 } })
 #define IMMEDIATE(value) ((struct mir_operand){ .isa = isa_imm(value) })
 
 /* EMIT(s, kind, (ISA_OP_IADD, .shift = 2), dest, sources...) */

@@ -16,11 +16,11 @@ static const enum isa_dim dims[] = {
 	[IR_DIM_CUBE] = ISA_DIM_CUBE,
 };
 
-static struct compiler_coefficient coefficient_of(const struct ir_instr *load)
+static struct compiler_coefficient coefficient_of(const struct ir_instr *load, unsigned comp)
 {
-	return (struct compiler_coefficient){ load->base, load->base == COMPILER_VARYING_W ?
-								  IR_INTERP_LINEAR :
-								  load->mode };
+	return (struct compiler_coefficient){ load->base + comp, load->base == COMPILER_VARYING_W ?
+									 IR_INTERP_LINEAR :
+									 load->mode };
 }
 
 /* W sorts first, because its number wraps to zero. */
@@ -57,7 +57,8 @@ void select_find_coefficients(struct selector *s)
 	ir_foreach(instr, s->shader) {
 		if (instr->op != IR_LOAD_VARYING)
 			continue;
-		find_coefficient(s, coefficient_of(instr));
+		for (unsigned i = 0; i < instr->comps; i++)
+			find_coefficient(s, coefficient_of(instr, i));
 		if (instr->mode == IR_INTERP_SMOOTH)
 			find_coefficient(s, (struct compiler_coefficient){ COMPILER_VARYING_W,
 									   IR_INTERP_LINEAR });
@@ -66,7 +67,8 @@ void select_find_coefficients(struct selector *s)
 
 static void select_varying(struct selector *s, struct ir_instr *instr)
 {
-	struct compiler_coefficient wanted = coefficient_of(instr);
+	struct compiler_coefficient wanted = coefficient_of(instr, 0);
+	unsigned channels = instr->comps % IR_MAX_COMPS;
 	struct mir_operand coefficient = IMMEDIATE(find_coefficient(s, wanted));
 
 	if (wanted.interp == IR_INTERP_FLAT) {
@@ -75,10 +77,10 @@ static void select_varying(struct selector *s, struct ir_instr *instr)
 		EMIT(s, MIR_PURE, (ISA_OP_LDCF, .channels = 1), plane, coefficient);
 		s->places[instr->index] = select_part(plane, 4, ISA_32);
 	} else if (wanted.interp == IR_INTERP_LINEAR) {
-		EMIT(s, MIR_PURE, (ISA_OP_ITER, .channels = 1), select_result(s, instr),
+		EMIT(s, MIR_PURE, (ISA_OP_ITER, .channels = channels), select_result(s, instr),
 		     coefficient);
 	} else {
-		EMIT(s, MIR_PURE, (ISA_OP_ITERPROJ, .channels = 1), select_result(s, instr),
+		EMIT(s, MIR_PURE, (ISA_OP_ITERPROJ, .channels = channels), select_result(s, instr),
 		     coefficient, NO_OPERAND, IMMEDIATE(0));
 	}
 }

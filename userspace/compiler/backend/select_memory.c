@@ -119,17 +119,15 @@ static void select_shuffle(struct selector *s, struct ir_instr *instr)
 {
 	struct mir_operand value = select_register(s, instr->src[0], instr->bits);
 	struct mir_operand lane = select_integer(s, instr->src[1]);
-	struct mir_operand guarded = { isa_reg(MIR_SHUFFLE_HALF, ISA_16), { .halves = 1 } };
 	bool guard = instr->parent && lane.isa.file == ISA_REG;
 
-	if (guard) {
-		select_copy(s, guarded, lane);
+	if (guard && s->shuffle_lane != instr->src[1]) {
+		select_copy(s, SHUFFLE_LANE, lane);
+		s->shuffle_lane = instr->src[1];
 		s->program->reserved_halves = MIR_SHUFFLE_HALF + 1;
 	}
 	EMIT(s, MIR_PURE, (ISA_OP_SHUFFLE, .simd = true), select_result(s, instr), value,
-	     guard ? guarded : lane);
-	if (guard)
-		EMIT(s, MIR_EFFECT, (ISA_OP_MOV_IMM16), guarded, IMMEDIATE(0));
+	     guard ? SHUFFLE_LANE : lane);
 }
 
 static void select_reduction(struct selector *s, struct ir_instr *instr)

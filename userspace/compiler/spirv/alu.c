@@ -113,8 +113,9 @@ static ir_value translate_direct(struct spv_reader *r, const struct spv_instr *i
 
 	ir_value y = spv_comp(r, in, d->how & SWAP ? 2 : 3, comp);
 
+	/* Too large a count is undefined, but GLSL programs expect it to wrap, as on other GPUs. */
 	if (d->op == IR_ISHL || d->op == IR_ISHR || d->op == IR_USHR)
-		y = ir_u2u(b, y, 32);
+		y = ir_alu_imm(b, IR_IAND, ir_u2u(b, y, 32), r->kernel ? UINT32_MAX : x->bits - 1u);
 	x = ir_alu(b, d->op, x, y);
 	return d->how & INVERT ? ir_inot(b, x) : x;
 }

@@ -69,7 +69,7 @@ def cost(render, dispatches, draws):
     """Of all that runs between the TCS and the TES."""
     each, shaders = dispatches
     compute = [entry for entry in render.work if entry["stage"] == "compute"]
-    assert len(compute) - each * draws in (0, 1), compute  # Mesa reads pixels back with a dispatch
+    assert len(compute) >= each * draws  # Mesa goes on to read the pixels back with dispatches
     between = [entry for i, entry in enumerate(compute[:each * draws]) if i % each >= shaders]
     return {
         "instructions": sum(entry["instructions"] for entry in between),

@@ -257,3 +257,50 @@ void main() { gl_FragColor = vec4(gl_FragCoord.xy / 4, 0, 1); }
 draw rect -1 -1 2 2
 """)
     assert mesa.agreement(on_agxkit(path).pixels, mesa.on_llvmpipe(path).pixels) == 1
+
+
+@pytest.mark.parametrize("shader, commands", [
+    ("gl_FragColor = gl_Color * gl_TexCoord[0];",
+     "ortho\ncolor 1 0.5 1 1\ndraw rect tex 2 4 12 8 0 0 1 1"),
+    ("gl_FragColor = texture2D(image, gl_TexCoord[0].xy);",
+     "uniform int image 1\ntexture rgbw 1 (8, 8)\ndraw rect tex -1 -1 2 2 0 0 1 1"),
+    ("gl_FragColor = vec4(turn[1], pair[1].z, 1.0);",
+     "uniform mat2 turn 0 0.2 0.4 0.6\nuniform vec3 pair[1] 0 0 0.8\ndraw rect 0 0 1 1"),
+], ids=["fixed-function", "texture", "block"])
+def test_commands_do_as_piglit_does(script, shader, commands):
+    path = script(f"""[require]
+GLSL >= 1.30
+SIZE 16 16
+[fragment shader]
+#extension GL_ARB_uniform_buffer_object : require
+uniform sampler2D image;
+layout(row_major) uniform Block {{ vec3 pair[2]; mat2 turn; }};
+void main() {{ {shader} }}
+[test]
+clear color 0 0 0 0
+clear
+{commands}
+""")
+    theirs = mesa.on_llvmpipe(path).pixels
+    assert theirs.any() and mesa.agreement(on_agxkit(path).pixels, theirs) == 1
+
+
+@pytest.mark.parametrize("probe, status", [
+    ("probe ssbo int 2 4 == -14", 0), ("probe ssbo int 2 4 < 0", 1), ("probe ssbo int 2 4 > 0", 0),
+    ("probe atomic counter 1 == 11", 0), ("probe atomic counter buffer 0 4 != 11", 1)])
+def test_buffers(script, probe, status):
+    run_scripts(script(f"""[require]
+GLSL >= 4.30
+[compute shader]
+layout(local_size_x = 2) in;
+layout(binding = 2) buffer Data {{ float given; int result; }};
+layout(binding = 0, offset = 4) uniform atomic_uint counter;
+void main() {{ result = int(given * -4); atomicCounterIncrement(counter); }}
+[test]
+ssbo 2 8
+ssbo 2 subdata float 0 3.5
+atomic counters 2
+atomic counter 0 1 5
+compute 3 1 1
+{probe}
+"""), status=status)

@@ -78,6 +78,13 @@ static bool read_row(struct row *row, unsigned count, struct error *error)
 	return true;
 }
 
+static bool is_header(char *const cells[INPUT_COLUMNS], unsigned count)
+{
+	while (count && strcasecmp(cells[count - 1], columns[0]) != 0)
+		count--;
+	return count;
+}
+
 static bool check_header(char *const cells[INPUT_COLUMNS], unsigned count, struct error *error)
 {
 	for (unsigned i = 0; i < INPUT_COLUMNS; i++) {
@@ -100,7 +107,7 @@ static bool read_table(rows *table, char *text, const char *path, struct error *
 
 		if (!count || *row.cells[0] == '#')
 			continue;
-		if (!strcasecmp(row.cells[0], columns[0])) {
+		if (is_header(row.cells, count)) {
 			if (!check_header(row.cells, count, error))
 				return error_prefix(error, "%s:%u: ", path, line);
 			title.kind = ERROR_NONE;

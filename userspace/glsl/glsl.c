@@ -6,9 +6,13 @@
 #include <stdio.h>
 
 #include "glsl/private.h"
+#include "glsl/token.h"
 
 #define MESSAGES GLSLANG_MSG_SPV_RULES_BIT
 #define ERROR_MARK "ERROR: "
+
+/* glslang recurses once for each operator of a chain, and does not watch its stack. */
+#define MAX_OPERATORS 4096
 
 static const glslang_stage_t glslang_stages[IR_STAGE_COUNT] = {
 	[IR_STAGE_VERTEX] = GLSLANG_STAGE_VERTEX,
@@ -65,6 +69,17 @@ static bool report(const struct glsl_source *source, const char *log, struct err
 	return false;
 }
 
+static bool check_depth(const struct glsl_source *source, const char *preprocessed,
+			struct error *error)
+{
+	unsigned operators = tokens_most_operators(preprocessed);
+
+	return operators <= MAX_OPERATORS ||
+	       error_set(error, ERROR_INPUT,
+			 "%s:%u: a statement of this shader has %u operators; the limit is %u",
+			 source->path, source->first_line, operators, MAX_OPERATORS);
+}
+
 static glslang_shader_t *parse(const struct glsl_source *sources, size_t count, size_t index,
 			       struct error *error)
 {
@@ -92,8 +107,14 @@ static glslang_shader_t *parse(const struct glsl_source *sources, size_t count, 
 	/* These only stop the parser from asking for locations and bindings: nothing maps them. */
 	glslang_shader_set_options(shader, GLSLANG_SHADER_AUTO_MAP_BINDINGS |
 						   GLSLANG_SHADER_AUTO_MAP_LOCATIONS);
-	if (!glslang_shader_preprocess(shader, &input) || !glslang_shader_parse(shader, &input)) {
-		report(&sources[index], glslang_shader_get_info_log(shader), error);
+	bool ok = glslang_shader_preprocess(shader, &input) ||
+		  report(&sources[index], glslang_shader_get_info_log(shader), error);
+
+	ok = ok &&
+	     check_depth(&sources[index], glslang_shader_get_preprocessed_code(shader), error);
+	ok = ok && (glslang_shader_parse(shader, &input) ||
+		    report(&sources[index], glslang_shader_get_info_log(shader), error));
+	if (!ok) {
 		glslang_shader_delete(shader);
 		shader = NULL;
 	}

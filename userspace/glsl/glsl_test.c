@@ -108,6 +108,34 @@ TEST(any_prefix_of_a_shader_is_safe)
 	}
 }
 
+static bool compile_repeated(const char *start, const char *repeated, unsigned count,
+			     const char *end)
+{
+	char *text = xcalloc(strlen(start) + count * strlen(repeated) + strlen(end) + 1, 1);
+	char *to = stpcpy(text, start);
+
+	while (count--)
+		to = stpcpy(to, repeated);
+	stpcpy(to, end);
+
+	bool ok = compile(text, "void main() {}");
+
+	free(text);
+	return ok;
+}
+
+TEST(long_chains_of_operators_are_refused_but_long_tables_are_not)
+{
+	const char *start = "uniform float u; void main() { gl_PointSize = (";
+
+	assert_true(compile_repeated(start, "u + ", 4000, "u); }"));
+	assert_false(compile_repeated(start, "u + ", 100000, "u); }"));
+	assert_false(compile_repeated(start, "1.0, ", 100000, "u); }"));
+	assert_non_null(strstr(error.text, "the limit is"));
+	assert_true(compile_repeated("const float table[] = float[](", "-1.5, ", 10000,
+				     "0.0); void main() {}"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -116,6 +144,7 @@ int main(void)
 		cmocka_unit_test(old_glsl_is_rewritten),
 		cmocka_unit_test(errors_keep_their_lines),
 		cmocka_unit_test(any_prefix_of_a_shader_is_safe),
+		cmocka_unit_test(long_chains_of_operators_are_refused_but_long_tables_are_not),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -62,3 +62,37 @@ char *tokens_write(const tokens *list, const char *text)
 	}
 	return result;
 }
+
+unsigned tokens_most_operators(const char *text)
+{
+	tokens list = tokens_read(text);
+	VEC(bool) in_list = { 0 }; /* for each open bracket */
+	unsigned most = 0, count = 0;
+	bool after_operand = false, after_number = false;
+
+	vec_foreach(token, &list) {
+		char first = *token->text;
+
+		if (first == ';')
+			count = 0;
+		else if (first == '(' || first == '{')
+			vec_push(&in_list, first == '(' ? after_operand :
+							  token > list.items &&
+								  strchr("=,{", *token[-1].text));
+		else if (first == ')' || first == '}')
+			in_list.count -= in_list.count != 0;
+		else if (first == ',')
+			count += !in_list.count || !in_list.items[in_list.count - 1];
+		else if (first && after_operand &&
+			 strchr(after_number ? "+-*/%&|^<>=!" : "+-*/%&|^<>=!.[", first))
+			count++;
+
+		most = MAX(most, count);
+		after_number = isdigit((unsigned char)first) || (after_number && first == '.');
+		after_operand = after_number || isalpha((unsigned char)first) ||
+				(first && strchr("_)]", first));
+	}
+	vec_free(&in_list);
+	vec_free(&list);
+	return most;
+}

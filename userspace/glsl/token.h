@@ -20,3 +20,6 @@ bool token_is(const struct token *token, const char *word);
 /* Gives the text with the replacements made. Blanks and comments, and so lines, stay as they are.
  */
 char *tokens_write(const tokens *list, const char *text);
+
+/* The most binary operators in one statement. The commas of calls and initialisers do not count. */
+unsigned tokens_most_operators(const char *text);

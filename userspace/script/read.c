@@ -15,6 +15,10 @@ static const char passthrough_source[] = "#if __VERSION__ < 130\n"
 					 "in vec4 piglit_vertex;\n"
 					 "void main() { gl_Position = piglit_vertex; }\n";
 
+static const char fixed_vertex_source[] =
+	"void main() { gl_Position = ftransform(); gl_FrontColor = gl_Color;"
+	"gl_TexCoord[0] = gl_MultiTexCoord0; }\n";
+
 enum section_kind {
 	SECTION_LINES,
 	SECTION_SHADER,
@@ -120,6 +124,19 @@ static bool read_line(struct reader *reader, char *line, char *end, struct error
 	       section->read_line(reader->script, &reader->words, reader->line, error);
 }
 
+/* A fragment shader alone gets its inputs from fixed function. */
+static void add_fixed_vertex_stage(struct script *script)
+{
+	vec_foreach(source, &script->sources) {
+		if (source->stage != IR_STAGE_FRAGMENT)
+			return;
+	}
+	if (script->sources.count)
+		vec_push(&script->sources,
+			 (struct glsl_source){ IR_STAGE_VERTEX, fixed_vertex_source, script->path,
+					       script->sources.items[0].first_line, 0 });
+}
+
 bool script_read(struct script *script, const char *path, struct error *error)
 {
 	struct reader reader = { .script = script };
@@ -150,6 +167,7 @@ bool script_read(struct script *script, const char *path, struct error *error)
 
 	vec_foreach(source, &script->sources)
 		source->default_version = script->glsl_version;
+	add_fixed_vertex_stage(script);
 	return true;
 }
 

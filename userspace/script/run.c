@@ -9,11 +9,10 @@
 
 bool runner_need_program(struct runner *runner, struct error *error)
 {
-	if (runner->state.program)
-		return true;
-	return error_set(error, ERROR_INPUT, "this needs a program, but %s",
-			 runner->script->sources.count ? "it did not link" :
-							 "the script has no shaders");
+	if (!runner->script->sources.count)
+		return error_set(error, ERROR_UNSUPPORTED,
+				 "needs fixed function, having no shaders");
+	return runner->state.program || error_set(error, ERROR_INPUT, "the program did not link");
 }
 
 bool runner_fail(struct runner *runner, const struct call *call, const char *format, ...)

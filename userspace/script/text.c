@@ -17,9 +17,13 @@ char *text_read(const char *path, struct error *error)
 	if (!text)
 		return NULL;
 	if (strlen(text) != size_B) {
+		unsigned line = 1;
+
+		for (const char *at = text; *at; at++)
+			line += *at == '\n';
 		error_set(error, ERROR_INPUT,
-			  "%s:1: has NUL bytes: it is not text, or is UTF-16; save it as UTF-8",
-			  path);
+			  "%s:%u: a NUL byte: this is not text, or is UTF-16; save it as UTF-8",
+			  path, line);
 		free(text);
 		return NULL;
 	}

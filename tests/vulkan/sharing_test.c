@@ -187,7 +187,8 @@ TEST(sharing_lets_another_process_draw_on_a_cleared_image)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		setenv("CMOCKA_TEST_ABORT", "1", true);
 		draw_for_parent(sockets[0]);
-		exit(0);
+		fflush(stdout);
+		_exit(0);
 	}
 	have_child_draw(sockets[1]);
 	close(sockets[1]);

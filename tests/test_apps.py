@@ -193,3 +193,17 @@ def test_weston_shows_what_a_vulkan_client_drew(root, tmp_path):
     assert grey(shown) == pytest.approx(grey(expected), rel=0.1)
     assert len(label(shown)) == pytest.approx(len(label(expected)), rel=0.3)
     assert label(shown).mean(axis=0) == pytest.approx(label(expected).mean(axis=0), abs=12)
+
+
+def test_with_weston_exits_as_its_command_does_and_leaves_nothing(tmp_path):
+    done = run(*Llvmpipe.server, WITH_WESTON, "sh", "-c", 'echo "$XDG_RUNTIME_DIR"; exit 3',
+               status=3, env={"TMPDIR": str(tmp_path)})
+    assert done.stdout.startswith(str(tmp_path))
+    assert not list(tmp_path.iterdir())
+
+
+def test_with_weston_reports_a_compositor_that_cannot_start():
+    done = run(WITH_WESTON, "echo", "ran", status=1,
+               env={"__EGL_VENDOR_LIBRARY_FILENAMES": os.devnull})
+    assert "Weston failed" in done.stderr and "EGL" in done.stderr
+    assert not done.stdout

@@ -177,6 +177,8 @@ def test_the_status_of_several_scripts(script, names, status):
     ("[require]\n[fragment program]", "[fragment program]"),
     (STRIPES + "texture shadow2D 0 (8, 8)", "texture shadow2D"),
     (STRIPES + "enable GL_STENCIL_TEST", "GL_STENCIL_TEST"),
+    (STRIPES.replace("float left;\nvoid main() { gl", "float left; uniform double d;\n"
+                     "void main() { gl_PointSize = float(d); gl"), ":25: the compiler"),
 ])
 def test_a_skip_names_what_is_missing(script, text, need):
     done = run_scripts(script(text), status=77)
@@ -198,6 +200,7 @@ def test_a_skip_names_what_is_missing(script, text, need):
     ("uniform int level 1", "the type of 'level' is float"),
     ("uniform vec2 level 1", "a vec2 needs 2 values"),
     ("probe rgb 64 0 0 0 0", "outside the 64 by 8 pixels"),
+    ("probe rect rgb (0, 0, 0, 4) (1, 1, 1)", "covers no pixel"),
     ("probe ssbo uint 3 0 == 1", "no buffer has been made for binding 3"),
     ("ssbo 0 4294967295", "a buffer must have"),
     ("compute 1 1 1", "compute"),
@@ -211,6 +214,8 @@ def test_bad_commands(script, command, cause):
 @pytest.mark.parametrize("old, new, cause", [
     ("SIZE 64 8", "SIZE 64 99999", "each side must be"),
     ("GLSL >= 4.30", "GLSL => 4.30", "'=>' is not one of"),
+    ("layout(vertices = 4) out;", "layout(vertices = 33) out;", "1 to 32 vertices"),
+    ("layout(quads) in;", "layout(quads) in; out float many[3000];", "'many' has more than"),
     ("left = column[0] / 4 - 1;", "left = colum[0];", "colum"),
     ("vec4(0, 1, 0, 1); }", "vec4(0, 1, 0); }", "constructor"),
     ("\n[test]", "[vertex data]\nx/float/2\n1 2 3\n[test]", "3 values, but the columns"),
@@ -235,6 +240,7 @@ def test_link_errors(script):
 
 def test_files_that_are_not_scripts(script, tmp_path):
     assert "No such file" in run_scripts(tmp_path / "missing", status=2).stderr
+    assert "no [test] section" in run_scripts(script(STRIPES.split("[test]")[0]), status=2).stderr
     assert "no [require] section" in run_scripts(script(""), status=2).stderr
     (tmp_path / "wide").write_text(STRIPES, encoding="utf-16")
     assert "UTF-16" in run_scripts(tmp_path / "wide", status=2).stderr

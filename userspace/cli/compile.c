@@ -284,4 +284,4 @@ static enum cli_status compile_main(int argc, char **argv)
 	return ok ? CLI_PASS : cli_report(&error);
 }
 
-CLI_COMMAND("compile", "Compile shaders to G13 code", compile_main);
+CLI_COMMAND("compile", "compile shaders to G13 code", compile_main);

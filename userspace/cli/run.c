@@ -177,4 +177,4 @@ static enum cli_status run_main(int argc, char **argv)
 	return worst;
 }
 
-CLI_COMMAND("run", "Run piglit scripts on agxkit's own stack", run_main);
+CLI_COMMAND("run", "run piglit scripts on agxkit's own stack", run_main);

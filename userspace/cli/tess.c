@@ -203,4 +203,4 @@ static enum cli_status tess_main(int argc, char **argv)
 	return ok ? CLI_PASS : cli_report(&error);
 }
 
-CLI_COMMAND("tess", "Tessellate patches on the device", tess_main);
+CLI_COMMAND("tess", "tessellate patches on the device", tess_main);

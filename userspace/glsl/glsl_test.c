@@ -69,7 +69,7 @@ TEST(stages_must_agree)
 		       "in vec4 v; void main() { gl_FragColor = v; }",
 		       "file:100: no earlier stage writes input 'v'");
 	assert_refused(ERROR_UNSUPPORTED, "out float v[49]; void main() {}", "void main() {}",
-		       "file:100: 'v' needs more than");
+		       "file:1: 'v' needs more than");
 	assert_true(compile("void main() {}", "in vec4 unread; void main() {}"));
 }
 

@@ -11,6 +11,8 @@
 #define BOUND_WORD 3
 #define NO_LOCATION UINT32_MAX
 #define MAX_LOCATIONS (IR_SLOT_COUNT - IR_SLOT_USER)
+#define MAX_COMPONENTS (4 * MAX_LOCATIONS)
+#define MAX_PATCH_VERTICES 32
 
 struct id {
 	const uint32_t *definition;
@@ -23,6 +25,7 @@ struct module {
 	enum ir_stage stage;
 	struct id *ids;
 	uint32_t bound;
+	uint32_t output_vertices;
 	size_t decorations_end; /* in words */
 	VEC(uint32_t) added;
 };
@@ -57,6 +60,10 @@ static void module_read(struct module *module, const uint32_t *words, size_t cou
 	for (const uint32_t *w = words + HEADER_WORDS; w < words + count;
 	     w += *w >> SpvWordCountShift) {
 		switch (*w & SpvOpCodeMask) {
+		case SpvOpExecutionMode:
+			if (w[2] == SpvExecutionModeOutputVertices)
+				module->output_vertices = w[3];
+			break;
 		case SpvOpName:
 			module->ids[w[1]].name = (const char *)&w[2];
 			break;
@@ -102,27 +109,31 @@ static uint32_t array_length(const struct module *module, uint32_t type)
 	return module->ids[length].definition ? operand(module, length, 3) : 1;
 }
 
-/* Stops growing past what can fit. */
-static uint64_t type_slots(const struct module *module, uint32_t type)
+/* In locations or in components. It stops growing past what can fit. */
+static uint64_t type_size(const struct module *module, uint32_t type, bool components)
 {
-	uint64_t slots = 0;
+	uint64_t size = 0;
 
 	switch (opcode(module, type)) {
+	case SpvOpTypeVector:
+		return components ? operand(module, type, 3) : 1;
 	case SpvOpTypeMatrix:
-		return operand(module, type, 3);
+		return operand(module, type, 3) *
+		       type_size(module, operand(module, type, 2), components);
 	case SpvOpTypeArray:
-		slots = array_length(module, type) * type_slots(module, operand(module, type, 2));
+		size = array_length(module, type) *
+		       type_size(module, operand(module, type, 2), components);
 		break;
 	case SpvOpTypeStruct:
 		for (unsigned i = 2;
-		     i < operand(module, type, 0) >> SpvWordCountShift && slots <= MAX_LOCATIONS;
+		     i < operand(module, type, 0) >> SpvWordCountShift && size <= MAX_COMPONENTS;
 		     i++)
-			slots += type_slots(module, operand(module, type, i));
+			size += type_size(module, operand(module, type, i), components);
 		break;
 	default:
 		return 1;
 	}
-	return MIN(slots, MAX_LOCATIONS + 1);
+	return MIN(size, MAX_COMPONENTS + 1);
 }
 
 static bool types_match(const struct module *a, uint32_t type_a, const struct module *b,
@@ -176,7 +187,7 @@ static variables module_variables(struct module *module, SpvStorageClass storage
 					.location = self->has_location  ? self->location :
 						    inner->has_location ? inner->location :
 									  NO_LOCATION,
-					.slots = type_slots(module, type),
+					.slots = type_size(module, type, false),
 					.patch = patch,
 					.is_explicit = self->has_location || inner->has_location,
 				});
@@ -201,13 +212,20 @@ static void reserve(uint64_t taken[2], const variables *list)
 {
 	vec_foreach(variable, list) {
 		if (variable->location < MAX_LOCATIONS)
-			taken[variable->patch] |= BIT_MASK(variable->slots) << variable->location;
+			taken[variable->patch] |= BIT_MASK(MIN(variable->slots, MAX_LOCATIONS))
+						  << variable->location;
 	}
 }
 
 static bool allocate(uint64_t taken[2], struct variable *variable, struct error *error)
 {
-	uint64_t mask = BIT_MASK(variable->slots);
+	uint64_t mask = BIT_MASK(MIN(variable->slots, MAX_LOCATIONS));
+
+	/* A smaller one might fit if we packed components, so that is our lack, not an error. */
+	if (type_size(variable->module, variable->type, true) > MAX_COMPONENTS)
+		return error_set(error, ERROR_INPUT,
+				 "'%s' has more than the %u components between two stages",
+				 variable->name, MAX_COMPONENTS);
 
 	for (uint32_t at = 0;
 	     variable->location == NO_LOCATION && at + variable->slots <= MAX_LOCATIONS; at++) {
@@ -248,7 +266,8 @@ static bool link_input(uint64_t taken[2], const variables *outputs, struct varia
 }
 
 /* Either module may be NULL, at the ends of the pipeline. */
-static bool link_pair(struct module *producer, struct module *consumer, struct error *error)
+static bool link_pair(struct module *producer, struct module *consumer, enum ir_stage *culprit,
+		      struct error *error)
 {
 	variables outputs =
 		producer ? module_variables(producer, SpvStorageClassOutput) : (variables){ 0 };
@@ -261,8 +280,10 @@ static bool link_pair(struct module *producer, struct module *consumer, struct e
 	reserve(taken, &inputs);
 	vec_foreach(input, &inputs)
 		ok = ok && (!producer || link_input(taken, &outputs, input, error));
-	vec_foreach(output, &outputs)
-		ok = ok && allocate(taken, output, error);
+	vec_foreach(output, &outputs) {
+		if (ok && !(ok = allocate(taken, output, error)))
+			*culprit = producer->stage;
+	}
 	vec_foreach(input, &inputs)
 		ok = ok && allocate(taken, input, error);
 
@@ -283,10 +304,14 @@ bool glsl_assign_locations(struct glsl_program *program, enum ir_stage *culprit,
 		*culprit = modules[stage].stage = stage;
 		module_read(&modules[stage], program->spirv[stage].items,
 			    program->spirv[stage].count);
-		ok = link_pair(previous, &modules[stage], error);
+		if (stage == IR_STAGE_TESS_CONTROL &&
+		    modules[stage].output_vertices > MAX_PATCH_VERTICES)
+			ok = error_set(error, ERROR_INPUT, "a patch must have 1 to %u vertices",
+				       MAX_PATCH_VERTICES);
+		ok = ok && link_pair(previous, &modules[stage], culprit, error);
 		previous = &modules[stage];
 	}
-	ok = ok && link_pair(previous, NULL, error);
+	ok = ok && link_pair(previous, NULL, culprit, error);
 
 	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++) {
 		struct module *module = &modules[stage];

@@ -37,7 +37,9 @@ static bool read_area(const struct runner *runner, const struct call *call, stru
 		if (call->variant & PROBE_RELATIVE && !(call->variant & PROBE_RECT) &&
 		    start >= side)
 			start = side - 1;
-		if (!(start >= 0 && size >= 0 && start + size <= side))
+		if (size < 1)
+			return error_set(error, ERROR_INPUT, "the probe covers no pixel");
+		if (!(start >= 0 && start + size <= side))
 			return error_set(error, ERROR_INPUT,
 					 "the probe is outside the %u by %u pixels",
 					 image->width_px, image->height_px);

@@ -95,6 +95,7 @@ static bool start_section(struct reader *reader, const char *line, const char *n
 			});
 	}
 	reader->has_require |= section->read_line == read_requirement;
+	reader->script->has_test |= section->read_line == read_command;
 	reader->section = section;
 	return true;
 }
@@ -159,6 +160,7 @@ bool script_read(struct script *script, const char *path, struct error *error)
 		ok = read_line(&reader, line, end, error);
 	}
 	vec_free(&reader.words);
+	script->line_count = reader.line;
 
 	if (!ok)
 		return error_prefix(error, "%s:%u: ", path, reader.line);

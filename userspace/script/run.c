@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "compiler/compiler.h"
 #include "script/runner.h"
 
 #define DEFAULT_TOLERANCE 0.01f
@@ -153,6 +154,27 @@ static bool expects_link_error(const struct script *script)
 	return false;
 }
 
+/* The start of the first stage that the compiler refuses alone, or else of the first of all. */
+static unsigned line_to_blame(const struct script *script, const struct pipe_spirv *modules)
+{
+	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++) {
+		vec_foreach(source, &script->sources) {
+			if (source->stage != stage)
+				continue;
+
+			struct error ignored;
+			struct ir_shader *shader = spirv_to_ir(
+				modules[stage].words, modules[stage].word_count, NULL, &ignored);
+
+			if (!shader)
+				return source->first_line;
+			ir_shader_destroy(shader);
+			break;
+		}
+	}
+	return script->sources.items[0].first_line;
+}
+
 static bool build_program(struct runner *runner, struct error *error)
 {
 	const struct script *script = runner->script;
@@ -166,16 +188,20 @@ static bool build_program(struct runner *runner, struct error *error)
 						      program.spirv[stage].count };
 	runner->state.program =
 		pipe_program_create(runner->context, modules, IR_STAGE_COUNT, error);
+	if (!runner->state.program)
+		error_prefix(error, "%s:%u: ", script->path, line_to_blame(script, modules));
 	glsl_program_free(&program);
-
-	return runner->state.program || error_prefix(error, "%s:%u: ", script->path,
-						     script->sources.items[0].first_line - 1);
+	return runner->state.program;
 }
 
 static bool set_up(struct runner *runner, struct error *error)
 {
 	const struct script *script = runner->script;
 
+	if (!script->has_test)
+		return error_set(error, ERROR_INPUT,
+				 "%s:%u: the script ends with no [test] section", script->path,
+				 script->line_count);
 	if (script->sources.count && !build_program(runner, error) &&
 	    !(error->kind == ERROR_INPUT && expects_link_error(script)))
 		return false;

@@ -38,6 +38,7 @@ struct script_command {
 struct script {
 	const char *path;
 	char *text; /* which the strings below point into */
+	unsigned line_count;
 
 	unsigned width_px, height_px;
 	unsigned glsl_version;
@@ -47,6 +48,7 @@ struct script {
 	struct script_vertices vertices;
 	VEC(uint32_t) elements;
 
+	bool has_test;
 	VEC(struct script_command) commands;
 	text_words arguments;
 	VEC(union script_value) values;

@@ -20,7 +20,7 @@ demo: all
 	@echo "wrote $(BUILD)/demo.png"
 
 setup:
-	@tools/setup build
+	@tools/setup build build-$$(uname -m)
 	@tools/uapi-headers $(BUILD)/uapi
 
 test-setup: setup

@@ -39,6 +39,7 @@ subdir('userspace')
 subdir('examples/disc')
 subdir('tests/compiler')
 subdir('tests/vulkan')
+subdir('igt-tests')
 subdir('tests/guest')
 
 executable('agxkit', cli_sources, dependencies: cli_deps)

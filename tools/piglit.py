@@ -59,8 +59,8 @@ def load_cases() -> dict[str, Case]:
                 continue
             command = [str(source_dir() / word) if re.match("(generated_)?tests/", word) else word
                        for word in options["command"]]
-            flags = ["-auto", "-fbo"] if options["run_concurrent"] else ["-auto"]
-            cases[test.attrib["name"]] = Case(test.attrib["name"], (*command, *flags), env)
+            # This platform has no windows, so every case draws into a framebuffer object.
+            cases[test.attrib["name"]] = Case(test.attrib["name"], (*command, "-auto", "-fbo"), env)
     return cases
 
 

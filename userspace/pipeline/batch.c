@@ -83,7 +83,7 @@ static bool submit_until_it_fits(struct pipe_context *context, const struct gpu_
 		if (context->batch.compute_has_effects)
 			return error_set(
 				error, ERROR_FAILED,
-				"the geometry heap of %u bytes is full, and a draw whose shaders write memory cannot be repeated: split the draw",
+				"the geometry heap of %u bytes is full, and a draw whose shaders write memory cannot be repeated: split the draw, or start with a larger heap",
 				context->heap.size * HEAP_UNIT_B);
 		if (!heap_grow(context, error))
 			return false;
@@ -93,10 +93,10 @@ static bool submit_until_it_fits(struct pipe_context *context, const struct gpu_
 	return false;
 }
 
-/* Whether running the pass in part, and then in full, gives what running it once does. */
+/* Whether the pass would be run again in full, and that would give what running it once does. */
 static bool pass_is_repeatable(const struct batch *batch)
 {
-	return !batch->render_has_effects && batch->clears_colour &&
+	return !batch->compute_has_effects && !batch->render_has_effects && batch->clears_colour &&
 	       (batch->clears_depth || !batch->writes_depth);
 }
 

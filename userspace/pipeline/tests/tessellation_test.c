@@ -170,12 +170,19 @@ static struct fixture *counting_create(struct pipe_options options)
 		"layout(binding = 0) buffer Runs { uint runs; }; out float number;"
 		"void main() { number = gl_VertexID / 2; atomicAdd(runs, 1); }";
 
+	sources[IR_STAGE_TESS_CONTROL] =
+		"layout(vertices = 1) out; in float number[]; patch out int cell;"
+		"void main() {"
+		"  cell = int(number[0]);"
+		"  gl_TessLevelOuter = float[](1, 1, 1, 1);"
+		"  gl_TessLevelInner[0] = gl_TessLevelInner[1] = cell < 32 ? 2 : cell;"
+		"}";
+
 	struct fixture *f = fixture_create(options, sources);
 
 	f->state.bindings.storage_buffers[0] = fixture_buffer(f, NULL, sizeof(uint32_t));
 	f->state.patch_vertices = 2;
 	fixture_uniform(f, "cells", 8);
-	fixture_uniform(f, "level", 24);
 	return f;
 }
 
@@ -199,9 +206,12 @@ TEST(a_draw_that_writes_memory_is_not_repeated)
 	struct fixture *f = counting_create((struct pipe_options){ .heap_size_B = 65536 });
 	struct pipe_draw draw = grid_patches(128);
 
+	/* The first SIMD group's patches fit, but half a draw must not reach the target. */
+	assert_ok(f, pipe_clear(f->context, &f->target, (float[4]){ 0 }, NULL, &f->error));
 	assert_false(pipe_draw(f->context, &f->state, &draw, &f->error));
 	assert_non_null(strstr(f->error.text, "cannot be repeated"));
 	assert_int_equal(runs(f), 128);
+	grid_check(f, 8, 0);
 	fixture_destroy(f);
 }
 

@@ -8,7 +8,7 @@ export AGXKIT_BUILD := $(abspath $(BUILD))
 # The distribution's own Python, which has the packaged modules.
 PYTEST := /usr/bin/python3 -B -m pytest
 
-.PHONY: conformance all setup test-setup test lint format clean vm test-kasan
+.PHONY: conformance all setup test-setup test lint shader-stats format clean vm test-kasan
 .PHONY: demo test-scripts bench-tessellator
 
 all: setup
@@ -52,6 +52,10 @@ test-scripts: test-setup all
 
 bench-tessellator: test-setup all
 	@/usr/bin/python3 -B tests/bench_tessellator.py
+
+# Instruction and register counts against another build's (BASE=path/to/agxkit), or stock Mesa's.
+shader-stats: test-setup all
+	@/usr/bin/python3 -B tools/shader_stats.py $(if $(BASE),--base $(BASE))
 
 format:
 	git ls-files '*.c' '*.h' '*.cl' ':!kernel' | xargs clang-format -i

@@ -3,6 +3,7 @@
  * libagxkit takes SPIR-V with no validator in front. Whatever a damaged module holds, the compiler
  * must give code or a message. COMPILER_SEEDS=N damages each module more often.
  */
+#include "compiler/builder.h"
 #include "compiler/compiler.h"
 #include "util/file.h"
 #include "util/test.h"
@@ -74,6 +75,30 @@ static void survives_damage(void **state)
 	free(good);
 }
 
+/* A phi for each variable at each level would take gigabytes. */
+TEST(a_shader_that_would_explode_is_refused)
+{
+	struct ir_shader *shader = ir_shader_create(IR_STAGE_COMPUTE, "deep");
+	struct ir_builder b = ir_at_end(shader);
+	struct ir_instr *loops[900];
+	struct compiler_binary binary;
+	struct error error;
+
+	for (unsigned i = 0; i < ARRAY_SIZE(loops); i++) {
+		loops[i] = ir_loop(&b);
+		ir_break_if(&b, loops[i],
+			    ir_alu_imm(&b, IR_IEQ, ir_special_reg(&b, IR_SPECIAL_LANE), i));
+	}
+	for (unsigned i = 0; i < 20000; i++)
+		ir_store_var(&b, ir_variable_create(shader, 32), ir_uint(&b, i));
+	for (unsigned i = ARRAY_SIZE(loops); i--;)
+		ir_end(&b, loops[i]);
+	assert_false(compiler_compile(shader, &binary, &error));
+	assert_int_equal(error.kind, ERROR_UNSUPPORTED);
+	assert_non_null(strstr(error.text, "grows past"));
+	ir_shader_destroy(shader);
+}
+
 #define MODULE(file)                                                                               \
 	{                                                                                          \
 		.name = file, .test_func = survives_damage,                                        \
@@ -82,8 +107,10 @@ static void survives_damage(void **state)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = { MODULE("cases.spv"), MODULE("many.frag.spv"),
-					    MODULE("many.tesc.spv") };
+	const struct CMUnitTest tests[] = {
+		MODULE("cases.spv"), MODULE("many.frag.spv"), MODULE("many.tesc.spv"),
+		cmocka_unit_test(a_shader_that_would_explode_is_refused)
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "compiler/builder.h"
+#include "compiler/passes.h"
 
 struct ir_builder ir_at_start(struct ir_shader *shader)
 {
@@ -225,6 +225,7 @@ void ir_inline(struct ir_builder *b, const struct ir_shader *other)
 		if (instr->target)
 			copies[instr->index]->target = copies[instr->target->index];
 	}
+	shader->too_large |= other->too_large;
 	shader->variable_count += other->variable_count;
 	shader->private_count += other->private_count;
 	free(copies);
@@ -237,6 +238,11 @@ bool ir_lower(struct ir_shader *shader, ir_lower_fn *lower, void *data)
 	ir_foreach(instr, shader) {
 		struct ir_builder b = { .shader = shader, .before = instr };
 
+		if (shader->allocated > IR_MAX_ALLOCATED) {
+			shader->list.prev = shader->list.next = &shader->list;
+			shader->too_large = true;
+			break;
+		}
 		ir_foreach_source(src, instr) {
 			while ((*src)->replacement)
 				*src = (*src)->replacement;

@@ -101,7 +101,7 @@ bool compiler_compile(const struct ir_shader *original, struct compiler_binary *
 		lower(shader);
 
 	/* Constants stay in registers through a loop only if that costs no occupancy. */
-	ok = ok &&
+	ok = ok && ir_check_size(shader, error) &&
 	     (generate(shader, true, binary, &first_try) || generate(shader, false, binary, error));
 	ir_shader_destroy(shader);
 	return ok;

@@ -51,6 +51,7 @@ struct ir_shader {
 	uint32_t scratch_size_B;
 	VEC(struct ir_instr *) pool;
 	size_t allocated;
+	bool too_large; /* a pass outgrew the limit, and dropped the code: see ir_check_size() */
 };
 
 struct ir_shader *ir_shader_create(enum ir_stage stage, const char *name);
@@ -100,6 +101,9 @@ void ir_gather(struct ir_shader *shader);
 /* The text form, which ir_parse() reads back. It holds the code, and no info. */
 void ir_print(struct ir_shader *shader, FILE *out);
 struct ir_shader *ir_parse(enum ir_stage stage, const char *text, struct error *error);
+
+/* Gives an error if the shader is too_large. */
+bool ir_check_size(const struct ir_shader *shader, struct error *error);
 
 /* Checks nesting, widths and that each definition reaches its uses. */
 bool ir_validate(struct ir_shader *shader, struct error *error);

@@ -26,6 +26,7 @@ struct state {
 static void find_stores(struct state *s)
 {
 	struct ir_instr **last = xcalloc(s->shader->variable_count, sizeof(*last));
+	size_t merges = 0;
 
 	ir_foreach(instr, s->shader) {
 		if (instr->op != IR_STORE_VAR)
@@ -34,8 +35,10 @@ static void find_stores(struct state *s)
 		/* A construct that was open at the previous store already lists the variable. */
 		const struct ir_instr *previous = last[instr->base];
 
+		/* Past the limit, their phis alone will make the shader too large. */
 		for (struct ir_instr *c = instr->parent;
-		     c && (!previous || previous->index < c->index); c = c->parent)
+		     c && (!previous || previous->index < c->index) && merges++ <= IR_MAX_ALLOCATED;
+		     c = c->parent)
 			vec_push(&s->constructs[c->index].merges,
 				 (struct merge){ .variable = instr->base });
 		last[instr->base] = instr;
@@ -110,7 +113,6 @@ static void leave(struct state *s, struct ir_instr *end)
 	vec_foreach(merge, &construct->merges)
 		s->current[merge->variable] = merge->exit_phi;
 	s->reachable = construct->left;
-	vec_free(&construct->merges);
 }
 
 static ir_value lower(struct ir_builder *b, struct ir_instr *instr, void *data)
@@ -149,9 +151,10 @@ bool lower_variables(struct ir_shader *shader)
 	if (!shader->variable_count)
 		return false;
 
+	uint32_t count = ir_number(shader);
 	struct state s = {
 		.shader = shader,
-		.constructs = xcalloc(ir_number(shader) + 1, sizeof(*s.constructs)),
+		.constructs = xcalloc(count + 1, sizeof(*s.constructs)),
 		.current = xcalloc(shader->variable_count, sizeof(*s.current)),
 		.bits = xcalloc(shader->variable_count, 1),
 		.reachable = true,
@@ -160,6 +163,8 @@ bool lower_variables(struct ir_shader *shader)
 	find_stores(&s);
 	ir_lower(shader, lower, &s);
 	shader->variable_count = 0;
+	for (uint32_t i = 0; i < count; i++)
+		vec_free(&s.constructs[i].merges);
 	free(s.constructs);
 	free(s.current);
 	free(s.bits);

@@ -4,8 +4,9 @@
 
 #include "compiler/builder.h"
 
-/* Past this many instructions a shader is refused. */
+/* A shader is refused past this many instructions as read, or this many made by all its passes. */
 #define IR_MAX_INSTRUCTIONS 500000
+#define IR_MAX_ALLOCATED (4 * IR_MAX_INSTRUCTIONS)
 
 /* The hardware shifts the last term of a sum by up to this much. */
 #define IR_MAX_ADD_SHIFT 4

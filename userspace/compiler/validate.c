@@ -123,6 +123,14 @@ static const char *check_nesting(struct ir_instr *instr, ir_value *open, unsigne
 	return "its target is not a loop or block around it";
 }
 
+bool ir_check_size(const struct ir_shader *shader, struct error *error)
+{
+	return !shader->too_large ||
+	       error_set(error, ERROR_UNSUPPORTED,
+			 "the compiler does not support a shader that grows past %u operations",
+			 IR_MAX_ALLOCATED);
+}
+
 bool ir_validate(struct ir_shader *shader, struct error *error)
 {
 	uint32_t count = ir_number(shader);

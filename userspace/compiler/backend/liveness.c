@@ -155,6 +155,7 @@ void mir_find_live_ranges(struct mir_program *program)
 	size_t count = program->vregs.count * MIR_MAX_HALVES;
 	times *reads = xcalloc(count, sizeof(*reads)), *writes = xcalloc(count, sizeof(*writes));
 	struct flow flow = { .block_of = xcalloc(program->code.count, sizeof(uint32_t)) };
+	mir_ranges pieces = {};
 
 	find_blocks(program, &flow);
 	for (uint32_t i = 0; i < program->code.count; i++) {
@@ -174,12 +175,14 @@ void mir_find_live_ranges(struct mir_program *program)
 			&program->vregs.items[i / MIR_MAX_HALVES].live[i % MIR_MAX_HALVES];
 
 		flow.trace++;
-		live->count = 0;
+		live->count = pieces.count = 0;
 		vec_foreach(write, &writes[i])
-			vec_push(live, (struct mir_range){ *write, *write + 1 });
+			vec_push(&pieces, (struct mir_range){ *write, *write + 1 });
 		vec_foreach(read, &reads[i])
-			trace(&flow, &writes[i], *read, live);
-		mir_ranges_sort(live);
+			trace(&flow, &writes[i], *read, &pieces);
+		mir_ranges_sort(&pieces);
+		vec_foreach(piece, &pieces)
+			vec_push(live, *piece);
 		vec_free(&reads[i]);
 		vec_free(&writes[i]);
 	}
@@ -188,6 +191,7 @@ void mir_find_live_ranges(struct mir_program *program)
 		vec_free(&block->predecessors);
 	vec_free(&flow.blocks);
 	vec_free(&flow.stack);
+	vec_free(&pieces);
 	free(flow.block_of);
 	free(reads);
 	free(writes);

@@ -304,11 +304,13 @@ struct ir_shader *spirv_to_ir(const uint32_t *words, size_t word_count, const ch
 		error_prefix(error, "invalid SPIR-V: ");
 		longjmp(r->failed, 1);
 	}
+	ir_optimize(r->shader);
+	if (!ir_check_size(r->shader, error))
+		longjmp(r->failed, 1);
 
 	struct ir_shader *shader = r->shader;
 
 	reader_finish(r);
-	ir_optimize(shader);
 	forget_unused_distances(&shader->info);
 	return shader;
 }

@@ -5,7 +5,8 @@
 #include <stdarg.h>
 
 #define MAX_ALLOCATED_B (256u << 20)
-#define MAX_STEPS (8 * IR_MAX_INSTRUCTIONS)
+#define MAX_STEPS (32 * IR_MAX_INSTRUCTIONS)
+#define SCALARS_PER_STEP 64
 
 void spv_invalid(struct spv_reader *r, const char *format, ...)
 {
@@ -143,6 +144,8 @@ struct spv_value spv_value(struct spv_reader *r, const struct spv_instr *in, uns
 {
 	struct spv_value value = spv_any_value(r, in, operand);
 
+	r->steps += value.type->scalars / SCALARS_PER_STEP;
+	spv_spend(r);
 	if (!value.comps && value.pointer)
 		spv_unsupported(r, "variable pointers (%%%u)", in->words[operand]);
 	for (uint32_t i = 0; i == 0 || i < value.type->scalars; i++) {

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 import mesa
+from harness import IN_ROOT, run
 from scenes import on_agxkit, run_scripts
 
 PATHS = ["vdm", "prefix-sum", "cpu"]
@@ -292,10 +293,10 @@ clear
 
 
 @pytest.mark.parametrize("probe, status", [
-    ("probe ssbo int 2 4 == -14", 0), ("probe ssbo int 2 4 < 0", 1), ("probe ssbo int 2 4 > 0", 0),
+    ("probe ssbo int 2 4 == -14", 0), ("probe ssbo int 2 4 < 0", 0), ("probe ssbo int 2 4 > 0", 1),
     ("probe atomic counter 1 == 11", 0), ("probe atomic counter buffer 0 4 != 11", 1)])
 def test_buffers(script, probe, status):
-    run_scripts(script(f"""[require]
+    path = script(f"""[require]
 GLSL >= 4.30
 [compute shader]
 layout(local_size_x = 2) in;
@@ -309,4 +310,7 @@ atomic counters 2
 atomic counter 0 1 5
 compute 3 1 1
 {probe}
-"""), status=status)
+""")
+    run_scripts(path, status=status)
+    run(IN_ROOT, "shader_runner", path, "-auto", "-fbo", env={"LIBGL_ALWAYS_SOFTWARE": "1"},
+        status=status)

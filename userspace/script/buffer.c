@@ -100,7 +100,7 @@ static double as_double(union script_value value, enum ir_scalar scalar)
 					   (double)value.u;
 }
 
-/* The last two arguments are a comparison and a value. As in piglit, the value is on its left. */
+/* The last two arguments are a comparison and a value. */
 static bool probe_word(struct runner *runner, const struct call *call, const void *word,
 		       enum ir_scalar scalar, struct error *error)
 {
@@ -112,10 +112,10 @@ static bool probe_word(struct runner *runner, const struct call *call, const voi
 	    !value_read(last[1], scalar, &expected, error))
 		return false;
 	memcpy(&observed, word, WORD_B);
-	return comparison_holds(comparison, as_double(expected, scalar),
-				as_double(observed, scalar)) ||
-	       runner_fail(runner, call, "expected %s %s the word, which is %.10g", last[1],
-			   last[0], as_double(observed, scalar));
+	return comparison_holds(comparison, as_double(observed, scalar),
+				as_double(expected, scalar)) ||
+	       runner_fail(runner, call, "expected %s %s, observed %.10g", last[0], last[1],
+			   as_double(observed, scalar));
 }
 
 static bool run_probe_storage(struct runner *runner, const struct call *call, struct error *error)

@@ -66,6 +66,9 @@ static void create_device(struct context *context, const char *const *extensions
 		.geometryShader = true,
 		.multiDrawIndirect = true,
 		.occlusionQueryPrecise = true,
+		.shaderResourceResidency = true,
+		.sparseBinding = true,
+		.sparseResidencyImage2D = true,
 		.tessellationShader = true,
 	};
 	void *v13 = INFO(VkPhysicalDeviceVulkan13Features, PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,

@@ -40,15 +40,21 @@ struct image image_create(struct context *context, struct image image)
 
 	CHECK(vkCreateImage(context->device,
 			    INFO(VkImageCreateInfo, IMAGE_CREATE_INFO, .pNext = image.next,
+				 .flags = image.sparse ?
+						  VK_IMAGE_CREATE_SPARSE_BINDING_BIT |
+							  VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT :
+						  0,
 				 .imageType = VK_IMAGE_TYPE_2D, .format = image.format,
 				 .extent = { image.width, image.height, 1 },
 				 .mipLevels = image.levels, .arrayLayers = image.layers,
 				 .samples = image.samples, .usage = usage_of(&image)),
 			    NULL, &image.handle));
 	context_own(context, VK_OBJECT_TYPE_IMAGE, image.handle);
-	vkGetImageMemoryRequirements(context->device, image.handle, &needs);
-	image.memory = context_memory(context, needs, image.memory_next);
-	CHECK(vkBindImageMemory(context->device, image.handle, image.memory, 0));
+	if (!image.sparse) {
+		vkGetImageMemoryRequirements(context->device, image.handle, &needs);
+		image.memory = context_memory(context, needs, image.memory_next);
+		CHECK(vkBindImageMemory(context->device, image.handle, image.memory, 0));
+	}
 	CHECK(vkCreateImageView(context->device,
 				INFO(VkImageViewCreateInfo, IMAGE_VIEW_CREATE_INFO,
 				     .image = image.handle,

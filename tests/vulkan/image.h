@@ -16,6 +16,7 @@ struct image {
 	VkFormat format;
 	unsigned width, height, levels, layers, samples;
 	bool storage;            /* which turns Honeykrisp's compression off */
+	bool sparse;             /* the caller binds its blocks */
 	const void *next;        /* extends the VkImageCreateInfo */
 	const void *memory_next; /* and the VkMemoryAllocateInfo */
 

@@ -9,6 +9,7 @@ foreach name : [
   'place.vert',
   'scan.comp',
   'smooth.frag',
+  'sparse.frag',
   'squares.tese',
   'stripes.frag',
   'texture.frag',

@@ -124,3 +124,67 @@ VULKAN_TEST(texture_wraps_as_the_sampler_of_each_draw_says)
 	vkCmdEndRendering(context->commands);
 	image_expect(context, &target, wrapped, 0);
 }
+
+/* Honeykrisp samples a sparse image through a page table. Each layer here needs two folios. */
+#define SPARSE_WIDTH 1280
+#define SPARSE_HEIGHT 1024
+#define BLOCK_PX 128
+#define BLOCK_B 65536
+
+/* In layer 1. The second starts more than a folio into the layer. */
+static const VkOffset3D resident[] = { { 1 * BLOCK_PX, 0, 0 }, { 8 * BLOCK_PX, 6 * BLOCK_PX, 0 } };
+
+static uint32_t green_or_absent(int x, int y)
+{
+	for (unsigned i = 0; i < ARRAY_SIZE(resident); i++)
+		if (rect_contains(
+			    (VkRect2D){ { resident[i].x, resident[i].y }, { BLOCK_PX, BLOCK_PX } },
+			    x * STEP_PX + STEP_PX / 2, y * STEP_PX + STEP_PX / 2))
+			return GREEN;
+	return BLUE;
+}
+
+static void bind_blocks(struct context *context, VkImage image)
+{
+	VkSparseImageMemoryBind binds[ARRAY_SIZE(resident)];
+	VkMemoryRequirements needs;
+
+	vkGetImageMemoryRequirements(context->device, image, &needs);
+	needs.size = ARRAY_SIZE(binds) * BLOCK_B;
+
+	VkDeviceMemory memory = context_memory(context, needs, NULL);
+
+	for (unsigned i = 0; i < ARRAY_SIZE(binds); i++)
+		binds[i] = (VkSparseImageMemoryBind){ { VK_IMAGE_ASPECT_COLOR_BIT, 0, 1 },
+						      resident[i],
+						      { BLOCK_PX, BLOCK_PX, 1 },
+						      memory,
+						      i * BLOCK_B,
+						      0 };
+	CHECK(vkQueueBindSparse(
+		context->queue, 1,
+		INFO(VkBindSparseInfo, BIND_SPARSE_INFO, .imageBindCount = 1,
+		     .pImageBinds =
+			     &(VkSparseImageMemoryBindInfo){ image, ARRAY_SIZE(binds), binds }),
+		VK_NULL_HANDLE));
+	CHECK(vkQueueWaitIdle(context->queue));
+}
+
+VULKAN_TEST(sparse_texture_reports_what_is_resident)
+{
+	struct image texture = image_create(context, (struct image){ .width = SPARSE_WIDTH,
+								     .height = SPARSE_HEIGHT,
+								     .layers = 2,
+								     .sparse = true });
+
+	bind_blocks(context, texture.handle);
+	image_clear(context, &texture, 0, 1, colour_to_clear_value(GREEN));
+	image_bind(context, &texture, 0);
+	sampler_bind(context, 0, (VkSamplerCreateInfo){ 0 });
+
+	struct image target = begin_textured(context, "sparse.frag");
+
+	draw_rect(context, WHOLE_TARGET, 0, 0);
+	vkCmdEndRendering(context->commands);
+	image_expect(context, &target, green_or_absent, 0);
+}

@@ -80,6 +80,7 @@ static void describe(struct worker *worker, struct image *image, struct g13_text
 {
 	bool multisampled =
 		d.dimension == G13_DIMENSION_2D_MS || d.dimension == G13_DIMENSION_2D_MS_ARRAY;
+	bool sparse = d.mode == G13_IMAGE_MODE_SPARSE && d.address && !is_pbe;
 	struct image_shape shape = {
 		.width = d.width,
 		.height = d.height,
@@ -93,7 +94,8 @@ static void describe(struct worker *worker, struct image *image, struct g13_text
 	*image = (struct image){
 		.tiling = d.tiling,
 		.swizzle = { d.swizzle_r, d.swizzle_g, d.swizzle_b, d.swizzle_a },
-		.address = d.address,
+		.address = sparse ? 0 : d.address,
+		.page_table = sparse ? d.address : 0,
 		.samples = !multisampled                   ? 1 :
 			   d.samples == G13_SAMPLE_COUNT_4 ? 4 :
 							     2,
@@ -107,7 +109,7 @@ static void describe(struct worker *worker, struct image *image, struct g13_text
 		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
 			     "%s in a written, multisampled, linear or losslessly compressed image",
 			     g13_channels_name(d.channels));
-	if (d.tiling == G13_TILING_INTERCHANGE || d.mode != G13_IMAGE_MODE_NORMAL)
+	if (d.tiling == G13_TILING_INTERCHANGE || (d.mode != G13_IMAGE_MODE_NORMAL && !sparse))
 		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
 			     "an image with %s tiling in %s mode", g13_tiling_name(d.tiling),
 			     g13_image_mode_name(d.mode));
@@ -118,6 +120,9 @@ static void describe(struct worker *worker, struct image *image, struct g13_text
 		image->layer_stride_B = d.linear_layer_stride_B;
 	}
 	image_lay_out(image, &shape);
+	if (sparse)
+		image->layer_stride_B =
+			ALIGN_UP(image->layer_stride_B, (uint64_t)FOLIO_PAGES * MODEL_PAGE_B);
 }
 
 const struct image *image_from_descriptor(struct worker *worker, const void *packed, bool is_pbe)

@@ -157,11 +157,13 @@ VECTORISED void exec_texture(struct wave *wave, const struct insn *insn)
 {
 	const struct isa_instr *isa = &insn->isa;
 	bool derivatives = has_gradients(isa) || has_implicit_lod(wave, isa);
+	uint32_t absent = 0;
 	struct sampling s = {
 		.worker = wave->worker,
 		.axes = dim_axes(isa->dim),
 		.is_cube = isa->dim == ISA_DIM_CUBE || isa->dim == ISA_DIM_CUBE_ARRAY,
 		.compares = isa->compare,
+		.absent = &absent,
 	};
 	lane_bits texture_scratch, sampler_scratch;
 	const uint32_t *textures = read_bits(wave, &isa->src[3], texture_scratch);
@@ -172,8 +174,6 @@ VECTORISED void exec_texture(struct wave *wave, const struct insn *insn)
 
 	if (!wave->active)
 		return;
-	if (isa->sparse)
-		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED, "sparse residency");
 
 	read_operands(wave, isa, &in);
 	mmu_sync(wave->worker);
@@ -197,5 +197,12 @@ VECTORISED void exec_texture(struct wave *wave, const struct insn *insn)
 		struct isa_operand dest = component(&isa->dest, n++);
 
 		write_bits(wave, &dest, out.u[c]);
+	}
+	if (isa->sparse) {
+		struct isa_operand dest = component(&isa->dest, n);
+
+		foreach_lane(i)
+			out.u[0][i] = absent >> i & 1;
+		write_bits(wave, &dest, out.u[0]);
 	}
 }

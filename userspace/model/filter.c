@@ -181,7 +181,10 @@ static VECTORISED void read_texels(const struct sampling *s, const struct lookup
 		at.layer[i] = MIN(at.layer[i], level->layers - 1);
 	}
 
-	image_read(s->worker, s->image, f->level, &at, lanes & ~outside, out);
+	uint32_t absent = image_read(s->worker, s->image, f->level, &at, lanes & ~outside, out);
+
+	if (s->absent)
+		*s->absent |= absent;
 	if (outside) {
 		union texel border = border_colour(s);
 

@@ -86,7 +86,7 @@ static void count_components(const struct isa_instr *isa, unsigned *dest, unsign
 		break;
 	case ISA_OP_TEXTURE_SAMPLE:
 	case ISA_OP_TEXTURE_LOAD:
-		*dest = masked;
+		*dest = masked + isa->sparse;
 		src[0] = coordinate_count(isa);
 		src[1] = lod_count(isa);
 		src[5] = isa->compare + isa->has_offset;

@@ -144,6 +144,18 @@ INLINE void find_solid_patches(struct worker *worker, const struct image *image,
 	}
 }
 
+/* False if the page is not resident. */
+static bool translate_sparse(struct worker *worker, const struct image *image, uint64_t *address)
+{
+	uint64_t page = *address / MODEL_PAGE_B;
+	uint64_t entry = image->page_table +
+			 (page + page / FOLIO_PAGES * FOLIO_PAGES) * G13_SPARSE_BLOCK_SIZE_B;
+	struct g13_sparse_block block = mmu_take(worker, sparse_block, &entry);
+
+	*address = block.address + *address % MODEL_PAGE_B;
+	return block.resident;
+}
+
 INLINE void read_words(struct worker *worker, const uint64_t addresses[LANES], uint32_t lanes,
 		       unsigned size_B, lane_bits words[4])
 {
@@ -166,12 +178,13 @@ INLINE void read_words(struct worker *worker, const uint64_t addresses[LANES], u
 	}
 }
 
-static void read_blocks(struct worker *worker, const struct image *image, unsigned level,
-			const struct lane_positions *at, uint32_t lanes, union lane_texels *out)
+static uint32_t read_blocks(struct worker *worker, const struct image *image, unsigned level,
+			    const struct lane_positions *at, uint32_t lanes, union lane_texels *out)
 {
 	unsigned width = image->format.block_width, height = image->format.block_height;
 	struct texel_position corner = { 0 };
 	const union texel *texels = NULL;
+	uint32_t absent = 0;
 
 	memset(out, 0, sizeof(*out));
 	foreach_bit(i, lanes) {
@@ -182,6 +195,10 @@ static void read_blocks(struct worker *worker, const struct image *image, unsign
 			uint64_t address = element_address(image, &image->levels[level], x / width,
 							   y / height, layer, 0);
 
+			if (image->page_table && !translate_sparse(worker, image, &address)) {
+				absent |= BIT(i);
+				continue;
+			}
 			corner = (struct texel_position){ x - x % width, y - y % height,
 							  .layer = layer };
 			texels = block_decode(worker, &image->format,
@@ -190,6 +207,7 @@ static void read_blocks(struct worker *worker, const struct image *image, unsign
 		for (unsigned c = 0; c < 4; c++)
 			out->u[c][i] = texels[(y - corner.y) * width + x - corner.x].u[c];
 	}
+	return absent;
 }
 
 /* Gives the body a constant size, so that its copies are single moves. */
@@ -208,20 +226,20 @@ static void read_blocks(struct worker *worker, const struct image *image, unsign
 		break;                                                                             \
 	}
 
-VECTORISED void image_read(struct worker *worker, const struct image *image, unsigned level,
-			   const struct lane_positions *at, uint32_t lanes, union lane_texels *out)
+VECTORISED uint32_t image_read(struct worker *worker, const struct image *image, unsigned level,
+			       const struct lane_positions *at, uint32_t lanes,
+			       union lane_texels *out)
 {
 	unsigned size_B = image->format.size_B;
 	uint64_t addresses[LANES];
 	lane_bits words[4];
+	uint32_t absent = 0;
 
 	if (lanes && image->format.channels == G13_CHANNELS_SOFTWARE_R32G32B32)
 		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
 			     "reading a texel of three 32-bit channels");
-	if (texel_has_blocks(&image->format)) {
-		read_blocks(worker, image, level, at, lanes, out);
-		return;
-	}
+	if (texel_has_blocks(&image->format))
+		return read_blocks(worker, image, level, at, lanes, out);
 
 	if (image->tiling == G13_TILING_LINEAR)
 		find_addresses(true, image, &image->levels[level], at, addresses);
@@ -229,8 +247,11 @@ VECTORISED void image_read(struct worker *worker, const struct image *image, uns
 		find_addresses(false, image, &image->levels[level], at, addresses);
 	if (image->levels[level].metadata)
 		find_solid_patches(worker, image, level, at, lanes, addresses);
-	WITH_CONSTANT(size_B, read_words(worker, addresses, lanes, size_B, words));
+	foreach_bit(i, image->page_table ? lanes : 0)
+		absent |= (uint32_t)!translate_sparse(worker, image, &addresses[i]) << i;
+	WITH_CONSTANT(size_B, read_words(worker, addresses, lanes & ~absent, size_B, words));
 	texel_decode_lanes(&image->format, words, out);
+	return absent;
 }
 
 void *image_texel_to_write(struct worker *worker, const struct image *image,

@@ -13,6 +13,9 @@
 #define PATCH_SIDE 16
 #define PATCH_METADATA_B 8
 
+/* A sparse image's table is made of folios: an entry for each of 256 pages, then as many unused. */
+#define FOLIO_PAGES 256
+
 struct image_level {
 	unsigned width, height, layers;
 	uint64_t offset_B;
@@ -29,6 +32,7 @@ struct image {
 	enum g13_tiling tiling;
 	enum g13_swizzle swizzle[4];
 	uint64_t address;
+	uint64_t page_table; /* if sparse: addresses are then offsets that it translates */
 	unsigned samples, first_level, last_level;
 	uint64_t row_stride_B; /* if linear */
 	uint64_t layer_stride_B, metadata_stride_B;
@@ -74,9 +78,12 @@ void image_lay_out(struct image *image, const struct image_shape *shape);
 /* The result holds until the worker's next call. */
 const struct image *image_from_descriptor(struct worker *worker, const void *packed, bool is_pbe);
 
-/* Decodes a texel for each of `lanes`. Their positions must be inside the level. */
-void image_read(struct worker *worker, const struct image *image, unsigned level,
-		const struct lane_positions *at, uint32_t lanes, union lane_texels *out);
+/*
+ * Decodes a texel for each of `lanes`. Their positions must be inside the level. Gives the lanes
+ * whose texel is not resident, and reads as zeros.
+ */
+uint32_t image_read(struct worker *worker, const struct image *image, unsigned level,
+		    const struct lane_positions *at, uint32_t lanes, union lane_texels *out);
 
 /* The rest are not for block-compressed formats. The position must be inside the image. */
 void *image_texel_to_write(struct worker *worker, const struct image *image,

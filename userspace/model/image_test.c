@@ -149,6 +149,21 @@ TEXTURE_TEST(a_solid_patch_reads_as_its_first_texel_until_written)
 	assert_int_equal(bench_read(image, AT(.x = 31, .y = 31)).u[0], 7);
 }
 
+TEXTURE_TEST(an_absent_sparse_page_reads_as_zeros)
+{
+	const struct image *image =
+		IMAGE_2D(R32, .width = 128, .height = 64, .mode = G13_IMAGE_MODE_SPARSE);
+
+	for (size_t page = 0; page < 2; page++)
+		g13_sparse_block_pack(
+			bench.memory + page * G13_SPARSE_BLOCK_SIZE_B,
+			(struct g13_sparse_block){ .address = BENCH_ADDRESS + MODEL_PAGE_B,
+						   .resident = page });
+	bench.memory[MODEL_PAGE_B + 4] = 7;
+	assert_int_equal(bench_read(image, AT(.x = 1)).u[0], 0);
+	assert_int_equal(bench_read(image, AT(.x = 65)).u[0], 7);
+}
+
 static void read_first_texel(const void *texture)
 {
 	bench_read(bench_image(*(const struct g13_texture *)texture), AT());
@@ -234,6 +249,7 @@ int main(void)
 		cmocka_unit_test(a_pbe_counts_the_slices_of_its_own_level),
 		cmocka_unit_test(no_two_texels_share_memory),
 		cmocka_unit_test(a_solid_patch_reads_as_its_first_texel_until_written),
+		cmocka_unit_test(an_absent_sparse_page_reads_as_zeros),
 		cmocka_unit_test(what_cannot_be_read_is_a_named_fault),
 		cmocka_unit_test(damaged_descriptors_and_wild_operands_fault_or_finish),
 	};

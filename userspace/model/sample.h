@@ -14,6 +14,7 @@ struct sampling {
 	uint32_t border[4];
 	unsigned axes;
 	bool is_cube, compares;
+	uint32_t *absent; /* optional: collects the lanes that touch a page that is not resident */
 };
 
 struct lookups {

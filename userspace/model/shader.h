@@ -5,7 +5,7 @@
 #include "model/mmu.h"
 #include "model/program.h"
 
-#define SAMPLER_REGISTERS 16
+#define SAMPLER_REGISTERS 17 /* Mesa loads 16 samplers, and one for fetches */
 
 struct sampler_state {
 	uint8_t sampler[G13_SAMPLER_SIZE_B];

@@ -4,8 +4,11 @@ import os
 import shutil
 import uuid
 
+import numpy
 import pytest
+from PIL import Image
 
+import mesa
 from harness import BUILD, TOP, run
 
 SCRIPTS = sorted((TOP / "tests/guest").glob("*.sh"))
@@ -36,6 +39,14 @@ def test_script(guest, name):
     status = RESULTS / f"{name}.status"
     assert status.exists(), guest
     assert status.read_text() == "0\n", (RESULTS / f"{name}.log").read_text()[-8000:]
+
+
+def test_terrain_matches_llvmpipe(guest):
+    assert (RESULTS / "terrain.png").exists(), guest
+    ours = numpy.asarray(Image.open(RESULTS / "terrain.png").convert("RGB"))
+    theirs = mesa.on_llvmpipe(RESULTS / "terrain.shader_test").pixels
+    assert len(numpy.unique(theirs.reshape(-1, 3), axis=0)) > 1000
+    assert mesa.agreement(ours, theirs) >= 0.995
 
 
 def test_module_unloads_cleanly(guest):

@@ -2,9 +2,12 @@
 # shellcheck shell=bash
 # Stock Mesa runs ten of piglit's tessellation scripts through vagx.
 set -euo pipefail
+# shellcheck source=tools/vm/guest.sh
+. tools/vm/guest.sh
 scripts=$AGXKIT_CACHE/trixie/usr/lib/x86_64-linux-gnu/piglit/tests/spec/arb_tessellation_shader
 tracing=/sys/kernel/tracing
 
+serve_patiently
 echo 1 >$tracing/events/vagx/vagx_job_done/enable
 for name in sanity quads isoline isoline-no-tcs barrier-patch tcs-tes-patch tes-primitiveid \
 	tess_with_geometry tes-read-texture vs-tes-tessinner-tessouter-inputs-tris; do

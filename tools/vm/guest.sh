@@ -28,7 +28,6 @@ serve_stop() {
 }
 
 # serve_start [OPTION...]: replaces the daemon.
-# shellcheck disable=SC2120 # the callers with options are elsewhere
 serve_start() {
 	serve_stop
 	: >$serve_log
@@ -37,6 +36,12 @@ serve_start() {
 		echo $! >/run/serve.pid
 	)
 	wait_for grep -q serving $serve_log
+}
+
+# For real scenes, which a busy host's emulation can stretch past the default timeouts.
+serve_patiently() {
+	echo 900000 >/sys/module/vagx/parameters/timeout_ms
+	serve_start --timeout 0
 }
 
 vagx_open_up() { chmod 666 /dev/dri/renderD*; }

@@ -34,15 +34,15 @@ in_chroot() {
 		sh "$root" "$(id -u):$(id -g)" "$top" "$build" "$kernel_cache" "$@"
 }
 
-# once NAME FUNCTION: makes $kernel_cache/NAME, unless it is there. The function fills NAME.tmp.
+# once NAME FUNCTION: runs the function in a new $kernel_cache/NAME, unless it has succeeded before.
 once() (
 	flock 9
-	[ ! -e "$kernel_cache/$1" ] || exit 0
-	rm -rf "$kernel_cache/$1.tmp"
-	mkdir "$kernel_cache/$1.tmp"
-	cd "$kernel_cache/$1.tmp" || exit
+	[ ! -e "$kernel_cache/$1/.complete" ] || exit 0
+	rm -rf "${kernel_cache:?}/$1"
+	mkdir "$kernel_cache/$1"
+	cd "$kernel_cache/$1" || exit
 	"$2" >&2
-	mv "$kernel_cache/$1.tmp" "$kernel_cache/$1"
+	touch .complete
 ) 9>"$kernel_cache/$1.lock"
 
 # Unpacks here the version of a package that goes with the root's kernel headers.
@@ -76,8 +76,8 @@ fetch_checkpatch() {
 }
 
 build_debug() {
-	local make=(in_chroot make -s -C /mnt/cache/source O=/mnt/cache/debug.tmp
-		KBUILD_KCONFIG=/mnt/cache/debug.tmp/Kconfig.all)
+	local make=(in_chroot make -s -C /mnt/cache/source O=/mnt/cache/debug
+		KBUILD_KCONFIG=/mnt/cache/debug/Kconfig.all)
 
 	say "building a KASAN and lockdep kernel (15 processor-minutes, once)"
 	cat ../source/Kconfig "$top/tools/vm/Kconfig.debug" >Kconfig.all

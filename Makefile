@@ -9,6 +9,7 @@ export AGXKIT_BUILD := $(abspath $(BUILD))
 PYTEST := /usr/bin/python3 -B -m pytest
 
 .PHONY: conformance all setup test-setup test lint shader-stats format clean vm test-kasan
+.PHONY: test-hw mutants
 .PHONY: demo test-scripts bench-tessellator
 
 all: setup
@@ -37,6 +38,14 @@ lint: all
 # Stock Mesa on the model against llvmpipe. SEED=N takes another sample of the whole profiles.
 conformance: test-setup all
 	@/usr/bin/python3 -B tools/conformance.py --suites $(if $(SEED),--seed $(SEED))
+
+# The IGT suite on a real device. What can fault or hang skips, unless AGXKIT_DANGEROUS=1.
+test-hw: all
+	@igt-tests/run
+
+# Puts bugs into the shim, one at a time, and expects the IGT suite to catch each.
+mutants: all
+	@/usr/bin/python3 -B igt-tests/mutants/run.py
 
 vm: test-setup all
 	@tools/vm/run

@@ -60,6 +60,22 @@ static uint64_t kernel_va(void)
 	return gpu->device.params.vm_end - 4 * ASAHI_PAGE_B;
 }
 
+/* An op that was read in full would take its address from the start of the next one. */
+static void test_short_stride(void)
+{
+	struct drm_asahi_gem_bind_op op = map();
+
+	igt_assert_eq(attempt_op(&op), 0);
+	op.offset = ASAHI_PAGE_B;
+
+	struct drm_asahi_vm_bind bind = bind_of(op);
+
+	bind.num_binds = 2;
+	bind.stride = offsetof(struct drm_asahi_gem_bind_op, addr);
+	igt_assert_eq(attempt(&bind), EINVAL);
+	igt_assert_eq_u32(asahi_gpu_read(gpu, op.addr), TAG);
+}
+
 static void array_subtests(void)
 {
 	igt_describe("The ops of one call are applied in order.");
@@ -112,8 +128,7 @@ static void array_subtests(void)
 
 	igt_describe("A shorter op is extended with zeros, so one with no address is refused.");
 	igt_subtest("bad-stride-short")
-		asahi_assert_refused(attempt, bind_of(map()), stride,
-				     offsetof(struct drm_asahi_gem_bind_op, addr), EINVAL);
+		test_short_stride();
 
 	igt_describe("The stride cannot be 0, even with no ops.");
 	igt_subtest("bad-stride-zero") {

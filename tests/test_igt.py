@@ -1,5 +1,6 @@
 """The IGT suite on the model. tests/guest/igt.sh runs it on vagx."""
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -90,3 +91,13 @@ def test_links_no_front_end(binary):
     assert "libdrm" in needed
     assert set(needed) <= {"libc", "libm", "libdrm", "libigt"}
     assert not re.search("glslang|spvtools|spvValidate", run("nm", FOLDER / binary).stdout)
+
+
+def test_mutants_apply():
+    done = run(sys.executable, "-B", TOP / "igt-tests/mutants/run.py", "--check")
+    assert int(done.stdout.split()[0]) >= 30
+
+
+def test_a_mutant_is_caught():
+    done = run(sys.executable, "-B", TOP / "igt-tests/mutants/run.py", "cdm_barrier is dropped")
+    assert "caught by asahi_barriers@" in done.stdout

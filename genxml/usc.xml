@@ -86,7 +86,7 @@
 
   <layout name="usc_shader" bytes="6">
     <field name="tag" bits="0-7" type="usc_tag" fixed="shader"/>
-    <field name="loads_varyings" bits="8"/>
+    <field name="loads_varyings" bits="8" doc="Mesa 26.1 leaves it clear, whatever the shader loads."/>
     <field name="unknown_9" bits="9"/>
     <field name="unknown_10" bits="10-15" type="hex"/>
     <field name="code" bits="16-47" type="hex" doc="From usc_exec_base."/>

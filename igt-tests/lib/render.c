@@ -141,7 +141,6 @@ void asahi_pass_bind(struct asahi_pass *pass, enum g13_object_type type)
 		.assembly.provoking_vertex = 2,
 	};
 
-	fragment.loads_varyings = true;
 	pass->raster.object_type = type;
 	pass->raster.fragment = cmd_usc_build(&gpu->usc, &fragment);
 	pass->raster.cf_bindings = upload_bindings(gpu);

@@ -53,7 +53,6 @@ static void push_code(uint8_t **cursor, const struct cmd_shader *shader, uint64_
 	bool is_fragment = shader->kind == CMD_SHADER_FRAGMENT;
 
 	cmd_push(cursor, usc_shader, .code = shader->code - usc_base,
-		 .loads_varyings = shader->loads_varyings,
 		 .unknown_10 = unknown[shader->kind].shader_10);
 	cmd_push(cursor, usc_registers, .register_halves = shader->register_halves,
 		 .spill_bucket = cmd_scratch_bucket(shader->scratch_size_B),

@@ -25,7 +25,7 @@ struct cmd_shader {
 	uint64_t code; /* in a GPU_BUFFER_USC buffer */
 	unsigned register_halves;
 	unsigned local_size_B, scratch_size_B;
-	bool loads_varyings, writes_sample_mask;
+	bool writes_sample_mask;
 
 	struct cmd_uniforms {
 		uint64_t va;

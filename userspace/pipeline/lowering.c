@@ -127,7 +127,6 @@ static bool upload(struct hardware_shader *hardware, const struct compiler_binar
 		.register_halves = binary->register_halves,
 		.local_size_B = binary->local_size_B,
 		.scratch_size_B = binary->scratch_size_B,
-		.loads_varyings = binary->coefficient_count,
 		.writes_sample_mask = binary->writes_sample_mask,
 	};
 	return true;

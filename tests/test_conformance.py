@@ -1,0 +1,29 @@
+"""Stock Mesa on the model: a fixed slice of piglit. `make conformance` runs the whole."""
+import sys
+
+import pytest
+
+from harness import TOP, run
+
+SLICE = TOP / "tests/data/piglit-slice.txt"
+PARTS = 4
+
+
+def conformance(*args, **options):
+    return run(sys.executable, "-B", TOP / "tools/conformance.py", "--jobs=1", *args, **options)
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_slice(part, tmp_path):
+    """Mesa compiles differently when it may rely on soft faults, so half of the slice has them."""
+    names = [line for line in SLICE.read_text().splitlines() if not line.startswith("#")]
+    chosen = names[part::PARTS]
+    (tmp_path / "part").write_text("\n".join(chosen))
+    done = conformance("--strict", *["--soft-faults"] * (part % 2), tmp_path / "part", timeout=1800)
+    assert done.stdout.splitlines()[1].split() == ["part", *[str(len(chosen))] * 3, "100.0%"]
+
+
+def test_an_unknown_case_names_its_line(tmp_path):
+    (tmp_path / "list").write_text("\ufeff# cases\r\n\r\nspec@nothing\r\n")
+    assert "list:3: piglit has no case 'spec@nothing'" in \
+        conformance(tmp_path / "list", status=2).stderr

@@ -56,10 +56,10 @@ vagx_unload() {
 vagx_is_empty() { ! grep -qv ' 0$' $vagx_debugfs/objects; }
 
 # Fails if the kernel or a program has logged a warning since the last call. Loading any
-# unsigned module from outside the kernel's tree gives two.
+# unsigned module from outside the kernel's tree gives two, and newer libigt's path to ftrace one.
 kernel_is_clean() {
 	! "$BUSYBOX" dmesg -rc | grep -E '^<([0-489]|1[0-2])>' | grep -v -e 'taints kernel' -e 'tainting kernel' \
-		-e 'Disabling lock debugging due to kernel taint'
+		-e 'Disabling lock debugging due to kernel taint' -e 'Automounting of tracing to debugfs'
 }
 
 # kmemleak reports an object only when it has been unchanged for two scans.

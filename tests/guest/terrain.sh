@@ -7,7 +7,9 @@ set -euo pipefail
 script=/run/share/terrain.shader_test
 
 serve_patiently
-sed -e 's/^SIZE .*/SIZE 160 90/' -e 's/^\(uniform float detail\) .*/\1 20/' \
+
+# The example's probes hold only at its own size and detail.
+sed -e '/ probe /d' -e 's/^SIZE .*/SIZE 160 90/' -e 's/^\(uniform float detail\) .*/\1 20/' \
 	examples/terrain.shader_test >$script
 "$AGXKIT_BUILD/agxkit" run $script --png "$TMPDIR/terrain.png" 2>&1 | tee "$TMPDIR/output"
 grep -q 'device: .*vagx' "$TMPDIR/output"

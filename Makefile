@@ -10,7 +10,7 @@ PYTEST := /usr/bin/python3 -B -m pytest
 
 .PHONY: conformance all setup test-setup test lint shader-stats format clean vm test-kasan
 .PHONY: test-hw mutants
-.PHONY: demo test-scripts bench-tessellator
+.PHONY: demo test-scripts bench bench-tessellator
 
 all: setup
 	@test -e $(BUILD)/build.ninja || meson setup $(MESON_FLAGS) $(BUILD)
@@ -59,8 +59,11 @@ test-scripts: test-setup all
 	@AGXKIT_PIGLIT_STRIDE=1 AGXKIT_PIPELINE_SEEDS=1000 $(PYTEST) -n auto -rP \
 		tests/test_piglit_scripts.py tests/test_pipelines.py
 
-bench-tessellator: test-setup all
-	@/usr/bin/python3 -B tests/bench_tessellator.py
+# ONLY names benchmarks, and words of their workloads' names. See docs/performance.md.
+bench-tessellator: ONLY := tessellator
+bench bench-tessellator: test-setup all
+	@PYTHONPATH=tools:tests /usr/bin/python3 -B tools/bench/main.py --json $(BUILD)/bench.json \
+		$(if $(ROUNDS),--rounds $(ROUNDS)) $(ONLY)
 
 # Instruction and register counts against another build's (BASE=path/to/agxkit), or stock Mesa's.
 shader-stats: test-setup all

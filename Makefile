@@ -2,6 +2,7 @@
 # The entry points. meson does the building; tools/ does the set-up.
 
 BUILD ?= build
+PREFIX ?= /usr/local
 MESON_FLAGS ?= $(if $(CI),-Dwerror=true)
 export AGXKIT_BUILD := $(abspath $(BUILD))
 
@@ -9,16 +10,26 @@ export AGXKIT_BUILD := $(abspath $(BUILD))
 PYTEST := /usr/bin/python3 -B -m pytest
 
 .PHONY: conformance all setup test-setup test lint shader-stats format clean vm test-kasan
+.PHONY: configure install deb rpm test-fresh
 .PHONY: test-hw mutants
 .PHONY: demo test-scripts bench bench-tessellator
 
-all: setup
-	@test -e $(BUILD)/build.ninja || meson setup $(MESON_FLAGS) $(BUILD)
+all: configure
 	@ninja -C $(BUILD)
 
-demo: all
+configure: setup
+	@test -e $(BUILD)/build.ninja || meson setup $(MESON_FLAGS) $(BUILD)
+
+demo: configure
+	@ninja -C $(BUILD) demo
 	@$(BUILD)/agxkit run examples/terrain.shader_test --png $(BUILD)/demo.png
 	@echo "wrote $(BUILD)/demo.png"
+
+install: configure
+	@packaging/install '$(PREFIX)' '$(DESTDIR)'
+
+deb rpm:
+	@packaging/build $@
 
 setup:
 	@tools/setup build build-$$(uname -m)
@@ -46,6 +57,11 @@ test-hw: all
 # Puts bugs into the shim, one at a time, and expects the IGT suite to catch each.
 mutants: all
 	@/usr/bin/python3 -B igt-tests/mutants/run.py
+
+# The demo, `make install` and the .deb packages, in new Debian 12 and 13 roots. Needs root or sudo.
+test-fresh:
+	@tools/setup test
+	@tests/fresh/run
 
 vm: test-setup all
 	@tools/vm/run

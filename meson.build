@@ -28,6 +28,13 @@ threads_dep = dependency('threads')
 
 top_inc = include_directories('.', 'userspace')
 
+# Where things are installed, under the prefix.
+data_dir = get_option('datadir') / 'agxkit'
+doc_dir = get_option('datadir') / 'doc/agxkit'
+preload_dir = get_option('libdir') / 'agxkit'
+tools_dir = get_option('libexecdir') / 'agxkit'
+igt_dir = tools_dir / 'igt-tests'
+
 # Each folder adds its cmocka programs here: name: [sources, dependencies].
 # Those in device_tests open a render node, and run under `agxkit sim --strict`.
 unit_tests = {}
@@ -42,7 +49,9 @@ subdir('tests/vulkan')
 subdir('igt-tests')
 subdir('tests/guest')
 
-executable('agxkit', cli_sources, dependencies: cli_deps)
+agxkit = executable('agxkit', cli_sources, dependencies: cli_deps, install: true)
+alias_target('demo', agxkit, shim)
+subdir('packaging')
 shared_module('piglit-picture', 'tests/piglit_picture.c')
 
 foreach suite, programs : {'unit': unit_tests, 'device': device_tests}

@@ -3,6 +3,8 @@ g13_generated = custom_target('g13',
   output: ['g13.h', 'g13.c'],
   depend_files: ['gen_g13.py', 'layouts.py'],
   command: [python, '-B', files('gen_g13.py'), '@OUTPUT@', '@INPUT@'],
+  install: true,
+  install_dir: [data_dir / 'genxml', false],
 )
 g13_h = g13_generated[0]
 

@@ -50,13 +50,14 @@ igt_binaries = []
 foreach name : igt_names
   igt_binaries += 'asahi_' + name
   executable('asahi_' + name, 'asahi_' + name + '.c', link_with: asahi_helpers,
-             dependencies: [asahi_deps, igt_dep])
+             dependencies: [asahi_deps, igt_dep], install: true, install_dir: igt_dir)
 endforeach
 
 subdir('shaders')
 igt_binaries += 'asahi_tessellation'
 executable('asahi_tessellation', 'asahi_tessellation.c', patch_spirv_h, link_with: asahi_helpers,
-           dependencies: [asahi_deps, igt_dep, libagxkit_static_dep])
+           dependencies: [asahi_deps, igt_dep, libagxkit_static_dep],
+           install: true, install_dir: igt_dir)
 
-configure_file(input: 'test-list.txt.in', output: 'test-list.txt',
+configure_file(input: 'test-list.txt.in', output: 'test-list.txt', install_dir: igt_dir,
                configuration: {'BINARIES': ' '.join(igt_binaries)})

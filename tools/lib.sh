@@ -29,3 +29,18 @@ debian_mirror() {
 	mirror=${mirror:-http://deb.debian.org/debian}
 	echo "${mirror%/}"
 }
+
+# An installed llvm-spirv decides the version; otherwise apt's newest does.
+llvm_version() {
+	local found
+	found=$(compgen -G '/usr/bin/llvm-spirv-[0-9]*' || apt-cache pkgnames llvm-spirv- 2>/dev/null)
+	grep -o '[0-9]*$' <<<"$found" | sort -n | tail -n 1 || true
+}
+
+# packages_for apt|dnf GROUP...: the packages of those groups of tools/packages, one to a line.
+packages_for() {
+	awk -v manager="$1" -v groups=" ${*:2} " -v llvm="$(llvm_version)" '
+		{ name = manager == "apt" ? $2 : $3; sub(/LLVM/, llvm, name) }
+		index(groups, " " $1 " ") && name != "-" { print name }' \
+		"$(dirname "${BASH_SOURCE[0]}")/packages"
+}

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/paths.h"
 #include "compiler/compiler.h"
 #include "isa/isa.h"
 #include "script/script.h"
@@ -183,13 +184,15 @@ static bool compile_opencl(struct compile *compile, struct error *error)
 	VEC(char *) argv = { 0 };
 	int fd = memfd_create("spirv", 0), status = 0;
 	char *output = xasprintf("/dev/fd/%d", fd);
+	char *tool = cli_path_tool("cl-to-spirv");
+	char *sources = cli_path_sources(), *generated = cli_path_generated();
 	pid_t child;
 
-	vec_push(&argv, (char *)AGXKIT_SOURCE_DIR "/tools/cl-to-spirv");
+	vec_push(&argv, tool);
 	vec_push(&argv, (char *)compile->path);
 	vec_push(&argv, output);
-	vec_push(&compile->includes, (char *)AGXKIT_SOURCE_DIR);
-	vec_push(&compile->includes, (char *)AGXKIT_BUILD_DIR);
+	vec_push(&compile->includes, sources);
+	vec_push(&compile->includes, generated);
 	vec_foreach(folder, &compile->includes) {
 		vec_push(&argv, (char *)"-I");
 		vec_push(&argv, *folder);
@@ -208,6 +211,9 @@ static bool compile_opencl(struct compile *compile, struct error *error)
 		ok = compile_spirv(compile, output, error);
 
 	close(fd);
+	free(generated);
+	free(sources);
+	free(tool);
 	free(output);
 	vec_free(&argv);
 	return ok;

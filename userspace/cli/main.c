@@ -24,8 +24,10 @@ static void print_usage(FILE *out)
 	fputs("Usage: agxkit COMMAND [ARG...]\n\n", out);
 	for (const struct cli_command *const *c = __start_cli_commands; c < __stop_cli_commands;
 	     c++)
-		fprintf(out, "  %-9s %s\n", (*c)->name, (*c)->summary);
+		fprintf(out, "  %-8s  %s\n", (*c)->name, (*c)->summary);
 	fputs("\n`agxkit COMMAND --help` lists a command's options.\n", out);
+	fputs("The exit status is 0 for a pass, 1 for a failure, 2 for bad input and 77 for a skip.\n",
+	      out);
 }
 
 static enum cli_status dispatch(int argc, char **argv)

@@ -4,6 +4,7 @@ cli_sources = files(
   'device.c',
   'info.c',
   'main.c',
+  'paths.c',
   'run.c',
   'serve.c',
   'serve_memory.c',
@@ -16,11 +17,6 @@ cli_sources = files(
 )
 
 cli_deps = [
-  # `compile` runs the build's OpenCL C script, with the generated headers.
-  declare_dependency(compile_args: [
-    '-DAGXKIT_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
-    '-DAGXKIT_BUILD_DIR="@0@"'.format(meson.project_build_root()),
-  ]),
   dependency('libpng'),
   dependency('zlib'),
   json_dep,
@@ -29,3 +25,13 @@ cli_deps = [
   sim_dep,
   util_dep,
 ]
+
+# For paths.c: the installed folders, as seen from the program's.
+layout = configuration_data()
+layout.set_quoted('LAYOUT_CHECKOUT', meson.project_source_root())
+foreach name, folder : {'DATA': data_dir, 'PRELOADS': preload_dir, 'TOOLS': tools_dir}
+  relative = run_command('realpath', '-ms', get_option('prefix') / folder, '--relative-to',
+                         get_option('prefix') / get_option('bindir'), check: true)
+  layout.set_quoted('LAYOUT_' + name, relative.stdout().strip())
+endforeach
+configure_file(output: 'layout.h', configuration: layout)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* agxkit sim: runs a program with the shim preloaded. */
 #include <fcntl.h>
-#include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -9,11 +8,10 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/paths.h"
 #include "cli/stats.h"
 #include "shim/session.h"
 #include "util/alloc.h"
-
-#define SHIM_FROM_PROGRAM "userspace/shim/libagxkit-shim.so"
 
 /* As a shell has them. */
 enum {
@@ -34,12 +32,7 @@ static void append_to_variable(const char *name, const char *value)
 /* The loader splits LD_PRELOAD at spaces, so it gets a link in the session instead of the path. */
 static bool preload_shim(const char *session, struct error *error)
 {
-	char *program = realpath("/proc/self/exe", NULL);
-
-	if (!program)
-		return error_set(error, ERROR_FAILED, "/proc/self/exe: %m");
-
-	char *shim = xasprintf("%s/" SHIM_FROM_PROGRAM, dirname(program));
+	char *shim = cli_path_preload("shim", "shim");
 	char *link = xasprintf("%s/libagxkit-shim.so", session);
 	bool ok = access(shim, R_OK) == 0 && symlink(shim, link) == 0;
 
@@ -52,7 +45,6 @@ static bool preload_shim(const char *session, struct error *error)
 	append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
 	free(link);
 	free(shim);
-	free(program);
 	return ok;
 }
 

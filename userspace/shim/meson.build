@@ -5,7 +5,6 @@ sim_dep = declare_dependency(
   dependencies: [model_dep, threads_dep, util_dep],
 )
 
-# `agxkit sim` looks for it here, relative to itself.
 shim = shared_module('agxkit-shim',
   files(
     '../../kernel/vagx_parse.c',
@@ -32,6 +31,8 @@ shim = shared_module('agxkit-shim',
   ),
   dependencies: [sim_dep, dependency('dl')],
   link_args: ['-Wl,--no-undefined'],
+  install: true,
+  install_dir: preload_dir,
 )
 
 test_client_dep = declare_dependency(

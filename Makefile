@@ -10,7 +10,7 @@ export AGXKIT_BUILD := $(abspath $(BUILD))
 PYTEST := /usr/bin/python3 -B -m pytest
 
 .PHONY: conformance all setup test-setup test lint shader-stats format clean vm test-kasan
-.PHONY: configure install deb rpm test-fresh
+.PHONY: configure install deb rpm test-fresh test-asan test-tsan
 .PHONY: test-hw mutants
 .PHONY: demo test-scripts bench bench-tessellator
 
@@ -62,6 +62,13 @@ mutants: all
 test-fresh:
 	@tools/setup test
 	@tests/fresh/run
+
+# The tests under AddressSanitizer and UBSan, and those with threads under ThreadSanitizer.
+test-asan: test-setup
+	@tools/sanitize address
+
+test-tsan: test-setup
+	@tools/sanitize thread
 
 vm: test-setup all
 	@tools/vm/run

@@ -86,6 +86,7 @@ def test_subtests_are_described(binary):
 
 
 @pytest.mark.parametrize("binary", BINARIES)
+@pytest.mark.plain_build
 def test_links_no_front_end(binary):
     needed = re.findall(r"NEEDED +(lib[a-z+]+)", run("objdump", "-p", FOLDER / binary).stdout)
     assert "libdrm" in needed
@@ -98,6 +99,7 @@ def test_mutants_apply():
     assert int(done.stdout.split()[0]) >= 30
 
 
+@pytest.mark.plain_build
 def test_a_mutant_is_caught():
     done = run(sys.executable, "-B", TOP / "igt-tests/mutants/run.py", "cdm_barrier is dropped")
     assert "caught by asahi_barriers@" in done.stdout

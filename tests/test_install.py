@@ -6,6 +6,8 @@ import pytest
 
 from harness import BUILD, TOP, agxkit, run
 
+pytestmark = pytest.mark.plain_build
+
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):

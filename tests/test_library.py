@@ -13,6 +13,7 @@ def test_the_example_draws_its_disc():
     assert sim(EXAMPLE).stdout == "0 of 16384 pixels are wrong\n"
 
 
+@pytest.mark.plain_build
 def test_the_example_links_only_libc_and_libdrm():
     loaded = set(re.findall(r"^\s*(\w+)\.so\S* =>", run("ldd", EXAMPLE).stdout, re.MULTILINE))
     assert loaded == {"libagxkit", "libc", "libm", "libdrm"}
@@ -20,6 +21,7 @@ def test_the_example_links_only_libc_and_libdrm():
 
 
 @pytest.mark.parametrize("suffix", [".so", ".a"])
+@pytest.mark.plain_build
 def test_the_library_defines_what_its_header_declares(suffix):
     header = (TOP / "userspace/libagxkit/agxkit.h").read_text()
     symbols = run("nm", "--extern-only", "--defined-only", f"{LIBRARY}{suffix}").stdout

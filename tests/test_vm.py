@@ -11,6 +11,8 @@ from PIL import Image
 import mesa
 from harness import BUILD, TOP, run
 
+pytestmark = pytest.mark.plain_build
+
 SCRIPTS = sorted((TOP / "tests/guest").glob("*.sh"))
 RESULTS = BUILD / "guest-results"
 

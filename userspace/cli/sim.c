@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* agxkit sim: runs a program with the shim preloaded. */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -40,6 +41,14 @@ static bool preload_shim(const char *session, struct error *error)
 		append_to_variable("LD_PRELOAD", strpbrk(shim, " :") ? link : shim);
 	else
 		error_set(error, ERROR_FAILED, "%s: %m", shim);
+
+#ifdef __SANITIZE_ADDRESS__
+	/* Loaded only as the shim's dependency, it would come after libc and miss the heap. */
+	Dl_info runtime;
+
+	if (dladdr(dlsym(RTLD_DEFAULT, "__asan_init"), &runtime))
+		append_to_variable("LD_PRELOAD", runtime.dli_fname);
+#endif
 
 	/* Or a program built with AddressSanitizer would refuse to start. */
 	append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");

@@ -65,6 +65,7 @@ static json_object *work_to_json(const struct model_work *work)
 	ADD(active_lanes);
 	ADD(longest_group);
 	ADD(memory_transactions);
+	ADD(stored_B);
 	ADD(registers);
 #undef ADD
 	return entry;

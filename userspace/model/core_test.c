@@ -144,6 +144,7 @@ RIG_TEST(scans_are_exclusive)
 	run(rig, "get_sr r1, sr=lane\nscan r4, r1, reduce=iadd, simd=1" STORE_R4, 32, 32);
 	assert_int_equal(rig->data[1], 0);
 	assert_int_equal(rig->data[31], 30 * 31 / 2);
+	assert_int_equal(rig->work[0].stored_B, 32 * sizeof(uint32_t));
 }
 
 /* Each thread reads what the opposite one of its workgroup wrote. The last workgroup is partial. */

@@ -66,8 +66,11 @@ VECTORISED void exec_device_access(struct wave *wave, const struct insn *insn)
 	transfer_init(&transfer, insn);
 	device_addresses(wave, &insn->isa, &insn->isa.src[store], transfer.element_B,
 			 transfer.size_B, lanes, addresses);
-	if (store)
+	if (store) {
 		transfer_from_registers(&transfer, wave, insn);
+		wave->work.stored_B += (uint64_t)transfer.element_B * __builtin_popcount(lanes) *
+				       __builtin_popcount(transfer.element_mask);
+	}
 
 	foreach_lane(i)
 		straddles |= addresses[i] % MODEL_PAGE_B + transfer.size_B > MODEL_PAGE_B;

@@ -46,6 +46,7 @@ struct model_work {
 	uint64_t active_lanes;        /* summed over those instructions */
 	uint64_t longest_group;       /* most instructions in one SIMD group */
 	uint64_t memory_transactions; /* distinct 128-byte lines, per device access */
+	uint64_t stored_B;            /* to device memory by plain stores, summed over lanes */
 	unsigned registers;           /* declared, in 16-bit halves */
 };
 

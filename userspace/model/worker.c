@@ -141,6 +141,7 @@ void work_add(struct model_work *total, const struct model_work *part)
 	atomic_add(&total->instructions, part->instructions);
 	atomic_add(&total->active_lanes, part->active_lanes);
 	atomic_add(&total->memory_transactions, part->memory_transactions);
+	atomic_add(&total->stored_B, part->stored_B);
 	while (longest < part->longest_group &&
 	       !__atomic_compare_exchange_n(&total->longest_group, &longest, part->longest_group,
 					    true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))

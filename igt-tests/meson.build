@@ -59,5 +59,10 @@ executable('asahi_tessellation', 'asahi_tessellation.c', patch_spirv_h, link_wit
            dependencies: [asahi_deps, igt_dep, libagxkit_static_dep],
            install: true, install_dir: igt_dir)
 
+igt_binaries += 'asahi_geometry'
+executable('asahi_geometry', 'asahi_geometry.c', link_with: asahi_helpers,
+           dependencies: [asahi_deps, igt_dep, pipeline_cases_dep],
+           install: true, install_dir: igt_dir)
+
 configure_file(input: 'test-list.txt.in', output: 'test-list.txt', install_dir: igt_dir,
                configuration: {'BINARIES': ' '.join(igt_binaries)})

@@ -11,7 +11,8 @@ PROGRAMS = json.loads((BUILD / "meson-info/intro-tests.json").read_text())
 CLIENTS = {
     **{path: [AGXKIT, "run", *EXAMPLES, "--tess-path", path] for path in ("vdm", "prefix-sum")},
     **{program["name"]: program["cmd"] for program in PROGRAMS
-       if program["name"] in ("capture", "raster", "streams", "tessellation", "libagxkit")},
+       if program["name"] in ("capture", "geometry", "raster", "streams", "tessellation",
+                              "libagxkit")},
 }
 
 

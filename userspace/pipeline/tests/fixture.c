@@ -1,34 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-#include "pipeline/tests/fixture.h"
+#include "pipeline/tests/scenes.h"
 
-#include "glsl/glsl.h"
-
-struct fixture *fixture_create(struct pipe_options options,
-			       const char *const sources[IR_STAGE_COUNT])
+struct fixture *fixture_from_spirv(struct pipe_options options,
+				   const struct pipe_spirv modules[IR_STAGE_COUNT])
 {
 	struct fixture *f = xcalloc(1, sizeof(*f));
-	struct glsl_source texts[IR_STAGE_COUNT];
-	struct pipe_spirv modules[IR_STAGE_COUNT];
-	struct glsl_program compiled;
-	unsigned count = 0;
 
 	assert_ok(f, gpu_device_open(&f->device, NULL, &f->error));
 	f->context = pipe_context_create(&f->device, &options, &f->error);
 	assert_ok(f, f->context && pipe_target_create(f->context, &f->target, SIDE_PX, SIDE_PX, 1,
 						      &f->error));
 	f->state.target = &f->target;
-
-	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++) {
-		if (sources[stage])
-			texts[count++] = (struct glsl_source){ stage, sources[stage],
-							       ir_stage_name(stage), 1, 450 };
-	}
-	assert_ok(f, glsl_compile(texts, count, &compiled, &f->error));
-	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++)
-		modules[stage] = (struct pipe_spirv){ compiled.spirv[stage].items,
-						      compiled.spirv[stage].count };
 	f->state.program = pipe_program_create(f->context, modules, IR_STAGE_COUNT, &f->error);
-	glsl_program_free(&compiled);
 	assert_ok(f, f->state.program);
 	return f;
 }
@@ -84,54 +67,16 @@ unsigned fixture_read(struct fixture *f)
 	return drawn;
 }
 
-const char *const grid_sources[IR_STAGE_COUNT] = {
-	[IR_STAGE_VERTEX] =
-		"uniform float per_instance, skipped; out float number;"
-		"void main() { number = gl_VertexID + gl_InstanceID * per_instance - skipped; }",
-	[IR_STAGE_TESS_CONTROL] =
-		"layout(vertices = 1) out; uniform float level;"
-		"in float number[]; patch out int cell;"
-		"void main() {"
-		"  cell = int(number[0]);"
-		"  gl_TessLevelOuter = float[](cell < 0 ? 0 : level, level, level, level);"
-		"  gl_TessLevelInner = float[](level + cell % 2, level);"
-		"}",
-	[IR_STAGE_TESS_EVAL] =
-		"layout(quads) in; uniform float cells; patch in int cell;"
-		"void main() {"
-		"  vec2 corner = vec2(cell % int(cells), cell / int(cells));"
-		"  gl_Position = vec4((corner + gl_TessCoord.xy) / cells * 2 - 1, 0, 1);"
-		"}",
-	[IR_STAGE_FRAGMENT] = "out vec4 colour; void main() { colour = vec4(1.0 / 255, 0, 0, 0); }",
-};
-
-struct fixture *grid_create(struct pipe_options options, unsigned cells, float level)
+struct pipe_draw fixture_indexed(struct fixture *f, enum pipe_topology topology,
+				 const uint16_t *indices, unsigned count)
 {
-	struct fixture *f = fixture_create(options, grid_sources);
-
-	fixture_uniform(f, "cells", (float)cells);
-	fixture_uniform(f, "level", level);
-	f->state.patch_vertices = 1;
-	f->state.blend = true;
-	f->state.blend_src = f->state.blend_dst = PIPE_BLEND_ONE;
-	return f;
-}
-
-struct pipe_draw grid_patches(uint32_t count)
-{
-	return (struct pipe_draw){ .topology = PIPE_PATCHES, .count = count, .instances = 1 };
-}
-
-void grid_check(struct fixture *f, unsigned cells, unsigned count)
-{
-	fixture_read(f);
-	for (unsigned y = 0; y < SIDE_PX; y++) {
-		for (unsigned x = 0; x < SIDE_PX; x++) {
-			unsigned cell = y * cells / SIDE_PX * cells + x * cells / SIDE_PX;
-
-			if (f->pixels[y][x] != (cell < count))
-				fail_msg("pixel %u,%u, of cell %u of %u, is %#x", x, y, cell, count,
-					 f->pixels[y][x]);
-		}
-	}
+	return (struct pipe_draw){
+		.topology = topology,
+		.count = count,
+		.instances = 1,
+		.index_size_B = sizeof(*indices),
+		.indices = fixture_buffer(f, indices, count * sizeof(*indices)),
+		.restart = true,
+		.restart_index = RESTART,
+	};
 }

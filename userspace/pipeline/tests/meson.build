@@ -1,10 +1,33 @@
-fixture_dep = declare_dependency(
-  link_with: static_library('fixture', 'fixture.c',
-                            dependencies: [pipeline_dep, glsl_dep, cmocka_dep]),
-  sources: kernel_headers,
+# Each part defines an array of SPIR-V words, named as the part is.
+case_shaders = {'ids_vert': ['ids.vert', []]}
+foreach stage : ['vert', 'tesc', 'tese', 'frag']
+  case_shaders += {'grid_' + stage: ['grid.' + stage, []]}
+endforeach
+foreach input : ['triangles', 'lines_adjacency', 'triangles_adjacency']
+  case_shaders += {'ids_' + input: ['ids.geom', ['-DINPUT=' + input]]}
+endforeach
+
+case_parts = []
+foreach name, shader : case_shaders
+  case_parts += custom_target(input: 'shaders' / shader[0], output: name + '.h',
+    command: [find_program('glslangValidator'), '--quiet', '-G', shader[1], '--vn', name,
+              '-o', '@OUTPUT@', '@INPUT@'])
+endforeach
+case_spirv_h = custom_target(input: case_parts, output: 'case_spirv.h', capture: true,
+                             command: ['sed', '/#pragma once/d', '@INPUT@'])
+
+# This links no front end and no test library, so that asahi_geometry can run the cases too.
+pipeline_cases_dep = declare_dependency(
+  link_with: static_library('pipeline-cases', 'cases.c', 'fixture.c', 'scenes.c', case_spirv_h,
+                            dependencies: pipeline_dep),
   dependencies: pipeline_dep,
 )
 
-foreach name : ['capture', 'raster', 'streams', 'tessellation']
+fixture_dep = declare_dependency(
+  sources: [files('fixture_cmocka.c'), kernel_headers],
+  dependencies: [pipeline_cases_dep, glsl_dep],
+)
+
+foreach name : ['capture', 'geometry', 'raster', 'streams', 'tessellation']
   device_tests += {name: [files(name + '_test.c'), fixture_dep]}
 endforeach

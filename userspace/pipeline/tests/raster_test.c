@@ -179,7 +179,7 @@ TEST(the_passthrough_does_not_copy_the_layer)
 		"void main() { gl_Layer = 1; gl_Position = vec4(gl_VertexID % 2 * 4 - 1, gl_VertexID / 2 * 4 - 1, 0, 1); }";
 	const char *sources[IR_STAGE_COUNT] = {
 		[IR_STAGE_VERTEX] = vertex,
-		[IR_STAGE_FRAGMENT] = grid_sources[IR_STAGE_FRAGMENT],
+		[IR_STAGE_FRAGMENT] = FAINT_RED,
 	};
 	struct fixture *f = layered_create(sources);
 

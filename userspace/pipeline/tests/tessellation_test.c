@@ -25,11 +25,6 @@ static struct pipe_draw routed(struct fixture *f, struct route route, struct pip
 	return route.indirect ? fixture_indirect(f, draw) : draw;
 }
 
-static void count_submit(void *data, const struct gpu_commands *commands UNUSED)
-{
-	++*(unsigned *)data;
-}
-
 ROUTE_TEST(culled_patches_and_empty_draws_draw_nothing)
 {
 	static const float culling[] = { 0, -0.0f, -1, -INFINITY, NAN };
@@ -72,19 +67,6 @@ ROUTE_TEST(indices_bases_and_instances_pick_the_patches)
 	fixture_destroy(f);
 }
 
-ROUTE_TEST(patch_counts_around_a_round_of_the_scan)
-{
-	static const unsigned counts[] = { 1023, 1024, 1025, 2049 };
-	struct fixture *f = grid_create(route.options, 64, 1);
-
-	for (unsigned i = 0; i < ARRAY_SIZE(counts); i++) {
-		assert_ok(f, pipe_clear(f->context, &f->target, (float[4]){ 0 }, NULL, &f->error));
-		fixture_draw(f, routed(f, route, grid_patches(counts[i])));
-		grid_check(f, 64, counts[i]);
-	}
-	fixture_destroy(f);
-}
-
 ROUTE_TEST(patches_past_524288)
 {
 	struct fixture *f = grid_create(route.options, 8, 2);
@@ -92,22 +74,6 @@ ROUTE_TEST(patches_past_524288)
 	fixture_uniform(f, "skipped", 524288 - 20);
 	fixture_draw(f, routed(f, route, grid_patches(524288 + 30)));
 	grid_check(f, 8, 50);
-	fixture_destroy(f);
-}
-
-ROUTE_TEST(a_flush_may_come_between_the_dispatches_and_the_draw)
-{
-	unsigned submits = 0;
-
-	route.options.split_submits = true;
-	route.options.on_finished = count_submit;
-	route.options.data = &submits;
-
-	struct fixture *f = grid_create(route.options, 4, 5);
-
-	fixture_draw(f, routed(f, route, grid_patches(11)));
-	grid_check(f, 4, 11);
-	assert_int_equal(submits, 2);
 	fixture_destroy(f);
 }
 
@@ -163,9 +129,8 @@ TEST(draws_that_each_fit_the_heap_need_no_flush_between_them)
 
 static struct fixture *counting_create(struct pipe_options options)
 {
-	const char *sources[IR_STAGE_COUNT];
+	const char *sources[IR_STAGE_COUNT] = { 0 };
 
-	memcpy(sources, grid_sources, sizeof(sources));
 	sources[IR_STAGE_VERTEX] =
 		"layout(binding = 0) buffer Runs { uint runs; }; out float number;"
 		"void main() { number = gl_VertexID / 2; atomicAdd(runs, 1); }";
@@ -178,7 +143,7 @@ static struct fixture *counting_create(struct pipe_options options)
 		"  gl_TessLevelInner[0] = gl_TessLevelInner[1] = cell < 32 ? 2 : cell;"
 		"}";
 
-	struct fixture *f = fixture_create(options, sources);
+	struct fixture *f = fixture_create_over(options, grid_modules, sources);
 
 	f->state.bindings.storage_buffers[0] = fixture_buffer(f, NULL, sizeof(uint32_t));
 	f->state.patch_vertices = 2;
@@ -226,7 +191,7 @@ TEST(a_default_control_shader_passes_1_to_32_vertices)
 			"  vec2 corner = vec2(cell % 8, gl_PrimitiveID / 8);"
 			"  gl_Position = vec4((corner + gl_TessCoord.xy) / 4 - 1, 0, 1);"
 			"}",
-		[IR_STAGE_FRAGMENT] = grid_sources[IR_STAGE_FRAGMENT],
+		[IR_STAGE_FRAGMENT] = FAINT_RED,
 	};
 	struct fixture *f = fixture_create((struct pipe_options){ 0 }, sources);
 
@@ -245,9 +210,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(culled_patches_and_empty_draws_draw_nothing),
 		cmocka_unit_test(indices_bases_and_instances_pick_the_patches),
-		cmocka_unit_test(patch_counts_around_a_round_of_the_scan),
 		cmocka_unit_test(patches_past_524288),
-		cmocka_unit_test(a_flush_may_come_between_the_dispatches_and_the_draw),
 		cmocka_unit_test(a_full_heap_grows_and_nothing_is_drawn_twice),
 		cmocka_unit_test(a_heap_at_its_limit_is_an_error_and_the_context_goes_on),
 		cmocka_unit_test(draws_that_each_fit_the_heap_need_no_flush_between_them),

@@ -29,6 +29,33 @@ uint64_t g13_field_value(const struct g13_field *field, const void *packed)
 	return width > 32 || field->kind == G13_FIELD_ADDRESS ? value : (uint32_t)value;
 }
 
+static uint64_t field_encode(const struct g13_field *field, uint64_t value)
+{
+	if (field->groups)
+		return value ? DIV_ROUND_UP(value, field->groups) : 1;
+	if (field->log2)
+		return 63 - __builtin_clzll(value | 1);
+	return (value || field->minus < 0 ? value - field->minus : 0) >> field->shift;
+}
+
+bool g13_field_store(const struct g13_field *field, void *packed, uint64_t value)
+{
+	uint64_t raw = field_encode(field, value);
+	uint8_t *bytes = packed;
+
+	for (unsigned p = 0; p < ARRAY_SIZE(field->pieces); p++) {
+		for (unsigned i = 0; i < field->pieces[p].width; i++, raw >>= 1) {
+			unsigned bit = field->pieces[p].first_bit + i;
+
+			bytes[bit / 8] = (bytes[bit / 8] & ~BIT(bit % 8)) | (raw & 1) << bit % 8;
+		}
+	}
+
+	uint64_t stored = g13_field_value(field, packed);
+
+	return stored >= value && stored - value < (uint64_t)MAX(field->groups, 1);
+}
+
 bool g13_explain(const struct g13_layout *layout, const void *packed, char *text, size_t size_B)
 {
 	bool known[G13_LAYOUT_MAX_B * 8] = { false };

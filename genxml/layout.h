@@ -41,6 +41,9 @@ extern const struct g13_layout *const g13_layouts[];
 /* In natural units, as the unpacker gives it. A float is given as its bits. */
 uint64_t g13_field_value(const struct g13_field *field, const void *packed);
 
+/* Sets the field's bits as the packer does. False if it cannot hold the value. */
+bool g13_field_store(const struct g13_field *field, void *packed, uint64_t value);
+
 /* Describes a wrong constant, bad enum value or set reserved bit. False if there is none. */
 bool g13_explain(const struct g13_layout *layout, const void *packed, char *text, size_t size_B);
 

@@ -1,7 +1,9 @@
 cli_sources = files(
+  'asm.c',
   'compile.c',
   'context.c',
   'device.c',
+  'disasm.c',
   'info.c',
   'main.c',
   'paths.c',

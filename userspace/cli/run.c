@@ -114,6 +114,22 @@ static bool run_script(struct run *run, const char *path, struct script_result *
 	return ok;
 }
 
+static void report_dumps(const struct run *run, const struct script_result *result,
+			 json_object *entry)
+{
+	json_object *dumps = json_object_new_array();
+
+	vec_foreach(line, &result->dumps) {
+		json_object_array_add(dumps, json_object_new_string(*line));
+		if (!run->json)
+			puts(*line);
+	}
+	if (result->dumps.count)
+		json_object_object_add(entry, "dumps", dumps);
+	else
+		json_object_put(dumps);
+}
+
 static enum cli_status run_and_report(struct run *run, const char *path, json_object *results)
 {
 	json_object *entry = json_object_new_object(), *messages = json_object_new_array();
@@ -122,6 +138,7 @@ static enum cli_status run_and_report(struct run *run, const char *path, json_ob
 	bool finished = run_script(run, path, &result, &error);
 	enum cli_status status = result.failures.count ? CLI_FAIL : CLI_PASS;
 
+	report_dumps(run, &result, entry);
 	vec_foreach(failure, &result.failures) {
 		fprintf(stderr, "agxkit: %s\n", *failure);
 		json_object_array_add(messages, json_object_new_string(*failure));

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
+#include <strings.h>
 
 #include "isa/isa.h"
 #include "util/alloc.h"
 
-#define BLANKS " \t\r"
+#define BLANKS " \t\r\f\v"
 #define LABEL_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 /* A label's definition, or a jump to one. */
 struct mark {
-	const char *label;
+	char *label;
 	size_t offset_B;
 	unsigned line;
 };
@@ -25,10 +26,43 @@ static int mark_compare(const void *a, const void *b)
 	return strcmp(((const struct mark *)a)->label, ((const struct mark *)b)->label);
 }
 
+static bool assemble_bytes(struct assembler *as, const char *digits, struct error *error)
+{
+	for (; *(digits += strspn(digits, BLANKS)); digits += 2) {
+		char pair[] = { digits[0], digits[1], '\0' };
+
+		if (!isxdigit((unsigned char)pair[0]) || !isxdigit((unsigned char)pair[1]))
+			return error_set(error, ERROR_INPUT,
+					 ISA_BYTES " takes pairs of hexadecimal digits");
+		vec_push(&as->code, strtoul(pair, NULL, 16));
+	}
+	return true;
+}
+
+/* Leaves a distance of 0 in the place of a label. */
+static void take_jump(struct assembler *as, char *line)
+{
+	char *distance = strcasestr(line, "distance=");
+	char *label = distance ? strchr(distance, '=') + 1 : NULL;
+
+	if (!label || !(isalpha((unsigned char)*label) || *label == '_'))
+		return;
+
+	int label_B = strspn(label, LABEL_CHARACTERS);
+
+	vec_push(&as->jumps,
+		 (struct mark){ xasprintf("%.*s", label_B, label), as->code.count, as->line });
+	memset(label, ' ', label_B);
+	*label = '0';
+}
+
 static bool assemble_line(struct assembler *as, char *line, struct error *error)
 {
 	struct isa_instr instr;
+	char *comment = strstr(line, "//");
 
+	if (comment)
+		*comment = '\0';
 	line[strcspn(line, "#")] = '\0';
 	line += strspn(line, BLANKS);
 
@@ -39,17 +73,13 @@ static bool assemble_line(struct assembler *as, char *line, struct error *error)
 		vec_push(&as->labels, (struct mark){ line, as->code.count, as->line });
 		line += word_B + 1;
 	}
-	if (!line[strspn(line, BLANKS)])
+	line += strspn(line, BLANKS);
+	if (!*line)
 		return true;
+	if (!strncasecmp(line, ISA_BYTES, strlen(ISA_BYTES)))
+		return assemble_bytes(as, line + strlen(ISA_BYTES), error);
 
-	char *distance = strstr(line, "distance=");
-	char *label = distance ? strchr(distance, '=') + 1 : NULL;
-
-	if (label && isalpha((unsigned char)*label)) {
-		label[strcspn(label, BLANKS)] = '\0';
-		*distance = '\0';
-		vec_push(&as->jumps, (struct mark){ label, as->code.count, as->line });
-	}
+	take_jump(as, line);
 	if (!isa_parse(line, &instr, error))
 		return false;
 
@@ -90,9 +120,10 @@ static bool resolve_jumps(struct assembler *as, struct error *error)
 	return true;
 }
 
-uint8_t *isa_assemble(const char *name, const char *text, size_t *size_B, struct error *error)
+uint8_t *isa_assemble_at(const char *name, unsigned first_line, const char *text, size_t *size_B,
+			 struct error *error)
 {
-	struct assembler as = { 0 };
+	struct assembler as = { .line = first_line - 1 };
 	char *copy = xasprintf("%s", text), *rest = copy;
 	bool ok = true;
 
@@ -106,9 +137,16 @@ uint8_t *isa_assemble(const char *name, const char *text, size_t *size_B, struct
 		vec_free(&as.code);
 	}
 
+	vec_foreach(jump, &as.jumps)
+		free(jump->label);
 	vec_free(&as.labels);
 	vec_free(&as.jumps);
 	free(copy);
 	*size_B = as.code.count;
 	return as.code.items;
+}
+
+uint8_t *isa_assemble(const char *name, const char *text, size_t *size_B, struct error *error)
+{
+	return isa_assemble_at(name, 1, text, size_B, error);
 }

@@ -80,8 +80,16 @@ bool isa_parse(const char *text, struct isa_instr *instr, struct error *error);
 /* One instruction a line, with its offset and bytes. False if any bytes were unknown. */
 bool isa_disassemble(const void *code, size_t size_B, FILE *out);
 
-/* Lines as isa_print() gives them, with "label:", "distance=label" and "#" comments. */
+/* Followed by hexadecimal digits, it stands for those bytes. */
+#define ISA_BYTES ".bytes"
+
+/* Lines as isa_print() gives them, with "label:", "distance=label" and "#" or "//" comments. */
 uint8_t *isa_assemble(const char *name, const char *text, size_t *size_B, struct error *error);
+uint8_t *isa_assemble_at(const char *name, unsigned first_line, const char *text, size_t *size_B,
+			 struct error *error);
+
+/* Text that assembles to exactly these bytes. Gives the offset of the first unknown, or size_B. */
+size_t isa_write_source(const void *code, size_t size_B, FILE *out);
 
 /* Reports a decoded instruction's opcode, operand kinds, enums and flags: "iadd src1=uniform32". */
 typedef void isa_feature_fn(void *context, const char *feature);

@@ -6,7 +6,8 @@ isa_tables = custom_target(
 
 isa_dep = declare_dependency(
   link_with: static_library('isa',
-    'assemble.c', 'decode.c', 'encode.c', 'features.c', 'minifloat.c', 'parse.c', 'print.c', isa_tables,
+    'assemble.c', 'decode.c', 'encode.c', 'features.c', 'minifloat.c', 'parse.c', 'print.c',
+    'source.c', isa_tables,
     dependencies: util_dep,
   ),
   sources: isa_tables[0],

@@ -1,5 +1,6 @@
 pipeline_sources = files(
   'assembly.c',
+  'bare.c',
   'batch.c',
   'bind.c',
   'build_compute.c',

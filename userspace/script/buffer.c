@@ -56,7 +56,7 @@ static bool run_create(struct runner *runner, const struct call *call, struct er
 				 call->variant == BUFFER_ATOMIC ? size * WORD_B : size, error);
 }
 
-static bool read_scalar(const char *word, enum ir_scalar *scalar, struct error *error)
+bool scalar_read(const char *word, enum ir_scalar *scalar, struct error *error)
 {
 	static const char *const names[] = { "float", "int", "uint" };
 	unsigned choice;
@@ -80,7 +80,7 @@ static bool run_storage_data(struct runner *runner, const struct call *call, str
 	union script_value value;
 	enum ir_scalar scalar;
 
-	return read_scalar(call->words[1], &scalar, error) &&
+	return scalar_read(call->words[1], &scalar, error) &&
 	       value_read(call->words[3], scalar, &value, error) &&
 	       store(find_word(runner, BUFFER_STORAGE, call->values[0].u, call->values[2].u, error),
 		     value);
@@ -100,9 +100,8 @@ static double as_double(union script_value value, enum ir_scalar scalar)
 					   (double)value.u;
 }
 
-/* The last two arguments are a comparison and a value. */
-static bool probe_word(struct runner *runner, const struct call *call, const void *word,
-		       enum ir_scalar scalar, struct error *error)
+bool probe_word(struct runner *runner, const struct call *call, const void *word,
+		enum ir_scalar scalar, struct error *error)
 {
 	char *const *last = call->words + call->count - 2;
 	union script_value expected, observed;
@@ -122,7 +121,7 @@ static bool run_probe_storage(struct runner *runner, const struct call *call, st
 {
 	enum ir_scalar scalar;
 
-	return read_scalar(call->words[0], &scalar, error) &&
+	return scalar_read(call->words[0], &scalar, error) &&
 	       probe_word(runner, call,
 			  find_word(runner, BUFFER_STORAGE, call->values[1].u, call->values[2].u,
 				    error),

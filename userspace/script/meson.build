@@ -1,5 +1,7 @@
 script_dep = declare_dependency(
   link_with: static_library('script',
+    'bare.c',
+    'block.c',
     'buffer.c',
     'command.c',
     'draw.c',
@@ -13,6 +15,7 @@ script_dep = declare_dependency(
     'texture.c',
     'uniform.c',
     'vertex_data.c',
+    'words.c',
     dependencies: [glsl_dep, pipeline_dep],
   ),
   dependencies: [glsl_dep, pipeline_dep],

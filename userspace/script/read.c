@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Splits a script into its sections. */
+#include <ctype.h>
 #include <strings.h>
 
+#include "script/block.h"
 #include "script/reader.h"
 
 #define DEFAULT_SIZE_PX 250
 
 /* piglit takes this for a comment. */
-#define EXTENSION_MARK "#agxkit "
+#define EXTENSION_MARK "#agxkit"
 
 static const char passthrough_source[] = "#if __VERSION__ < 130\n"
 					 "#define in attribute\n"
@@ -100,11 +102,39 @@ static bool start_section(struct reader *reader, const char *line, const char *n
 	return true;
 }
 
+static bool is_extension(const char *line)
+{
+	size_t mark_B = strlen(EXTENSION_MARK);
+
+	return !strncasecmp(line, EXTENSION_MARK, mark_B) && isblank((unsigned char)line[mark_B]);
+}
+
+static bool is_block_heading(const char *line)
+{
+	size_t mark_B = strlen(EXTENSION_MARK);
+
+	return is_extension(line) && line[mark_B + strspn(line + mark_B, " \t")] == '[';
+}
+
 static bool read_line(struct reader *reader, char *line, char *end, struct error *error)
 {
 	const struct section *section = reader->section;
 	char *start = line + strspn(line, " \t"), *next = end + (*end == '\n');
 
+	if (is_block_heading(start)) {
+		*end = '\0';
+
+		bool ok =
+			section ?
+				error_set(
+					error, ERROR_INPUT,
+					"blocks must come before the first section, where piglit ignores them") :
+				block_start(reader->script, strchr(start, '['), next, reader->line,
+					    error);
+
+		*line = '\0';
+		return ok;
+	}
 	if (*line == '[' || find_section(start)) {
 		*end = '\0';
 
@@ -117,8 +147,7 @@ static bool read_line(struct reader *reader, char *line, char *end, struct error
 		return true;
 
 	*end = '\0';
-	if (section->read_line == read_command &&
-	    !strncmp(start, EXTENSION_MARK, strlen(EXTENSION_MARK)))
+	if (section->read_line == read_command && is_extension(start))
 		start++;
 	text_split(start, &reader->words);
 	return !reader->words.count ||
@@ -138,14 +167,14 @@ static void add_fixed_vertex_stage(struct script *script)
 					       script->sources.items[0].first_line, 0 });
 }
 
-bool script_read(struct script *script, const char *path, struct error *error)
+static bool read_text(struct script *script, const char *path, char *text, struct error *error)
 {
 	struct reader reader = { .script = script };
 	bool ok = true;
 
 	*script = (struct script){
 		.path = path,
-		.text = text_read(path, error),
+		.text = text,
 		.width_px = DEFAULT_SIZE_PX,
 		.height_px = DEFAULT_SIZE_PX,
 	};
@@ -170,7 +199,18 @@ bool script_read(struct script *script, const char *path, struct error *error)
 	vec_foreach(source, &script->sources)
 		source->default_version = script->glsl_version;
 	add_fixed_vertex_stage(script);
-	return true;
+	return blocks_check(script, error);
+}
+
+bool script_read(struct script *script, const char *path, struct error *error)
+{
+	return read_text(script, path, text_read(path, error), error);
+}
+
+bool script_parse(struct script *script, const char *name, const char *text, size_t size_B,
+		  struct error *error)
+{
+	return read_text(script, name, text_clean(name, text, size_B, error), error);
 }
 
 void script_free(struct script *script)
@@ -180,6 +220,7 @@ void script_free(struct script *script)
 	vec_free(&script->vertices.columns);
 	vec_free(&script->vertices.values);
 	vec_free(&script->elements);
+	vec_free(&script->blocks);
 	vec_free(&script->commands);
 	vec_free(&script->arguments);
 	vec_free(&script->values);

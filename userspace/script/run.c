@@ -211,7 +211,7 @@ static bool set_up(struct runner *runner, struct error *error)
 	    !pipe_target_create(runner->context, &runner->window, script->width_px,
 				script->height_px, 1, error))
 		return error_prefix(error, "%s: ", script->path);
-	return true;
+	return blocks_set_up(runner, error);
 }
 
 static bool finish(struct runner *runner, struct error *error)
@@ -246,6 +246,7 @@ static void tear_down(struct runner *runner)
 	drop_buffer(runner, runner->scratch.buffer);
 	drop_buffer(runner, runner->xfb_counters);
 	drop_buffer(runner, runner->vertices);
+	blocks_tear_down(runner);
 
 	for (unsigned unit = 0; unit < PIPE_MAX_TEXTURES; unit++) {
 		if (runner->textures[unit].colour.memory)
@@ -296,5 +297,8 @@ void script_result_free(struct script_result *result)
 	vec_foreach(failure, &result->failures)
 		free(*failure);
 	vec_free(&result->failures);
+	vec_foreach(line, &result->dumps)
+		free(*line);
+	vec_free(&result->dumps);
 	free(result->rgba);
 }

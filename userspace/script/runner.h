@@ -27,8 +27,8 @@ struct command_type {
 	unsigned variant;
 };
 
-extern const struct command_type buffer_commands[], control_commands[], draw_commands[],
-	legacy_commands[], probe_commands[], state_commands[], texture_commands[],
+extern const struct command_type bare_commands[], buffer_commands[], control_commands[],
+	draw_commands[], legacy_commands[], probe_commands[], state_commands[], texture_commands[],
 	uniform_commands[];
 
 struct uniform_block {
@@ -61,6 +61,8 @@ struct runner {
 	VEC(struct uniform_block) blocks;
 	unsigned block_element;
 
+	struct gpu_buffer **block_buffers; /* one for each of the script's blocks */
+
 	struct gpu_buffer *vertices, *xfb_counters;
 	struct pipe_slice scratch; /* the unused part of a buffer for rectangles and records */
 	struct pipe_draw indexed;  /* how `draw elements` reads [elements] */
@@ -91,6 +93,14 @@ const struct ir_field *field_find(const ir_fields *fields, const char *name, uns
 /* A loose uniform of any stage. */
 const struct ir_field *uniform_find(const struct runner *runner, const char *name);
 
+bool scalar_read(const char *word, enum ir_scalar *scalar, struct error *error);
+
+/* The call's last two arguments are a comparison and a value. A NULL word passes an error on. */
+bool probe_word(struct runner *runner, const struct call *call, const void *word,
+		enum ir_scalar scalar, struct error *error);
+
+bool blocks_set_up(struct runner *runner, struct error *error);
+void blocks_tear_down(struct runner *runner);
 bool vertices_set_up(struct runner *runner, struct error *error);
 bool uniform_blocks_set_up(struct runner *runner, struct error *error);
 

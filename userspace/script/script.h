@@ -35,6 +35,19 @@ struct script_command {
 	size_t first_argument, argument_count; /* in the script's arguments and values */
 };
 
+/* Assembly or control words that get a buffer of their own. */
+struct script_block {
+	enum {
+		BLOCK_CODE,
+		BLOCK_USC,
+		BLOCK_WORDS
+	} kind;
+	const char *name, *text;
+	unsigned line;   /* of the heading */
+	uint32_t size_B; /* of the buffer; 0 until the text is read, unless the heading gives it */
+	uint32_t used_B;
+};
+
 struct script {
 	const char *path;
 	char *text; /* which the strings below point into */
@@ -47,6 +60,7 @@ struct script {
 	VEC(struct glsl_source) sources;
 	struct script_vertices vertices;
 	VEC(uint32_t) elements;
+	VEC(struct script_block) blocks;
 
 	bool has_test;
 	VEC(struct script_command) commands;
@@ -56,6 +70,8 @@ struct script {
 
 /* Checks all that needs no device or compiler. Free the script whatever the result. */
 bool script_read(struct script *script, const char *path, struct error *error);
+bool script_parse(struct script *script, const char *name, const char *text, size_t size_B,
+		  struct error *error);
 void script_free(struct script *script);
 
 struct script_options {
@@ -66,6 +82,7 @@ struct script_options {
 
 struct script_result {
 	VEC(char *) failures; /* a message for each probe that failed */
+	VEC(char *) dumps;    /* the lines of `#agxkit dump` */
 	uint8_t *rgba;        /* the window at the end, from its bottom row up */
 };
 

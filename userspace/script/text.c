@@ -9,35 +9,42 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SEPARATORS " \t\f\v,;()"
 
-char *text_read(const char *path, struct error *error)
+char *text_clean(const char *path, const char *raw, size_t size_B, struct error *error)
 {
-	size_t size_B;
-	char *text = file_read(path, TEXT_MAX_B, &size_B, error), *to = text;
+	const char *end = raw + size_B, *nul = memchr(raw, '\0', size_B);
+	size_t mark_B = strlen(BYTE_ORDER_MARK);
 
-	if (!text)
-		return NULL;
-	if (strlen(text) != size_B) {
+	if (nul) {
 		unsigned line = 1;
 
-		for (const char *at = text; *at; at++)
+		for (const char *at = raw; at < nul; at++)
 			line += *at == '\n';
 		error_set(error, ERROR_INPUT,
 			  "%s:%u: a NUL byte: this is not text, or is UTF-16; save it as UTF-8",
 			  path, line);
-		free(text);
 		return NULL;
 	}
+	if (size_B >= mark_B && !memcmp(raw, BYTE_ORDER_MARK, mark_B))
+		raw += mark_B;
 
-	size_t mark_B = strlen(BYTE_ORDER_MARK);
+	char *text = xcalloc(size_B + 1, 1), *to = text;
 
-	for (const char *from = text + (strncmp(text, BYTE_ORDER_MARK, mark_B) ? 0 : mark_B); *from;
-	     from++) {
-		if (*from != '\r')
-			*to++ = *from;
-		else if (from[1] != '\n')
+	for (; raw < end; raw++) {
+		if (*raw != '\r')
+			*to++ = *raw;
+		else if (raw + 1 == end || raw[1] != '\n')
 			*to++ = '\n';
 	}
-	*to = '\0';
+	return text;
+}
+
+char *text_read(const char *path, struct error *error)
+{
+	size_t size_B;
+	char *raw = file_read(path, TEXT_MAX_B, &size_B, error);
+	char *text = raw ? text_clean(path, raw, size_B, error) : NULL;
+
+	free(raw);
 	return text;
 }
 

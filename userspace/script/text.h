@@ -10,6 +10,9 @@
 /* Reads a file, drops any byte order mark and ends every line in "\n" alone. */
 char *text_read(const char *path, struct error *error);
 
+/* The same for text in memory, which is copied. `path` names it in messages. */
+char *text_clean(const char *path, const char *raw, size_t size_B, struct error *error);
+
 typedef VEC(char *) text_words;
 
 /* Words are parted by blanks, commas, semicolons and parentheses. "#" and "//" end the line. */

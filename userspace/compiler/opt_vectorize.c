@@ -36,6 +36,9 @@ struct state {
 /* This sees through the extension of 32 bits: two neighbours are never 4 GiB apart. */
 static bool add_terms(struct access *access, ir_value value, uint64_t factor, unsigned depth)
 {
+	/* Constants cost no depth, or neighbours would be cut into different terms. */
+	for (; ir_is_op_imm(value, IR_IADD); value = value->src[0])
+		access->offset_B += factor * sign_extend(value->src[1]->imm, value->bits);
 	if (ir_is_const(value)) {
 		access->offset_B += factor * sign_extend(value->imm, value->bits);
 		return true;
@@ -52,6 +55,15 @@ static bool add_terms(struct access *access, ir_value value, uint64_t factor, un
 		return false;
 	access->terms[access->term_count++] = (struct term){ value, factor };
 	return true;
+}
+
+/* Looks as far back as there is room for terms. At depth 0 there is only one. */
+static void find_terms(struct access *access, ir_value address)
+{
+	const struct access blank = *access;
+
+	for (unsigned depth = MAX_LOOK_BACK; !add_terms(access, address, 1, depth); depth--)
+		*access = blank;
 }
 
 static unsigned width(const struct access *access)
@@ -91,7 +103,9 @@ static void join(struct state *s, struct access **run, unsigned count)
 	struct ir_instr model = *anchor->instr;
 
 	model.base = run[0]->instr->base;
-	if (model.src[0])
+	if (store)
+		model.src[0] = run[0]->instr->src[0];
+	else if (model.src[0])
 		model.src[0] = ir_iadd_imm(&b, model.src[0], run[0]->offset_B - anchor->offset_B);
 	if (store)
 		model.src[1] = ir_vec(&b, comps, count);
@@ -134,9 +148,10 @@ static void add(struct state *s, struct window *window, struct ir_instr *instr)
 				 .offset_B = (uint64_t)instr->base * instr->bits / 8 };
 	bool store = window == &s->stores;
 	bool usable = instr->format == IR_FORMAT_AUTO &&
-		      (store ? instr->src[1] : instr)->comps == 1 && width(&access) >= 8 &&
-		      (!instr->src[0] || add_terms(&access, instr->src[0], 1, MAX_LOOK_BACK));
+		      (store ? instr->src[1] : instr)->comps == 1 && width(&access) >= 8;
 
+	if (usable && instr->src[0])
+		find_terms(&access, instr->src[0]);
 	if (window->count == WINDOW || (store && window->count &&
 					(!usable || !related(window->accesses, &access) ||
 					 find(window, &access, access.offset_B))))

@@ -15,8 +15,8 @@
 #define simd_read(value, lane) sub_group_shuffle((uint)(value), lane)
 #define simd_broadcast(value, lane) sub_group_broadcast((uint)(value), lane)
 #define simd_sum_before(value) sub_group_scan_exclusive_add((uint)(value))
+#define simd_max_before(value) sub_group_scan_exclusive_max((uint)(value))
 
-#define compare_and_swap(word, expected, value) atomic_cmpxchg(word, expected, value)
 #define bits_of(value) as_uint(value)
 #define float_of(bits) as_float(bits)
 #define round_up(value) ceil(value)
@@ -41,8 +41,10 @@ INLINE void store_pair(uint64_t array, uint32_t index, uint32_t x, uint32_t y)
 #define simd_read(value, lane) ((void)(lane), (uint32_t)(value))
 #define simd_broadcast simd_read
 #define simd_sum_before(value) 0u
+#define simd_max_before(value) 0u
 
-#define compare_and_swap(word, expected, value) __sync_val_compare_and_swap(word, expected, value)
+#define atomic_add(word, value) __sync_fetch_and_add(word, value)
+#define atomic_min(word, value) (*(word) = umin(*(word), value))
 #define bits_of(value) float_bits(value)
 #define float_of(bits) bits_float(bits)
 #define round_up(value) ceilf(value)

@@ -67,7 +67,10 @@ struct tess_levels {
 	float outer[4], inner[2];
 };
 
-/* Each patch's share of the VDM stream: an Index List, or no-op words if it draws nothing. */
+/*
+ * Each patch's share of the VDM stream: an Index List, or no-op words. An Index List may also draw
+ * the patches just before its own, of the same workgroup, whose slots are then no-ops.
+ */
 #define TESS_SLOT_B 24u
 
 /*

@@ -107,10 +107,10 @@ INLINE void boundary_stitch(struct sink sink, struct team team, enum tess_domain
 	uint32_t inner_u = factor_segments(patch->inner_u) - 2,
 		 inner_v = factor_segments(patch->inner_v) - 2;
 	uint32_t perimeter = domain == TESS_QUADS ? 2 * (inner_u + inner_v) : 3 * inner_u;
-	uint32_t boundary = shared_count(patch, domain).boundary;
+	uint32_t boundary = sink.index_base + shared_count(patch, domain).boundary;
 	struct ring inner = ring_make(boundary, perimeter, umin(inner_u, inner_v) == 0);
 	struct band band = {
-		.outer_start = start,
+		.outer_start = sink.index_base + start,
 		.outer_segments = factor_segments(patch->outer[edge]),
 		.inner_start = edge / 2 * inner_u + (edge + 1) / 2 * inner_v,
 		.inner_segments = edge & 1 ? inner_u : inner_v,
@@ -120,19 +120,20 @@ INLINE void boundary_stitch(struct sink sink, struct team team, enum tess_domain
 	band.inner = schedule_make(band.inner_segments / 2 + 1);
 
 	for (uint32_t j = team.lane; j < band.outer_segments; j += team.lanes) {
-		uint32_t a = band.outer_start + j, b = a + 1 == boundary ? 0 : a + 1;
+		uint32_t a = band.outer_start + j, b = a + 1 == boundary ? sink.index_base : a + 1;
 		uint32_t step = band.inner_start + band_inner_before(band, j),
 			 c = ring_point(inner, step);
 		bool middle = 2 * j + 1 == band.outer_segments;
 
-		sink_triangle(sink, a + step, middle ? c : a, middle ? a : b, middle ? b : c);
+		sink_triangle(sink, a + step - sink.index_base, middle ? c : a, middle ? a : b,
+			      middle ? b : c);
 	}
 	for (uint32_t k = team.lane; k < band.inner_segments; k += team.lanes) {
 		uint32_t step = band.inner_start + k,
 			 a = band.outer_start + band_outer_before(band, k);
 
-		sink_triangle(sink, step + a, ring_point(inner, step), a == boundary ? 0 : a,
-			      ring_point(inner, step + 1));
+		sink_triangle(sink, step + a - sink.index_base, ring_point(inner, step),
+			      a == boundary ? sink.index_base : a, ring_point(inner, step + 1));
 	}
 }
 

@@ -74,11 +74,13 @@ TEST(triangles_cover_the_domain_once)
 		enum tess_domain domain = i % 2 ? TESS_QUADS : TESS_TRIANGLES;
 		struct run *run = run_patch(domain, i % 3, random_levels(&seed), HEAP_UNITS, 0);
 		const uint16_t *index = (const uint16_t *)run->memory + run->slot[1] / 2;
+		const struct tess_block *block = (const struct tess_block *)run->memory;
+		const struct tess_point *points = run->memory + block->point_bias;
 		int64_t twice_area = 0;
 
 		for (uint32_t left = run->slot[2]; left; left -= 3, index += 3) {
-			struct tess_point a = run->memory[index[0]], b = run->memory[index[1]],
-					  c = run->memory[index[2]];
+			struct tess_point a = points[index[0]], b = points[index[1]],
+					  c = points[index[2]];
 
 			twice_area += ((int64_t)b.u - a.u) * ((int64_t)c.v - a.v) -
 				      ((int64_t)c.u - a.u) * ((int64_t)b.v - a.v);
@@ -101,7 +103,7 @@ TEST(a_patch_fits_exactly_or_writes_nothing)
 
 		run = run_patch(i % 3, i / 3 % 3, levels, units, 1);
 		assert_true(run->heap.overflowed);
-		assert_int_equal(run->heap.used, 1);
+		assert_int_equal(run->heap.used, units);
 		assert_draws_nothing(run);
 	}
 }
@@ -128,7 +130,7 @@ TEST(the_slot_is_an_index_list)
 	struct tess_levels levels = { { 1, 1, 1 }, { 1 } };
 	struct run *run = run_patch(TESS_TRIANGLES, TESS_EQUAL, levels, HEAP_UNITS, 10);
 	const uint32_t expected[] = {
-		0x61f20612, 13 * HEAP_UNIT_B, 3, 1, 14 << TESS_BLOCK_SHIFT, 2
+		0x61f20612, 14 * HEAP_UNIT_B, 3, 1, 10 << TESS_BLOCK_SHIFT, 2
 	};
 
 	assert_memory_equal(run->slot, expected, sizeof(expected));

@@ -5,11 +5,10 @@
 #include "shaders/tess_boundary.h"
 #include "shaders/tess_interior.h"
 
-/* Points need indices only where all patches are in one draw. */
 INLINE void point_indices_fill(struct sink sink, struct team team, uint32_t points)
 {
 	for (uint32_t point = team.lane; point < points; point += team.lanes)
-		sink_index(sink, point, point);
+		sink_index(sink, point, sink.index_base + point);
 }
 
 INLINE void isolines_fill(struct sink sink, struct team team, shared_patch patch)
@@ -24,8 +23,8 @@ INLINE void isolines_fill(struct sink sink, struct team team, shared_patch patch
 
 		sink_point(sink, point, ruler_cut(along, j), ruler_cut(across, line));
 		if (j < along.segments && sink.output != TESS_POINTS) {
-			sink_index(sink, 2 * (point - line), point);
-			sink_index(sink, 2 * (point - line) + 1, point + 1);
+			sink_index(sink, 2 * (point - line), sink.index_base + point);
+			sink_index(sink, 2 * (point - line) + 1, sink.index_base + point + 1);
 		}
 		j += team.lanes;
 	}
@@ -46,10 +45,12 @@ INLINE void uncut_fill(struct sink sink, enum tess_domain domain)
 	}
 
 	if (sink.output != TESS_POINTS) {
-		sink_triangle(sink, 0, 0, 1, domain_edges(domain) - 1);
+		uint32_t a = sink.index_base;
+
+		sink_triangle(sink, 0, a, a + 1, a + domain_edges(domain) - 1);
 		if (domain == TESS_QUADS)
-			sink_triangle(sink, 1, 1, 2, 3);
-	} else if (sink.wide) {
+			sink_triangle(sink, 1, a + 1, a + 2, a + 3);
+	} else {
 		point_indices_fill(sink, (struct team){ 0, 1 }, domain_edges(domain));
 	}
 }
@@ -66,6 +67,6 @@ INLINE void patch_fill(struct sink sink, struct team team, enum tess_domain doma
 		if (sink.output != TESS_POINTS)
 			interior_triangles(sink, team, domain, patch);
 	}
-	if (sink.wide && sink.output == TESS_POINTS)
+	if (sink.output == TESS_POINTS)
 		point_indices_fill(sink, team, shared_count(patch, domain).points);
 }

@@ -80,19 +80,26 @@ INLINE void interior_stitch(struct sink sink, struct cursor at, enum tess_domain
 {
 	bool near = 2 * k < length, corner = k == length - 1;
 
-	UNROLL
-	for (uint32_t image = 0; image < domain_repeats(domain); image++) {
-		struct cell cell = cell_make(at, domain, boundary, collapsed, edge, image);
+	if (k > 0) {
+		UNROLL
+		for (uint32_t image = 0; image < domain_repeats(domain); image++) {
+			struct cell cell = cell_make(at, domain, boundary, collapsed, edge, image);
 
-		if (k > 0)
 			sink_triangle(sink, cell.first_triangle, near || corner ? cell.a : cell.c,
 				      near   ? cell.d :
 				      corner ? cell.b :
 					       cell.a,
 				      near || corner ? cell.c : cell.b);
-		if (!corner)
+		}
+	}
+	if (!corner) {
+		UNROLL
+		for (uint32_t image = 0; image < domain_repeats(domain); image++) {
+			struct cell cell = cell_make(at, domain, boundary, collapsed, edge, image);
+
 			sink_triangle(sink, cell.first_triangle + 1, near ? cell.a : cell.c, cell.b,
 				      cell.d);
+		}
 	}
 }
 
@@ -124,7 +131,7 @@ INLINE void interior_quad_strip(struct sink sink, struct team team, uint32_t u, 
 				struct patch_counts counts)
 {
 	uint32_t length = umax(u, v) - umin(u, v) + 1, segments = 2 * length + 2, wide = u > v;
-	struct ring ring = ring_make(counts.points - segments, segments, false);
+	struct ring ring = ring_make(sink.index_base + counts.points - segments, segments, false);
 	bool from_c = wide || v % 2 == 0;
 
 	for (uint32_t k = team.lane; k < length; k += team.lanes) {
@@ -197,6 +204,10 @@ INLINE void interior_triangles(struct sink sink, struct team team, enum tess_dom
 	struct cursor at;
 	uint32_t total = cursor_start(&at, team, domain, patch), boundary = at.first_point;
 
+	/* From here on, points go by their indices. A triangle's number counts two of those. */
+	at.first_point += sink.index_base;
+	boundary += 2 * sink.index_base;
+
 	for (uint32_t i = team.lane; i < total; i += team.lanes, at.step += team.lanes) {
 		cursor_carry(&at, domain);
 
@@ -213,10 +224,10 @@ INLINE void interior_triangles(struct sink sink, struct team team, enum tess_dom
 		return;
 
 	struct patch_counts counts = shared_count(patch, domain);
+	uint32_t end = sink.index_base + counts.points;
 
 	if (domain == TESS_QUADS)
 		interior_quad_strip(sink, team, factor_segments(patch->inner_u), v, counts);
 	else if (team.lane == 0)
-		sink_triangle(sink, counts.primitives - 1, counts.points - 3, counts.points - 2,
-			      counts.points - 1);
+		sink_triangle(sink, counts.primitives - 1, end - 3, end - 2, end - 1);
 }

@@ -134,9 +134,9 @@ struct team {
 struct sink {
 	uint64_t heap;
 	uint32_t first_point, first_index;
-	uint32_t output; /* enum tess_output */
-	bool wide;       /* U32 indices with first_id added, rather than U16; a constant */
-	uint32_t first_id;
+	uint32_t output;     /* enum tess_output */
+	bool wide;           /* U32 indices, rather than U16; a constant */
+	uint32_t index_base; /* the index of point 0. Callers add it, once for a whole ring */
 };
 
 INLINE void sink_point(struct sink sink, uint32_t number, uint32_t u, uint32_t v)
@@ -144,12 +144,12 @@ INLINE void sink_point(struct sink sink, uint32_t number, uint32_t u, uint32_t v
 	store_pair(sink.heap, sink.first_point + number, u, v);
 }
 
-INLINE void sink_index(struct sink sink, uint32_t position, uint32_t point)
+INLINE void sink_index(struct sink sink, uint32_t position, uint32_t index)
 {
 	if (sink.wide)
-		POINTER(uint32_t, sink.heap)[sink.first_index + position] = sink.first_id + point;
+		POINTER(uint32_t, sink.heap)[sink.first_index + position] = index;
 	else
-		POINTER(uint16_t, sink.heap)[sink.first_index + position] = point;
+		POINTER(uint16_t, sink.heap)[sink.first_index + position] = index;
 }
 
 /* The corners are in clockwise order. */

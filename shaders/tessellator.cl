@@ -16,10 +16,19 @@
 #define SET_UP_POINTS 6u
 #define ALONE_MAX_POINTS 96u
 
+/*
+ * Alone in an Index List, a patch with no more points than this would leave half of the TES's SIMD
+ * group idle. So neighbours that are this small join in one.
+ */
+#define JOIN_MAX_POINTS 16u
+
+_Static_assert(SIMD_LANES *(JOIN_MAX_POINTS + 1) * BLOCK_POINTS < 1u << 16, "indices are U16");
+
 /* A pattern to write. */
 struct job {
 	struct patch patch;
-	uint32_t first_point, first_index, first_id;
+	uint32_t first_point, first_index;
+	uint32_t index_base; /* what the first point is called */
 };
 
 INLINE bool patch_equals_lane(struct patch patch, enum tess_domain domain, uint32_t lane)
@@ -36,16 +45,16 @@ INLINE bool patch_equals_lane(struct patch patch, enum tess_domain domain, uint3
 	return difference == 0;
 }
 
-/* Of the live lanes that have the same patch as a live lane, the one that writes the pattern. */
-INLINE uint32_t find_leader(struct patch patch, enum tess_domain domain, bool live)
+/* Of the sharing lanes that have the same patch as this one, the one that writes the pattern. */
+INLINE uint32_t find_leader(struct patch patch, enum tess_domain domain, bool shares)
 {
-	uint32_t leader = 0;
+	uint32_t leader = simd_lane();
 
-	for (uint32_t left = simd_ballot(live); left;) {
+	for (uint32_t left = simd_ballot(shares); left;) {
 		uint32_t lane = top_bit(left);
 		bool same = patch_equals_lane(patch, domain, lane);
 
-		leader = same ? lane : leader;
+		leader = same && shares ? lane : leader;
 		left &= ~simd_ballot(same);
 	}
 	return leader;
@@ -66,17 +75,18 @@ INLINE uint32_t block_count(uint32_t points)
 	return (points + BLOCK_POINTS - 1) / BLOCK_POINTS;
 }
 
-INLINE void write_blocks(uint64_t heap, uint32_t first_block, uint32_t blocks, struct job job,
+/* A patch's blocks start at unit `first`, which gives its first vertex ID. */
+INLINE void write_blocks(uint64_t heap, uint32_t first, uint32_t blocks, uint32_t first_point,
 			 uint32_t number)
 {
-	for (uint32_t block = first_block; block < first_block + blocks; block++)
-		store_pair(heap, block, job.first_point - job.first_id, number);
+	for (uint32_t block = first; block < first + blocks; block++)
+		store_pair(heap, block, first_point - (first << TESS_BLOCK_SHIFT), number);
 }
 
 INLINE struct sink job_sink(CONSTANT struct tess_params *params, uint64_t heap, bool wide,
-			    uint32_t first_point, uint32_t first_index, uint32_t first_id)
+			    uint32_t first_point, uint32_t first_index, uint32_t index_base)
 {
-	return (struct sink){ heap, first_point, first_index, params->output, wide, first_id };
+	return (struct sink){ heap, first_point, first_index, params->output, wide, index_base };
 }
 
 /* `points` is 0 in a lane that has no pattern to write. `jobs` has room for each lane's. */
@@ -85,7 +95,7 @@ INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domai
 {
 	if (domain != TESS_ISOLINES && points && mine.patch.inner_u == UNCUT) {
 		uncut_fill(job_sink(params, heap, wide, mine.first_point, mine.first_index,
-				    mine.first_id),
+				    mine.index_base),
 			   domain);
 		points = 0;
 	}
@@ -101,7 +111,7 @@ INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domai
 	slot->patch.inner_v = mine.patch.inner_v;
 	slot->first_point = mine.first_point;
 	slot->first_index = mine.first_index;
-	slot->first_id = mine.first_id;
+	slot->index_base = mine.index_base;
 	local_barrier();
 
 	uint32_t small = popcount(simd_ballot(points - 1 < ALONE_MAX_POINTS));
@@ -119,43 +129,46 @@ INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domai
 		alone = 0;
 		if (works)
 			patch_fill(job_sink(params, heap, wide, job->first_point, job->first_index,
-					    job->first_id),
+					    job->index_base),
 				   team, domain, &job->patch);
 	}
 }
 
 INLINE void write_slot(GLOBAL uint32_t *slot, enum tess_domain domain, uint32_t output,
-		       uint64_t indices_va, uint32_t count, uint32_t first_id)
+		       uint64_t indices_va, uint32_t count, uint32_t bias)
 {
-	uint32_t nop = g13_word(vdm_barrier, 0, .returns = false);
-
 	if (count == 0) {
 		UNROLL
 		for (uint32_t i = 0; i < TESS_SLOT_B / sizeof(*slot); i++)
-			slot[i] = nop;
-	} else if (output == TESS_POINTS) {
-		slot[0] = g13_word(vdm_index_list, 0, .primitive = G13_PRIMITIVE_POINTS,
-				   .has_count = true, .has_instances = true, .has_start = true);
-		slot[1] = count;
-		slot[2] = 1;
-		slot[3] = first_id;
-		slot[4] = slot[5] = nop;
-	} else {
-		slot[0] = g13_word(vdm_index_list, 0, .buffer_high = indices_va >> 32,
-				   .primitive = domain == TESS_ISOLINES ? G13_PRIMITIVE_LINES :
-									  G13_PRIMITIVE_TRIANGLES,
-				   .index_size = G13_INDEX_SIZE_U16, .has_buffer = true,
-				   .has_count = true, .has_instances = true, .has_start = true,
-				   .has_buffer_size = true);
-		slot[1] = indices_va;
-		slot[2] = count;
-		slot[3] = 1;
-		slot[4] = first_id;
-		slot[5] = g13_word(vdm_buffer_size, 0, .size_B = (count + 1) / 2 * 4);
+			slot[i] = g13_word(vdm_barrier, 0, .returns = false);
+		return;
 	}
+	slot[0] = g13_word(vdm_index_list, 0, .buffer_high = indices_va >> 32,
+			   .primitive = output == TESS_POINTS   ? G13_PRIMITIVE_POINTS :
+					domain == TESS_ISOLINES ? G13_PRIMITIVE_LINES :
+								  G13_PRIMITIVE_TRIANGLES,
+			   .index_size = G13_INDEX_SIZE_U16, .has_buffer = true, .has_count = true,
+			   .has_instances = true, .has_start = true, .has_buffer_size = true);
+	slot[1] = indices_va;
+	slot[2] = count;
+	slot[3] = 1;
+	slot[4] = bias;
+	slot[5] = g13_word(vdm_buffer_size, 0, .size_B = (count + 1) / 2 * 4);
 }
 
-/* A leader lays out its points, then its indices, then its blocks. The others have blocks. */
+/* Whether a lane is the last of consecutive ones that do not stand alone, or stands alone. */
+INLINE bool run_ends(bool stands_alone)
+{
+	uint32_t alone = simd_ballot(stands_alone);
+
+	return (alone | alone >> 1 | 1u << (SIMD_LANES - 1)) >> simd_lane() & 1;
+}
+
+/*
+ * Each lane's blocks and points lie together, and all the group's indices follow in lane order.
+ * So a run of small patches has its vertex IDs close together and its indices in one piece, from
+ * where the last large patch ended. One Index List, in the run's last slot, draws it all.
+ */
 INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain domain, uint32_t number,
 		      LOCAL struct job *jobs)
 {
@@ -164,28 +177,50 @@ INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain doma
 	struct job job;
 	bool live = read_patch(&job.patch, params, domain, number);
 	struct patch_counts counts = patch_count(job.patch, domain);
-	uint32_t count = patch_index_count(counts, domain, params->output);
-	uint32_t leader = find_leader(job.patch, domain, live);
-	bool leads = live && leader == simd_lane();
-	uint32_t index_B = params->output == TESS_POINTS ? 0 : count * sizeof(uint16_t);
-	uint32_t pattern = leads ? counts.points + heap_units(index_B) : 0;
-	uint32_t blocks = live ? block_count(counts.points) : 0;
-	uint32_t first = heap_take_together(heap, pattern + blocks);
+	uint32_t points = live ? counts.points : 0, blocks = block_count(points);
+	uint32_t count = patch_index_count(counts, domain, params->output) * live;
+	bool large = points > JOIN_MAX_POINTS, has_slot = number < params->patch_count;
+	uint32_t leader = find_leader(job.patch, domain, large);
+	uint32_t own_points = leader == simd_lane() ? points : 0;
+	uint32_t own_indices = leader == simd_lane() ? count : 0;
 
-	job.first_point = simd_read(first, leader);
-	job.first_index = (job.first_point + counts.points) * (HEAP_UNIT_B / sizeof(uint16_t));
-	job.first_id = (first + pattern) << TESS_BLOCK_SHIFT;
+	/* Places are from the start of the group's memory, or of its indices. */
+	uint32_t unit = simd_sum_before(blocks + own_points), index = simd_sum_before(own_indices);
+	uint32_t units_end = unit + blocks + own_points, indices_end = index + own_indices;
+	uint32_t point = unit + blocks, list_unit = 0, list_index = 0;
 
-	if (number < params->patch_count)
+	if (simd_ballot(large)) {
+		uint32_t run_unit = simd_max_before(large ? units_end : 0);
+		uint32_t run_index = simd_max_before(large ? indices_end : 0);
+		uint32_t leader_index = simd_read(index, leader);
+
+		point = simd_read(point, leader);
+		list_unit = large ? unit : run_unit;
+		list_index = large ? leader_index : run_index;
+	}
+
+	uint32_t first =
+		heap_take_for_group(heap, units_end + heap_units(indices_end * sizeof(uint16_t)));
+	uint32_t indices = (first + simd_broadcast(units_end, SIMD_LANES - 1)) *
+			   (HEAP_UNIT_B / sizeof(uint16_t));
+	bool draws = run_ends(large || !has_slot) && first != HEAP_FULL;
+
+	if (has_slot)
 		write_slot(POINTER(uint32_t, params->slots + (uint64_t)number * TESS_SLOT_B),
 			   domain, params->output,
-			   heap->base_va + job.first_index * sizeof(uint16_t),
-			   live && first != HEAP_FULL ? count : 0, job.first_id);
+			   heap->base_va + (uint64_t)(indices + list_index) * sizeof(uint16_t),
+			   !draws ? 0 :
+			   large  ? count :
+				    indices_end - list_index,
+			   (first + list_unit) << TESS_BLOCK_SHIFT);
 	if (first == HEAP_FULL)
 		return;
 
-	write_blocks(base, first + pattern, blocks, job, number);
-	run_jobs(params, domain, base, false, jobs, job, leads ? counts.points : 0);
+	job.first_point = first + point;
+	job.first_index = indices + index;
+	job.index_base = (unit - list_unit) << TESS_BLOCK_SHIFT;
+	write_blocks(base, first + unit, blocks, job.first_point, number);
+	run_jobs(params, domain, base, false, jobs, job, own_points);
 }
 
 #ifdef __OPENCL_C_VERSION__
@@ -216,18 +251,19 @@ INLINE void tess_emit(CONSTANT struct tess_params *params, enum tess_domain doma
 
 	bool live = read_patch(&job.patch, params, domain, number);
 	uint32_t points = live ? patch_count(job.patch, domain).points : 0;
+	uint32_t blocks = block_count(points), first = heap_take_together(heap, blocks + points);
 
-	job.first_point = heap_take_together(heap, points + block_count(points));
-	if (job.first_point == HEAP_FULL) {
+	if (first == HEAP_FULL) {
 		/* Some of the draw's indices will now never be written. */
 		draw->index_count = 0;
 		return;
 	}
 	job.first_index =
 		draw->first_index + (live ? POINTER(uint32_t, params->counts)[number] : 0);
-	job.first_id = (job.first_point + points) << TESS_BLOCK_SHIFT;
+	job.first_point = first + blocks;
+	job.index_base = first << TESS_BLOCK_SHIFT;
 
-	write_blocks(base, job.first_point + points, block_count(points), job, number);
+	write_blocks(base, first, blocks, job.first_point, number);
 	run_jobs(params, domain, base, true, jobs, job, points);
 }
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Stock Mesa's counts on the model, divided by ours. These are not times on hardware."""
+import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -49,7 +50,23 @@ uniform float uniform_level %(level)d
 draw arrays GL_PATCHES 0 %(patches)d
 """
 
+# The terrain's own TES is mostly noise, which would measure the compilers.
+BARE_TERRAIN_TES = """[tessellation evaluation shader]
+#version 400
+layout(quads, fractional_even_spacing) in;
+in vec2 control[];
+out vec3 ray, ground;
+void main()
+{
+    ray = ground = gl_TessCoord + 1.0;
+    gl_Position = vec4((control[0] + gl_TessCoord.xy) / 32.0, 0, 1);
+}
+"""
+
 MIXED = 0
+DRAWS = {1: (16, 512, 16384), 2: (512,), 3: (512,), 4: (16, 512, 16384), 16: (16, 512),
+         64: (16, 512), MIXED: (16, 512)}
+HEAP_SHARE = 0.65
 PICTURES_AGREE = 0.995
 
 # The dispatches of a tessellated draw, and how many at their start run the user's shaders.
@@ -61,7 +78,7 @@ class Workload:
     name: str
     script: str
     level: int
-    patches: int = 0
+    patches: int = 0  # unless it is the terrain
 
 
 @dataclass(frozen=True)
@@ -69,18 +86,22 @@ class Cost:
     instructions: int
     transactions: int
     longest_group: int
+    stored_B: int
     tes: int
 
 
 def workloads() -> Iterator[Workload]:
     for domain in ("triangles", "quads"):
-        for level in (1, 4, 16, 64, MIXED):
-            for patches, side in [(16, 4), (512, 32), (16384, 128)][:3 if level in (1, 4) else 2]:
+        for level, draws in DRAWS.items():
+            for patches in draws:
+                side = 1 << patches.bit_length() // 2
                 yield Workload(
                     f"{domain}, {patches} at {f'level {level}' if level else 'mixed levels'}",
                     SCRIPT % dict(domain=domain, level=level, patches=patches, side=side),
                     level, patches)
-    yield Workload("terrain", (TOP / "examples/terrain.shader_test").read_text(), MIXED)
+    terrain = (TOP / "examples/terrain.shader_test").read_text()
+    bare = re.sub(r"(?s)\[tessellation evaluation.*?\n(?=\[)", BARE_TERRAIN_TES, terrain)
+    yield Workload("terrain", bare[:bare.index("\ntolerance")], MIXED)
 
 
 def cost(work: list[dict[str, int]], side: str, draws: int) -> Cost:
@@ -93,6 +114,7 @@ def cost(work: list[dict[str, int]], side: str, draws: int) -> Cost:
     return Cost(sum(entry["instructions"] for entry in between),
                 sum(entry["memory_transactions"] for entry in between),
                 max(entry["longest_group"] for entry in between),
+                sum(entry["stored_B"] for entry in between),
                 sum(entry["instructions"] for entry in work if str(entry["stage"]) == "vertex"))
 
 
@@ -115,11 +137,13 @@ def compare(workload: Workload) -> Row:
     return Row(workload.name, [
         Figure("vdm", instructions(vdm), [peer.instructions], vdm_goal, fewer=True),
         Figure("prefix-sum", instructions(prefix_sum), [peer.instructions],
-               2 if mixed and workload.patches else None, fewer=True),
+               2 if mixed else None, fewer=True),
         Figure("transactions", [vdm.transactions], [peer.transactions], fewer=True),
         Figure("longest group", [vdm.longest_group], [peer.longest_group],
                10 if workload.level == 64 else None, fewer=True),
-        Figure("whole TES", [vdm.tes], [peer.tes], fewer=True),
+        Figure("heap", [vdm.stored_B], [peer.stored_B],
+               1 / HEAP_SHARE if mixed or workload.level >= 4 else None, fewer=True),
+        Figure("TES", [vdm.tes], [peer.tes], fewer=True),
     ])
 
 

@@ -23,7 +23,6 @@ static bool read_heap(const struct pipe_tessellation *written, uint64_t offset_B
 	return true;
 }
 
-/* With an index size of 0, the indices count up. */
 static bool read_ids(struct tess_mesh *mesh, const struct pipe_tessellation *written,
 		     uint64_t offset_B, size_t index_B, uint32_t count, uint32_t bias,
 		     struct error *error)
@@ -31,7 +30,7 @@ static bool read_ids(struct tess_mesh *mesh, const struct pipe_tessellation *wri
 	if (count > MAX_INDICES)
 		return corrupt(error, "more indices than a patch can have");
 	for (uint32_t i = 0; i < count; i++) {
-		uint32_t index = index_B ? 0 : i;
+		uint32_t index = 0;
 
 		if (!read_heap(written, offset_B + i * index_B, &index, index_B, error))
 			return false;
@@ -40,79 +39,111 @@ static bool read_ids(struct tess_mesh *mesh, const struct pipe_tessellation *wri
 	return true;
 }
 
-static bool read_slot(struct tess_mesh *mesh, const struct pipe_tessellation *written,
-		      struct tess_mode mode, uint32_t patch, uint32_t *first_id,
-		      struct error *error)
+static bool read_block(const struct pipe_tessellation *written, uint32_t id,
+		       struct tess_block *block, struct error *error)
 {
-	const uint32_t *word = (const uint32_t *)(written->slots + (size_t)patch * TESS_SLOT_B);
-	const uint32_t *end = word + TESS_SLOT_B / sizeof(*word);
-	enum g13_primitive primitive = mode.output == TESS_POINTS ? G13_PRIMITIVE_POINTS :
-				       mode.output == TESS_LINES  ? G13_PRIMITIVE_LINES :
-								    G13_PRIMITIVE_TRIANGLES;
-	struct g13_vdm_index_list list;
+	return read_heap(written, (uint64_t)(id >> TESS_BLOCK_SHIFT) * HEAP_UNIT_B, block,
+			 sizeof(*block), error);
+}
 
-	if (g13_vdm_index_list_unpack(word, &list)) {
-		if (list.primitive != primitive || !list.has_count || !list.has_instances ||
-		    !list.has_start || list.has_buffer != list.has_buffer_size ||
-		    list.has_indirect || list.has_unknown_pair || list.has_unknown_word ||
-		    list.restart)
-			return corrupt(error, "an Index List with the wrong flags");
-		word++;
+static const uint32_t *slot_words(const struct pipe_tessellation *written, uint32_t slot)
+{
+	return (const uint32_t *)(written->slots + (size_t)slot * TESS_SLOT_B);
+}
 
-		uint64_t address = list.has_buffer ? (uint64_t)list.buffer_high << 32 | *word++ :
-						     written->heap_va;
-		size_t index_B = list.has_buffer ? 1 << list.index_size : 0;
-		uint32_t count = *word++, instances = *word++;
-		struct g13_vdm_buffer_size size = { 0 };
-
-		*first_id = *word++;
-		if (list.has_buffer_size)
-			g13_vdm_buffer_size_unpack(word++, &size);
-		if (instances != 1 || count * index_B > size.size_B)
-			return corrupt(
-				error,
-				"an Index List with the wrong instance count or buffer size");
-		if (!read_ids(mesh, written, address - written->heap_va, index_B, count, *first_id,
-			      error))
+static bool slot_is_empty(const struct pipe_tessellation *written, uint32_t slot)
+{
+	for (size_t i = 0; i < TESS_SLOT_B / sizeof(uint32_t); i++) {
+		if (slot_words(written, slot)[i] != g13_word(vdm_barrier, 0, .returns = false))
 			return false;
-	}
-	for (; word < end; word++) {
-		if (*word != g13_word(vdm_barrier, 0, .returns = false))
-			return corrupt(error, "a word that is neither an Index List nor a no-op");
 	}
 	return true;
 }
 
-static bool read_range(struct tess_mesh *mesh, const struct pipe_tessellation *written,
-		       uint32_t patch, uint32_t patch_count, uint32_t *first_id,
+static bool read_list(struct tess_mesh *mesh, const struct pipe_tessellation *written,
+		      struct tess_mode mode, const uint32_t *word, struct error *error)
+{
+	enum g13_primitive primitive = mode.output == TESS_POINTS ? G13_PRIMITIVE_POINTS :
+				       mode.output == TESS_LINES  ? G13_PRIMITIVE_LINES :
+								    G13_PRIMITIVE_TRIANGLES;
+	struct g13_vdm_index_list list;
+	struct g13_vdm_buffer_size size = { 0 };
+
+	if (!g13_vdm_index_list_unpack(word++, &list))
+		return corrupt(error, "a slot that is neither an Index List nor no-ops");
+	if (list.primitive != primitive || !list.has_buffer || !list.has_count ||
+	    !list.has_instances || !list.has_start || !list.has_buffer_size || list.has_indirect ||
+	    list.has_unknown_pair || list.has_unknown_word || list.restart ||
+	    list.index_size != G13_INDEX_SIZE_U16)
+		return corrupt(error, "an Index List with the wrong flags");
+
+	uint64_t address = (uint64_t)list.buffer_high << 32 | *word++;
+	uint32_t count = *word++, instances = *word++, bias = *word++;
+
+	g13_vdm_buffer_size_unpack(word, &size);
+	if (instances != 1 || count * sizeof(uint16_t) > size.size_B)
+		return corrupt(error, "an Index List with the wrong instance count or buffer size");
+	return read_ids(mesh, written, address - written->heap_va, sizeof(uint16_t), count, bias,
+			error);
+}
+
+/* A patch's vertex IDs are among those of the first Index List from its own slot on. */
+static bool read_slots(struct tess_mesh *mesh, const struct pipe_tessellation *written,
+		       struct tess_mode mode, uint32_t patch, uint32_t patch_count,
 		       struct error *error)
+{
+	uint32_t first = patch, last = patch;
+	size_t kept = 0;
+
+	while (slot_is_empty(written, last)) {
+		if (++last == patch_count || last % KERNEL_WORKGROUP_THREADS == 0)
+			return true;
+	}
+	while (first % KERNEL_WORKGROUP_THREADS && slot_is_empty(written, first - 1))
+		first--;
+	if (!read_list(mesh, written, mode, slot_words(written, last), error))
+		return false;
+
+	vec_foreach(id, &mesh->indices) {
+		struct tess_block block;
+
+		if (!read_block(written, *id, &block, error))
+			return false;
+		if (block.patch < first || block.patch > last)
+			return corrupt(error, "patches out of order");
+		first = block.patch;
+		if (block.patch == patch)
+			mesh->indices.items[kept++] = *id;
+	}
+	mesh->indices.count = kept;
+	return true;
+}
+
+static bool read_range(struct tess_mesh *mesh, const struct pipe_tessellation *written,
+		       uint32_t patch, uint32_t patch_count, struct error *error)
 {
 	uint32_t start = written->counts[patch];
 	uint32_t end =
 		patch + 1 < patch_count ? written->counts[patch + 1] : written->draw.index_count;
 
-	if (!read_ids(mesh, written,
-		      ((uint64_t)written->draw.first_index + start) * sizeof(uint32_t),
-		      sizeof(uint32_t), end - start, written->draw.index_bias, error))
-		return false;
-
-	*first_id = UINT32_MAX;
-	vec_foreach(id, &mesh->indices)
-		*first_id = MIN(*first_id, *id);
-	return true;
+	return read_ids(mesh, written,
+			((uint64_t)written->draw.first_index + start) * sizeof(uint32_t),
+			sizeof(uint32_t), end - start, written->draw.index_bias, error);
 }
 
 bool tess_mesh_read(struct tess_mesh *mesh, const struct pipe_tessellation *written,
 		    struct tess_mode mode, uint32_t patch, uint32_t patch_count,
 		    struct error *error)
 {
-	uint32_t first_id = 0, points = 0;
+	uint32_t first_id = UINT32_MAX, points = 0;
 
 	mesh->points.count = mesh->indices.count = 0;
-	if (written->slots ? !read_slot(mesh, written, mode, patch, &first_id, error) :
-			     !read_range(mesh, written, patch, patch_count, &first_id, error))
+	if (written->slots ? !read_slots(mesh, written, mode, patch, patch_count, error) :
+			     !read_range(mesh, written, patch, patch_count, error))
 		return false;
 
+	vec_foreach(id, &mesh->indices)
+		first_id = MIN(first_id, *id);
 	vec_foreach(index, &mesh->indices) {
 		*index -= first_id;
 		if (*index >= MAX_POINTS)
@@ -124,8 +155,7 @@ bool tess_mesh_read(struct tess_mesh *mesh, const struct pipe_tessellation *writ
 		struct tess_block block = { 0 };
 		struct tess_point point;
 
-		if (!read_heap(written, (uint64_t)(id >> TESS_BLOCK_SHIFT) * HEAP_UNIT_B, &block,
-			       sizeof(block), error) ||
+		if (!read_block(written, id, &block, error) ||
 		    !read_heap(written, (uint64_t)(id + block.point_bias) * HEAP_UNIT_B, &point,
 			       sizeof(point), error))
 			return false;

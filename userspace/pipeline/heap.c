@@ -40,7 +40,8 @@ bool heap_grow(struct pipe_context *context, struct error *error)
 	if (size_B >= context->options.heap_max_B)
 		return error_set(
 			error, ERROR_FAILED,
-			"the geometry heap is full at its limit of %u bytes: draw less between flushes",
+			"the geometry heap is full at its limit of %u bytes: split the draw, "
+			"or lower its tessellation levels or max_vertices",
 			context->options.heap_max_B);
 
 	size_B = MIN(size_B * GROWTH, context->options.heap_max_B);

@@ -151,10 +151,10 @@ static void decode(void *data, const struct gpu_commands *commands)
 	}
 }
 
-static void decoder_begin(struct decoder *d, unsigned cells)
+static void decoder_begin(struct decoder *d, unsigned cells, float level)
 {
 	*d = (struct decoder){ 0 };
-	d->f = grid_create((struct pipe_options){ .on_finished = decode, .data = d }, cells, 2);
+	d->f = grid_create((struct pipe_options){ .on_finished = decode, .data = d }, cells, level);
 	assert_ok(d->f,
 		  pipe_clear(d->f->context, &d->f->target, (float[4]){ 0 }, NULL, &d->f->error));
 }
@@ -163,7 +163,7 @@ TEST(the_gpu_writes_the_draws_that_the_cpu_calls)
 {
 	struct decoder d;
 
-	decoder_begin(&d, 4);
+	decoder_begin(&d, 4, 4);
 	fixture_uniform(d.f, "skipped", 3);
 	fixture_draw(d.f, grid_patches(3 + 10));
 
@@ -189,11 +189,28 @@ TEST(the_gpu_writes_the_draws_that_the_cpu_calls)
 	assert_non_null(in_buffer(context->heap_memory, d.call_target, (size_t)13 * TESS_SLOT_B));
 	assert_int_equal(d.own_draws, 0);
 	assert_int_equal(d.called_draws, 10);
-	assert_int_equal(d.called_indices, 5 * 3 * (8 + 10));
+	assert_int_equal(d.called_indices, 5 * 3 * (32 + 38));
 	assert_int_equal(d.called_no_ops, 3 * TESS_SLOT_B / G13_VDM_BARRIER_SIZE_B);
 	assert_int_equal(d.returns, 1);
 	fixture_destroy(d.f);
 	vec_free(&d.launched);
+}
+
+TEST(small_patches_share_an_index_list)
+{
+	struct decoder d;
+
+	/* At level 3, every other patch is just too large. At level 2, none is. */
+	for (unsigned level = 2; level <= 3; level++) {
+		decoder_begin(&d, 8, level);
+		fixture_uniform(d.f, "skipped", 3);
+		fixture_draw(d.f, grid_patches(3 + 40));
+		grid_check(d.f, 8, 40);
+		assert_int_equal(d.called_draws, level == 2 ? 2 : 40);
+		assert_int_equal(d.called_indices, 20 * 3 * (level == 2 ? 8 + 10 : 18 + 22));
+		fixture_destroy(d.f);
+		vec_free(&d.launched);
+	}
 }
 
 TEST(many_draws_run_through_linked_chunks)
@@ -203,7 +220,7 @@ TEST(many_draws_run_through_linked_chunks)
 	};
 	struct decoder d;
 
-	decoder_begin(&d, 32);
+	decoder_begin(&d, 32, 2);
 	for (unsigned i = 0; i < DRAWS; i++) {
 		struct pipe_draw draw = grid_patches(1);
 
@@ -259,6 +276,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_gpu_writes_the_draws_that_the_cpu_calls),
 		cmocka_unit_test(a_known_system_value_compiles_as_its_constant_does),
+		cmocka_unit_test(small_patches_share_an_index_list),
 		cmocka_unit_test(many_draws_run_through_linked_chunks),
 	};
 

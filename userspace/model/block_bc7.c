@@ -3,6 +3,8 @@
 #include "model/block.h"
 #include "model/bptc.h"
 
+#define MAX_ENDPOINTS 6u
+
 #define ALPHA 3
 
 /* Widths in bits, but for `subsets`. A low bit may follow the channels of one endpoint or two. */
@@ -31,10 +33,12 @@ static const struct mode {
 	  .index = 2 },
 };
 
-static void take_endpoints(bptc_bits *bits, const struct mode *mode, uint8_t endpoints[6][4])
+static void take_endpoints(bptc_bits *bits, const struct mode *mode,
+			   uint8_t endpoints[MAX_ENDPOINTS][4])
 {
 	const unsigned widths[4] = { mode->colour, mode->colour, mode->colour, mode->alpha };
-	unsigned count = 2 * mode->subsets, extra = mode->endpoints_per_low_bit > 0, low = 0;
+	unsigned count = MIN(2u * mode->subsets, MAX_ENDPOINTS);
+	unsigned extra = mode->endpoints_per_low_bit > 0, low = 0;
 
 	for (unsigned c = 0; c < 4; c++)
 		for (unsigned i = 0; i < count; i++)
@@ -66,7 +70,7 @@ void block_decode_bc7(const uint8_t *block, uint8_t texels[16][4])
 	unsigned rotation = bptc_take(&bits, mode->rotation);
 	unsigned colour_set = bptc_take(&bits, mode->selector);
 	unsigned alpha_set = mode->second_index && !colour_set;
-	uint8_t endpoints[6][4], weights[2][16];
+	uint8_t endpoints[MAX_ENDPOINTS][4], weights[2][16];
 
 	take_endpoints(&bits, mode, endpoints);
 	bptc_take_weights(&bits, mode->index, partition.anchors, weights[0]);

@@ -57,7 +57,7 @@ model_dep = declare_dependency(
     # Loops over lanes must vectorise; neither flag changes a result.
     c_args: ['-fno-math-errno', '-fno-trapping-math'],
     cpp_args: ['-fvisibility=hidden', astcenc_dep.found() ? '-DHAVE_ASTCENC' : []],
-    override_options: ['optimization=3'],
+    override_options: get_option('b_sanitize') == 'none' ? ['optimization=3'] : [],
     dependencies: [block_deps, genxml_dep, isa_dep, threads_dep],
   ),
   dependencies: [genxml_dep, isa_dep, threads_dep],

@@ -12,7 +12,8 @@
 #define foreach_lane(i) for (unsigned i = 0; i < LANES; i++)
 
 /* Builds a function for each vector width, and picks one when the library loads. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&                 \
+	!defined(__SANITIZE_ADDRESS__)
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define VECTORISED

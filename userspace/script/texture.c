@@ -4,6 +4,9 @@
 
 #include "script/runner.h"
 
+/* The LOD is clamped before it chooses a filter, so a limit of 0 would always magnify. */
+#define MAX_LOD_64THS (14 * 64)
+
 enum framebuffer_flags {
 	FB_DRAW = 1 << 0,
 	FB_READ = 1 << 1,
@@ -32,7 +35,10 @@ static bool create_texture(struct runner *runner, uint32_t unit, uint32_t width_
 	*texture = (struct pipe_target){ 0 };
 
 	runner->texture_unit = unit;
-	runner->state.bindings.textures[unit] = (struct pipe_texture){ .image = &texture->colour };
+	runner->state.bindings.textures[unit] = (struct pipe_texture){
+		.image = &texture->colour,
+		.sampler.max_lod_64ths = MAX_LOD_64THS,
+	};
 	return pipe_target_create(runner->context, texture, width_px, height_px, layers, error);
 }
 

@@ -53,3 +53,12 @@ bool pipe_bare_submit(struct pipe_context *context, uint64_t cdm, uint64_t vdm,
 	}
 	return pipe_flush(context, error);
 }
+
+void pipe_bare_amend_commands(struct pipe_context *context,
+			      void (*amend)(void *data, struct drm_asahi_cmd_compute *compute,
+					    struct drm_asahi_cmd_render *render),
+			      void *data)
+{
+	context->amend = amend;
+	context->amend_data = data;
+}

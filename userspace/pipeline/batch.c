@@ -114,6 +114,8 @@ static bool add_compute(struct pipe_context *context, struct gpu_commands *comma
 
 	if (!prepare_scratch(context, CMD_SHADER_COMPUTE, &compute.helper, error))
 		return false;
+	if (context->amend)
+		context->amend(context->amend_data, &compute, NULL);
 	gpu_commands_add_compute(commands, &compute);
 	return true;
 }
@@ -132,6 +134,8 @@ static bool add_render(struct pipe_context *context, struct gpu_commands *comman
 		return false;
 	if (render->vertex_helper.binary)
 		render->flags |= DRM_ASAHI_RENDER_VERTEX_SCRATCH;
+	if (context->amend)
+		context->amend(context->amend_data, NULL, render);
 	gpu_commands_add_render(commands, render, attachments, ARRAY_SIZE(attachments));
 	return true;
 }

@@ -49,6 +49,8 @@ struct pipe_context {
 	struct batch batch;
 	struct cmd_pool data, usc; /* the batch's */
 	VEC(struct gpu_buffer *) retired;
+	void (*amend)(void *data, struct drm_asahi_cmd_compute *, struct drm_asahi_cmd_render *);
+	void *amend_data;
 
 	struct cmd_scratch scratch[CMD_SHADER_TILE]; /* by kind */
 	struct cmd_pool code;

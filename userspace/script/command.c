@@ -40,8 +40,9 @@ static const struct command_type missing_commands[] = {
 };
 
 static const struct command_type *const tables[] = {
-	bare_commands,  buffer_commands, control_commands, draw_commands,    legacy_commands,
-	probe_commands, state_commands,  texture_commands, uniform_commands, missing_commands,
+	bare_commands,    buffer_commands,  control_commands, draw_commands,
+	field_commands,   legacy_commands,  probe_commands,   state_commands,
+	texture_commands, uniform_commands, missing_commands,
 };
 
 struct part {

@@ -5,6 +5,7 @@ script_dep = declare_dependency(
     'buffer.c',
     'command.c',
     'draw.c',
+    'fields.c',
     'legacy.c',
     'probe.c',
     'read.c',

@@ -246,6 +246,7 @@ static void tear_down(struct runner *runner)
 	drop_buffer(runner, runner->scratch.buffer);
 	drop_buffer(runner, runner->xfb_counters);
 	drop_buffer(runner, runner->vertices);
+	overrides_tear_down(runner);
 	blocks_tear_down(runner);
 
 	for (unsigned unit = 0; unit < PIPE_MAX_TEXTURES; unit++) {

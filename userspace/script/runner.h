@@ -28,8 +28,8 @@ struct command_type {
 };
 
 extern const struct command_type bare_commands[], buffer_commands[], control_commands[],
-	draw_commands[], legacy_commands[], probe_commands[], state_commands[], texture_commands[],
-	uniform_commands[];
+	draw_commands[], field_commands[], legacy_commands[], probe_commands[], state_commands[],
+	texture_commands[], uniform_commands[];
 
 struct uniform_block {
 	const struct ir_resource *resource;
@@ -72,6 +72,7 @@ struct runner {
 		size_t first, end; /* commands */
 	} list;
 	size_t next_command;
+	struct field_override *overrides; /* of `#agxkit set` */
 };
 
 bool runner_need_program(struct runner *runner, struct error *error);
@@ -101,6 +102,7 @@ bool probe_word(struct runner *runner, const struct call *call, const void *word
 
 bool blocks_set_up(struct runner *runner, struct error *error);
 void blocks_tear_down(struct runner *runner);
+void overrides_tear_down(struct runner *runner);
 bool vertices_set_up(struct runner *runner, struct error *error);
 bool uniform_blocks_set_up(struct runner *runner, struct error *error);
 

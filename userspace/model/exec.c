@@ -37,8 +37,8 @@ static void exec_unimplemented(struct wave *wave, const struct insn *insn)
 }
 
 static exec_fn *const handlers[ISA_OP_COUNT] = {
-	[ISA_OP_MOV_IMM16] = exec_mov_imm,
-	[ISA_OP_MOV_IMM32] = exec_mov_imm,
+	[ISA_OP_MOV_IMM16] = exec_move,
+	[ISA_OP_MOV_IMM32] = exec_move,
 	[ISA_OP_GET_SR] = exec_get_sr,
 	[ISA_OP_IADD] = exec_iadd,
 	[ISA_OP_IMAD] = exec_imad,
@@ -132,5 +132,7 @@ exec_fn *exec_handler(const struct insn *insn)
 	if ((isa->op == ISA_OP_IADD || isa->op == ISA_OP_IMAD) &&
 	    (isa->saturate || isa->dest.size == ISA_64))
 		return exec_wide_add;
+	if (isa->op == ISA_OP_BITOP && isa->logic == ISA_LOGIC_MOV)
+		return exec_move;
 	return handlers[isa->op] ?: exec_unimplemented;
 }

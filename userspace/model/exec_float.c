@@ -2,121 +2,122 @@
 /* Float arithmetic and conversions. */
 #include "model/exec.h"
 
-INLINE void write_result(struct wave *wave, const struct insn *insn, float *values)
+INLINE uint32_t *float_begin(struct wave *wave, const struct insn *insn)
 {
+	return insn->isa.saturate ? wave->result : result_begin(wave, &insn->isa.dest);
+}
+
+static VECTORISED void merge_floats(struct wave *wave, const struct insn *insn)
+{
+	uint32_t *bits = wave->result;
+
 	if (insn->isa.saturate)
 		foreach_lane(i)
-			values[i] = float_clamp(values[i], 0, 1);
-	write_floats(wave, &insn->isa.dest, values);
+			bits[i] = float_bits(float_clamp(bits_float(bits[i]), 0, 1));
+	if (insn->isa.dest.size == ISA_16)
+		foreach_lane(i)
+			bits[i] = float_to_half(bits_float(bits[i]));
+	write_bits(wave, &insn->isa.dest, bits);
 }
+
+/* Writes the destination with an expression of the lane number `i`. */
+#define write_result(wave, insn, i, expression)                                                    \
+	do {                                                                                       \
+		uint32_t *out_ = float_begin(wave, insn);                                          \
+		foreach_lane_alone(i)                                                              \
+			out_[i] = float_result(expression);                                        \
+		if (unlikely(out_ == (wave)->result))                                              \
+			merge_floats(wave, insn);                                                  \
+	} while (0)
 
 /* A float has enough bits that rounding a sum or product of halves twice is harmless. */
 VECTORISED void exec_fadd(struct wave *wave, const struct insn *insn)
 {
-	lane_floats a, b;
+	const uint32_t *a = float_source(wave, insn, 0), *b = float_source(wave, insn, 1);
 
-	read_floats(wave, insn, 0, a);
-	read_floats(wave, insn, 1, b);
-	foreach_lane(i)
-		a[i] += b[i];
-	write_result(wave, insn, a);
+	write_result(wave, insn, i, bits_float(a[i]) + bits_float(b[i]));
 }
 
 VECTORISED void exec_fmul(struct wave *wave, const struct insn *insn)
 {
-	lane_floats a, b;
+	const uint32_t *a = float_source(wave, insn, 0), *b = float_source(wave, insn, 1);
 
-	read_floats(wave, insn, 0, a);
-	read_floats(wave, insn, 1, b);
-	foreach_lane(i)
-		a[i] *= b[i];
-	write_result(wave, insn, a);
+	write_result(wave, insn, i, bits_float(a[i]) * bits_float(b[i]));
 }
 
 VECTORISED void exec_ffma(struct wave *wave, const struct insn *insn)
 {
-	lane_floats a, b, c;
+	const uint32_t *a = float_source(wave, insn, 0), *b = float_source(wave, insn, 1),
+		       *c = float_source(wave, insn, 2);
 
-	read_floats(wave, insn, 0, a);
-	read_floats(wave, insn, 1, b);
-	read_floats(wave, insn, 2, c);
-	foreach_lane(i)
-		a[i] = fmaf(a[i], b[i], c[i]);
-	write_result(wave, insn, a);
+	write_result(wave, insn, i, fmaf(bits_float(a[i]), bits_float(b[i]), bits_float(c[i])));
 }
 
 /* The product of halves is exact. The sum is rounded to odd, so that in effect it rounds once. */
+INLINE float half_fma(float a, float b, float c)
+{
+	float product = a * b, sum = product + c, from_c = sum - product;
+	float lost = (product - (sum - from_c)) + (c - from_c);
+	uint32_t bits = float_bits(sum), shrink = (bits ^ float_bits(lost)) >> 31;
+
+	return bits_float(fabsf(lost) > 0 ? (bits - shrink) | 1 : bits);
+}
+
 VECTORISED void exec_hfma(struct wave *wave, const struct insn *insn)
 {
-	lane_floats a, b, c;
+	const uint32_t *a = float_source(wave, insn, 0), *b = float_source(wave, insn, 1),
+		       *c = float_source(wave, insn, 2);
 
-	read_floats(wave, insn, 0, a);
-	read_floats(wave, insn, 1, b);
-	read_floats(wave, insn, 2, c);
-	foreach_lane(i) {
-		float product = a[i] * b[i], sum = product + c[i], from_c = sum - product;
-		float lost = (product - (sum - from_c)) + (c[i] - from_c);
-		uint32_t bits = float_bits(sum), shrink = (bits ^ float_bits(lost)) >> 31;
-
-		a[i] = bits_float(fabsf(lost) > 0 ? (bits - shrink) | 1 : bits);
-	}
-	write_result(wave, insn, a);
+	write_result(wave, insn, i, half_fma(bits_float(a[i]), bits_float(b[i]), bits_float(c[i])));
 }
 
 VECTORISED void exec_round(struct wave *wave, const struct insn *insn)
 {
-	lane_floats a;
+	const uint32_t *a = float_source(wave, insn, 0);
 
-	read_floats(wave, insn, 0, a);
 	switch (insn->isa.op) {
 	case ISA_OP_FLOOR:
-		foreach_lane(i)
-			a[i] = floorf(a[i]);
+		write_result(wave, insn, i, floorf(bits_float(a[i])));
 		break;
 	case ISA_OP_CEIL:
-		foreach_lane(i)
-			a[i] = ceilf(a[i]);
+		write_result(wave, insn, i, ceilf(bits_float(a[i])));
 		break;
 	case ISA_OP_TRUNC:
-		foreach_lane(i)
-			a[i] = truncf(a[i]);
+		write_result(wave, insn, i, truncf(bits_float(a[i])));
 		break;
 	default:
-		foreach_lane(i)
-			a[i] = rintf(a[i]);
+		write_result(wave, insn, i, rintf(bits_float(a[i])));
 	}
-	write_result(wave, insn, a);
 }
 
 VECTORISED void exec_derivative(struct wave *wave, const struct insn *insn)
 {
-	unsigned axis = insn->isa.op == ISA_OP_DFDX ? 1 : 2;
-	lane_floats a, out;
+	lane_floats a, dx, dy;
 
-	read_floats(wave, insn, 0, a);
-	foreach_lane(i)
-		out[i] = a[i | axis] - a[i & ~axis];
-	write_result(wave, insn, out);
+	memcpy(a, float_source(wave, insn, 0), sizeof(a));
+	lanes_differentiate(a, dx, dy);
+
+	const float *change = insn->isa.op == ISA_OP_DFDX ? dx : dy;
+
+	write_result(wave, insn, i, change[i]);
+}
+
+/* x times this is sqrt(x), also at zero and infinity. */
+INLINE float rsqrt_finite(float x)
+{
+	return 1 / sqrtf((x == 0) | (x == INFINITY) ? 1 : x);
 }
 
 VECTORISED void exec_reciprocal(struct wave *wave, const struct insn *insn)
 {
-	lane_floats a;
-
-	read_floats(wave, insn, 0, a);
-
-	/* x times this is sqrt(x), also at zero and infinity. */
-	if (insn->isa.op == ISA_OP_RSQRT_FINITE)
-		foreach_lane(i)
-			a[i] = a[i] == 0 || a[i] == INFINITY ? 1 : a[i];
+	const uint32_t *a = float_source(wave, insn, 0);
 
 	if (insn->isa.op == ISA_OP_RCP)
-		foreach_lane(i)
-			a[i] = 1 / a[i];
+		write_result(wave, insn, i, 1 / bits_float(a[i]));
+	else if (insn->isa.op == ISA_OP_RSQRT)
+		write_result(wave, insn, i, 1 / sqrtf(bits_float(a[i])));
 	else
-		foreach_lane(i)
-			a[i] = 1 / sqrt((double)a[i]);
-	write_result(wave, insn, a);
+		write_result(wave, insn, i, rsqrt_finite(bits_float(a[i])));
 }
 
 /* sin(t * pi / 2) / t for t in [-1, 1], by its Taylor series. */
@@ -129,47 +130,49 @@ INLINE float sin_ratio(double t)
 	return sum * M_PI_2;
 }
 
-VECTORISED void exec_transcendental(struct wave *wave, const struct insn *insn)
+/* From quadrants in [0, 4]. */
+INLINE float sin_fold(float x)
 {
-	lane_floats a;
-
-	read_floats(wave, insn, 0, a);
-	switch (insn->isa.op) {
-	case ISA_OP_LOG2:
-		foreach_bit(i, wave->active)
-			a[i] = log2f(a[i]);
-		break;
-	case ISA_OP_EXP2:
-		foreach_bit(i, wave->active)
-			a[i] = exp2f(a[i]);
-		break;
-	case ISA_OP_SIN_FOLD: /* from quadrants in [0, 4] */
-		foreach_lane(i)
-			a[i] = a[i] <= 1 ? a[i] : a[i] <= 3 ? 2 - a[i] : a[i] - 4;
-		break;
-	default:
-		foreach_lane(i)
-			a[i] = sin_ratio(a[i]);
-	}
-	write_result(wave, insn, a);
+	return x <= 1 ? x : x <= 3 ? 2 - x : x - 4;
 }
 
-INLINE void convert_to_int(struct wave *wave, const struct isa_instr *isa, double low, double high)
+VECTORISED void exec_transcendental(struct wave *wave, const struct insn *insn)
 {
+	const uint32_t *a = float_source(wave, insn, 0);
+
+	switch (insn->isa.op) {
+	case ISA_OP_LOG2:
+		write_result(wave, insn, i, float_log2(bits_float(a[i])));
+		break;
+	case ISA_OP_EXP2:
+		write_result(wave, insn, i, float_exp2(bits_float(a[i])));
+		break;
+	case ISA_OP_SIN_FOLD:
+		write_result(wave, insn, i, sin_fold(bits_float(a[i])));
+		break;
+	default:
+		write_result(wave, insn, i, sin_ratio(bits_float(a[i])));
+	}
+}
+
+/* Saturates to [low, end). */
+INLINE void convert_to_int(struct wave *wave, const struct isa_instr *isa, float low, uint64_t end)
+{
+	float limit = end, below_limit = bits_float(float_bits(limit) - 1);
+	uint32_t largest = end - 1, *out = result_begin(wave, &isa->dest);
 	lane_floats a;
-	lane_bits out;
 
 	read_plain_floats(wave, &isa->src[0], a);
 	if (isa->round == ISA_ROUND_EVEN)
 		foreach_lane(i)
 			a[i] = rintf(a[i]);
 	foreach_lane(i) {
-		double value = isnan(a[i]) ? 0 : a[i];
+		float value = isnan(a[i]) ? 0 : float_clamp(a[i], low, below_limit);
 
-		value = trunc(value < low ? low : value > high ? high : value);
-		out[i] = (int32_t)(value > INT32_MAX ? value - 0x1p32 : value);
+		out[i] = a[i] >= limit ? largest :
+					 (uint32_t)(int32_t)(value >= 0x1p31f ? value - 0x1p32f : value);
 	}
-	write_bits(wave, &isa->dest, out);
+	result_end(wave, &isa->dest, out);
 }
 
 INLINE void convert_to_float(struct wave *wave, const struct isa_instr *isa, unsigned width,
@@ -210,10 +213,10 @@ VECTORISED void exec_convert(struct wave *wave, const struct insn *insn)
 		[ISA_CONVERT_F_TO_S32] = { true, true, 32 },
 	};
 	__auto_type mode = modes[insn->isa.convert];
-	double range = BIT(mode.width - mode.is_signed);
+	uint64_t range = BIT(mode.width - mode.is_signed);
 
 	if (mode.to_int)
-		convert_to_int(wave, &insn->isa, mode.is_signed ? -range : 0, range - 1);
+		convert_to_int(wave, &insn->isa, mode.is_signed ? -(float)range : 0, range);
 	else
 		convert_to_float(wave, &insn->isa, mode.width, mode.is_signed);
 }

@@ -1,72 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* Comparisons, selects, the execution mask and jumps. */
-#include "model/exec.h"
-
-/* In both kinds of condition. */
-#define CONDITION_INVERTED 8
-#define ICOND_SIGNED 4
-
-INLINE void compare_ints(const struct wave *wave, const struct isa_instr *isa,
-			 uint32_t *restrict out)
-{
-	bool is_signed = isa->icond & ICOND_SIGNED;
-	uint32_t bias = is_signed ? 1u << 31 : 0, invert = -!!(isa->icond & CONDITION_INVERTED);
-	lane_bits sa, sb;
-	const uint32_t *a = read_extended(wave, &isa->src[0], is_signed, sa);
-	const uint32_t *b = read_extended(wave, &isa->src[1], is_signed, sb);
-
-	switch (isa->icond & ~(ICOND_SIGNED | CONDITION_INVERTED)) {
-	case ISA_ICOND_EQ:
-		foreach_lane(i)
-			out[i] = -(a[i] == b[i]) ^ invert;
-		break;
-	case ISA_ICOND_ULT:
-		foreach_lane(i)
-			out[i] = -((a[i] ^ bias) < (b[i] ^ bias)) ^ invert;
-		break;
-	default:
-		foreach_lane(i)
-			out[i] = -((a[i] ^ bias) > (b[i] ^ bias)) ^ invert;
-	}
-}
-
-INLINE void compare_floats(const struct wave *wave, const struct insn *insn, uint32_t *restrict out)
-{
-	enum isa_fcond cond = insn->isa.fcond & ~CONDITION_INVERTED;
-	uint32_t invert = -!!(insn->isa.fcond & CONDITION_INVERTED);
-	uint32_t if_less = -(cond == ISA_FCOND_LT || cond == ISA_FCOND_LE || cond == ISA_FCOND_MIN);
-	uint32_t if_equal = -(cond == ISA_FCOND_EQ || cond == ISA_FCOND_LE || cond == ISA_FCOND_GE);
-	uint32_t if_more = -(cond == ISA_FCOND_GT || cond == ISA_FCOND_GE || cond == ISA_FCOND_MAX);
-	uint32_t if_b_nan = -(cond == ISA_FCOND_MIN || cond == ISA_FCOND_MAX);
-	lane_floats a, b;
-
-	read_floats(wave, insn, 0, a);
-	read_floats(wave, insn, 1, b);
-	foreach_lane(i)
-		out[i] = ((-(a[i] < b[i]) & if_less) | (-(a[i] == b[i]) & if_equal) |
-			  (-(a[i] > b[i]) & if_more) | (-(isnan(b[i]) != 0) & if_b_nan)) ^
-			 invert;
-}
-
-VECTORISED void exec_compare(const struct wave *wave, const struct insn *insn, bool is_float,
-			     lane_bits out)
-{
-	if (is_float)
-		compare_floats(wave, insn, out);
-	else
-		compare_ints(wave, &insn->isa, out);
-}
+/* Selects, the execution mask and jumps. */
+#include "model/compare.h"
 
 VECTORISED void exec_select(struct wave *wave, const struct insn *insn)
 {
-	lane_bits holds, sx, sy;
-	const uint32_t *x = read_bits(wave, &insn->isa.src[2], sx);
-	const uint32_t *y = read_bits(wave, &insn->isa.src[3], sy);
+	const uint32_t *x = bits_source(wave, insn, 2), *y = bits_source(wave, insn, 3);
+	uint32_t *out = result_begin(wave, &insn->isa.dest);
+	lane_bits holds;
 
-	exec_compare(wave, insn, insn->isa.op == ISA_OP_FCMPSEL, holds);
-	foreach_lane(i)
-		holds[i] = (x[i] & holds[i]) | (y[i] & ~holds[i]);
-	write_bits(wave, &insn->isa.dest, holds);
+	compare_sources(wave, insn, insn->isa.op == ISA_OP_FCMPSEL, holds);
+	foreach_lane_alone(i)
+		out[i] = (x[i] & holds[i]) | (y[i] & ~holds[i]);
+	result_end(wave, &insn->isa.dest, out);
 }
 
 INLINE void read_depth(const struct wave *wave, uint32_t *restrict depth)
@@ -93,7 +38,7 @@ VECTORISED void exec_branch(struct wave *wave, const struct insn *insn)
 	uint32_t nest = insn->isa.nest;
 	lane_bits holds, depth;
 
-	exec_compare(wave, insn,
+	compare_sources(wave, insn,
 		     op == ISA_OP_IF_FCMP || op == ISA_OP_ELSE_FCMP || op == ISA_OP_WHILE_FCMP,
 		     holds);
 	read_depth(wave, depth);

@@ -5,13 +5,9 @@
 #define MAX_ADD_SHIFT 4
 #define SHIFT_COUNT_MASK 0x7f
 
-VECTORISED void exec_mov_imm(struct wave *wave, const struct insn *insn)
+VECTORISED void exec_move(struct wave *wave, const struct insn *insn)
 {
-	lane_bits bits;
-
-	foreach_lane(i)
-		bits[i] = insn->isa.src[0].value;
-	write_bits(wave, &insn->isa.dest, bits);
+	write_bits(wave, &insn->isa.dest, bits_source(wave, insn, 0));
 }
 
 /* The last source of an add is multiplied by this. */
@@ -24,29 +20,27 @@ INLINE int32_t addend_factor(const struct isa_instr *isa, const struct isa_opera
 
 VECTORISED void exec_iadd(struct wave *wave, const struct insn *insn)
 {
-	const struct isa_operand *src = insn->isa.src;
-	lane_bits sa, sb, sum;
-	const uint32_t *a = read_extended(wave, &src[0], src[0].sx, sa);
-	const uint32_t *b = read_extended(wave, &src[1], src[1].sx, sb);
-	uint32_t factor = addend_factor(&insn->isa, &src[1]);
+	const struct isa_instr *isa = &insn->isa;
+	const uint32_t *a = int_source(wave, insn, 0, isa->src[0].sx);
+	const uint32_t *b = int_source(wave, insn, 1, isa->src[1].sx);
+	uint32_t factor = addend_factor(isa, &isa->src[1]), *sum = result_begin(wave, &isa->dest);
 
-	foreach_lane(i)
+	foreach_lane_alone(i)
 		sum[i] = a[i] + b[i] * factor;
-	write_bits(wave, &insn->isa.dest, sum);
+	result_end(wave, &isa->dest, sum);
 }
 
 VECTORISED void exec_imad(struct wave *wave, const struct insn *insn)
 {
-	const struct isa_operand *src = insn->isa.src;
-	lane_bits sa, sb, sc, sum;
-	const uint32_t *a = read_extended(wave, &src[0], src[0].sx, sa);
-	const uint32_t *b = read_extended(wave, &src[1], src[1].sx, sb);
-	const uint32_t *c = read_extended(wave, &src[2], src[2].sx, sc);
-	uint32_t factor = addend_factor(&insn->isa, &src[2]);
+	const struct isa_instr *isa = &insn->isa;
+	const uint32_t *a = int_source(wave, insn, 0, isa->src[0].sx);
+	const uint32_t *b = int_source(wave, insn, 1, isa->src[1].sx);
+	const uint32_t *c = int_source(wave, insn, 2, isa->src[2].sx);
+	uint32_t factor = addend_factor(isa, &isa->src[2]), *sum = result_begin(wave, &isa->dest);
 
-	foreach_lane(i)
+	foreach_lane_alone(i)
 		sum[i] = a[i] * b[i] + c[i] * factor;
-	write_bits(wave, &insn->isa.dest, sum);
+	result_end(wave, &isa->dest, sum);
 }
 
 static int64_t saturate(__int128 value, unsigned bits, bool is_signed)
@@ -109,51 +103,48 @@ VECTORISED void exec_bitfield(struct wave *wave, const struct insn *insn)
 {
 	const struct isa_instr *isa = &insn->isa;
 	bool is_asr = isa->op == ISA_OP_ASR;
-	lane_bits sa, sb, sc, count, out;
-	const uint32_t *a = read_extended(wave, &isa->src[0], is_asr, sa);
-	const uint32_t *b = read_bits(wave, &isa->src[1], sb);
-	const uint32_t *c = is_asr ? b : read_bits(wave, &isa->src[2], sc);
+	const uint32_t *a = int_source(wave, insn, 0, is_asr), *b = bits_source(wave, insn, 1);
+	const uint32_t *c = is_asr ? b : bits_source(wave, insn, 2);
 	uint32_t mask = isa->width ? BIT(isa->width) - 1 : UINT32_MAX;
-
-	foreach_lane(i)
-		count[i] = c[i] & SHIFT_COUNT_MASK;
+	uint32_t *out = result_begin(wave, &isa->dest);
 
 	switch (isa->op) {
 	case ISA_OP_BFI:
-		foreach_lane(i)
-			out[i] = (a[i] & ~shift_left(mask, count[i])) |
-				 shift_left(b[i] & mask, count[i]);
+		foreach_lane_alone(i)
+			out[i] = (a[i] & ~shift_left(mask, c[i] & SHIFT_COUNT_MASK)) |
+				 shift_left(b[i] & mask, c[i] & SHIFT_COUNT_MASK);
 		break;
 	case ISA_OP_BFEIL:
-		foreach_lane(i)
-			out[i] = (a[i] & ~mask) | (shift_right(b[i], count[i]) & mask);
+		foreach_lane_alone(i)
+			out[i] = (a[i] & ~mask) | (shift_right(b[i], c[i] & SHIFT_COUNT_MASK) & mask);
 		break;
 	case ISA_OP_EXTR:
-		foreach_lane(i)
-			out[i] = (shift_right(a[i], count[i]) | shift_left(b[i], 32 - count[i]) |
-				  shift_right(b[i], count[i] - 32)) &
+		foreach_lane_alone(i) {
+			uint32_t count = c[i] & SHIFT_COUNT_MASK;
+
+			out[i] = (shift_right(a[i], count) | shift_left(b[i], 32 - count) |
+				  shift_right(b[i], count - 32)) &
 				 mask;
+		}
 		break;
 	default:
-		foreach_lane(i)
-			out[i] = (int32_t)a[i] >> MIN(count[i], 31);
+		foreach_lane_alone(i)
+			out[i] = (int32_t)a[i] >> MIN(c[i] & SHIFT_COUNT_MASK, 31);
 	}
-	write_bits(wave, &isa->dest, out);
+	result_end(wave, &isa->dest, out);
 }
 
+/* The truth table, as an exclusive or of the terms 1, a, b and a & b. */
 VECTORISED void exec_bitop(struct wave *wave, const struct insn *insn)
 {
-	lane_bits sa, sb, out;
-	const uint32_t *a = read_bits(wave, &insn->isa.src[0], sa);
-	const uint32_t *b = read_bits(wave, &insn->isa.src[1], sb);
-	uint32_t table = insn->isa.logic;
-	uint32_t neither = -(table & 1), only_a = -(table >> 1 & 1), only_b = -(table >> 2 & 1),
-		 both = -(table >> 3);
+	const uint32_t *a = bits_source(wave, insn, 0), *b = bits_source(wave, insn, 1);
+	uint32_t table = insn->isa.logic, *out = result_begin(wave, &insn->isa.dest);
+	uint32_t one = -(table & 1), of_a = one ^ -(table >> 1 & 1), of_b = one ^ -(table >> 2 & 1);
+	uint32_t of_both = one ^ of_a ^ of_b ^ -(table >> 3);
 
-	foreach_lane(i)
-		out[i] = (~b[i] & ((~a[i] & neither) | (a[i] & only_a))) |
-			 (b[i] & ((~a[i] & only_b) | (a[i] & both)));
-	write_bits(wave, &insn->isa.dest, out);
+	foreach_lane_alone(i)
+		out[i] = one ^ (a[i] & of_a) ^ (b[i] & (of_b ^ (a[i] & of_both)));
+	result_end(wave, &insn->isa.dest, out);
 }
 
 INLINE uint32_t reverse_bits(uint32_t bits)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Instructions that look across lanes, and the special registers. */
-#include "model/exec.h"
+#include "model/compare.h"
 #include "model/fragment.h"
 
 /* The lanes that share a quad, or the whole SIMD group, with lane i. */
@@ -13,7 +13,7 @@ VECTORISED void exec_ballot(struct wave *wave, const struct insn *insn)
 {
 	lane_bits out;
 
-	exec_compare(wave, insn, insn->isa.op == ISA_OP_FCMP_BALLOT, out);
+	compare_sources(wave, insn, insn->isa.op == ISA_OP_FCMP_BALLOT, out);
 
 	uint32_t votes = lanes_to_mask(out) & wave->active;
 

@@ -31,16 +31,6 @@ INLINE void read_component_floats(struct wave *wave, const struct isa_operand *o
 	read_plain_floats(wave, &part, out);
 }
 
-INLINE void differentiate(const float *restrict u, float *restrict dx, float *restrict dy)
-{
-	for (unsigned i = 0; i < LANES; i += QUAD_LANES) {
-		dx[i] = dx[i + 1] = u[i + 1] - u[i];
-		dx[i + 2] = dx[i + 3] = u[i + 3] - u[i + 2];
-		dy[i] = dy[i + 2] = u[i + 2] - u[i];
-		dy[i + 1] = dy[i + 3] = u[i + 3] - u[i + 1];
-	}
-}
-
 INLINE void read_lod(struct wave *wave, const struct isa_instr *isa, struct operands *in)
 {
 	const struct isa_operand *lod = &isa->src[1];
@@ -57,7 +47,7 @@ INLINE void read_lod(struct wave *wave, const struct isa_instr *isa, struct oper
 			read_component_floats(wave, lod, 2 * axis, in->dx[axis]);
 			read_component_floats(wave, lod, 2 * axis + 1, in->dy[axis]);
 		} else if (has_implicit_lod(wave, isa)) {
-			differentiate(in->at.coordinates[axis], in->dx[axis], in->dy[axis]);
+			lanes_differentiate(in->at.coordinates[axis], in->dx[axis], in->dy[axis]);
 		}
 	}
 

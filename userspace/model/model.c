@@ -5,6 +5,7 @@
 
 #include "model/block.h"
 #include "model/cdm.h"
+#include "model/float_mode.h"
 #include "model/render.h"
 #include "model/wave.h"
 #include "util/alloc.h"
@@ -84,6 +85,7 @@ static void begin_job(struct model *model, const struct model_job *job, struct m
 
 bool model_run(struct model *model, const struct model_job *job, struct model_fault *fault)
 {
+	uint64_t float_mode = float_mode_swap(FLOAT_MODE_G13);
 	jmp_buf unwind;
 
 	begin_job(model, job, fault);
@@ -98,5 +100,6 @@ bool model_run(struct model *model, const struct model_job *job, struct model_fa
 	model->workers->unwind = NULL;
 	for (unsigned i = 0; i < model->worker_count; i++)
 		arena_free(&model->workers[i].arena);
+	float_mode_swap(float_mode);
 	return !model->stopped;
 }

@@ -22,7 +22,7 @@ INLINE uint32_t float_flush(uint32_t bits)
 
 INLINE uint32_t float_result(float value)
 {
-	return isnan(value) ? FLOAT_NAN : float_flush(float_bits(value));
+	return isnan(value) ? FLOAT_NAN : float_bits(value);
 }
 
 /* NaN gives `low`. */
@@ -30,6 +30,33 @@ INLINE float float_clamp(float value, float low, float high)
 {
 	value = value > low ? value : low;
 	return value < high ? value : high;
+}
+
+/* Both are within a few ulps, and exact at powers of two. Unlike libm's, they vectorise. */
+INLINE float float_log2(float value)
+{
+	int32_t exponent = (int32_t)(float_bits(value) - float_bits(M_SQRT1_2)) >> FLOAT_MANTISSA_BITS;
+	float mantissa = bits_float(float_bits(value) - ((uint32_t)exponent << FLOAT_MANTISSA_BITS));
+	float t = (mantissa - 1) / (mantissa + 1), t2 = t * t, first = 2 * (float)M_LOG2E * t;
+	float rest = t2 * (1 / 3.f + t2 * (1 / 5.f + t2 * (1 / 7.f + t2 * (1 / 9.f))));
+	float special = value == 0 ? -INFINITY : value < 0 ? NAN : value;
+
+	return (value > 0) & (value < INFINITY) ? exponent + (first + first * rest) : special;
+}
+
+INLINE float float_exp2(float value)
+{
+	float clamped = float_clamp(value, -160, 160), whole = rintf(clamped);
+	float x = (clamped - whole) * (float)M_LN2, sum = 1;
+	int32_t half = (int32_t)whole >> 1, rest = (int32_t)whole - half;
+
+	for (int n = 7; n > 0; n--)
+		sum = 1 + sum * (x * (1.f / n));
+
+	/* In two steps, so that the product overflows or underflows, and neither factor does. */
+	sum *= bits_float(float_bits(1) + ((uint32_t)half << FLOAT_MANTISSA_BITS));
+	sum *= bits_float(float_bits(1) + ((uint32_t)rest << FLOAT_MANTISSA_BITS));
+	return isnan(value) ? value : sum;
 }
 
 /* A small float has no sign, 5 exponent bits with a bias of 15, and `mantissa` bits. */

@@ -62,8 +62,13 @@ static void prepare(struct program *program, struct insn *insn)
 
 	insn_find_registers(insn);
 	insn->exec = exec_handler(insn);
-	for (unsigned i = 0; i < ARRAY_SIZE(insn->floats); i++)
-		insn->floats[i] = float_bits(isa_fimm_value(insn->isa.src[i].value));
+	for (unsigned i = 0; i < ARRAY_SIZE(insn->floats); i++) {
+		const struct isa_operand *source = &insn->isa.src[i];
+
+		insn->floats[i] = float_bits(isa_fimm_value(source->value));
+		if (source->file == ISA_REG && source->size != ISA_16 && !source->abs && !source->neg)
+			insn->plain_sources |= BIT(i);
+	}
 	if (is_jump(insn))
 		insn->target = bsearch(&target, program->insns, program->insn_count, sizeof(*insn),
 				       compare_pc);

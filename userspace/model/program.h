@@ -17,6 +17,7 @@ struct register_set {
 
 struct insn {
 	exec_fn *exec;
+	unsigned plain_sources;    /* a bit for each that is a 32-bit register with no modifier */
 	const struct insn *target; /* of a jump; NULL if it leaves the program */
 	uint64_t pc;
 	unsigned size_B; /* 0 if the bytes are no instruction */

@@ -11,6 +11,13 @@
 
 #define foreach_lane(i) for (unsigned i = 0; i < LANES; i++)
 
+/* For a loop whose result may be one of its sources: each lane depends only on itself. */
+#ifdef __clang__
+#define foreach_lane_alone(i) foreach_lane(i)
+#else
+#define foreach_lane_alone(i) _Pragma("GCC ivdep") foreach_lane(i)
+#endif
+
 /* Builds a function for each vector width, and picks one when the library loads. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&                 \
 	!defined(__SANITIZE_ADDRESS__)
@@ -31,6 +38,8 @@ struct tile_layout {
 struct wave {
 	lane_bits registers[ISA_REGISTERS / 2];
 	lane_bits active_lanes; /* `active`, as all ones or zero for each lane */
+	lane_bits sources[4];   /* an instruction's operands that are not whole registers */
+	lane_bits result;       /* and its result, until it is merged into one */
 
 	struct worker *worker;
 	const struct shader *shader;

@@ -3,6 +3,8 @@
 
 #include <signal.h>
 
+#include "model/float_mode.h"
+
 #define JOB_MEMORY_LIMIT_MIB 2048
 
 /* Several turns for each worker even out tasks of unequal length. */
@@ -35,6 +37,7 @@ static void *worker_main(void *argument)
 	struct model *model = worker->model;
 	unsigned seen = 0;
 
+	float_mode_swap(FLOAT_MODE_G13);
 	pthread_mutex_lock(&model->lock);
 	while (!model->exiting) {
 		if (seen == model->round.serial || !model->round.task) {

@@ -2,10 +2,14 @@
 /* Turns an Index List's vertices into batches of points, lines or triangles. */
 #include "model/render.h"
 
+/* Past this much, a partial render frees it. */
+#define TILER_MEMORY_B (512 << 20)
+
 struct assembler {
 	struct worker *worker;
 	struct render *render;
 	struct batch batch;
+	uint32_t batch_limit;
 	uint32_t vertex_ids[3 * BATCH_PRIMITIVES];
 
 	/* Since the start or the last restart. recent[0] is the newest. */
@@ -19,13 +23,21 @@ static void submit(struct assembler *as)
 
 	if (!as->batch.count)
 		return;
-	if (render->batch_count == ARRAY_SIZE(render->batches))
-		vertex_flush(as->worker, render);
 
-	as->batch.vertex_ids = memcpy(worker_alloc(as->worker, ids_B), as->vertex_ids, ids_B);
+	as->batch.vertex_ids =
+		memcpy(worker_alloc_geometry(as->worker, ids_B), as->vertex_ids, ids_B);
 	render->batches[render->batch_count++] = as->batch;
+	render->waiting_primitives += as->batch.count;
 	as->batch.first_id += as->batch.count;
 	as->batch.count = 0;
+
+	uint32_t forced = as->worker->job->partial_render_primitives;
+
+	if (render->batch_count == ARRAY_SIZE(render->batches))
+		vertex_flush(as->worker, render);
+	if ((forced && render->waiting_primitives >= forced) ||
+	    as->worker->model->geometry_B >= TILER_MEMORY_B)
+		render_partially(as->worker, render, as->batch.draw);
 }
 
 static void emit(struct assembler *as, uint32_t a, uint32_t b, uint32_t c)
@@ -35,7 +47,7 @@ static void emit(struct assembler *as, uint32_t a, uint32_t b, uint32_t c)
 	ids[0] = a;
 	ids[1] = b;
 	ids[2] = c;
-	if (++as->batch.count == BATCH_PRIMITIVES)
+	if (++as->batch.count == as->batch_limit)
 		submit(as);
 }
 
@@ -133,6 +145,8 @@ void assembly_run(struct worker *worker, struct render *render, struct draw *dra
 
 	as.worker = worker;
 	as.render = render;
+	as.batch_limit =
+		MIN(worker->job->partial_render_primitives ?: UINT32_MAX, BATCH_PRIMITIVES);
 	as.seen = as.first = 0;
 	memset(as.recent, 0, sizeof(as.recent));
 	draw->corners = list->primitive == G13_PRIMITIVE_POINTS    ? 1 :

@@ -2,8 +2,9 @@
 /* Clipping, the viewport transform, culling and polygon modes. */
 #include "model/render.h"
 
-/* The viewport does not clip. This far out, edge functions still fit in 64 bits. */
-#define GUARD_BAND_PX 0x1p20
+/* The viewport does not clip. This far out, an edge function's steps still fit in 32 bits. */
+#define GUARD_BAND_PX 0x1p17
+#define NOT_FINITE BIT(31)
 #define LEAST_W 1e-30f
 #define BLOCK_PRIMITIVES 32
 #define MAX_CLIP_DISTANCES 16
@@ -68,7 +69,7 @@ INLINE double distance(const struct clipper *clipper, const struct clip_vertex *
 	}
 }
 
-static uint32_t planes_outside(const struct clipper *clipper, const struct clip_vertex *v)
+INLINE uint32_t planes_outside(const struct clipper *clipper, const struct clip_vertex *v)
 {
 	unsigned planes = PLANE_USER + clipper->ppp->vertex_words - clipper->ppp->clip_word;
 	uint32_t outside = 0;
@@ -117,12 +118,13 @@ static unsigned clip_to_plane(const struct clipper *clipper, struct clip_vertex 
 	return kept_count;
 }
 
-static int32_t snap(float pixels)
+INLINE int32_t snap(float pixels)
 {
-	return lrintf(float_clamp(pixels, -2 * GUARD_BAND_PX, 2 * GUARD_BAND_PX) * SUBPIXELS);
+	return (int32_t)rintf(float_clamp(pixels, -2 * GUARD_BAND_PX, 2 * GUARD_BAND_PX) *
+			      SUBPIXELS);
 }
 
-static struct screen_vertex project(const struct clipper *clipper, const struct clip_vertex *v)
+INLINE struct screen_vertex project(const struct clipper *clipper, const struct clip_vertex *v)
 {
 	const struct g13_ppp_viewport *viewport = clipper->viewport;
 	double inverse_w = 1 / v->position[3];
@@ -147,14 +149,19 @@ static void emit(struct clipper *clipper, unsigned count, const struct screen_ve
 	primitive->vertices[0] = *a;
 	primitive->vertices[1] = *b;
 	primitive->vertices[2] = *c;
-	if (box_is_empty(primitive_box(clipper->render, primitive)))
+
+	struct box box = primitive_box(clipper->render, primitive);
+
+	if (box_is_empty(box))
 		return;
+	memcpy(primitive->pixels, (uint16_t[]){ box.min_x, box.min_y, box.end_x, box.end_y },
+	       sizeof(primitive->pixels));
 
 	if (!block || block->count == block->capacity) {
 		unsigned capacity = MIN(batch->count, BLOCK_PRIMITIVES);
 
-		block = worker_alloc(clipper->worker,
-				     sizeof(*block) + capacity * sizeof(*primitive));
+		block = worker_alloc_geometry(clipper->worker,
+					      sizeof(*block) + capacity * sizeof(*primitive));
 		*block = (struct primitive_block){ .capacity = capacity };
 		*(batch->last_block ? &batch->last_block->next : &batch->first_block) = block;
 		batch->last_block = block;
@@ -205,54 +212,77 @@ static void emit_polygon(struct clipper *clipper, const struct clip_vertex *clip
 	}
 }
 
-void clip_primitive(struct worker *worker, const struct render *render, struct batch *batch,
-		    const uint32_t *const corners[3], uint32_t id)
+INLINE struct clip_vertex corner_vertex(const struct clipper *clipper, unsigned c)
+{
+	struct clip_vertex v = { .weights = { c == 0, c == 1, c == 2 } };
+
+	for (unsigned i = 0; i < POSITION_WORDS; i++)
+		v.position[i] = bits_float(clipper->common.corners[c][i]);
+	return v;
+}
+
+INLINE void examine(const struct clipper *clipper, struct shaded_vertex *corner, unsigned c)
+{
+	struct clip_vertex v = corner_vertex(clipper, c);
+	const double *p = v.position;
+
+	corner->view = clipper->common.view;
+	corner->outside =
+		isfinite(p[0] + p[1] + p[2] + p[3]) ? planes_outside(clipper, &v) : NOT_FINITE;
+	corner->projected = project(clipper, &v);
+}
+
+VECTORISED void clip_primitive(struct worker *worker, const struct render *render,
+			       struct batch *batch, struct shaded_vertex *const corners[3],
+			       uint32_t id)
 {
 	struct draw *draw = batch->draw;
 	const struct ppp *ppp = draw->ppp;
-	uint32_t target = ppp->clip_word > ppp->layer_word ?
-				  corners[MIN(draw->provoking_vertex, 2)][ppp->layer_word] :
-				  0;
+	uint32_t target =
+		ppp->clip_word > ppp->layer_word ?
+			corners[MIN(draw->provoking_vertex, 2)]->outputs[ppp->layer_word] :
+			0;
 	unsigned layer = ppp->select.layer ? target & UINT16_MAX : 0;
 	unsigned view = ppp->select.viewport && target >> 16 < ppp->view_count ? target >> 16 : 0;
-	struct clipper clipper = {
-		worker,
-		render,
-		batch,
-		ppp,
-		&ppp->views[view].viewport,
-		{ .draw = draw,
-		  .corners = { corners[0], corners[1], corners[2] },
-		  .id = id,
-		  .layer = layer < render->command->layers ? layer : 0,
-		  .view = view },
-	};
 	struct clip_vertex vertices[MAX_VERTICES];
 	struct screen_vertex projected[MAX_VERTICES];
 	uint32_t outside_any = 0, outside_all = UINT32_MAX;
 	unsigned count = draw->corners;
+	struct clipper clipper;
+
+	clipper.worker = worker;
+	clipper.render = render;
+	clipper.batch = batch;
+	clipper.ppp = ppp;
+	clipper.viewport = &ppp->views[view].viewport;
+	clipper.common.draw = draw;
+	clipper.common.id = id;
+	clipper.common.layer = layer < render->command->layers ? layer : 0;
+	clipper.common.view = view;
+	clipper.common.back_facing = false;
+	for (unsigned c = 0; c < 3; c++)
+		clipper.common.corners[c] = corners[c]->outputs;
 
 	for (unsigned c = 0; c < count; c++) {
-		vertices[c] = (struct clip_vertex){ .weights = { c == 0, c == 1, c == 2 } };
-		for (unsigned i = 0; i < 4; i++)
-			if (!isfinite(vertices[c].position[i] = bits_float(corners[c][i])))
-				return;
-
-		uint32_t outside = planes_outside(&clipper, &vertices[c]);
-
-		outside_any |= outside;
-		outside_all &= outside;
+		if (corners[c]->view != view)
+			examine(&clipper, corners[c], c);
+		outside_any |= corners[c]->outside;
+		outside_all &= corners[c]->outside;
+		vertices[c] = corner_vertex(&clipper, c);
+		projected[c] = corners[c]->projected;
+		projected[c].weights[0] = c == 1;
+		projected[c].weights[1] = c == 2;
 	}
-	if (outside_all)
+	if (outside_all || outside_any & NOT_FINITE)
 		return;
 
 	foreach_bit(plane, outside_any)
 		count = clip_to_plane(&clipper, vertices, count, plane);
 	if (count < draw->corners)
 		return;
-
-	for (unsigned i = 0; i < count; i++)
+	for (unsigned i = 0; outside_any && i < count; i++)
 		projected[i] = project(&clipper, &vertices[i]);
+
 	if (draw->corners == 3)
 		emit_polygon(&clipper, vertices, projected, count);
 	else

@@ -1,115 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Depth and stencil: their tests, and the loads and stores at each end of a tile. */
+/* The depth and stencil tests, and occlusion counting. */
 #include "model/fragment.h"
-
-static bool is_unorm(const struct render *render)
-{
-	return render->zls.depth_format == G13_ZLS_FORMAT_UNORM16;
-}
-
-static void describe(struct worker *worker, const struct render *render, struct image *image,
-		     const struct drm_asahi_zls_buffer *buffer, enum g13_channels channels,
-		     bool twiddled, bool compressed)
-{
-	struct g13_zls_pixels size =
-		mmu_unpack(worker, zls_pixels, &render->command->isp_zls_pixels);
-
-	*image = (struct image){
-		.tiling = twiddled ? G13_TILING_TWIDDLED : G13_TILING_GPU,
-		.address = buffer->base & -(uint64_t)sizeof(float),
-		.samples = render->tile.samples,
-	};
-	texel_format_init(&image->format, channels, G13_CHANNEL_TYPE_UINT, 0);
-	image_lay_out(image,
-		      &(struct image_shape){ size.width, size.height, render->command->layers,
-					     .metadata = compressed ? buffer->comp_base : 0 });
-	image->layer_stride_B =
-		(uint64_t)mmu_unpack(worker, zls_stride, &buffer->stride).pages * MODEL_PAGE_B;
-	image->metadata_stride_B =
-		mmu_unpack(worker, zls_metadata_stride, &buffer->comp_stride).lines * IMAGE_LINE_B;
-}
-
-void depth_set_up(struct worker *worker, struct render *render)
-{
-	const struct drm_asahi_cmd_render *command = render->command;
-	struct g13_zls_control zls = render->zls =
-		mmu_unpack(worker, zls_control, &command->zls_ctrl);
-
-	if (zls.depth_resolve || zls.stencil_resolve)
-		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "a depth or stencil resolve");
-	if (zls.depth_load || zls.depth_store)
-		describe(worker, render, &render->depth, &command->depth,
-			 is_unorm(render) ? G13_CHANNELS_R16 : G13_CHANNELS_R32,
-			 zls.depth_load_tiling || zls.depth_store_tiling,
-			 zls.depth_load_compressed || zls.depth_store_compressed);
-	if (zls.stencil_load || zls.stencil_store)
-		describe(worker, render, &render->stencil, &command->stencil, G13_CHANNELS_R8,
-			 zls.stencil_load_tiling || zls.stencil_store_tiling,
-			 zls.stencil_load_compressed || zls.stencil_store_compressed);
-}
-
-#define TILE_ARRAY(tile, samples)                                                                  \
-	(&(struct texel_array){ samples, (tile)->box.end_x - (tile)->box.min_x,                    \
-				(tile)->box.end_y - (tile)->box.min_y, sizeof((samples)[0]),       \
-				sizeof((samples)[0][0]), sizeof((samples)[0][0][0]) })
-
-/* The tile holds 16-bit depths as floats. */
-static void move(struct tile *tile, const struct image *image, bool store)
-{
-	struct texel_position corner = { tile->box.min_x, tile->box.min_y, .layer = tile->layer };
-	typeof(image_load) *copy = store ? image_store : image_load;
-	uint16_t unorm[TILE_SIDE][TILE_SIDE][MAX_SAMPLES];
-
-	mmu_sync(tile->worker);
-	if (image->format.size_B == sizeof(uint8_t)) {
-		copy(tile->worker, image, &corner, TILE_ARRAY(tile, tile->stencil));
-	} else if (image->format.size_B == sizeof(float)) {
-		copy(tile->worker, image, &corner, TILE_ARRAY(tile, tile->depth));
-	} else {
-		for (unsigned y = 0; y < TILE_SIDE; y++)
-			for (unsigned x = 0; x < TILE_SIDE; x++)
-				for (unsigned s = 0; s < MAX_SAMPLES; s++)
-					unorm[y][x][s] = tile->depth[y][x][s];
-		copy(tile->worker, image, &corner, TILE_ARRAY(tile, unorm));
-		for (unsigned y = 0; !store && y < TILE_SIDE; y++)
-			for (unsigned x = 0; x < TILE_SIDE; x++)
-				for (unsigned s = 0; s < MAX_SAMPLES; s++)
-					tile->depth[y][x][s] = unorm[y][x][s];
-	}
-}
-
-void depth_load(struct tile *tile)
-{
-	const struct render *render = tile->render;
-	uint32_t bits = render->command->isp_bgobjdepth;
-	float clear = is_unorm(render) ? (uint16_t)bits : bits_float(bits);
-
-	for (unsigned y = 0; y < TILE_SIDE; y++)
-		for (unsigned x = 0; x < TILE_SIDE; x++)
-			for (unsigned s = 0; s < MAX_SAMPLES; s++)
-				tile->depth[y][x][s] = clear;
-	memset(tile->stencil,
-	       mmu_unpack(tile->worker, background_values, &render->command->isp_bgobjvals).stencil,
-	       sizeof(tile->stencil));
-
-	if (render->zls.depth_load)
-		move(tile, &render->depth, false);
-	if (render->zls.stencil_load)
-		move(tile, &render->stencil, false);
-}
-
-void depth_store(struct tile *tile)
-{
-	if (tile->render->zls.depth_store)
-		move(tile, &tile->render->depth, true);
-	if (tile->render->zls.stencil_store)
-		move(tile, &tile->render->stencil, true);
-}
 
 /* The function's three bits stand for less, equal and greater. */
 INLINE bool passes(enum g13_zs_func function, float value, float stored)
 {
-	return function >> (value < stored ? 0 : value == stored ? 1 : 2) & 1;
+	return (value < stored ? function : value == stored ? function >> 1 : function >> 2) & 1;
 }
 
 static uint8_t stencil_apply(enum g13_stencil_op op, uint8_t stored, uint8_t reference)
@@ -134,12 +30,9 @@ static uint8_t stencil_apply(enum g13_stencil_op op, uint8_t stored, uint8_t ref
 	}
 }
 
-static bool stencil_test(const struct ppp_side *side, uint8_t *stored, bool depth_passes,
-			 const struct depth_override *override)
+static bool stencil_test(const struct g13_ppp_stencil *state, uint8_t reference, uint8_t *stored,
+			 bool depth_passes)
 {
-	const struct g13_ppp_stencil *state = &side->stencil;
-	uint8_t reference = override && override->has_stencil ? override->stencil :
-								side->face.stencil_reference;
 	bool pass = passes(state->func, reference & state->read_mask, *stored & state->read_mask);
 	enum g13_stencil_op op = !pass        ? state->stencil_fail :
 				 depth_passes ? state->depth_pass :
@@ -149,53 +42,126 @@ static bool stencil_test(const struct ppp_side *side, uint8_t *stored, bool dept
 	return pass;
 }
 
-VECTORISED unsigned depth_test(struct tile *tile, const struct surface *surface, unsigned quad_x,
-			       unsigned quad_y, unsigned samples,
-			       const struct depth_override *override)
+/* One sample of 32 pixels, whose corners are at x and y. */
+struct fragments {
+	const struct surface *surface;
+	unsigned sample;
+	lane_floats x, y;
+	float *depths;
+	uint8_t *stencils;
+	struct depth_override override;
+};
+
+INLINE void find_depths(const struct render *render, const struct fragments *in,
+			float *restrict depths)
 {
-	const struct render *render = tile->render;
-	const struct primitive *primitive = surface->primitive;
+	const struct primitive *primitive = in->surface->primitive;
+	const struct ppp_view *view = &primitive->draw->ppp->views[primitive->view];
+	float x = render->sample_positions[in->sample].x / (float)SUBPIXELS;
+	float y = render->sample_positions[in->sample].y / (float)SUBPIXELS;
+
+	if (in->override.depths)
+		memcpy(depths, in->override.depths, sizeof(lane_floats));
+	else
+		foreach_lane(i)
+			depths[i] = plane_at(in->surface->depth, in->x[i] + x, in->y[i] + y);
+	foreach_lane(i)
+		depths[i] = float_clamp(depths[i], view->min_z, view->max_z);
+	if (depth_is_unorm(render))
+		foreach_lane(i)
+			depths[i] = (int32_t)float_to_unorm(depths[i], 16);
+}
+
+INLINE uint32_t test(struct tile *tile, const struct fragments *in, uint32_t lanes)
+{
+	const struct primitive *primitive = in->surface->primitive;
 	const struct ppp *ppp = primitive->draw->ppp;
 	const struct ppp_side *side = &ppp->sides[primitive->back_facing];
-	const struct ppp_view *view = &ppp->views[primitive->view];
 	enum g13_zs_func function = side->face.depth_func & side->object.depth_func;
 	bool writes = !(side->face.no_depth_write && side->object.no_depth_write);
+	uint32_t passed = lanes;
+	float *stored = in->depths;
+	lane_floats depths;
 
-	if (function == G13_ZS_FUNC_ALWAYS && !writes && !ppp->control.stencil_test) {
-		tile->passed_samples += __builtin_popcount(samples);
-		return samples;
+	if (writes || function != G13_ZS_FUNC_ALWAYS) {
+		find_depths(tile->render, in, depths);
+		passed &= lanes_where(i, passes(function, depths[i], stored[i]));
 	}
 
-	foreach_bit(bit, samples) {
-		unsigned s = bit % MAX_SAMPLES, pixel = bit / MAX_SAMPLES;
-		unsigned x = quad_x + pixel % 2, y = quad_y + pixel / 2;
-		float pixel_x = (tile->box.min_x + x) % TILE_SIDE,
-		      pixel_y = (tile->box.min_y + y) % TILE_SIDE;
-		float *stored = &tile->depth[y][x][s];
-		float depth =
-			override && override->has_depth ?
-				override->depth :
-				plane_at(surface->depth,
-					 pixel_x + render->sample_positions[s].x / (float)SUBPIXELS,
-					 pixel_y +
-						 render->sample_positions[s].y / (float)SUBPIXELS);
+	if (!ppp->control.two_sided_stencil)
+		side = ppp->sides;
+	foreach_bit(i, ppp->control.stencil_test ? lanes : 0) {
+		uint8_t reference = in->override.references ? in->override.references[i] :
+							      side->face.stencil_reference;
 
-		depth = float_clamp(depth, view->min_z, view->max_z);
-		if (is_unorm(render))
-			depth = float_to_unorm(depth, 16);
-
-		bool pass = passes(function, depth, *stored);
-
-		if (ppp->control.stencil_test)
-			pass &= stencil_test(ppp->control.two_sided_stencil ? side : ppp->sides,
-					     &tile->stencil[y][x][s], pass, override);
-		if (pass && writes)
-			*stored = depth;
-		if (!pass)
-			samples &= ~BIT(bit);
-		tile->passed_samples += pass;
+		if (!stencil_test(&side->stencil, reference, &in->stencils[i], passed >> i & 1))
+			passed &= ~BIT(i);
 	}
-	return samples;
+
+	if (writes && passed)
+		foreach_lane(i) {
+			uint32_t old = float_bits(stored[i]);
+
+			stored[i] = bits_float(
+				old ^ ((old ^ float_bits(depths[i])) & -(passed >> i & 1)));
+		}
+	tile->passed_samples += __builtin_popcount(passed);
+	return passed;
+}
+
+VECTORISED uint32_t depth_test_block(struct tile *tile, const struct surface *surface,
+				     unsigned block, unsigned sample, uint32_t lanes)
+{
+	int x = tile->box.min_x % TILE_SIDE + pixel_x(block * LANES);
+	int y = tile->box.min_y % TILE_SIDE + pixel_y(block * LANES);
+	struct fragments in;
+
+	in.surface = surface;
+	in.sample = sample;
+	in.depths = &tile->depth[sample][block * LANES];
+	in.stencils = &tile->stencil[sample][block * LANES];
+	in.override = (struct depth_override){ 0 };
+	foreach_lane(i) {
+		in.x[i] = x + (int)pixel_x(i);
+		in.y[i] = y + (int)pixel_y(i);
+	}
+	return test(tile, &in, lanes);
+}
+
+VECTORISED uint32_t depth_test_quads(struct tile *tile, unsigned sample, uint32_t lanes,
+				     struct depth_override override)
+{
+	const struct quads *quads = &tile->quads;
+	lane_floats depths = { 0 };
+	uint8_t stencils[LANES];
+	struct fragments in = {
+		.sample = sample, .depths = depths, .stencils = stencils, .override = override
+	};
+	uint32_t passed = 0, alike = 0;
+
+	foreach_lane(i) {
+		in.x[i] = quads->centre_x[i] - 0.5f;
+		in.y[i] = quads->centre_y[i] - 0.5f;
+	}
+	foreach_bit(i, lanes) {
+		depths[i] = tile->depth[sample][quads->pixels[i]];
+		stencils[i] = tile->stencil[sample][quads->pixels[i]];
+	}
+
+	for (unsigned q = 0; q < WAVE_QUADS; q++) {
+		in.surface = quads->surfaces[q];
+		alike |= lanes & BIT_MASK(QUAD_LANES) << q * QUAD_LANES;
+		if (alike && (q + 1 == WAVE_QUADS || quads->surfaces[q + 1] != in.surface)) {
+			passed |= test(tile, &in, alike);
+			alike = 0;
+		}
+	}
+
+	foreach_bit(i, lanes) {
+		tile->depth[sample][quads->pixels[i]] = depths[i];
+		tile->stencil[sample][quads->pixels[i]] = stencils[i];
+	}
+	return passed;
 }
 
 void depth_count(struct tile *tile)

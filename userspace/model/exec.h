@@ -72,6 +72,16 @@ INLINE void read_wide(const struct wave *wave, const struct isa_operand *operand
 		      int64_t *restrict out)
 {
 	lane_bits scratch, high_scratch;
+
+	if (operand->file == ISA_UNIFORM && operand->size == ISA_64) {
+		int64_t value;
+
+		memcpy(&value, &wave->shader->uniforms[operand->value], sizeof(value));
+		foreach_lane(i)
+			out[i] = value;
+		return;
+	}
+
 	const uint32_t *low = read_extended(wave, operand, operand->sx, scratch);
 
 	if (operand->size == ISA_64) {
@@ -193,15 +203,6 @@ INLINE void write_floats(struct wave *wave, const struct isa_operand *dest, cons
 		foreach_lane(i)
 			bits[i] = float_result(values[i]);
 	write_bits(wave, dest, bits);
-}
-
-INLINE uint32_t lanes_to_mask(const uint32_t *lanes)
-{
-	uint32_t mask = 0;
-
-	foreach_lane(i)
-		mask |= lanes[i] & 1u << i;
-	return mask;
 }
 
 /* Within each quad. */

@@ -169,8 +169,9 @@ INLINE void convert_to_int(struct wave *wave, const struct isa_instr *isa, float
 	foreach_lane(i) {
 		float value = isnan(a[i]) ? 0 : float_clamp(a[i], low, below_limit);
 
-		out[i] = a[i] >= limit ? largest :
-					 (uint32_t)(int32_t)(value >= 0x1p31f ? value - 0x1p32f : value);
+		out[i] = a[i] >= limit ?
+				 largest :
+				 (uint32_t)(int32_t)(value >= 0x1p31f ? value - 0x1p32f : value);
 	}
 	result_end(wave, &isa->dest, out);
 }

@@ -39,8 +39,8 @@ VECTORISED void exec_branch(struct wave *wave, const struct insn *insn)
 	lane_bits holds, depth;
 
 	compare_sources(wave, insn,
-		     op == ISA_OP_IF_FCMP || op == ISA_OP_ELSE_FCMP || op == ISA_OP_WHILE_FCMP,
-		     holds);
+			op == ISA_OP_IF_FCMP || op == ISA_OP_ELSE_FCMP || op == ISA_OP_WHILE_FCMP,
+			holds);
 	read_depth(wave, depth);
 	if (op == ISA_OP_IF_ICMP || op == ISA_OP_IF_FCMP)
 		foreach_lane(i)

@@ -142,23 +142,29 @@ static bool is_plain_copy(const struct image *image, const struct texel_format *
 static void convert_tile(const struct image *image, const struct texel_format *tile_format,
 			 const struct texel_array *tile, uint8_t *converted)
 {
-	const enum g13_swizzle *swizzle = image->swizzle;
-	bool reorders_bytes = tile_format->widths[0] == 8 && image->format.widths[3] == 8;
-
 	for (size_t pixel = 0; pixel < (size_t)tile->width * tile->height; pixel++) {
 		for (unsigned sample = 0; sample < image->samples; sample++) {
 			size_t offset_B =
 				pixel * tile->pixel_stride_B + sample * tile->sample_stride_B;
-			const uint8_t *from = (uint8_t *)tile->first + offset_B;
 
-			if (reorders_bytes)
-				memcpy(converted + offset_B,
-				       (uint8_t[]){ from[swizzle[0]], from[swizzle[1]],
-						    from[swizzle[2]], from[swizzle[3]] },
-				       4);
-			else
-				convert_sample(image, tile_format, from, converted + offset_B);
+			convert_sample(image, tile_format, (uint8_t *)tile->first + offset_B,
+				       converted + offset_B);
 		}
+	}
+}
+
+/* Treats all of the tile as four-byte texels, since that is quicker than finding them. */
+static VECTORISED void reorder_bytes(const enum g13_swizzle swizzle[4],
+				     const uint8_t *restrict tile, uint8_t *restrict converted,
+				     size_t size_B)
+{
+	for (size_t at = 0; at < size_B; at += sizeof(uint32_t)) {
+		uint32_t from, to = 0;
+
+		memcpy(&from, tile + at, sizeof(from));
+		for (unsigned c = 0; c < 4; c++)
+			to |= (from >> 8 * swizzle[c] & UINT8_MAX) << 8 * c;
+		memcpy(converted + at, &to, sizeof(to));
 	}
 }
 
@@ -180,15 +186,16 @@ static void store_block(struct wave *wave, const struct image *image, enum isa_f
 			     "%u samples from offset %u, in a tile with %u samples of %u bytes",
 			     image->samples, offset_B, tile->samples, tile->sample_size_B);
 
-	struct texel_array texels = { wave->worker->local_memory + offset_B,
-				      tile->width,
-				      tile->height,
-				      row_B,
-				      pixel_B,
-				      tile->sample_size_B };
+	struct texel_array texels = { wave->worker->local_memory + offset_B, tile->width,
+				      tile->height, pixel_B, tile->sample_size_B };
 
 	if (!is_plain_copy(image, &tile_format)) {
-		convert_tile(image, &tile_format, &texels, converted);
+		if (tile_format.widths[0] == 8 && image->format.widths[3] == 8 &&
+		    tile->sample_size_B % sizeof(uint32_t) == 0)
+			reorder_bytes(image->swizzle, texels.first, converted,
+				      tile->height * row_B);
+		else
+			convert_tile(image, &tile_format, &texels, converted);
 		texels.first = converted;
 	}
 	image_store(wave->worker, image, &corner, &texels);

@@ -116,7 +116,8 @@ VECTORISED void exec_bitfield(struct wave *wave, const struct insn *insn)
 		break;
 	case ISA_OP_BFEIL:
 		foreach_lane_alone(i)
-			out[i] = (a[i] & ~mask) | (shift_right(b[i], c[i] & SHIFT_COUNT_MASK) & mask);
+			out[i] = (a[i] & ~mask) |
+				 (shift_right(b[i], c[i] & SHIFT_COUNT_MASK) & mask);
 		break;
 	case ISA_OP_EXTR:
 		foreach_lane_alone(i) {

@@ -52,11 +52,53 @@ INLINE uint8_t *device_pointer(struct worker *worker, uint64_t address, bool wri
 	return host;
 }
 
+/* An element is aligned, so it lies in one page. A vector may not. */
+static void move_by_element(struct worker *worker, struct transfer *transfer, uint64_t address,
+			    unsigned lane, bool store)
+{
+	foreach_bit(c, transfer->element_mask) {
+		uint8_t *host = device_pointer(worker, address + c * transfer->element_B, store);
+		uint32_t *element = &transfer->elements[c][lane];
+
+		if (host)
+			memcpy(store ? (void *)host : element, store ? (void *)element : host,
+			       transfer->element_B);
+	}
+}
+
+/* Moves the first of `lanes` and those that are in the same mapping, and gives them. */
+INLINE uint32_t move_in_mapping(struct worker *worker, struct transfer *transfer,
+				const uint64_t *addresses, uint32_t lanes, bool store)
+{
+	unsigned first = __builtin_ctz(lanes);
+	const struct model_mapping *mapping = mmu_try_mapping(worker, addresses[first], store);
+
+	if (unlikely(!mapping ||
+		     addresses[first] - mapping->address > mapping->size_B - transfer->size_B)) {
+		move_by_element(worker, transfer, addresses[first], first, store);
+		return BIT(first);
+	}
+
+	/* Offsets have 32 bits, so a larger mapping is seen through a window. */
+	uint64_t skipped_B = (addresses[first] - mapping->address) & ~(uint64_t)UINT32_MAX;
+	uint64_t start = mapping->address + skipped_B;
+	uint32_t last_B = MIN(mapping->size_B - transfer->size_B - skipped_B, UINT32_MAX);
+	lane_bits offsets_B, windows;
+
+	foreach_lane(i) {
+		offsets_B[i] = addresses[i] - start;
+		windows[i] = (addresses[i] - start) >> 32;
+	}
+	lanes &= lanes_where(i, (windows[i] == 0) & (offsets_B[i] <= last_B));
+	transfer_move(transfer, (uint8_t *)mapping->host + skipped_B, offsets_B, lanes,
+		      transfer->element_mask, store);
+	return lanes;
+}
+
 VECTORISED void exec_device_access(struct wave *wave, const struct insn *insn)
 {
-	bool store = insn->isa.op == ISA_OP_DEVICE_STORE, straddles = false;
+	bool store = insn->isa.op == ISA_OP_DEVICE_STORE;
 	uint32_t lanes = store ? exec_storing_lanes(wave) : wave->active;
-	uint8_t *pointers[LANES] = { 0 };
 	uint64_t addresses[LANES];
 	struct transfer transfer;
 
@@ -70,90 +112,90 @@ VECTORISED void exec_device_access(struct wave *wave, const struct insn *insn)
 		transfer_from_registers(&transfer, wave, insn);
 		wave->work.stored_B += (uint64_t)transfer.element_B * __builtin_popcount(lanes) *
 				       __builtin_popcount(transfer.element_mask);
+	} else {
+		transfer_clear(&transfer);
 	}
 
-	foreach_lane(i)
-		straddles |= addresses[i] % MODEL_PAGE_B + transfer.size_B > MODEL_PAGE_B;
-
-	/* An element is aligned, so it lies in one page. A vector may not. */
-	foreach_bit(c, straddles ? transfer.element_mask : 1) {
-		unsigned offset_B = c * transfer.element_B;
-
-		foreach_bit(i, lanes) {
-			uint8_t *host =
-				device_pointer(wave->worker, addresses[i] + offset_B, store);
-
-			pointers[i] = host ? host - offset_B : NULL;
-		}
-		transfer_move(&transfer, pointers, straddles ? BIT(c) : transfer.element_mask,
-			      store);
-	}
-
+	while (lanes)
+		lanes &= ~move_in_mapping(wave->worker, &transfer, addresses, lanes, store);
 	if (!store)
 		transfer_to_registers(&transfer, wave, insn);
 }
 
-/* An array index out of range must not bring a program down, so only the checker objects. */
-static uint8_t *bounded(struct wave *wave, uint8_t *memory, size_t memory_B, size_t offset_B,
-			size_t size_B, const char *name)
+/*
+ * Aligns the offsets, and gives the active lanes whose access fits. An array index out of range
+ * must not bring a program down, so only the checker objects to the others.
+ */
+INLINE uint32_t bounded(struct wave *wave, const struct isa_operand *operand, uint32_t memory_B,
+			unsigned element_B, unsigned size_B, const char *name,
+			uint32_t *restrict offsets_B)
 {
-	if (offset_B + size_B <= memory_B)
-		return memory + offset_B;
-	if (wave->worker->job->strict)
+	const uint32_t *unaligned = read_bits(wave, operand, wave->sources[0]);
+
+	foreach_lane(i)
+		offsets_B[i] = unaligned[i] & -element_B;
+
+	uint32_t inside = size_B > memory_B ? 0 : lanes_where(i, offsets_B[i] <= memory_B - size_B);
+
+	if (wave->active & ~inside && wave->worker->job->strict)
 		worker_fault(wave->worker, MODEL_FAULT_STRICT,
-			     "offset %zu is past the %zu bytes of %s", offset_B, memory_B, name);
-	return NULL;
+			     "offset %u is past the %u bytes of %s",
+			     offsets_B[__builtin_ctz(wave->active & ~inside)], memory_B, name);
+	return wave->active & inside;
 }
 
-static void local_pointers(struct wave *wave, const struct isa_operand *base, unsigned element_B,
-			   unsigned size_B, uint8_t **pointers)
+INLINE uint32_t local_offsets(struct wave *wave, const struct isa_operand *base, unsigned element_B,
+			      unsigned size_B, uint32_t *offsets_B)
 {
-	lane_bits scratch;
-	const uint32_t *offsets = read_bits(wave, base, scratch);
-
 	if (base[1].file != ISA_IMM || base[1].value)
 		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
 			     "an index into workgroup memory, whose unit is unknown");
-	foreach_bit(i, wave->active)
-		pointers[i] = bounded(wave, wave->worker->local_memory, wave->local_memory_B,
-				      offsets[i] & -element_B, size_B, "workgroup memory");
+	return bounded(wave, base, wave->local_memory_B, element_B, size_B, "workgroup memory",
+		       offsets_B);
 }
 
-static void move(struct transfer *transfer, struct wave *wave, const struct insn *insn,
-		 uint8_t **pointers, bool store)
+INLINE void move(struct transfer *transfer, struct wave *wave, const struct insn *insn,
+		 uint8_t *memory, const uint32_t *offsets_B, uint32_t lanes, bool store)
 {
 	if (store)
 		transfer_from_registers(transfer, wave, insn);
-	transfer_move(transfer, pointers, transfer->element_mask, store);
+	else
+		transfer_clear(transfer);
+	if (lanes)
+		transfer_move(transfer, memory, offsets_B, lanes, transfer->element_mask, store);
 	if (!store)
 		transfer_to_registers(transfer, wave, insn);
 }
 
-void exec_local_access(struct wave *wave, const struct insn *insn)
+VECTORISED void exec_local_access(struct wave *wave, const struct insn *insn)
 {
 	bool store = insn->isa.op == ISA_OP_LOCAL_STORE;
-	uint8_t *pointers[LANES] = { 0 };
 	struct transfer transfer;
+	lane_bits offsets_B;
 
 	transfer_init(&transfer, insn);
-	local_pointers(wave, &insn->isa.src[store], transfer.element_B, transfer.size_B, pointers);
-	move(&transfer, wave, insn, pointers, store);
+
+	uint32_t lanes = local_offsets(wave, &insn->isa.src[store], transfer.element_B,
+				       transfer.size_B, offsets_B);
+
+	move(&transfer, wave, insn, wave->worker->local_memory, offsets_B, lanes, store);
 }
 
-void exec_stack_access(struct wave *wave, const struct insn *insn)
+VECTORISED void exec_stack_access(struct wave *wave, const struct insn *insn)
 {
 	bool store = insn->isa.op == ISA_OP_STACK_STORE;
-	lane_bits scratch;
-	const uint32_t *offsets = read_bits(wave, &insn->isa.src[store], scratch);
-	uint8_t *pointers[LANES] = { 0 };
+	uint32_t capacity_B = wave->stack_capacity_B;
 	struct transfer transfer;
+	lane_bits offsets_B;
 
 	transfer_init(&transfer, insn);
-	foreach_bit(i, wave->active)
-		pointers[i] =
-			bounded(wave, wave->stack + i * wave->stack_capacity_B, wave->stack_B,
-				offsets[i] & -transfer.element_B, transfer.size_B, "the stack");
-	move(&transfer, wave, insn, pointers, store);
+
+	uint32_t lanes = bounded(wave, &insn->isa.src[store], wave->stack_B, transfer.element_B,
+				 transfer.size_B, "the stack", offsets_B);
+
+	foreach_lane(i)
+		offsets_B[i] += i * capacity_B;
+	move(&transfer, wave, insn, wave->stack, offsets_B, lanes, store);
 }
 
 /* Each lane has a private stack, so the helper program that hands out blocks never runs. */
@@ -219,7 +261,11 @@ void exec_atomic(struct wave *wave, const struct insn *insn)
 	lane_bits old = { 0 };
 
 	if (isa->op == ISA_OP_LOCAL_ATOMIC) {
-		local_pointers(wave, &isa->src[1], sizeof(uint32_t), sizeof(uint32_t), pointers);
+		lane_bits offsets_B;
+
+		foreach_bit(i, local_offsets(wave, &isa->src[1], sizeof(uint32_t), sizeof(uint32_t),
+					     offsets_B))
+			pointers[i] = wave->worker->local_memory + offsets_B[i];
 	} else {
 		device_addresses(wave, isa, &isa->src[1], sizeof(uint32_t), sizeof(uint32_t),
 				 wave->active, addresses);

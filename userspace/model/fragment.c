@@ -44,16 +44,6 @@ void fragment_load(struct worker *worker, struct draw *draw)
 	draw->fragment_work.registers = program->shader->register_halves;
 }
 
-void fragment_flush(struct tile *tile)
-{
-	const struct quads *quads = &tile->quads;
-
-	for (unsigned i = 0; i < quads->count * QUAD_LANES; i += QUAD_LANES)
-		tile->waiting[quads->y[i] / 2][quads->x[i] / 2] = 0;
-	if (quads->count)
-		tile_shade(tile, tile->draw->fragment->shader, &tile->draw->fragment_work);
-}
-
 static bool shader_tests(const struct g13_ppp_control *control)
 {
 	return !control->no_tag_write &&
@@ -61,38 +51,127 @@ static bool shader_tests(const struct g13_ppp_control *control)
 		control->pass_type == G13_PASS_TYPE_TRANSLUCENT_PUNCH_THROUGH);
 }
 
-static unsigned pixel_samples(uint32_t coverage, unsigned pixel)
+INLINE void spread_samples(const struct samples *samples, unsigned count, uint32_t *restrict masks)
 {
-	return coverage >> pixel * MAX_SAMPLES & BIT_MASK(MAX_SAMPLES);
+	foreach_lane(i)
+		masks[i] = samples->lanes[0] >> i & 1;
+	for (unsigned s = 1; s < count; s++)
+		foreach_lane(i)
+			masks[i] |= (samples->lanes[s] >> i & 1) << s;
 }
 
-void fragment_add_quad(struct tile *tile, unsigned x, unsigned y, uint32_t coverage)
+/* Gives each lane its pixel and samples. Absent quads repeat the last one, with no samples. */
+INLINE void place_quads(struct tile *tile)
+{
+	struct quads *quads = &tile->quads;
+	unsigned samples = tile->render->tile.samples;
+	uint32_t late = -(tile->draw && shader_tests(&tile->draw->ppp->control));
+	float left = tile->box.min_x % TILE_SIDE + 0.5f, top = tile->box.min_y % TILE_SIDE + 0.5f;
+
+	for (unsigned q = quads->count; q < WAVE_QUADS; q++) {
+		quads->first_pixels[q] = quads->first_pixels[q - 1];
+		quads->surfaces[q] = quads->surfaces[q - 1];
+	}
+	for (unsigned q = 0; q < WAVE_QUADS; q++)
+		for (unsigned i = 0; i < QUAD_LANES; i++)
+			quads->pixels[q * QUAD_LANES + i] = quads->first_pixels[q] + i;
+
+	spread_samples(&quads->live, samples, quads->coverage);
+	spread_samples(&quads->rasterised, samples, quads->input_coverage);
+	foreach_lane(i) {
+		quads->x[i] = pixel_x(quads->pixels[i]);
+		quads->y[i] = pixel_y(quads->pixels[i]);
+		quads->centre_x[i] = left + (int)quads->x[i];
+		quads->centre_y[i] = top + (int)quads->y[i];
+		quads->untested[i] = quads->coverage[i] & late;
+	}
+}
+
+/* With no quads, one lane runs at the tile's corner. */
+VECTORISED void tile_shade(struct tile *tile, const struct shader *shader, struct model_work *work)
+{
+	struct quads *quads = tile->quads.count ? &tile->quads : NULL;
+	struct wave *wave =
+		wave_start_main(tile->worker, 0, shader, quads ? quads->count * QUAD_LANES : 1);
+	uint32_t used = quads ? UINT32_MAX : 0, x = tile->box.min_x, y = tile->box.min_y;
+
+	if (quads)
+		place_quads(tile);
+	wave->tile = tile->render->tile;
+	wave->group[2] = tile->layer;
+	wave->quads = quads;
+	foreach_lane_alone(i) {
+		wave->global[0][i] = x + (tile->quads.x[i] & used);
+		wave->global[1][i] = y + (tile->quads.y[i] & used);
+	}
+	wave_finish(wave, work);
+	tile->quads.count = 0;
+	tile->quads.live = tile->quads.rasterised = (struct samples){ 0 };
+}
+
+void fragment_flush(struct tile *tile)
+{
+	const struct quads *quads = &tile->quads;
+
+	for (unsigned q = 0; q < quads->count; q++)
+		tile->waiting[quads->first_pixels[q] / LANES] = (struct samples){ 0 };
+	if (quads->count)
+		tile_shade(tile, tile->draw->fragment->shader, &tile->draw->fragment_work);
+}
+
+/* Moves the quads of a block from `first` on, to the end of the queue. */
+INLINE void append(struct tile *tile, unsigned block, unsigned first, unsigned count,
+		   const struct samples *live, const struct samples *covered)
+{
+	struct quads *quads = &tile->quads;
+	uint32_t lanes = BIT_MASK(count * QUAD_LANES) << first;
+	unsigned to = quads->count * QUAD_LANES;
+
+	for (unsigned s = 0; s < MAX_SAMPLES; s++) {
+		tile->waiting[block].lanes[s] |= live->lanes[s] & lanes;
+		quads->live.lanes[s] |= (live->lanes[s] & lanes) >> first << to;
+		quads->rasterised.lanes[s] |= (covered->lanes[s] & lanes) >> first << to;
+	}
+	for (unsigned q = 0; q < count; q++) {
+		quads->first_pixels[quads->count] = block * LANES + first + q * QUAD_LANES;
+		quads->surfaces[quads->count++] = &tile->surfaces[tile->surface_index];
+	}
+}
+
+void fragment_add_block(struct tile *tile, unsigned block, const struct samples *covered)
 {
 	const struct g13_ppp_control *control = &tile->draw->ppp->control;
 	struct surface *surface = &tile->surfaces[tile->surface_index];
-	uint16_t *waiting = &tile->waiting[y / 2][x / 2];
-	bool late = shader_tests(control);
-	uint32_t live = late ? coverage : depth_test(tile, surface, x, y, coverage, NULL);
-	struct quads *quads = &tile->quads;
+	struct samples live = *covered;
+	uint32_t any = 0, clash = 0;
 
-	if (!live || control->no_tag_write)
+	for (unsigned s = 0; s < tile->render->tile.samples; s++) {
+		if (live.lanes[s] && !shader_tests(control))
+			live.lanes[s] = depth_test_block(tile, surface, block, s, live.lanes[s]);
+		any |= live.lanes[s];
+		clash |= live.lanes[s] & tile->waiting[block].lanes[s];
+	}
+	if (!any || control->no_tag_write)
 		return;
-	if (live & *waiting)
+	if (clash)
 		fragment_flush(tile);
-	*waiting |= live;
-
 	if (!tile->surface_used) {
 		surface_find_coefficients(surface, tile);
 		tile->surface_used = true;
 	}
-	for (unsigned i = 0, lane = quads->count * QUAD_LANES; i < QUAD_LANES; i++, lane++) {
-		quads->x[lane] = x + i % 2;
-		quads->y[lane] = y + i / 2;
-		quads->coverage[lane] = pixel_samples(live, i);
-		quads->input_coverage[lane] = pixel_samples(coverage, i);
-		quads->untested[lane] = late ? pixel_samples(live, i) : 0;
+
+	/* All four bits of each quad that lives. */
+	uint64_t left =
+		((any | any >> 1 | any >> 2 | any >> 3) & 0x11111111) * BIT_MASK(QUAD_LANES);
+
+	while (left) {
+		unsigned first = __builtin_ctzll(left);
+		unsigned count = MIN(__builtin_ctzll(~(left >> first)) / QUAD_LANES,
+				     WAVE_QUADS - (int)tile->quads.count);
+
+		append(tile, block, first, count, &live, covered);
+		left &= UINT64_MAX << (first + count * QUAD_LANES);
+		if (tile->quads.count == WAVE_QUADS)
+			fragment_flush(tile);
 	}
-	quads->surfaces[quads->count++] = surface;
-	if (quads->count == WAVE_QUADS)
-		fragment_flush(tile);
 }

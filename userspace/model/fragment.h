@@ -6,7 +6,46 @@
 
 /* Also the grid that plane equations are measured from, whatever the tile size. */
 #define TILE_SIDE 32
+#define TILE_PIXELS (TILE_SIDE * TILE_SIDE)
 #define WAVE_QUADS (LANES / QUAD_LANES)
+
+/*
+ * A tile's pixels are numbered in Morton order. So each four make a quad, and each 32 make a block
+ * of 8 x 4, which is rasterised and tested at once with a lane for each pixel.
+ */
+#define BLOCK_WIDTH 8
+#define BLOCK_HEIGHT 4
+#define TILE_BLOCKS (TILE_PIXELS / LANES)
+
+INLINE unsigned pixel_x(unsigned pixel)
+{
+	return gather_bits(pixel);
+}
+
+INLINE unsigned pixel_y(unsigned pixel)
+{
+	return gather_bits(pixel >> 1);
+}
+
+/* The lanes of the block with this corner that are inside a box. */
+INLINE uint32_t block_in_box(int x, int y, struct box box)
+{
+	static const uint32_t from_column[BLOCK_WIDTH + 1] = { 0xffffffff, 0xfffffafa, 0xfffff0f0,
+							       0xffffa0a0, 0xffff0000, 0xfafa0000,
+							       0xf0f00000, 0xa0a00000, 0x00000000 };
+	static const uint32_t from_row[BLOCK_HEIGHT + 1] = { 0xffffffff, 0xffccffcc, 0xff00ff00,
+							     0xcc00cc00, 0x00000000 };
+
+	return from_column[CLAMP(box.min_x - x, 0, BLOCK_WIDTH)] &
+	       ~from_column[CLAMP(box.end_x - x, 0, BLOCK_WIDTH)] &
+	       from_row[CLAMP(box.min_y - y, 0, BLOCK_HEIGHT)] &
+	       ~from_row[CLAMP(box.end_y - y, 0, BLOCK_HEIGHT)];
+}
+
+/* For each sample, the lanes that have it. */
+struct samples {
+	uint32_t lanes[MAX_SAMPLES];
+};
 
 /* a * x + b * y + c, in pixels. */
 struct plane_equation {
@@ -16,6 +55,7 @@ struct plane_equation {
 /* A primitive within one tile. */
 struct surface {
 	const struct primitive *primitive;
+	bool is_whole; /* its vertices are its corners */
 
 	/* How the screen-space weights of vertices 1 and 2 change with x and y, and their value. */
 	double weights[2][3];
@@ -27,9 +67,14 @@ struct surface {
 struct quads {
 	struct tile *tile;
 	unsigned count;
+	uint32_t first_pixels[WAVE_QUADS];
 	const struct surface *surfaces[WAVE_QUADS]; /* NULL in the background program */
-	lane_bits x, y;                             /* in the tile */
+	struct samples live, rasterised;
+
+	/* Set when the shader starts. */
+	lane_bits pixels, x, y; /* in the tile */
 	lane_bits coverage, input_coverage, untested;
+	lane_floats centre_x, centre_y; /* as plane equations measure them */
 };
 
 struct tile {
@@ -37,15 +82,16 @@ struct tile {
 	const struct render *render;
 	struct box box;
 	unsigned layer;
+	bool resumes; /* after a partial render */
 
 	/* A unorm16 depth is held as its integer value. */
-	float depth[TILE_SIDE][TILE_SIDE][MAX_SAMPLES];
-	uint8_t stencil[TILE_SIDE][TILE_SIDE][MAX_SAMPLES];
+	_Alignas(lane_floats) float depth[MAX_SAMPLES][TILE_PIXELS];
+	uint8_t stencil[MAX_SAMPLES][TILE_PIXELS];
 
 	struct draw *draw; /* NULL during the background program */
 	uint64_t passed_samples;
 	struct quads quads;
-	uint16_t waiting[TILE_SIDE / 2][TILE_SIDE / 2]; /* the samples that are in `quads` */
+	struct samples waiting[TILE_BLOCKS]; /* those that are live in `quads` */
 
 	/* A ring: one for each waiting quad, and the one being rasterised. */
 	struct surface surfaces[WAVE_QUADS + 1];
@@ -62,7 +108,7 @@ static inline bool quads_back_facing(const struct quads *quads, unsigned lane)
 
 INLINE float plane_at(struct plane_equation plane, float x, float y)
 {
-	return (double)plane.a * x + (double)plane.b * y + plane.c;
+	return fmaf(plane.a, x, fmaf(plane.b, y, plane.c));
 }
 
 void raster_primitive(struct tile *tile, const struct primitive *primitive);
@@ -74,30 +120,32 @@ void surface_find_coefficients(struct surface *surface, const struct tile *tile)
 
 void fragment_load(struct worker *worker, struct draw *draw);
 
-/*
- * Tests a quad's samples unless the shader will, and queues those that live. x and y are even, and
- * `coverage` has MAX_SAMPLES bits for each pixel.
- */
-void fragment_add_quad(struct tile *tile, unsigned x, unsigned y, uint32_t coverage);
+/* Tests a block's samples unless the shader will, and queues the quads that live. */
+void fragment_add_block(struct tile *tile, unsigned block, const struct samples *covered);
 void fragment_flush(struct tile *tile);
 
 /* Runs a shader on the waiting quads, with the tile buffer and the layer. */
 void tile_shade(struct tile *tile, const struct shader *shader, struct model_work *work);
 
-/* What a shader gave in place of the interpolated depth or the stencil reference. */
+/* What a shader gave in place of the interpolated depths or the stencil reference, or NULL. */
 struct depth_override {
-	bool has_depth, has_stencil;
-	float depth;
-	uint8_t stencil;
+	const uint32_t *depths, *references;
 };
+
+static inline bool depth_is_unorm(const struct render *render)
+{
+	return render->zls.depth_format == G13_ZLS_FORMAT_UNORM16;
+}
 
 void depth_set_up(struct worker *worker, struct render *render);
 void depth_load(struct tile *tile);
 void depth_store(struct tile *tile);
 
-/* Tests and updates samples of a quad, and gives those that pass. */
-unsigned depth_test(struct tile *tile, const struct surface *surface, unsigned quad_x,
-		    unsigned quad_y, unsigned samples, const struct depth_override *override);
+/* Both test and update one sample of some lanes, and give the lanes that pass. */
+uint32_t depth_test_block(struct tile *tile, const struct surface *surface, unsigned block,
+			  unsigned sample, uint32_t lanes);
+uint32_t depth_test_quads(struct tile *tile, unsigned sample, uint32_t lanes,
+			  struct depth_override override);
 
 /* Adds the samples that passed to the draw's occlusion counter. */
 void depth_count(struct tile *tile);

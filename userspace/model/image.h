@@ -54,11 +54,11 @@ struct lane_positions {
 	lane_bits x, y, layer, sample;
 };
 
-/* A rectangle of texels on the host. */
+/* A rectangle of texels on the host, with its pixels in Morton order. */
 struct texel_array {
 	void *first;
 	unsigned width, height;
-	size_t row_stride_B, pixel_stride_B, sample_stride_B;
+	size_t pixel_stride_B, sample_stride_B;
 };
 
 /* Two samples are stacked, and four make a square. */

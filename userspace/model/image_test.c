@@ -71,9 +71,8 @@ static uint32_t label(struct texel_position at)
 static void visit_level(const struct image *image, struct texel_position corner, bool store)
 {
 	const struct image_level *level = &image->levels[corner.level];
-	uint32_t want[19][23][4], got[19][23][4];
-	struct texel_array array = { store ? want : got, 23, 19, sizeof(want[0]),
-				     sizeof(want[0][0]), 4 };
+	uint32_t want[32 * 32][4] = { 0 }, got[32 * 32][4];
+	struct texel_array array = { store ? want : got, 23, 19, sizeof(want[0]), 4 };
 
 	for (corner.y = 0; corner.y < level->height; corner.y += array.height) {
 		for (corner.x = 0; corner.x < level->width; corner.x += array.width) {
@@ -84,7 +83,8 @@ static void visit_level(const struct image *image, struct texel_position corner,
 				bool inside = at.x < level->width && at.y < level->height &&
 					      at.sample < image->samples;
 
-				want[i / 4 / 23][i / 4 % 23][i % 4] = inside ? label(at) : 0;
+				want[interleave(i / 4 % 23, i / 4 / 23)][i % 4] =
+					inside ? label(at) : 0;
 				if (!store && inside && i % 7 == 0)
 					assert_int_equal(bench_read(image, at).u[0], label(at));
 			}
@@ -139,11 +139,11 @@ TEXTURE_TEST(a_solid_patch_reads_as_its_first_texel_until_written)
 	assert_int_equal(bench_read(image, AT(.x = 31, .y = 20)).u[0], 7);
 	assert_int_equal(bench_read(image, AT(.x = 32, .y = 20)).u[0], 0);
 	image_load(bench.worker, image, &AT(.x = 31, .y = 31),
-		   &(struct texel_array){ pair, 2, 1, 8, 4, 0 });
+		   &(struct texel_array){ pair, 2, 1, 4, 0 });
 	assert_true(pair[0] == 7 && pair[1] == 0);
 
 	image_store(bench.worker, image, &AT(.x = 16, .y = 16),
-		    &(struct texel_array){ &written, 1, 1, 4, 4, 0 });
+		    &(struct texel_array){ &written, 1, 1, 4, 0 });
 	assert_int_equal(mark[0], 0x7f);
 	assert_int_equal(bench_read(image, AT(.x = 16, .y = 16)).u[0], 9);
 	assert_int_equal(bench_read(image, AT(.x = 31, .y = 31)).u[0], 7);

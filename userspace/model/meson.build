@@ -46,6 +46,7 @@ model_sources = files(
   'vertex.c',
   'wave.c',
   'worker.c',
+  'zls.c',
 )
 
 # Not every distribution has astcenc. Without it, sampling an ASTC texture is a named fault.

@@ -28,6 +28,15 @@ static inline void *mmu_try(struct worker *worker, uint64_t address, bool write)
 	return mmu_miss(worker, address, write);
 }
 
+/* All that is contiguous with an address, or NULL. It holds until the next translation. */
+static inline const struct model_mapping *mmu_try_mapping(struct worker *worker, uint64_t address,
+							  bool write)
+{
+	return mmu_try(worker, address, write) ?
+		       &worker->tlb[address / MODEL_PAGE_B % TLB_ENTRIES] :
+		       NULL;
+}
+
 static inline void *mmu_map(struct worker *worker, uint64_t address, bool write, const char *what)
 {
 	void *host = mmu_try(worker, address, write);

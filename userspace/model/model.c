@@ -50,6 +50,7 @@ void model_destroy(struct model *model)
 		free(w->images);
 		block_cache_destroy(w->blocks);
 		free(w->tile);
+		arena_reset(&w->geometry, 0);
 	}
 	pthread_cond_destroy(&model->idle);
 	pthread_cond_destroy(&model->wake);
@@ -99,7 +100,8 @@ bool model_run(struct model *model, const struct model_job *job, struct model_fa
 
 	model->workers->unwind = NULL;
 	for (unsigned i = 0; i < model->worker_count; i++)
-		arena_free(&model->workers[i].arena);
+		arena_reset(&model->workers[i].arena, 0);
+	workers_free_geometry(model);
 	float_mode_swap(float_mode);
 	return !model->stopped;
 }

@@ -61,6 +61,9 @@ struct model_job {
 	bool soft_faults; /* unmapped shader loads give 0 and stores vanish */
 	bool strict;      /* fault on what works only by luck */
 
+	/* Forces a partial render after about this many primitives. 0 waits for memory to fill. */
+	uint32_t partial_render_primitives;
+
 	const atomic_bool *cancel; /* optional; polled */
 	unsigned timeout_ms;       /* 0 for none */
 

@@ -35,8 +35,10 @@ INLINE float float_clamp(float value, float low, float high)
 /* Both are within a few ulps, and exact at powers of two. Unlike libm's, they vectorise. */
 INLINE float float_log2(float value)
 {
-	int32_t exponent = (int32_t)(float_bits(value) - float_bits(M_SQRT1_2)) >> FLOAT_MANTISSA_BITS;
-	float mantissa = bits_float(float_bits(value) - ((uint32_t)exponent << FLOAT_MANTISSA_BITS));
+	int32_t exponent =
+		(int32_t)(float_bits(value) - float_bits(M_SQRT1_2)) >> FLOAT_MANTISSA_BITS;
+	float mantissa =
+		bits_float(float_bits(value) - ((uint32_t)exponent << FLOAT_MANTISSA_BITS));
 	float t = (mantissa - 1) / (mantissa + 1), t2 = t * t, first = 2 * (float)M_LOG2E * t;
 	float rest = t2 * (1 / 3.f + t2 * (1 / 5.f + t2 * (1 / 7.f + t2 * (1 / 9.f))));
 	float special = value == 0 ? -INFINITY : value < 0 ? NAN : value;
@@ -143,6 +145,15 @@ INLINE uint32_t spread_bits(uint32_t bits)
 	bits = (bits | bits << 4) & 0x0f0f0f0f;
 	bits = (bits | bits << 2) & 0x33333333;
 	return (bits | bits << 1) & 0x55555555;
+}
+
+/* Undoes spread_bits(), for results of up to 8 bits. */
+INLINE uint32_t gather_bits(uint32_t bits)
+{
+	bits &= 0x5555;
+	bits = (bits | bits >> 1) & 0x3333;
+	bits = (bits | bits >> 2) & 0x0f0f;
+	return (bits | bits >> 4) & 0xff;
 }
 
 /* Morton order. */

@@ -2,7 +2,6 @@
 #include "model/ppp.h"
 
 #define REGION_UNIT 32
-#define POSITION_WORDS 4
 
 static void update_side(struct worker *worker, struct ppp_side *side, uint64_t *at, bool face,
 			bool object, bool stencil)

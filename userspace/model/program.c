@@ -66,7 +66,8 @@ static void prepare(struct program *program, struct insn *insn)
 		const struct isa_operand *source = &insn->isa.src[i];
 
 		insn->floats[i] = float_bits(isa_fimm_value(source->value));
-		if (source->file == ISA_REG && source->size != ISA_16 && !source->abs && !source->neg)
+		if (source->file == ISA_REG && source->size != ISA_16 && !source->abs &&
+		    !source->neg)
 			insn->plain_sources |= BIT(i);
 	}
 	if (is_jump(insn))

@@ -110,14 +110,13 @@ struct box primitive_box(const struct render *render, const struct primitive *pr
 }
 
 /* False if it has no area. A sample on an edge belongs to a top or left one. */
-static bool find_edges(const struct outline *outline, struct edge edges[MAX_EDGES])
+INLINE bool find_edges(const struct outline *outline, struct edge edges[MAX_EDGES])
 {
 	__auto_type p = outline->points;
 	int64_t area =
 		(p[1].x - p[0].x) * (p[2].y - p[0].y) - (p[2].x - p[0].x) * (p[1].y - p[0].y);
 	int sign = area < 0 ? -1 : 1;
 
-	edges[MAX_EDGES - 1] = (struct edge){ 0 };
 	for (unsigned i = 0; i < outline->count; i++) {
 		unsigned next = i + 1 < outline->count ? i + 1 : 0;
 		int64_t a = sign * (p[i].y - p[next].y), b = sign * (p[next].x - p[i].x);
@@ -128,72 +127,84 @@ static bool find_edges(const struct outline *outline, struct edge edges[MAX_EDGE
 	return area;
 }
 
-/* Narrows [*min_x, *end_x) to the pixels of a row whose sample, at (x, y) in it, is inside. */
-INLINE void narrow_span(const struct edge *edge, int x, int64_t y, int *min_x, int *end_x)
-{
-	int64_t step = edge->a * SUBPIXELS;
-	int64_t first = edge->a * ((int64_t)*min_x * SUBPIXELS + x) + edge->b * y + edge->c;
-	int64_t last = first + step * (*end_x - 1 - *min_x);
+/* An edge function, divided by SUBPIXELS, relative to its value in a block's first pixel. */
+struct edge_steps {
+	lane_ints lanes;
+	int32_t least, most;
+};
 
-	if (first < 0 && last < 0)
-		*end_x = *min_x;
-	else if (first < 0)
-		*min_x += DIV_ROUND_UP(-first, step);
-	else if (last < 0)
-		*end_x = *min_x + first / -step + 1;
+/* The guard band keeps these within 32 bits. */
+INLINE void find_steps(const struct edge *edge, struct edge_steps *steps)
+{
+	int32_t a = edge->a, b = edge->b;
+
+	foreach_lane(i)
+		steps->lanes[i] = a * (int)pixel_x(i) + b * (int)pixel_y(i);
+	steps->least = MIN(a, 0) * (BLOCK_WIDTH - 1) + MIN(b, 0) * (BLOCK_HEIGHT - 1);
+	steps->most = MAX(a, 0) * (BLOCK_WIDTH - 1) + MAX(b, 0) * (BLOCK_HEIGHT - 1);
 }
 
-/* A bit for each pixel in a row of the tile. */
-static uint32_t row_coverage(const struct tile *tile, const struct edge *edges, struct box box,
-			     int y, unsigned sample)
+/* x and y are those of the sample in the block's first pixel, in subpixels. */
+INLINE uint32_t block_coverage(const struct edge *edges, const struct edge_steps *steps,
+			       unsigned count, int64_t x, int64_t y)
 {
-	__auto_type position = tile->render->sample_positions[sample];
+	uint32_t lanes = UINT32_MAX;
 
-	if (tile->draw->ppp->cull.centre_sampling)
-		position.x = position.y = SUBPIXELS / 2;
-	if (y < box.min_y || y >= box.end_y)
-		return 0;
-	for (unsigned e = 0; e < MAX_EDGES && box.min_x < box.end_x; e++)
-		narrow_span(&edges[e], position.x, (int64_t)y * SUBPIXELS + position.y, &box.min_x,
-			    &box.end_x);
-	return BIT(box.end_x - tile->box.min_x) - BIT(box.min_x - tile->box.min_x);
+	for (unsigned e = 0; e < count; e++) {
+		int64_t first =
+			(edges[e].a * x + edges[e].b * y + edges[e].c) >> g13_log2(SUBPIXELS);
+		int32_t needed = -first;
+
+		if (first + steps[e].most < 0)
+			return 0;
+		if (first + steps[e].least < 0)
+			lanes &= lanes_where(i, steps[e].lanes[i] >= needed);
+	}
+	return lanes;
 }
 
-void raster_primitive(struct tile *tile, const struct primitive *primitive)
+VECTORISED void raster_primitive(struct tile *tile, const struct primitive *primitive)
 {
 	const struct render *render = tile->render;
 	struct outline outline = outline_of(render, primitive);
-	struct box box = box_intersect(tile->box, outline_box(render, primitive, &outline));
-	unsigned samples = render->tile.samples;
+	struct box box = box_intersect(tile->box, primitive_pixels(primitive));
+	bool centred = tile->draw->ppp->cull.centre_sampling, has_surface = false;
+	struct edge_steps steps[MAX_EDGES];
 	struct edge edges[MAX_EDGES];
-	bool has_surface = false;
 
-	if (box_is_empty(box) || !find_edges(&outline, edges))
+	if (!find_edges(&outline, edges))
 		return;
+	for (unsigned e = 0; e < outline.count; e++)
+		find_steps(&edges[e], &steps[e]);
 
-	for (int y = box.min_y & ~1; y < box.end_y; y += 2) {
-		uint32_t rows[MAX_SAMPLES][2], any = 0;
+	for (int y = box.min_y & -BLOCK_HEIGHT; y < box.end_y; y += BLOCK_HEIGHT) {
+		for (int x = box.min_x & -BLOCK_WIDTH; x < box.end_x; x += BLOCK_WIDTH) {
+			uint32_t inside = block_in_box(x, y, box), any = 0;
+			struct samples covered = { 0 };
 
-		for (unsigned s = 0; s < samples; s++)
-			for (unsigned r = 0; r < 2; r++)
-				any |= rows[s][r] = row_coverage(tile, edges, box, y + r, s);
+			for (unsigned s = 0; s < render->tile.samples; s++) {
+				__auto_type at = render->sample_positions[s];
 
-		if (any && !has_surface) {
-			tile->surface_index = (tile->surface_index + tile->surface_used) %
-					      ARRAY_SIZE(tile->surfaces);
-			tile->surface_used = false;
-			surface_init(&tile->surfaces[tile->surface_index], tile, primitive);
-			has_surface = true;
-		}
+				if (centred)
+					at.x = at.y = SUBPIXELS / 2;
+				any |= covered.lanes[s] =
+					inside & block_coverage(edges, steps, outline.count,
+								x * SUBPIXELS + at.x,
+								y * SUBPIXELS + at.y);
+			}
+			if (!any)
+				continue;
 
-		foreach_bit(x, (any | any >> 1) & 0x55555555) {
-			uint32_t coverage = 0;
-
-			for (unsigned s = 0; s < samples; s++)
-				for (unsigned i = 0; i < QUAD_LANES; i++)
-					coverage |= (rows[s][i / 2] >> (x + i % 2) & 1)
-						    << (i * MAX_SAMPLES + s);
-			fragment_add_quad(tile, x, y - tile->box.min_y, coverage);
+			if (!has_surface) {
+				tile->surface_index = (tile->surface_index + tile->surface_used) %
+						      ARRAY_SIZE(tile->surfaces);
+				tile->surface_used = false;
+				surface_init(&tile->surfaces[tile->surface_index], tile, primitive);
+				has_surface = true;
+			}
+			fragment_add_block(
+				tile, interleave(x - tile->box.min_x, y - tile->box.min_y) / LANES,
+				&covered);
 		}
 	}
 }

@@ -12,7 +12,7 @@ static void set_up_tiles(struct worker *worker, struct render *render)
 	uint64_t positions = command->ppp_multisamplectl;
 
 	if ((tile.width != TILE_SIDE && tile.width != TILE_SIDE / 2) ||
-	    (tile.height != TILE_SIDE && tile.height != TILE_SIDE / 2) || !tile.samples ||
+	    (tile.height != tile.width && tile.height != TILE_SIDE / 2) || !tile.samples ||
 	    tile.samples > MAX_SAMPLES || tile.samples == 3 ||
 	    tile.width * tile.height * tile.samples * tile.sample_size_B > MAX_TILE_BUFFER_B ||
 	    MAX(command->width_px, command->height_px) > MAX_FRAME_SIDE)
@@ -48,32 +48,72 @@ static const struct shader *load_tile_program(struct worker *worker,
 	return shader_load(worker, worker_alloc(worker, shader_size_B(request)), request, NULL);
 }
 
-void render_run(struct worker *worker)
+/* Gives whether any of the draws since the last partial render has something to draw. */
+static bool load_fragment_programs(struct worker *worker, struct render *render)
 {
-	struct render *render = memset(worker_alloc(worker, sizeof(*render)), 0, sizeof(*render));
-	const struct drm_asahi_cmd_render *command = render->command = worker->job->render;
-	bool any_tiles = command->flags & DRM_ASAHI_RENDER_PROCESS_EMPTY_TILES;
+	bool any = false;
 
-	render->last_draw = &render->first_draw;
-	set_up_tiles(worker, render);
-	vdm_run(worker, render);
-
-	for (struct draw *draw = render->first_draw; draw; draw = draw->next) {
+	for (struct draw *draw = render->first_waiting_draw ?: render->first_draw; draw;
+	     draw = draw->next) {
 		worker->site = draw->site;
 		if (draw->reaches_tiles && !draw->ppp->control.no_tag_write)
 			fragment_load(worker, draw);
-		any_tiles |= draw->reaches_tiles;
+		any |= draw->reaches_tiles;
 	}
 	worker->site = (struct site){ 0 };
+	return any;
+}
 
-	if (any_tiles) {
-		depth_set_up(worker, render);
-		render->background = load_tile_program(worker, &command->bg);
-		render->end_of_tile = load_tile_program(worker, &command->eot);
-		worker_share(worker,
-			     (uint64_t)render->tiles_across * render->tiles_down * command->layers,
-			     tile_run, render);
-	}
+static void draw_tiles(struct worker *worker, struct render *render)
+{
+	const struct drm_asahi_cmd_render *command = render->command;
+	bool any = load_fragment_programs(worker, render);
+
+	if (!render->is_partial)
+		any |= render->had_partial || command->flags & DRM_ASAHI_RENDER_PROCESS_EMPTY_TILES;
+	if (!any)
+		return;
+	if (render->is_partial && (!command->partial_bg.usc || !command->partial_eot.usc))
+		worker_fault(worker, MODEL_FAULT_BAD_WORD,
+			     "a partial render is needed, but the command has no program for it");
+
+	depth_set_up(worker, render);
+	if (!render->backgrounds[0])
+		render->backgrounds[0] = load_tile_program(worker, &command->bg);
+	if (render->had_partial && !render->backgrounds[1])
+		render->backgrounds[1] = load_tile_program(worker, &command->partial_bg);
+	if (!render->had_partial || !render->is_partial)
+		render->end_of_tile = load_tile_program(
+			worker, render->is_partial ? &command->partial_eot : &command->eot);
+	worker_share(worker, (uint64_t)render->tiles_across * render->tiles_down * command->layers,
+		     tile_run, render);
+	render->had_partial |= render->is_partial;
+}
+
+void render_partially(struct worker *worker, struct render *render, struct draw *draw)
+{
+	struct site site = worker->site;
+
+	vertex_flush(worker, render);
+	render->is_partial = true;
+	draw_tiles(worker, render);
+	render->is_partial = false;
+
+	workers_free_geometry(worker->model);
+	render->waiting_primitives = 0;
+	render->first_waiting_draw = draw;
+	worker->site = site;
+}
+
+void render_run(struct worker *worker)
+{
+	struct render *render = memset(worker_alloc(worker, sizeof(*render)), 0, sizeof(*render));
+
+	render->command = worker->job->render;
+	render->last_draw = &render->first_draw;
+	set_up_tiles(worker, render);
+	vdm_run(worker, render);
+	draw_tiles(worker, render);
 
 	for (struct draw *draw = render->first_draw; draw; draw = draw->next) {
 		worker_report(worker, &draw->vertex_work);

@@ -47,9 +47,25 @@ struct primitive {
 	struct draw *draw;
 	const uint32_t *corners[3]; /* the outputs of its unclipped vertices; the last repeats */
 	struct screen_vertex vertices[3];
+	uint16_t pixels[4]; /* as a struct box: those that may be covered */
 	uint32_t id;
 	uint16_t layer;
 	uint8_t view, vertex_count : 2, back_facing : 1;
+};
+
+static inline struct box primitive_pixels(const struct primitive *primitive)
+{
+	const uint16_t *box = primitive->pixels;
+
+	return (struct box){ box[0], box[1], box[2], box[3] };
+}
+
+/* A shaded vertex, and what the clipper found for it, to be used by its next primitives. */
+struct shaded_vertex {
+	const uint32_t *outputs;
+	unsigned view;    /* that the rest holds for; MAX_VIEWPORTS at first */
+	uint32_t outside; /* a bit for each clip plane */
+	struct screen_vertex projected;
 };
 
 #define BATCH_PRIMITIVES 1024
@@ -70,6 +86,7 @@ struct primitive_block {
 
 struct bin {
 	struct bin_block *first, *last;
+	bool resumes; /* a partial render has drawn this tile */
 };
 
 struct bin_block {
@@ -91,7 +108,13 @@ struct render {
 	unsigned batch_count;
 	struct bin **bins; /* for each layer, NULL or one for each tile */
 
-	const struct shader *background, *end_of_tile;
+	/* A partial render draws the tiles so far, to free the memory of their primitives. */
+	uint64_t waiting_primitives;
+	struct draw *first_waiting_draw;
+	bool is_partial, had_partial;
+
+	const struct shader *backgrounds[2]; /* for a new tile, and for one that resumes */
+	const struct shader *end_of_tile;
 	struct g13_zls_control zls;
 	struct image depth, stencil;
 };
@@ -107,6 +130,10 @@ struct index_list {
 };
 
 void render_run(struct worker *worker);
+
+/* Draws what has been binned, in a way that later primitives of `draw` and others can add to. */
+void render_partially(struct worker *worker, struct render *render, struct draw *draw);
+
 void vdm_run(struct worker *worker, struct render *render);
 void assembly_run(struct worker *worker, struct render *render, struct draw *draw,
 		  const struct index_list *list);
@@ -116,7 +143,7 @@ void vertex_flush(struct worker *worker, struct render *render);
 
 /* Adds what is visible of a primitive to the batch. */
 void clip_primitive(struct worker *worker, const struct render *render, struct batch *batch,
-		    const uint32_t *const corners[3], uint32_t id);
+		    struct shaded_vertex *const corners[3], uint32_t id);
 
 /* The pixels that may be covered. */
 struct box primitive_box(const struct render *render, const struct primitive *primitive);

@@ -55,16 +55,6 @@ INLINE bool sampling_needs_lod(const struct sampling *s)
 		s->image->last_level > s->image->first_level);
 }
 
-/* The lanes that have the same value as this one. */
-INLINE uint32_t lanes_like(const uint32_t *values, unsigned lane)
-{
-	uint32_t lanes = 0;
-
-	foreach_lane(i)
-		lanes |= (uint32_t)(values[i] == values[lane]) << i;
-	return lanes;
-}
-
 INLINE void lanes_merge(union lane_texels *restrict into, const union lane_texels *restrict from,
 			uint32_t lanes)
 {

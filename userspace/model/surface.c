@@ -5,7 +5,6 @@
 #define SLOT_W 0
 #define SLOT_Z 1
 #define W_WORD 3
-#define FIRST_VARYING_WORD 4
 
 /* In subpixels, from the corner that plane equations are measured from. */
 static double from_corner(int32_t subpixels, int tile_min)
@@ -115,7 +114,7 @@ static struct plane_equation flat(enum g13_shade_model model, uint32_t bits)
 	return plane;
 }
 
-static struct plane_equation varying(const struct surface *surface, enum g13_shade_model model,
+INLINE struct plane_equation varying(const struct surface *surface, enum g13_shade_model model,
 				     unsigned word)
 {
 	const struct primitive *primitive = surface->primitive;
@@ -135,6 +134,13 @@ static struct plane_equation varying(const struct surface *surface, enum g13_sha
 
 	for (unsigned i = 0; i < 3; i++) {
 		const struct screen_vertex *v = &primitive->vertices[i];
+
+		if (likely(surface->is_whole)) {
+			values[i] = bits_float(corners[i][word]) *
+				    (model == G13_SHADE_MODEL_LINEAR ? 1.0 : v->inverse_w);
+			continue;
+		}
+
 		double weights[3] = { 1.0 - v->weights[0] - v->weights[1], v->weights[0],
 				      v->weights[1] };
 		double sum = 0, total = 0;
@@ -152,12 +158,12 @@ static struct plane_equation varying(const struct surface *surface, enum g13_sha
 	return plane_through(surface, values);
 }
 
-static struct plane_equation from_slot(const struct surface *surface,
+INLINE struct plane_equation from_slot(const struct surface *surface,
 				       const struct coefficient *coefficient)
 {
 	const struct screen_vertex *v = surface->primitive->vertices;
 	const struct ppp *ppp = surface->primitive->draw->ppp;
-	unsigned word = FIRST_VARYING_WORD + coefficient->slot - 1 - ppp->select.frag_z;
+	unsigned word = POSITION_WORDS + coefficient->slot - 1 - ppp->select.frag_z;
 
 	if (coefficient->slot == SLOT_W)
 		return plane_through(surface,
@@ -171,11 +177,14 @@ static struct plane_equation from_slot(const struct surface *surface,
 	return varying(surface, coefficient->shade_model, word);
 }
 
-void surface_find_coefficients(struct surface *surface, const struct tile *tile)
+VECTORISED void surface_find_coefficients(struct surface *surface, const struct tile *tile)
 {
 	const struct primitive *primitive = surface->primitive;
 	const struct fragment_program *program = primitive->draw->fragment;
+	const struct screen_vertex *v = primitive->vertices;
 
+	surface->is_whole = v[0].weights[0] == 0 && v[0].weights[1] == 0 && v[1].weights[0] == 1 &&
+			    v[1].weights[1] == 0 && v[2].weights[0] == 0 && v[2].weights[1] == 1;
 	for (unsigned i = 0; i < program->coefficient_count; i++) {
 		const struct coefficient *coefficient = &program->coefficients[i];
 		struct plane_equation *plane = &surface->coefficients[i];

@@ -3,25 +3,6 @@
 #include "model/fragment.h"
 #include "util/alloc.h"
 
-/* With no quads, one lane runs at the tile's corner. */
-VECTORISED void tile_shade(struct tile *tile, const struct shader *shader, struct model_work *work)
-{
-	struct quads *quads = tile->quads.count ? &tile->quads : NULL;
-	struct wave *wave =
-		wave_start_main(tile->worker, 0, shader, quads ? quads->count * QUAD_LANES : 1);
-	uint32_t used = quads ? UINT32_MAX : 0, x = tile->box.min_x, y = tile->box.min_y;
-
-	wave->tile = tile->render->tile;
-	wave->group[2] = tile->layer;
-	wave->quads = quads;
-	foreach_lane(i) {
-		wave->global[0][i] = x + (tile->quads.x[i] & used);
-		wave->global[1][i] = y + (tile->quads.y[i] & used);
-	}
-	wave_finish(wave, work);
-	tile->quads.count = 0;
-}
-
 static void switch_draw(struct tile *tile, struct draw *draw)
 {
 	fragment_flush(tile);
@@ -30,26 +11,26 @@ static void switch_draw(struct tile *tile, struct draw *draw)
 	tile->worker->site = draw ? draw->site : (struct site){ 0 };
 }
 
-/* A SIMD group covers two rows of 16 pixels. */
-VECTORISED static void run_background(struct tile *tile)
+/* A SIMD group for each block. */
+static void run_background(struct tile *tile)
 {
-	unsigned width = tile->box.end_x - tile->box.min_x,
-		 height = tile->box.end_y - tile->box.min_y;
-	uint32_t all = BIT_MASK(tile->render->tile.samples);
+	const struct render *render = tile->render;
 	struct quads *quads = &tile->quads;
 
-	for (unsigned y = 0; y < height; y += 2) {
-		for (unsigned x = 0; x < width; x += LANES / 2) {
-			foreach_lane(i) {
-				quads->x[i] = x + i / QUAD_LANES * 2 + i % 2;
-				quads->y[i] = y + i / 2 % 2;
-				quads->coverage[i] =
-					quads->x[i] < width && quads->y[i] < height ? all : 0;
-				quads->input_coverage[i] = quads->coverage[i];
-			}
-			quads->count = WAVE_QUADS;
-			tile_shade(tile, tile->render->background, NULL);
-		}
+	memset(quads->surfaces, 0, sizeof(quads->surfaces));
+	for (unsigned block = 0; block < render->tile.width * render->tile.height / LANES;
+	     block++) {
+		uint32_t lanes = block_in_box(tile->box.min_x + pixel_x(block * LANES),
+					      tile->box.min_y + pixel_y(block * LANES), tile->box);
+
+		if (!lanes)
+			continue;
+		for (unsigned s = 0; s < render->tile.samples; s++)
+			quads->live.lanes[s] = quads->rasterised.lanes[s] = lanes;
+		for (unsigned q = 0; q < WAVE_QUADS; q++)
+			quads->first_pixels[q] = block * LANES + q * QUAD_LANES;
+		quads->count = WAVE_QUADS;
+		tile_shade(tile, render->backgrounds[tile->resumes], NULL);
 	}
 }
 
@@ -73,7 +54,9 @@ static struct tile *begin(struct worker *worker, const struct render *render, un
 	tile->layer = layer;
 	tile->draw = NULL;
 	tile->passed_samples = 0;
-	tile->quads = (struct quads){ .tile = tile };
+	tile->quads.tile = tile;
+	tile->quads.count = 0;
+	tile->quads.live = tile->quads.rasterised = (struct samples){ 0 };
 	memset(tile->waiting, 0, sizeof(tile->waiting));
 	memset(worker->local_memory, 0,
 	       layout->width * layout->height * layout->samples * layout->sample_size_B);
@@ -84,14 +67,19 @@ void tile_run(struct worker *worker, void *context, uint64_t index)
 {
 	const struct render *render = context;
 	unsigned per_layer = render->tiles_across * render->tiles_down, layer = index / per_layer;
-	const struct bin *bins = render->bins[layer];
-	const struct bin_block *block = bins ? bins[index % per_layer].first : NULL;
+	struct bin *bins = render->bins[layer], empty = { 0 };
+	struct bin *bin = bins ? &bins[index % per_layer] : &empty;
+	const struct bin_block *block = bin->first;
 
-	if (!block && !(render->command->flags & DRM_ASAHI_RENDER_PROCESS_EMPTY_TILES))
+	if (!block &&
+	    (render->is_partial ||
+	     !(bin->resumes || render->command->flags & DRM_ASAHI_RENDER_PROCESS_EMPTY_TILES)))
 		return;
 
 	struct tile *tile = begin(worker, render, layer, index % per_layer);
 
+	tile->resumes = bin->resumes;
+	*bin = (struct bin){ .resumes = true };
 	depth_load(tile);
 	run_background(tile);
 	for (; block; block = block->next) {

@@ -41,51 +41,87 @@ void transfer_init(struct transfer *transfer, const struct insn *insn)
 	transfer->size_B = (g13_log2(transfer->element_mask) + 1) * transfer->element_B;
 }
 
-INLINE void move_elements(uint32_t *restrict elements, uint8_t *const *pointers, size_t offset_B,
-			  size_t size_B, bool store)
+INLINE void move_element(uint32_t *restrict element, uint8_t *restrict memory, size_t size_B,
+			 bool store)
 {
-	if (store) {
-		foreach_lane(i)
-			if (pointers[i])
-				memcpy(pointers[i] + offset_B, &elements[i], size_B);
-		return;
-	}
+	uint32_t bits = 0;
 
-	memset(elements, 0, sizeof(lane_bits));
-	foreach_lane(i)
-		if (pointers[i])
-			memcpy(&elements[i], pointers[i] + offset_B, size_B);
+	if (store) {
+		memcpy(memory, element, size_B);
+	} else {
+		memcpy(&bits, memory, size_B);
+		*element = bits;
+	}
 }
 
-INLINE void move_four_bytes(lane_bits *elements, uint8_t *const *pointers, bool store)
+INLINE void move_elements(uint32_t *restrict elements, uint8_t *restrict memory,
+			  const uint32_t *restrict offsets_B, uint32_t lanes, size_t size_B,
+			  bool store)
+{
+	if (lanes == UINT32_MAX)
+		foreach_lane(i)
+			move_element(&elements[i], memory + offsets_B[i], size_B, store);
+	else
+		foreach_bit(i, lanes)
+			move_element(&elements[i], memory + offsets_B[i], size_B, store);
+}
+
+INLINE void move_four_bytes(lane_bits *elements, uint8_t *memory, const uint32_t *offsets_B,
+			    uint32_t lanes, bool store)
 {
 	lane_bits words = { 0 };
 
 	for (unsigned c = 0; store && c < 4; c++)
 		foreach_lane(i)
 			words[i] |= (elements[c][i] & UINT8_MAX) << 8 * c;
-	move_elements(words, pointers, 0, sizeof(uint32_t), store);
+	move_elements(words, memory, offsets_B, lanes, sizeof(uint32_t), store);
 	for (unsigned c = 0; !store && c < 4; c++)
 		foreach_lane(i)
-			elements[c][i] = words[i] >> 8 * c & UINT8_MAX;
+			elements[c][i] |= words[i] >> 8 * c & UINT8_MAX;
 }
 
-VECTORISED void transfer_move(struct transfer *transfer, uint8_t *const pointers[LANES],
-			      unsigned mask, bool store)
+INLINE void move(struct transfer *transfer, uint8_t *memory, const uint32_t *offsets_B,
+		 uint32_t lanes, unsigned mask, bool store)
 {
 	if (transfer->element_B == 1 && mask == BIT_MASK(4)) {
-		move_four_bytes(transfer->elements, pointers, store);
+		move_four_bytes(transfer->elements, memory, offsets_B, lanes, store);
 		return;
 	}
 
 	foreach_bit(c, mask) {
+		uint32_t *elements = transfer->elements[c];
+
 		if (transfer->element_B == 4)
-			move_elements(transfer->elements[c], pointers, 4 * c, 4, store);
+			move_elements(elements, memory + 4 * c, offsets_B, lanes, 4, store);
 		else if (transfer->element_B == 2)
-			move_elements(transfer->elements[c], pointers, 2 * c, 2, store);
+			move_elements(elements, memory + 2 * c, offsets_B, lanes, 2, store);
 		else
-			move_elements(transfer->elements[c], pointers, c, 1, store);
+			move_elements(elements, memory + c, offsets_B, lanes, 1, store);
 	}
+}
+
+INLINE void broadcast(struct transfer *transfer, const uint8_t *memory, uint32_t lanes,
+		      unsigned mask)
+{
+	foreach_bit(c, mask) {
+		uint32_t bits;
+
+		memcpy(&bits, memory + c * sizeof(bits), sizeof(bits));
+		foreach_lane(i)
+			transfer->elements[c][i] |= bits & -(lanes >> i & 1);
+	}
+}
+
+VECTORISED void transfer_move(struct transfer *transfer, uint8_t *memory, const lane_bits offsets_B,
+			      uint32_t lanes, unsigned mask, bool store)
+{
+	if (store)
+		move(transfer, memory, offsets_B, lanes, mask, true);
+	else if (transfer->element_B == sizeof(uint32_t) && lanes &&
+		 !(lanes & ~lanes_like(offsets_B, __builtin_ctz(lanes))))
+		broadcast(transfer, memory + offsets_B[__builtin_ctz(lanes)], lanes, mask);
+	else
+		move(transfer, memory, offsets_B, lanes, mask, false);
 }
 
 /* Packed and sRGB formats take the general, scalar way. */
@@ -153,7 +189,10 @@ VECTORISED void transfer_from_registers(struct transfer *transfer, struct wave *
 		lane_bits scratch;
 
 		if (type == G13_CHANNEL_TYPE_UINT) {
-			memcpy(out, read_bits(wave, &source, scratch), sizeof(scratch));
+			const uint32_t *bits = read_bits(wave, &source, scratch);
+
+			foreach_lane(i)
+				out[i] = bits[i];
 			continue;
 		}
 

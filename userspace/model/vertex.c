@@ -29,6 +29,25 @@ static unsigned find_distinct(const uint32_t *ids, unsigned count, uint32_t *dis
 	return found;
 }
 
+static void clip_batch(struct worker *worker, const struct render *render, struct batch *batch,
+		       const uint32_t *outputs, unsigned count, const uint16_t *places)
+{
+	const struct draw *draw = batch->draw;
+	struct shaded_vertex vertices[BATCH_VERTICES];
+
+	for (unsigned i = 0; i < count; i++) {
+		vertices[i].outputs = outputs + i * draw->vertex_words;
+		vertices[i].view = MAX_VIEWPORTS;
+	}
+	for (unsigned i = 0; i < batch->count; i++, places += draw->corners) {
+		struct shaded_vertex *corners[3];
+
+		for (unsigned c = 0; c < 3; c++)
+			corners[c] = &vertices[places[MIN(c, draw->corners - 1)]];
+		clip_primitive(worker, render, batch, corners, batch->first_id + i);
+	}
+}
+
 static void shade_batch(struct worker *worker, void *context, uint64_t index)
 {
 	struct render *render = context;
@@ -42,7 +61,7 @@ static void shade_batch(struct worker *worker, void *context, uint64_t index)
 
 	worker->site = draw->site;
 
-	uint32_t *outputs = memset(worker_alloc(worker, outputs_B), 0, outputs_B);
+	uint32_t *outputs = memset(worker_alloc_geometry(worker, outputs_B), 0, outputs_B);
 
 	for (unsigned first = 0; first < count; first += LANES) {
 		unsigned lanes = MIN(count - first, LANES);
@@ -57,22 +76,17 @@ static void shade_batch(struct worker *worker, void *context, uint64_t index)
 		wave_finish(wave, &draw->vertex_work);
 	}
 
-	for (unsigned i = 0; draw->ppp && i < batch->count; i++) {
-		const uint32_t *corners[3];
-
-		for (unsigned c = 0; c < 3; c++)
-			corners[c] =
-				outputs + places[i * draw->corners + MIN(c, draw->corners - 1)] *
-						  draw->vertex_words;
-		clip_primitive(worker, render, batch, corners, batch->first_id + i);
-	}
+	if (draw->ppp)
+		clip_batch(worker, render, batch, outputs, count, places);
 }
 
 static void bin_add(struct worker *worker, struct bin *bin, const struct primitive *primitive)
 {
 	if (!bin->last || bin->last->count == ARRAY_SIZE(bin->last->primitives)) {
-		struct bin_block *block = worker_new(worker, (struct bin_block){ 0 });
+		struct bin_block *block = worker_alloc_geometry(worker, sizeof(*block));
 
+		block->next = NULL;
+		block->count = 0;
 		*(bin->last ? &bin->last->next : &bin->first) = block;
 		bin->last = block;
 	}
@@ -82,15 +96,15 @@ static void bin_add(struct worker *worker, struct bin *bin, const struct primiti
 static void bin_primitive(struct worker *worker, struct render *render,
 			  const struct primitive *primitive)
 {
-	struct box box = primitive_box(render, primitive);
+	struct box box = primitive_pixels(primitive);
 	struct bin **bins = &render->bins[primitive->layer];
 	size_t bins_B = (size_t)render->tiles_across * render->tiles_down * sizeof(struct bin);
-	unsigned width = render->tile.width, height = render->tile.height;
+	unsigned across = g13_log2(render->tile.width), down = g13_log2(render->tile.height);
 
 	if (!*bins)
 		*bins = memset(worker_alloc(worker, bins_B), 0, bins_B);
-	for (unsigned y = box.min_y / height; y <= (box.end_y - 1) / height; y++)
-		for (unsigned x = box.min_x / width; x <= (box.end_x - 1) / width; x++)
+	for (int y = box.min_y >> down; y <= (box.end_y - 1) >> down; y++)
+		for (int x = box.min_x >> across; x <= (box.end_x - 1) >> across; x++)
 			bin_add(worker, &(*bins)[y * render->tiles_across + x], primitive);
 	primitive->draw->reaches_tiles = true;
 }

@@ -84,6 +84,33 @@ static inline struct wave *wave_start_main(struct worker *worker, unsigned index
 bool wave_run(struct wave *wave, struct model_work *work);
 void wave_finish(struct wave *wave, struct model_work *work);
 
+/* From all ones or zero in each lane. */
+INLINE uint32_t lanes_to_mask(const uint32_t *lanes)
+{
+	uint32_t mask = 0;
+
+	foreach_lane(i)
+		mask |= lanes[i] & 1u << i;
+	return mask;
+}
+
+/* The lanes where a condition on the lane number `i` holds. */
+#define lanes_where(i, condition)                                                                  \
+	({                                                                                         \
+		uint32_t mask_ = 0;                                                                \
+		foreach_lane(i)                                                                    \
+			mask_ |= -(uint32_t)(condition)&1u << i;                                   \
+		mask_;                                                                             \
+	})
+
+/* The lanes that have the same value as this one. */
+INLINE uint32_t lanes_like(const uint32_t *values, unsigned lane)
+{
+	uint32_t value = values[lane];
+
+	return lanes_where(i, values[i] == value);
+}
+
 INLINE void wave_set_active(struct wave *wave, uint32_t active)
 {
 	wave->active = active;

@@ -7,6 +7,9 @@
 
 #define JOB_MEMORY_LIMIT_MIB 2048
 
+/* Memory for the next frame, which would otherwise have to fault its pages in again. */
+#define KEPT_GEOMETRY_B (64 << 20)
+
 /* Several turns for each worker even out tasks of unequal length. */
 #define TURNS_PER_WORKER 64
 
@@ -129,6 +132,25 @@ void *worker_alloc(struct worker *worker, size_t size_B)
 
 	worker_charge(worker, worker->arena.total_B - before_B);
 	return memory;
+}
+
+void *worker_alloc_geometry(struct worker *worker, size_t size_B)
+{
+	size_t before_B = worker->geometry.total_B;
+	void *memory = arena_alloc(&worker->geometry, size_B);
+	size_t added_B = worker->geometry.total_B - before_B;
+
+	if (added_B)
+		worker->model->geometry_B += added_B;
+	worker_charge(worker, added_B);
+	return memory;
+}
+
+void workers_free_geometry(struct model *model)
+{
+	for (unsigned i = 0; i < model->worker_count; i++)
+		arena_reset(&model->workers[i].geometry, KEPT_GEOMETRY_B / model->worker_count);
+	model->job_memory_B -= atomic_exchange(&model->geometry_B, 0);
 }
 
 static void atomic_add(uint64_t *total, uint64_t part)

@@ -22,7 +22,8 @@ struct worker {
 	const struct model_job *job;
 	pthread_t thread;
 	jmp_buf *unwind;
-	struct arena arena; /* until the job ends */
+	struct arena arena;    /* until the job ends */
+	struct arena geometry; /* until its tiles are drawn */
 	unsigned polls;
 	uint64_t recent_words[256]; /* hashes of those whose features are reported */
 
@@ -50,7 +51,7 @@ struct model {
 	struct program_cache *programs;
 
 	struct timespec deadline;
-	atomic_size_t job_memory_B;
+	atomic_size_t job_memory_B, geometry_B; /* the second is part of the first */
 	atomic_bool stopped;
 
 	/* Guards all that follows, except `next`. */
@@ -76,6 +77,10 @@ void workers_stop(struct model *model);
 /* Both fault past the limit of host memory for one job. The memory is not cleared. */
 void worker_charge(struct worker *worker, size_t size_B);
 void *worker_alloc(struct worker *worker, size_t size_B);
+
+/* For vertices and primitives. Only the first worker may free them, between rounds. */
+void *worker_alloc_geometry(struct worker *worker, size_t size_B);
+void workers_free_geometry(struct model *model);
 
 #define worker_new(worker, ...)                                                                    \
 	memcpy(worker_alloc(worker, sizeof(__VA_ARGS__)), &(__VA_ARGS__), sizeof(__VA_ARGS__))

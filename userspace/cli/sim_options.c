@@ -16,6 +16,7 @@ enum {
 	OPTION_SOFT_FAULTS,
 	OPTION_THREADS,
 	OPTION_REORDER,
+	OPTION_PARTIAL_RENDERS,
 };
 
 static const struct argp_option option_table[] = {
@@ -27,6 +28,8 @@ static const struct argp_option option_table[] = {
 	{ "threads", OPTION_THREADS, "N", .doc = "Use N threads (default: one per processor)" },
 	{ "reorder", OPTION_REORDER, "SEED",
 	  .doc = "Delay and reorder commands, as far as barriers and fences allow" },
+	{ "partial-renders", OPTION_PARTIAL_RENDERS, "N",
+	  .doc = "Force a partial render after about every N primitives" },
 	{ 0 },
 };
 
@@ -72,6 +75,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case OPTION_THREADS:
 		settings->threads = parse_number(state, key, text, 1, MAX_THREADS);
+		break;
+	case OPTION_PARTIAL_RENDERS:
+		settings->partial_renders = parse_number(state, key, text, 1, UINT32_MAX);
 		break;
 	case OPTION_REORDER:
 		settings->reorder = true;

@@ -173,14 +173,18 @@ VECTORISED void exec_texture(struct wave *wave, const struct insn *insn)
 		lanes = left & lanes_like(textures, first) & lanes_like(samplers, first);
 		s.image = image_bind(wave, isa, textures[first], false);
 		bind_sampler(&s, wave, samplers[first]);
-		read_lanes(&s, isa, &in, derivatives, lanes, &texels);
+
+		union lane_texels *to = left == wave->active ? &out : &texels;
+
+		read_lanes(&s, isa, &in, derivatives, lanes, to);
 
 		if (isa->dest.size == ISA_16 &&
 		    (isa->query_lod || !texel_is_integer(&s.image->format)))
 			foreach_bit(c, isa->mask)
 				foreach_lane(i)
-					texels.u[c][i] = float_to_half(texels.f[c][i]);
-		lanes_merge(&out, &texels, left == wave->active ? UINT32_MAX : lanes);
+					to->u[c][i] = float_to_half(to->f[c][i]);
+		if (to != &out)
+			lanes_merge(&out, &texels, lanes);
 	}
 
 	foreach_bit(c, isa->mask) {

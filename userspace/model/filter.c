@@ -15,6 +15,9 @@ struct footprint {
 	lane_ints index[3][2];
 	uint32_t outside[3][2]; /* lanes that are on the border, or off a cube's face */
 	lane_floats weight[3];  /* of the second texel */
+
+	bool has_window;
+	struct image_window window;
 };
 
 static enum g13_wrap wrap_mode(const struct sampling *s, unsigned axis)
@@ -48,7 +51,6 @@ INLINE void wrap_lanes(const struct sampling *s, struct footprint *f, unsigned a
 	enum g13_wrap mode = wrap_mode(s, axis);
 	int size = sampling_size(s, f->level, axis);
 	int32_t *index = f->index[axis][side];
-	uint32_t outside = 0;
 
 	if (mode == G13_WRAP_CLAMP_GL && nearest)
 		mode = G13_WRAP_CLAMP_TO_EDGE;
@@ -56,9 +58,11 @@ INLINE void wrap_lanes(const struct sampling *s, struct footprint *f, unsigned a
 		foreach_lane(i)
 			index[i] &= size - 1;
 
-	foreach_lane(i)
-		outside |= (uint32_t)((uint32_t)index[i] >= (uint32_t)size) << i;
-	outside &= lanes;
+	if (mode == G13_WRAP_CLAMP_TO_EDGE && !f->crosses_faces)
+		foreach_lane(i)
+			index[i] = CLAMP(index[i], 0, size - 1);
+
+	uint32_t outside = lanes & lanes_where(i, (uint32_t)index[i] >= (uint32_t)size);
 
 	foreach_bit(i, f->crosses_faces ? 0 : outside) {
 		index[i] = wrap(mode, index[i], size);
@@ -66,6 +70,20 @@ INLINE void wrap_lanes(const struct sampling *s, struct footprint *f, unsigned a
 			outside &= ~BIT(i);
 	}
 	f->outside[axis][side] = outside;
+}
+
+INLINE void try_window(const struct sampling *s, const struct lookups *in, struct footprint *f,
+		       unsigned sides, uint32_t lanes)
+{
+	unsigned first = __builtin_ctz(lanes);
+	unsigned layer = MIN(in->layer[first], s->image->levels[f->level].layers - 1);
+
+	f->has_window = sampling_axes(s) == 2 &&
+			!(f->outside[0][0] | f->outside[0][sides - 1] | f->outside[1][0] |
+			  f->outside[1][sides - 1]) &&
+			!(lanes & ~lanes_like(in->layer, first)) &&
+			image_open_window(s->worker, s->image, f->level, layer, f->index[0],
+					  f->index[1], sides, lanes, &f->window);
 }
 
 INLINE void find_footprint(const struct sampling *s, const struct lookups *in, unsigned level,
@@ -93,6 +111,7 @@ INLINE void find_footprint(const struct sampling *s, const struct lookups *in, u
 		for (unsigned side = 0; side < (nearest ? 1 : 2); side++)
 			wrap_lanes(s, f, axis, side, nearest, lanes);
 	}
+	try_window(s, in, f, nearest ? 1 : 2, lanes);
 }
 
 static union texel border_colour(const struct sampling *s)
@@ -154,10 +173,9 @@ static void cross_faces(struct lane_positions *at, uint32_t lanes, int size)
 	}
 }
 
-/* Bit n of `corner` picks the second texel on axis n. */
-static VECTORISED void read_texels(const struct sampling *s, const struct lookups *in,
-				   const struct footprint *f, unsigned corner, uint32_t lanes,
-				   union lane_texels *out)
+static VECTORISED void read_anywhere(const struct sampling *s, const struct lookups *in,
+				     const struct footprint *f, unsigned corner, uint32_t lanes,
+				     union lane_texels *out)
 {
 	const struct image_level *level = &s->image->levels[f->level];
 	struct lane_positions at;
@@ -192,6 +210,17 @@ static VECTORISED void read_texels(const struct sampling *s, const struct lookup
 			foreach_lane(i)
 				out->u[c][i] = outside >> i & 1 ? border.u[c] : out->u[c][i];
 	}
+}
+
+/* Bit n of `corner` picks the second texel on axis n. */
+static VECTORISED void read_texels(const struct sampling *s, const struct lookups *in,
+				   const struct footprint *f, unsigned corner, uint32_t lanes,
+				   union lane_texels *out)
+{
+	if (f->has_window)
+		image_read_window(s->image, &f->window, corner, out);
+	else
+		read_anywhere(s, in, f, corner, lanes, out);
 
 	if (s->compares) {
 		bool is_unorm = s->image->format.type == G13_CHANNEL_TYPE_UNORM;
@@ -277,8 +306,7 @@ VECTORISED void filter_level(const struct sampling *s, const struct lookups *in,
 
 	find_footprint(s, in, level, nearest, lanes, &f);
 	for (unsigned axis = 0; axis < axes; axis++)
-		foreach_lane(i)
-			weighted[axis] |= (uint32_t)(f.weight[axis][i] > 0) << i;
+		weighted[axis] = lanes_where(i, f.weight[axis][i] > 0);
 	interpolate(s, in, &f, weighted, axes, 0, lanes, out);
 }
 
@@ -304,5 +332,6 @@ VECTORISED void filter_fetch(const struct sampling *s, const struct lookups *in,
 			f.index[axis][0][i] = in->positions[axis][i] + in->offsets[axis][i];
 		wrap_lanes(s, &f, axis, 0, true, lanes);
 	}
+	try_window(s, in, &f, 1, lanes);
 	read_corner(s, in, &f, 0, lanes, out);
 }

@@ -85,6 +85,24 @@ const struct image *image_from_descriptor(struct worker *worker, const void *pac
 uint32_t image_read(struct worker *worker, const struct image *image, unsigned level,
 		    const struct lane_positions *at, uint32_t lanes, union lane_texels *out);
 
+/* A layer of a level on the host. A texel's offset is the sum of its column's and its row's. */
+struct image_window {
+	const uint8_t *host;
+	lane_bits columns_B[2], rows_B[2];
+};
+
+/*
+ * A quicker way to read the 2 x 2 texels, or with `sides` 1 the single ones, of `lanes`. False
+ * unless they are plain, single-sampled and tiled, and their layer lies in one mapping.
+ */
+bool image_open_window(struct worker *worker, const struct image *image, unsigned level,
+		       unsigned layer, const lane_ints x[2], const lane_ints y[2], unsigned sides,
+		       uint32_t lanes, struct image_window *window);
+
+/* Bits 0 and 1 of `corner` pick the second column and row. */
+void image_read_window(const struct image *image, const struct image_window *window,
+		       unsigned corner, union lane_texels *out);
+
 /* The rest are not for block-compressed formats. The position must be inside the image. */
 void *image_texel_to_write(struct worker *worker, const struct image *image,
 			   const struct texel_position *at);

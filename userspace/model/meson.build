@@ -55,8 +55,10 @@ block_deps = [astcenc_dep, meson.get_compiler('cpp').find_library('squish')]
 
 model_dep = declare_dependency(
   link_with: static_library('model', model_sources,
-    # Loops over lanes must vectorise; neither flag changes a result.
-    c_args: ['-fno-math-errno', '-fno-trapping-math'],
+    # Loops over lanes must vectorise; neither of the first two changes a result.
+    # The rest keep GCC from copying and clearing vectors with slow string instructions.
+    c_args: ['-fno-math-errno', '-fno-trapping-math'] + cc.get_supported_arguments(
+      '-mstringop-strategy=libcall', '-mmove-max=256', '-mstore-max=256'),
     cpp_args: ['-fvisibility=hidden', astcenc_dep.found() ? '-DHAVE_ASTCENC' : []],
     override_options: get_option('b_sanitize') == 'none' ? ['optimization=3'] : [],
     dependencies: [block_deps, genxml_dep, isa_dep, threads_dep],

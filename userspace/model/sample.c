@@ -5,17 +5,6 @@
 #include "model/cube.h"
 #include "model/filter.h"
 
-/* Within 2^-15 for positive values, and exact at powers of two. Unlike log2f(), it vectorises. */
-INLINE float quick_log2(float value)
-{
-	int32_t exponent = (int32_t)(float_bits(value) - float_bits(1)) >> FLOAT_MANTISSA_BITS;
-	float mantissa =
-		bits_float(float_bits(value) - ((uint32_t)exponent << FLOAT_MANTISSA_BITS));
-	float t = (mantissa - 1) / (mantissa + 1), t2 = t * t;
-
-	return exponent + 2 * (float)M_LOG2E * t * (1 + t2 * (1 / 3.f + t2 * (1 / 5.f + t2 / 7)));
-}
-
 static void face_derivatives(const struct lookups *in, const lane_floats change[3],
 			     lane_floats out[2])
 {
@@ -60,7 +49,7 @@ VECTORISED void sample_lod(const struct sampling *s, const struct lookups *in,
 	squared_length(s, in, dx, x2);
 	squared_length(s, in, dy, y2);
 	foreach_lane(i)
-		lod[i] = 0.5f * quick_log2(fabsf(MAX(x2[i], y2[i])));
+		lod[i] = 0.5f * float_log2(fabsf(MAX(x2[i], y2[i])));
 	if (!sampling_is_anisotropic(s))
 		return;
 
@@ -70,7 +59,7 @@ VECTORISED void sample_lod(const struct sampling *s, const struct lookups *in,
 
 		probes->count[i] =
 			float_clamp(ceilf(filter_snap(ratio)), 1, s->sampler.max_anisotropy);
-		lod[i] -= quick_log2(float_clamp(ratio, 1, probes->count[i]));
+		lod[i] -= float_log2(float_clamp(ratio, 1, probes->count[i]));
 	}
 	for (unsigned axis = 0; axis < s->axes; axis++)
 		foreach_lane(i)
@@ -140,7 +129,7 @@ INLINE void swizzle_channel(const struct sampling *s, const union lane_texels *t
 	foreach_lane(i) {
 		uint32_t value = (channel[i] & keep) | constant;
 
-		out[i] = lanes >> i & 1 ? value : out[i];
+		out[i] ^= (out[i] ^ value) & -(lanes >> i & 1);
 	}
 }
 
@@ -158,7 +147,6 @@ VECTORISED void sample_filter(const struct sampling *s, const struct lookups *in
 	bool is_integer = texel_is_integer(&s->image->format);
 	lane_floats fractions;
 	lane_bits levels, filters;
-	uint32_t blended = 0;
 	struct lookups scratch;
 
 	in = on_faces(s, in, lanes, &scratch);
@@ -167,8 +155,9 @@ VECTORISED void sample_filter(const struct sampling *s, const struct lookups *in
 		filters[i] = clamp_lod(s, lod[i]) > 0 ? s->sampler.minify : s->sampler.magnify;
 		levels[i] = s->image->first_level + (int)fractions[i];
 		fractions[i] -= (int)fractions[i];
-		blended |= (uint32_t)(fractions[i] > 0) << i;
 	}
+
+	uint32_t blended = lanes_where(i, fractions[i] > 0);
 
 	memset(out, 0, sizeof(*out));
 	for (uint32_t alike; lanes; lanes &= ~alike) {

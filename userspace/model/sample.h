@@ -64,7 +64,7 @@ INLINE void lanes_merge(union lane_texels *restrict into, const union lane_texel
 	}
 	for (unsigned c = 0; c < 4; c++)
 		foreach_lane(i)
-			into->u[c][i] = lanes >> i & 1 ? from->u[c][i] : into->u[c][i];
+			into->u[c][i] ^= (into->u[c][i] ^ from->u[c][i]) & -(lanes >> i & 1);
 }
 
 /*

@@ -86,6 +86,7 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 		.memory = command->memory,
 		.soft_faults = settings->soft_faults,
 		.strict = settings->strict,
+		.partial_render_primitives = settings->partial_renders,
 		.cancel = command->cancel,
 		.timeout_ms = settings->timeout_ms ?: SIM_DEFAULT_TIMEOUT_MS,
 		.report_work = executor->stats_paths.count ? record_work : NULL,

@@ -5,15 +5,16 @@
 #include <stdlib.h>
 
 #define ENV_SETTINGS "AGXKIT_SIM_SETTINGS"
-#define FORMAT "strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u"
+#define FORMAT                                                                                     \
+	"strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u partial-renders=%u"
 
 void sim_settings_inherit(struct sim_settings *settings)
 {
 	const char *text = getenv(ENV_SETTINGS);
-	unsigned strict, soft_faults, reorder, seed, timeout_ms, threads;
+	unsigned strict, soft_faults, reorder, seed, timeout_ms, threads, partial_renders;
 
 	if (!text || sscanf(text, FORMAT, &strict, &soft_faults, &reorder, &seed, &timeout_ms,
-			    &threads) != 6)
+			    &threads, &partial_renders) != 7)
 		return;
 
 	*settings = (struct sim_settings){
@@ -23,6 +24,7 @@ void sim_settings_inherit(struct sim_settings *settings)
 		.seed = settings->reorder ? settings->seed : seed,
 		.timeout_ms = settings->timeout_ms ?: timeout_ms,
 		.threads = settings->threads ?: threads,
+		.partial_renders = settings->partial_renders ?: partial_renders,
 	};
 }
 
@@ -31,6 +33,7 @@ void sim_settings_export(const struct sim_settings *settings)
 	char text[256];
 
 	snprintf(text, sizeof(text), FORMAT, settings->strict, settings->soft_faults,
-		 settings->reorder, settings->seed, settings->timeout_ms, settings->threads);
+		 settings->reorder, settings->seed, settings->timeout_ms, settings->threads,
+		 settings->partial_renders);
 	setenv(ENV_SETTINGS, text, true);
 }

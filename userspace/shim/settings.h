@@ -19,6 +19,7 @@ struct sim_settings {
 	uint32_t seed;
 	uint32_t timeout_ms;
 	uint32_t threads;
+	uint32_t partial_renders; /* primitives between them */
 };
 
 /* Fills the fields that are zero from an enclosing `agxkit sim`, if there is one. */

@@ -105,7 +105,7 @@ VECTORISED void exec_derivative(struct wave *wave, const struct insn *insn)
 /* x times this is sqrt(x), also at zero and infinity. */
 INLINE float rsqrt_finite(float x)
 {
-	return 1 / sqrtf((x == 0) | (x == INFINITY) ? 1 : x);
+	return 1 / sqrtf(((x == 0) | (x == INFINITY)) ? 1 : x);
 }
 
 VECTORISED void exec_reciprocal(struct wave *wave, const struct insn *insn)

@@ -253,7 +253,7 @@ INLINE void find_pixels(struct wave *wave, const struct isa_instr *isa, bool sto
 		uint32_t named = masks[i] & all & wave->active_lanes[i];
 		uint32_t covered = named & quads->coverage[i];
 
-		samples[i] = (covered != 0) | store ? covered : named;
+		samples[i] = ((covered != 0) | store) ? covered : named;
 		offsets_B[i] = quads->pixels[i] * pixel_B;
 	}
 }

@@ -43,7 +43,7 @@ INLINE float float_log2(float value)
 	float rest = t2 * (1 / 3.f + t2 * (1 / 5.f + t2 * (1 / 7.f + t2 * (1 / 9.f))));
 	float special = value == 0 ? -INFINITY : value < 0 ? NAN : value;
 
-	return (value > 0) & (value < INFINITY) ? exponent + (first + first * rest) : special;
+	return ((value > 0) & (value < INFINITY)) ? exponent + (first + first * rest) : special;
 }
 
 INLINE float float_exp2(float value)

@@ -52,6 +52,7 @@ subdir('tests/guest')
 agxkit = executable('agxkit', cli_sources, dependencies: cli_deps, install: true)
 alias_target('demo', agxkit, shim)
 subdir('packaging')
+shared_module('broken-driver', 'tests/broken_driver.c', dependencies: dependency('dl'))
 shared_module('piglit-picture', 'tests/piglit_picture.c')
 
 foreach suite, programs : {'unit': unit_tests, 'device': device_tests}

@@ -27,16 +27,18 @@ serve_stop() {
 	rm /run/serve.pid
 }
 
-# serve_start [OPTION...]: replaces the daemon.
-serve_start() {
+# serve_plainly [OPTION...]: replaces the daemon.
+serve_plainly() {
 	serve_stop
 	: >$serve_log
 	(
-		setsid "$AGXKIT_BUILD/agxkit" serve --strict "$@" </dev/null >>$serve_log 2>&1 &
+		setsid "$AGXKIT_BUILD/agxkit" serve "$@" </dev/null >>$serve_log 2>&1 &
 		echo $! >/run/serve.pid
 	)
 	wait_for grep -q serving $serve_log
 }
+
+serve_start() { serve_plainly --strict "$@"; }
 
 # For real scenes, which a busy host's emulation can stretch past the default timeouts.
 serve_patiently() {

@@ -17,13 +17,14 @@ static const struct argp_option options[] = {
 	{ 0 },
 };
 
+const char *const cli_tess_paths[] = {
+	[PIPE_TESS_VDM] = "vdm",
+	[PIPE_TESS_PREFIX_SUM] = "prefix-sum",
+	[PIPE_TESS_CPU] = "cpu",
+};
+
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
-	static const char *const paths[] = {
-		[PIPE_TESS_VDM] = "vdm",
-		[PIPE_TESS_PREFIX_SUM] = "prefix-sum",
-		[PIPE_TESS_CPU] = "cpu",
-	};
 	struct cli_context *context = state->input;
 	struct error error;
 	uint32_t number = 0;
@@ -33,7 +34,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 		state->child_inputs[0] = &context->device_options;
 		return 0;
 	case OPTION_TESS_PATH:
-		if (!TEXT_CHOOSE(argument, paths, &number, &error))
+		if (!TEXT_CHOOSE(argument, cli_tess_paths, &number, &error))
 			argp_error(state, "--tess-path: %s", error.text);
 		context->options.tess_path = number;
 		return 0;

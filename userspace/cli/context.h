@@ -11,6 +11,9 @@ struct cli_context {
 	struct gpu_device device;
 };
 
+/* As --tess-path spells them. */
+extern const char *const cli_tess_paths[PIPE_TESS_CPU + 1];
+
 /* An argp child for --tess-path, --heap and the device's options. Its input is a cli_context. */
 extern const struct argp cli_context_argp;
 

@@ -28,6 +28,8 @@ cli_deps = [
   util_dep,
 ]
 
+subdir('doctor')
+
 # For paths.c: the installed folders, as seen from the program's.
 layout = configuration_data()
 layout.set_quoted('LAYOUT_CHECKOUT', meson.project_source_root())

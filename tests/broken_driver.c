@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+/* Preloaded before the shim, it makes the device go wrong in the way that $BROKEN_DRIVER names. */
+#include <dlfcn.h>
+#include <drm/asahi_drm.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define UNBOUND_VA 0x7000000000
+
+static bool is_broken(const char *way)
+{
+	return !strcmp(getenv("BROKEN_DRIVER") ?: "", way);
+}
+
+static void *find_command(const struct drm_asahi_submit *submit, enum drm_asahi_cmd_type type)
+{
+	uint8_t *at = (uint8_t *)(uintptr_t)submit->cmdbuf, *end = at + submit->cmdbuf_size;
+
+	while (at < end) {
+		struct drm_asahi_cmd_header *header = (void *)at;
+
+		at += sizeof(*header);
+		if (header->cmd_type == type)
+			return at;
+		at += header->size;
+	}
+	return NULL;
+}
+
+static void break_submit(const struct drm_asahi_submit *submit)
+{
+	struct drm_asahi_cmd_compute *compute = find_command(submit, DRM_ASAHI_CMD_COMPUTE);
+	struct drm_asahi_cmd_render *render = find_command(submit, DRM_ASAHI_CMD_RENDER);
+
+	/* A stream's last 8 bytes terminate it. */
+	if (compute && (is_broken("drops-compute") || (render && is_broken("renders-too-soon"))))
+		compute->cdm_ctrl_stream_base = compute->cdm_ctrl_stream_end - sizeof(uint64_t);
+	if (render && is_broken("loses-vdm"))
+		render->vdm_ctrl_stream_base = UNBOUND_VA;
+	if (render && is_broken("counts-elsewhere") && render->isp_oclqry_base)
+		render->isp_oclqry_base += 1024;
+	if (is_broken("crashes"))
+		raise(SIGKILL);
+	while (is_broken("hangs"))
+		pause();
+}
+
+__attribute__((visibility("default"))) int ioctl(int fd, unsigned long request, ...)
+{
+	int (*next)(int, unsigned long, ...) = dlsym(RTLD_NEXT, "ioctl");
+	va_list arguments;
+
+	va_start(arguments, request);
+
+	void *argument = va_arg(arguments, void *);
+
+	va_end(arguments);
+	if (request == DRM_IOCTL_ASAHI_VM_BIND && is_broken("refuses-binds")) {
+		errno = ENOMEM;
+		return -1;
+	}
+	if (request == DRM_IOCTL_ASAHI_SUBMIT)
+		break_submit(argument);
+
+	int result = next(fd, request, argument);
+
+	if (request == DRM_IOCTL_ASAHI_GET_PARAMS && is_broken("is-g14")) {
+		uintptr_t params = ((struct drm_asahi_get_params *)argument)->pointer;
+
+		((struct drm_asahi_params_global *)params)->gpu_generation = 14;
+	}
+	return result;
+}

@@ -1,0 +1,160 @@
+"""agxkit doctor on the model. tests/guest/doctor.sh runs it on vagx."""
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from harness import AGXKIT, BUILD, TOP, agxkit, run
+
+HARDWARE = {"AGXKIT_ASSUME_HARDWARE": "1", "AGXKIT_DANGEROUS": "0"}
+
+
+def broken(way):
+    return {"LD_PRELOAD": str(BUILD / "libbroken-driver.so"), "BROKEN_DRIVER": way,
+            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+
+
+def members(folder):
+    with tarfile.open(folder / "agxkit-doctor.tar.gz") as archive:
+        assert not any(member.uname or member.uid or member.mtime for member in archive)
+        return {Path(member.name).name: archive.extractfile(member).read() for member in archive}
+
+
+def doctor(folder, *arguments, **options):
+    """Gives the steps by name, having checked that the archive alone is left, and agrees."""
+    done = agxkit("doctor", "--device", "model", "--json", *arguments, cwd=folder, **options)
+    report = json.loads(done.stdout)
+    assert [path.name for path in folder.iterdir()] == ["agxkit-doctor.tar.gz"]
+    assert json.loads(members(folder)["report.json"]) == report
+    return {step["name"]: step for step in report["steps"]}
+
+
+def assumed_areas():
+    for page in "model", "textures":
+        text = (TOP / f"docs/{page}.md").read_text()
+        table = re.search(r"^\| area \| assumption \|\n.*?\n(.*?)(\n\n|\Z)", text, re.M | re.S)[1]
+        yield from re.findall(r"^\| (.*?) \|", table, re.M)
+
+
+def test_passes_on_the_model(tmp_path):
+    home = tmp_path / "a-private-name"
+    home.mkdir()
+    steps = doctor(home, env={"TMPDIR": str(home), "PRIVATE": "a-private-name"})
+    assert steps.pop("timing")["outcome"] == "skip"
+    assert {step["outcome"] for step in steps.values()} == {"pass"}
+
+    probed = {line.split(": ")[1] for step in steps.values() if step["kind"] == "probe"
+              for line in step["findings"]}
+    assert probed == set(assumed_areas())
+
+    files = members(home)
+    report = json.loads(files["report.json"])
+    assert (report["format"], report["versions"]["kernel"]) == (1, os.uname().release)
+    for private in "a-private-name", str(BUILD), f'"{socket.gethostname()}"':
+        assert not [name for name, data in files.items() if private.encode() in data]
+
+
+@pytest.mark.parametrize("way, rung, outcome, finding, explanation", [
+    ("is-g14", "params", "unknown-gpu", "G14", "Nothing was submitted"),
+    ("refuses-binds", "bind", "refused", "VM_BIND: Cannot allocate", "memory management"),
+    ("hangs", "empty-submit", "timeout", "", "may be hung. No shader was involved"),
+    ("crashes", "empty-submit", "crash", "", "process died"),
+    ("drops-compute", "compute-store", "wrong", "expected == 1000, observed 0", "smallest kernel"),
+    ("loses-vdm", "clear", "fault", "faulted", "simplest render command"),
+    ("renders-too-soon", "index-lists", "wrong", "pixel (0, 0)", "barrier between the commands"),
+])
+def test_stops_at_the_rung_that_a_fault_breaks(tmp_path, way, rung, outcome, finding, explanation):
+    options = ["--step-timeout", "5"] if way == "hangs" else []
+    *below, last = doctor(tmp_path, *options, env=broken(way), status=1).values()
+    assert (last["name"], last["outcome"]) == (rung, outcome)
+    assert finding in "\n".join(last["findings"]) and explanation in last["explanation"]
+    assert {step["outcome"] for step in below} == {"pass"}
+
+
+@pytest.mark.parametrize("node, cause", [("/dev/null", "not a DRM device"),
+                                         ("/no/such/node", "No such file")])
+def test_a_node_that_does_not_open_is_not_replaced_by_the_model(tmp_path, node, cause):
+    done = agxkit("doctor", "--device", node, cwd=tmp_path, status=1)
+    assert cause in done.stdout and "group that owns" in done.stdout
+    assert "params" not in done.stdout
+
+
+@pytest.mark.parametrize("env, status", [({}, 1), (HARDWARE, 0)], ids=["model", "hardware"])
+def test_a_probe_that_differs_fails_only_the_model(tmp_path, env, status):
+    steps = doctor(tmp_path, "occlusion", "lod", env={**broken("counts-elsewhere"), **env},
+                   status=status)
+    assert [step["outcome"] for step in steps.values()] == ["differs", "pass"]
+    assert "differs: depth: occlusion counters are added to" in steps["occlusion"]["findings"]
+    assert "observed 100" in steps["occlusion"]["findings"][1]
+
+    script = tmp_path / "occlusion.shader_test"
+    script.write_bytes(members(tmp_path)[script.name])
+    agxkit("run", "--device", "model", script)
+
+
+def test_dangerous_probes_wait_to_be_asked_for(tmp_path):
+    listed = agxkit("doctor", "--list").stdout
+    names = re.findall(r"^(\S+) .*\(dangerous\)$", listed, re.M)
+    steps = doctor(tmp_path, *names, env=HARDWARE, status=77)
+    assert "stack" in steps and {step["outcome"] for step in steps.values()} == {"skip"}
+    steps = doctor(tmp_path, "stack", env={**HARDWARE, "AGXKIT_DANGEROUS": "1"})
+    assert steps["stack"]["outcome"] == "pass"
+
+
+def test_hardware_is_timed(tmp_path):
+    timing = doctor(tmp_path, "timing", "--step-timeout", "500", env=HARDWARE)["timing"]
+    rows = [line.split() for line in timing["findings"][1:]]
+    assert timing["outcome"] == "pass"
+    assert [row[2] for row in rows] == ["vdm", "prefix-sum", "cpu"] * 3
+    assert all(float(row[3]) > 0 and float(row[4]) + float(row[5]) > 0 for row in rows)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_a_step_is_logged_before_it_starts(tmp_path, ending):
+    folder = tmp_path / "out"
+    folder.mkdir()
+    with subprocess.Popen([AGXKIT, "doctor", "--device", "model"], cwd=folder,
+                          env={**os.environ, **broken("hangs"), "TMPDIR": str(tmp_path)},
+                          stdout=subprocess.PIPE, start_new_session=True) as process:
+        seen = b""
+        while b"empty-submit" not in seen:
+            seen += process.stdout.read1() or pytest.fail(seen.decode())
+        assert "empty-submit" in (folder / "agxkit-doctor.tar.gz.journal").read_text()
+        os.killpg(process.pid, ending)
+        process.communicate()
+    if ending == signal.SIGINT:
+        assert json.loads(members(folder)["report.json"])["result"] == "interrupted"
+        assert list(tmp_path.iterdir()) == [folder] and len(list(folder.iterdir())) == 1
+    else:
+        doctor(folder, "open")
+        assert b"empty-submit" in members(folder)["unfinished-run.txt"]
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    (["nothing"], "no step 'nothing'"),
+    (["--step-timeout", "0"], "--step-timeout"),
+    (["-o", "/no/such/file"], "/no/such/file"),
+    (["-o", "."], "is a folder"),
+])
+def test_bad_arguments_are_refused_before_any_step(tmp_path, arguments, cause):
+    done = agxkit("doctor", "--device", "model", *arguments, cwd=tmp_path, status=2)
+    assert cause in done.stderr and not done.stdout and not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_is_an_error():
+    done = agxkit("doctor", "--device", "model", "-o", "/dev/full", "open", status=2)
+    assert "No space" in done.stderr
+
+
+@pytest.mark.parametrize("line, cause", [("render.colour 1", "render.colour"),
+                                         ("render.samples 256", "cannot hold 256")])
+def test_a_bad_override_is_named(line, cause):
+    done = run(AGXKIT, "run", "--device", "model", "/dev/stdin", status=2,
+               input=f"[require]\nGL >= 3.3\n[test]\n#agxkit set {line}\n")
+    assert ":4: " in done.stderr and cause in done.stderr

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: MIT
+/* agxkit doctor: climbs the ladder, then times and probes. */
+#include "cli/doctor/doctor.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/device.h"
+#include "script/text.h"
+
+#define DEFAULT_TIMEOUT_S 60
+#define MAX_TIMEOUT_S 86400
+
+struct doctor {
+	struct cli_device_options device;
+	struct doctor_child child;
+	const char *archive;
+	bool json, list, is_child;
+	doctor_steps all, chosen;
+};
+
+enum {
+	OPTION_JSON = 0x100,
+	OPTION_LIST,
+	OPTION_STEP_TIMEOUT,
+	OPTION_NO_CAPTURE,
+	OPTION_CHILD,
+};
+
+static void choose(struct doctor *doctor, const char *name, struct argp_state *state)
+{
+	vec_foreach(step, &doctor->chosen) {
+		if (!strcmp(step->name, name))
+			return;
+	}
+	vec_foreach(step, &doctor->all) {
+		if (!strcmp(step->name, name)) {
+			vec_push(&doctor->chosen, *step);
+			return;
+		}
+	}
+	argp_error(state, "there is no step '%s'; --list names them", name);
+}
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+	struct doctor *doctor = state->input;
+	struct error error;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &doctor->device;
+		return 0;
+	case 'o':
+		if (!*argument)
+			argp_error(state, "--output takes a file's name");
+		doctor->archive = argument;
+		return 0;
+	case OPTION_JSON:
+		doctor->json = true;
+		return 0;
+	case OPTION_LIST:
+		doctor->list = true;
+		return 0;
+	case OPTION_STEP_TIMEOUT:
+		if (!text_to_uint(argument, &doctor->child.timeout_s, &error) ||
+		    doctor->child.timeout_s - 1 >= MAX_TIMEOUT_S)
+			argp_error(state, "--step-timeout takes 1 to %d seconds", MAX_TIMEOUT_S);
+		return 0;
+	case OPTION_NO_CAPTURE:
+		doctor->child.capture = false;
+		return 0;
+	case OPTION_CHILD:
+		doctor->is_child = true;
+		return 0;
+	case ARGP_KEY_ARG:
+		choose(doctor, argument, state);
+		return 0;
+	case ARGP_KEY_END:
+		if (doctor->is_child && (doctor->chosen.count != 1 || !doctor->device.device))
+			argp_error(state, "--child takes a device and one step");
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp argp = {
+	.options =
+		(const struct argp_option[]){
+			{ "output", 'o', "FILE", 0,
+			  "Write the archive here (default agxkit-doctor.tar.gz)", 0 },
+			{ "step-timeout", OPTION_STEP_TIMEOUT, "SECONDS", 0,
+			  "Give up on a step after this long (default 60)", 0 },
+			{ "no-capture", OPTION_NO_CAPTURE, NULL, 0, "Do not trace the steps", 0 },
+			{ "list", OPTION_LIST, NULL, 0, "List the steps, and run none", 0 },
+			{ "json", OPTION_JSON, NULL, 0, "Print the report as JSON", 0 },
+			{ "child", OPTION_CHILD, NULL, OPTION_HIDDEN, NULL, 0 },
+			{ 0 },
+		},
+	.parser = parse,
+	.args_doc = "[STEP...]",
+	.doc = "Tries the device rung by rung, explains the first failure, probes what the model assumes, and writes an archive for a bug report.\vOn hardware, probes that can fault or hang the GPU are skipped unless AGXKIT_DANGEROUS=1.",
+	.children = (const struct argp_child[]){ { .argp = &cli_device_argp }, { 0 } },
+};
+
+/*
+ * The other commands fall back to the model when no node opens. On a Mac that would hide the very
+ * failure that the first rung explains.
+ */
+static char *choose_node(const struct cli_device_options *options)
+{
+	const char *named = options->device;
+	bool wants_model = getenv(SIM_ENV_SESSION) || options->sim.model_option ||
+			   (named && !strcmp(named, "model"));
+	char *node = NULL;
+	glob_t found = { 0 };
+
+	if (!wants_model && named)
+		node = realpath(named, NULL) ?: xasprintf("%s", named);
+	else if (!wants_model && glob("/sys/bus/platform/drivers/{asahi,vagx}/*/drm/renderD*",
+				      GLOB_BRACE, NULL, &found) == 0)
+		node = xasprintf(DRM_DIR_NAME "/%s", basename(found.gl_pathv[0]));
+	else if (!wants_model && access("/proc/device-tree/chosen/asahi,os-fw-version", F_OK) == 0)
+		node = xasprintf("%s", SIM_NODE);
+	globfree(&found);
+	return node ?: xasprintf("%s", cli_device_select(options));
+}
+
+static const char *backend_of(const char *node)
+{
+	int fd = open(node, O_PATH | O_CLOEXEC);
+	const char *backend = fd < 0 && !getenv(SIM_ENV_SESSION) ? "unknown: the node is missing" :
+								   cli_device_backend(fd);
+
+	if (fd >= 0)
+		close(fd);
+	return backend;
+}
+
+/* In doubt it is hardware, which is the safe answer. */
+static bool is_hardware(const char *backend)
+{
+	return getenv("AGXKIT_ASSUME_HARDWARE") ||
+	       !(getenv(SIM_ENV_SESSION) || !strncmp(backend, "vagx", strlen("vagx")));
+}
+
+static bool is_skipped(const struct doctor_step *step, bool on_hardware)
+{
+	if (step->kind == DOCTOR_TIMING)
+		return !on_hardware;
+	return step->dangerous && on_hardware && strcmp(getenv("AGXKIT_DANGEROUS") ?: "", "1") != 0;
+}
+
+/* Where the model runs, a probe that differs is a failure: the model is not as its page says. */
+static const char *run_steps(struct doctor *doctor, struct doctor_report *report, bool on_hardware)
+{
+	const doctor_steps *steps = doctor->chosen.count ? &doctor->chosen : &doctor->all;
+	bool failed = false, ran = false, guarded = false;
+
+	vec_foreach(step, steps) {
+		doctor_report_start(report, step);
+
+		enum doctor_outcome outcome = is_skipped(step, on_hardware) ?
+						      DOCTOR_SKIP :
+						      doctor_child_run(&doctor->child, step);
+
+		doctor_report_outcome(report, step, outcome);
+		ran |= outcome != DOCTOR_SKIP;
+		guarded |= outcome == DOCTOR_SKIP && step->dangerous;
+		if (outcome == DOCTOR_INTERRUPTED)
+			return "interrupted";
+		if (outcome == DOCTOR_PASS || outcome == DOCTOR_SKIP)
+			continue;
+		if (step->kind == DOCTOR_RUNG)
+			return "fail";
+		failed |= !on_hardware;
+		if (outcome == DOCTOR_TIMEOUT) {
+			doctor_report_print(report,
+					    "\nThe GPU may be hung, so the rest is left out.\n");
+			break;
+		}
+	}
+	if (guarded)
+		doctor_report_print(
+			report,
+			"\nThe skipped probes can fault or hang the GPU. AGXKIT_DANGEROUS=1 runs them.\n");
+	return failed ? "fail" : ran ? "pass" : "skip";
+}
+
+static enum cli_status examine(struct doctor *doctor)
+{
+	char *node = choose_node(&doctor->device);
+	const char *backend = backend_of(node), *result = NULL;
+	struct doctor_report report;
+	struct error error;
+
+	doctor_child_catch_signals();
+
+	bool ok = doctor_report_open(&report, doctor->archive, doctor->json ? stderr : stdout,
+				     backend, &error);
+
+	if (ok) {
+		doctor->child.node = node;
+		doctor->child.folder = report.folder;
+		doctor_report_print(&report, "device: %s (%s)\n\n", node, backend);
+		result = run_steps(doctor, &report, is_hardware(backend));
+		doctor_report_print(&report, "\nresult: %s\n", result);
+		ok = doctor_report_finish(&report, result, &error);
+		if (doctor->json)
+			puts(json_object_to_json_string_ext(
+				report.json,
+				JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE));
+	}
+	doctor_report_close(&report);
+	free(node);
+	if (!ok)
+		return cli_report(&error);
+	fprintf(stderr, "agxkit: wrote %s, for a bug report\n", doctor->archive);
+	return !strcmp(result, "pass") ? CLI_PASS : !strcmp(result, "skip") ? CLI_SKIP : CLI_FAIL;
+}
+
+static enum cli_status doctor_main(int argc, char **argv)
+{
+	struct doctor doctor = {
+		.archive = "agxkit-doctor.tar.gz",
+		.child = { .timeout_s = DEFAULT_TIMEOUT_S, .capture = false },
+		.all = doctor_steps_list(),
+	};
+	enum cli_status status = CLI_PASS;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &doctor);
+	doctor.child.node = doctor.device.device;
+	if (doctor.list) {
+		vec_foreach(step, &doctor.all)
+			printf("%-17s %s%s\n", step->name, step->summary,
+			       step->dangerous ? " (dangerous)" : "");
+	} else if (doctor.is_child) {
+		status = doctor_child_main(&doctor.child, doctor.chosen.items);
+	} else {
+		status = examine(&doctor);
+	}
+	vec_free(&doctor.chosen);
+	vec_free(&doctor.all);
+	return status;
+}
+
+CLI_COMMAND("doctor", "try a device step by step, for a bug report", doctor_main);

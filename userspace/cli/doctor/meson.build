@@ -1,0 +1,15 @@
+cli_sources += files(
+  'archive.c',
+  'child.c',
+  'doctor.c',
+  'report.c',
+  'script.c',
+  'steps.c',
+  'tessellator.c',
+  'timing.c',
+  'uapi.c',
+  'versions.c',
+)
+cli_sources += custom_target(output: 'scripts.inc', depfile: 'scripts.d',
+                             command: [python, '-B', files('embed.py'), '@OUTPUT@', '@DEPFILE@'])
+cli_deps += dependency('libarchive')

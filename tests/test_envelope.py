@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import AGXKIT, BUILD, TOP, sim
+from harness import AGXKIT, BUILD, TOP, agxkit
 
 DATA = TOP / "tests/data"
 EXAMPLES = sorted(TOP.glob("examples/*.shader_test"))
@@ -21,12 +21,18 @@ def listed(name):
     return {line.split("\t")[0] for line in lines if not line.startswith("#")}
 
 
-@pytest.mark.parametrize("client", CLIENTS)
-def test_inside_the_envelope(client, tmp_path):
-    sim(*CLIENTS[client], env={"AGXKIT_SIM_FEATURES": str(tmp_path / "features")})
-    used = set((tmp_path / "features").read_text().splitlines())
+def assert_inside(features):
+    used = set(features.read_text().splitlines())
     assert "stop" in used
     assert sorted(used - listed("envelope.txt") - listed("envelope-exceptions.txt")) == []
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_inside_the_envelope_with_soft_faults(client, tmp_path):
+    """The other tests of these clients run with hard faults."""
+    agxkit("sim", "--strict", "--soft-faults", "--", *CLIENTS[client],
+           env={"AGXKIT_SIM_FEATURES": str(tmp_path / "features")})
+    assert_inside(tmp_path / "features")
 
 
 def test_each_exception_is_needed():

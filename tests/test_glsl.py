@@ -156,12 +156,56 @@ probe all rgba 0.090 0.090 0.090 0.5
     assert registers("mediump") < registers("highp") * 0.75
 
 
+def test_mediump_integers_take_fewer_registers(tmp_path):
+    """The built-ins that give lowp results still see all 32 bits of their arguments."""
+    def registers(precision):
+        script = tmp_path / f"{precision}.shader_test"
+        script.write_text(f"""[require]
+GL ES >= 3.1
+GLSL ES >= 3.10
+[compute shader]
+#version 310 es
+precision {precision} int;
+layout(local_size_x = 1) in;
+layout(std430, binding = 0) buffer Data {{ highp int given, word, sum, bits; }};
+void main() {{
+    int start = given;
+    ivec4 a = start * ivec4(1, 2, 3, 4), b = start - ivec4(9, 8, 7, 6), c = a ^ b, d = -a;
+    for (int i = 0; i < start; i++) {{ a += b * 2; b = max(b - c, d); c = (c + d) >> 1; d -= a; }}
+    a += b + c + d;
+    sum = a.x + a.y * 2 - a.z - a.w;
+    bits = bitCount(word) + findMSB(uint(word)) * 100 + findLSB(word);
+}}
+[test]
+ssbo 0 16
+ssbo 0 subdata int 0 3
+ssbo 0 subdata int 4 -65536
+compute 1 1 1
+memory barrier GL_ALL_BARRIER_BITS
+probe ssbo int 0 8 == {total}
+probe ssbo int 0 12 == 3132
+""")
+        run_scripts(script)
+        return last_stage(script)["half_registers"]
+
+    total = 0
+    for lane, weight in enumerate([1, 2, -1, -1]):
+        a, b = 3 * (lane + 1), 3 - (9 - lane)
+        c, d = a ^ b, -a
+        for _ in range(3):
+            a += b * 2
+            b = max(b - c, d)
+            c = (c + d) >> 1
+            d -= a
+        total += weight * (a + b + c + d)
+    assert registers("mediump") < registers("highp") * 0.75
+
+
 @pytest.mark.parametrize("declaration, statement, need", [
     ("uniform double d;", "c = vec4(d);", "fp64"),
-    ("uniform sampler2D s;", "c = textureGather(s, v.xy);", "textureGather"),
-    ("uniform sampler2D s;", "c = textureGrad(s, v.xy, v.zw, v.zw);", "gradients"),
+    ("uniform sampler2D s;", "c = textureQueryLod(s, v.xy).xyxy;", "textureQueryLod"),
+    ("uniform samplerCube s;", "c = textureGrad(s, v.xyz, v.yzw, v.zwx);", "gradients"),
     ("layout(rgba8) uniform image2D s;", "c = imageLoad(s, ivec2(v));", "storage images"),
-    ("", "c = interpolateAtCentroid(v);", "interpolateAt"),
 ])
 def test_what_is_missing_is_named(tmp_path, declaration, statement, need):
     source = tmp_path / "shader.frag"

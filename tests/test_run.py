@@ -176,7 +176,7 @@ def test_the_status_of_several_scripts(script, names, status):
     ("[require]\nGL_ARB_gpu_shader_fp64", "GL_ARB_gpu_shader_fp64"),
     ("[require]\nINT GL_MAX_PATCH_VERTICES >= 33", "GL_MAX_PATCH_VERTICES >= 33"),
     ("[require]\n[fragment program]", "[fragment program]"),
-    (STRIPES + "texture shadow2D 0 (8, 8)", "texture shadow2D"),
+    (STRIPES + "texture integer 0 (8, 8) (1, 2) GL_R32I", "texture integer"),
     (STRIPES + "enable GL_STENCIL_TEST", "GL_STENCIL_TEST"),
     (STRIPES.replace("float left;\nvoid main() { gl", "float left; uniform double d;\n"
                      "void main() { gl_PointSize = float(d); gl"), ":25: the compiler"),

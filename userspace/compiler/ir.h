@@ -20,7 +20,8 @@ enum ir_instr_flags {
 	IR_RELAXED = 1 << 3,  /* mediump: may be computed in 16 bits */
 	IR_NO_WRAP = 1 << 4,  /* on U2U: the sums and products that made its source fit 32 bits */
 	IR_UNIFORM = 1 << 5,  /* on SHUFFLE: every lane names the same lane */
-	IR_SIGNED = 1 << 6,   /* on a global access: its index is signed */
+	IR_SIGNED = 1 << 6,   /* on a global access, of its index; with IR_SHORT, of the result */
+	IR_SHORT = 1 << 7,    /* mediump: an integer result of which only 16 bits need be kept */
 };
 
 struct ir_instr {

@@ -135,7 +135,7 @@ enum ir_op_flags {
 	/* These take (array element?) and .base, an index into info.resources. */                 \
 	X(BUFFER_ADDRESS, buffer_address, IR_PURE) /* 64-bit */                                    \
 	X(BUFFER_SIZE, buffer_size, IR_PURE)       /* in bytes */                                  \
-	/* (array element?, level) .mode = 0 width, 1 height, 2 depth or layers, 3 levels */       \
+	/* (array element?) .mode = enum ir_tex_size, of the first level */                        \
 	X(TEXTURE_SIZE, texture_size, IR_PURE)                                                     \
 	/* As TEXTURE, but .base is a resource and src[4] its array element, if any. */            \
 	X(SAMPLE, sample, IR_READS)                                                                \
@@ -183,6 +183,7 @@ enum ir_op_flags {
 	 * .range are the texture and sampler state registers, .mode an enum ir_tex_mode and       \
 	 * .format an enum ir_tex_dim. The layer is the last coordinate. Coordinates and lod are   \
 	 * floats, or integers in a fetch. `offset` is a vector of integers from -8 to 7.          \
+	 * A gather takes channel .mask of four texels. The layer must be within the texture.      \
 	 */                                                                                        \
 	X(TEXTURE, texture, IR_READS)                                                              \
 	/*                                                                                         \
@@ -311,8 +312,18 @@ enum ir_tex_mode {
 	IR_TEX_BIAS,
 	IR_TEX_LOD,
 	IR_TEX_FETCH,
+	IR_TEX_GRADIENT, /* `lod` is du/dx, du/dy, dv/dx, dv/dy */
+	IR_TEX_GATHER,
 };
 
+enum ir_tex_size {
+	IR_SIZE_WIDTH,
+	IR_SIZE_HEIGHT,
+	IR_SIZE_LAYERS, /* or depth */
+	IR_SIZE_LEVELS,
+};
+
+/* 1D textures are 2D ones of one row. */
 enum ir_tex_dim {
 	IR_DIM_2D,
 	IR_DIM_2D_ARRAY,

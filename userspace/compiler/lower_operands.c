@@ -48,7 +48,7 @@ static ir_value lower_texture(struct ir_builder *b, struct ir_instr *instr)
 			(ir_value[]){ ir_extract(b, src[0], 0), ir_extract(b, src[0], 1), layer },
 			3);
 	}
-	if (src[1])
+	if (src[1] && instr->mode != IR_TEX_GRADIENT)
 		src[1] = ir_convert(b, fetch ? IR_U2U : IR_F2F, src[1], 16);
 	if (src[3])
 		src[3] = pack_offset(b, src[3]);

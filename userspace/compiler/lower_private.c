@@ -168,7 +168,13 @@ static ir_value access_variables(struct ir_builder *b, struct ir_instr *instr,
 
 static ir_value access_scratch(struct ir_builder *b, struct ir_instr *instr)
 {
-	ir_value offset_B = instr->src[0], stored = instr->src[1];
+	ir_value stored = instr->src[1];
+	unsigned element_B = size_B(instr->bits ?: stored->bits);
+
+	/* An index out of bounds must not reach another lane's stack. */
+	ir_value offset_B =
+		ir_alu_imm(b, IR_UMIN, instr->src[0],
+			   (MAX(b->shader->scratch_size_B / element_B, 1) - 1) * element_B);
 
 	if (stored) {
 		ir_emit(b, IR_STORE_SCRATCH,

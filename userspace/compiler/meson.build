@@ -47,6 +47,7 @@ compiler_sources = files(
   'spirv/glsl450.c',
   'spirv/image.c',
   'spirv/instruction.c',
+  'spirv/interpolate.c',
   'spirv/math.c',
   'spirv/memory.c',
   'spirv/module.c',

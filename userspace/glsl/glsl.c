@@ -6,7 +6,6 @@
 #include <stdio.h>
 
 #include "glsl/private.h"
-#include "glsl/token.h"
 
 #define MESSAGES GLSLANG_MSG_SPV_RULES_BIT
 #define ERROR_MARK "ERROR: "
@@ -23,26 +22,9 @@ static const glslang_stage_t glslang_stages[IR_STAGE_COUNT] = {
 	[IR_STAGE_COMPUTE] = GLSLANG_STAGE_COMPUTE,
 };
 
-/* Valid GLSL that glslang or SPIR-V refuses, or a built-in of the compatibility profile. */
-static bool is_our_lack(const char *message)
-{
-	static const char *const stems[] = {
-		"gl_Back",   "gl_ClipPlane", "gl_DepthRange", "gl_Eye",    "gl_Fog",    "gl_Front",
-		"gl_Light",  "gl_Model",     "gl_MultiTex",   "gl_Normal", "gl_Object", "gl_Point'",
-		"gl_Projec", "gl_Secondary", "gl_Texture",    "shadow1D",  "shadow2D",  "texture1D",
-		"texture2D", "texture3D",    "textureCube",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(stems); i++) {
-		if (*message == '\'' && !strncmp(message + 1, stems[i], strlen(stems[i])))
-			return true;
-	}
-	return strstr(message, "when generating SPIR-V") || strstr(message, "from ' temp block") ||
-	       strstr(message, "sizes match across all geometry shaders");
-}
-
 /* The first error of a log. One with no line is put at the start of the source. */
-static bool report(const struct glsl_source *source, const char *log, struct error *error)
+static bool report(const struct glsl_source *sources, size_t count,
+		   const struct glsl_source *source, const char *log, struct error *error)
 {
 	const char *start = strstr(log, ERROR_MARK);
 	unsigned long line = source->first_line;
@@ -57,14 +39,20 @@ static bool report(const struct glsl_source *source, const char *log, struct err
 	int length = strcspn(start, "\n");
 
 	/* A link error goes on to the next line when its first ends in a colon. */
-	if (length && start[length - 1] == ':' && start[length])
+	if (length > 1 && memchr(start + length - 2, ':', 2) && start[length])
 		length += 1 + strcspn(start + length + 1, "\n");
 
 	char *message = xasprintf("%.*s", length, start);
 
 	*strchrnul(message, '\n') = strchr(message, '\n') ? ' ' : '\0';
-	error_set(error, is_our_lack(message) ? ERROR_UNSUPPORTED : ERROR_INPUT, "%s:%lu: %s",
-		  source->path, line, message);
+
+	const char *need = glsl_lack(sources, count, source->stage, message);
+
+	if (need)
+		error_set(error, ERROR_UNSUPPORTED, "%s:%lu: %s (needs %s)", source->path, line,
+			  message, need);
+	else
+		error_set(error, ERROR_INPUT, "%s:%lu: %s", source->path, line, message);
 	free(message);
 	return false;
 }
@@ -107,13 +95,15 @@ static glslang_shader_t *parse(const struct glsl_source *sources, size_t count, 
 	/* These only stop the parser from asking for locations and bindings: nothing maps them. */
 	glslang_shader_set_options(shader, GLSLANG_SHADER_AUTO_MAP_BINDINGS |
 						   GLSLANG_SHADER_AUTO_MAP_LOCATIONS);
-	bool ok = glslang_shader_preprocess(shader, &input) ||
-		  report(&sources[index], glslang_shader_get_info_log(shader), error);
+	bool ok =
+		glslang_shader_preprocess(shader, &input) ||
+		report(sources, count, &sources[index], glslang_shader_get_info_log(shader), error);
 
 	ok = ok &&
 	     check_depth(&sources[index], glslang_shader_get_preprocessed_code(shader), error);
-	ok = ok && (glslang_shader_parse(shader, &input) ||
-		    report(&sources[index], glslang_shader_get_info_log(shader), error));
+	ok = ok &&
+	     (glslang_shader_parse(shader, &input) ||
+	      report(sources, count, &sources[index], glslang_shader_get_info_log(shader), error));
 	if (!ok) {
 		glslang_shader_delete(shader);
 		shader = NULL;
@@ -135,19 +125,23 @@ static const struct glsl_source *first_of_stage(const struct glsl_source *source
 static bool compile_stage(const struct glsl_source *sources, size_t count, enum ir_stage stage,
 			  struct glsl_program *program, struct error *error)
 {
+	const struct glsl_source *first = first_of_stage(sources, count, stage);
 	glslang_program_t *linked = glslang_program_create();
 	VEC(glslang_shader_t *) shaders = { 0 };
-	bool ok = true;
+	bool ok = true, has_local_size = false;
 
 	for (size_t i = 0; ok && i < count; i++) {
 		glslang_shader_t *shader = NULL;
 
+		has_local_size |= strstr(sources[i].text, "local_size_") != NULL;
 		if (sources[i].stage == stage && (ok = (shader = parse(sources, count, i, error))))
 			glslang_program_add_shader(linked, *vec_push(&shaders, shader));
 	}
 	if (ok && !glslang_program_link(linked, MESSAGES))
-		ok = report(first_of_stage(sources, count, stage),
-			    glslang_program_get_info_log(linked), error);
+		ok = report(sources, count, first, glslang_program_get_info_log(linked), error);
+	if (ok && stage == IR_STAGE_COMPUTE && !has_local_size)
+		ok = error_set(error, ERROR_INPUT, "%s:%u: no compute shader gives a local_size",
+			       first->path, first->first_line);
 	if (ok) {
 		glslang_program_SPIRV_generate_with_options(
 			linked, glslang_stages[stage],
@@ -155,6 +149,12 @@ static bool compile_stage(const struct glsl_source *sources, size_t count, enum 
 		program->spirv[stage].count = glslang_program_SPIRV_get_size(linked);
 		vec_reserve(&program->spirv[stage], program->spirv[stage].count);
 		glslang_program_SPIRV_get(linked, program->spirv[stage].items);
+		if (glsl_indexes_after_call(program->spirv[stage].items,
+					    program->spirv[stage].count))
+			ok = error_set(
+				error, ERROR_UNSUPPORTED,
+				"%s:%u: needs out arguments that are both converted and indexed by a variable",
+				first->path, first->first_line);
 	}
 
 	glslang_program_delete(linked);

@@ -11,6 +11,8 @@
 #define GLSL_CLIP_PLANES "legacy_ClipPlanes" /* turn gl_ClipVertex into clip distances */
 #define GLSL_MAX_CLIP_PLANES 8
 
+#define GLSL_UNMATCHED_INPUT "no earlier stage writes input" /* in an error's text */
+
 struct glsl_source {
 	enum ir_stage stage;
 	const char *text;
@@ -33,6 +35,9 @@ struct glsl_program {
 bool glsl_compile(const struct glsl_source *sources, size_t count, struct glsl_program *program,
 		  struct error *error);
 void glsl_program_free(struct glsl_program *program);
+
+/* Names rules of linking that apply to these sources and that nothing here checks, or is NULL. */
+const char *glsl_unchecked_rules(const struct glsl_source *sources, size_t count);
 
 /* Checks a module that came from a user against the SPIR-V specification. */
 bool spirv_validate(const uint32_t *words, size_t word_count, struct error *error);

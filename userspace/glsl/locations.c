@@ -262,7 +262,7 @@ static bool link_input(uint64_t taken[2], const variables *outputs, struct varia
 		return true;
 	}
 	return !used || input->is_explicit ||
-	       error_set(error, ERROR_INPUT, "no earlier stage writes input '%s'", input->name);
+	       error_set(error, ERROR_INPUT, GLSL_UNMATCHED_INPUT " '%s'", input->name);
 }
 
 /* Either module may be NULL, at the ends of the pipeline. */

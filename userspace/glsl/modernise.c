@@ -7,7 +7,6 @@
 #include <stdio.h>
 
 #include "glsl/private.h"
-#include "glsl/token.h"
 
 #define VS BIT(IR_STAGE_VERTEX)
 #define FS BIT(IR_STAGE_FRAGMENT)
@@ -15,6 +14,25 @@
 
 #define PROJECTION "uniform mat4 " GLSL_PROJECTION " = mat4(1);"
 #define VERTEX "in vec4 piglit_vertex;"
+
+#define COUNTER(op)                                                                                \
+	{                                                                                          \
+		"atomicCounter" op "ARB", "atomicCounter" op, ANY,                                 \
+		{                                                                                  \
+			0                                                                          \
+		}                                                                                  \
+	}
+#define SAMPLER(shape, old, new)                                                                   \
+	{                                                                                          \
+		"texture" shape old, "texture" new, ANY,                                           \
+		{                                                                                  \
+			0                                                                          \
+		}                                                                                  \
+	}
+#define SAMPLERS(shape)                                                                            \
+	SAMPLER(shape, "", ""), SAMPLER(shape, "Lod", "Lod"), SAMPLER(shape, "Proj", "Proj"),      \
+		SAMPLER(shape, "ProjLod", "ProjLod"), SAMPLER(shape, "GradARB", "Grad"),           \
+		SAMPLER(shape, "ProjGradARB", "ProjGrad")
 
 /* Declarations are made once, however many names need them. */
 static const struct rename {
@@ -34,9 +52,23 @@ static const struct rename {
 	{ "gl_ProjectionMatrix", GLSL_PROJECTION, ANY, { PROJECTION } },
 	{ "gl_ModelViewProjectionMatrix", GLSL_PROJECTION, ANY, { PROJECTION } },
 	{ "ftransform", "legacy_transform", VS, { PROJECTION, VERTEX } },
-	{ "texture2D", "texture", ANY, { 0 } },
-	{ "texture2DLod", "textureLod", ANY, { 0 } },
-	{ "texture2DProj", "textureProj", ANY, { 0 } },
+	{ "gl_InstanceIDARB", "gl_InstanceID", VS, { 0 } },
+	COUNTER("Add"),
+	COUNTER("Subtract"),
+	COUNTER("Min"),
+	COUNTER("Max"),
+	COUNTER("And"),
+	COUNTER("Or"),
+	COUNTER("Xor"),
+	COUNTER("Exchange"),
+	COUNTER("CompSwap"),
+	SAMPLERS("1D"),
+	SAMPLERS("2D"),
+	SAMPLERS("3D"),
+	SAMPLERS("Cube"),
+	SAMPLERS("2DRect"),
+	SAMPLERS("1DArray"),
+	SAMPLERS("2DArray"),
 };
 
 /* Words that were free for shaders to use before a version, or an extension, took them. */
@@ -75,6 +107,8 @@ struct rewrite {
 	bool is_last;      /* before the rasteriser */
 	uint32_t varyings; /* that any stage uses */
 	char inputs[VARYING_COUNT][NAME_MAX_B], outputs[VARYING_COUNT][NAME_MAX_B];
+
+	const char *interpolation[VARYING_COUNT];
 
 	tokens tokens;
 	unsigned version;
@@ -136,6 +170,16 @@ static struct token *drop_declaration(struct rewrite *rewrite, struct token *tok
 	}
 	token->replacement = "";
 	return token;
+}
+
+/* Of a name declared as in `flat in vec4 gl_Color`. */
+static const char *interpolation_before(const struct rewrite *rewrite, const struct token *name)
+{
+	if (name - rewrite->tokens.items < 3 || rewrite->stage != IR_STAGE_FRAGMENT)
+		return NULL;
+	return token_is(name - 3, "flat")          ? "flat " :
+	       token_is(name - 3, "noperspective") ? "noperspective " :
+						     NULL;
 }
 
 static void rewrite_directive(struct rewrite *rewrite, struct token *token)
@@ -239,6 +283,8 @@ static void rewrite_tokens(struct rewrite *rewrite, const char *text)
 		bool declared = token > rewrite->tokens.items && token_is(token - 1, "vec4");
 
 		rewrite->has_main |= token_is(token, "main");
+		if (varying >= 0 && declared)
+			rewrite->interpolation[varying] = interpolation_before(rewrite, token);
 		if (token_is(token, "#"))
 			rewrite_directive(rewrite, token);
 		else if ((varying >= 0 && declared) ||
@@ -271,8 +317,9 @@ static void print_prologue(FILE *out, const struct rewrite *rewrite)
 
 	foreach_bit(i, rewrite->varyings) {
 		if (stage != IR_STAGE_VERTEX)
-			fprintf(out, "in vec4 %s%s%s;", rewrite->inputs[i],
-				stage == IR_STAGE_FRAGMENT ? "" : "[]", varyings[i].array);
+			fprintf(out, "%sin vec4 %s%s%s;", rewrite->interpolation[i] ?: "",
+				rewrite->inputs[i], stage == IR_STAGE_FRAGMENT ? "" : "[]",
+				varyings[i].array);
 		if (stage != IR_STAGE_FRAGMENT)
 			fprintf(out, "out vec4 %s%s%s;", rewrite->outputs[i],
 				stage == IR_STAGE_TESS_CONTROL ? "[]" : "", varyings[i].array);
@@ -325,6 +372,11 @@ char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t ind
 	}
 	rewrite_tokens(&rewrite, source->text);
 
+	glsl_strings made = { 0 };
+
+	glsl_repair(&rewrite.tokens, rewrite.es ? UINT32_MAX : rewrite.version, &made);
+	declare(&rewrite, *vec_push(&made, glsl_shared_layout(sources, count, index)));
+
 	char *body = tokens_write(&rewrite.tokens, source->text), *result;
 	size_t size_B;
 	FILE *out = open_memstream(&result, &size_B);
@@ -339,6 +391,9 @@ char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t ind
 		abort();
 
 	free(body);
+	vec_foreach(string, &made)
+		free(*string);
+	vec_free(&made);
 	vec_free(&rewrite.tokens);
 	vec_free(&rewrite.declarations);
 	return result;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "glsl/glsl.h"
+#include "glsl/token.h"
 
 /* Gives sources[index] in the one dialect that glslang turns into SPIR-V, with its line numbers. */
 char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t index);
@@ -12,3 +13,18 @@ const char *glsl_fixed_fragment(const struct glsl_source *sources, size_t count)
 /* On failure, *culprit is the stage to blame. */
 bool glsl_assign_locations(struct glsl_program *program, enum ir_stage *culprit,
 			   struct error *error);
+
+typedef VEC(char *) glsl_strings;
+
+/* Replaces tokens. The caller frees what is added to `made`, after writing them. */
+void glsl_repair(tokens *list, unsigned version, glsl_strings *made);
+
+/* Another source's declaration of the size of the stage's arrays, or NULL. The caller frees it. */
+char *glsl_shared_layout(const struct glsl_source *sources, size_t count, size_t index);
+
+/* What a stage needs of us, if that and no mistake is the cause of glslang's message. Or NULL. */
+const char *glsl_lack(const struct glsl_source *sources, size_t count, enum ir_stage stage,
+		      const char *message);
+
+/* Whether a converted `out` argument has an index that is not constant. */
+bool glsl_indexes_after_call(const uint32_t *words, size_t count);

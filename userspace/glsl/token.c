@@ -42,7 +42,8 @@ tokens tokens_read(const char *text)
 
 bool token_is(const struct token *token, const char *word)
 {
-	return !strncmp(token->text, word, token->length) && !word[token->length];
+	return *token->text == *word && !strncmp(token->text, word, token->length) &&
+	       !word[token->length];
 }
 
 char *tokens_write(const tokens *list, const char *text)

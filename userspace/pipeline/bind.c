@@ -33,7 +33,7 @@ static const struct pipe_slice *find_buffer(const struct bind_sources *sources,
 		[IR_RESOURCE_TEXTURE] = NULL,
 	};
 	const struct pipe_slice *table = tables[resource->kind];
-	unsigned binding = resource->binding + push->element;
+	unsigned binding = program_binding(sources->program, resource, push->element);
 
 	if (!table || binding >= PIPE_MAX_BINDINGS || !table[binding].buffer)
 		error_set(error, ERROR_INPUT, "no buffer is bound for %s, at binding %u",
@@ -48,16 +48,28 @@ static const struct pipe_slice *find_buffer(const struct bind_sources *sources,
 	return NULL;
 }
 
-static const struct pipe_texture *find_texture(const struct bind_sources *sources,
-					       const struct push *push, struct error *error)
+static const struct pipe_texture *bound_texture(const struct bind_sources *sources,
+						const struct push *push)
 {
-	const struct ir_resource *resource = push_resource(sources, push);
-	unsigned binding = resource->binding + push->element;
+	unsigned binding =
+		program_binding(sources->program, push_resource(sources, push), push->element);
 
-	if (binding < PIPE_MAX_TEXTURES && sources->bindings->textures[binding].image)
-		return &sources->bindings->textures[binding];
-	error_set(error, ERROR_INPUT, "no texture is bound for %s, at binding %u", resource->name,
-		  binding);
+	return binding < PIPE_MAX_TEXTURES && sources->bindings->textures[binding].image ?
+		       &sources->bindings->textures[binding] :
+		       NULL;
+}
+
+static const struct pipe_texture *find_texture(const struct bind_sources *sources,
+					       const struct used_texture *used, struct error *error)
+{
+	const struct ir_resource *resource = push_resource(sources, &used->source);
+	const struct pipe_texture *texture = bound_texture(sources, &used->source);
+
+	if (texture && image_is_sampled_as(texture->image, used->dim))
+		return texture;
+	error_set(error, ERROR_INPUT, "no texture%s is bound for %s, at binding %u",
+		  texture ? " of the right shape" : "", resource->name,
+		  program_binding(sources->program, resource, used->source.element));
 	return NULL;
 }
 
@@ -118,13 +130,9 @@ static bool push_value(struct pipe_context *context, const struct bind_sources *
 		*value = push->kind == PUSH_BUFFER ? slice->buffer->va + slice->offset_B :
 						     slice_size_B(slice);
 		break;
-	case PUSH_TEXTURE_WIDTH:
-	case PUSH_TEXTURE_HEIGHT:
-		texture = find_texture(sources, push, error);
-		if (!texture)
-			return false;
-		*value = push->kind == PUSH_TEXTURE_WIDTH ? texture->image->width_px :
-							    texture->image->height_px;
+	case PUSH_TEXTURE_WIDTH ... PUSH_TEXTURE_LEVELS:
+		texture = bound_texture(sources, push);
+		*value = texture ? texture_size(texture, push->kind - PUSH_TEXTURE_WIDTH) : 0;
 		break;
 	case PUSH_ATTRIBUTE:
 	case PUSH_ATTRIBUTE_STRIDE:
@@ -212,7 +220,7 @@ static bool bind_textures(struct pipe_context *context, const struct hardware_sh
 	push_sampler(&cursor, &(struct pipe_texture){ .sampler = fetch_sampler }, usc->has_borders);
 	for (unsigned i = 0; i < count; i++) {
 		g13_texture_pack((struct g13_texture_packed *)textures.map + i,
-				 image_texture(bound[i]->image, false));
+				 texture_descriptor(bound[i], shader->textures.items[i].dim));
 		push_sampler(&cursor, bound[i], usc->has_borders);
 	}
 	usc->textures = textures.va;

@@ -130,6 +130,12 @@ bool build_vertex(struct variant *variant, const struct stage_set *set, struct e
 		l.sysvals[IR_SYSVAL_BASE_INSTANCE] = load_draw_value(b, base_instance);
 		lowering_append(&l, set->stages[IR_STAGE_VERTEX], set->rasterised_slots);
 	}
+	for (unsigned i = 0; i < set->cull_distances; i++) {
+		ir_value distance = output_word(&l, IR_SLOT_CULL_DISTANCE * SLOT_WORDS + i);
+
+		l.collected[SURVIVES_SLOT * SLOT_WORDS + i] = ir_select(
+			b, ir_flt(b, distance, ir_float(b, 0)), ir_float(b, 0), ir_float(b, 1));
+	}
 	store_outputs(&l, variant);
 	return lowering_finish(&l, set->vm, CMD_SHADER_VERTEX, NULL, error);
 }

@@ -92,6 +92,15 @@ uint64_t image_upload_texture(struct cmd_pool *pool, const struct pipe_image *im
 uint64_t image_upload_pbe(struct cmd_pool *pool, const struct pipe_image *image);
 struct g13_texture image_texture(const struct pipe_image *image, bool layered);
 
+/* tiling.c: one level of 32-bit texels, in the GPU's own order. */
+uint64_t tiled_size_B(unsigned width_px, unsigned height_px);
+size_t tiled_texel(unsigned width_px, unsigned height_px, unsigned x, unsigned y);
+
+/* texture.c */
+bool image_is_sampled_as(const struct pipe_image *image, enum ir_tex_dim dim);
+struct g13_texture texture_descriptor(const struct pipe_texture *texture, enum ir_tex_dim dim);
+unsigned texture_size(const struct pipe_texture *texture, enum ir_tex_size which);
+
 /* The sampler that fetches use: out of bounds, they give zeros. */
 extern const struct g13_sampler fetch_sampler;
 

@@ -43,3 +43,29 @@ struct ir_shader *generate_copy(uint64_t slots)
 	ir_gather(shader);
 	return shader;
 }
+
+/* A primitive is culled if one such word is 0 at all its vertices, and so all over its plane. */
+struct ir_shader *generate_culling(const struct ir_shader *fragment, unsigned distances)
+{
+	struct ir_shader *shader = fragment ? ir_shader_clone(fragment) :
+					      ir_shader_create(IR_STAGE_FRAGMENT, "culling");
+	struct ir_builder start = ir_at_start(shader), *b = &start;
+	ir_value least = ir_float(b, 1);
+
+	for (unsigned i = 0; i < distances; i++) {
+		ir_value here = ir_emit(b, IR_LOAD_INPUT, .bits = 32, .mode = IR_INTERP_LINEAR,
+					.base = SURVIVES_SLOT * SLOT_WORDS + i);
+		ir_value slope =
+			ir_fadd(b, ir_fabs(b, ir_emit(b, IR_DDX, .bits = 32, .src = { here })),
+				ir_fabs(b, ir_emit(b, IR_DDY, .bits = 32, .src = { here })));
+
+		least = ir_fmin(b, least, ir_fadd(b, ir_fabs(b, here), slope));
+	}
+
+	struct ir_instr *culled = ir_if(b, ir_feq(b, least, ir_float(b, 0)));
+
+	ir_emit(b, IR_DISCARD);
+	ir_end(b, culled);
+	ir_gather(shader);
+	return shader;
+}

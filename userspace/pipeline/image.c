@@ -3,8 +3,6 @@
 #include "pipeline/context.h"
 
 #define CACHE_LINE_B 128
-#define DEPTH_TILE_PX 64
-#define MAX_LOD_64THS (14 * 64)
 
 static const struct {
 	unsigned texel_B;
@@ -13,10 +11,11 @@ static const struct {
 } formats[] = {
 	[PIPE_RGBA8] = { 4, G13_CHANNELS_R8G8B8A8, G13_CHANNEL_TYPE_UNORM },
 	[PIPE_RGBA32F] = { 16, G13_CHANNELS_R32G32B32A32, G13_CHANNEL_TYPE_FLOAT },
+	[PIPE_R32F] = { 4, G13_CHANNELS_R32, G13_CHANNEL_TYPE_FLOAT },
 };
 
 const struct g13_sampler fetch_sampler = {
-	.max_lod_64ths = MAX_LOD_64THS,
+	.max_lod_64ths = PIPE_MAX_LOD_64THS,
 	.mip_filter = G13_MIP_FILTER_NEAREST,
 	.wrap_s = G13_WRAP_CLAMP_TO_BORDER,
 	.wrap_t = G13_WRAP_CLAMP_TO_BORDER,
@@ -29,19 +28,72 @@ static uint8_t *image_row(const struct pipe_image *image, unsigned layer, unsign
 	       (size_t)y * image->stride_B;
 }
 
+static bool check_size(const struct pipe_image *image, struct error *error)
+{
+	return (image->width_px - 1 < PIPE_MAX_IMAGE_PX &&
+		image->height_px - 1 < PIPE_MAX_IMAGE_PX && image->layers - 1 < PIPE_MAX_LAYERS) ||
+	       error_set(error, ERROR_INPUT,
+			 "an image of %ux%u with %u layers: sides go from 1 to %u, layers to %u",
+			 image->width_px, image->height_px, image->layers, PIPE_MAX_IMAGE_PX,
+			 PIPE_MAX_LAYERS);
+}
+
+unsigned pipe_image_levels(const struct pipe_image *image)
+{
+	return image->mipmapped ? g13_log2(MAX(image->width_px, image->height_px)) + 1 : 1;
+}
+
+static uint64_t level_offset_B(const struct pipe_image *image, unsigned level)
+{
+	uint64_t offset_B = 0;
+
+	for (unsigned l = 0; l < level; l++)
+		offset_B += ALIGN_UP(
+			tiled_size_B(minify(image->width_px, l), minify(image->height_px, l)),
+			CACHE_LINE_B);
+	return offset_B;
+}
+
+bool pipe_tiled_image_create(struct pipe_context *context, struct pipe_image *image,
+			     struct error *error)
+{
+	bool powers_of_two =
+		__builtin_popcount(image->width_px) + __builtin_popcount(image->height_px) == 2;
+
+	if (!check_size(image, error))
+		return false;
+	if (formats[image->format].texel_B != sizeof(uint32_t) ||
+	    (image->mipmapped && (image->dim != IR_DIM_2D || !powers_of_two)))
+		return error_set(error, ERROR_UNSUPPORTED,
+				 "needs a tiled image of this format or size");
+	image->tiled = true;
+	image->layer_stride_B = level_offset_B(image, pipe_image_levels(image));
+	image->memory =
+		pipe_buffer_create(context, NULL, image->layer_stride_B * image->layers, error);
+	return image->memory;
+}
+
+void *pipe_image_texel(const struct pipe_image *image, unsigned level, unsigned layer, unsigned x,
+		       unsigned y)
+{
+	if (!image->tiled)
+		return image_row(image, layer, y) + (size_t)x * formats[image->format].texel_B;
+	return image_row(image, layer, 0) + level_offset_B(image, level) +
+	       sizeof(uint32_t) * tiled_texel(minify(image->width_px, level),
+					      minify(image->height_px, level), x, y);
+}
+
 bool pipe_image_create(struct pipe_context *context, struct pipe_image *image,
 		       enum pipe_format format, unsigned width_px, unsigned height_px,
 		       unsigned layers, const void *texels, struct error *error)
 {
 	size_t row_B = (size_t)width_px * formats[format].texel_B;
 
-	*image = (struct pipe_image){ NULL, format, width_px, height_px, layers, 0, 0 };
-	if (width_px - 1 >= PIPE_MAX_IMAGE_PX || height_px - 1 >= PIPE_MAX_IMAGE_PX ||
-	    layers - 1 >= PIPE_MAX_LAYERS)
-		return error_set(
-			error, ERROR_INPUT,
-			"an image of %ux%u with %u layers: sides go from 1 to %u, layers to %u",
-			width_px, height_px, layers, PIPE_MAX_IMAGE_PX, PIPE_MAX_LAYERS);
+	*image = (struct pipe_image){
+		.format = format, .width_px = width_px, .height_px = height_px, .layers = layers
+	};
+	if (!check_size(image, error))
+		return false;
 
 	image->stride_B = ALIGN_UP(row_B, CACHE_LINE_B);
 	image->layer_stride_B = (uint64_t)image->stride_B * height_px;
@@ -82,36 +134,10 @@ uint64_t image_upload_pbe(struct cmd_pool *pool, const struct pipe_image *image)
 	return ptr.va;
 }
 
-static unsigned power_of_two_from(unsigned n)
-{
-	return n > 1 ? 2u << g13_log2(n - 1) : 1;
-}
-
-/* Depth is in square tiles, row by row, each in Morton order. Small images have small tiles. */
-static unsigned depth_tile_px(const struct pipe_image *image)
-{
-	return MIN(power_of_two_from(MIN(image->width_px, image->height_px)), DEPTH_TILE_PX);
-}
-
 uint64_t target_depth_layer_B(const struct pipe_target *target)
 {
-	uint64_t width = target->colour.width_px, height = target->colour.height_px;
-	uint64_t texels = MIN(width, height) < DEPTH_TILE_PX ?
-				  (uint64_t)power_of_two_from(width) * power_of_two_from(height) :
-				  ALIGN_UP(width, DEPTH_TILE_PX) * ALIGN_UP(height, DEPTH_TILE_PX);
-
-	return ALIGN_UP(texels * sizeof(float), GPU_PAGE_B);
-}
-
-static size_t depth_texel(const struct pipe_image *image, unsigned x, unsigned y)
-{
-	unsigned tile_px = depth_tile_px(image);
-	size_t tile = y / tile_px * DIV_ROUND_UP(image->width_px, tile_px) + x / tile_px;
-	size_t index = tile * tile_px * tile_px;
-
-	for (unsigned bit = 1; bit < tile_px; bit *= 2)
-		index += (x & bit) * bit + (y & bit) * bit * 2;
-	return index;
+	return ALIGN_UP(tiled_size_B(target->colour.width_px, target->colour.height_px),
+			GPU_PAGE_B);
 }
 
 bool pipe_target_create(struct pipe_context *context, struct pipe_target *target, unsigned width_px,
@@ -166,7 +192,8 @@ bool pipe_read_depth(struct pipe_context *context, const struct pipe_target *tar
 
 	for (unsigned y = 0; y < target->colour.height_px; y++) {
 		for (unsigned x = 0; x < target->colour.width_px; x++)
-			*depth++ = texels[depth_texel(&target->colour, x, y)];
+			*depth++ = texels[tiled_texel(target->colour.width_px,
+						      target->colour.height_px, x, y)];
 	}
 	return true;
 }

@@ -26,6 +26,10 @@ enum {
 	VARYING_Z,
 };
 
+/* Slots that no stage has. Word i is 1 at a vertex whose cull distance i is not negative, else 0.
+ */
+#define SURVIVES_SLOT (IR_SLOT_SAMPLE_MASK + 1)
+
 /* Vertices, or a patch's own variables, in memory. */
 struct records {
 	uint64_t slots;
@@ -99,6 +103,9 @@ struct ir_shader *generate_default_control(uint64_t slots, unsigned vertices);
 /* Copies one vertex's record to its outputs. */
 struct ir_shader *generate_copy(uint64_t slots);
 
+/* A fragment shader, which may be NULL, with the test of the cull distances ahead of it. */
+struct ir_shader *generate_culling(const struct ir_shader *fragment, unsigned distances);
+
 struct passthrough {
 	enum pipe_topology topology;
 	uint64_t slots;
@@ -115,6 +122,7 @@ struct stage_set {
 	struct gpu_vm *vm;
 	uint64_t rasterised_slots; /* what the rasteriser and the FS need of the last stage */
 	uint64_t flat_slots;
+	unsigned cull_distances;
 	uint64_t control_slots, patch_slots; /* in a patch's record */
 };
 

@@ -25,7 +25,7 @@ static ir_value load_uniform(struct ir_builder *b, struct lowering *l, const str
 static ir_value sample(struct ir_builder *b, struct lowering *l, const struct ir_instr *instr,
 		       unsigned element)
 {
-	struct push texture = stage_push(l, 0, instr->base, element);
+	struct used_texture texture = { stage_push(l, 0, instr->base, element), instr->format };
 	struct ir_instr copy = *instr;
 	unsigned i = 0;
 
@@ -36,8 +36,6 @@ static ir_value sample(struct ir_builder *b, struct lowering *l, const struct ir
 		vec_push(&l->hardware->textures, texture);
 	if (i >= MAX_SHADER_TEXTURES)
 		l->unsupported = "more than 15 textures in one hardware shader";
-	if (instr->format != IR_DIM_2D)
-		l->unsupported = "textures other than 2D";
 
 	copy.op = IR_TEXTURE;
 	copy.base = i;
@@ -53,12 +51,8 @@ static ir_value use_element(struct ir_builder *b, struct lowering *l, const stru
 
 	if (instr->op == IR_SAMPLE)
 		return sample(b, l, instr, element);
-	if (instr->op == IR_TEXTURE_SIZE) {
-		/* Images have one level, and shaders see one layer. */
-		if (instr->mode > 1)
-			return ir_uint(b, 1);
-		kind = instr->mode ? PUSH_TEXTURE_HEIGHT : PUSH_TEXTURE_WIDTH;
-	}
+	if (instr->op == IR_TEXTURE_SIZE)
+		kind = PUSH_TEXTURE_WIDTH + instr->mode;
 	return load_push(b, l->hardware, stage_push(l, kind, instr->base, element));
 }
 

@@ -29,6 +29,8 @@ pipeline_sources = files(
   'raster.c',
   'stages.c',
   'tessellate.c',
+  'texture.c',
+  'tiling.c',
   'variant.c',
 )
 

@@ -61,6 +61,33 @@ static bool write_field(uint8_t *block, const struct ir_field *field, unsigned e
 	return true;
 }
 
+unsigned program_binding(const struct pipe_program *program, const struct ir_resource *resource,
+			 unsigned element)
+{
+	vec_foreach(own, &program->element_bindings) {
+		if (own->resource == resource && own->element == element)
+			return own->binding;
+	}
+	return resource->binding + element;
+}
+
+static void move_resource(struct pipe_program *program, struct ir_resource *resource,
+			  const unsigned *element, unsigned binding)
+{
+	size_t kept = 0;
+
+	vec_foreach(own, &program->element_bindings) {
+		if (own->resource != resource || (element && own->element != *element))
+			program->element_bindings.items[kept++] = *own;
+	}
+	program->element_bindings.count = kept;
+	if (element)
+		vec_push(&program->element_bindings,
+			 (struct element_binding){ resource, *element, binding });
+	else
+		resource->binding = binding;
+}
+
 static bool set_binding(struct pipe_program *program, const char *name, unsigned binding)
 {
 	bool found = false, is_indexed;
@@ -72,7 +99,8 @@ static bool set_binding(struct pipe_program *program, const char *name, unsigned
 		vec_foreach(resource, &program->stages[stage]->info.resources) {
 			if (name_matches(name, resource->name, resource->length, &element,
 					 &is_indexed)) {
-				resource->binding = binding - element;
+				move_resource(program, resource, is_indexed ? &element : NULL,
+					      binding);
 				found = true;
 			}
 		}

@@ -22,6 +22,7 @@
 #define PIPE_MAX_STREAMS 4
 #define PIPE_MAX_IMAGE_PX 16384
 #define PIPE_MAX_LAYERS 2048
+#define PIPE_MAX_LOD_64THS (14 * 64)
 
 enum pipe_tess_path {
 	PIPE_TESS_DEFAULT, /* VDM, but the prefix sum for indirect draws */
@@ -62,21 +63,42 @@ void pipe_buffer_destroy(struct pipe_context *context, struct gpu_buffer *buffer
 enum pipe_format {
 	PIPE_RGBA8,
 	PIPE_RGBA32F,
+	PIPE_R32F,
 };
 
-/* A linear image with one level. Texel (x, y) is in row y of memory->map. */
+/* Unless it is tiled, an image has one level, and texel (x, y) is in row y of memory->map. */
 struct pipe_image {
 	struct gpu_buffer *memory;
 	enum pipe_format format;
 	unsigned width_px, height_px, layers;
 	uint32_t stride_B;
 	uint64_t layer_stride_B;
+
+	bool tiled, mipmapped;
+	enum ir_tex_dim dim; /* if tiled */
 };
+
+static inline unsigned minify(unsigned size_px, unsigned level)
+{
+	return MAX(size_px >> level, 1);
+}
 
 /* `texels` are tightly packed, or NULL. Free it with pipe_buffer_destroy(image->memory). */
 bool pipe_image_create(struct pipe_context *context, struct pipe_image *image,
 		       enum pipe_format format, unsigned width_px, unsigned height_px,
 		       unsigned layers, const void *texels, struct error *error);
+
+/*
+ * Gives memory to an image that can only be sampled. The caller has set its format (of 32-bit
+ * texels), sizes, `dim` and `mipmapped`. Only a 2D one whose sides are powers of two has mipmaps.
+ */
+bool pipe_tiled_image_create(struct pipe_context *context, struct pipe_image *image,
+			     struct error *error);
+unsigned pipe_image_levels(const struct pipe_image *image);
+
+/* Where the CPU finds a texel of any image. */
+void *pipe_image_texel(const struct pipe_image *image, unsigned level, unsigned layer, unsigned x,
+		       unsigned y);
 
 /* RGBA8 colour and float depth. Both start as zeros. */
 struct pipe_target {
@@ -122,7 +144,8 @@ const struct ir_info *pipe_program_info(const struct pipe_program *program, enum
 bool pipe_program_set_uniform(struct pipe_program *program, const char *name, const void *words,
 			      unsigned word_count, struct error *error);
 
-/* Moves a block or sampler to another binding. An array takes consecutive ones. */
+/* Moves a block or sampler to another binding. An array takes consecutive ones, and "name[2]" moves
+ * one element. */
 bool pipe_program_set_binding(struct pipe_program *program, const char *name, unsigned binding,
 			      struct error *error);
 
@@ -142,7 +165,10 @@ struct pipe_slice {
 struct pipe_texture {
 	const struct pipe_image *image;
 	struct g13_sampler sampler;
-	float border[4]; /* if sampler.border is custom */
+	float border[4];                   /* if sampler.border is custom */
+	unsigned first_level, level_count; /* a count of 0 means all the rest */
+	bool swizzled;
+	enum g13_swizzle swizzle[4];
 };
 
 /* Indexed by binding. It is an error for a shader to use one that is empty or too small. */

@@ -49,8 +49,10 @@ static bool link_tessellation(struct ir_info *control, struct ir_info *eval, str
 	       error_set(error, ERROR_INPUT, "no shader says isolines, triangles or quads");
 }
 
-static bool check_geometry(const struct ir_info *info, struct error *error)
+static bool check_geometry(const struct ir_shader *shader, struct error *error)
 {
+	const struct ir_info *info = &shader->info;
+
 	if (!info->geometry.input || !info->geometry.output)
 		return error_set(error, ERROR_INPUT,
 				 "the geometry shader lacks an input or output primitive");
@@ -60,6 +62,12 @@ static bool check_geometry(const struct ir_info *info, struct error *error)
 			error, ERROR_INPUT,
 			"a geometry shader may have %u vertices and %u invocations at most",
 			MAX_GS_VERTICES, MAX_GS_INVOCATIONS);
+	ir_foreach(instr, shader) {
+		if (instr->op == IR_EMIT_VERTEX && instr->base &&
+		    info->geometry.output != IR_PRIMITIVE_POINTS)
+			return error_set(error, ERROR_INPUT,
+					 "only points can be emitted to stream %u", instr->base);
+	}
 	return true;
 }
 
@@ -92,13 +100,8 @@ static bool link_stages(struct pipe_program *program, struct error *error)
 	if (control && !eval)
 		return error_set(error, ERROR_INPUT,
 				 "a tessellation control shader needs an evaluation shader");
-	if (program->stages[IR_STAGE_FRAGMENT] &&
-	    program->stages[IR_STAGE_FRAGMENT]->info.used.outputs & BIT(IR_SLOT_SAMPLE_MASK))
-		return error_set(error, ERROR_UNSUPPORTED, "writing gl_SampleMask");
-	if (program_last_info(program)->cull_distances)
-		return error_set(error, ERROR_UNSUPPORTED, "cull distances");
 	return (!eval || link_tessellation(control ? &control->info : NULL, &eval->info, error)) &&
-	       (!geometry || check_geometry(&geometry->info, error)) &&
+	       (!geometry || check_geometry(geometry, error)) &&
 	       program_capture_declared(program, error);
 }
 
@@ -129,6 +132,7 @@ void pipe_program_destroy(struct pipe_program *program)
 		free(program->uniforms[stage]);
 	}
 	vec_free(&program->captured);
+	vec_free(&program->element_bindings);
 	free(program);
 }
 

@@ -17,10 +17,12 @@
 /* A value that the CPU looks up for a shader at each draw. */
 struct push {
 	enum push_kind {
-		PUSH_UNIFORM_WORD, /* index: its byte in the stage's default block */
-		PUSH_BUFFER_SIZE,  /* index: the resource */
-		PUSH_TEXTURE_WIDTH,
+		PUSH_UNIFORM_WORD,  /* index: its byte in the stage's default block */
+		PUSH_BUFFER_SIZE,   /* index: the resource */
+		PUSH_TEXTURE_WIDTH, /* these four follow enum ir_tex_size */
 		PUSH_TEXTURE_HEIGHT,
+		PUSH_TEXTURE_LAYERS,
+		PUSH_TEXTURE_LEVELS,
 		PUSH_ATTRIBUTE_STRIDE, /* index: the location */
 		PUSH_ATTRIBUTE_LAST,
 		PUSH_ATTRIBUTE_DIVISOR,
@@ -53,14 +55,19 @@ static inline unsigned push_size_B(enum push_kind kind)
 /* Sampler 0 is for fetches. Texture register i goes with sampler i + 1. */
 #define MAX_SHADER_TEXTURES (CMD_MAX_SAMPLERS - 1)
 
+struct used_texture {
+	struct push source; /* only its stage, resource and element count */
+	enum ir_tex_dim dim;
+};
+
 /* One piece of machine code, which may hold several API stages. */
 struct hardware_shader {
 	struct gpu_buffer *code; /* NULL if the variant has no such shader */
 	struct cmd_shader usc;   /* all but the addresses of its state */
 	VEC(struct push) pushes;
 	unsigned table_B;
-	VEC(struct push) textures; /* only their stage, resource and element count */
-	bool writes_memory;        /* the API's memory */
+	VEC(struct used_texture) textures;
+	bool writes_memory; /* the API's memory */
 };
 
 /* Every member is a byte, so that keys compare as memory. */
@@ -108,12 +115,19 @@ struct captured_word {
 	unsigned word, stream, buffer, offset_B;
 };
 
+/* An element of an array of resources that does not follow the array's binding. */
+struct element_binding {
+	const struct ir_resource *resource;
+	unsigned element, binding;
+};
+
 struct pipe_program {
 	struct pipe_context *context;
 	struct ir_shader *stages[IR_STAGE_COUNT];
 	uint8_t *uniforms[IR_STAGE_COUNT];
 	VEC(struct captured_word) captured;
 	unsigned xfb_stride_B[PIPE_MAX_XFB_BUFFERS];
+	VEC(struct element_binding) element_bindings;
 	VEC(struct variant *) variants;
 };
 
@@ -126,6 +140,9 @@ bool program_capture_declared(struct pipe_program *program, struct error *error)
 /* Gives the field that a name such as "a.b[2]" means, and which element, or NULL. */
 const struct ir_field *fields_find(const ir_fields *fields, const char *name, unsigned *element,
 				   bool *is_indexed);
+
+unsigned program_binding(const struct pipe_program *program, const struct ir_resource *resource,
+			 unsigned element);
 
 /* Copies machine code to the GPU's memory, as this GPU needs it. */
 void code_install(const struct gpu_device *device, void *map, const uint8_t *code, size_t size_B);

@@ -5,6 +5,7 @@
 
 #define LEVEL_SLOTS (BIT(IR_PATCH_SLOT_OUTER) | BIT(IR_PATCH_SLOT_INNER))
 #define CLIP_SLOTS (UINT64_C(3) << IR_SLOT_CLIP_DISTANCE)
+#define CULL_SLOTS (UINT64_C(3) << IR_SLOT_CULL_DISTANCE)
 
 static void set_generated(struct stage_set *set, struct ir_shader *shader)
 {
@@ -118,8 +119,12 @@ static void plan_rasteriser(const struct variant_key *key, struct stage_set *set
 {
 	if (key->discard)
 		set->stages[IR_STAGE_FRAGMENT] = NULL;
+	else if (set->cull_distances)
+		set_generated(
+			set, generate_culling(set->stages[IR_STAGE_FRAGMENT], set->cull_distances));
 
 	set->rasterised_slots = BIT(IR_SLOT_POSITION) | (key->clip_distances ? CLIP_SLOTS : 0) |
+				(set->cull_distances ? CULL_SLOTS : 0) |
 				(key->program_point_size ? BIT(IR_SLOT_POINT_SIZE) : 0) |
 				(key->layered ? BIT(IR_SLOT_LAYER) : 0);
 	if (set->stages[IR_STAGE_FRAGMENT]) {
@@ -151,6 +156,7 @@ static bool build_graphics(struct variant *variant, struct stage_set *set,
 	bool tessellates = set->stages[IR_STAGE_TESS_EVAL];
 
 	variant->params.rule = topology_info(key->topology)->rule;
+	set->cull_distances = program_last_info(program)->cull_distances;
 	plan_rasteriser(key, set);
 
 	enum pipe_topology topology = tessellates ? plan_tessellation(variant, set) : key->topology;

@@ -27,12 +27,7 @@ static const struct command_type missing_commands[] = {
 	{ .form = "shade model" },
 	{ .form = "subuniform" },
 	{ .form = "texcoord" },
-	{ .form = "texparameter" },
 	{ .form = "texture" },
-	{ .form = "texture rgbw 1d" },
-	{ .form = "texture rgbw 1darray" },
-	{ .form = "texture rgbw 2darray" },
-	{ .form = "texture rgbw 3d" },
 	{ .form = "verify" },
 	{ .form = "vertex attrib" },
 	{ .form = "viewport swizzle" },
@@ -40,9 +35,10 @@ static const struct command_type missing_commands[] = {
 };
 
 static const struct command_type *const tables[] = {
-	bare_commands,    buffer_commands,  control_commands, draw_commands,
-	field_commands,   legacy_commands,  probe_commands,   state_commands,
-	texture_commands, uniform_commands, missing_commands,
+	bare_commands,    buffer_commands,      control_commands, draw_commands,
+	field_commands,   framebuffer_commands, legacy_commands,  probe_commands,
+	query_commands,   sampler_commands,     state_commands,   texture_commands,
+	uniform_commands, missing_commands,
 };
 
 struct part {

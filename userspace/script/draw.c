@@ -80,7 +80,8 @@ bool vertices_set_up(struct runner *runner, struct error *error)
 		if (!field)
 			return error_set(error, ERROR_INPUT,
 					 "the vertex shader has no input '%.64s'", column->name);
-		if (!check_below(column->matrix_column, field->columns, "matrix column", error) ||
+		if (!check_below(column->matrix_column, field->columns * MAX(field->length, 1),
+				 "matrix column or element", error) ||
 		    !check_below(location + column->matrix_column, PIPE_MAX_ATTRIBUTES, "location",
 				 error))
 			return false;

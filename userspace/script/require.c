@@ -12,9 +12,13 @@
 #define ES_VERSION 320
 
 static const char *const extensions[] = {
+	"GL_AMD_conservative_depth",
 	"GL_ARB_arrays_of_arrays",
 	"GL_ARB_base_instance",
 	"GL_ARB_compute_shader",
+	"GL_ARB_conservative_depth",
+	"GL_ARB_cull_distance",
+	"GL_ARB_derivative_control",
 	"GL_ARB_draw_instanced",
 	"GL_ARB_enhanced_layouts",
 	"GL_ARB_explicit_attrib_location",
@@ -22,17 +26,27 @@ static const char *const extensions[] = {
 	"GL_ARB_fragment_coord_conventions",
 	"GL_ARB_gpu_shader5",
 	"GL_ARB_separate_shader_objects",
+	"GL_ARB_shader_atomic_counter_ops",
 	"GL_ARB_shader_atomic_counters",
 	"GL_ARB_shader_bit_encoding",
+	"GL_ARB_shader_precision",
 	"GL_ARB_shader_storage_buffer_object",
+	"GL_ARB_shader_texture_lod",
 	"GL_ARB_shading_language_420pack",
 	"GL_ARB_shading_language_packing",
 	"GL_ARB_tessellation_shader",
+	"GL_ARB_texture_gather",
+	"GL_ARB_texture_query_levels",
+	"GL_ARB_texture_rectangle",
 	"GL_ARB_transform_feedback3",
 	"GL_ARB_uniform_buffer_object",
+	"GL_EXT_demote_to_helper_invocation",
 	"GL_EXT_geometry_shader",
+	"GL_EXT_provoking_vertex",
 	"GL_EXT_shader_integer_mix",
 	"GL_EXT_tessellation_shader",
+	"GL_EXT_texture_array",
+	"GL_MESA_shader_integer_functions",
 	"GL_OES_geometry_shader",
 	"GL_OES_tessellation_shader",
 };
@@ -58,6 +72,7 @@ static const struct limit {
 	{ "_PATCH_VERTICES", PIPE_MAX_PATCH_VERTICES },
 	{ "_TESS_GEN_LEVEL", 64 },
 	{ "_CLIP_DISTANCES", 8 },
+	{ "_CULL_DISTANCES", 8 },
 	{ "_VERTEX_STREAMS", PIPE_MAX_STREAMS },
 	{ "_TRANSFORM_FEEDBACK_BUFFERS", PIPE_MAX_XFB_BUFFERS },
 };
@@ -164,8 +179,11 @@ bool read_requirement(struct script *script, const text_words *words, unsigned l
 	const char *first = words->items[0], *second = words->count > 1 ? words->items[1] : "";
 	unsigned choice;
 
-	if (!strncmp(first, "/*", 2))
+	if (script->in_comment || !strncmp(first, "/*", 2)) {
+		script->in_comment = !strstr(words->items[words->count - 1], "*/");
 		return true;
+	}
+	script->separate_stages |= !strcasecmp(first, "SSO") || !strcasecmp(first, "SEPARABLE");
 	if (!strcasecmp(first, "GL") || !strcasecmp(first, "GLSL"))
 		return require_version(script, words, error);
 	if (!strcasecmp(first, "INT") && *second)

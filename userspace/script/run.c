@@ -56,8 +56,17 @@ static bool run_link(struct runner *runner, const struct call *call, struct erro
 {
 	if (!call->variant)
 		return runner_need_program(runner, error);
-	return !runner->state.program ||
-	       runner_fail(runner, call, "the program linked, but must not");
+	if (!runner->state.program)
+		return true;
+
+	const char *rules = runner->script->separate_stages ?
+				    "separable programs" :
+				    glsl_unchecked_rules(runner->script->sources.items,
+							 runner->script->sources.count);
+
+	if (rules)
+		return error_set(error, ERROR_UNSUPPORTED, "needs a linker that checks %s", rules);
+	return runner_fail(runner, call, "the program linked, but must not");
 }
 
 /* A display list is a range of the script's commands. */
@@ -134,15 +143,11 @@ static bool run_flush(struct runner *runner, const struct call *call UNUSED, str
 }
 
 const struct command_type control_commands[] = {
-	{ "link success", run_link, false },
-	{ "link error", run_link, true },
-	{ "newlist MODE", run_new_list, 0 },
-	{ "endlist", run_nothing, 0 },
-	{ "calllist", run_call_list, 0 },
-	{ "deletelist", run_delete_list, 0 },
-	{ "memory barrier BITS...", run_flush, 0 },
-	{ "agxkit flush", run_flush, 0 },
-	{ 0 },
+	{ "link success", run_link, false },  { "link error", run_link, true },
+	{ "newlist MODE", run_new_list, 0 },  { "endlist", run_nothing, 0 },
+	{ "calllist", run_call_list, 0 },     { "shade model smooth", run_nothing, 0 },
+	{ "deletelist", run_delete_list, 0 }, { "memory barrier BITS...", run_flush, 0 },
+	{ "agxkit flush", run_flush, 0 },     { 0 },
 };
 
 static bool expects_link_error(const struct script *script)
@@ -181,8 +186,14 @@ static bool build_program(struct runner *runner, struct error *error)
 	struct pipe_spirv modules[IR_STAGE_COUNT];
 	struct glsl_program program = { 0 };
 
-	if (!glsl_compile(script->sources.items, script->sources.count, &program, error))
+	if (!glsl_compile(script->sources.items, script->sources.count, &program, error)) {
+		if (script->separate_stages && strstr(error->text, GLSL_UNMATCHED_INPUT))
+			error_set(
+				error, ERROR_UNSUPPORTED,
+				"%s:%u: needs separate programs, whose inputs need no output of their name",
+				script->path, script->sources.items[0].first_line);
 		return false;
+	}
 	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++)
 		modules[stage] = (struct pipe_spirv){ program.spirv[stage].items,
 						      program.spirv[stage].count };
@@ -191,6 +202,11 @@ static bool build_program(struct runner *runner, struct error *error)
 	if (!runner->state.program)
 		error_prefix(error, "%s:%u: ", script->path, line_to_blame(script, modules));
 	glsl_program_free(&program);
+	if (runner->state.program && !program_link(runner->state.program, error)) {
+		pipe_program_destroy(runner->state.program);
+		runner->state.program = NULL;
+		error_prefix(error, "%s:%u: ", script->path, script->sources.items[0].first_line);
+	}
 	return runner->state.program;
 }
 

@@ -28,7 +28,8 @@ struct command_type {
 };
 
 extern const struct command_type bare_commands[], buffer_commands[], control_commands[],
-	draw_commands[], field_commands[], legacy_commands[], probe_commands[], state_commands[],
+	draw_commands[], field_commands[], framebuffer_commands[], legacy_commands[],
+	probe_commands[], query_commands[], sampler_commands[], state_commands[],
 	texture_commands[], uniform_commands[];
 
 struct uniform_block {
@@ -103,6 +104,7 @@ bool probe_word(struct runner *runner, const struct call *call, const void *word
 bool blocks_set_up(struct runner *runner, struct error *error);
 void blocks_tear_down(struct runner *runner);
 void overrides_tear_down(struct runner *runner);
+bool program_link(struct pipe_program *program, struct error *error);
 bool vertices_set_up(struct runner *runner, struct error *error);
 bool uniform_blocks_set_up(struct runner *runner, struct error *error);
 

@@ -55,7 +55,8 @@ struct script {
 
 	unsigned width_px, height_px;
 	unsigned glsl_version;
-	bool ignore_missing_uniforms;
+	bool ignore_missing_uniforms, separate_stages;
+	bool in_comment; /* while [require] is read */
 
 	VEC(struct glsl_source) sources;
 	struct script_vertices vertices;

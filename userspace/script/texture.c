@@ -1,25 +1,41 @@
 // SPDX-License-Identifier: MIT
-/* 2D textures, and drawing to them. Each is an RGBA8 target with one level. */
+/* piglit's test patterns. Linear RGBA8 ones are targets too, so that they can be drawn to. */
 #include <math.h>
 
 #include "script/runner.h"
 
-/* The LOD is clamped before it chooses a filter, so a limit of 0 would always magnify. */
-#define MAX_LOD_64THS (14 * 64)
+#define MIPTREE_PX 8
+#define CUBE_FACES 6
 
-enum framebuffer_flags {
-	FB_DRAW = 1 << 0,
-	FB_READ = 1 << 1,
+typedef union script_value colour[4];
+
+/* Red, green, blue, white, yellow, magenta, cyan and black. */
+static const colour wheel[] = {
+	{ { 1 }, { 0 }, { 0 }, { 1 } }, { { 0 }, { 1 }, { 0 }, { 1 } },
+	{ { 0 }, { 0 }, { 1 }, { 1 } }, { { 1 }, { 1 }, { 1 }, { 1 } },
+	{ { 1 }, { 1 }, { 0 }, { 1 } }, { { 1 }, { 0 }, { 1 }, { 1 } },
+	{ { 0 }, { 1 }, { 1 }, { 1 } }, { { 0 }, { 0 }, { 0 }, { 1 } },
 };
 
-static bool create_texture(struct runner *runner, uint32_t unit, uint32_t width_px,
-			   uint32_t height_px, uint32_t layers, struct error *error)
+enum texture_flags {
+	ONE_ROW = 1 << 0,
+	LAYERED = 1 << 1,
+};
+
+static struct pipe_texture *current(struct runner *runner)
+{
+	return &runner->state.bindings.textures[runner->texture_unit];
+}
+
+/* `shape` is tiled if it is not plain RGBA8 in two dimensions. */
+static bool create_texture(struct runner *runner, uint32_t unit, struct pipe_image shape,
+			   struct error *error)
 {
 	if (!check_below(unit, PIPE_MAX_TEXTURES, "texture unit", error))
 		return false;
-	if (width_px - 1 >= PIPE_MAX_IMAGE_PX || height_px - 1 >= PIPE_MAX_IMAGE_PX ||
-	    layers - 1 >= PIPE_MAX_LAYERS ||
-	    (uint64_t)width_px * height_px * layers * 4 > MAX_BUFFER_B)
+	if (shape.width_px - 1 >= PIPE_MAX_IMAGE_PX || shape.height_px - 1 >= PIPE_MAX_IMAGE_PX ||
+	    shape.layers - 1 >= PIPE_MAX_LAYERS ||
+	    (uint64_t)shape.width_px * shape.height_px * shape.layers * 4 > MAX_BUFFER_B)
 		return error_set(
 			error, ERROR_INPUT,
 			"a texture must have sides of 1 to %u, 1 to %u layers and at most %u bytes",
@@ -30,71 +46,182 @@ static bool create_texture(struct runner *runner, uint32_t unit, uint32_t width_
 	if (texture == runner->state.target || texture == runner->read.target)
 		return error_set(error, ERROR_UNSUPPORTED,
 				 "needs a framebuffer that outlives its texture");
-	if (texture->colour.memory)
-		pipe_target_destroy(runner->context, texture);
-	*texture = (struct pipe_target){ 0 };
-
+	pipe_target_destroy(runner->context, texture);
 	runner->texture_unit = unit;
-	runner->state.bindings.textures[unit] = (struct pipe_texture){
-		.image = &texture->colour,
-		.sampler.max_lod_64ths = MAX_LOD_64THS,
-	};
-	return pipe_target_create(runner->context, texture, width_px, height_px, layers, error);
+	*current(runner) = (struct pipe_texture){ .image = &texture->colour,
+						  .sampler.max_lod_64ths = PIPE_MAX_LOD_64THS };
+
+	if (shape.format == PIPE_RGBA8 && !shape.mipmapped && shape.dim == IR_DIM_2D)
+		return pipe_target_create(runner->context, texture, shape.width_px, shape.height_px,
+					  shape.layers, error);
+	texture->colour = shape;
+	return pipe_tiled_image_create(runner->context, &texture->colour, error);
 }
 
-/* The quarters meet at (split_x, split_y), and go by rows from the origin. */
-static void fill_quarters(struct runner *runner, unsigned split_x, unsigned split_y,
-			  const union script_value *const quarters[4])
+/* The arguments after the unit are the width, and those of height and layers that it has. */
+static struct pipe_image read_shape(const struct call *call, size_t first)
 {
-	const struct pipe_image *image = &runner->textures[runner->texture_unit].colour;
+	const union script_value *v = call->values + first;
+	struct pipe_image shape = { .width_px = v++->u, .height_px = 1, .layers = 1 };
 
-	for (unsigned y = 0; y < image->height_px; y++) {
-		uint8_t *texel = (uint8_t *)image->memory->map + (size_t)y * image->stride_B;
+	if (!(call->variant & ONE_ROW))
+		shape.height_px = v++->u;
+	if (call->variant & LAYERED)
+		shape.layers = v->u;
+	return shape;
+}
 
-		for (unsigned x = 0; x < image->width_px; x++) {
-			const union script_value *colour =
-				quarters[(x >= split_x) + 2 * (y >= split_y)];
+static void put_texel(struct runner *runner, unsigned level, unsigned layer, unsigned x, unsigned y,
+		      const colour value)
+{
+	uint8_t *texel = pipe_image_texel(current(runner)->image, level, layer, x, y);
 
-			for (unsigned c = 0; c < 4; c++)
-				*texel++ = lroundf(fminf(fmaxf(colour[c].f, 0), 1) * UINT8_MAX);
-		}
+	for (unsigned c = 0; c < 4; c++)
+		texel[c] = lroundf(fminf(fmaxf(value[c].f, 0), 1) * UINT8_MAX);
+}
+
+/* Four rectangles of this size, by rows from the origin, are repeated over the level. */
+static void fill_quarters(struct runner *runner, unsigned level, unsigned layer, unsigned width_px,
+			  unsigned height_px, const union script_value *const quarters[4])
+{
+	const struct pipe_image *image = current(runner)->image;
+
+	for (unsigned y = 0; y < minify(image->height_px, level); y++) {
+		for (unsigned x = 0; x < minify(image->width_px, level); x++)
+			put_texel(
+				runner, level, layer, x, y,
+				quarters[x / MAX(width_px, 1) % 2 + y / MAX(height_px, 1) % 2 * 2]);
 	}
+}
+
+#define QUARTERS(...) ((const union script_value *const[]){ __VA_ARGS__ })
+#define FOUR_OF(colours) QUARTERS((colours)[0], (colours)[1], (colours)[2], (colours)[3])
+
+static void fill_solid(struct runner *runner, unsigned level, unsigned layer, const colour solid)
+{
+	fill_quarters(runner, level, layer, 0, 0, QUARTERS(solid, solid, solid, solid));
 }
 
 static bool run_rgbw(struct runner *runner, const struct call *call, struct error *error)
 {
-	static const union script_value colours[4][4] = {
-		{ { 1 }, { 0 }, { 0 }, { 1 } },
-		{ { 0 }, { 1 }, { 0 }, { 1 } },
-		{ { 0 }, { 0 }, { 1 }, { 1 } },
-		{ { 1 }, { 1 }, { 1 }, { 1 } },
-	};
-	const union script_value *v = call->values;
+	struct pipe_image shape = read_shape(call, 1);
 
 	if (call->count > 3 && strcmp(call->words[3], "GL_RGBA8") != 0 &&
 	    strcmp(call->words[3], "GL_RGBA") != 0)
 		return error_set(error, ERROR_UNSUPPORTED, "needs %.32s textures", call->words[3]);
-	if (!create_texture(runner, v[0].u, v[1].u, v[2].u, 1, error))
+	if (!create_texture(runner, call->values[0].u, shape, error))
 		return false;
-	fill_quarters(
-		runner, v[1].u / 2, v[2].u / 2,
-		(const union script_value *[]){ colours[0], colours[1], colours[2], colours[3] });
+	for (unsigned y = 0; y < shape.height_px; y++) {
+		for (unsigned x = 0; x < shape.width_px; x++)
+			put_texel(
+				runner, 0, 0, x, y,
+				wheel[(x >= shape.width_px / 2) + 2 * (y >= shape.height_px / 2)]);
+	}
 	return true;
 }
 
-/* piglit gives this one a red border. */
-static bool run_checkerboard(struct runner *runner, const struct call *call, struct error *error)
+static bool run_rgbw_1d(struct runner *runner, const struct call *call, struct error *error)
 {
-	const union script_value *v = call->values, *first = v + 4, *second = v + 8;
+	if (!create_texture(runner, call->values[0].u,
+			    (struct pipe_image){ .width_px = 4, .height_px = 1, .layers = 1 },
+			    error))
+		return false;
+	for (unsigned x = 0; x < 4; x++)
+		put_texel(runner, 0, 0, x, 0, wheel[x]);
+	return true;
+}
+
+static bool run_rgbw_3d(struct runner *runner, const struct call *call, struct error *error)
+{
+	const struct pipe_image shape = {
+		.width_px = 2, .height_px = 2, .layers = 2, .dim = IR_DIM_3D
+	};
+
+	if (!create_texture(runner, call->values[0].u, shape, error))
+		return false;
+	fill_quarters(runner, 0, 0, 1, 1, FOUR_OF(wheel));
+	fill_quarters(runner, 0, 1, 1, 1, FOUR_OF(wheel + 4));
+	return true;
+}
+
+static bool run_rgbw_array(struct runner *runner, const struct call *call, struct error *error)
+{
+	struct pipe_image shape = read_shape(call, 1);
+
+	if (!create_texture(runner, call->values[0].u, shape, error))
+		return false;
+	for (unsigned layer = 0; layer < shape.layers; layer++)
+		fill_solid(runner, 0, layer, wheel[layer % 4]);
+	return true;
+}
+
+static bool run_cube(struct runner *runner, const struct call *call, struct error *error)
+{
+	const struct pipe_image shape = { .width_px = call->values[1].u,
+					  .height_px = call->values[1].u,
+					  .layers = CUBE_FACES,
+					  .dim = IR_DIM_CUBE };
+
+	if (!create_texture(runner, call->values[0].u, shape, error))
+		return false;
+	for (unsigned face = 0; face < CUBE_FACES; face++)
+		fill_solid(runner, 0, face, wheel[face]);
+	return true;
+}
+
+static bool run_miptree(struct runner *runner, const struct call *call, struct error *error)
+{
+	const struct pipe_image shape = {
+		.width_px = MIPTREE_PX, .height_px = MIPTREE_PX, .layers = 1, .mipmapped = true
+	};
+
+	if (!create_texture(runner, call->values[0].u, shape, error))
+		return false;
+	for (unsigned level = 0; level < pipe_image_levels(&shape); level++)
+		fill_solid(runner, level, 0, wheel[level]);
+	current(runner)->sampler.mip_filter = G13_MIP_FILTER_NEAREST;
+	return true;
+}
+
+/* Depth rises from 0 at the left to 1 at the right. */
+static bool run_shadow(struct runner *runner, const struct call *call, struct error *error)
+{
+	struct pipe_image shape = read_shape(call, 1);
+
+	shape.format = PIPE_R32F;
+	shape.dim = call->variant & LAYERED ? IR_DIM_2D_ARRAY : IR_DIM_2D;
+	if (!create_texture(runner, call->values[0].u, shape, error))
+		return false;
+	for (unsigned row = 0; row < shape.height_px * shape.layers; row++) {
+		for (unsigned x = 0; x < shape.width_px; x++)
+			*(float *)pipe_image_texel(current(runner)->image, 0, row / shape.height_px,
+						   x, row % shape.height_px) =
+				(float)x / MAX(shape.width_px - 1, 1);
+	}
+	current(runner)->sampler.compare_enable = true;
+	current(runner)->sampler.compare = G13_COMPARE_GREATER;
+	return true;
+}
+
+/* UNIT LEVEL WIDTH HEIGHT, then two colours, or the size of a rectangle and four. The border is
+ * red. */
+static bool run_quarters(struct runner *runner, const struct call *call, struct error *error)
+{
+	const union script_value *v = call->values;
+	bool is_checkerboard = call->count == 4 + 2 * 4;
 
 	if (v[1].u != 0)
-		return error_set(error, ERROR_UNSUPPORTED, "needs mipmaps");
-	if (!create_texture(runner, v[0].u, v[2].u, v[3].u, 1, error))
+		return error_set(error, ERROR_UNSUPPORTED, "needs textures made level by level");
+	if (!create_texture(runner, v[0].u, read_shape(call, 2), error))
 		return false;
-	fill_quarters(runner, v[2].u / 2, v[3].u / 2,
-		      (const union script_value *[]){ first, second, second, first });
+	if (is_checkerboard)
+		fill_quarters(runner, 0, 0, v[2].u / 2, v[3].u / 2,
+			      QUARTERS(v + 4, v + 8, v + 8, v + 4));
+	else
+		fill_quarters(runner, 0, 0, v[4].u, v[5].u,
+			      QUARTERS(v + 6, v + 10, v + 14, v + 18));
 
-	struct pipe_texture *texture = &runner->state.bindings.textures[v[0].u];
+	struct pipe_texture *texture = current(runner);
 
 	texture->sampler.wrap_s = texture->sampler.wrap_t = G13_WRAP_CLAMP_TO_BORDER;
 	texture->sampler.border = G13_BORDER_CUSTOM;
@@ -102,86 +229,29 @@ static bool run_checkerboard(struct runner *runner, const struct call *call, str
 	return true;
 }
 
-static bool run_array(struct runner *runner, const struct call *call, struct error *error)
+static bool run_junk(struct runner *runner, const struct call *call, struct error *error)
 {
-	return create_texture(runner, call->values[0].u, call->values[1].u, call->values[2].u,
-			      call->values[3].u, error);
-}
-
-static bool run_parameter(struct runner *runner, const struct call *call, struct error *error)
-{
-	static const char *const filters[] = {
-		[G13_FILTER_NEAREST] = "nearest", [G13_FILTER_LINEAR] = "linear"
-	};
-	static const char *const wraps[] = {
-		[G13_WRAP_CLAMP_TO_EDGE] = "clamp_to_edge",
-		[G13_WRAP_REPEAT] = "repeat",
-		[G13_WRAP_CLAMP_TO_BORDER] = "clamp_to_border",
-	};
-	struct g13_sampler *sampler =
-		&runner->state.bindings.textures[runner->texture_unit].sampler;
-	const char *name = call->words[0], *value = call->count > 1 ? call->words[1] : "";
-	unsigned choice;
-
-	if (!strcmp(name, "min") && TEXT_CHOOSE(value, filters, &choice, error))
-		sampler->minify = choice;
-	else if (!strcmp(name, "mag") && TEXT_CHOOSE(value, filters, &choice, error))
-		sampler->magnify = choice;
-	else if (!strcmp(name, "wrap_s") && TEXT_CHOOSE(value, wraps, &choice, error))
-		sampler->wrap_s = choice;
-	else if (!strcmp(name, "wrap_t") && TEXT_CHOOSE(value, wraps, &choice, error))
-		sampler->wrap_t = choice;
-	else
-		return error_set(error, ERROR_UNSUPPORTED, "needs texparameter %.32s %.32s", name,
-				 value);
-	return true;
-}
-
-/* The arguments are none for the window, or UNIT, or UNIT LEVEL LAYER. */
-static bool run_framebuffer(struct runner *runner, const struct call *call, struct error *error)
-{
-	const struct pipe_target *target = &runner->window;
-	unsigned layer = call->count == 3 ? call->values[2].u : 0;
-
-	if (call->count > 1 && strcmp(call->words[1], "0") != 0)
-		return error_set(error, ERROR_UNSUPPORTED,
-				 "needs mipmaps or several colour buffers");
-	if (call->count) {
-		if (!check_below(call->values[0].u, PIPE_MAX_TEXTURES, "texture unit", error))
-			return false;
-		target = &runner->textures[call->values[0].u];
-		if (!target->colour.memory)
-			return error_set(error, ERROR_INPUT, "unit %u has no texture",
-					 call->values[0].u);
-		if (!check_below(layer, target->colour.layers, "layer", error))
-			return false;
-	}
-
-	if (call->variant & FB_DRAW) {
-		runner->state.target = target;
-		runner->draw_layer = layer;
-	}
-	if (call->variant & FB_READ) {
-		runner_forget_pixels(runner);
-		runner->read.target = target;
-		runner->read.layer = layer;
-	}
-	return true;
+	return create_texture(runner, call->values[0].u, read_shape(call, 1), error);
 }
 
 #define COLOUR " R:f G:f B:f A:f"
 
 const struct command_type texture_commands[] = {
 	{ "texture rgbw UNIT:u WIDTH:u HEIGHT:u FORMAT...", run_rgbw, 0 },
-	{ "texture checkerboard UNIT:u LEVEL:u WIDTH:u HEIGHT:u" COLOUR COLOUR, run_checkerboard,
-	  0 },
-	{ "texture junk 2darray UNIT:u WIDTH:u HEIGHT:u LAYERS:u", run_array, 0 },
-	{ "texparameter 2d NAME VALUE...", run_parameter, 0 },
-	{ "fb tex 2d UNIT:u MORE...", run_framebuffer, FB_DRAW | FB_READ },
-	{ "fb tex layered UNIT:u", run_framebuffer, FB_DRAW | FB_READ },
-	{ "fb tex slice 2darray UNIT:u LEVEL:u LAYER:u", run_framebuffer, FB_DRAW | FB_READ },
-	{ "fb winsys", run_framebuffer, FB_DRAW | FB_READ },
-	{ "fb draw winsys", run_framebuffer, FB_DRAW },
-	{ "fb read winsys", run_framebuffer, FB_READ },
+	{ "texture rgbw 1d UNIT:u", run_rgbw_1d, 0 },
+	{ "texture rgbw 3d UNIT:u", run_rgbw_3d, 0 },
+	{ "texture rgbw 1darray UNIT:u WIDTH:u LAYERS:u", run_rgbw_array, ONE_ROW | LAYERED },
+	{ "texture rgbw 2darray UNIT:u WIDTH:u HEIGHT:u LAYERS:u", run_rgbw_array, LAYERED },
+	{ "texture miptree UNIT:u IGNORED...", run_miptree, 0 },
+	{ "texture shadow1d UNIT:u WIDTH:u", run_shadow, ONE_ROW },
+	{ "texture shadow2d UNIT:u WIDTH:u HEIGHT:u", run_shadow, 0 },
+	{ "texture shadowrect UNIT:u WIDTH:u HEIGHT:u", run_shadow, 0 },
+	{ "texture shadow1darray UNIT:u WIDTH:u LAYERS:u", run_shadow, ONE_ROW | LAYERED },
+	{ "texture shadow2darray UNIT:u WIDTH:u HEIGHT:u LAYERS:u", run_shadow, LAYERED },
+	{ "texture checkerboard UNIT:u LEVEL:u WIDTH:u HEIGHT:u" COLOUR COLOUR, run_quarters, 0 },
+	{ "texture quads UNIT:u LEVEL:u WIDTH:u HEIGHT:u X:u Y:u" COLOUR COLOUR COLOUR COLOUR,
+	  run_quarters, 0 },
+	{ "texture junk 2darray UNIT:u WIDTH:u HEIGHT:u LAYERS:u", run_junk, LAYERED },
+	{ "agxkit texture cube UNIT:u SIDE:u", run_cube, 0 },
 	{ 0 },
 };

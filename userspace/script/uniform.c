@@ -170,14 +170,24 @@ static bool run_uniform(struct runner *runner, const struct call *call, struct e
 	if (call->count - 2 < count)
 		return error_set(error, ERROR_INPUT, "a %s needs %u values", call->words[0], count);
 	for (unsigned i = 0; i < count; i++) {
-		if (!value_read(call->words[2 + i], type.scalar, &values[i], error))
+		/* As in GLSL, an int may be written as the unsigned number that has its bits. */
+		enum ir_scalar spelling =
+			type.scalar == IR_SCALAR_INT ? IR_SCALAR_UINT : type.scalar;
+
+		if (!value_read(call->words[2 + i], spelling, &values[i], error))
 			return false;
 	}
 
 	vec_foreach(block, &runner->blocks) {
-		if ((field = field_find(&block->resource->fields, name, &element)))
-			return check_type(field, type, error) &&
-			       set_member(runner, block, field, element, values, error);
+		field = field_find(&block->resource->fields, name, &element);
+		if (!field)
+			continue;
+
+		/* SPIR-V has made the block's bools uints. */
+		if (field->scalar == IR_SCALAR_UINT && type.scalar == IR_SCALAR_INT)
+			type.scalar = IR_SCALAR_UINT;
+		return check_type(field, type, error) &&
+		       set_member(runner, block, field, element, values, error);
 	}
 	field = uniform_find(runner, name);
 	if (field && !check_type(field, type, error))

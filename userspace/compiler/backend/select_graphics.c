@@ -151,19 +151,26 @@ static void select_test(struct selector *s, struct ir_instr *instr)
 
 static void select_texture(struct selector *s, struct ir_instr *instr)
 {
+	static const enum isa_lod lods[] = {
+		[IR_TEX_BIAS] = ISA_LOD_BIAS,   [IR_TEX_LOD] = ISA_LOD_LEVEL,
+		[IR_TEX_FETCH] = ISA_LOD_LEVEL, [IR_TEX_GRADIENT] = ISA_LOD_GRADIENT,
+		[IR_TEX_GATHER] = ISA_LOD_AUTO,
+	};
+	static const enum isa_gather gathers[] = { ISA_GATHER_R, ISA_GATHER_G, ISA_GATHER_B,
+						   ISA_GATHER_A };
 	ir_value *src = instr->src;
 	bool fetch = instr->mode == IR_TEX_FETCH;
 	bool implicit = !src[1] || (fetch && ir_is_imm(src[1], 0));
 	struct mir_operand coordinates = select_register(s, src[0], src[0]->bits);
-	struct mir_operand lod = implicit ? NO_OPERAND : select_register(s, src[1], 16);
+	struct mir_operand lod = implicit ? NO_OPERAND : select_register(s, src[1], src[1]->bits);
 	struct mir_operand extra = pair(s, src[2], src[3], 32);
 
 	EMIT(s, MIR_PURE,
 	     (fetch ? ISA_OP_TEXTURE_LOAD : ISA_OP_TEXTURE_SAMPLE, .dim = dims[instr->format],
 	      .mask = BIT_MASK(instr->comps), .compare = !!src[2], .has_offset = !!src[3],
-	      .lod = implicit                   ? ISA_LOD_AUTO :
-		     instr->mode == IR_TEX_BIAS ? ISA_LOD_BIAS :
-						  ISA_LOD_LEVEL),
+	      .gather = instr->mode == IR_TEX_GATHER ? gathers[instr->mask % ARRAY_SIZE(gathers)] :
+						       ISA_GATHER_NONE,
+	      .lod = implicit ? ISA_LOD_AUTO : lods[instr->mode]),
 	     select_result(s, instr), coordinates, lod, NO_OPERAND, IMMEDIATE(instr->base),
 	     IMMEDIATE(instr->range), extra);
 }

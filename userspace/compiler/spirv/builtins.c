@@ -44,6 +44,8 @@ static ir_value component(struct spv_reader *r, SpvBuiltIn builtin, unsigned com
 	if (builtin == SpvBuiltInInstanceIndex)
 		return ir_iadd(b, ir_sysval(b, IR_SYSVAL_INSTANCE_ID),
 			       ir_sysval(b, IR_SYSVAL_BASE_INSTANCE));
+	if (builtin == SpvBuiltInSamplePosition)
+		return ir_float(b, 0.5f);
 	if (builtin == SpvBuiltInSubgroupSize || builtin == SpvBuiltInSubgroupMaxSize)
 		return ir_uint(b, SIMD_LANES);
 	for (const struct source *s = sources; s < sources + ARRAY_SIZE(sources); s++) {
@@ -78,7 +80,8 @@ static unsigned distance_slot(struct spv_reader *r, struct spv_pointer *p, bool 
 		type = type->element;
 	if (type->length > MAX_DISTANCES)
 		spv_unsupported(r, "more than %u clip or cull distances", MAX_DISTANCES);
-	if ((p->space == SPV_INPUT) == (info->stage == IR_STAGE_FRAGMENT))
+	/* Indexing any member of gl_PerVertex by a variable makes all of them look written. */
+	if ((p->space == SPV_INPUT) == (info->stage == IR_STAGE_FRAGMENT) && (clip || r->culls))
 		*(clip ? &info->clip_distances : &info->cull_distances) = type->length;
 	p->compact = true;
 	return clip ? IR_SLOT_CLIP_DISTANCE : IR_SLOT_CULL_DISTANCE;

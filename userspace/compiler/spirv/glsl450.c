@@ -254,10 +254,17 @@ static ir_value unpack(struct ir_builder *b, ir_value word, const struct packing
 {
 	ir_value x = ir_u2u(b, ir_alu_imm(b, IR_USHR, word, comp * p->bits), p->bits);
 
+	b->flags = IR_EXACT;
 	if (p->kind == HALF)
 		return ir_f2f(b, x, 32);
 	x = ir_convert(b, p->kind == SNORM ? IR_I2F : IR_U2F, x, 32);
-	x = scale(b, x, 1.0 / BIT_MASK(p->bits - (p->kind == SNORM)));
+
+	/* One step of refinement makes the product the correctly rounded quotient. */
+	float largest = BIT_MASK(p->bits - (p->kind == SNORM));
+	ir_value estimate = scale(b, x, 1.0 / largest);
+
+	x = ir_ffma(b, ir_ffma(b, estimate, ir_float(b, -largest), x), ir_float(b, 1 / largest),
+		    estimate);
 	return p->kind == SNORM ? ir_fmax(b, x, ir_float(b, -1)) : x;
 }
 
@@ -334,7 +341,8 @@ void spv_glsl_instruction(struct spv_reader *r, const struct spv_instr *in)
 	case GLSLstd450InterpolateAtCentroid:
 	case GLSLstd450InterpolateAtSample:
 	case GLSLstd450InterpolateAtOffset:
-		spv_unsupported(r, "the interpolateAt functions");
+		spv_interpolate(r, in, result);
+		break;
 	default:
 		for (uint32_t i = 0; i < result.type->scalars; i++) {
 			spv_spend(r);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Hands each instruction to the file that translates its kind. */
+#include <spirv/unified1/GLSL.std.450.h>
+
 #include "compiler/spirv/reader.h"
 
 static void extended(struct spv_reader *r, const struct spv_instr *in)
@@ -33,17 +35,43 @@ static void geometry(struct spv_reader *r, const struct spv_instr *in)
 	ir_emit(r->b, emit ? IR_EMIT_VERTEX : IR_END_PRIMITIVE, .base = stream);
 }
 
+/*
+ * Whether a relaxed result says that the operands are relaxed too. It does not for the built-ins
+ * with a precision of their own: bitCount() gives a lowp result from a highp argument.
+ */
+static bool has_one_precision(struct spv_reader *r, const struct spv_instr *in)
+{
+	switch (in->op) {
+	case SpvOpSNegate:
+	case SpvOpIAdd:
+	case SpvOpISub:
+	case SpvOpIMul:
+	case SpvOpShiftRightLogical ... SpvOpNot:
+		return true;
+	case SpvOpExtInst:
+		return spv_id(r, in, 2)->set == SPV_SET_GLSL &&
+		       (spv_word(r, in, 3) == GLSLstd450SAbs ||
+			(in->words[3] >= GLSLstd450UMin && in->words[3] <= GLSLstd450SClamp));
+	default:
+		return false;
+	}
+}
+
 static uint8_t precision_flags(struct spv_reader *r, const struct spv_instr *in)
 {
 	bool arithmetic = in->op == SpvOpExtInst || (in->op >= SpvOpSNegate && in->op <= SpvOpDot);
 
-	if (!arithmetic)
+	if (!arithmetic && !has_one_precision(r, in))
 		return 0;
 
 	const struct spv_notes *notes = spv_notes(spv_id(r, in, 1));
+	enum ir_scalar scalar = spv_type(r, in, 0)->scalar;
 
-	if (spv_type(r, in, 0)->scalar != IR_SCALAR_FLOAT)
-		return 0;
+	if (scalar != IR_SCALAR_FLOAT) {
+		if (!spv_has(notes, SpvDecorationRelaxedPrecision) || !has_one_precision(r, in))
+			return 0;
+		return scalar == IR_SCALAR_INT ? IR_SHORT | IR_SIGNED : IR_SHORT;
+	}
 	if (r->kernel || spv_has(notes, SpvDecorationNoContraction))
 		return IR_EXACT;
 	return spv_has(notes, SpvDecorationRelaxedPrecision) ? IR_RELAXED : 0;

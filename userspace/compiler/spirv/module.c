@@ -227,6 +227,9 @@ static bool read_preamble(struct spv_reader *r, const struct spv_instr *in, cons
 		return true;
 	case SpvOpSourceContinued ... SpvOpSourceExtension:
 	case SpvOpCapability:
+		r->interpolates |= spv_word(r, in, 0) == SpvCapabilityInterpolationFunction;
+		r->culls |= in->words[0] == SpvCapabilityCullDistance;
+		return true;
 	case SpvOpExtension:
 	case SpvOpString:
 	case SpvOpModuleProcessed:

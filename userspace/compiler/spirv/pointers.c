@@ -168,6 +168,10 @@ static struct spv_pointer index_into(struct spv_reader *r, struct spv_pointer p,
 	} else if (ir_is_const(index) && index->imm < p.type->length) {
 		element.offset_B += index->imm * spv_stride_B(&p);
 	} else {
+		/* Counters and uniform blocks have no unsized arrays to reach past the end with. */
+		if (p.space == SPV_GLOBAL && !r->kernel && p.type->length &&
+		    (!p.explicit_layout || p.flags & IR_CONSTANT))
+			index = ir_alu_imm(r->b, IR_UMIN, index, p.type->length - 1);
 		if (!p.dynamic)
 			element.end_B = p.offset_B + p.type->length * spv_stride_B(&p);
 		advance(r, &element, index, spv_stride_B(&p));

@@ -44,7 +44,8 @@ struct spv_type {
 	const struct spv_type *element; /* or the pointee */
 	struct spv_member *members;
 	SpvStorageClass storage;
-	enum ir_tex_dim dim;
+	SpvDim dim;
+	bool arrayed;
 	uint32_t scalars, slots, depth;
 	uint32_t size_B, align_B; /* where no layout is given: C's, or packed outside kernels */
 };
@@ -75,6 +76,7 @@ struct spv_pointer {
 	enum ir_interp interp;
 	ir_value index; /* the vertex, or the element of an array of resources */
 	uint32_t resource;
+	uint32_t plane_B; /* in a copy of a fragment input that can be interpolated again */
 };
 
 struct spv_value {
@@ -114,7 +116,8 @@ struct spv_reader {
 
 	struct ir_shader *shader;
 	struct ir_builder *b;
-	bool kernel;
+	bool kernel, interpolates, culls;
+	ir_value inverse_w[3]; /* if it interpolates: the value, and its slopes in x and y */
 	VEC(struct spv_shadow) shadows;
 	struct ir_instr *main_block;
 	unsigned depth;
@@ -180,6 +183,10 @@ struct spv_value spv_kernel_argument(struct spv_reader *r, const struct spv_inst
 /* builtins.c */
 bool spv_system_value(struct spv_reader *r, SpvBuiltIn builtin, struct spv_value *value);
 void spv_place_io(struct spv_reader *r, struct spv_pointer *p, const struct spv_notes *notes);
+
+/* interpolate.c */
+struct spv_pointer spv_interpolable_copy(struct spv_reader *r, struct spv_pointer input);
+void spv_interpolate(struct spv_reader *r, const struct spv_instr *in, struct spv_value result);
 
 /* reflect.c */
 void spv_reflect(struct spv_reader *r, ir_fields *fields, struct spv_pointer p,

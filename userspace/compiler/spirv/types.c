@@ -133,12 +133,10 @@ static void declare_image(struct spv_reader *r, const struct spv_instr *in, stru
 		spv_unsupported(r, "storage images");
 	if (in->words[MULTISAMPLED])
 		spv_unsupported(r, "multisampled textures");
-	if (dim == SpvDim2D)
-		type->dim = arrayed ? IR_DIM_2D_ARRAY : IR_DIM_2D;
-	else if ((dim == SpvDim3D || dim == SpvDimCube) && !arrayed)
-		type->dim = dim == SpvDim3D ? IR_DIM_3D : IR_DIM_CUBE;
-	else
-		spv_unsupported(r, "1D, rectangle, buffer and cube array textures");
+	if (dim > SpvDimRect || (arrayed && dim > SpvDim2D))
+		spv_unsupported(r, "buffer and cube array textures");
+	type->dim = dim;
+	type->arrayed = arrayed;
 }
 
 static void declare_type(struct spv_reader *r, const struct spv_instr *in)
@@ -180,6 +178,7 @@ static void declare_type(struct spv_reader *r, const struct spv_instr *in)
 		break;
 	case SpvOpTypeSampledImage:
 		type.dim = spv_type(r, in, 1)->dim;
+		type.arrayed = spv_type(r, in, 1)->arrayed;
 		break;
 	case SpvOpTypeSampler:
 		spv_unsupported(r, "samplers apart from their textures");

@@ -51,6 +51,8 @@ static struct spv_pointer io_variable(struct spv_reader *r, const struct spv_typ
 		    p.per_vertex ? spv_child(r, p, 0) : p, notes);
 	if (shared)
 		return p;
+	if (r->interpolates && !output && info->stage == IR_STAGE_FRAGMENT)
+		return spv_interpolable_copy(r, p);
 
 	struct spv_pointer copy = spv_private(r, type);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What reaches the pixels: provoking vertices, outlines, edge flags, layers and depth. */
+#include "pipeline/lower.h"
 #include "pipeline/tests/fixture.h"
 
 /* Four corners, at pixel centres, anticlockwise from the bottom left. */
@@ -114,6 +115,51 @@ TEST(edge_flags_hide_edges_of_separate_primitives)
 	f->state.first_vertex_provokes = true;
 	draw_and_probe(f, PIPE_POLYGON, "2301", "2.22....");
 	fixture_destroy(f);
+}
+
+/* OpenGL applies them only to separate triangles, separate quads and polygons. */
+TEST(edge_flags_on_every_topology_with_either_provoking_vertex)
+{
+	struct fixture *f = fixture_create((struct pipe_options){ 0 }, square_sources);
+
+	f->state.wireframe = true;
+	for (unsigned way = 0; way < 4; way++) {
+		uint32_t shown = way % 2, first = way / 2;
+
+		f->state.first_vertex_provokes = first;
+		f->state.edge_flags =
+			(struct pipe_attribute){ fixture_buffer(f, &shown, sizeof(shown)),
+						 .components = 1 };
+		for (const struct shape *shape = shapes; shape < shapes + ARRAY_SIZE(shapes);
+		     shape++) {
+			bool hidden = !shown && (shape->topology == PIPE_TRIANGLES ||
+						 shape->topology == PIPE_QUADS ||
+						 shape->topology == PIPE_POLYGON);
+
+			draw_and_probe(f, shape->topology, shape->vertices,
+				       hidden ? "........" : shape->outlined[first]);
+		}
+	}
+	fixture_destroy(f);
+}
+
+TEST(the_passthrough_touches_neither_layer_nor_view_index)
+{
+	for (unsigned way = 0; way < 2 * PIPE_PATCHES; way++) {
+		const struct passthrough options = {
+			.topology = way / 2,
+			.slots = UINT64_MAX,
+			.outlines = way % 2 &&
+				    topology_info(way / 2)->drawn_as == IR_PRIMITIVE_TRIANGLES,
+		};
+		struct ir_shader *shader = generate_passthrough(&options);
+		const struct ir_usage *used = &shader->info.used;
+
+		assert_int_equal(used->outputs, ~(BIT(IR_SLOT_LAYER) | BIT(IR_SLOT_EDGE_FLAG)));
+		assert_false(used->inputs & BIT(IR_SLOT_LAYER) ||
+			     used->sysvals & BIT(IR_SYSVAL_VIEW_INDEX));
+		ir_shader_destroy(shader);
+	}
 }
 
 TEST(an_outlined_draw_captures_its_triangles)
@@ -317,6 +363,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_topology_keeps_its_provoking_vertex_filled_and_outlined),
 		cmocka_unit_test(edge_flags_hide_edges_of_separate_primitives),
+		cmocka_unit_test(edge_flags_on_every_topology_with_either_provoking_vertex),
+		cmocka_unit_test(the_passthrough_touches_neither_layer_nor_view_index),
 		cmocka_unit_test(an_outlined_draw_captures_its_triangles),
 		cmocka_unit_test(a_geometry_shader_chooses_the_layer),
 		cmocka_unit_test(the_passthrough_does_not_copy_the_layer),

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+/* Rewrites valid GLSL that glslang would refuse or misread into a form that it gets right. */
+#include <ctype.h>
+#include <float.h>
+#include <stdio.h>
+
+#include "glsl/private.h"
+
+#define KEYWORD(word, version)                                                                     \
+	{                                                                                          \
+#word, "legacy_" #word, version                                                    \
+	}
+#define MATRICES(n) KEYWORD(mat##n##x2, 120), KEYWORD(mat##n##x3, 120), KEYWORD(mat##n##x4, 120)
+
+/* Each with the version that reserved it. */
+static const struct keyword {
+	const char *word, *to;
+	unsigned version;
+} keywords[] = {
+	MATRICES(2),
+	MATRICES(3),
+	MATRICES(4),
+	KEYWORD(lowp, 120),
+	KEYWORD(mediump, 120),
+	KEYWORD(highp, 120),
+	KEYWORD(precision, 120),
+	KEYWORD(centroid, 120),
+	KEYWORD(flat, 130),
+	KEYWORD(smooth, 130),
+	KEYWORD(uint, 130),
+	KEYWORD(layout, 140),
+	KEYWORD(precise, 400),
+	KEYWORD(subroutine, 400),
+	KEYWORD(coherent, 420),
+	KEYWORD(restrict, 420),
+	KEYWORD(shared, 430),
+};
+
+static void rename_keyword(tokens *list, const struct keyword *keyword)
+{
+	bool is_a_name = false;
+
+	vec_foreach(token, list)
+		is_a_name |= token_is(token, keyword->word) &&
+			     (token_is(token + 1, "=") || token_is(token + 1, ";"));
+	vec_foreach(token, list) {
+		if (is_a_name && token_is(token, keyword->word))
+			token->replacement = keyword->to;
+	}
+}
+
+/* glslang 12 lets what a loop's one statement declares reach the `while`. */
+static void brace_do_body(struct token *keyword)
+{
+	static const char *const nesting[] = { "{", "if", "for", "while", "do", "switch" };
+	struct token *end = keyword + 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(nesting); i++) {
+		if (token_is(end, nesting[i]))
+			return;
+	}
+	while (end->length && !end->in_directive && !token_is(end, ";") && !token_is(end, "do"))
+		end++;
+	if (token_is(end, ";") && token_is(end + 1, "while")) {
+		keyword->replacement = "do {";
+		end->replacement = ";}";
+	}
+}
+
+/* glslang folds constants as doubles, so it would use the digits that a float does not have. */
+static void round_long_literal(struct token *whole, glsl_strings *made)
+{
+	struct token *fraction = whole + 2;
+	char *end;
+	float value = strtof(whole->text, &end);
+
+	if (end == whole->text + whole->length || !token_is(whole + 1, ".") ||
+	    end != fraction->text + fraction->length || value < 1 || value > 1 / FLT_EPSILON ||
+	    whole->length + fraction->length <= FLT_DECIMAL_DIG)
+		return;
+	whole->replacement = *vec_push(made, xasprintf("%#.*g", DBL_DECIMAL_DIG, value));
+	whole[1].replacement = fraction->replacement = "";
+}
+
+void glsl_repair(tokens *list, unsigned version, glsl_strings *made)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++) {
+		if (version < keywords[i].version)
+			rename_keyword(list, &keywords[i]);
+	}
+	vec_foreach(token, list) {
+		if (token->replacement || token->in_directive)
+			continue;
+		if (token_is(token, "do"))
+			brace_do_body(token);
+		else if (isdigit((unsigned char)*token->text))
+			round_long_literal(token, made);
+	}
+}
+
+/* `layout(triangles) in;` or `layout(vertices = 3) out;`, or NULL. */
+static char *find_array_layout(const struct glsl_source *source)
+{
+	bool geometry = source->stage == IR_STAGE_GEOMETRY;
+	tokens list = tokens_read(source->text);
+	char *layout = NULL;
+
+	for (size_t i = 0; !layout && i + 6 < list.count; i++) {
+		const struct token *t = &list.items[i];
+
+		if (!token_is(t, "layout"))
+			continue;
+		if (geometry && token_is(t + 4, "in") && token_is(t + 5, ";"))
+			layout = xasprintf("layout(%.*s) in;", t[2].length, t[2].text);
+		else if (!geometry && token_is(t + 2, "vertices") && token_is(t + 5, ")") &&
+			 isdigit((unsigned char)*t[4].text))
+			layout = xasprintf("layout(vertices = %.*s) out;", t[4].length, t[4].text);
+	}
+	vec_free(&list);
+	return layout;
+}
+
+char *glsl_shared_layout(const struct glsl_source *sources, size_t count, size_t index)
+{
+	enum ir_stage stage = sources[index].stage;
+	char *layout = NULL;
+
+	if (stage != IR_STAGE_GEOMETRY && stage != IR_STAGE_TESS_CONTROL)
+		return NULL;
+	for (size_t i = 0; !layout && i < count; i++) {
+		if (i != index && sources[i].stage == stage)
+			layout = find_array_layout(&sources[i]);
+	}
+	return layout;
+}

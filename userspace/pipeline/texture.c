@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* An image as a shader sees it: with a shape, a range of levels and a swizzle. */
+#include "pipeline/context.h"
+
+bool image_is_sampled_as(const struct pipe_image *image, enum ir_tex_dim dim)
+{
+	return image->tiled ? dim == image->dim : dim == IR_DIM_2D || dim == IR_DIM_2D_ARRAY;
+}
+
+static unsigned first_level(const struct pipe_texture *texture)
+{
+	return MIN(texture->first_level, pipe_image_levels(texture->image) - 1);
+}
+
+unsigned texture_size(const struct pipe_texture *texture, enum ir_tex_size which)
+{
+	const struct pipe_image *image = texture->image;
+	unsigned levels = pipe_image_levels(image) - first_level(texture);
+	const unsigned sizes[] = {
+		[IR_SIZE_WIDTH] = minify(image->width_px, first_level(texture)),
+		[IR_SIZE_HEIGHT] = minify(image->height_px, first_level(texture)),
+		[IR_SIZE_LAYERS] = image->layers,
+		[IR_SIZE_LEVELS] =
+			texture->level_count ? MIN(texture->level_count, levels) : levels,
+	};
+
+	return sizes[which];
+}
+
+struct g13_texture texture_descriptor(const struct pipe_texture *texture, enum ir_tex_dim dim)
+{
+	static const enum g13_dimension dimensions[] = {
+		[IR_DIM_2D] = G13_DIMENSION_2D,
+		[IR_DIM_2D_ARRAY] = G13_DIMENSION_2D_ARRAY,
+		[IR_DIM_3D] = G13_DIMENSION_3D,
+		[IR_DIM_CUBE] = G13_DIMENSION_CUBE,
+	};
+	const struct pipe_image *image = texture->image;
+	struct g13_texture descriptor =
+		image_texture(image, !image->tiled && dim == IR_DIM_2D_ARRAY);
+
+	if (image->tiled) {
+		descriptor.dimension = dimensions[dim];
+		descriptor.tiling = G13_TILING_GPU;
+		descriptor.depth = dim == IR_DIM_CUBE ? 1 : image->layers;
+		descriptor.mipmapped = image->mipmapped;
+		descriptor.first_level = first_level(texture);
+		descriptor.last_level =
+			descriptor.first_level + texture_size(texture, IR_SIZE_LEVELS) - 1;
+	}
+	if (texture->swizzled) {
+		descriptor.swizzle_r = texture->swizzle[0];
+		descriptor.swizzle_g = texture->swizzle[1];
+		descriptor.swizzle_b = texture->swizzle[2];
+		descriptor.swizzle_a = texture->swizzle[3];
+	}
+	return descriptor;
+}

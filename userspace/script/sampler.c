@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+/* The `texparameter` command, which sets how the last texture made is sampled. */
+#include "script/runner.h"
+
+static const char *const filters[] = {
+	"nearest",
+	"linear",
+	"nearest_mipmap_nearest",
+	"linear_mipmap_nearest",
+	"nearest_mipmap_linear",
+	"linear_mipmap_linear",
+};
+
+static const char *const wraps[] = {
+	[G13_WRAP_CLAMP_TO_EDGE] = "clamp_to_edge",
+	[G13_WRAP_REPEAT] = "repeat",
+	[G13_WRAP_CLAMP_TO_BORDER] = "clamp_to_border",
+};
+
+static const char *const comparisons[] = {
+	[G13_COMPARE_LEQUAL] = "lequal", [G13_COMPARE_GEQUAL] = "gequal",
+	[G13_COMPARE_LESS] = "less",     [G13_COMPARE_GREATER] = "greater",
+	[G13_COMPARE_EQUAL] = "equal",   [G13_COMPARE_NOTEQUAL] = "notequal",
+	[G13_COMPARE_ALWAYS] = "always", [G13_COMPARE_NEVER] = "never",
+};
+
+static const char *const channels[] = {
+	[G13_SWIZZLE_R] = "red",
+	[G13_SWIZZLE_G] = "green",
+	[G13_SWIZZLE_B] = "blue",
+	[G13_SWIZZLE_A] = "alpha",
+};
+
+static bool set_choice(struct pipe_texture *texture, const char *name, const char *value,
+		       struct error *error)
+{
+	struct g13_sampler *sampler = &texture->sampler;
+	unsigned choice;
+
+	if (!strcmp(name, "min") && TEXT_CHOOSE(value, filters, &choice, error)) {
+		sampler->minify = choice % 2;
+		sampler->mip_filter = choice / 2;
+	} else if (!strcmp(name, "mag") && text_choose(value, filters, 2, &choice, error)) {
+		sampler->magnify = choice;
+	} else if (!strcmp(name, "wrap_s") && TEXT_CHOOSE(value, wraps, &choice, error)) {
+		sampler->wrap_s = choice;
+	} else if (!strcmp(name, "wrap_t") && TEXT_CHOOSE(value, wraps, &choice, error)) {
+		sampler->wrap_t = choice;
+	} else if (!strcmp(name, "wrap_r") && TEXT_CHOOSE(value, wraps, &choice, error)) {
+		sampler->wrap_r = choice;
+	} else if (!strcmp(name, "compare_func") &&
+		   TEXT_CHOOSE(value, comparisons, &choice, error)) {
+		sampler->compare = choice;
+	} else if (!strcmp(name, "swizzle_r") && TEXT_CHOOSE(value, channels, &choice, error)) {
+		texture->swizzled = true;
+		for (unsigned c = 0; c < ARRAY_SIZE(texture->swizzle); c++)
+			texture->swizzle[c] = c ? G13_SWIZZLE_R + c : choice;
+	} else {
+		return error_set(error, ERROR_UNSUPPORTED, "needs texparameter %.32s %.32s", name,
+				 value);
+	}
+	return true;
+}
+
+static bool set_border(struct pipe_texture *texture, const struct call *call, struct error *error)
+{
+	if (call->count != 2 + ARRAY_SIZE(texture->border))
+		return error_set(error, ERROR_INPUT, "a border colour needs 4 values");
+	texture->sampler.border = G13_BORDER_CUSTOM;
+	for (unsigned c = 0; c < ARRAY_SIZE(texture->border); c++) {
+		if (!text_to_float(call->words[2 + c], &texture->border[c], error))
+			return false;
+	}
+	return true;
+}
+
+static bool set_level(struct pipe_texture *texture, bool is_first, const char *value,
+		      struct error *error)
+{
+	uint32_t level,
+		end = texture->level_count ? texture->first_level + texture->level_count : 0;
+
+	if (!text_to_uint(value, &level, error))
+		return false;
+	if (is_first)
+		texture->first_level = level;
+	else
+		end = MIN(level, UINT16_MAX) + 1;
+	if (end && end <= texture->first_level)
+		return error_set(error, ERROR_UNSUPPORTED, "needs incomplete textures");
+	texture->level_count = end ? end - texture->first_level : 0;
+	return true;
+}
+
+static bool run_parameter(struct runner *runner, const struct call *call, struct error *error)
+{
+	struct pipe_texture *texture = &runner->state.bindings.textures[runner->texture_unit];
+	const char *name = call->words[1], *value = call->count > 2 ? call->words[2] : "";
+
+	/* From GLSL 1.30 on, a comparison gives one number whatever the mode. */
+	if (!strcmp(name, "depth_mode"))
+		return true;
+	if (!strcmp(name, "border_color"))
+		return set_border(texture, call, error);
+	if (!strcmp(name, "base_level") || !strcmp(name, "max_level"))
+		return set_level(texture, *name == 'b', value, error);
+	return set_choice(texture, name, value, error);
+}
+
+const struct command_type sampler_commands[] = {
+	{ "texparameter TARGET NAME VALUE...", run_parameter, 0 },
+	{ 0 },
+};

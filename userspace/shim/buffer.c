@@ -18,6 +18,7 @@
 #include "shim/queue.h"
 
 #define MMAP_OFFSET_SHIFT 24
+#define LARGEST_HOST_PAGE_B (64 << 10)
 
 static void *by_serial, *by_inode; /* tsearch() trees */
 static uint64_t last_serial = 1 << (32 - MMAP_OFFSET_SHIFT);
@@ -157,7 +158,7 @@ static int move_mappings(const struct buffer *buffer, int fd, const struct stat 
 
 static int move_to_new_memfd(struct buffer *buffer)
 {
-	static const uint8_t zeros[VAGX_PAGE_SIZE];
+	static const uint8_t zeros[LARGEST_HOST_PAGE_B];
 	struct stat info;
 	int fd = descriptor_create_memory(DESCRIPTOR_DMA_BUF, buffer->size_B), err = 0;
 
@@ -165,8 +166,12 @@ static int move_to_new_memfd(struct buffer *buffer)
 		return fd;
 	descriptor_stat(fd, &info);
 	for (uint64_t at = 0; at < buffer->size_B && !err; at += sizeof(zeros)) {
-		if (memcmp(buffer->host + at, zeros, sizeof(zeros)) != 0 &&
-		    pwrite(fd, buffer->host + at, sizeof(zeros), at) != sizeof(zeros))
+		ssize_t size_B = MIN(sizeof(zeros), buffer->size_B - at);
+
+		/* Looking at a page has filled it, so give it back at once. */
+		if (!memcmp(buffer->host + at, zeros, size_B))
+			madvise(buffer->host + at, size_B, MADV_REMOVE);
+		else if (pwrite(fd, buffer->host + at, size_B, at) != size_B)
 			err = -ENOMEM;
 	}
 	err = err ?: move_mappings(buffer, fd, &info);

@@ -13,6 +13,8 @@
 
 #include "shim/test_client.h"
 
+#define SLACK_KIB 16384
+
 static uint32_t create(int fd, uint64_t size_B)
 {
 	struct drm_asahi_gem_create args = { .size = size_B };
@@ -162,6 +164,15 @@ TEST(ten_thousand_buffers_fit_under_1024_descriptors)
 		munmap(view, GPU_PAGE_B);
 		close(dma_buf);
 	}
+
+	/* An untouched one still costs no memory. */
+	struct rusage before, after;
+
+	getrusage(RUSAGE_SELF, &before);
+	close(export(client.fd, create(client.fd, 4L * SLACK_KIB << 10)));
+	getrusage(RUSAGE_SELF, &after);
+	assert_true(after.ru_maxrss < before.ru_maxrss + SLACK_KIB);
+
 	for (int i = 0; i < COUNT; i++) {
 		assert_int_equal(maps[i][0], i);
 		munmap(maps[i], GPU_PAGE_B);
@@ -169,22 +180,59 @@ TEST(ten_thousand_buffers_fit_under_1024_descriptors)
 	client_close(&client);
 }
 
+TEST(the_lowest_free_handle_comes_next)
+{
+	enum {
+		COUNT = 61,
+		STEP = 23
+	};
+	struct gpu_device device;
+	struct error error;
+
+	assert_true(gpu_device_open(&device, NULL, &error));
+	for (int round = 0; round < 2; round++) {
+		for (uint32_t i = 0; i < COUNT; i++)
+			assert_int_equal(create(device.fd, GPU_PAGE_B), i + 1);
+		for (uint32_t i = 0; i < COUNT; i++)
+			assert_int_equal(drmCloseBufferHandle(device.fd, i * STEP % COUNT + 1), 0);
+	}
+	gpu_device_close(&device);
+}
+
 TEST(an_untouched_buffer_costs_no_memory)
 {
 	struct client client;
 	struct rusage before, after;
-	const long slack_KiB = 16384;
+	const uint64_t size_B = UINT64_C(64) << 30;
 
 	client_open(&client);
 	getrusage(RUSAGE_SELF, &before);
 
-	int dma_buf = export(client.fd, create(client.fd, UINT64_C(64) << 30));
+	int dma_buf = export(client.fd, create(client.fd, size_B));
+	uint8_t *bytes = mmap(NULL, size_B, PROT_READ | PROT_WRITE, MAP_SHARED, dma_buf, 0);
 
+	assert_true(bytes != MAP_FAILED);
+	bytes[size_B - 1] = 1;
 	getrusage(RUSAGE_SELF, &after);
-	assert_int_equal(lseek(dma_buf, 0, SEEK_END), UINT64_C(64) << 30);
-	assert_true(after.ru_maxrss < before.ru_maxrss + slack_KiB);
+	assert_int_equal(lseek(dma_buf, 0, SEEK_END), size_B);
+	assert_true(after.ru_maxrss < before.ru_maxrss + SLACK_KIB);
+	munmap(bytes, size_B);
 	close(dma_buf);
 	client_close(&client);
+}
+
+TEST(a_job_writes_to_a_buffer_that_was_exported_read_only)
+{
+	struct client owner, client;
+	int dma_buf;
+
+	client_open(&owner);
+	client_open(&client);
+	assert_int_equal(drmPrimeHandleToFD(owner.fd, owner.flag_buffer->handle, 0, &dma_buf), 0);
+	client_run_on_dma_buf(&client, dma_buf, owner.flags);
+	close(dma_buf);
+	client_close(&client);
+	client_close(&owner);
 }
 
 TEST(a_mapping_outlives_its_handle_and_file)
@@ -260,7 +308,9 @@ int main(void)
 		cmocka_unit_test(every_way_of_listing_finds_a_render_node),
 		cmocka_unit_test(a_duplicate_shares_handles_and_another_open_does_not),
 		cmocka_unit_test(closing_releases_every_descriptor),
+		cmocka_unit_test(the_lowest_free_handle_comes_next),
 		cmocka_unit_test(an_untouched_buffer_costs_no_memory),
+		cmocka_unit_test(a_job_writes_to_a_buffer_that_was_exported_read_only),
 		cmocka_unit_test(a_mapping_outlives_its_handle_and_file),
 		cmocka_unit_test(closing_a_buffer_faults_the_job_that_is_using_it),
 		cmocka_unit_test(threads_share_a_file_while_it_forks),

@@ -106,8 +106,7 @@ static void entry_signal(struct session_fence *entry, int status)
 {
 	int pending = 0;
 
-	if (!entry->time_ns)
-		entry->time_ns = process_time_ns();
+	atomic_compare_exchange_strong(&entry->time_ns, &(uint64_t){ 0 }, process_time_ns());
 	atomic_compare_exchange_strong(&entry->status, &pending, status);
 }
 
@@ -178,11 +177,24 @@ static fence_id merge_locked(fence_id a, fence_id b)
 	return entry_add((struct session_fence){ .inner = swap ? b : a, .earlier = swap ? a : b });
 }
 
+uint64_t fence_point(fence_id fence)
+{
+	const struct session_fence *entry = entry_of(fence);
+
+	return entry ? entry->point : 0;
+}
+
+/* The kernel takes a timeline's link apart to merge it, so the result never has a point. */
+static fence_id without_point(fence_id fence)
+{
+	return fence_point(fence) ? entry_add((struct session_fence){ .inner = fence }) : fence;
+}
+
 fence_id fence_merge(fence_id a, fence_id b)
 {
 	fence_lock();
 
-	fence_id merged = merge_locked(a, b);
+	fence_id merged = without_point(merge_locked(a, b));
 
 	fence_unlock();
 	return merged;
@@ -286,8 +298,9 @@ fence_id reservation_get(uint64_t inode, bool writes_only)
 	const struct session_reservation *found = reservation_find(inode);
 	fence_id fence = !found ? FENCE_NONE : writes_only ? found->writes : found->all;
 
+	fence = without_point(if_pending(fence));
 	fence_unlock();
-	return if_pending(fence);
+	return fence;
 }
 
 unsigned fence_changes(void)

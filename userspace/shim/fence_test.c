@@ -9,6 +9,7 @@
 #include <linux/sync_file.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -155,6 +156,30 @@ TEST(a_timeline_point_waits_for_those_before_it)
 	client_close(&client);
 }
 
+TEST(a_sync_file_carries_its_timeline_point_until_it_is_merged)
+{
+	struct client client;
+
+	client_open(&client);
+
+	uint32_t timeline = client_syncobj(&client), copy = client_syncobj(&client);
+
+	assert_int_equal(drmSyncobjTimelineSignal(client.fd, &timeline, &(uint64_t){ 3 }, 1), 0);
+
+	struct sync_merge_data merge = { .fd2 = syncobj_to_sync_file(&client, timeline) };
+
+	assert_int_equal(drmSyncobjImportSyncFile(client.fd, copy, merge.fd2), 0);
+	assert_int_equal(signalled_point(&client, copy), 3);
+	assert_int_equal(wait_for_point(client.fd, copy, 2, 0), 0);
+
+	assert_int_equal(ioctl(merge.fd2, SYNC_IOC_MERGE, &merge), 0);
+	assert_int_equal(drmSyncobjImportSyncFile(client.fd, copy, merge.fence), 0);
+	assert_int_equal(signalled_point(&client, copy), 0);
+	close(merge.fence);
+	close(merge.fd2);
+	client_close(&client);
+}
+
 TEST(a_reader_holds_up_writers_but_not_other_readers)
 {
 	struct client client;
@@ -171,6 +196,89 @@ TEST(a_reader_holds_up_writers_but_not_other_readers)
 	assert_int_equal(sync_file_finish(to_write), 1);
 	close(job);
 	close(dma_buf);
+	client_close(&client);
+}
+
+/* Gives the events that select() finds within the time. */
+static int selected(int fd, int events, int seconds)
+{
+	fd_set read = { 0 }, write = { 0 };
+
+	FD_SET(fd, events & POLLIN ? &read : &write);
+	FD_SET(fd, events & POLLOUT ? &write : &read);
+
+	int count = select(fd + 1, &read, &write, NULL, &(struct timeval){ seconds, 1000 });
+
+	assert_int_equal(count, FD_ISSET(fd, &read) + FD_ISSET(fd, &write));
+	return FD_ISSET(fd, &read) * POLLIN | FD_ISSET(fd, &write) * POLLOUT;
+}
+
+TEST(select_waits_for_a_dma_bufs_fences)
+{
+	struct client client;
+
+	client_open(&client);
+
+	int job = client_spin(&client);
+	int dma_buf = export_flags_with_fence(&client, DMA_BUF_SYNC_READ, job);
+
+	assert_int_equal(selected(dma_buf, POLLIN | POLLOUT, 0), POLLIN);
+	close(export_flags_with_fence(&client, DMA_BUF_SYNC_WRITE, job));
+	assert_int_equal(selected(dma_buf, POLLIN | POLLOUT, 0), 0);
+	assert_int_equal(selected(job, POLLIN, 0), 0);
+	client.flags->released = true;
+	assert_int_equal(selected(dma_buf, POLLOUT, 60), POLLOUT);
+	assert_int_equal(selected(dma_buf, POLLIN | POLLOUT, 0), POLLIN | POLLOUT);
+	assert_int_equal(sync_file_finish(job), 1);
+	close(dma_buf);
+	client_close(&client);
+}
+
+/* The set has one member, whose data is the set's own descriptor. */
+static uint32_t epolled(int set, int timeout_ms)
+{
+	struct epoll_event event = { 0, { .fd = set } };
+
+	assert_in_range(epoll_wait(set, &event, 1, timeout_ms), 0, 1);
+	assert_true(!event.events || event.data.fd == set);
+	return event.events;
+}
+
+TEST(epoll_follows_a_dma_buf_from_one_job_to_the_next)
+{
+	struct client client;
+	int set = epoll_create1(EPOLL_CLOEXEC), dma_buf = -1;
+	struct epoll_event event = { EPOLLOUT, { .fd = set } };
+
+	client_open(&client);
+	for (int round = 0; round < 2; round++) {
+		int job = client_spin(&client);
+		int exported = export_flags_with_fence(&client, DMA_BUF_SYNC_WRITE, job);
+
+		if (round)
+			close(exported);
+		else
+			assert_int_equal(epoll_ctl(set, EPOLL_CTL_ADD, dma_buf = exported, &event),
+					 0);
+		assert_int_equal(epolled(set, 1), 0);
+		client.flags->released = true;
+		assert_int_equal(epolled(set, 60000), EPOLLOUT);
+		assert_int_equal(epolled(set, 0), EPOLLOUT);
+		assert_int_equal(sync_file_finish(job), 1);
+	}
+	assert_int_equal(epoll_ctl(set, EPOLL_CTL_ADD, dma_buf, &event), -1);
+	assert_int_equal(errno, EEXIST);
+
+	event.events = EPOLLIN | EPOLLONESHOT;
+	assert_int_equal(epoll_ctl(set, EPOLL_CTL_MOD, dma_buf, &event), 0);
+	assert_int_equal(epolled(set, 0), EPOLLIN);
+	assert_int_equal(epolled(set, 0), 0);
+
+	assert_int_equal(epoll_ctl(set, EPOLL_CTL_MOD, dma_buf, &event), 0);
+	assert_int_equal(epoll_ctl(set, EPOLL_CTL_DEL, dma_buf, NULL), 0);
+	assert_int_equal(epolled(set, 0), 0);
+	close(dma_buf);
+	close(set);
 	client_close(&client);
 }
 
@@ -313,7 +421,10 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_sync_file_becomes_readable_when_its_job_ends),
 		cmocka_unit_test(a_merged_fence_waits_for_both_and_keeps_an_error),
 		cmocka_unit_test(a_timeline_point_waits_for_those_before_it),
+		cmocka_unit_test(a_sync_file_carries_its_timeline_point_until_it_is_merged),
 		cmocka_unit_test(a_reader_holds_up_writers_but_not_other_readers),
+		cmocka_unit_test(select_waits_for_a_dma_bufs_fences),
+		cmocka_unit_test(epoll_follows_a_dma_buf_from_one_job_to_the_next),
 		cmocka_unit_test(buffers_and_fences_cross_exec_and_a_socket),
 		cmocka_unit_test(a_forked_child_sees_its_parents_job_end),
 		cmocka_unit_test(killing_a_client_cancels_its_jobs),

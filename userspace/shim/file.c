@@ -81,11 +81,11 @@ void file_put(struct file *file)
 	handles_foreach(handle, &file->syncobjs)
 		syncobj_put(handles_remove(&file->syncobjs, handle));
 
-	vec_free(&file->queues.slots);
-	vec_free(&file->stamp_objects.slots);
-	vec_free(&file->vms.slots);
-	vec_free(&file->buffers.slots);
-	vec_free(&file->syncobjs.slots);
+	handles_finish(&file->queues);
+	handles_finish(&file->stamp_objects);
+	handles_finish(&file->vms);
+	handles_finish(&file->buffers);
+	handles_finish(&file->syncobjs);
 	free(file);
 }
 

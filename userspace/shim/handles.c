@@ -1,17 +1,52 @@
 // SPDX-License-Identifier: MIT
 #include "shim/handles.h"
 
+static void heap_push(struct handles *handles, uint32_t handle)
+{
+	size_t at = handles->free.count;
+
+	vec_push(&handles->free, handle);
+
+	uint32_t *heap = handles->free.items;
+
+	for (; at && heap[(at - 1) / 2] > handle; at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = handle;
+}
+
+static uint32_t heap_pop(struct handles *handles)
+{
+	uint32_t *heap = handles->free.items;
+	size_t count = --handles->free.count, at = 0;
+	uint32_t lowest = heap[0], last = heap[count];
+
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && heap[child + 1] < heap[child];
+		if (last < heap[child])
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = last;
+	return lowest;
+}
+
+void handles_finish(struct handles *handles)
+{
+	vec_free(&handles->slots);
+	vec_free(&handles->free);
+}
+
 uint32_t handles_add(struct handles *handles, void *object)
 {
-	size_t slot = handles->first_free;
+	if (!handles->free.count) {
+		vec_push(&handles->slots, object);
+		return handles->slots.count;
+	}
 
-	while (slot < handles->slots.count && handles->slots.items[slot])
-		slot++;
-	if (slot == handles->slots.count)
-		vec_push(&handles->slots, NULL);
-	handles->slots.items[slot] = object;
-	handles->first_free = slot + 1;
-	return slot + 1;
+	uint32_t handle = heap_pop(handles);
+
+	handles->slots.items[handle - 1] = object;
+	return handle;
 }
 
 void *handles_find(const struct handles *handles, uint32_t handle)
@@ -25,7 +60,7 @@ void *handles_remove(struct handles *handles, uint32_t handle)
 
 	if (object) {
 		handles->slots.items[handle - 1] = NULL;
-		handles->first_free = MIN(handles->first_free, handle - 1);
+		heap_push(handles, handle);
 	}
 	return object;
 }

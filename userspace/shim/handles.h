@@ -6,9 +6,10 @@
 /* Numbers objects from 1, reusing the lowest free number as the kernel does. Zero-initialise. */
 struct handles {
 	VEC(void *) slots;
-	size_t first_free; /* no slot below it is free */
+	VEC(uint32_t) free; /* a binary heap of the handles whose slots are empty */
 };
 
+void handles_finish(struct handles *handles);
 uint32_t handles_add(struct handles *handles, void *object);
 
 /* Both give NULL for an unknown handle. */

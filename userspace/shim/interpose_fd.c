@@ -13,6 +13,7 @@
 
 #include "kernel/vagx_validate.h"
 #include "shim/descriptor.h"
+#include "shim/interpose_poll.h"
 #include "shim/memory.h"
 #include "shim/sync.h"
 
@@ -99,6 +100,7 @@ EXPORT int close(int fd)
 {
 	if (descriptor_is_kept(fd))
 		return libc_result(-EBADF);
+	epoll_forget(fd);
 
 	struct stat info;
 	bool device = process.session && descriptor_is(fd, DESCRIPTOR_DEVICE, &info);

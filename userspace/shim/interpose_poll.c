@@ -9,11 +9,7 @@
 #include <poll.h>
 
 #include "shim/descriptor.h"
-#include "shim/sync.h"
-
-#define NS_PER_MS 1000000
-#define MS_PER_S 1000
-#define NS_PER_S 1000000000
+#include "shim/interpose_poll.h"
 
 /* What _FORTIFY_SOURCE turns calls into. */
 int __poll_chk(struct pollfd *entries, nfds_t count, int timeout_ms, size_t room_B);
@@ -21,10 +17,11 @@ int __ppoll_chk(struct pollfd *entries, nfds_t count, const struct timespec *tim
 		const sigset_t *signals, size_t room_B);
 void __chk_fail(void);
 
-/* The fences behind POLLIN and POLLOUT; FENCE_NONE for an event that is not asked for. */
-struct awaited {
-	fence_id in, out;
-};
+struct awaited awaited_of_dma_buf(uint64_t inode, unsigned events)
+{
+	return (struct awaited){ events & POLLIN ? reservation_get(inode, true) : FENCE_NONE,
+				 events & POLLOUT ? reservation_get(inode, false) : FENCE_NONE };
+}
 
 static bool is_too_early(const struct pollfd *entry)
 {
@@ -43,15 +40,13 @@ static int stand_in(struct pollfd *entry, struct awaited *awaited)
 	struct stat info;
 
 	if (descriptor_is(entry->fd, DESCRIPTOR_DMA_BUF, &info))
-		fences = (struct awaited){ reservation_get(info.st_ino, true),
-					   reservation_get(info.st_ino, false) };
-	if (!fences.in)
+		fences = awaited_of_dma_buf(info.st_ino, entry->events);
+	else if (!fences.in)
 		return 0;
+	else if (!(entry->events & POLLIN))
+		fences.in = FENCE_NONE;
 
-	fences.in = entry->events & POLLIN ? fences.in : FENCE_NONE;
-	fences.out = entry->events & POLLOUT ? fences.out : FENCE_NONE;
-
-	/* The writers are among all the users, so `in` is never the later. poll() skips a -1. */
+	/* poll() skips a -1. */
 	entry->fd = -1;
 	if (!fences.in && !fences.out)
 		return 0;
@@ -63,7 +58,7 @@ static int stand_in(struct pollfd *entry, struct awaited *awaited)
 	return 0;
 }
 
-static short events_of(struct awaited fences)
+short awaited_events(struct awaited fences)
 {
 	return (fences.in && fence_status(fences.in) ? POLLIN : 0) |
 	       (fences.out && fence_status(fences.out) ? POLLOUT : 0);
@@ -92,7 +87,7 @@ static int poll_stand_ins(struct pollfd *entries, nfds_t count, const struct tim
 	for (nfds_t i = 0; i < count; i++) {
 		bool stood_in = awaited[i].in || awaited[i].out;
 
-		entries[i].revents = stood_in ? events_of(awaited[i]) : copies[i].revents;
+		entries[i].revents = stood_in ? awaited_events(awaited[i]) : copies[i].revents;
 		ready += !!entries[i].revents;
 		if (stood_in)
 			descriptor_close(copies[i].fd);
@@ -103,8 +98,16 @@ static int poll_stand_ins(struct pollfd *entries, nfds_t count, const struct tim
 	return libc_result(err ?: ready);
 }
 
-static struct timespec time_left(struct timespec timeout, uint64_t spent_ns)
+struct timespec *timeout_from_ms(int ms, struct timespec *timeout)
 {
+	*timeout = (struct timespec){ ms / MS_PER_S, ms % MS_PER_S * NS_PER_MS };
+	return ms < 0 ? NULL : timeout;
+}
+
+struct timespec timeout_left(struct timespec timeout, uint64_t start_ns)
+{
+	uint64_t spent_ns = process_time_ns() - start_ns;
+
 	timeout.tv_sec -= spent_ns / NS_PER_S;
 	timeout.tv_nsec -= spent_ns % NS_PER_S;
 	if (timeout.tv_nsec < 0) {
@@ -125,7 +128,7 @@ EXPORT int ppoll(struct pollfd *entries, nfds_t count, const struct timespec *ti
 			struct timespec left = { 0 };
 
 			if (timeout)
-				left = time_left(*timeout, process_time_ns() - start_ns);
+				left = timeout_left(*timeout, start_ns);
 			return poll_stand_ins(entries, count, timeout ? &left : NULL, signals);
 		}
 	}
@@ -134,10 +137,9 @@ EXPORT int ppoll(struct pollfd *entries, nfds_t count, const struct timespec *ti
 
 EXPORT int poll(struct pollfd *entries, nfds_t count, int timeout_ms)
 {
-	const struct timespec timeout = { timeout_ms / MS_PER_S,
-					  timeout_ms % MS_PER_S * NS_PER_MS };
+	struct timespec timeout;
 
-	return ppoll(entries, count, timeout_ms < 0 ? NULL : &timeout, NULL);
+	return ppoll(entries, count, timeout_from_ms(timeout_ms, &timeout), NULL);
 }
 
 EXPORT int __poll_chk(struct pollfd *entries, nfds_t count, int timeout_ms, size_t room_B)

@@ -33,10 +33,10 @@ typedef uint64_t fence_id;
 #define SESSION_RESERVATIONS 4096
 
 struct session_fence {
-	atomic_int status;       /* as in a sync file: 0 pending, 1 signalled, or -errno */
-	uint32_t owner;          /* of a job's fence: the process that will signal it */
-	uint64_t time_ns;        /* when it signalled */
-	fence_id inner, earlier; /* of a link: it signals once both have */
+	atomic_int status;        /* as in a sync file: 0 pending, 1 signalled, or -errno */
+	uint32_t owner;           /* of a job's fence: the process that will signal it */
+	_Atomic uint64_t time_ns; /* when it signalled */
+	fence_id inner, earlier;  /* of a link: it signals once both have */
 	uint64_t point, earlier_point;
 };
 

@@ -23,6 +23,9 @@ void fence_signal(fence_id fence, int error);
 int fence_status(fence_id fence);
 uint64_t fence_time_ns(fence_id fence);
 
+/* Of a timeline's link, which brings it along into another syncobj. Otherwise 0. */
+uint64_t fence_point(fence_id fence);
+
 /* A fence that signals once both have. */
 fence_id fence_merge(fence_id a, fence_id b);
 

@@ -44,7 +44,7 @@ void syncobj_set_fence(struct syncobj *syncobj, uint64_t point, fence_id fence)
 	if (point)
 		timeline_add(syncobj->timeline, fence, point);
 	else
-		*syncobj->timeline = (struct timeline){ .fence = fence };
+		*syncobj->timeline = (struct timeline){ fence, fence_point(fence) };
 	fence_unlock();
 	fence_wake_all();
 }

@@ -155,6 +155,25 @@ int client_spin(const struct client *client)
 	return fd;
 }
 
+void client_run_on_dma_buf(struct client *client, int dma_buf, struct spin_flags *mapped)
+{
+	struct drm_asahi_gem_bind_op op = {
+		.flags = DRM_ASAHI_BIND_READ | DRM_ASAHI_BIND_WRITE,
+		.range = GPU_PAGE_B,
+		.addr = client->flag_buffer->va,
+	};
+	struct drm_asahi_vm_bind bind = { client->vm.id, 1, sizeof(op), 0, (uintptr_t)&op };
+
+	assert_int_equal(drmPrimeFDToHandle(client->fd, dma_buf, &op.handle), 0);
+	assert_int_equal(drmIoctl(client->fd, DRM_IOCTL_ASAHI_VM_BIND, &bind), 0);
+	client->flags = mapped;
+
+	int job = client_spin(client);
+
+	mapped->released = true;
+	assert_int_equal(sync_file_finish(job), 1);
+}
+
 int sync_file_status(int fd)
 {
 	struct sync_file_info info = { 0 };

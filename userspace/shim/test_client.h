@@ -37,6 +37,9 @@ int client_submit(const struct client *client, const struct drm_asahi_cmd_comput
 		  int in_sync_file);
 int client_spin(const struct client *client);
 
+/* Imports a dma-buf, binds it in place of the flags, and sees a job read and write it. */
+void client_run_on_dma_buf(struct client *client, int dma_buf, struct spin_flags *mapped);
+
 int syncobj_to_sync_file(const struct client *client, uint32_t syncobj);
 int sync_file_status(int fd);
 

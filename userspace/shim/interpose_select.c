@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+/* A select() that involves a dma-buf or a sync file becomes a call of our ppoll(). */
+#include "shim/interpose.h"
+
+#include <poll.h>
+#include <sys/select.h>
+#include <sys/time.h>
+
+#include "shim/descriptor.h"
+#include "shim/interpose_poll.h"
+
+enum {
+	READ_SET,
+	WRITE_SET,
+	EXCEPT_SET,
+	SETS
+};
+
+static const struct {
+	short asks, answers;
+} meanings[SETS] = {
+	[READ_SET] = { POLLIN, POLLIN | POLLHUP | POLLERR },
+	[WRITE_SET] = { POLLOUT, POLLOUT | POLLERR },
+	[EXCEPT_SET] = { POLLPRI, POLLPRI },
+};
+
+static short events_asked(fd_set *const sets[SETS], int fd)
+{
+	short events = 0;
+
+	for (int set = 0; set < SETS; set++)
+		events |= sets[set] && FD_ISSET(fd, sets[set]) ? meanings[set].asks : 0;
+	return events;
+}
+
+static bool involves_a_fence(int end, fd_set *const sets[SETS])
+{
+	struct stat info;
+
+	for (int fd = 0; process.session && end <= FD_SETSIZE && fd < end; fd++) {
+		if (events_asked(sets, fd) && descriptor_stat(fd, &info) == 0 &&
+		    (info.st_mode == DESCRIPTOR_DMA_BUF || info.st_mode == DESCRIPTOR_SYNC_FILE))
+			return true;
+	}
+	return false;
+}
+
+static bool answers(const struct pollfd *entry, int set)
+{
+	return entry->events & meanings[set].asks && entry->revents & meanings[set].answers;
+}
+
+/* Counts as select() does. A hang-up that it does not report is left out of the next poll. */
+static int count_answers(struct pollfd *entries, int count)
+{
+	int ready = 0;
+
+	for (struct pollfd *entry = entries; entry < entries + count; entry++) {
+		if (entry->revents & POLLNVAL)
+			return libc_result(-EBADF);
+		for (int set = 0; set < SETS; set++)
+			ready += answers(entry, set);
+		if (entry->revents)
+			entry->fd = -1;
+	}
+	return ready;
+}
+
+static int select_by_poll(int end, fd_set *const sets[SETS], struct timespec *timeout,
+			  const sigset_t *signals)
+{
+	struct pollfd entries[end];
+	int ready, polled;
+
+	for (int fd = 0; fd < end; fd++) {
+		short events = events_asked(sets, fd);
+
+		entries[fd] = (struct pollfd){ .fd = events ? fd : -1, .events = events };
+	}
+	do {
+		uint64_t start_ns = process_time_ns();
+
+		polled = ppoll(entries, end, timeout, signals);
+		ready = polled > 0 ? count_answers(entries, end) : polled;
+		if (timeout)
+			*timeout = timeout_left(*timeout, start_ns);
+	} while (polled > 0 && !ready);
+
+	for (int set = 0; set < SETS && ready >= 0; set++) {
+		for (int fd = 0; sets[set] && fd < end; fd++) {
+			if (!answers(&entries[fd], set))
+				FD_CLR(fd, sets[set]);
+		}
+	}
+	return ready;
+}
+
+EXPORT int pselect(int end, fd_set *read, fd_set *write, fd_set *except,
+		   const struct timespec *timeout, const sigset_t *signals)
+{
+	fd_set *const sets[SETS] = { read, write, except };
+
+	if (!involves_a_fence(end, sets))
+		return NEXT(pselect)(end, read, write, except, timeout, signals);
+
+	struct timespec left = timeout ? *timeout : (struct timespec){ 0 };
+
+	return select_by_poll(end, sets, timeout ? &left : NULL, signals);
+}
+
+EXPORT int select(int end, fd_set *read, fd_set *write, fd_set *except, struct timeval *timeout)
+{
+	fd_set *const sets[SETS] = { read, write, except };
+	struct timespec left;
+
+	if (!involves_a_fence(end, sets))
+		return NEXT(select)(end, read, write, except, timeout);
+	if (!timeout)
+		return select_by_poll(end, sets, NULL, NULL);
+
+	TIMEVAL_TO_TIMESPEC(timeout, &left);
+
+	int ready = select_by_poll(end, sets, &left, NULL);
+
+	TIMESPEC_TO_TIMEVAL(timeout, &left);
+	return ready;
+}

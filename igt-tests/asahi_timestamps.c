@@ -255,6 +255,12 @@ static void argument_subtests(void)
 		asahi_assert_either(attempt(&args), 0, EINVAL);
 	}
 
+	igt_describe("Handle 0 means no object: it cannot be unbound, and is never given out.");
+	igt_subtest("bad-unbind-zero") {
+		asahi_assert_refused(attempt, begin(), object_handle, 0, ENOENT);
+		begin();
+	}
+
 	igt_describe("An unbind takes nothing but the object's handle.");
 	igt_subtest("bad-unbind-fields") {
 		asahi_assert_refused(attempt, begin(), flags,

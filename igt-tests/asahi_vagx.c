@@ -56,8 +56,8 @@ static void test_injection(const char *path, int error)
 	asahi_assert_works(gpu);
 }
 
-/* Fails each allocation of the ioctl in turn, until it has none left to fail. */
-static void fail_each_allocation(unsigned long request, void *argument, void (*check)(void))
+/* Fails each allocation of the ioctl in turn, until it has none left, and gives their number. */
+static unsigned fail_each_allocation(unsigned long request, void *argument, void (*check)(void))
 {
 	for (unsigned nth = 1;; nth++) {
 		write_number(DEBUGFS "inject_alloc", nth);
@@ -69,7 +69,7 @@ static void fail_each_allocation(unsigned long request, void *argument, void (*c
 		igt_assert_eq(error, fired ? ENOMEM : 0);
 		igt_assert_f(fired || nth > 1, "the ioctl allocates nothing\n");
 		if (!fired)
-			return;
+			return nth - 1;
 		if (check)
 			check();
 	}
@@ -98,7 +98,9 @@ static void test_split_without_memory(void)
 		.vm_id = gpu->vm.id, .num_binds = 1, .stride = sizeof(op), .userptr = (uintptr_t)&op
 	};
 
-	fail_each_allocation(DRM_IOCTL_ASAHI_VM_BIND, &bind, check_mapping_is_whole);
+	/* The ops, three mappings, and the link between buffer and VM. */
+	igt_assert_eq(fail_each_allocation(DRM_IOCTL_ASAHI_VM_BIND, &bind, check_mapping_is_whole),
+		      5);
 	igt_assert_eq_u32(asahi_gpu_read(gpu, op.addr), VALUE);
 }
 
@@ -106,17 +108,22 @@ static void test_submit_without_memory(void)
 {
 	struct asahi_cell counter = asahi_cell(gpu, 0);
 	struct asahi_command command = asahi_increment(gpu, counter.va);
-	struct drm_asahi_sync out = { .handle = asahi_syncobj(gpu, 0) };
+	struct drm_asahi_sync syncs[] = {
+		{ .handle = asahi_syncobj(gpu, DRM_SYNCOBJ_CREATE_SIGNALED) },
+		{ DRM_ASAHI_SYNC_TIMELINE_SYNCOBJ, asahi_syncobj(gpu, 0), 1 },
+	};
 	struct drm_asahi_submit submit = {
-		.syncs = (uintptr_t)&out,
+		.syncs = (uintptr_t)syncs,
+		.in_sync_count = 1,
 		.out_sync_count = 1,
 		.cmdbuf = (uintptr_t)&command,
 		.cmdbuf_size = sizeof(command.header) + command.header.size,
 		.queue_id = gpu->queue.id,
 	};
 
-	fail_each_allocation(DRM_IOCTL_ASAHI_SUBMIT, &submit, NULL);
-	igt_assert_eq(asahi_sync_status(gpu, out.handle, 0), 0);
+	/* Syncs, point, bytes, commands, job, its fence, the scheduler's, and the dependency. */
+	igt_assert_eq(fail_each_allocation(DRM_IOCTL_ASAHI_SUBMIT, &submit, NULL), 8);
+	igt_assert_eq(asahi_sync_status(gpu, syncs[1].handle, 1), 0);
 	igt_assert_eq_u32(*counter.word, 1);
 }
 
@@ -158,7 +165,7 @@ static size_t for_each_dump(bool dismiss)
 			close(fd);
 		}
 		if (!dismiss)
-			igt_assert(strstr(read_text(dumps.gl_pathv[i]), "vagx"));
+			igt_assert(strstr(read_text(dumps.gl_pathv[i]), "AGXKCAP"));
 	}
 	globfree(&dumps);
 	return count;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Looking inside: object counts, injection, debugfs, fdinfo, core dumps and tracepoints. */
+/* Looking inside: object counts, injection, debugfs, fdinfo and tracepoints. */
 #include <linux/debugfs.h>
-#include <linux/devcoredump.h>
-#include <linux/vmalloc.h>
 #include <linux/wait_bit.h>
 
 #include <drm/drm_debugfs.h>
@@ -11,8 +9,6 @@
 
 #define CREATE_TRACE_POINTS
 #include "vagx_trace.h"
-
-#define MAX_DUMP_SIZE SZ_256K
 
 static const char *const vagx_kind_names[VAGX_KINDS] = {
 	[VAGX_BUFFERS] = "buffers",
@@ -32,11 +28,23 @@ bool vagx_countdown(atomic_t *countdown)
 	return atomic_dec_if_positive(countdown) == 0;
 }
 
+/* Comes before each call that allocates for a client, and gives -ENOMEM if it is to fail. */
+int vagx_inject_alloc(struct vagx_device *vdev)
+{
+	return vagx_countdown(&vdev->inject_alloc) ? -ENOMEM : 0;
+}
+
+void *vagx_copy_array(struct vagx_device *vdev, u64 user_pointer, size_t size)
+{
+	return vagx_inject_alloc(vdev) ? ERR_PTR(-ENOMEM) :
+					 vmemdup_user(u64_to_user_ptr(user_pointer), size);
+}
+
 void *vagx_alloc(struct vagx_device *vdev, enum vagx_kind kind, size_t size)
 {
 	void *object;
 
-	if (vagx_countdown(&vdev->inject_alloc))
+	if (vagx_inject_alloc(vdev))
 		return NULL;
 
 	object = kzalloc(size, GFP_KERNEL_ACCOUNT);
@@ -169,35 +177,4 @@ void vagx_show_fdinfo(struct drm_printer *p, struct drm_file *file)
 	drm_printf(p, "drm-engine-compute:\t%llu ns\n",
 		   READ_ONCE(client->busy_ns[VAGX_RING_COMPUTE]));
 	drm_show_memory_stats(p, file);
-}
-
-void vagx_coredump(struct vagx_queue *queue, const struct vagx_serve_command *command,
-		   int error, const char *text)
-{
-	bool render = command->ring == VAGX_RING_RENDER;
-	struct drm_print_iterator output = {
-		.data = vmalloc(MAX_DUMP_SIZE),
-		.remain = MAX_DUMP_SIZE,
-	};
-	struct drm_printer p = drm_coredump_printer(&output);
-
-	if (!output.data)
-		return;
-
-	/* The daemon is told to stop only when the watchdog has run out. */
-	if (error == -ECANCELED)
-		error = -ETIMEDOUT;
-
-	drm_printf(&p, "vagx core dump\nerror: %d\nfault: %s\n", error, text);
-	drm_printf(&p, "client: %llu\nqueue: %u\nusc_exec_base: %#llx\n",
-		   queue->client->id, queue->id, command->usc_exec_base);
-	drm_printf(&p, "command: %s\n", render ? "render" : "compute");
-	drm_print_hex_dump(&p, "  ", (const u8 *)&command->payload,
-			   render ? sizeof(command->payload.render) :
-				    sizeof(command->payload.compute));
-	drm_puts(&p, "mappings:\n");
-	vagx_vm_print(queue->vm, &p);
-
-	dev_coredumpv(queue->client->vdev->drm.dev, output.data, MAX_DUMP_SIZE - output.remain,
-		      GFP_KERNEL);
 }

@@ -25,9 +25,8 @@ int vagx_add_id(struct vagx_client *client, struct xarray *table, void *object, 
 {
 	lockdep_assert_held(&client->lock);
 
-	if (vagx_countdown(&client->vdev->inject_alloc))
-		return -ENOMEM;
-	return xa_alloc(table, id, object, xa_limit_31b, GFP_KERNEL_ACCOUNT);
+	return vagx_inject_alloc(client->vdev) ?:
+	       xa_alloc(table, id, object, xa_limit_31b, GFP_KERNEL_ACCOUNT);
 }
 
 static int vagx_ioctl_get_params(struct drm_device *drm, void *data, struct drm_file *file)
@@ -71,7 +70,7 @@ void vagx_client_put(struct vagx_client *client)
 
 static int vagx_open(struct drm_device *drm, struct drm_file *file)
 {
-	struct vagx_client *client = kzalloc_obj(*client);
+	struct vagx_client *client = vagx_inject_alloc(to_vagx(drm)) ? NULL : kzalloc_obj(*client);
 
 	if (!client)
 		return -ENOMEM;
@@ -79,6 +78,7 @@ static int vagx_open(struct drm_device *drm, struct drm_file *file)
 	kref_init(&client->refcount);
 	client->vdev = to_vagx(drm);
 	client->id = file->client_id;
+	get_task_comm(client->program, current);
 	mutex_init(&client->lock);
 	xa_init_flags(&client->vms, XA_FLAGS_ALLOC1);
 	xa_init_flags(&client->stamp_objects, XA_FLAGS_ALLOC1);

@@ -29,6 +29,8 @@ struct vagx_engine {
 	wait_queue_head_t wake_daemon;
 	struct delayed_work watchdog;
 	bool overdue; /* the watchdog has asked the daemon to stop */
+	u64 stalled_ns; /* when we gave up on the daemon; 0 once it has shown life */
+	atomic_t epoch; /* needs no lock */
 
 	bool has_daemon, unplugged, held;
 	bool soft_faults, reorder;
@@ -53,6 +55,7 @@ struct vagx_client {
 	struct kref refcount;
 	struct vagx_device *vdev;
 	u64 id;
+	char program[TASK_COMM_LEN];
 
 	/* Guards the three tables, and keeps submits in order. */
 	struct mutex lock;
@@ -84,6 +87,13 @@ struct vagx_vm {
 	struct vagx_range kernel;
 };
 
+struct vagx_mapping {
+	struct drm_gpuva va;
+	u32 flags;
+};
+
+#define to_vagx_mapping(gpuva) container_of(gpuva, struct vagx_mapping, va)
+
 struct vagx_queue {
 	struct kref refcount;
 	struct drm_sched_entity entity;
@@ -110,6 +120,7 @@ struct vagx_job {
 	struct vagx_command *commands;
 	struct list_head link;
 	struct work_struct free_work;
+	u64 submit_ns;
 	int error;
 	u32 count, unfinished;
 	struct vagx_step steps[] __counted_by(count);
@@ -133,6 +144,8 @@ enum vagx_kind {
 };
 
 bool vagx_countdown(atomic_t *countdown);
+int vagx_inject_alloc(struct vagx_device *vdev);
+void *vagx_copy_array(struct vagx_device *vdev, u64 user_pointer, size_t size);
 void *vagx_alloc(struct vagx_device *vdev, enum vagx_kind kind, size_t size);
 void vagx_free(enum vagx_kind kind, void *object);
 void vagx_forget(enum vagx_kind kind);
@@ -140,6 +153,8 @@ void vagx_wait_for_jobs(void);
 void vagx_check_leaks(void);
 void vagx_debugfs_init(struct vagx_device *vdev);
 void vagx_show_fdinfo(struct drm_printer *p, struct drm_file *file);
+
+/* vagx_dump.c */
 void vagx_coredump(struct vagx_queue *queue, const struct vagx_serve_command *command,
 		   int error, const char *text);
 

@@ -132,13 +132,24 @@ static void vagx_engine_end_running(struct vagx_engine *engine, int error)
 	WRITE_ONCE(engine->running_vm, NULL);
 }
 
-/* Gives up on the daemon, and on every job that it was to run. */
+/* Makes the daemon ask again for every mapping that it knows. */
+static void vagx_engine_flush_tlb(struct vagx_engine *engine)
+{
+	/* A daemon that sees the new epoch must also see why it changed. */
+	smp_store_release(&engine->control->epoch, atomic_inc_return(&engine->epoch));
+}
+
+/*
+ * Gives up on the daemon, and on every job that it was to run. If it wakes up
+ * later it finds no mappings, so its memory is revoked before any fence signals.
+ */
 static void vagx_engine_abort(struct vagx_engine *engine, int error)
 {
 	struct vagx_job *job;
 
 	WRITE_ONCE(engine->control->cancel, true);
 	vagx_engine_end_running(engine, error);
+	vagx_engine_flush_tlb(engine);
 	list_for_each_entry(job, &engine->jobs, link)
 		vagx_job_fail(job, error);
 	vagx_engine_settle(engine);
@@ -159,7 +170,9 @@ static void vagx_engine_watchdog(struct work_struct *work)
 		vagx_job_fail(engine->running->job, -ETIMEDOUT);
 		WRITE_ONCE(engine->control->cancel, true);
 		vagx_engine_rearm(engine, STOP_GRACE_MS);
-	} else {
+	} else if (!list_empty(&engine->jobs)) {
+		if (engine->running || !engine->held)
+			engine->stalled_ns = ktime_get_ns();
 		vagx_engine_abort(engine, -ETIMEDOUT);
 	}
 }
@@ -185,6 +198,9 @@ void vagx_engine_add(struct vagx_engine *engine, struct vagx_job *job)
 		vagx_job_fail(job, -ENODEV);
 	if (queue->client->closed)
 		vagx_job_fail(job, -ECANCELED);
+	/* It was behind jobs that the daemon never ran, and has had its timeout with them. */
+	if (job->submit_ns < engine->stalled_ns)
+		vagx_job_fail(job, -ETIMEDOUT);
 	if (list_empty(&engine->jobs))
 		vagx_engine_rearm(engine, timeout_ms);
 	list_add_tail(&job->link, &engine->jobs);
@@ -207,11 +223,11 @@ void vagx_engine_close_client(struct vagx_client *client)
 	vagx_engine_settle(engine);
 }
 
-/* The TLB flush. The VM's lock is held, which orders it against the daemon's look-ups. */
+/* The VM's lock is held, which orders it against the daemon's look-ups. */
 void vagx_engine_invalidate(struct vagx_engine *engine, const struct vagx_vm *vm)
 {
 	if (READ_ONCE(engine->running_vm) == vm)
-		WRITE_ONCE(engine->control->epoch, engine->control->epoch + 1);
+		vagx_engine_flush_tlb(engine);
 }
 
 void vagx_engine_hold(struct vagx_engine *engine, bool held)
@@ -240,6 +256,7 @@ void vagx_engine_detach(struct vagx_engine *engine)
 {
 	guard(mutex)(&engine->lock);
 	WRITE_ONCE(engine->has_daemon, false);
+	engine->stalled_ns = 0;
 	vagx_engine_abort(engine, -ENODEV);
 }
 
@@ -284,6 +301,9 @@ int vagx_engine_start(struct vagx_engine *engine, struct vagx_serve_command *com
 {
 	struct vagx_step *step;
 
+	scoped_guard(mutex, &engine->lock)
+		engine->stalled_ns = 0;
+
 	if (wait_event_interruptible(engine->wake_daemon,
 				     vagx_engine_has_work(engine) || READ_ONCE(engine->unplugged)))
 		return -EINTR;
@@ -303,6 +323,7 @@ int vagx_engine_start(struct vagx_engine *engine, struct vagx_serve_command *com
 		return -EAGAIN;
 
 	engine->running = step;
+	engine->stalled_ns = 0;
 	WRITE_ONCE(engine->running_vm, step->job->queue->vm);
 	WRITE_ONCE(engine->control->cancel, false);
 	vagx_engine_rearm(engine, timeout_ms);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Buffers and timestamp objects. */
+#include <linux/shmem_fs.h>
+
 #include <drm/drm_prime.h>
 
 #include "vagx_drv.h"
@@ -31,15 +33,41 @@ static struct dma_buf *vagx_gem_export(struct drm_gem_object *object, int flags)
 	return drm_gem_prime_export(object, flags);
 }
 
-/* The daemon fills buffers on demand, but the shmem helpers fill all of one to map it. */
+static vm_fault_t vagx_gem_fault(struct vm_fault *vmf)
+{
+	struct drm_gem_object *object = vmf->vma->vm_private_data;
+	pgoff_t index = vmf->pgoff - drm_vma_node_start(&object->vma_node);
+	struct page *page = shmem_read_mapping_page(object->filp->f_mapping, index);
+
+	if (IS_ERR(page))
+		return vmf_error(PTR_ERR(page));
+
+	vmf->page = page;
+	return 0;
+}
+
+static const struct vm_operations_struct vagx_gem_vm_ops = {
+	.fault = vagx_gem_fault,
+	.open = drm_gem_vm_open,
+	.close = drm_gem_vm_close,
+};
+
+/* The shmem helpers would fill the whole buffer. Here a page costs nothing until it is touched. */
+static int vagx_gem_mmap(struct drm_gem_object *object, struct vm_area_struct *vma)
+{
+	if (drm_gem_is_imported(object))
+		return drm_gem_shmem_object_mmap(object, vma);
+	if (vma_is_cow_mapping(vma))
+		return -EINVAL;
+
+	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP);
+	return 0;
+}
+
+/* Mapping a buffer in the kernel, or for another device, fills all of it. */
 static bool vagx_gem_exceeds_memory(const struct drm_gem_object *object)
 {
 	return object->size >> PAGE_SHIFT > totalram_pages();
-}
-
-static int vagx_gem_mmap(struct drm_gem_object *object, struct vm_area_struct *vma)
-{
-	return vagx_gem_exceeds_memory(object) ? -ENOMEM : drm_gem_shmem_object_mmap(object, vma);
 }
 
 static int vagx_gem_vmap(struct drm_gem_object *object, struct iosys_map *map)
@@ -63,7 +91,7 @@ static const struct drm_gem_object_funcs vagx_gem_funcs = {
 	.vmap = vagx_gem_vmap,
 	.vunmap = drm_gem_shmem_object_vunmap,
 	.mmap = vagx_gem_mmap,
-	.vm_ops = &drm_gem_shmem_vm_ops,
+	.vm_ops = &vagx_gem_vm_ops,
 };
 
 /* Every mapping is cached, whatever DRM_ASAHI_GEM_WRITEBACK says: the GPU is a CPU. */
@@ -88,7 +116,8 @@ struct drm_gem_object *vagx_gem_create(struct drm_device *drm, size_t size)
 	if (IS_ERR(object))
 		return object;
 
-	err = drm_gem_shmem_init(drm, to_drm_gem_shmem_obj(object), PAGE_ALIGN(size));
+	err = vagx_inject_alloc(to_vagx(drm)) ?:
+	      drm_gem_shmem_init(drm, to_drm_gem_shmem_obj(object), PAGE_ALIGN(size));
 	if (!err)
 		return object;
 
@@ -113,7 +142,7 @@ int vagx_ioctl_gem_create(struct drm_device *drm, void *data, struct drm_file *f
 		return PTR_ERR(object);
 
 	to_vagx_bo(object)->private = args->flags & DRM_ASAHI_GEM_VM_PRIVATE;
-	err = drm_gem_handle_create(file, object, &args->handle);
+	err = vagx_inject_alloc(client->vdev) ?: drm_gem_handle_create(file, object, &args->handle);
 	drm_gem_object_put(object);
 	return err;
 }
@@ -164,7 +193,7 @@ static int vagx_stamp_object_create(struct vagx_client *client, struct drm_gem_o
 	if (atomic64_add_return(stamps->size, &vagx_stamp_window_used) > VAGX_TIMESTAMP_WINDOW)
 		err = -ENOSPC;
 	else
-		err = drm_gem_vmap(object, &stamps->map) ?:
+		err = vagx_inject_alloc(client->vdev) ?: drm_gem_vmap(object, &stamps->map) ?:
 		      vagx_add_id(client, &client->stamp_objects, stamps, &args->object_handle);
 	if (err)
 		vagx_stamp_object_put(stamps);
@@ -173,11 +202,13 @@ static int vagx_stamp_object_create(struct vagx_client *client, struct drm_gem_o
 
 static int vagx_stamp_object_destroy(struct vagx_client *client, u32 handle)
 {
-	struct vagx_stamp_object *stamps = xa_erase(&client->stamp_objects, handle);
+	struct vagx_stamp_object *stamps = xa_load(&client->stamp_objects, handle);
 
+	/* Erasing id 0, though it is empty, would free it for the next object. */
 	if (!stamps)
 		return -ENOENT;
 
+	xa_erase(&client->stamp_objects, handle);
 	vagx_stamp_object_put(stamps);
 	return 0;
 }

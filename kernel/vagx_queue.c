@@ -55,7 +55,8 @@ int vagx_ioctl_queue_create(struct drm_device *drm, void *data, struct drm_file 
 	if (!queue)
 		return -ENOMEM;
 
-	err = drm_sched_entity_init(&queue->entity, DRM_SCHED_PRIORITY_NORMAL, &sched, 1, NULL);
+	err = vagx_inject_alloc(client->vdev) ?:
+	      drm_sched_entity_init(&queue->entity, DRM_SCHED_PRIORITY_NORMAL, &sched, 1, NULL);
 	if (err) {
 		vagx_free(VAGX_QUEUES, queue);
 		return err;
@@ -100,8 +101,9 @@ struct vagx_job *vagx_job_create(struct vagx_queue *queue, struct vagx_command *
 	if (!job)
 		return NULL;
 
-	job->fence = kzalloc_obj(*job->fence);
-	if (!job->fence || drm_sched_job_init(&job->base, &queue->entity, 1, client, client->id)) {
+	job->fence = vagx_inject_alloc(client->vdev) ? NULL : kzalloc_obj(*job->fence);
+	if (!job->fence || vagx_inject_alloc(client->vdev) ||
+	    drm_sched_job_init(&job->base, &queue->entity, 1, client, client->id)) {
 		kfree(job->fence);
 		vagx_free(VAGX_JOBS, job);
 		return NULL;
@@ -115,6 +117,7 @@ struct vagx_job *vagx_job_create(struct vagx_queue *queue, struct vagx_command *
 
 	kref_get(&queue->refcount);
 	job->queue = queue;
+	job->submit_ns = ktime_get_ns();
 	job->commands = commands;
 	job->count = count;
 	job->unfinished = count;

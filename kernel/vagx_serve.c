@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* /dev/vagx, through which the daemon takes commands and reaches their memory. */
+#include <linux/anon_inodes.h>
 #include <linux/dma-buf.h>
+#include <linux/file.h>
 #include <linux/mman.h>
 
 #include <drm/drm_drv.h>
@@ -119,12 +121,45 @@ static int vagx_serve_done(struct vagx_daemon *daemon, const void __user *from)
 	return 0;
 }
 
+static int vagx_import_mmap(struct file *filp, struct vm_area_struct *vma)
+{
+	return dma_buf_mmap(filp->private_data, vma, vma->vm_pgoff);
+}
+
+static const struct file_operations vagx_import_fops = {
+	.owner = THIS_MODULE,
+	.mmap = vagx_import_mmap,
+};
+
+/*
+ * Gives a file to map while the buffer is held. A dma-buf's own will not do: it
+ * may be read-only, which restricts the CPU but not a device.
+ */
+static struct file *vagx_open_backing(struct drm_gem_object *object)
+{
+	if (!drm_gem_is_imported(object))
+		return get_file(object->filp);
+	return anon_inode_getfile(KBUILD_MODNAME, &vagx_import_fops, object->import_attach->dmabuf,
+				  O_RDWR);
+}
+
+static unsigned long vagx_map_into_daemon(struct drm_gem_object *object,
+					  const struct vagx_serve_map *map)
+{
+	struct file *backing __free(fput) = vagx_open_backing(object);
+
+	if (IS_ERR(backing))
+		return PTR_ERR(backing);
+	return vm_mmap(backing, 0, map->size,
+		       PROT_READ | (map->flags & DRM_ASAHI_BIND_WRITE ? PROT_WRITE : 0),
+		       MAP_SHARED, map->offset);
+}
+
 static int vagx_serve_map(struct vagx_daemon *daemon, void __user *user)
 {
 	struct drm_gem_object *object;
 	struct vagx_serve_map args;
 	struct vagx_queue *queue;
-	struct file *backing;
 
 	if (copy_from_user(&args, user, sizeof(args)))
 		return -EFAULT;
@@ -137,10 +172,7 @@ static int vagx_serve_map(struct vagx_daemon *daemon, void __user *user)
 	if (!object)
 		return -ENOENT;
 
-	backing = drm_gem_is_imported(object) ? object->import_attach->dmabuf->file : object->filp;
-	args.pointer = vm_mmap(backing, 0, args.size,
-			       PROT_READ | (args.flags & DRM_ASAHI_BIND_WRITE ? PROT_WRITE : 0),
-			       MAP_SHARED, args.offset);
+	args.pointer = vagx_map_into_daemon(object, &args);
 	drm_gem_object_put(object);
 	if (IS_ERR_VALUE(args.pointer))
 		return args.pointer;

@@ -14,7 +14,7 @@
 
 /* The device's one page, which the daemon maps to read. */
 struct vagx_serve_control {
-	__u32 epoch;	/* changes when the running command's VM loses pages */
+	__u32 epoch;	/* changes when the running command loses pages */
 	__u8 cancel;	/* the running command is to stop */
 };
 

@@ -16,9 +16,7 @@ struct vagx_sync {
 
 static void *vagx_alloc_array(struct vagx_device *vdev, size_t count, size_t size)
 {
-	if (vagx_countdown(&vdev->inject_alloc))
-		return NULL;
-	return kvcalloc(count, size, GFP_KERNEL_ACCOUNT);
+	return vagx_inject_alloc(vdev) ? NULL : kvcalloc(count, size, GFP_KERNEL_ACCOUNT);
 }
 
 static int vagx_sync_read(struct drm_file *file, const struct drm_asahi_submit *args, u32 index,
@@ -50,7 +48,8 @@ static int vagx_sync_read(struct drm_file *file, const struct drm_asahi_submit *
 		return 0;
 
 	sync->point = arg.timeline_value;
-	sync->chain = dma_fence_chain_alloc();
+	if (!vagx_inject_alloc(to_vagx(file->minor->dev)))
+		sync->chain = dma_fence_chain_alloc();
 	return sync->chain ? 0 : -ENOMEM;
 }
 
@@ -100,15 +99,16 @@ static struct vagx_job *vagx_job_parse(struct vagx_queue *queue, const void *buf
 static int vagx_submit(struct vagx_queue *queue, const struct drm_asahi_submit *args,
 		       struct vagx_sync *syncs)
 {
+	struct vagx_device *vdev = queue->client->vdev;
 	struct vagx_sync *outs = syncs + args->in_sync_count;
 	struct vagx_job *job;
 	void *buffer;
 
-	buffer = vmemdup_user(u64_to_user_ptr(args->cmdbuf), args->cmdbuf_size);
+	buffer = vagx_copy_array(vdev, args->cmdbuf, args->cmdbuf_size);
 	if (IS_ERR(buffer))
 		return PTR_ERR(buffer);
 
-	if (vagx_engine_available(&queue->client->vdev->engine))
+	if (vagx_engine_available(&vdev->engine))
 		job = vagx_job_parse(queue, buffer, args->cmdbuf_size);
 	else
 		job = ERR_PTR(-ENODEV);
@@ -117,7 +117,8 @@ static int vagx_submit(struct vagx_queue *queue, const struct drm_asahi_submit *
 		return PTR_ERR(job);
 
 	for (u32 i = 0; i < args->in_sync_count; i++) {
-		int err = drm_sched_job_add_dependency(&job->base, dma_fence_get(syncs[i].fence));
+		int err = vagx_inject_alloc(vdev) ?:
+			  drm_sched_job_add_dependency(&job->base, dma_fence_get(syncs[i].fence));
 
 		if (err) {
 			vagx_job_free(job);

@@ -5,12 +5,6 @@
 
 #define ACCESS_FLAGS (DRM_ASAHI_BIND_READ | DRM_ASAHI_BIND_WRITE)
 
-struct vagx_mapping {
-	struct drm_gpuva va;
-	u32 flags;
-};
-
-#define to_vagx_mapping(gpuva) container_of(gpuva, struct vagx_mapping, va)
 #define to_vagx_vm(base) container_of(base, struct vagx_vm, gpuvm)
 
 /* One op, with all that it can need allocated beforehand: itself and two remnants. */
@@ -234,7 +228,8 @@ static int vagx_vm_map(struct vagx_bind *bind, struct drm_gem_object *object,
 	};
 	int err;
 
-	bind->vm_bo = drm_gpuvm_bo_create(gpuvm, object);
+	if (!vagx_inject_alloc(to_vagx(gpuvm->drm)))
+		bind->vm_bo = drm_gpuvm_bo_create(gpuvm, object);
 	if (!bind->vm_bo)
 		return -ENOMEM;
 
@@ -303,7 +298,7 @@ int vagx_ioctl_vm_bind(struct drm_device *drm, void *data, struct drm_file *file
 	if (err)
 		return err;
 
-	ops = vmemdup_user(u64_to_user_ptr(args->userptr), size);
+	ops = vagx_copy_array(to_vagx(drm), args->userptr, size);
 	if (IS_ERR(ops))
 		return PTR_ERR(ops);
 

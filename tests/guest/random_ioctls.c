@@ -131,7 +131,8 @@ static void destroy(void)
 		CALL(GEM_CLOSE, gem_close, handle(), 0);
 		break;
 	case 3:
-		CALL(SYNCOBJ_DESTROY, syncobj_destroy, handle(), mostly(0));
+		/* Not 0: Linux 7.3 refuses that too, but then hands it out as the next handle. */
+		CALL(SYNCOBJ_DESTROY, syncobj_destroy, handle() ?: UINT32_MAX, mostly(0));
 		break;
 	default:
 		CALL(ASAHI_GEM_BIND_OBJECT, asahi_gem_bind_object,

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "kernel/vagx_serve.h"
 #include "shim/test_client.h"
 
 #include <drm/vgem_drm.h>
@@ -132,6 +133,55 @@ TEST(a_stalled_daemon_times_out_every_job_and_can_resume)
 	client_close(&client);
 }
 
+/* We are the daemon here: one that takes a command, maps its memory and never answers. */
+static int become_daemon(const struct vagx_serve_control **control)
+{
+	int fd = open("/dev/" VAGX_SERVE_NAME, O_RDWR | O_CLOEXEC);
+	struct vagx_serve_attach attach = { .version = VAGX_SERVE_VERSION };
+
+	assert_int_equal(ioctl(fd, VAGX_SERVE_ATTACH, &attach), 0);
+	*control = mmap(NULL, sizeof(**control), PROT_READ, MAP_SHARED, fd, 0);
+	assert_true(*control != MAP_FAILED);
+	return fd;
+}
+
+TEST(one_timeout_revokes_a_stalled_daemons_memory_and_ends_a_whole_chain)
+{
+	const struct vagx_serve_control *control;
+	struct client client;
+	int chain[8];
+
+	shell("serve_stop");
+	client_open(&client);
+
+	int daemon = become_daemon(&control);
+	struct vagx_serve_map map = { .address = client.flag_buffer->va };
+
+	for (size_t i = 0; i < ARRAY_SIZE(chain); i++)
+		chain[i] = client_submit(&client, &client.nothing, i ? chain[i - 1] : -1);
+
+	/* Only the command taken here gets the short timeout: another would outlast our patience.
+	 */
+	shell("echo 3000 >" PARAMETERS "timeout_ms");
+	assert_int_equal(ioctl(daemon, VAGX_SERVE_NEXT, &(struct vagx_serve_command){ 0 }), 0);
+	assert_int_equal(ioctl(daemon, VAGX_SERVE_MAP, &map), 0);
+
+	uint32_t epoch = control->epoch;
+
+	shell("echo 600000 >" PARAMETERS "timeout_ms");
+	for (size_t i = 0; i < ARRAY_SIZE(chain); i++)
+		assert_int_equal(sync_file_finish(chain[i]), -ETIMEDOUT);
+	assert_int_not_equal(control->epoch, epoch);
+	assert_int_equal(ioctl(daemon, VAGX_SERVE_MAP, &map), -1);
+
+	munmap((void *)(uintptr_t)map.pointer, map.size);
+	munmap((void *)control, sizeof(*control));
+	close(daemon);
+	shell("echo 60000 >" PARAMETERS "timeout_ms; serve_start");
+	assert_works(&client);
+	client_close(&client);
+}
+
 TEST(unbinding_fails_every_job_and_leaves_buffers_usable)
 {
 	struct client client, fresh;
@@ -154,6 +204,36 @@ TEST(unbinding_fails_every_job_and_leaves_buffers_usable)
 	close(dma_buf);
 	client_close(&client);
 	client_close(&fresh);
+}
+
+TEST(a_job_writes_to_another_drivers_read_only_dma_buf)
+{
+	int vgem = open("/dev/dri/card0", O_RDWR | O_CLOEXEC), dma_buf;
+	struct drm_mode_create_dumb dumb = { .width = 64, .height = 64, .bpp = 32 };
+	struct client client;
+
+	assert_int_equal(drmIoctl(vgem, DRM_IOCTL_MODE_CREATE_DUMB, &dumb), 0);
+
+	struct drm_mode_map_dumb map = { .handle = dumb.handle };
+
+	assert_int_equal(drmIoctl(vgem, DRM_IOCTL_MODE_MAP_DUMB, &map), 0);
+	assert_int_equal(drmPrimeHandleToFD(vgem, dumb.handle, 0, &dma_buf), 0);
+
+	void *flags = mmap(NULL, dumb.size, PROT_READ | PROT_WRITE, MAP_SHARED, vgem, map.offset);
+
+	client_open(&client);
+	client_run_on_dma_buf(&client, dma_buf, flags);
+
+	/* The core dump reads it too. */
+	assert_int_equal(
+		sync_file_finish(client_submit(
+			&client,
+			&(struct drm_asahi_cmd_compute){ .cdm_ctrl_stream_base = GPU_PAGE_B }, -1)),
+		-EIO);
+	client_close(&client);
+	munmap(flags, dumb.size);
+	close(dma_buf);
+	close(vgem);
 }
 
 /* The job is then all that is left of its file and of the device. */
@@ -246,6 +326,9 @@ int main(void)
 		cmocka_unit_test(no_op_completion_needs_no_daemon),
 		cmocka_unit_test(the_watchdog_stops_a_hung_job_and_spares_the_next),
 		cmocka_unit_test(a_stalled_daemon_times_out_every_job_and_can_resume),
+		cmocka_unit_test(
+			one_timeout_revokes_a_stalled_daemons_memory_and_ends_a_whole_chain),
+		cmocka_unit_test(a_job_writes_to_another_drivers_read_only_dma_buf),
 		cmocka_unit_test(unbinding_fails_every_job_and_leaves_buffers_usable),
 		cmocka_unit_test(a_job_that_waits_for_another_driver_survives_unbinding),
 		cmocka_unit_test(a_user_reaches_neither_the_daemons_device_nor_anothers_memory),

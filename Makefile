@@ -11,7 +11,7 @@ PYTEST := /usr/bin/python3 -B -m pytest
 
 .PHONY: conformance all setup test-setup test lint shader-stats format clean vm test-kasan
 .PHONY: configure install deb rpm test-fresh test-asan test-tsan
-.PHONY: test-hw mutants
+.PHONY: test-hw mutants arm64 test-arm64 test-arm64-vm
 .PHONY: demo test-scripts bench bench-tessellator
 
 all: configure
@@ -36,7 +36,7 @@ setup:
 	@tools/uapi-headers $(BUILD)/uapi
 
 test-setup: setup
-	@tools/setup test
+	@tools/setup test test-$$(uname -m)
 	@tools/test-root >/dev/null
 
 test: test-setup lint
@@ -76,6 +76,24 @@ vm: test-setup all
 # The guest's tests and 100,000 random ioctls, on a kernel with KASAN, lockdep and kmemleak.
 test-kasan: test-setup all
 	@AGXKIT_RANDOM_IOCTLS=100000 AGXKIT_VM_FLAGS=--debug $(PYTEST) tests/test_vm.py
+
+# Cross-builds everything but vagx, which each guest builds, into $(BUILD)-arm64.
+arm64 test-arm64 test-arm64-vm: AGXKIT_BUILD := $(abspath $(BUILD))-arm64
+arm64:
+	@tools/setup build cross
+	@tools/arm64/build $(MESON_FLAGS)
+
+# The unit tests and the demo, under qemu-user.
+test-arm64: arm64
+	@tools/setup test
+	@tools/arm64/run $(PYTEST) -n auto tests/test_unit.py
+	@tools/arm64/run $(AGXKIT_BUILD)/agxkit run examples/terrain.shader_test --timeout 0 \
+		--png $(AGXKIT_BUILD)/demo.png
+
+# The guest's tests, with the IGT suite, on Debian's arm64 kernel with 16 KiB pages.
+test-arm64-vm: arm64
+	@tools/setup test test-aarch64
+	@$(PYTEST) tests/test_vm.py
 
 # piglit's tessellation and geometry scripts, all of them, and 1,000 random pipelines, on our stack.
 test-scripts: test-setup all

@@ -1,7 +1,9 @@
 """vagx in QEMU. The guest boots once and runs every script of tests/guest/."""
 import fcntl
+import gzip
 import os
 import shutil
+import struct
 import uuid
 
 import numpy
@@ -9,12 +11,17 @@ import pytest
 from PIL import Image
 
 import mesa
-from harness import BUILD, TOP, run
+from harness import BUILD, TOP, agxkit, run
 
 pytestmark = pytest.mark.plain_build
 
-SCRIPTS = sorted((TOP / "tests/guest").glob("*.sh"))
+# The test root's Mesa is for the host's processor, and a native shim is tested on the host.
+CROSS = (BUILD / "sysroot").exists()
+SCRIPTS = sorted(script for script in (TOP / "tests/guest").glob("*.sh")
+                 if script.stem != ("mesa" if CROSS else "sim"))
 RESULTS = BUILD / "guest-results"
+END, NOTE, PAGE = 1, 2, 12  # in kernel/capture_format.h
+MARK = 0x600dcafe  # in guest/fault.c
 
 
 @pytest.fixture(scope="session")
@@ -29,9 +36,10 @@ def guest():
             booted.write_text("the guest timed out")
             done = run(TOP / "tools/vm/run", *os.environ.get("AGXKIT_VM_FLAGS", "").split(),
                        "--share", RESULTS, "env",
-                       f"AGXKIT_RANDOM_IOCTLS={os.environ.get('AGXKIT_RANDOM_IOCTLS', '')}",
+                       *(f"{name}={os.environ.get(name, '')}"
+                         for name in ("AGXKIT_RANDOM_IOCTLS", "AGXKIT_SEED")),
                        "tools/vm/run-scripts", *SCRIPTS, status=None, cwd=TOP,
-                       timeout=7200 if "AGXKIT_VM_FLAGS" in os.environ else 1500)
+                       timeout=7200 if CROSS or "AGXKIT_VM_FLAGS" in os.environ else 1500)
             booted.write_text(f"exit status {done.returncode}\n{done.stdout}{done.stderr}")
     return booted.read_text()
 
@@ -49,6 +57,50 @@ def test_terrain_matches_llvmpipe(guest):
     theirs = mesa.on_llvmpipe(RESULTS / "terrain.shader_test").pixels
     assert len(numpy.unique(theirs.reshape(-1, 3), axis=0)) > 1000
     assert mesa.agreement(ours, theirs) >= 0.995
+
+
+def test_random_ioctls_get_the_shims_answers(guest):
+    arguments, *on_vagx = (RESULTS / "random_ioctls.answers").read_text().splitlines()
+    if CROSS:
+        on_shim = (RESULTS / "sim.answers").read_text().splitlines()
+    else:
+        on_shim = agxkit("sim", "--timeout", "0.2", "--", BUILD / "tests/guest/random-ioctls",
+                         *arguments.split()).stdout.splitlines()
+    differences = [(line, *answers) for line, answers in enumerate(zip(on_vagx, on_shim), 1)
+                   if answers[0] != answers[1]]
+    assert differences[:20] == [] and len(on_vagx) == len(on_shim)
+
+    # They got past the checks often enough to mean something.
+    assert on_vagx.count("ASAHI_SUBMIT ok") > 100 and on_vagx.count("ASAHI_VM_BIND ok") > 100
+
+
+def read_dump(name):
+    """Gives a core dump's records, as a list of payloads for each type."""
+    data = gzip.decompress((RESULTS / f"{name}.dump.gz").read_bytes())
+    assert struct.unpack_from("<8sII", data) == (b"AGXKCAP\n", 1, 1)
+    records, at = {}, 16
+    while at < len(data):
+        kind, size, _ = struct.unpack_from("<III", data, at)
+        records.setdefault(kind, []).append(data[at + 12:at + 12 + size])
+        at += 12 + size
+    assert at == len(data) and kind == END
+    return records
+
+
+def test_a_core_dump_holds_the_pages_that_were_touched(guest):
+    records = read_dump("small")
+    last_of_64_gib = (64 << 30) // 16384 - 1
+    assert [page[16:20] for page in records[PAGE]
+            if struct.unpack_from("<I", page, 4)[0] == last_of_64_gib] == [struct.pack("<I", MARK)]
+    assert len(records[PAGE]) < 8
+    assert [b"unmapped address: write" in note for note in records[NOTE]] == [True]
+
+
+def test_a_core_dump_is_bounded_and_keeps_the_small_buffers(guest):
+    small, large = read_dump("small"), read_dump("large")
+    assert 63 << 20 < sum(map(len, large[PAGE])) <= 64 << 20
+    assert b"left out" in large[NOTE][-1]
+    assert {page[16:] for page in small[PAGE]} == {page[16:] for page in large[PAGE]}
 
 
 def test_module_unloads_cleanly(guest):

@@ -30,6 +30,21 @@ debian_mirror() {
 	echo "${mirror%/}"
 }
 
+# debian_download FOLDER ARCHITECTURE SUITE APT_ARGUMENT...: runs apt-get in a new folder, with its
+# own sources and state. It checks signatures, and leaves the host's alone.
+debian_download() (
+	rm -rf "$1"
+	mkdir -p "$1"/{lists,archives}/partial
+	cd "$1" || exit
+	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(debian_mirror) $3 main" \
+		>sources.list
+	apt=(apt-get -qq -o "Dir::Etc::SourceList=$1/sources.list" -o Dir::Etc::SourceParts=-
+		-o "Dir::State=$1" -o Dir::State::status=/dev/null -o "Dir::Cache=$1"
+		-o "APT::Architecture=$2" -o "APT::Architectures=$2" -o Debug::NoLocking=1
+		-o Acquire::Languages=none -o "APT::Sandbox::User=$(id -un)")
+	"${apt[@]}" update && "${apt[@]}" "${@:4}"
+)
+
 # An installed llvm-spirv decides the version; otherwise apt's newest does.
 llvm_version() {
 	local found

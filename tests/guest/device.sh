@@ -34,9 +34,20 @@ serve_start --soft-faults
 
 vagx_unload
 fails_with 'not loaded' "$agxkit" serve
+fails_with 'No such file' vagx_is_empty
 vagx_load
 
-# The check that follows every script does see a warning.
+# The checks that follow every script do see an object, a warning and a lockdep that is off.
+vagx_is_empty
+(vagx_debugfs=$TMPDIR && printf 'vms 0\njobs 10\n' >"$TMPDIR/objects" && ! vagx_is_empty)
 kernel_is_clean
-echo '<4>a planted warning' >/dev/kmsg
-if kernel_is_clean; then exit 1; fi
+for warning in 'a planted warning' 'Disabling lock debugging due to kernel taint'; do
+	echo "<4>$warning" >/dev/kmsg
+	if kernel_is_clean; then exit 1; fi
+done
+if [ "$AGXKIT_VM_KERNEL" = debug ]; then
+	sed 's/\(debug_locks: *\)1/\10/' /proc/lockdep_stats >"$TMPDIR/stats"
+	"$BUSYBOX" mount --bind "$TMPDIR/stats" /proc/lockdep_stats
+	trap '"$BUSYBOX" umount /proc/lockdep_stats' EXIT
+fi
+if AGXKIT_VM_KERNEL=debug kernel_is_clean; then exit 1; fi

@@ -4,7 +4,7 @@
 set -euo pipefail
 # shellcheck source=tools/vm/guest.sh
 . tools/vm/guest.sh
-scripts=$AGXKIT_CACHE/trixie/usr/lib/x86_64-linux-gnu/piglit/tests/spec/arb_tessellation_shader
+scripts=$AGXKIT_CACHE/trixie/usr/lib/$HOSTTYPE-linux-gnu/piglit/tests/spec/arb_tessellation_shader
 tracing=/sys/kernel/tracing
 
 serve_patiently

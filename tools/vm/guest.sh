@@ -55,24 +55,28 @@ vagx_unload() {
 	[ ! -e /sys/module/vagx ] || wait_for "$BUSYBOX" rmmod vagx
 }
 
-vagx_is_empty() { ! grep -qv ' 0$' $vagx_debugfs/objects; }
+vagx_is_empty() { [ "$(cut -d' ' -f2 $vagx_debugfs/objects | sort -u)" = 0 ]; }
 
 # Fails if the kernel or a program has logged a warning since the last call. Loading any
 # unsigned module from outside the kernel's tree gives two, and newer libigt's path to ftrace one.
 kernel_is_clean() {
 	! "$BUSYBOX" dmesg -rc | grep -E '^<([0-489]|1[0-2])>' | grep -v -e 'taints kernel' -e 'tainting kernel' \
-		-e 'Disabling lock debugging due to kernel taint' -e 'Automounting of tracing to debugfs'
+		-e 'Automounting of tracing to debugfs' && lockdep_is_on
+}
+
+# lockdep turns itself off after a report, on some taints, and when its tables fill.
+lockdep_is_on() {
+	[ "$AGXKIT_VM_KERNEL" != debug ] || grep -q '^ *debug_locks: *1$' /proc/lockdep_stats ||
+		{ echo "lockdep is off" && return 1; }
 }
 
 # kmemleak reports an object only when it has been unchanged for two scans.
 kernel_has_no_leaks() {
 	local control=/sys/kernel/debug/kmemleak
 
-	[ -e $control ] || return 0
+	[ "$AGXKIT_VM_KERNEL" = debug ] || return 0
 	sleep 6
-	echo scan >$control
-	echo scan >$control
-	! grep . $control
+	echo scan >$control && echo scan >$control && ! grep . $control
 }
 
 guest_main() {

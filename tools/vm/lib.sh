@@ -1,18 +1,27 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the scripts use its variables
 # What the guest's scripts share. Source this file; do not run it.
 
 top=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../..")
 # shellcheck source=tools/lib.sh
 . "$top/tools/lib.sh"
 
-[ "$HOSTTYPE" = x86_64 ] || die "vagx's guest and checkers need an x86-64 host"
-root=$("$top/tools/test-root" kernel)
 build=$(realpath -m "${AGXKIT_BUILD:-$top/build}")
 
+# The guest has the build's architecture. A cross-build names the root of its libraries.
+arch=$HOSTTYPE sysroot=
+[ ! -L "$build/sysroot" ] || arch=aarch64 sysroot=$(readlink "$build/sysroot")
+case $arch in
+x86_64) debian_arch=amd64 flavour=amd64 ;;
+aarch64) debian_arch=arm64 flavour=arm64-16k ;;
+*) die "vagx's guest and checkers need an x86-64 or arm64 host" ;;
+esac
+root=$("$top/tools/test-root" kernel "kernel-$arch")
+
+headers_field() { dpkg-query --admindir "$root/var/lib/dpkg" -W -f "\${$1}" "linux-headers-$flavour"; }
+
 # Debian's kernel, as `uname -r` names it, and what we keep of it between checkouts.
-release=$(dpkg-query --admindir "$root/var/lib/dpkg" -W -f '${Depends}' linux-headers-amd64 |
-	grep -oP 'linux-headers-\K\S+')
+release=$(headers_field Depends | grep -oP 'linux-headers-\K\S+')
 kernel_cache=$(cache_dir)/kernel-$release
 mkdir -p "$kernel_cache" "$build"
 
@@ -48,7 +57,7 @@ once() (
 # Unpacks here the version of a package that goes with the root's kernel headers.
 unpack_package() {
 	local version
-	version=$(dpkg-query --admindir "$root/var/lib/dpkg" -W -f '${Version}' linux-headers-amd64)
+	version=$(headers_field Version)
 	say "downloading $1 $version"
 	in_chroot env -C "/mnt/cache/${PWD##*/}" \
 		apt-get -qq -o APT::Sandbox::User=root download "$1=$version"
@@ -57,7 +66,7 @@ unpack_package() {
 }
 
 fetch_stock() {
-	unpack_package "linux-binary-$release"
+	unpack_package "linux-binary-$release:$debian_arch"
 	mv "package/usr/lib/modules/$release/vmlinuz" .
 	rm -r package
 }
@@ -79,6 +88,7 @@ build_debug() {
 	local make=(in_chroot make -s -C /mnt/cache/source O=/mnt/cache/debug
 		KBUILD_KCONFIG=/mnt/cache/debug/Kconfig.all)
 
+	[ "$arch" = x86_64 ] || die "the KASAN kernel is configured for x86-64 only"
 	say "building a KASAN and lockdep kernel (15 processor-minutes, once)"
 	cat ../source/Kconfig "$top/tools/vm/Kconfig.debug" >Kconfig.all
 	"${make[@]}" KCONFIG_ALLCONFIG=/mnt/top/tools/vm/debug.config allnoconfig

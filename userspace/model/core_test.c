@@ -61,8 +61,39 @@ static const struct {
 	{ "rint r4, r1", 0x40200000, 0, 0, 0x40000000 },
 	{ "rsqrt_finite r5, r1\nfmul r4, r5, r1", 0, 0, 0, 0 },
 	{ "rsqrt_finite r5, r1\nfmul r4, r5, r1", 0x7f800000, 0, 0, 0x7f800000 },
+	{ "convert r4, r1, convert=f_to_s32", 0xdf000000, 0, 0, 0x80000000 },
+	{ "convert r4, r1, convert=f_to_u32", 0x4f800000, 0, 0, 0xffffffff },
+	{ "convert r4, r1, convert=f_to_u32", 0xc0000000, 0, 0, 0 },
+	{ "log2 r4, r1", 0x41000000, 0, 0, 0x40400000 },
+	{ "log2 r4, r1", 0x00000001, 0, 0, 0xff800000 },
+	{ "log2 r4, r1", 0xbf800000, 0, 0, 0x7fc00000 },
+	{ "log2 r4, r1", 0x7f800000, 0, 0, 0x7f800000 },
+	{ "exp2 r4, r1", 0x42fe0000, 0, 0, 0x7f000000 },
+	{ "exp2 r4, r1", 0x43000000, 0, 0, 0x7f800000 },
+	{ "exp2 r4, r1", 0xc2fe0000, 0, 0, 0 },
+	{ "exp2 r4, r1", 0xff800000, 0, 0, 0 },
 	{ "sin_fold r5, r1\nsin_ratio r6, r5\nfmul r4, r5, r6", 0x40400000, 0, 0, 0xbf800000 },
 };
+
+RIG_TEST(the_caller_keeps_its_subnormals)
+{
+	volatile float tiny = 0x1p-126f;
+
+	run(rig, "fmul r4, r1, 0.5", 1, 1);
+	assert_int_equal(float_bits(tiny / 2), 0x00400000);
+}
+
+static void logarithms_and_powers_are_within_4_ulps(void **state UNUSED)
+{
+	uint64_t seed = 1;
+
+	for (unsigned i = 0; i < 100000; i++) {
+		float x = ldexpf((int32_t)test_random(&seed), -(int)(i % 20) - 25), power = exp2(x);
+
+		assert_in_range(float_bits(float_exp2(x)) - float_bits(power) + 4, 0, 8);
+		assert_in_range(float_bits(float_log2(power)) - float_bits(log2(power)) + 4, 0, 8);
+	}
+}
 
 RIG_TEST(arithmetic_at_its_edges)
 {
@@ -195,6 +226,8 @@ RIG_TEST(changed_code_is_decoded_again)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		rig_unit_test(the_caller_keeps_its_subnormals),
+		cmocka_unit_test(logarithms_and_powers_are_within_4_ulps),
 		rig_unit_test(arithmetic_at_its_edges),
 		cmocka_unit_test(halves_round_to_nearest_even),
 		rig_unit_test(lanes_diverge_in_loops_and_rejoin),

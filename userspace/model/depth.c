@@ -42,11 +42,12 @@ static bool stencil_test(const struct g13_ppp_stencil *state, uint8_t reference,
 	return pass;
 }
 
-/* One sample of 32 pixels, whose corners are at x and y. */
+/* One sample of 32 pixels. */
 struct fragments {
 	const struct surface *surface;
 	unsigned sample;
-	lane_floats x, y;
+	const float *x, *y;
+	float left, top; /* to add to them */
 	float *depths;
 	uint8_t *stencils;
 	struct depth_override override;
@@ -57,8 +58,8 @@ INLINE void find_depths(const struct render *render, const struct fragments *in,
 {
 	const struct primitive *primitive = in->surface->primitive;
 	const struct ppp_view *view = &primitive->draw->ppp->views[primitive->view];
-	float x = render->sample_positions[in->sample].x / (float)SUBPIXELS;
-	float y = render->sample_positions[in->sample].y / (float)SUBPIXELS;
+	float x = in->left + render->sample_positions[in->sample].x / (float)SUBPIXELS;
+	float y = in->top + render->sample_positions[in->sample].y / (float)SUBPIXELS;
 
 	if (in->override.depths)
 		memcpy(depths, in->override.depths, sizeof(lane_floats));
@@ -112,18 +113,21 @@ INLINE uint32_t test(struct tile *tile, const struct fragments *in, uint32_t lan
 VECTORISED uint32_t depth_test_block(struct tile *tile, const struct surface *surface,
 				     unsigned block, unsigned sample, uint32_t lanes)
 {
-	int x = tile->box.min_x % TILE_SIDE + pixel_x(block * LANES);
-	int y = tile->box.min_y % TILE_SIDE + pixel_y(block * LANES);
-	struct fragments in;
+	lane_floats x, y;
+	struct fragments in = {
+		.surface = surface,
+		.sample = sample,
+		.x = x,
+		.y = y,
+		.left = tile->box.min_x % TILE_SIDE + (int)pixel_x(block * LANES),
+		.top = tile->box.min_y % TILE_SIDE + (int)pixel_y(block * LANES),
+		.depths = &tile->depth[sample][block * LANES],
+		.stencils = &tile->stencil[sample][block * LANES],
+	};
 
-	in.surface = surface;
-	in.sample = sample;
-	in.depths = &tile->depth[sample][block * LANES];
-	in.stencils = &tile->stencil[sample][block * LANES];
-	in.override = (struct depth_override){ 0 };
 	foreach_lane(i) {
-		in.x[i] = x + (int)pixel_x(i);
-		in.y[i] = y + (int)pixel_y(i);
+		x[i] = block_x[i];
+		y[i] = block_y[i];
 	}
 	return test(tile, &in, lanes);
 }
@@ -135,14 +139,17 @@ VECTORISED uint32_t depth_test_quads(struct tile *tile, unsigned sample, uint32_
 	lane_floats depths = { 0 };
 	uint8_t stencils[LANES];
 	struct fragments in = {
-		.sample = sample, .depths = depths, .stencils = stencils, .override = override
+		.sample = sample,
+		.x = quads->centre_x,
+		.y = quads->centre_y,
+		.left = -0.5f,
+		.top = -0.5f,
+		.depths = depths,
+		.stencils = stencils,
+		.override = override,
 	};
 	uint32_t passed = 0, alike = 0;
 
-	foreach_lane(i) {
-		in.x[i] = quads->centre_x[i] - 0.5f;
-		in.y[i] = quads->centre_y[i] - 0.5f;
-	}
 	foreach_bit(i, lanes) {
 		depths[i] = tile->depth[sample][quads->pixels[i]];
 		stencils[i] = tile->stencil[sample][quads->pixels[i]];

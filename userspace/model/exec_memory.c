@@ -288,7 +288,8 @@ void exec_atomic(struct wave *wave, const struct insn *insn)
 }
 
 /* Workgroups and tiles run on several host threads. */
-void exec_fence(struct wave *wave UNUSED, const struct insn *insn UNUSED)
+void exec_fence(struct wave *wave, const struct insn *insn UNUSED)
 {
-	atomic_thread_fence(memory_order_seq_cst);
+	if (wave->worker->model->worker_count > 1)
+		atomic_thread_fence(memory_order_seq_cst);
 }

@@ -138,25 +138,27 @@ INLINE void append(struct tile *tile, unsigned block, unsigned first, unsigned c
 	}
 }
 
-void fragment_add_block(struct tile *tile, unsigned block, const struct samples *covered)
+void fragment_next_surface(struct tile *tile, const struct primitive *primitive)
 {
-	const struct g13_ppp_control *control = &tile->draw->ppp->control;
-	struct surface *surface = &tile->surfaces[tile->surface_index];
-	struct samples live = *covered;
+	tile->surface_index =
+		(tile->surface_index + tile->surface_used) % ARRAY_SIZE(tile->surfaces);
+	tile->surface_used = false;
+	surface_init(&tile->surfaces[tile->surface_index], tile, primitive);
+}
+
+void fragment_queue(struct tile *tile, unsigned block, const struct samples *live,
+		    const struct samples *covered)
+{
 	uint32_t any = 0, clash = 0;
 
-	for (unsigned s = 0; s < tile->render->tile.samples; s++) {
-		if (live.lanes[s] && !shader_tests(control))
-			live.lanes[s] = depth_test_block(tile, surface, block, s, live.lanes[s]);
-		any |= live.lanes[s];
-		clash |= live.lanes[s] & tile->waiting[block].lanes[s];
+	for (unsigned s = 0; s < MAX_SAMPLES; s++) {
+		any |= live->lanes[s];
+		clash |= live->lanes[s] & tile->waiting[block].lanes[s];
 	}
-	if (!any || control->no_tag_write)
-		return;
 	if (clash)
 		fragment_flush(tile);
 	if (!tile->surface_used) {
-		surface_find_coefficients(surface, tile);
+		surface_find_coefficients(&tile->surfaces[tile->surface_index], tile);
 		tile->surface_used = true;
 	}
 
@@ -169,9 +171,31 @@ void fragment_add_block(struct tile *tile, unsigned block, const struct samples 
 		unsigned count = MIN(__builtin_ctzll(~(left >> first)) / QUAD_LANES,
 				     WAVE_QUADS - (int)tile->quads.count);
 
-		append(tile, block, first, count, &live, covered);
+		append(tile, block, first, count, live, covered);
 		left &= UINT64_MAX << (first + count * QUAD_LANES);
 		if (tile->quads.count == WAVE_QUADS)
 			fragment_flush(tile);
 	}
+}
+
+void fragment_add_block(struct tile *tile, unsigned block, const struct samples *covered)
+{
+	const struct g13_ppp_control *control = &tile->draw->ppp->control;
+	const struct surface *surface = &tile->surfaces[tile->surface_index];
+	struct deferred_block *added = &tile->deferred[tile->deferred_count];
+	uint32_t any = 0;
+
+	*added = (struct deferred_block){ surface->primitive, block, *covered, *covered };
+	for (unsigned s = 0; s < tile->render->tile.samples; s++) {
+		uint32_t *lanes = &added->live.lanes[s];
+
+		if (*lanes && !shader_tests(control))
+			*lanes = depth_test_block(tile, surface, block, s, *lanes);
+		any |= *lanes;
+	}
+
+	if (any && tile->defers)
+		tile->deferred_count++;
+	else if (any && !control->no_tag_write)
+		fragment_queue(tile, block, &added->live, covered);
 }

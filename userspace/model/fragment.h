@@ -27,6 +27,12 @@ INLINE unsigned pixel_y(unsigned pixel)
 	return gather_bits(pixel >> 1);
 }
 
+/* pixel_x() and pixel_y() of each lane, as constants that need no computing. */
+static const lane_ints block_x = { 0, 1, 0, 1, 2, 3, 2, 3, 0, 1, 0, 1, 2, 3, 2, 3,
+				   4, 5, 4, 5, 6, 7, 6, 7, 4, 5, 4, 5, 6, 7, 6, 7 };
+static const lane_ints block_y = { 0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3,
+				   0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3 };
+
 /* The lanes of the block with this corner that are inside a box. */
 INLINE uint32_t block_in_box(int x, int y, struct box box)
 {
@@ -77,6 +83,15 @@ struct quads {
 	lane_floats centre_x, centre_y; /* as plane equations measure them */
 };
 
+/* Opaque fragments that have passed their tests. */
+struct deferred_block {
+	const struct primitive *primitive;
+	unsigned block;
+	struct samples live, covered;
+};
+
+#define DEFERRED_BLOCKS 1024
+
 struct tile {
 	struct worker *worker;
 	const struct render *render;
@@ -97,6 +112,10 @@ struct tile {
 	struct surface surfaces[WAVE_QUADS + 1];
 	unsigned surface_index;
 	bool surface_used;
+
+	bool defers; /* the primitive being rasterised */
+	unsigned deferred_count;
+	struct deferred_block deferred[DEFERRED_BLOCKS + 1]; /* and the block being tested */
 };
 
 static inline bool quads_back_facing(const struct quads *quads, unsigned lane)
@@ -111,6 +130,13 @@ INLINE float plane_at(struct plane_equation plane, float x, float y)
 	return fmaf(plane.a, x, fmaf(plane.b, y, plane.c));
 }
 
+/* Ends the last primitive's SIMD group, and its draw, unless this one can share them. */
+void tile_begin_primitive(struct tile *tile, const struct primitive *primitive);
+
+/* Whether the draw's next primitive is to be deferred. Shades those that cannot wait for it. */
+bool hidden_defers(struct tile *tile, const struct draw *draw);
+void hidden_resolve(struct tile *tile);
+
 void raster_primitive(struct tile *tile, const struct primitive *primitive);
 float primitive_point_size(const struct primitive *primitive);
 
@@ -120,8 +146,13 @@ void surface_find_coefficients(struct surface *surface, const struct tile *tile)
 
 void fragment_load(struct worker *worker, struct draw *draw);
 
-/* Tests a block's samples unless the shader will, and queues the quads that live. */
+/* Comes before a primitive's first block. */
+void fragment_next_surface(struct tile *tile, const struct primitive *primitive);
+
+/* Tests a block's samples unless the shader will, and defers or queues the quads that live. */
 void fragment_add_block(struct tile *tile, unsigned block, const struct samples *covered);
+void fragment_queue(struct tile *tile, unsigned block, const struct samples *live,
+		    const struct samples *covered);
 void fragment_flush(struct tile *tile);
 
 /* Runs a shader on the waiting quads, with the tile buffer and the layer. */

@@ -27,6 +27,7 @@ model_sources = files(
   'filter.c',
   'footprint.c',
   'fragment.c',
+  'hidden.c',
   'image.c',
   'image_layout.c',
   'mmu.c',

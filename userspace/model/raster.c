@@ -139,7 +139,7 @@ INLINE void find_steps(const struct edge *edge, struct edge_steps *steps)
 	int32_t a = edge->a, b = edge->b;
 
 	foreach_lane(i)
-		steps->lanes[i] = a * (int)pixel_x(i) + b * (int)pixel_y(i);
+		steps->lanes[i] = a * block_x[i] + b * block_y[i];
 	steps->least = MIN(a, 0) * (BLOCK_WIDTH - 1) + MIN(b, 0) * (BLOCK_HEIGHT - 1);
 	steps->most = MAX(a, 0) * (BLOCK_WIDTH - 1) + MAX(b, 0) * (BLOCK_HEIGHT - 1);
 }
@@ -195,13 +195,9 @@ VECTORISED void raster_primitive(struct tile *tile, const struct primitive *prim
 			if (!any)
 				continue;
 
-			if (!has_surface) {
-				tile->surface_index = (tile->surface_index + tile->surface_used) %
-						      ARRAY_SIZE(tile->surfaces);
-				tile->surface_used = false;
-				surface_init(&tile->surfaces[tile->surface_index], tile, primitive);
-				has_surface = true;
-			}
+			if (!has_surface)
+				fragment_next_surface(tile, primitive);
+			has_surface = true;
 			fragment_add_block(
 				tile, interleave(x - tile->box.min_x, y - tile->box.min_y) / LANES,
 				&covered);

@@ -25,14 +25,14 @@ static void push_word(uint8_t **cursor, uint32_t word)
 	*cursor += sizeof(word);
 }
 
-static void push_state(struct rig *rig)
+static void push_state(struct rig *rig, enum g13_pass_type pass_type)
 {
 	uint8_t *records = rig_alloc(rig, 128), *at = records;
 
 	rig_push(at, ppp_header, .control = true, .front_face = true, .front_object = true,
 		 .back_face = true, .back_object = true, .viewport = true, .viewport_count = 1,
 		 .fragment_shader = true);
-	rig_push(at, ppp_control, .pass_type = G13_PASS_TYPE_TRANSLUCENT);
+	rig_push(at, ppp_control, .pass_type = pass_type);
 	for (unsigned side = 0; side < 2; side++) {
 		rig_push(at, ppp_face, .line_width_16ths = 16, .depth_func = G13_ZS_FUNC_ALWAYS);
 		rig_push(at, ppp_object, .depth_func = G13_ZS_FUNC_ALWAYS);
@@ -77,7 +77,7 @@ static struct scene begin(struct rig *rig)
 		.bg = background,
 		.eot = end_of_tile,
 	};
-	push_state(rig);
+	push_state(rig, G13_PASS_TYPE_TRANSLUCENT);
 	return scene;
 }
 
@@ -146,6 +146,57 @@ RIG_TEST(empty_tiles_are_left_alone_unless_asked_for)
 	push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLE_STRIP, 4);
 	assert_true(finish(rig, &scene));
 	assert_box(&scene, 32, 32, 64, 64, 1, UINT32_MAX);
+}
+
+/* The shader counts in the tile, which is not opaque. So the count shows what was shaded. */
+RIG_TEST(opaque_fragments_hide_earlier_opaque_ones)
+{
+	static const struct {
+		enum g13_pass_type types[3];
+		unsigned repeats, shaded;
+	} cases[] = {
+		{ { G13_PASS_TYPE_OPAQUE, G13_PASS_TYPE_OPAQUE, G13_PASS_TYPE_OPAQUE }, 1, 1 },
+		{ { G13_PASS_TYPE_OPAQUE, G13_PASS_TYPE_OPAQUE, G13_PASS_TYPE_OPAQUE }, 50, 1 },
+		{ { G13_PASS_TYPE_OPAQUE, G13_PASS_TYPE_TRANSLUCENT, G13_PASS_TYPE_OPAQUE }, 2, 4 },
+	};
+
+	memcpy(rig->data, (float[]){ 3, 5, 70, 5, 3, 61, 70, 61 }, 32);
+	for (unsigned i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct scene scene = begin(rig);
+
+		for (unsigned t = 0; t < 3; t++) {
+			push_state(rig, cases[i].types[t]);
+			for (unsigned r = 0; r < cases[i].repeats; r++)
+				push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLE_STRIP, 4);
+		}
+		rig->job.report_work = NULL;
+		assert_true(finish(rig, &scene));
+		assert_box(&scene, 3, 5, 70, 61, cases[i].shaded, 0);
+	}
+}
+
+/* The program that resumes a tile is another, so the picture shows that it ran. */
+RIG_TEST(partial_renders_resume_with_their_own_programs)
+{
+	struct scene scene = begin(rig);
+
+	memcpy(rig->data, (float[]){ -1, -1, 200, -1, -1, 200 }, 24);
+	rig->job.partial_render_primitives = 2;
+	scene.command.partial_eot = scene.command.eot;
+	scene.command.partial_bg = scene.command.bg;
+	scene.command.partial_bg.usc =
+		rig_shader(rig, "mov_imm32 r1, 100\nst_tile r1, 255, _, format=i32, mask=1", NULL);
+	for (unsigned i = 0; i < 3; i++)
+		push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 3);
+	assert_true(finish(rig, &scene));
+	assert_box(&scene, 0, 0, SIDE, SIDE, 101, 0);
+
+	scene = begin(rig);
+	rig->job.strict = false;
+	for (unsigned i = 0; i < 3; i++)
+		push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 3);
+	assert_false(finish(rig, &scene));
+	rig_assert_fault(rig, MODEL_FAULT_BAD_WORD, "a partial render is needed");
 }
 
 /* The words are spelt out as the tessellator writes them. The Return ends the last mapped page. */
@@ -232,6 +283,8 @@ int main(void)
 		rig_unit_test(samples_on_an_edge_belong_to_the_top_and_left),
 		rig_unit_test(a_fan_from_any_point_shades_each_pixel_once),
 		rig_unit_test(empty_tiles_are_left_alone_unless_asked_for),
+		rig_unit_test(opaque_fragments_hide_earlier_opaque_ones),
+		rig_unit_test(partial_renders_resume_with_their_own_programs),
 		rig_unit_test(a_call_draws_biased_indices_and_returns),
 		rig_unit_test(a_fault_in_a_vertex_shader_names_its_draw),
 		rig_unit_test(damaged_renders_do_no_harm),

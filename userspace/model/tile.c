@@ -11,6 +11,14 @@ static void switch_draw(struct tile *tile, struct draw *draw)
 	tile->worker->site = draw ? draw->site : (struct site){ 0 };
 }
 
+void tile_begin_primitive(struct tile *tile, const struct primitive *primitive)
+{
+	if (primitive->draw != tile->draw)
+		switch_draw(tile, primitive->draw);
+	else if (tile->draw->ppp->control.no_triangle_merging)
+		fragment_flush(tile);
+}
+
 /* A SIMD group for each block. */
 static void run_background(struct tile *tile)
 {
@@ -54,6 +62,7 @@ static struct tile *begin(struct worker *worker, const struct render *render, un
 	tile->layer = layer;
 	tile->draw = NULL;
 	tile->passed_samples = 0;
+	tile->deferred_count = 0;
 	tile->quads.tile = tile;
 	tile->quads.count = 0;
 	tile->quads.live = tile->quads.rasterised = (struct samples){ 0 };
@@ -87,13 +96,12 @@ void tile_run(struct worker *worker, void *context, uint64_t index)
 		for (unsigned i = 0; i < block->count; i++) {
 			const struct primitive *primitive = block->primitives[i];
 
-			if (primitive->draw != tile->draw)
-				switch_draw(tile, primitive->draw);
+			tile->defers = hidden_defers(tile, primitive->draw);
+			tile_begin_primitive(tile, primitive);
 			raster_primitive(tile, primitive);
-			if (tile->draw->ppp->control.no_triangle_merging)
-				fragment_flush(tile);
 		}
 	}
+	hidden_resolve(tile);
 	switch_draw(tile, NULL);
 	tile_shade(tile, render->end_of_tile, NULL);
 	depth_store(tile);

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: MIT
+"""The same GL program on stock Mesa on the model, and on llvmpipe, with warm shader caches.
+
+A time is that of a long run less that of a short one, which leaves out start-up. `time` and
+`threads` are by the clock, so they need an idle machine.
+"""
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import mesa
+import piglit
+from frame import Figure, Options, Row, Usage, geometric_mean, measure, require
+from harness import IN_ROOT, TOP
+
+WORKLOADS = Path(__file__).parent / "workloads"
+SCENES = ("shading:shading=phong", "texture:texture-filter=mipmap", "jellyfish")
+THREADS = 2
+
+Words = tuple[str | int | Path, ...]
+LLVMPIPE: Words = ("env", "LIBGL_ALWAYS_SOFTWARE=1", f"LP_NUM_THREADS={THREADS}")
+
+# Runs its work this many times, under a driver.
+Program = Callable[[Words, int], Usage]
+
+
+def model(threads: int) -> Words:
+    return (piglit.AGXKIT, "sim", "--threads", threads, "--", "env", "GALLIUM_DRIVER=none")
+
+
+def script(text: str, folder: Path) -> Program:
+    """The lines between `# repeat` and `# end` are the work."""
+    def write(repeats: int) -> Path:
+        path = folder / f"{repeats}.shader_test"
+        path.write_text(re.sub(r"(?s)# repeat\n(.*)# end\n", lambda m: m[1] * repeats, text))
+        return path
+
+    def program(driver: Words, repeats: int) -> Usage:
+        return measure(*driver, IN_ROOT, "shader_runner", write(repeats), "-auto", "-fbo")
+
+    expected = mesa.on_llvmpipe(write(1)).pixels
+    require(expected.std() > 10, "the picture is blank")
+    require(mesa.agreement(expected, mesa.on_asahi(write(1)).pixels) > 0.999, "the pictures differ")
+    return program
+
+
+def terrain() -> str:
+    """Each frame reads a pixel back, so that it is finished before the next clears it."""
+    shaders, commands = (TOP / "examples/terrain.shader_test").read_text().split("[test]\n")
+    frame = re.sub(r"(?m)^(relative probe|tolerance).*\n", "", commands)
+    return (re.sub(r"SIZE \d+ \d+", "SIZE 1920 1080", shaders) +
+            f"[test]\ntolerance 1 1 1 1\n# repeat\n{frame}probe rgb 0 0 0 0 0\n# end\n")
+
+
+def glmark2(scene: str) -> Program:
+    def run(driver: Words, *options: str) -> Usage:
+        return measure(*driver, TOP / "tools/with-weston", IN_ROOT, "glmark2-wayland",
+                       "--data-path", piglit.root() / "usr/share/glmark2", "--off-screen", *options)
+
+    for driver, renderer in (LLVMPIPE, "llvmpipe"), (model(THREADS), "G13"):
+        output = run(driver, "--validate", "-b", scene).stdout
+        require(renderer in output, f"{renderer} did not run:\n{output}")
+        require("Validation: Success" in output, f"{renderer} drew {scene} wrongly:\n{output}")
+    return lambda driver, frames: run(driver, "-b", f"{scene}:duration=1000:nframes={frames}")
+
+
+def compare(options: Options, program: Program, repeats: int) -> list[Figure]:
+    def cost(driver: Words) -> tuple[float, float]:
+        short, long = program(driver, 1), program(driver, 1 + repeats)
+        require("GPU fault" not in long.stderr, long.stderr)
+        return long.wall_s - short.wall_s, long.processor_s - short.processor_s
+
+    rounds = [[cost(driver) for driver in (model(THREADS), LLVMPIPE, model(1))]
+              for _ in range(options.rounds)]
+    (ours, our_work), (peer, peer_work), (alone, _) = (zip(*side) for side in zip(*rounds))
+    return [Figure("time, ours / llvmpipe's", ours, peer, goal=10),
+            Figure("processor time", our_work, peer_work),
+            Figure(f"threads, 1 / {THREADS}", ours, alone, fewer=True)]
+
+
+def run(options: Options) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        workloads: dict[str, tuple[Callable[[], Program], int]] = {
+            "compute, alu":
+                (lambda: script((WORKLOADS / "alu.shader_test").read_text(), folder), 3),
+            "compute, memory":
+                (lambda: script((WORKLOADS / "memory.shader_test").read_text(), folder), 10),
+            "terrain, 1920x1080": (lambda: script(terrain(), folder), 4),
+        }
+        for scene in SCENES:
+            workloads[f"glmark2, {scene.split(':')[0]}"] = (partial(glmark2, scene), 60)
+
+        rows = []
+        for workload, (prepare, repeats) in workloads.items():
+            if options.wants(workload):
+                rows.append(compare(options, prepare(), repeats))
+                yield Row(workload, rows[-1])
+    if len(rows) == len(workloads):
+        yield Row("geometric mean", [geometric_mean(figures, goal)
+                                     for figures, goal in zip(zip(*rows), (5, None, 1.7))])

@@ -17,7 +17,7 @@ TOOLS = Path(__file__).resolve().parent
 AGXKIT = Path(os.environ.get("AGXKIT_BUILD", TOOLS.parent / "build")) / "agxkit"
 PROFILES = ("quick_gl", "quick_shader")
 PLATFORM = "surfaceless_egl"
-TIMEOUT_S = 600
+TIMEOUT_S = 7200  # the longest cases take many minutes, even on an idle machine
 
 
 @dataclass(frozen=True)

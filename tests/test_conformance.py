@@ -23,6 +23,16 @@ def test_slice(part, tmp_path):
     assert done.stdout.splitlines()[1].split() == ["part", *[str(len(chosen))] * 3, "100.0%"]
 
 
+def test_partial_renders_keep_colour_depth_stencil_and_counts(tmp_path):
+    names = ["spec@!opengl 1.1@depthfunc", "spec@!opengl 1.4@stencil-wrap",
+             "spec@ext_framebuffer_multisample@accuracy 4 depth_resolve small depthstencil",
+             "spec@arb_occlusion_query@occlusion_query",
+             "spec@!opengl 3.2@layered-rendering@gl-layer-render"]
+    (tmp_path / "part").write_text("\n".join(names))
+    done = conformance("--strict", "--sim=partial-renders=1", tmp_path / "part")
+    assert done.stdout.splitlines()[1].split() == ["part", *[str(len(names))] * 3, "100.0%"]
+
+
 def test_an_unknown_case_names_its_line(tmp_path):
     (tmp_path / "list").write_text("\ufeff# cases\r\n\r\nspec@nothing\r\n")
     assert "list:3: piglit has no case 'spec@nothing'" in \

@@ -92,6 +92,7 @@ def run_cases(args: argparse.Namespace, cases: list[piglit.Case],
     reference = Reference()
     print(f"model: {piglit.driver(on_model=True)}\nreference: {reference.driver}", file=sys.stderr)
     options = ("--strict",) * args.strict + ("--soft-faults",) * args.soft_faults
+    options += tuple(f"--{option}" for option in args.sim)
 
     def run(case: piglit.Case) -> piglit.Outcome | None:
         if reference.results.get(case.name, "pass") != "pass":
@@ -149,6 +150,8 @@ def main() -> int:
     parser.add_argument("--jobs", "-j", type=int, default=os.cpu_count())
     parser.add_argument("--strict", action="store_true")
     parser.add_argument("--soft-faults", action="store_true")
+    parser.add_argument("--sim", action="append", default=[], metavar="OPTION=VALUE",
+                        help="another option of `agxkit sim`, such as partial-renders=1")
     parser.add_argument("--extend-envelope", action="store_true",
                         help="add what Mesa used in the passing cases to tests/data/envelope.txt")
     args = parser.parse_args()

@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy
 import pytest
@@ -23,6 +24,17 @@ WITH_WESTON = TOP / "tools/with-weston"
 @pytest.fixture(scope="module", autouse=True)
 def root():
     return run(TOP / "tools/test-root", "apps", timeout=1800).stdout.strip()
+
+
+@pytest.fixture(autouse=True)
+def each_instruction_encodes_back(tmp_path_factory, monkeypatch):
+    """The features go to a file of the caller's, if there is one, to extend the envelope."""
+    default = tmp_path_factory.mktemp("envelope") / "features"
+    features = Path(os.environ.get("AGXKIT_SIM_FEATURES", default))
+    features.touch()
+    monkeypatch.setenv("AGXKIT_SIM_FEATURES", str(features))
+    yield
+    assert "error:" not in features.read_text()
 
 
 def counted(stats):

@@ -3,7 +3,7 @@
 """Runs piglit cases on stock Mesa on the model, and compares them with llvmpipe.
 
 A case counts if llvmpipe passes it and the asahi driver does not skip it. The run fails if a case
-fails that tests/data/piglit-failures.txt does not list, or passes although it is listed.
+has any result but a pass, or the one that tests/data/piglit-failures.txt lists for it.
 """
 import argparse
 import hashlib
@@ -87,7 +87,7 @@ def choose(args: argparse.Namespace, cases: dict[str, piglit.Case]) -> list[Grou
 
 
 def run_cases(args: argparse.Namespace, cases: list[piglit.Case],
-              expected: set[str]) -> dict[str, piglit.Outcome]:
+              expected: dict[str, str]) -> dict[str, piglit.Outcome]:
     """Gives the outcomes of the cases that count, and reports surprises as they come."""
     reference = Reference()
     print(f"model: {piglit.driver(on_model=True)}\nreference: {reference.driver}", file=sys.stderr)
@@ -107,7 +107,7 @@ def run_cases(args: argparse.Namespace, cases: list[piglit.Case],
         for done, (case, outcome) in enumerate(zip(cases, pool.map(run, cases)), 1):
             if outcome:
                 outcomes[case.name] = outcome
-            if outcome and (outcome.result == "pass") == (case.name in expected):
+            if outcome and outcome.result != expected.get(case.name, "pass"):
                 last_lines = outcome.output.splitlines()[1:][-6:]
                 tail = "".join(f"\n    {line[:300]}" for line in last_lines)
                 print(f"{erase}unexpected {outcome.result}: {case.name}{tail}", file=sys.stderr)
@@ -161,7 +161,8 @@ def main() -> int:
         groups = choose(args, cases)
     except (OSError, ValueError, re.error) as error:
         parser.error(str(error))
-    expected = {line.split("\t")[0] for _, line in read_lines(EXPECTED_FAILURES)}
+    expected = {name: result for _, line in read_lines(EXPECTED_FAILURES)
+                for name, result, _ in [line.split("\t")]}
     names = dict.fromkeys(name for group in groups for name in group.names)
     outcomes = run_cases(args, [cases[name] for name in names], expected)
 
@@ -169,7 +170,8 @@ def main() -> int:
     features = set().union(*(outcomes[name].features for name in passed))
     errors = [f"{name}: {feature}" for name, outcome in outcomes.items()
               for feature in outcome.features if feature.startswith("error:")]
-    surprises = sum((name in passed) == (name in expected) for name in outcomes)
+    surprises = sum(outcome.result != expected.get(name, "pass")
+                    for name, outcome in outcomes.items())
     met = print_table(groups, outcomes)
     print(*errors, f"{surprises} unexpected; Mesa used {len(features)} envelope features", sep="\n")
     if args.extend_envelope:

@@ -2,9 +2,6 @@
 /* Turns an Index List's vertices into batches of points, lines or triangles. */
 #include "model/render.h"
 
-/* Past this much, a partial render frees it. */
-#define TILER_MEMORY_B (512 << 20)
-
 struct assembler {
 	struct worker *worker;
 	struct render *render;
@@ -36,8 +33,8 @@ static void submit(struct assembler *as)
 	if (render->batch_count == ARRAY_SIZE(render->batches))
 		vertex_flush(as->worker, render);
 	if ((forced && render->waiting_primitives >= forced) ||
-	    as->worker->model->geometry_B >= TILER_MEMORY_B)
-		render_partially(as->worker, render, as->batch.draw);
+	    as->worker->model->geometry_B >= tiler_memory_B(as->worker))
+		render_release(as->worker, render, as->batch.draw);
 }
 
 static void emit(struct assembler *as, uint32_t a, uint32_t b, uint32_t c)

@@ -52,6 +52,7 @@ void model_destroy(struct model *model)
 		free(w->tile);
 		arena_reset(&w->geometry, 0);
 	}
+	arena_reset(&model->bins, 0);
 	pthread_cond_destroy(&model->idle);
 	pthread_cond_destroy(&model->wake);
 	pthread_mutex_destroy(&model->lock);

@@ -63,6 +63,7 @@ struct model_job {
 
 	/* Forces a partial render after about this many primitives. 0 waits for memory to fill. */
 	uint32_t partial_render_primitives;
+	size_t tiler_memory_B; /* 0 for the default */
 
 	const atomic_bool *cancel; /* optional; polled */
 	unsigned timeout_ms;       /* 0 for none */

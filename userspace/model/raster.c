@@ -4,7 +4,6 @@
 
 #include "model/fragment.h"
 
-#define MAX_EDGES 4
 #define MAX_POINT_SIZE 511.95f
 
 struct outline {
@@ -12,11 +11,6 @@ struct outline {
 	struct {
 		int64_t x, y;
 	} points[MAX_EDGES];
-};
-
-/* a * x + b * y + c is not negative inside. */
-struct edge {
-	int64_t a, b, c;
 };
 
 float primitive_point_size(const struct primitive *primitive)
@@ -125,6 +119,14 @@ INLINE bool find_edges(const struct outline *outline, struct edge edges[MAX_EDGE
 		edges[i] = (struct edge){ a, b, -a * p[i].x - b * p[i].y - !top_or_left };
 	}
 	return area;
+}
+
+unsigned primitive_edges(const struct render *render, const struct primitive *primitive,
+			 struct edge edges[MAX_EDGES])
+{
+	struct outline outline = outline_of(render, primitive);
+
+	return find_edges(&outline, edges) ? outline.count : 0;
 }
 
 /* An edge function, divided by SUBPIXELS, relative to its value in a block's first pixel. */

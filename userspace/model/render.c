@@ -90,19 +90,24 @@ static void draw_tiles(struct worker *worker, struct render *render)
 	render->had_partial |= render->is_partial;
 }
 
-void render_partially(struct worker *worker, struct render *render, struct draw *draw)
+void render_partially(struct worker *worker, struct render *render)
 {
 	struct site site = worker->site;
 
-	vertex_flush(worker, render);
 	render->is_partial = true;
 	draw_tiles(worker, render);
 	render->is_partial = false;
+	arena_reset(&worker->model->bins, SIZE_MAX);
+	worker->site = site;
+}
 
+void render_release(struct worker *worker, struct render *render, struct draw *draw)
+{
+	vertex_flush(worker, render);
+	render_partially(worker, render);
 	workers_free_geometry(worker->model);
 	render->waiting_primitives = 0;
 	render->first_waiting_draw = draw;
-	worker->site = site;
 }
 
 void render_run(struct worker *worker)

@@ -78,6 +78,13 @@ struct batch {
 	struct primitive_block *first_block, *last_block;
 };
 
+#define MAX_EDGES 4
+
+/* a * x + b * y + c is not negative inside. */
+struct edge {
+	int64_t a, b, c;
+};
+
 struct primitive_block {
 	struct primitive_block *next;
 	unsigned count, capacity;
@@ -131,8 +138,17 @@ struct index_list {
 
 void render_run(struct worker *worker);
 
-/* Draws what has been binned, in a way that later primitives of `draw` and others can add to. */
-void render_partially(struct worker *worker, struct render *render, struct draw *draw);
+/* Draws what has been binned, in a way that later primitives can add to, and empties the bins. */
+void render_partially(struct worker *worker, struct render *render);
+
+/* Shades what waits, renders partially and frees all geometry. `draw` may have more to come. */
+void render_release(struct worker *worker, struct render *render, struct draw *draw);
+
+/* Geometry may take this much before a partial render, and so may the bins. */
+static inline size_t tiler_memory_B(const struct worker *worker)
+{
+	return worker->job->tiler_memory_B ?: 256 << 20;
+}
 
 void vdm_run(struct worker *worker, struct render *render);
 void assembly_run(struct worker *worker, struct render *render, struct draw *draw,
@@ -147,5 +163,9 @@ void clip_primitive(struct worker *worker, const struct render *render, struct b
 
 /* The pixels that may be covered. */
 struct box primitive_box(const struct render *render, const struct primitive *primitive);
+
+/* In subpixels. Gives their number, or 0 if the primitive has no area. */
+unsigned primitive_edges(const struct render *render, const struct primitive *primitive,
+			 struct edge edges[MAX_EDGES]);
 
 void tile_run(struct worker *worker, void *render, uint64_t index);

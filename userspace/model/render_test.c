@@ -12,6 +12,7 @@
 #define FRAGMENT_SHADER                                                                            \
 	"ld_tile r1, 255, _, format=i32, mask=1\niadd r1, r1, 1\nst_tile r1, 255, _, format=i32, mask=1"
 #define BACKGROUND "mov_imm32 r1, 0\nst_tile r1, 255, _, format=i32, mask=1"
+#define RESUME "mov_imm32 r1, 100\nst_tile r1, 255, _, format=i32, mask=1"
 #define END_OF_TILE "mov_imm32 r1, 0\nblock_store r0, 0, _, 0, r1, dim=2d, format=i32"
 
 struct scene {
@@ -184,8 +185,7 @@ RIG_TEST(partial_renders_resume_with_their_own_programs)
 	rig->job.partial_render_primitives = 2;
 	scene.command.partial_eot = scene.command.eot;
 	scene.command.partial_bg = scene.command.bg;
-	scene.command.partial_bg.usc =
-		rig_shader(rig, "mov_imm32 r1, 100\nst_tile r1, 255, _, format=i32, mask=1", NULL);
+	scene.command.partial_bg.usc = rig_shader(rig, RESUME, NULL);
 	for (unsigned i = 0; i < 3; i++)
 		push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 3);
 	assert_true(finish(rig, &scene));
@@ -197,6 +197,37 @@ RIG_TEST(partial_renders_resume_with_their_own_programs)
 		push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 3);
 	assert_false(finish(rig, &scene));
 	rig_assert_fault(rig, MODEL_FAULT_BAD_WORD, "a partial render is needed");
+}
+
+/* With one byte, the bins are full after each primitive. */
+RIG_TEST(full_bins_cause_partial_renders)
+{
+	struct scene scene = begin(rig);
+
+	memcpy(rig->data, (float[]){ -1, -1, 200, -1, -1, 200 }, 24);
+	rig->job.tiler_memory_B = 1;
+	scene.command.partial_eot = scene.command.eot;
+	scene.command.partial_bg = scene.command.bg;
+	scene.command.partial_bg.usc = rig_shader(rig, RESUME, NULL);
+	memcpy(rig->data + 6, rig->data, 24);
+	push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 6);
+	scene.command.eot.usc = rig_shader(rig, "", NULL);
+	assert_true(finish(rig, &scene));
+	assert_box(&scene, 0, 0, SIDE, SIDE, 101, 0);
+}
+
+RIG_TEST(a_triangle_leaves_alone_the_tiles_that_only_its_box_reaches)
+{
+	struct scene scene = begin(rig);
+
+	memset(scene.pixels, 0xff, SIDE * sizeof(*scene.pixels));
+	memcpy(rig->data, (float[]){ 0, 0, 79, 0, 0, 79 }, 24);
+	scene.command.flags = 0;
+	push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 3);
+	assert_true(finish(rig, &scene));
+	assert_int_equal(scene.pixels[33][33], 1);
+	assert_int_equal(scene.pixels[63][63], 0);
+	assert_int_equal(scene.pixels[64][33], UINT32_MAX);
 }
 
 /* The words are spelt out as the tessellator writes them. The Return ends the last mapped page. */
@@ -285,6 +316,8 @@ int main(void)
 		rig_unit_test(empty_tiles_are_left_alone_unless_asked_for),
 		rig_unit_test(opaque_fragments_hide_earlier_opaque_ones),
 		rig_unit_test(partial_renders_resume_with_their_own_programs),
+		rig_unit_test(full_bins_cause_partial_renders),
+		rig_unit_test(a_triangle_leaves_alone_the_tiles_that_only_its_box_reaches),
 		rig_unit_test(a_call_draws_biased_indices_and_returns),
 		rig_unit_test(a_fault_in_a_vertex_shader_names_its_draw),
 		rig_unit_test(damaged_renders_do_no_harm),

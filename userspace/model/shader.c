@@ -93,7 +93,7 @@ static enum g13_usc_tag load_word(struct worker *worker, struct shader *shader, 
 		shader->register_halves = mmu_take(worker, usc_registers, at).register_halves;
 		break;
 	case G13_USC_TAG_FRAGMENT:
-		(void)mmu_take(worker, usc_fragment, at); /* hints for hidden-surface removal */
+		(void)mmu_take(worker, usc_fragment, at); /* hints that change no result here */
 		break;
 	case G13_USC_TAG_PRESHADER:
 	case G13_USC_TAG_NO_PRESHADER:

@@ -83,7 +83,7 @@ static void shade_batch(struct worker *worker, void *context, uint64_t index)
 static void bin_add(struct worker *worker, struct bin *bin, const struct primitive *primitive)
 {
 	if (!bin->last || bin->last->count == ARRAY_SIZE(bin->last->primitives)) {
-		struct bin_block *block = worker_alloc_geometry(worker, sizeof(*block));
+		struct bin_block *block = arena_alloc(&worker->model->bins, sizeof(*block));
 
 		block->next = NULL;
 		block->count = 0;
@@ -93,6 +93,20 @@ static void bin_add(struct worker *worker, struct bin *bin, const struct primiti
 	bin->last->primitives[bin->last->count++] = primitive;
 }
 
+/* Whether the tile with this corner is not wholly outside one of the edges. */
+static bool reaches(const struct render *render, const struct edge *edges, unsigned count, int x,
+		    int y)
+{
+	for (unsigned e = 0; e < count; e++) {
+		int64_t inmost_x = x + (edges[e].a > 0) * render->tile.width;
+		int64_t inmost_y = y + (edges[e].b > 0) * render->tile.height;
+
+		if ((edges[e].a * inmost_x + edges[e].b * inmost_y) * SUBPIXELS + edges[e].c < 0)
+			return false;
+	}
+	return true;
+}
+
 static void bin_primitive(struct worker *worker, struct render *render,
 			  const struct primitive *primitive)
 {
@@ -100,13 +114,21 @@ static void bin_primitive(struct worker *worker, struct render *render,
 	struct bin **bins = &render->bins[primitive->layer];
 	size_t bins_B = (size_t)render->tiles_across * render->tiles_down * sizeof(struct bin);
 	unsigned across = g13_log2(render->tile.width), down = g13_log2(render->tile.height);
+	bool is_large = box.end_x - box.min_x > 1 << across && box.end_y - box.min_y > 1 << down;
+	struct edge edges[MAX_EDGES];
+	unsigned edge_count = is_large ? primitive_edges(render, primitive, edges) : 0;
 
+	if (is_large)
+		worker_poll(worker);
 	if (!*bins)
 		*bins = memset(worker_alloc(worker, bins_B), 0, bins_B);
 	for (int y = box.min_y >> down; y <= (box.end_y - 1) >> down; y++)
 		for (int x = box.min_x >> across; x <= (box.end_x - 1) >> across; x++)
-			bin_add(worker, &(*bins)[y * render->tiles_across + x], primitive);
+			if (reaches(render, edges, edge_count, x << across, y << down))
+				bin_add(worker, &(*bins)[y * render->tiles_across + x], primitive);
 	primitive->draw->reaches_tiles = true;
+	if (worker->model->bins.total_B >= tiler_memory_B(worker))
+		render_partially(worker, render);
 }
 
 void vertex_flush(struct worker *worker, struct render *render)

@@ -150,6 +150,7 @@ void workers_free_geometry(struct model *model)
 {
 	for (unsigned i = 0; i < model->worker_count; i++)
 		arena_reset(&model->workers[i].geometry, KEPT_GEOMETRY_B / model->worker_count);
+	arena_reset(&model->bins, KEPT_GEOMETRY_B / 8);
 	model->job_memory_B -= atomic_exchange(&model->geometry_B, 0);
 }
 

@@ -49,6 +49,7 @@ struct model {
 	struct worker *workers; /* the first is the caller of model_run() */
 	unsigned worker_count, started_count;
 	struct program_cache *programs;
+	struct arena bins; /* the first worker's lists of each tile's primitives */
 
 	struct timespec deadline;
 	atomic_size_t job_memory_B, geometry_B; /* the second is part of the first */

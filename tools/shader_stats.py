@@ -13,7 +13,7 @@ from piglit import AGXKIT, TOOLS, source_dir
 Stats = dict[str, int]
 Shaders = dict[str, Stats]
 
-MESA_LINE = re.compile(r"shader: (\d+) instrs.* (\d+) gprs.* (\d+) preamble inst")
+MESA_LINE = re.compile(r"^(\w+) shader: (\d+) instrs.* (\d+) gprs.* (\d+) preamble inst", re.M)
 WORST_SHOWN = 3
 
 
@@ -23,18 +23,36 @@ def ours(program: Path, script: Path) -> Shaders:
     return {f"{script}: {shader.pop('name')}": shader for shader in shaders}
 
 
-def whole_program(script: Path, stages: list[tuple[int, int]]) -> Shaders:
-    """Mesa does not say which script section a shader came from, so stages are added up."""
-    return {str(script): {"instructions": sum(count for count, _ in stages),
-                          "half_registers": max(count for _, count in stages)}} if stages else {}
+def ours_in_pipelines(scripts: list[Path]) -> Shaders:
+    """All the code that each passing script's draws need, as the pipeline really builds it."""
+    done = subprocess.run([AGXKIT, "run", "--device", "model", "--json", *scripts],
+                          capture_output=True, text=True)
+    return {result["file"]: result["code"] for result in json.loads(done.stdout)["results"]
+            if result["result"] == "pass" and result["code"]["shaders"]}
 
 
 def mesa(script: Path) -> Shaders:
-    done = subprocess.run([AGXKIT, "sim", "--", TOOLS / "in-root", "shader_runner", script, "-auto",
-                           "-fbo"], capture_output=True, text=True,
-                          env={**os.environ, "AGX_MESA_DEBUG": "shaderdb"})
-    return whole_program(script, [(int(main) + int(preshader), int(registers)) for
-                                  main, registers, preshader in MESA_LINE.findall(done.stderr)])
+    """
+    The script's shaders with their preshaders, vertex prologs and default TCS, if it passes. Mesa
+    calls the last two internal, as it does its blits and fragment epilogs, which are left out.
+    """
+    def shaders(flags: str, stages: set[str]) -> set[tuple[str, ...]]:
+        done = subprocess.run(
+            [AGXKIT, "sim", "--", TOOLS / "in-root", "shader_runner", script, "-auto", "-fbo"],
+            capture_output=True, text=True,
+            env={**os.environ, "AGX_MESA_DEBUG": flags, "MESA_SHADER_CACHE_DISABLE": "true"})
+        return {line for line in MESA_LINE.findall(done.stderr)
+                if line[0] in stages and '"result": "pass"' in done.stdout}
+
+    found = shaders("shaderdb", {"CS", "FS"}) | shaders("shaderdb,internal", {"VS", "TCS", "GS"})
+    return {str(script): {
+        "instructions": sum(int(main) + int(preshader) for _, main, _, preshader in found),
+        "half_registers": max(int(registers) for _, _, registers, _ in found)}} if found else {}
+
+
+def tessellation_scripts(folder: str = "tests") -> list[Path]:
+    execution = source_dir() / folder / "spec/arb_tessellation_shader/execution"
+    return sorted(execution.rglob("*.shader_test"))
 
 
 def report(before: Shaders, after: Shaders) -> None:
@@ -62,14 +80,15 @@ def main() -> None:
     parser.add_argument("scripts", nargs="*", type=Path,
                         help="by default, piglit's written tessellation scripts")
     args = parser.parse_args()
+    scripts = args.scripts or tessellation_scripts()
     before: Shaders = {}
-    after: Shaders = {}
-    for script in args.scripts or sorted(
-            (source_dir() / "tests/spec/arb_tessellation_shader/execution").rglob("*.shader_test")):
-        shaders = ours(AGXKIT, script)
-        before |= ours(args.base, script) if args.base else mesa(script)
-        after |= shaders if args.base else whole_program(
-            script, [(s["instructions"], s["half_registers"]) for s in shaders.values()])
+    after: Shaders = {} if args.base else ours_in_pipelines(scripts)
+    for script in scripts:
+        if args.base:
+            before |= ours(args.base, script)
+            after |= ours(AGXKIT, script)
+        elif str(script) in after:
+            before |= mesa(script)
     report(before, after)
 
 

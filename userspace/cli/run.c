@@ -130,6 +130,17 @@ static void report_dumps(const struct run *run, const struct script_result *resu
 		json_object_put(dumps);
 }
 
+static void report_code(const struct pipe_code_size *size, json_object *entry)
+{
+	json_object *code = json_object_new_object();
+
+	json_object_object_add(code, "shaders", json_object_new_uint64(size->shaders));
+	json_object_object_add(code, "instructions", json_object_new_uint64(size->instructions));
+	json_object_object_add(code, "half_registers",
+			       json_object_new_uint64(size->register_halves));
+	json_object_object_add(entry, "code", code);
+}
+
 static enum cli_status run_and_report(struct run *run, const char *path, json_object *results)
 {
 	json_object *entry = json_object_new_object(), *messages = json_object_new_array();
@@ -139,6 +150,7 @@ static enum cli_status run_and_report(struct run *run, const char *path, json_ob
 	enum cli_status status = result.failures.count ? CLI_FAIL : CLI_PASS;
 
 	report_dumps(run, &result, entry);
+	report_code(&result.code, entry);
 	vec_foreach(failure, &result.failures) {
 		fprintf(stderr, "agxkit: %s\n", *failure);
 		json_object_array_add(messages, json_object_new_string(*failure));

@@ -69,10 +69,10 @@ static bool check_depth(const struct glsl_source *source, const char *preprocess
 }
 
 static glslang_shader_t *parse(const struct glsl_source *sources, size_t count, size_t index,
-			       struct error *error)
+			       unsigned version, struct error *error)
 {
 	glslang_resource_t resource = *glslang_default_resource();
-	char *text = glsl_modernise(sources, count, index);
+	char *text = glsl_modernise(sources, count, index, version);
 	const glslang_input_t input = {
 		.language = GLSLANG_SOURCE_GLSL,
 		.stage = glslang_stages[sources[index].stage],
@@ -81,7 +81,7 @@ static glslang_shader_t *parse(const struct glsl_source *sources, size_t count, 
 		.target_language = GLSLANG_TARGET_SPV,
 		.target_language_version = GLSLANG_TARGET_SPV_1_0,
 		.code = text,
-		.default_version = 460,
+		.default_version = version,
 		.default_profile = GLSLANG_NO_PROFILE,
 		.messages = MESSAGES,
 		.resource = &resource,
@@ -123,7 +123,7 @@ static const struct glsl_source *first_of_stage(const struct glsl_source *source
 }
 
 static bool compile_stage(const struct glsl_source *sources, size_t count, enum ir_stage stage,
-			  struct glsl_program *program, struct error *error)
+			  unsigned version, struct glsl_program *program, struct error *error)
 {
 	const struct glsl_source *first = first_of_stage(sources, count, stage);
 	glslang_program_t *linked = glslang_program_create();
@@ -134,7 +134,8 @@ static bool compile_stage(const struct glsl_source *sources, size_t count, enum 
 		glslang_shader_t *shader = NULL;
 
 		has_local_size |= strstr(sources[i].text, "local_size_") != NULL;
-		if (sources[i].stage == stage && (ok = (shader = parse(sources, count, i, error))))
+		if (sources[i].stage == stage &&
+		    (ok = (shader = parse(sources, count, i, version, error))))
 			glslang_program_add_shader(linked, *vec_push(&shaders, shader));
 	}
 	if (ok && !glslang_program_link(linked, MESSAGES))
@@ -184,7 +185,8 @@ bool glsl_compile(const struct glsl_source *given, size_t count, struct glsl_pro
 	*program = (struct glsl_program){ 0 };
 	for (unsigned stage = 0; ok && stage < IR_STAGE_COUNT; stage++)
 		ok = !first_of_stage(sources, count, stage) ||
-		     compile_stage(sources, count, stage, program, error);
+		     compile_stage(sources, count, stage, GLSL_QUICK, program, error) ||
+		     compile_stage(sources, count, stage, GLSL_LATEST, program, error);
 	if (ok && !glsl_assign_locations(program, &culprit, error)) {
 		const struct glsl_source *source = first_of_stage(sources, count, culprit);
 

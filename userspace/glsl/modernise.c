@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * glslang makes SPIR-V only from recent core-profile GLSL. This rewrites older versions and the
- * compatibility profile as 4.60, and GLSL ES as 3.20. Built-ins that those lack become ordinary
- * variables and macros, declared ahead of the text.
+ * compatibility profile as 4.40 or 4.60, and GLSL ES as 3.20. Built-ins that those lack become
+ * ordinary variables and macros, declared ahead of the text.
  */
 #include <stdio.h>
 
@@ -309,9 +309,7 @@ static void print_prologue(FILE *out, const struct rewrite *rewrite)
 {
 	enum ir_stage stage = rewrite->stage;
 
-	fprintf(out,
-		"#version %s\n#define legacy_transform() (" GLSL_PROJECTION " * piglit_vertex)\n",
-		rewrite->es ? "320 es" : "460");
+	fputs("#define legacy_transform() (" GLSL_PROJECTION " * piglit_vertex)\n", out);
 	vec_foreach(declaration, &rewrite->declarations)
 		fputs(*declaration, out);
 
@@ -345,7 +343,8 @@ static void print_epilogue(FILE *out, const struct rewrite *rewrite)
 	fputs(geometry ? "EmitVertex(); }\n" : "}\n", out);
 }
 
-char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t index)
+char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t index,
+		     unsigned desktop_version)
 {
 	const struct glsl_source *source = &sources[index];
 	unsigned version = source->default_version ?: 110;
@@ -383,6 +382,12 @@ char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t ind
 
 	if (!out)
 		abort();
+	if (rewrite.es)
+		fputs("#version 320 es\n", out);
+	else if (rewrite.version > desktop_version && strstr(source->text, "__VERSION__"))
+		fprintf(out, "#version %u\n", GLSL_LATEST);
+	else
+		fprintf(out, "#version %u\n", desktop_version);
 	print_prologue(out, &rewrite);
 	fprintf(out, "\n#line %u\n%s\n", source->first_line, body);
 	if (needs_epilogue(&rewrite) && rewrite.has_main)

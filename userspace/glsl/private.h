@@ -4,8 +4,13 @@
 #include "glsl/glsl.h"
 #include "glsl/token.h"
 
-/* Gives sources[index] in the one dialect that glslang turns into SPIR-V, with its line numbers. */
-char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t index);
+/* glslang parses a version's built-ins at its first use, and takes thrice as long from 4.50 on. */
+#define GLSL_QUICK 440
+#define GLSL_LATEST 460
+
+/* Gives sources[index] as GLSL `desktop_version` or ES 3.20, with its line numbers. */
+char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t index,
+		     unsigned desktop_version);
 
 /* A fragment shader that stands in for the fixed-function one, or NULL if none is needed. */
 const char *glsl_fixed_fragment(const struct glsl_source *sources, size_t count);

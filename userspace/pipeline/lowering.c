@@ -121,6 +121,7 @@ static bool upload(struct hardware_shader *hardware, const struct compiler_binar
 	if (!hardware->code)
 		return false;
 	code_install(vm->device, hardware->code->map, binary->code, binary->size_B);
+	hardware->instructions = binary->stats.instructions;
 	hardware->usc = (struct cmd_shader){
 		.kind = kind,
 		.code = hardware->code->va,

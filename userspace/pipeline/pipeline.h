@@ -136,6 +136,14 @@ void pipe_program_destroy(struct pipe_program *program);
 /* Attributes, uniforms, blocks and samplers by name. NULL if there is no such stage. */
 const struct ir_info *pipe_program_info(const struct pipe_program *program, enum ir_stage stage);
 
+/* The machine code that the program's draws and dispatches have needed so far. */
+struct pipe_code_size {
+	unsigned shaders, instructions;
+	unsigned register_halves; /* of the shader with the most */
+};
+
+struct pipe_code_size pipe_program_code_size(const struct pipe_program *program);
+
 /*
  * Sets a loose uniform, such as "scale", "light[1].colour" or "weights[3]", in each stage that has
  * it, from tightly packed 32-bit words. Matrices go by columns, and more words than one element

@@ -67,6 +67,7 @@ struct hardware_shader {
 	VEC(struct push) pushes;
 	unsigned table_B;
 	VEC(struct used_texture) textures;
+	unsigned instructions;
 	bool writes_memory; /* the API's memory */
 };
 

@@ -170,11 +170,32 @@ static bool build_graphics(struct variant *variant, struct stage_set *set,
 	       build_fragment(variant, set, error) && build_vertex(variant, set, error);
 }
 
+#define VARIANT_SHADERS(v)                                                                         \
+	{                                                                                          \
+		&(v)->unmerged_vertex, &(v)->control, &(v)->geometry, &(v)->vertex,                \
+			&(v)->fragment, &(v)->compute                                              \
+	}
+
+struct pipe_code_size pipe_program_code_size(const struct pipe_program *program)
+{
+	struct pipe_code_size size = { 0 };
+
+	vec_foreach(variant, &program->variants) {
+		const struct hardware_shader *shaders[] = VARIANT_SHADERS(*variant);
+
+		for (unsigned i = 0; i < ARRAY_SIZE(shaders); i++) {
+			size.shaders += shaders[i]->code != NULL;
+			size.instructions += shaders[i]->instructions;
+			size.register_halves =
+				MAX(size.register_halves, shaders[i]->usc.register_halves);
+		}
+	}
+	return size;
+}
+
 static void variant_destroy(struct pipe_context *context, struct variant *variant)
 {
-	struct hardware_shader *shaders[] = { &variant->unmerged_vertex, &variant->control,
-					      &variant->geometry,        &variant->vertex,
-					      &variant->fragment,        &variant->compute };
+	struct hardware_shader *shaders[] = VARIANT_SHADERS(variant);
 
 	for (unsigned i = 0; i < ARRAY_SIZE(shaders); i++) {
 		pipe_buffer_destroy(context, shaders[i]->code);

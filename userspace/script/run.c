@@ -305,6 +305,8 @@ bool script_run(const struct script *script, struct pipe_context *context,
 	bool ok = set_up(&runner, error) &&
 		  run_commands(&runner, 0, script->commands.count, error) && finish(&runner, error);
 
+	if (runner.state.program)
+		result->code = pipe_program_code_size(runner.state.program);
 	tear_down(&runner);
 	return ok;
 }

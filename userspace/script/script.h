@@ -84,7 +84,8 @@ struct script_options {
 struct script_result {
 	VEC(char *) failures; /* a message for each probe that failed */
 	VEC(char *) dumps;    /* the lines of `#agxkit dump` */
-	uint8_t *rgba;        /* the window at the end, from its bottom row up */
+	struct pipe_code_size code;
+	uint8_t *rgba; /* the window at the end, from its bottom row up */
 };
 
 /* Returns false if the script could not run to its end. Free the result in either case. */

@@ -8,6 +8,7 @@ cli_sources = files(
   'main.c',
   'paths.c',
   'run.c',
+  'run_progress.c',
   'serve.c',
   'serve_memory.c',
   'sim.c',

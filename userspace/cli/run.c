@@ -5,12 +5,14 @@
 
 #include "cli/cli.h"
 #include "cli/context.h"
+#include "cli/run_progress.h"
 #include "script/script.h"
 #include "util/file.h"
 
 struct run {
 	struct cli_context context;
 	struct script_options options;
+	struct run_progress progress;
 	const char *png;
 	bool json;
 	char **paths;
@@ -149,6 +151,7 @@ static enum cli_status run_and_report(struct run *run, const char *path, json_ob
 	bool finished = run_script(run, path, &result, &error);
 	enum cli_status status = result.failures.count ? CLI_FAIL : CLI_PASS;
 
+	run_progress_pause(&run->progress);
 	report_dumps(run, &result, entry);
 	report_code(&result.code, entry);
 	vec_foreach(failure, &result.failures) {
@@ -173,6 +176,7 @@ static enum cli_status run_and_report(struct run *run, const char *path, json_ob
 		printf("PIGLIT: {\"result\": \"%s\" }\n", verdict);
 		fflush(stdout);
 	}
+	run_progress_next(&run->progress);
 	return status;
 }
 
@@ -191,6 +195,8 @@ static enum cli_status run_main(int argc, char **argv)
 	json_object_object_add(report, "device",
 			       json_object_new_string(cli_device_backend(run.context.device.fd)));
 	json_object_object_add(report, "results", results);
+	run_progress_begin(&run.progress, run.path_count);
+	run.options.line = &run.progress.line;
 	for (int i = 0; i < run.path_count; i++) {
 		enum cli_status status = run_and_report(&run, run.paths[i], results);
 

@@ -10,9 +10,6 @@
 #define MESSAGES GLSLANG_MSG_SPV_RULES_BIT
 #define ERROR_MARK "ERROR: "
 
-/* glslang recurses once for each operator of a chain, and does not watch its stack. */
-#define MAX_OPERATORS 4096
-
 static const glslang_stage_t glslang_stages[IR_STAGE_COUNT] = {
 	[IR_STAGE_VERTEX] = GLSLANG_STAGE_VERTEX,
 	[IR_STAGE_TESS_CONTROL] = GLSLANG_STAGE_TESSCONTROL,
@@ -48,24 +45,18 @@ static bool report(const struct glsl_source *sources, size_t count,
 
 	const char *need = glsl_lack(sources, count, source->stage, message);
 
-	if (need)
+	if (strstr(message, "memory exhausted"))
+		error_set(
+			error, ERROR_INPUT,
+			"%s:%lu: nested past the limit of the GLSL parser, which is over 1,000 levels",
+			source->path, line);
+	else if (need)
 		error_set(error, ERROR_UNSUPPORTED, "%s:%lu: %s (needs %s)", source->path, line,
 			  message, need);
 	else
 		error_set(error, ERROR_INPUT, "%s:%lu: %s", source->path, line, message);
 	free(message);
 	return false;
-}
-
-static bool check_depth(const struct glsl_source *source, const char *preprocessed,
-			struct error *error)
-{
-	unsigned operators = tokens_most_operators(preprocessed);
-
-	return operators <= MAX_OPERATORS ||
-	       error_set(error, ERROR_INPUT,
-			 "%s:%u: a statement of this shader has %u operators; the limit is %u",
-			 source->path, source->first_line, operators, MAX_OPERATORS);
 }
 
 static glslang_shader_t *parse(const struct glsl_source *sources, size_t count, size_t index,
@@ -99,8 +90,8 @@ static glslang_shader_t *parse(const struct glsl_source *sources, size_t count, 
 		glslang_shader_preprocess(shader, &input) ||
 		report(sources, count, &sources[index], glslang_shader_get_info_log(shader), error);
 
-	ok = ok &&
-	     check_depth(&sources[index], glslang_shader_get_preprocessed_code(shader), error);
+	ok = ok && glsl_check_preprocessed(&sources[index],
+					   glslang_shader_get_preprocessed_code(shader), error);
 	ok = ok &&
 	     (glslang_shader_parse(shader, &input) ||
 	      report(sources, count, &sources[index], glslang_shader_get_info_log(shader), error));
@@ -171,9 +162,9 @@ bool glsl_compile(const struct glsl_source *given, size_t count, struct glsl_pro
 	static bool initialised;
 	struct glsl_source *sources =
 		memcpy(xcalloc(count + 1, sizeof(*sources)), given, count * sizeof(*sources));
-	const char *fragment = glsl_fixed_fragment(given, count);
 	enum ir_stage culprit = IR_STAGE_VERTEX;
-	bool ok = true;
+	bool ok = glsl_check_sources(given, count, error);
+	const char *fragment = ok ? glsl_fixed_fragment(given, count) : NULL;
 
 	/* It is never finalised: that would throw away the built-ins, which are slow to parse. */
 	initialised = initialised || glslang_initialize_process();
@@ -186,7 +177,8 @@ bool glsl_compile(const struct glsl_source *given, size_t count, struct glsl_pro
 	for (unsigned stage = 0; ok && stage < IR_STAGE_COUNT; stage++)
 		ok = !first_of_stage(sources, count, stage) ||
 		     compile_stage(sources, count, stage, GLSL_QUICK, program, error) ||
-		     compile_stage(sources, count, stage, GLSL_LATEST, program, error);
+		     (!strstr(error->text, " the limit ") &&
+		      compile_stage(sources, count, stage, GLSL_LATEST, program, error));
 	if (ok && !glsl_assign_locations(program, &culprit, error)) {
 		const struct glsl_source *source = first_of_stage(sources, count, culprit);
 

@@ -9,8 +9,8 @@ glsl_libraries = [
 ]
 
 glsl_dep = declare_dependency(
-  link_with: static_library('glsl', 'glsl.c', 'lacks.c', 'locations.c', 'modernise.c', 'repair.c',
-    'token.c',
+  link_with: static_library('glsl', 'glsl.c', 'lacks.c', 'limits.c', 'locations.c',
+    'modernise.c', 'repair.c', 'token.c',
     dependencies: [compiler_dep, glsl_libraries],
   ),
   dependencies: [compiler_dep, glsl_libraries],

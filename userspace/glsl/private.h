@@ -33,3 +33,8 @@ const char *glsl_lack(const struct glsl_source *sources, size_t count, enum ir_s
 
 /* Whether a converted `out` argument has an index that is not constant. */
 bool glsl_indexes_after_call(const uint32_t *words, size_t count);
+
+/* The limits of size, before and after the preprocessor. */
+bool glsl_check_sources(const struct glsl_source *sources, size_t count, struct error *error);
+bool glsl_check_preprocessed(const struct glsl_source *source, const char *text,
+			     struct error *error);

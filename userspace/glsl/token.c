@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-static const char *skip_blanks(const char *at, bool *in_directive)
+static const char *skip_blanks(const char *at, bool *new_line)
 {
 	for (;;) {
 		if (!strncmp(at, "//", 2)) {
@@ -15,7 +15,7 @@ static const char *skip_blanks(const char *at, bool *in_directive)
 		} else if (!strncmp(at, "\\\n", 2)) {
 			at += 2;
 		} else if (isspace((unsigned char)*at)) {
-			*in_directive &= *at++ != '\n';
+			*new_line |= *at++ == '\n';
 		} else {
 			return at;
 		}
@@ -29,12 +29,16 @@ tokens tokens_read(const char *text)
 	unsigned length;
 
 	do {
-		text = skip_blanks(text, &in_directive);
+		bool new_line = false;
+
+		text = skip_blanks(text, &new_line);
+		in_directive &= !new_line;
 		for (length = 0; isalnum((unsigned char)text[length]) || text[length] == '_';)
 			length++;
 		length += !length && *text;
 		in_directive |= *text == '#';
-		vec_push(&list, (struct token){ text, length, in_directive && length, NULL });
+		vec_push(&list,
+			 (struct token){ text, length, in_directive && length, new_line, NULL });
 		text += length;
 	} while (length);
 	return list;
@@ -64,21 +68,20 @@ char *tokens_write(const tokens *list, const char *text)
 	return result;
 }
 
-unsigned tokens_most_operators(const char *text)
+unsigned tokens_most_operators(const tokens *list)
 {
-	tokens list = tokens_read(text);
 	VEC(bool) in_list = { 0 }; /* for each open bracket */
 	unsigned most = 0, count = 0;
 	bool after_operand = false, after_number = false;
 
-	vec_foreach(token, &list) {
+	vec_foreach(token, list) {
 		char first = *token->text;
 
 		if (first == ';')
 			count = 0;
 		else if (first == '(' || first == '{')
 			vec_push(&in_list, first == '(' ? after_operand :
-							  token > list.items &&
+							  token > list->items &&
 								  strchr("=,{", *token[-1].text));
 		else if (first == ')' || first == '}')
 			in_list.count -= in_list.count != 0;
@@ -94,6 +97,5 @@ unsigned tokens_most_operators(const char *text)
 				(first && strchr("_)]", first));
 	}
 	vec_free(&in_list);
-	vec_free(&list);
 	return most;
 }

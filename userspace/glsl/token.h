@@ -8,7 +8,7 @@
 struct token {
 	const char *text;
 	unsigned length;
-	bool in_directive;
+	bool in_directive, starts_line;
 	const char *replacement; /* NULL to keep the token */
 };
 
@@ -22,4 +22,4 @@ bool token_is(const struct token *token, const char *word);
 char *tokens_write(const tokens *list, const char *text);
 
 /* The most binary operators in one statement. The commas of calls and initialisers do not count. */
-unsigned tokens_most_operators(const char *text);
+unsigned tokens_most_operators(const tokens *list);

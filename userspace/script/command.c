@@ -64,6 +64,8 @@ static unsigned match(const char *form, const text_words *words)
 	unsigned fixed = 0;
 	size_t at = 0;
 
+	if (*form != tolower((unsigned char)*words->items[0]))
+		return 0;
 	for (struct part part = { form, 0 }; next_part(&part); at++) {
 		if (is_argument(part))
 			continue;

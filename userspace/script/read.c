@@ -116,6 +116,22 @@ static bool is_block_heading(const char *line)
 	return is_extension(line) && line[mark_B + strspn(line + mark_B, " \t")] == '[';
 }
 
+static bool check_plain(const text_words *words, const char *line, struct error *error)
+{
+	vec_foreach(word, words) {
+		for (const char *at = *word; *at; at++) {
+			if (*at < '!' || *at > '~')
+				return error_set(
+					error, ERROR_INPUT,
+					"byte %td of the line is 0x%02x, %s; only a comment may have one",
+					at - line + 1, *at & UINT8_MAX,
+					*at & 0x80 ? "part of a character outside ASCII" :
+						     "a control character");
+		}
+	}
+	return true;
+}
+
 static bool read_line(struct reader *reader, char *line, char *end, struct error *error)
 {
 	const struct section *section = reader->section;
@@ -135,7 +151,7 @@ static bool read_line(struct reader *reader, char *line, char *end, struct error
 		*line = '\0';
 		return ok;
 	}
-	if (*line == '[' || find_section(start)) {
+	if (*line == '[' || (*start == '[' && find_section(start))) {
 		*end = '\0';
 
 		bool ok = start_section(reader, start, next, error);
@@ -150,6 +166,9 @@ static bool read_line(struct reader *reader, char *line, char *end, struct error
 	if (section->read_line == read_command && is_extension(start))
 		start++;
 	text_split(start, &reader->words);
+	if (!reader->script->in_comment && strncmp(start, "/*", 2) != 0 &&
+	    !check_plain(&reader->words, line, error))
+		return false;
 	return !reader->words.count ||
 	       section->read_line(reader->script, &reader->words, reader->line, error);
 }

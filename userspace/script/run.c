@@ -108,6 +108,8 @@ static bool run_commands(struct runner *runner, size_t first, size_t end, struct
 			.count = command->argument_count,
 		};
 
+		if (runner->options->line)
+			*runner->options->line = command->line;
 		if (!command->type->run(runner, &call, error))
 			return error_prefix(error, "%s:%u: ", script->path, command->line);
 	}

@@ -79,6 +79,7 @@ struct script_options {
 	bool wireframe;
 	bool indirect; /* pass every draw's counts through a buffer */
 	bool want_picture;
+	_Atomic unsigned *line; /* if set, follows the command being run */
 };
 
 struct script_result {

@@ -7,6 +7,7 @@
 #include "util/file.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define SEPARATORS " \t\f\v,;()"
 
 char *text_clean(const char *path, const char *raw, size_t size_B, struct error *error)
@@ -30,10 +31,14 @@ char *text_clean(const char *path, const char *raw, size_t size_B, struct error 
 	char *text = xcalloc(size_B + 1, 1), *to = text;
 
 	for (; raw < end; raw++) {
-		if (*raw != '\r')
+		if (raw + 1 < end && !memcmp(raw, NO_BREAK_SPACE, 2)) {
+			*to++ = ' ';
+			raw++;
+		} else if (*raw != '\r') {
 			*to++ = *raw;
-		else if (raw + 1 == end || raw[1] != '\n')
+		} else if (raw + 1 == end || raw[1] != '\n') {
 			*to++ = '\n';
+		}
 	}
 	return text;
 }

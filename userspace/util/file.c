@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "util/file.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -63,12 +64,19 @@ bool file_replace(const char *path, const void *data, size_t size_B, struct erro
 	char *resolved = realpath(path, NULL);
 	const char *target = resolved ?: path;
 	char *temporary = xasprintf("%s.%d.tmp", target, getpid());
+	sigset_t all, before;
+
+	/* Ctrl-C waits until the temporary file is gone. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+
 	bool done = write_all(temporary, "wbxe", data, size_B) && rename(temporary, target) == 0;
 
 	if (!done) {
 		error_set(error, ERROR_INPUT, "%s: %m", path);
 		unlink(temporary);
 	}
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	free(temporary);
 	free(resolved);
 	return done;

@@ -25,6 +25,8 @@ static void run_and_assert(struct cmd_stream *first, struct cmd_stream *last, ui
 	struct asahi_command command = asahi_compute_finish(last);
 
 	command.compute.cdm_ctrl_stream_base = first->start.va;
+	if (first != last)
+		command.compute.cdm_ctrl_stream_end = asahi_stream_va(first);
 	asahi_run(gpu, command);
 	igt_assert_eq_u32(log_bo.words[0], count);
 	for (uint32_t i = 1; i <= count; i++)

@@ -14,7 +14,7 @@ static const char visit_text[] = "get_sr r1, sr=global_x\n"
 				 "imad r1, r2, 16, r1\n"
 				 "bfi r1, r1, r3, 8\n"
 				 "mov_imm32 r2, 1\n"
-				 "device_atomic r3, r2, du0, r1, atomic=add, coherent=3\n"
+				 "device_atomic r3, r2, du0, r1, atomic=add, coherent=1\n"
 				 "wait";
 
 /* Each thread gives its global number to workgroup memory, and takes its mirror image's. */

@@ -38,7 +38,8 @@ static int vagx_ioctl_get_params(struct drm_device *drm, void *data, struct drm_
 	if (err)
 		return err;
 
-	vagx_fill_params(&params, READ_ONCE(to_vagx(drm)->engine.soft_faults));
+	vagx_fill_params(&params, READ_ONCE(to_vagx(drm)->engine.chip),
+			 READ_ONCE(to_vagx(drm)->engine.soft_faults));
 	if (copy_to_user(u64_to_user_ptr(args->pointer), &params,
 			 min_t(u64, args->size, sizeof(params))))
 		return -EFAULT;

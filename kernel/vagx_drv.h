@@ -34,6 +34,7 @@ struct vagx_engine {
 
 	bool has_daemon, unplugged, held;
 	bool soft_faults, reorder;
+	u32 chip; /* in vagx_chips */
 	u64 random;
 	struct vagx_serve_control *control;
 };

@@ -244,8 +244,11 @@ int vagx_engine_attach(struct vagx_engine *engine, const struct vagx_serve_attac
 		return -ENODEV;
 	if (engine->has_daemon)
 		return -EBUSY;
+	if (args->chip >= VAGX_CHIP_COUNT)
+		return -EINVAL;
 
 	WRITE_ONCE(engine->has_daemon, true);
+	WRITE_ONCE(engine->chip, args->chip);
 	WRITE_ONCE(engine->soft_faults, args->soft_faults);
 	engine->reorder = args->reorder;
 	engine->random = args->seed;

@@ -9,7 +9,7 @@
 #include "vagx_validate.h"
 
 #define VAGX_SERVE_NAME		"vagx"
-#define VAGX_SERVE_VERSION	1
+#define VAGX_SERVE_VERSION	2
 #define VAGX_FAULT_TEXT_SIZE	512
 
 /* The device's one page, which the daemon maps to read. */
@@ -23,6 +23,7 @@ struct vagx_serve_attach {
 	__u32 soft_faults;
 	__u32 reorder;
 	__u32 seed;
+	__u32 chip;	/* in vagx_chips */
 };
 
 struct vagx_serve_command {

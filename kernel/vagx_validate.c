@@ -21,29 +21,6 @@ static void ignore_pad(__u32 pad)
 		vagx_note_reliance("padding that is not zero");
 }
 
-/* An M1 with all eight cores. */
-void vagx_fill_params(struct drm_asahi_params_global *params, bool soft_faults)
-{
-	*params = (struct drm_asahi_params_global) {
-		.features = soft_faults ? DRM_ASAHI_FEATURE_SOFT_FAULTS : 0,
-		.gpu_generation = 13,
-		.gpu_variant = 'G',
-		.gpu_revision = 0x11,
-		.chip_id = 0x8103,
-		.num_dies = 1,
-		.num_clusters_total = 1,
-		.num_cores_per_cluster = 8,
-		.max_frequency_khz = 1278000,
-		.core_masks = { 0xff },
-		.vm_start = VAGX_VM_START,
-		.vm_end = VAGX_VM_END,
-		.vm_kernel_min_size = VAGX_KERNEL_MIN_SIZE,
-		.max_commands_per_submission = VAGX_MAX_COMMANDS,
-		.max_attachments = VAGX_MAX_ATTACHMENTS,
-		.command_timestamp_frequency_hz = 1000000000,
-	};
-}
-
 int vagx_check_get_params(const struct drm_asahi_get_params *args)
 {
 	return args->param_group || args->pad ? -EINVAL : 0;

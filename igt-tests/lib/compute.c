@@ -24,11 +24,11 @@ const char asahi_copy_text[] = "get_sr r1, sr=global_x\n"
 			       "wait";
 
 const char asahi_increment_text[] = "mov_imm32 r1, 1\n"
-				    "device_atomic r2, r1, du0, 0.sx, atomic=add, coherent=3\n"
+				    "device_atomic r2, r1, du0, 0.sx, atomic=add, coherent=1\n"
 				    "wait";
 
 const char asahi_log_text[] = "mov_imm32 r1, 1\n"
-			      "device_atomic r2, r1, du0, 0.sx, atomic=add, coherent=3\n"
+			      "device_atomic r2, r1, du0, 0.sx, atomic=add, coherent=1\n"
 			      "wait\n"
 			      "iadd r2, r2, 1\n"
 			      "bitop r3, u4, 0, logic=mov\n"
@@ -40,7 +40,7 @@ static const char spin_text[] = "mov_imm16 r0l, 0\n"
 				"mov_imm32 r1, 0\n"
 				"bitop r3, u4, 0, logic=mov\n"
 				"again:\n"
-				"device_atomic r2, r1, du0, 0.sx, atomic=or, coherent=3\n"
+				"device_atomic r2, r1, du0, 0.sx, atomic=or, coherent=1\n"
 				"wait\n"
 				"iadd r3, r3, 1.neg\n"
 				"icmpsel r3, r2, 0, r3, 0, icond=eq\n"
@@ -57,7 +57,7 @@ uint64_t asahi_assemble(struct asahi *gpu, const char *text)
 
 	igt_assert_f(code, "%s\n", error.text);
 
-	uint64_t va = cmd_pool_upload(&gpu->usc, code, size_B);
+	uint64_t va = cmd_code_upload(&gpu->usc, code, size_B);
 
 	free(code);
 	free(whole);

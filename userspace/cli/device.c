@@ -46,13 +46,26 @@ const struct argp cli_device_argp = {
 	.children = (const struct argp_child[]){ { .argp = &cli_sim_argp }, { 0 } },
 };
 
+const char *cli_model_name(struct sim_settings settings)
+{
+	static char name[64];
+
+	sim_settings_inherit(&settings);
+
+	const struct vagx_chip *chip = &vagx_chips[sim_settings_chip(&settings)];
+
+	snprintf(name, sizeof(name), "the model of an Apple %s (%s), in process", chip->product,
+		 chip->gpu);
+	return name;
+}
+
 const char *cli_device_backend(int fd)
 {
 	struct stat info;
 	char path[64], driver[256] = "";
 
 	if (getenv(SIM_ENV_SESSION))
-		return CLI_MODEL_NAME;
+		return cli_model_name((struct sim_settings){ 0 });
 
 	fstat(fd, &info);
 	snprintf(path, sizeof(path), "/sys/dev/char/%u:%u/device/driver", major(info.st_rdev),

@@ -6,8 +6,6 @@
 
 #include "shim/settings.h"
 
-#define CLI_MODEL_NAME "the model of an Apple M1 (G13G), in process"
-
 struct cli_sim_options {
 	struct sim_settings settings;
 	bool stats;
@@ -37,6 +35,9 @@ extern const struct argp cli_device_argp;
  * and exits with that run's status. So call it before reading standard input or writing anything.
  */
 const char *cli_device_select(const struct cli_device_options *options);
+
+/* Names the model, with these settings and an enclosing `agxkit sim`'s. The text is static. */
+const char *cli_model_name(struct sim_settings settings);
 
 /* What stands behind an open asahi node: hardware, vagx or the model. */
 const char *cli_device_backend(int fd);

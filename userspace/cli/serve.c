@@ -81,6 +81,7 @@ static enum cli_status serve_main(int argc, char **argv)
 		.soft_faults = options.settings.soft_faults,
 		.reorder = options.settings.reorder,
 		.seed = options.settings.seed,
+		.chip = sim_settings_chip(&options.settings),
 	};
 	const struct vagx_serve_control *control = MAP_FAILED;
 	int fd = open(SERVE_NODE, O_RDWR | O_CLOEXEC), err;

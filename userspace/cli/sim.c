@@ -194,7 +194,7 @@ static enum cli_status sim_main(int argc, char **argv)
 	struct arguments arguments = { 0 };
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &arguments);
-	fputs("agxkit: device: " CLI_MODEL_NAME "\n", stderr);
+	fprintf(stderr, "agxkit: device: %s\n", cli_model_name(arguments.options.settings));
 	return cli_sim_run(&arguments.options, arguments.command[0], arguments.command);
 }
 

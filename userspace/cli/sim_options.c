@@ -2,14 +2,17 @@
 /* The options that configure the model. */
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "cli/device.h"
+#include "kernel/vagx_validate.h"
 
 #define MAX_THREADS 256
 #define MAX_TIMEOUT_S 1000000
 
 enum {
 	OPTION_STRICT = 0x1000,
+	OPTION_CHIP,
 	OPTION_STATS,
 	OPTION_STATS_JSON,
 	OPTION_TIMEOUT,
@@ -20,6 +23,8 @@ enum {
 };
 
 static const struct argp_option option_table[] = {
+	{ "chip", OPTION_CHIP, "GPU",
+	  .doc = "Be a G13G (M1, the default), G13S (Pro), G13C (Max) or G13D (Ultra)" },
 	{ "strict", OPTION_STRICT, .doc = "Report what works only by luck" },
 	{ "timeout", OPTION_TIMEOUT, "SECONDS",
 	  .doc = "Stop a GPU command after this long (default 30; 0 for never)" },
@@ -56,12 +61,25 @@ static double parse_number(struct argp_state *state, int key, const char *text, 
 	return value;
 }
 
+static uint32_t parse_chip(struct argp_state *state, const char *text)
+{
+	for (uint32_t i = 0; i < VAGX_CHIP_COUNT; i++) {
+		if (!strcasecmp(text, vagx_chips[i].gpu))
+			return i + 1;
+	}
+	argp_error(state, "--chip takes G13G, G13S, G13C or G13D, not '%s'", text);
+	return 0;
+}
+
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
 	struct cli_sim_options *options = state->input;
 	struct sim_settings *settings = &options->settings;
 
 	switch (key) {
+	case OPTION_CHIP:
+		settings->chip = parse_chip(state, text);
+		break;
 	case OPTION_STRICT:
 		settings->strict = true;
 		break;

@@ -28,8 +28,14 @@ struct drm_asahi_cmd_compute cmd_cdm_finish(struct cmd_stream *cdm)
 {
 	cmd_stream_reserve(cdm, false);
 	cmd_push(&cdm->cursor, cdm_terminate);
+
+	/* The end is that of the first chunk, wherever the stream goes on from there. */
+	size_t first_B = cdm->chunk.va == cdm->start.va ?
+				 (size_t)(cdm->cursor - (uint8_t *)cdm->start.map) :
+				 CMD_CHUNK_B - CMD_READ_AHEAD_B;
+
 	return (struct drm_asahi_cmd_compute){
 		.cdm_ctrl_stream_base = cdm->start.va,
-		.cdm_ctrl_stream_end = cdm->chunk.va + (cdm->cursor - (uint8_t *)cdm->chunk.map),
+		.cdm_ctrl_stream_end = cdm->start.va + first_B,
 	};
 }

@@ -32,8 +32,8 @@ void cmd_ppp_viewport(struct cmd_stream *vdm, const struct g13_ppp_viewport *vie
 	cmd_push(&cursor, ppp_indices, .scissor = scissor_index);
 	cmd_push(&cursor, ppp_region_clip, .enable = true, .min_x = scissor->min_x / REGION_PX,
 		 .min_y = scissor->min_y / REGION_PX,
-		 .end_x = DIV_ROUND_UP(scissor->end_x, REGION_PX),
-		 .end_y = DIV_ROUND_UP(scissor->end_y, REGION_PX));
+		 .end_x = DIV_ROUND_UP(MAX(scissor->end_x, 1), REGION_PX),
+		 .end_y = DIV_ROUND_UP(MAX(scissor->end_y, 1), REGION_PX));
 	cmd_push_word(&cursor, 0);
 	push_fields(&cursor, ppp_viewport, *viewport);
 	cmd_vdm_ppp(vdm, records, cursor - records);
@@ -71,7 +71,10 @@ void cmd_ppp_raster(struct cmd_stream *vdm, const struct cmd_raster_state *state
 		 .output_size = true);
 	cmd_push(&cursor, ppp_control, .scissor = true,
 		 .no_triangle_merging = state->object_type != G13_OBJECT_TYPE_TRIANGLE);
-	cmd_push(&cursor, ppp_control, .no_tag_write = !state->has_fragment_shader,
+
+	/* Mesa found that the hardware does not always obey cull.discard alone. */
+	cmd_push(&cursor, ppp_control,
+		 .no_tag_write = !state->has_fragment_shader || state->cull.discard,
 		 .no_triangle_merging = state->needs_whole_quads, .pass_type = pass_type(state));
 	push_face(&cursor, state);
 	push_face(&cursor, state);

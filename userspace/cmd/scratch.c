@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The protocol and the block words are as Mesa uses them. The model never runs the program. */
+/* The protocol and the block words are as Mesa uses them. */
 #include "cmd/scratch.h"
 
 #include "genxml/g13.h"
@@ -43,7 +43,7 @@ static const char program[] =
 	"	jmp_any distance=free\n"
 	"	pop_exec nest=1\n"
 	"	icmpsel r5, r6, 0, r4, 0, icond=eq\n" /* only operation 0 allocates a stack */
-	"	if_icmp r5, 0, icond=ugt, nest=1\n"
+	"	if_icmp r5, 0, icond=ne, nest=1\n"
 	"	jmp_any distance=allocate\n"
 	"	pop_exec nest=1\n"
 	"	jmp_doorbell 6\n"
@@ -104,7 +104,7 @@ static bool load_program(struct cmd_scratch *scratch, struct gpu_vm *vm, struct 
 /* A core's number has its cluster in the upper bits. */
 static bool core_exists(const struct drm_asahi_params_global *params, unsigned number)
 {
-	unsigned stride = 2u << g13_log2(params->num_cores_per_cluster - 1);
+	unsigned stride = 1u << g13_log2(2 * params->num_cores_per_cluster - 1);
 
 	return number / stride < MIN(params->num_clusters_total, DRM_ASAHI_MAX_CLUSTERS) &&
 	       params->core_masks[number / stride] & BIT(number % stride % 64);

@@ -43,3 +43,8 @@ struct cmd_usc {
 
 /* The pool must be of GPU_BUFFER_USC memory. */
 struct cmd_usc cmd_usc_build(struct cmd_pool *pool, const struct cmd_shader *shader);
+
+/* Both copy machine code to GPU_BUFFER_USC memory, and adapt its atomics to this chip. */
+void cmd_code_install(const struct gpu_device *device, void *map, const uint8_t *code,
+		      size_t size_B);
+uint64_t cmd_code_upload(struct cmd_pool *pool, const uint8_t *code, size_t size_B);

@@ -60,9 +60,6 @@ bool compiler_compile(const struct ir_shader *shader, struct compiler_binary *bi
 		      struct error *error);
 void compiler_binary_free(struct compiler_binary *binary);
 
-/* Patches code, a built-in kernel's too, for a GPU with several clusters, where atomics differ. */
-void compiler_adapt_to_clusters(uint8_t *code, size_t size_B);
-
 /*
  * Compiles one stage with no pipeline around it, to be read or measured and never run: whatever a
  * pipeline would lower comes from, or goes to, stand-in uniform registers and memory.

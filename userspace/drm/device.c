@@ -8,6 +8,7 @@
 
 #define FIRST_RENDER_MINOR 128
 #define RENDER_MINORS 64
+#define MAX_CORES_PER_CLUSTER 16
 
 bool gpu_device_ioctl(const struct gpu_device *device, unsigned long request, const char *name,
 		      void *argument, struct error *error)
@@ -26,6 +27,30 @@ static bool is_asahi(int fd)
 	return matches;
 }
 
+bool gpu_check_known(const struct drm_asahi_params_global *params, struct error *error)
+{
+	static const struct {
+		uint32_t variant, chip_id, most_clusters;
+	} known[] = {
+		{ 'G', 0x8103, 1 }, { 'S', 0x6000, 2 }, { 'C', 0x6001, 4 }, { 'D', 0x6002, 8 }
+	};
+
+	for (size_t i = 0; params->gpu_generation == 13 && i < ARRAY_SIZE(known); i++) {
+		if (params->gpu_variant == known[i].variant &&
+		    params->chip_id == known[i].chip_id &&
+		    params->num_clusters_total - 1 < known[i].most_clusters &&
+		    params->num_cores_per_cluster - 1 < MAX_CORES_PER_CLUSTER)
+			return true;
+	}
+	return error_set(
+		error, ERROR_UNSUPPORTED,
+		"the GPU is a G%u%c (chip %#x, %u clusters of %u cores), not a G13 that agxkit knows: "
+		"those are in the M1, M1 Pro, M1 Max and M1 Ultra. Nothing was submitted",
+		params->gpu_generation,
+		params->gpu_variant - 'A' <= 'Z' - 'A' ? (int)params->gpu_variant : '?',
+		params->chip_id, params->num_clusters_total, params->num_cores_per_cluster);
+}
+
 static bool device_query(struct gpu_device *device, struct error *error)
 {
 	struct drm_asahi_get_params get = {
@@ -35,12 +60,8 @@ static bool device_query(struct gpu_device *device, struct error *error)
 
 	if (!is_asahi(device->fd))
 		return error_set(error, ERROR_INPUT, "not an asahi DRM device");
-	if (!gpu_ioctl(device, ASAHI_GET_PARAMS, &get, error))
-		return false;
-	if (device->params.gpu_generation != 13)
-		return error_set(error, ERROR_UNSUPPORTED, "the GPU is a G%u, not a G13",
-				 device->params.gpu_generation);
-	return true;
+	return gpu_ioctl(device, ASAHI_GET_PARAMS, &get, error) &&
+	       gpu_check_known(&device->params, error);
 }
 
 static bool device_adopt(struct gpu_device *device, int fd, struct error *error)

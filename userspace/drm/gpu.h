@@ -23,6 +23,9 @@ bool gpu_device_open(struct gpu_device *device, const char *path, struct error *
 bool gpu_device_from_fd(struct gpu_device *device, int fd, struct error *error);
 void gpu_device_close(struct gpu_device *device);
 
+/* Both of those ask this: our commands would fault on any other GPU, or worse. */
+bool gpu_check_known(const struct drm_asahi_params_global *params, struct error *error);
+
 #define gpu_ioctl(device, name, argument, error)                                                   \
 	gpu_device_ioctl(device, DRM_IOCTL_##name, #name, argument, error)
 bool gpu_device_ioctl(const struct gpu_device *device, unsigned long request, const char *name,

@@ -5,3 +5,4 @@ drm_dep = declare_dependency(
 )
 
 unit_tests += {'vm': [files('vm_test.c'), drm_dep]}
+unit_tests += {'device': [files('device_test.c'), drm_dep]}

@@ -15,6 +15,10 @@
 #define ISA_REGISTERS 256
 #define ISA_UNIFORMS 512
 
+/* The `coherent` field of a device atomic, which depends on the chip. */
+#define ISA_ATOMIC_IN_ONE_CLUSTER 1
+#define ISA_ATOMIC_ACROSS_CLUSTERS 3
+
 enum isa_file {
 	ISA_NONE,
 	ISA_REG,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/cdm.h"
 
+#include "model/check_chip.h"
 #include "model/stream.h"
 #include "model/wave.h"
 
@@ -145,6 +146,7 @@ void cdm_run(struct worker *worker)
 	struct stream stream = { worker, worker->job->compute->cdm_ctrl_stream_base, 0 };
 	void *shader_memory = worker_alloc(
 		worker, shader_size_B((struct shader_request){ .texture_count = MAX_TEXTURES }));
+	uint64_t first_jump = 0;
 
 	for (;;) {
 		uint32_t word = stream_peek(&stream);
@@ -156,6 +158,8 @@ void cdm_run(struct worker *worker)
 		case G13_CDM_BLOCK_LINK: {
 			struct g13_cdm_link link = stream_take(&stream, cdm_link);
 
+			if (!first_jump && !link.with_return && !stream.return_to)
+				first_jump = worker->site.address;
 			stream_link(&stream, link.target, link.with_return);
 			break;
 		}
@@ -167,6 +171,7 @@ void cdm_run(struct worker *worker)
 			stream_return(&stream);
 			break;
 		case G13_CDM_BLOCK_TERMINATE:
+			check_chip_stream_end(worker, first_jump);
 			return;
 		}
 	}

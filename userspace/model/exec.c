@@ -2,6 +2,8 @@
 /* Chooses each instruction's handler. */
 #include "model/exec.h"
 
+#include "model/helper.h"
+
 /* For instructions that only order accesses, which the model completes in order. */
 static void exec_ordering(struct wave *wave UNUSED, const struct insn *insn UNUSED)
 {
@@ -104,6 +106,10 @@ static exec_fn *const handlers[ISA_OP_COUNT] = {
 	[ISA_OP_STACK_LOAD] = exec_stack_access,
 	[ISA_OP_STACK_STORE] = exec_stack_access,
 	[ISA_OP_STACK_ADJUST] = exec_stack_adjust,
+	[ISA_OP_STACK_MAP] = exec_stack_mapping,
+	[ISA_OP_STACK_UNMAP] = exec_stack_mapping,
+	[ISA_OP_DOORBELL] = exec_doorbell,
+	[ISA_OP_JMP_DOORBELL] = exec_jmp_doorbell,
 	[ISA_OP_ST_VAR] = exec_st_var,
 	[ISA_OP_NO_VAR] = exec_ordering,
 	[ISA_OP_ITER] = exec_iter,

@@ -2,6 +2,7 @@
 /* Instructions that look across lanes, and the special registers. */
 #include "model/compare.h"
 #include "model/fragment.h"
+#include "model/helper.h"
 
 /* The lanes that share a quad, or the whole SIMD group, with lane i. */
 static uint32_t peers(bool simd, unsigned i)
@@ -190,6 +191,11 @@ static uint32_t special_register(struct wave *wave, enum isa_sr sr, unsigned i)
 		return !quads || quads->coverage[i];
 	case ISA_SR_BACK_FACING:
 		return quads && quads_back_facing(quads, i);
+	case ISA_SR_HELPER_OP:
+	case ISA_SR_HELPER_ARG_LO:
+	case ISA_SR_HELPER_ARG_HI:
+	case ISA_SR_CORE:
+		return helper_special_register(wave, sr);
 	default:
 		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED, "special register %u", sr);
 	}

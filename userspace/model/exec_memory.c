@@ -198,7 +198,7 @@ VECTORISED void exec_stack_access(struct wave *wave, const struct insn *insn)
 	move(&transfer, wave, insn, wave->stack, offsets_B, lanes, store);
 }
 
-/* Each lane has a private stack, so the helper program that hands out blocks never runs. */
+/* Each lane has a private stack, in place of the blocks that helper.c checks. */
 void exec_stack_adjust(struct wave *wave, const struct insn *insn)
 {
 	int64_t size_B =

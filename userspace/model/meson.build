@@ -8,6 +8,7 @@ model_sources = files(
   'block_libraries.cpp',
   'bptc.c',
   'cdm.c',
+  'check_chip.c',
   'clip.c',
   'cube.c',
   'depth.c',
@@ -27,6 +28,7 @@ model_sources = files(
   'filter.c',
   'footprint.c',
   'fragment.c',
+  'helper.c',
   'hidden.c',
   'image.c',
   'image_layout.c',
@@ -67,7 +69,7 @@ model_dep = declare_dependency(
   dependencies: [genxml_dep, isa_dep, threads_dep],
 )
 
-foreach name : ['core', 'fault', 'render']
+foreach name : ['chip', 'core', 'fault', 'render']
   unit_tests += {'model-' + name: [files(name + '_test.c', 'test_rig.c'), model_dep]}
 endforeach
 foreach name : ['block', 'image', 'sample', 'texel']

@@ -6,6 +6,7 @@
 #include "model/block.h"
 #include "model/cdm.h"
 #include "model/float_mode.h"
+#include "model/helper.h"
 #include "model/render.h"
 #include "model/wave.h"
 #include "util/alloc.h"
@@ -93,6 +94,7 @@ bool model_run(struct model *model, const struct model_job *job, struct model_fa
 	begin_job(model, job, fault);
 	model->workers->unwind = &unwind;
 	if (!setjmp(unwind)) {
+		helpers_try(model->workers);
 		if (job->compute)
 			cdm_run(model->workers);
 		else

@@ -58,6 +58,9 @@ struct model_job {
 	uint64_t usc_exec_base;
 	struct model_memory memory;
 
+	/* Optional. Without it no helper program runs, and nothing is checked against a chip. */
+	const struct drm_asahi_params_global *chip;
+
 	bool soft_faults; /* unmapped shader loads give 0 and stores vanish */
 	bool strict;      /* fault on what works only by luck */
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "model/check_chip.h"
 #include "model/wave.h"
 
 size_t shader_size_B(struct shader_request request)
@@ -39,9 +40,11 @@ static void load_uniforms(struct worker *worker, struct shader *shader, unsigned
 static void run_preshader(struct worker *worker, struct shader *shader, uint32_t code,
 			  unsigned halves, struct model_work *work)
 {
+	const struct program *program = program_get(worker, worker->job->usc_exec_base + code);
 	struct wave *wave = wave_get(worker, 0);
 
-	wave_start(wave, shader, program_get(worker, worker->job->usc_exec_base + code), halves, 1);
+	wave_start(wave, shader, program, halves, 1);
+	check_chip_program(worker, program, work);
 	wave->preshaded = shader;
 	wave_finish(wave, work);
 }
@@ -125,6 +128,7 @@ struct shader *shader_load(struct worker *worker, void *memory, struct shader_re
 		worker_fault(worker, MODEL_FAULT_BAD_WORD,
 			     "the USC words at offset %#x lack a %s word", request.pipeline,
 			     shader->program ? "Registers" : "Shader");
+	check_chip_program(worker, shader->program, work);
 	if (tag == G13_USC_TAG_PRESHADER)
 		run_preshader(worker, shader, mmu_take(worker, usc_preshader, &at).code,
 			      request.preshader_halves, work);

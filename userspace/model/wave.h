@@ -60,6 +60,7 @@ struct wave {
 	uint32_t group[3], group_size[3], launch_size[3], simd_group;
 	struct tile_layout tile;
 	struct shader *preshaded;
+	struct helper *helper;
 	struct quads *quads;
 	uint32_t *vertices;
 	unsigned vertex_words;

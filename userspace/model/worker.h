@@ -27,6 +27,9 @@ struct worker {
 	unsigned polls;
 	uint64_t recent_words[256]; /* hashes of those whose features are reported */
 
+	/* The first worker's: what each stage's helper program gives a lane. */
+	uint32_t stack_limits_B[MODEL_STAGE_FRAGMENT + 1];
+
 	/* Where a fault would be. */
 	struct site site;
 	const struct insn *insn;

@@ -45,10 +45,9 @@ static uint64_t kernel_code(struct pipe_context *context, const struct compiled_
 			return loaded->code;
 	}
 
-	struct cmd_ptr code = cmd_pool_alloc(&context->code, kernel->size_B);
+	uint64_t code = cmd_code_upload(&context->code, kernel->code, kernel->size_B);
 
-	code_install(context->vm.device, code.map, kernel->code, kernel->size_B);
-	return vec_push(&context->kernels, (struct loaded_kernel){ kernel, code.va })->code;
+	return vec_push(&context->kernels, (struct loaded_kernel){ kernel, code })->code;
 }
 
 void launch_kernel(struct pipe_context *context, const struct compiled_kernel *kernel,

@@ -98,13 +98,6 @@ void lowering_append(struct lowering *l, const struct ir_shader *stage, uint64_t
 		ir_lower(l->b.shader, collect_output, l);
 }
 
-void code_install(const struct gpu_device *device, void *map, const uint8_t *code, size_t size_B)
-{
-	memcpy(map, code, size_B);
-	if (device->params.num_clusters_total > 1)
-		compiler_adapt_to_clusters(map, size_B);
-}
-
 static bool upload(struct hardware_shader *hardware, const struct compiler_binary *binary,
 		   struct gpu_vm *vm, enum cmd_shader_kind kind, struct error *error)
 {
@@ -120,7 +113,7 @@ static bool upload(struct hardware_shader *hardware, const struct compiler_binar
 	hardware->code = gpu_buffer_create(vm, binary->size_B, GPU_BUFFER_USC, error);
 	if (!hardware->code)
 		return false;
-	code_install(vm->device, hardware->code->map, binary->code, binary->size_B);
+	cmd_code_install(vm->device, hardware->code->map, binary->code, binary->size_B);
 	hardware->instructions = binary->stats.instructions;
 	hardware->usc = (struct cmd_shader){
 		.kind = kind,

@@ -145,9 +145,6 @@ const struct ir_field *fields_find(const ir_fields *fields, const char *name, un
 unsigned program_binding(const struct pipe_program *program, const struct ir_resource *resource,
 			 unsigned element);
 
-/* Copies machine code to the GPU's memory, as this GPU needs it. */
-void code_install(const struct gpu_device *device, void *map, const uint8_t *code, size_t size_B);
-
 /* Compiles the variant unless the program has it. A compute program has one, with a zero key. */
 const struct variant *program_variant(struct pipe_program *program, const struct variant_key *key,
 				      struct error *error);

@@ -11,6 +11,7 @@
 struct executor {
 	struct model *model;
 	struct sim_settings settings;
+	struct drm_asahi_params_global chip;
 	VEC(char *) stats_paths;
 	VEC(struct model_work) work; /* of the running command */
 };
@@ -21,6 +22,7 @@ struct executor *executor_create(const struct sim_settings *settings, const char
 
 	executor->model = model_create(settings->threads);
 	executor->settings = *settings;
+	vagx_fill_params(&executor->chip, sim_settings_chip(settings), settings->soft_faults);
 	for (const char *path = stats_paths; path && *path;) {
 		int length = strcspn(path, ":");
 
@@ -84,6 +86,7 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 		.compute = render ? NULL : &command->payload->compute,
 		.usc_exec_base = command->usc_exec_base,
 		.memory = command->memory,
+		.chip = &executor->chip,
 		.soft_faults = settings->soft_faults,
 		.strict = settings->strict,
 		.partial_render_primitives = settings->partial_renders,

@@ -41,7 +41,8 @@ int ioctl_get_params(struct file *file UNUSED, struct drm_asahi_get_params *args
 {
 	struct drm_asahi_params_global params;
 
-	vagx_fill_params(&params, process.settings.soft_faults);
+	vagx_fill_params(&params, sim_settings_chip(&process.settings),
+			 process.settings.soft_faults);
 	return vagx_check_get_params(args) ?:
 		       user_write(args->pointer, &params, MIN(args->size, sizeof(params)));
 }

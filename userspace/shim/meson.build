@@ -1,7 +1,7 @@
 # What the shim shares with the agxkit program.
 sim_dep = declare_dependency(
   link_with: static_library('sim', 'executor.c', 'session.c', 'settings.c',
-    dependencies: [model_dep, util_dep]),
+    '../../kernel/vagx_chip.c', dependencies: [model_dep, util_dep]),
   dependencies: [model_dep, threads_dep, util_dep],
 )
 

@@ -4,20 +4,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kernel/vagx_validate.h"
+
 #define ENV_SETTINGS "AGXKIT_SIM_SETTINGS"
 #define FORMAT                                                                                     \
-	"strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u partial-renders=%u"
+	"strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u partial-renders=%u " \
+	"chip=%u"
 
 void sim_settings_inherit(struct sim_settings *settings)
 {
 	const char *text = getenv(ENV_SETTINGS);
-	unsigned strict, soft_faults, reorder, seed, timeout_ms, threads, partial_renders;
+	unsigned strict, soft_faults, reorder, seed, timeout_ms, threads, partial_renders, chip;
 
-	if (!text || sscanf(text, FORMAT, &strict, &soft_faults, &reorder, &seed, &timeout_ms,
-			    &threads, &partial_renders) != 7)
+	if (!text ||
+	    sscanf(text, FORMAT, &strict, &soft_faults, &reorder, &seed, &timeout_ms, &threads,
+		   &partial_renders, &chip) != 8 ||
+	    chip > VAGX_CHIP_COUNT)
 		return;
 
 	*settings = (struct sim_settings){
+		.chip = settings->chip ?: chip,
 		.strict = settings->strict || strict,
 		.soft_faults = settings->soft_faults || soft_faults,
 		.reorder = settings->reorder || reorder,
@@ -34,6 +40,6 @@ void sim_settings_export(const struct sim_settings *settings)
 
 	snprintf(text, sizeof(text), FORMAT, settings->strict, settings->soft_faults,
 		 settings->reorder, settings->seed, settings->timeout_ms, settings->threads,
-		 settings->partial_renders);
+		 settings->partial_renders, settings->chip);
 	setenv(ENV_SETTINGS, text, true);
 }

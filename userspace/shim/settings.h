@@ -20,7 +20,13 @@ struct sim_settings {
 	uint32_t timeout_ms;
 	uint32_t threads;
 	uint32_t partial_renders; /* primitives between them */
+	uint32_t chip;            /* an index in vagx_chips, plus one */
 };
+
+static inline uint32_t sim_settings_chip(const struct sim_settings *settings)
+{
+	return settings->chip ? settings->chip - 1 : 0;
+}
 
 /* Fills the fields that are zero from an enclosing `agxkit sim`, if there is one. */
 void sim_settings_inherit(struct sim_settings *settings);

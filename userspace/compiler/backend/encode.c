@@ -4,7 +4,6 @@
 
 /* Apple's compiler ends a program so, and Mesa follows it. */
 #define TRAILING_TRAPS 8
-#define COHERENT_ACROSS_CLUSTERS 3
 
 static bool encode_once(struct mir_program *program, uint32_t *labels_B, struct error *error)
 {
@@ -50,18 +49,4 @@ bool mir_encode(struct mir_program *program, struct error *error)
 	if (!ok)
 		compiler_binary_free(binary);
 	return ok;
-}
-
-void compiler_adapt_to_clusters(uint8_t *code, size_t size_B)
-{
-	uint8_t encoded[ISA_MAX_SIZE_B];
-	struct isa_instr instr;
-
-	for (unsigned length_B; (length_B = isa_decode(code, size_B, &instr));
-	     code += length_B, size_B -= length_B) {
-		if (instr.op != ISA_OP_DEVICE_ATOMIC)
-			continue;
-		instr.coherent = COHERENT_ACROSS_CLUSTERS;
-		memcpy(code, encoded, isa_encode(&instr, encoded));
-	}
 }

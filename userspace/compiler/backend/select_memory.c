@@ -4,7 +4,6 @@
 
 #define LOW_UNIFORMS 256 /* a device address can come only from these */
 #define COHERENT_ACCESS 3
-#define COHERENT_ATOMIC 1
 
 enum isa_format select_format(const struct ir_instr *instr, unsigned bits)
 {
@@ -98,7 +97,7 @@ static void select_atomic(struct selector *s, struct ir_instr *instr, enum isa_o
 	select_address(s, instr, operands + 2);
 	select_emit(s, MIR_EFFECT,
 		    FIELDS(op, .atomic = kinds[instr->mode],
-			   .coherent = op == ISA_OP_DEVICE_ATOMIC ? COHERENT_ATOMIC : 0),
+			   .coherent = op == ISA_OP_DEVICE_ATOMIC ? ISA_ATOMIC_IN_ONE_CLUSTER : 0),
 		    operands);
 }
 

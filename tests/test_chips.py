@@ -1,0 +1,64 @@
+"""Stock Mesa and our stack, on each G13 that the model can be."""
+import json
+
+import pytest
+
+from harness import AGXKIT, BUILD, IN_ROOT, TOP, agxkit
+from scenes import run_scripts
+
+SCRIPT = TOP / "tests/data/every-chip.shader_test"
+CHIPS = {"G13G": ("M1", 0x8103, 1), "G13S": ("M1 Pro", 0x6000, 2), "G13C": ("M1 Max", 0x6001, 4),
+         "G13D": ("M1 Ultra", 0x6002, 8)}
+every_chip = pytest.mark.parametrize("chip", CHIPS)
+
+
+def on_chip(chip, *command, **options):
+    return agxkit("sim", "--strict", "--chip", chip, "--", *command, **options)
+
+
+def assert_took_the_chip_s_paths(features, chip):
+    used = set(features.read_text().splitlines())
+    assert {"stack_adjust", "stack_map", f"device_atomic coherent={1 if chip == 'G13G' else 3}"} \
+        <= used
+
+
+@every_chip
+def test_parameters(chip):
+    product, chip_id, clusters = CHIPS[chip]
+    done = on_chip(chip.lower(), AGXKIT, "info", "--json", "--strict")
+    info = json.loads(done.stdout)
+    assert (info["gpu"][:4], info["chip_id"], info["num_clusters_total"]) == \
+        (chip, chip_id, clusters)
+    assert done.stderr.count(f"Apple {product} ({chip})") == 2
+
+
+def test_an_unknown_chip():
+    assert "G13G, G13S, G13C or G13D, not 'G14G'" in on_chip("G14G", "true", status=2).stderr
+
+
+@every_chip
+def test_mesa(chip, tmp_path):
+    done = on_chip(chip, IN_ROOT, "shader_runner", SCRIPT, "-auto", "-fbo",
+                   env={"AGXKIT_SIM_FEATURES": str(tmp_path / "features")})
+    assert 'PIGLIT: {"result": "pass" }' in done.stdout and "GPU fault" not in done.stderr
+    assert_took_the_chip_s_paths(tmp_path / "features", chip)
+
+
+@every_chip
+def test_honeykrisp(chip):
+    done = on_chip(chip, IN_ROOT, BUILD / "tests/vulkan/vulkan-tests", chip, "*")
+    assert "GPU fault" not in done.stderr
+
+
+@every_chip
+@pytest.mark.parametrize("path", ["vdm", "prefix-sum"])
+def test_our_stack(chip, path, tmp_path):
+    run_scripts(SCRIPT, "--chip", chip, "--tess-path", path,
+                env={"AGXKIT_SIM_FEATURES": str(tmp_path / "features")})
+    assert_took_the_chip_s_paths(tmp_path / "features", chip)
+
+
+@every_chip
+@pytest.mark.parametrize("binary", ["asahi_params", "asahi_compute"])
+def test_igt(chip, binary):
+    assert "GPU fault" not in on_chip(chip, BUILD / "igt-tests" / binary).stderr

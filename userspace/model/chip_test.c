@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: MIT
+/* The helper program, and the checks that depend on the chip. */
+#include <stdlib.h>
+
+#include "isa/isa.h"
+#include "model/test_rig.h"
+
+#define ATOMIC "mov_imm32 r1, 1\ndevice_atomic _, r1, du0, 0, atomic=add, coherent="
+
+/* A cluster with a core missing, and one with a single core. */
+static const struct drm_asahi_params_global two_clusters = {
+	.num_clusters_total = 2,
+	.num_cores_per_cluster = 3,
+	.core_masks = { 0x5, 0x2 },
+};
+
+static const struct drm_asahi_params_global one_cluster = { .num_clusters_total = 1 };
+
+/* Grants one stack of one block, whose word is entry `core` of its argument. */
+static const char helper[] = "get_sr r2, sr=helper_arg_lo\nget_sr r3, sr=helper_arg_hi\n"
+			     "get_sr r1, sr=core\n"
+			     "device_load r4, dr2, r1, format=i32, mask=1\nwait\n"
+			     "doorbell 32\nstack_map r4, 0\ndoorbell 48\n"
+			     "doorbell 32\ndoorbell 49\n"
+			     "doorbell 32\n%s\ndoorbell 48\n"
+			     "doorbell 32\nstop\ntrap";
+
+static bool run(struct rig *rig, struct drm_asahi_cmd_compute command)
+{
+	struct model_job job = rig->job;
+
+	rig_push(rig->cursor, cdm_terminate);
+	command.cdm_ctrl_stream_base = rig_address(rig, rig->stream);
+	if (!command.cdm_ctrl_stream_end)
+		command.cdm_ctrl_stream_end = rig_address(rig, rig->cursor);
+	rig->cursor = rig->stream;
+	job.compute = &command;
+	return model_run(rig->model, &job, &rig->fault);
+}
+
+static bool run_shader(struct rig *rig, const char *text, struct drm_asahi_helper_program fields)
+{
+	rig_launch(rig, rig_shader(rig, text, NULL), 1, 1);
+	return run(rig, (struct drm_asahi_cmd_compute){ .helper = fields });
+}
+
+/* Each core that exists gets 1 KiB in the last page, which is 8 words for each lane. */
+static struct drm_asahi_helper_program set_up_helper(struct rig *rig, const char *release)
+{
+	char text[sizeof(helper) + 32];
+	struct error error;
+	size_t size_B;
+
+	snprintf(text, sizeof(text), helper, release);
+
+	uint8_t *code = isa_assemble("helper", text, &size_B, &error);
+	void *placed = memcpy(rig_alloc(rig, size_B), code, size_B);
+
+	foreach_bit(core, BIT(0) | BIT(2) | BIT(5))
+		g13_pack(&rig->data[core], stack_block, .size_mask = 1,
+			 .address =
+				 RIG_BASE + (RIG_PAGES - 1) * (uint64_t)MODEL_PAGE_B + core * 1024);
+	free(code);
+	rig->job.chip = &two_clusters;
+	return (struct drm_asahi_helper_program){
+		.binary = (rig_address(rig, placed) - RIG_BASE) | 1,
+		.data = rig_address(rig, rig->data),
+	};
+}
+
+RIG_TEST(a_stack_must_fit_what_the_helper_gives)
+{
+	struct drm_asahi_helper_program fields = set_up_helper(rig, "stack_unmap r4, 0");
+
+	assert_true(run_shader(rig, "stack_adjust 8", fields));
+	assert_false(run_shader(rig, "stack_adjust 9", fields));
+	rig_assert_fault(rig, MODEL_FAULT_STRICT,
+			 "36 bytes a lane, but the helper program gives 32");
+	assert_false(run_shader(rig, "stack_adjust 1", (struct drm_asahi_helper_program){ 0 }));
+	rig_assert_fault(rig, MODEL_FAULT_STRICT, "no helper program");
+}
+
+RIG_TEST(every_core_needs_blocks_of_its_own)
+{
+	struct drm_asahi_helper_program fields = set_up_helper(rig, "stack_unmap r4, 0");
+	const struct {
+		uint32_t word;
+		enum model_fault_kind kind;
+		const char *text;
+	} cases[] = {
+		{ 0, MODEL_FAULT_BAD_WORD, "core 5 grants a stack whose first block is 0" },
+		{ rig->data[2], MODEL_FAULT_BAD_WORD, "to two stacks at once" },
+		{ rig->data[2] | 2, MODEL_FAULT_BAD_WORD, "not aligned to its 4096 bytes" },
+		{ 1, MODEL_FAULT_UNMAPPED, "stack block" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		rig->data[5] = cases[i].word;
+		assert_false(run_shader(rig, "", fields));
+		rig_assert_fault(rig, cases[i].kind, cases[i].text);
+	}
+}
+
+RIG_TEST(the_helper_must_keep_to_the_protocol)
+{
+	assert_false(run_shader(rig, "", set_up_helper(rig, "")));
+	rig_assert_fault(rig, MODEL_FAULT_BAD_WORD, "does not take a stack back");
+	assert_false(run_shader(rig, "", set_up_helper(rig, "stop")));
+	rig_assert_fault(rig, MODEL_FAULT_BAD_WORD, "does not answer request 1");
+	assert_false(run_shader(rig, "doorbell 32", (struct drm_asahi_helper_program){ 0 }));
+	rig_assert_fault(rig, MODEL_FAULT_UNIMPLEMENTED, "outside a helper program");
+}
+
+RIG_TEST(atomics_must_suit_the_clusters)
+{
+	const struct drm_asahi_helper_program none = { 0 };
+
+	rig->job.chip = &one_cluster;
+	assert_true(run_shader(rig, ATOMIC "1", none));
+	assert_false(run_shader(rig, ATOMIC "3", none));
+	rig_assert_fault(rig, MODEL_FAULT_STRICT, "1 cluster, an atomic needs coherent=1");
+
+	rig->job.chip = &two_clusters;
+	assert_true(run_shader(rig, ATOMIC "3", none));
+	assert_false(run_shader(rig, ATOMIC "1", none));
+	rig_assert_fault(rig, MODEL_FAULT_STRICT, "2 clusters, an atomic needs coherent=3");
+}
+
+RIG_TEST(a_stream_ends_where_its_first_piece_does)
+{
+	uint64_t start = rig_address(rig, rig->stream);
+	uint8_t *second = rig_alloc(rig, G13_CDM_TERMINATE_SIZE_B);
+	const uint64_t ends[] = { start + G13_CDM_LINK_SIZE_B, start - 4,
+				  rig_address(rig, second) + G13_CDM_TERMINATE_SIZE_B };
+
+	rig->job.chip = &one_cluster;
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		rig_push(rig->cursor, cdm_link, .target = rig_address(rig, second));
+		rig->cursor = second;
+		assert_int_equal(
+			run(rig, (struct drm_asahi_cmd_compute){ .cdm_ctrl_stream_end = ends[i] }),
+			i == 0);
+		if (i)
+			rig_assert_fault(rig, MODEL_FAULT_STRICT, "cdm_ctrl_stream_end");
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		rig_unit_test(a_stack_must_fit_what_the_helper_gives),
+		rig_unit_test(every_core_needs_blocks_of_its_own),
+		rig_unit_test(the_helper_must_keep_to_the_protocol),
+		rig_unit_test(atomics_must_suit_the_clusters),
+		rig_unit_test(a_stream_ends_where_its_first_piece_does),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -53,6 +53,7 @@ agxkit = executable('agxkit', cli_sources, dependencies: cli_deps, install: true
 alias_target('demo', agxkit, shim)
 subdir('packaging')
 shared_module('broken-driver', 'tests/broken_driver.c', dependencies: dependency('dl'))
+executable('scaling-client', 'tools/bench/scaling_client.c', dependencies: cmd_dep)
 shared_module('piglit-picture', 'tests/piglit_picture.c')
 
 foreach suite, programs : {'unit': unit_tests, 'device': device_tests}

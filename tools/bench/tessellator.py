@@ -54,11 +54,12 @@ draw arrays GL_PATCHES 0 %(patches)d
 BARE_TERRAIN_TES = """[tessellation evaluation shader]
 #version 400
 layout(quads, fractional_even_spacing) in;
+uniform float eye_height;
 in vec2 control[];
 out vec3 ray, ground;
 void main()
 {
-    ray = ground = gl_TessCoord + 1.0;
+    ray = ground = gl_TessCoord + eye_height;
     gl_Position = vec4((control[0] + gl_TessCoord.xy) / 32.0, 0, 1);
 }
 """

@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: MIT
+"""What a job ten times as large costs, in processor time and peak memory."""
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from frame import Figure, Options, Row, Usage, measure
+from harness import AGXKIT, BUILD, TOP
+from tessellator import SCRIPT
+
+GROWTH = 10
+GOAL = 12
+DEMO_LIMIT_B = 256 << 20
+UNTOUCHED_MIB = 8192
+UNTOUCHED_GOAL = 1.1
+
+
+def run_script(*args: str | Path) -> Usage:
+    return measure(AGXKIT, "run", "--device", "model", "--timeout", 0, *args)
+
+
+def draw(level: int, patches: int) -> Usage:
+    """The patches fill the target from its lower edge. The probe is in the last whole row."""
+    side = int(patches ** 0.5)
+    probe = "tolerance 1 1 0 0\nrelative probe rgb (0.99, 0.99) (0, 0, 1)\n"
+    with tempfile.NamedTemporaryFile(suffix=".shader_test") as file:
+        Path(file.name).write_text(
+            SCRIPT % dict(domain="quads", level=level, patches=patches, side=side) + probe)
+        return run_script(file.name)
+
+
+def client(workload: str, count: int) -> Usage:
+    return measure(AGXKIT, "sim", "--", BUILD / "scaling-client", workload, count)
+
+
+# The small job is large enough for start-up not to hide how it grows.
+JOBS: dict[str, tuple[int, Callable[[int], Usage]]] = {
+    "patches at level 1": (40000, partial(draw, 1)),
+    "patches at level 4": (4000, partial(draw, 4)),
+    "submits, each awaited": (5000, partial(client, "awaited")),
+    "submits, all queued": (10000, partial(client, "queued")),
+    "buffers": (2000, partial(client, "buffers")),
+    "mappings of one buffer": (20000, partial(client, "mappings")),
+}
+
+
+def memory(ours: list[Usage], peer_B: list[int], goal: float) -> Figure:
+    return Figure("memory", [usage.peak_B for usage in ours], peer_B, goal)
+
+
+def run(options: Options) -> Iterator[Row]:
+    for what, (count, job) in JOBS.items():
+        if options.wants(what):
+            large, small = options.alternate(partial(job, GROWTH * count), partial(job, count))
+            yield Row(f"{GROWTH * count:,} against {count:,} {what}", [
+                Figure("time", [usage.processor_s for usage in large],
+                       [usage.processor_s for usage in small], GOAL),
+                memory(large, [usage.peak_B for usage in small], GOAL)])
+
+    if options.wants(name := f"the demo against {DEMO_LIMIT_B >> 20} MiB"):
+        demos = [run_script(TOP / "examples/terrain.shader_test", "--png", "/dev/null")
+                 for _ in range(options.rounds)]
+        yield Row(name, [memory(demos, [DEMO_LIMIT_B] * len(demos), 1)])
+
+    if options.wants(name := f"an untouched buffer of {UNTOUCHED_MIB:,} MiB against one of 1"):
+        large, small = options.alternate(partial(client, "untouched", UNTOUCHED_MIB),
+                                         partial(client, "untouched", 1))
+        yield Row(name, [memory(large, [usage.peak_B for usage in small], UNTOUCHED_GOAL)])

@@ -21,7 +21,7 @@ def run_script(*args: str | Path) -> Usage:
 
 
 def draw(level: int, patches: int) -> Usage:
-    """The patches fill the target from its lower edge. The probe is in the last whole row."""
+    """The patches fill the target in rows. The probe is in the last row that shows."""
     side = int(patches ** 0.5)
     probe = "tolerance 1 1 0 0\nrelative probe rgb (0.99, 0.99) (0, 0, 1)\n"
     with tempfile.NamedTemporaryFile(suffix=".shader_test") as file:
@@ -34,10 +34,10 @@ def client(workload: str, count: int) -> Usage:
     return measure(AGXKIT, "sim", "--", BUILD / "scaling-client", workload, count)
 
 
-# The small job is large enough for start-up not to hide how it grows.
+# The size of the small job, and how to run one.
 JOBS: dict[str, tuple[int, Callable[[int], Usage]]] = {
-    "patches at level 1": (40000, partial(draw, 1)),
-    "patches at level 4": (4000, partial(draw, 4)),
+    "patches at level 1": (100000, partial(draw, 1)),
+    "patches at level 4": (10000, partial(draw, 4)),
     "submits, each awaited": (5000, partial(client, "awaited")),
     "submits, all queued": (10000, partial(client, "queued")),
     "buffers": (2000, partial(client, "buffers")),

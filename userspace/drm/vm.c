@@ -28,8 +28,14 @@ void gpu_ranges_give(gpu_ranges *ranges, uint64_t start, uint64_t size_B)
 	struct gpu_range merged = { start, start + size_B };
 	size_t first = 0;
 
-	while (first < ranges->count && ranges->items[first].end < merged.start)
-		first++;
+	for (size_t beyond = ranges->count; first < beyond;) {
+		size_t middle = (first + beyond) / 2;
+
+		if (ranges->items[middle].end < merged.start)
+			first = middle + 1;
+		else
+			beyond = middle;
+	}
 
 	size_t end = first;
 

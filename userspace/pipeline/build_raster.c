@@ -11,6 +11,7 @@ static void note_fragment_needs(struct variant *variant, const struct ir_shader 
 		variant->writes_depth |= instr->op == IR_DEPTH_STENCIL;
 		variant->needs_whole_quads |=
 			instr->op == IR_DDX || instr->op == IR_DDY ||
+			(instr->op >= IR_BALLOT && instr->op <= IR_SCAN) ||
 			(instr->op == IR_TEXTURE && instr->mode <= IR_TEX_BIAS);
 	}
 }

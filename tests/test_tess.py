@@ -1,11 +1,16 @@
 """`agxkit tess`, against Microsoft's reference tessellator."""
 import json
+import os
+import pty
 import random
+import re
+import signal
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
 
-from harness import TOP, agxkit
+from harness import AGXKIT, TOP, agxkit, run
 
 VECTORS = TOP / "tests/data/tess-vectors.tsv"
 PATHS = ["vdm", "prefix-sum", "cpu"]
@@ -29,6 +34,7 @@ def test_every_vector(path, tmp_path):
     rows = done.stdout.splitlines()
     assert len(rows) == len(expected) == 4017
     assert [row for row, wanted in zip(rows, expected) if row != wanted] == []
+    assert "\x1b" not in done.stderr
 
     work = json.loads((tmp_path / "stats").read_text())["work"]
     assert bool(work) == (path != "cpu")
@@ -101,6 +107,38 @@ def test_tables_as_people_save_them(table):
 def test_bad_tables(table, message):
     done = batch(table, status=2)
     assert message in done.stderr and not done.stdout
+
+
+@pytest.mark.plain_build
+@pytest.mark.parametrize("rows, message", [
+    (1000001, ":1000001: a table can have 1000000 lines"),
+    (3000000, "larger than the limit of 67108864 bytes"),
+])
+def test_a_table_past_a_limit_is_refused_within_a_gibibyte(rows, message):
+    done = run("prlimit", f"--as={1 << 30}", AGXKIT, "tess", "--device", "model", "--batch", "-",
+               input=f"{ROW}\n" * rows, status=2)
+    assert message in done.stderr and not done.stdout
+
+
+def test_a_long_table_shows_progress_and_prints_nothing_if_interrupted(tmp_path):
+    (tmp_path / "table").write_text("quads equal cw 64 64 64 64 64 64\n" * 500000)
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([AGXKIT, "tess", "--device", "model", "--batch", tmp_path / "table"],
+                          stdout=subprocess.PIPE, stderr=theirs) as child:
+        os.close(theirs)
+        shown = b""
+        while not re.search(rb"\r\x1b\[Kagxkit: [1-9]\d* of 500000 patches", shown):
+            shown += os.read(ours, 4096)
+        child.send_signal(signal.SIGINT)
+        assert not child.stdout.read()
+    os.close(ours)
+    assert child.returncode == 128 + signal.SIGINT
+
+
+def test_a_full_disk_is_an_error():
+    done = run("sh", "-c", '"$0" tess --device model --batch - >/dev/full', AGXKIT, input=ROW,
+               status=None)
+    assert done.returncode and "No space left" in done.stderr
 
 
 @pytest.mark.parametrize("args, message", [

@@ -8,9 +8,11 @@
 
 #include "cli/tess.h"
 #include "script/text.h"
+#include "util/progress.h"
 
 #define MODE_COLUMNS 3
 #define INPUT_COLUMNS 9
+#define MAX_LINES 1000000
 
 /* So many of the largest patches fit the heap at its first size. */
 #define PATCHES_AT_ONCE 512
@@ -91,6 +93,20 @@ static bool check_header(char *const cells[INPUT_COLUMNS], unsigned count, struc
 		if (i >= count || strcasecmp(cells[i], columns[i]) != 0)
 			return error_set(error, ERROR_INPUT, "column %u must be %s", i + 1,
 					 columns[i]);
+	}
+	return true;
+}
+
+/* Before any parsing, so that the refusal is quick. */
+static bool check_length(const char *text, const char *path, struct error *error)
+{
+	for (unsigned lines = 0; text && *text; lines++) {
+		if (lines == MAX_LINES)
+			return error_set(error, ERROR_INPUT,
+					 "%s:%u: a table can have %u lines: split it", path,
+					 lines + 1, MAX_LINES);
+		text = strchr(text, '\n');
+		text = text ? text + 1 : NULL;
 	}
 	return true;
 }
@@ -176,6 +192,7 @@ static int compare_rows(const void *left, const void *right)
 static bool run_table(struct pipe_context *context, rows *table, struct error *error)
 {
 	struct row **order = xcalloc(table->count + 1, sizeof(*order));
+	struct progress progress = { .what = "patches" };
 	bool ok = true;
 
 	for (size_t i = 0; i < table->count; i++)
@@ -186,8 +203,10 @@ static bool run_table(struct pipe_context *context, rows *table, struct error *e
 		while (end < MIN(table->count, first + PATCHES_AT_ONCE) &&
 		       !compare_modes(order[first], order[end]))
 			end++;
+		progress_update(&progress, first, table->count);
 		ok = run_rows(context, order + first, end - first, error);
 	}
+	progress_erase(&progress);
 	free(order);
 	return ok;
 }
@@ -234,8 +253,8 @@ bool tess_batch(struct pipe_context *context, const char *path, bool json, struc
 {
 	char *text = text_read(strcmp(path, "-") ? path : "/dev/stdin", error);
 	rows table = { 0 };
-	bool ok =
-		text && read_table(&table, text, path, error) && run_table(context, &table, error);
+	bool ok = text && check_length(text, path, error) &&
+		  read_table(&table, text, path, error) && run_table(context, &table, error);
 
 	if (ok)
 		(json ? print_json : print_table)(&table);

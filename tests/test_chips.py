@@ -62,3 +62,19 @@ def test_our_stack(chip, path, tmp_path):
 @pytest.mark.parametrize("binary", ["asahi_params", "asahi_compute"])
 def test_igt(chip, binary):
     assert "GPU fault" not in on_chip(chip, BUILD / "igt-tests" / binary).stderr
+
+
+@pytest.mark.parametrize("binary", ["asahi_render", "asahi_vdm", "asahi_tessellation"])
+def test_igt_through_partial_renders(binary):
+    done = agxkit("sim", "--strict", "--chip", "G13D", "--partial-renders", 1, "--",
+                  BUILD / "igt-tests" / binary)
+    assert "GPU fault" not in done.stderr
+
+
+@every_chip
+def test_both_stacks_through_partial_renders(chip):
+    options = ["--chip", chip, "--partial-renders", 7]
+    run_scripts(SCRIPT, *options)
+    done = agxkit("sim", "--strict", *options, "--", IN_ROOT, "shader_runner", SCRIPT, "-auto",
+                  "-fbo")
+    assert 'PIGLIT: {"result": "pass" }' in done.stdout and "GPU fault" not in done.stderr

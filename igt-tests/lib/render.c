@@ -33,6 +33,13 @@ static const char clear_text[] = "get_sr r1, sr=workgroup_z\n"
 				 "iadd r0, r1, u0\n"
 				 "st_tile r0, 255, _, format=i32, mask=1";
 
+/* After a partial render, a tile resumes from what was stored. */
+#define RELOAD_TEXT(dim)                                                                           \
+	"get_sr r0, sr=global_x\nget_sr r1, sr=global_y\nget_sr r2, sr=workgroup_z\n"              \
+	"texture_load r4, r0, _, _, 1, 0, _, dim=" dim ", mask=1, lod=auto, gather=none\n"         \
+	"wait\n"                                                                                   \
+	"st_tile r4, 255, _, format=i32, mask=1"
+
 static const char store_text[] = "mov_imm32 r0, 0\n"
 				 "block_store r0l, 0, _, 0, r0, dim=2d, format=i32";
 
@@ -149,18 +156,23 @@ void asahi_pass_bind(struct asahi_pass *pass, enum g13_object_type type)
 	cmd_ppp_raster(&pass->vdm, &pass->raster);
 }
 
+#define TARGET_FIELDS(pass, layered)                                                               \
+	.dimension = (layered) ? G13_DIMENSION_2D_ARRAY : G13_DIMENSION_2D,                        \
+	.tiling = G13_TILING_LINEAR, .channels = G13_CHANNELS_R32, .type = G13_CHANNEL_TYPE_UINT,  \
+	.width = (pass)->width_px, .height = (pass)->height_px, .address = (pass)->target,         \
+	.linear_stride_B = ROW_B, .extended = (layered),                                           \
+	.linear_layers = (layered) ? (pass)->layers : 0,                                           \
+	.linear_layer_stride_B = (layered) ? LAYER_B : 0
+
+/* For texture register 0 to store to, and 1 to load from. */
 static uint64_t upload_target(const struct asahi_pass *pass)
 {
-	struct cmd_ptr pbe = cmd_pool_alloc(&pass->gpu->data, G13_PBE_SIZE_B);
-	bool layered = pass->layers > 1;
+	struct cmd_ptr both = cmd_pool_alloc(&pass->gpu->data, G13_PBE_SIZE_B + G13_TEXTURE_SIZE_B);
+	uint8_t *cursor = both.map;
 
-	g13_pack(pbe.map, pbe, .dimension = layered ? G13_DIMENSION_2D_ARRAY : G13_DIMENSION_2D,
-		 .tiling = G13_TILING_LINEAR, .channels = G13_CHANNELS_R32,
-		 .type = G13_CHANNEL_TYPE_UINT, .width = pass->width_px, .height = pass->height_px,
-		 .address = pass->target, .linear_stride_B = ROW_B, .extended = layered,
-		 .linear_layers = layered ? pass->layers : 0,
-		 .linear_layer_stride_B = layered ? LAYER_B : 0);
-	return pbe.va;
+	cmd_push(&cursor, pbe, TARGET_FIELDS(pass, pass->layers > 1));
+	cmd_push(&cursor, texture, TARGET_FIELDS(pass, pass->layers > 1));
+	return both.va;
 }
 
 /* Unlike cmd_usc_build(), this serves any tile size and sample count. */
@@ -170,12 +182,15 @@ static struct cmd_usc tile_program(const struct asahi_pass *pass, const char *te
 	struct cmd_shader shader =
 		asahi_shader(gpu, CMD_SHADER_TILE, text, (struct asahi_arguments){ 0 });
 	struct cmd_ptr words = cmd_pool_alloc(&gpu->usc, USC_WORDS_B);
+	struct g13_sampler_packed sampler = g13_sampler_encode((struct g13_sampler){ 0 });
 	uint8_t *cursor = words.map;
 	enum g13_shared_layout layout = pass->tile_height_px == 32 ? G13_SHARED_LAYOUT_32X32 :
 					pass->tile_width_px == 32  ? G13_SHARED_LAYOUT_32X16 :
 								     G13_SHARED_LAYOUT_16X16;
 
-	cmd_push(&cursor, usc_texture, .count = 1, .address = upload_target(pass));
+	cmd_push(&cursor, usc_texture, .count = 2, .address = upload_target(pass));
+	cmd_push(&cursor, usc_sampler, .count = 1,
+		 .address = cmd_pool_upload(&gpu->data, &sampler, sizeof(sampler)));
 	cmd_push(&cursor, usc_uniform, .size_halves = 2, .address = pass->clear);
 	cmd_push(&cursor, usc_shared, .enable = true, .layout = layout, .samples = pass->samples,
 		 .sample_size_B = CMD_SAMPLE_B,
@@ -186,7 +201,9 @@ static struct cmd_usc tile_program(const struct asahi_pass *pass, const char *te
 	cmd_push(&cursor, usc_no_preshader);
 	return (struct cmd_usc){
 		.offset = words.va - gpu->vm.usc_base,
-		.counts = { .uniform_halves = 2, .texture_count = 1 },
+		.counts = { .uniform_halves = 2,
+			    .texture_count = 2,
+			    .samplers = G13_SAMPLER_COUNT_COMPACT_4 },
 	};
 }
 
@@ -194,9 +211,7 @@ struct asahi_command asahi_pass_command(struct asahi_pass *pass)
 {
 	struct cmd_pool *data = &pass->gpu->data;
 	struct g13_scissor_packed scissor = g13_scissor_encode(pass->scissor);
-	struct cmd_usc background = tile_program(pass, clear_text);
-
-	/* No test draws enough to need a partial render, so `reload` never runs. */
+	bool layered = pass->layers > 1;
 	struct cmd_pass fields = {
 		.width_px = pass->width_px,
 		.height_px = pass->height_px,
@@ -204,9 +219,9 @@ struct asahi_command asahi_pass_command(struct asahi_pass *pass)
 		.vdm = pass->vdm.start.va,
 		.scissors = cmd_pool_upload(data, &scissor, sizeof(scissor)),
 		.depth_biases = cmd_pool_alloc(data, G13_DEPTH_BIAS_SIZE_B).va,
-		.background = background,
-		.reload = background,
-		.end_of_tile = tile_program(pass, pass->layers > 1 ? store_layer_text : store_text),
+		.background = tile_program(pass, clear_text),
+		.reload = tile_program(pass, layered ? RELOAD_TEXT("2d_array") : RELOAD_TEXT("2d")),
+		.end_of_tile = tile_program(pass, layered ? store_layer_text : store_text),
 		.clears_colour = true,
 		.depth = pass->depth.va,
 		.depth_layer_B = LAYER_B,

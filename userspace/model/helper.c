@@ -14,7 +14,7 @@
 #define MAX_RESIDENT_GROUPS 128 /* Mesa's bound, for one core */
 #define HELPER_ENABLE 1
 
-/* No source says how many a helper has. Mesa's uses this many. */
+/* Mesa's compiler keeps a helper to this many. */
 #define HELPER_REGISTER_HALVES 32
 
 enum request {

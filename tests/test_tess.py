@@ -91,6 +91,7 @@ def test_a_full_heap_is_an_error(path):
     f"{HEADER}\n{ROW}".replace("\t", ";"),
     '"' + ROW.replace("\t", '", "') + '"',
     ROW.replace("\t", "  "),
+    "\n".join("\t".join(["note"] + line.split("\t")[::-1]) for line in (HEADER, ROW)),
 ])
 def test_tables_as_people_save_them(table):
     assert batch(table, "--tess-path", "cpu").stdout == batch(ROW, "--tess-path", "cpu").stdout
@@ -102,7 +103,8 @@ def test_tables_as_people_save_them(table):
     (f"{ROW}\n{ROW},5", "-:2: inner1: '6,5' is not a number"),
     (f"{ROW.replace('quads', 'quad')}\n{ROW}", "-:1: domain: 'quad' is not one of"),
     (ROW.replace("cw", "lines"), "-:1: output of quads: 'lines'"),
-    (HEADER.replace("outer0\touter1", "outer1\touter0"), "-:1: column 4 must be outer0"),
+    (HEADER.replace("outer1", "other"), "-:1: the header has no column outer1"),
+    (f"{HEADER}\touter1", "-:1: the header has outer1 twice"),
 ])
 def test_bad_tables(table, message):
     done = batch(table, status=2)

@@ -12,6 +12,7 @@
 
 #define MODE_COLUMNS 3
 #define INPUT_COLUMNS 9
+#define MAX_COLUMNS 64
 #define MAX_LINES 1000000
 
 /* So many of the largest patches fit the heap at its first size. */
@@ -41,7 +42,7 @@ static char *trim(char *cell)
 }
 
 /* Gives the number of cells up to the last that is not empty. */
-static unsigned split_cells(char *line, char *cells[INPUT_COLUMNS])
+static unsigned split_cells(char *line, char *cells[MAX_COLUMNS])
 {
 	const char *separator = strchr(line, '\t') ? "\t" :
 				strchr(line, ';')  ? ";" :
@@ -49,7 +50,7 @@ static unsigned split_cells(char *line, char *cells[INPUT_COLUMNS])
 						     " ";
 	unsigned count = 0;
 
-	for (unsigned i = 0; line && i < INPUT_COLUMNS; i++) {
+	for (unsigned i = 0; line && i < MAX_COLUMNS; i++) {
 		line += strspn(line, " ");
 		cells[i] = trim(strsep(&line, separator));
 		if (*cells[i])
@@ -58,13 +59,16 @@ static unsigned split_cells(char *line, char *cells[INPUT_COLUMNS])
 	return count;
 }
 
-static bool read_row(struct row *row, unsigned count, struct error *error)
+/* `places` says where in the line each input column is. */
+static bool read_row(struct row *row, char *const *cells, unsigned count, const unsigned *places,
+		     struct error *error)
 {
-	if (count < INPUT_COLUMNS)
-		return error_set(
-			error, ERROR_INPUT,
-			"%u columns, but a row needs %u: domain, spacing, output and six levels",
-			count, INPUT_COLUMNS);
+	for (unsigned i = 0; i < INPUT_COLUMNS; i++) {
+		if (places[i] >= count)
+			return error_set(error, ERROR_INPUT, "%u column%s, but %s is in column %u",
+					 count, count > 1 ? "s" : "", columns[i], places[i] + 1);
+		row->cells[i] = cells[places[i]];
+	}
 	if (!tess_mode_read(&row->mode, row->cells[0], row->cells[1], row->cells[2], error))
 		return false;
 	for (unsigned i = 0; i < INPUT_COLUMNS - MODE_COLUMNS; i++) {
@@ -80,19 +84,23 @@ static bool read_row(struct row *row, unsigned count, struct error *error)
 	return true;
 }
 
-static bool is_header(char *const cells[INPUT_COLUMNS], unsigned count)
+/* Gives `count` if there is none. */
+static unsigned find_cell(char *const *cells, unsigned first, unsigned count, const char *name)
 {
-	while (count && strcasecmp(cells[count - 1], columns[0]) != 0)
-		count--;
-	return count;
+	while (first < count && strcasecmp(cells[first], name) != 0)
+		first++;
+	return first;
 }
 
-static bool check_header(char *const cells[INPUT_COLUMNS], unsigned count, struct error *error)
+static bool read_header(unsigned *places, char *const *cells, unsigned count, struct error *error)
 {
 	for (unsigned i = 0; i < INPUT_COLUMNS; i++) {
-		if (i >= count || strcasecmp(cells[i], columns[i]) != 0)
-			return error_set(error, ERROR_INPUT, "column %u must be %s", i + 1,
+		places[i] = find_cell(cells, 0, count, columns[i]);
+		if (places[i] == count)
+			return error_set(error, ERROR_INPUT, "the header has no column %s",
 					 columns[i]);
+		if (find_cell(cells, places[i] + 1, count, columns[i]) < count)
+			return error_set(error, ERROR_INPUT, "the header has %s twice", columns[i]);
 	}
 	return true;
 }
@@ -115,20 +123,22 @@ static bool check_length(const char *text, const char *path, struct error *error
 static bool read_table(rows *table, char *text, const char *path, struct error *error)
 {
 	struct error title = { .kind = ERROR_NONE };
+	unsigned places[INPUT_COLUMNS] = { 0, 1, 2, 3, 4, 5, 6, 7, 8 };
 	bool started = false;
 
 	for (unsigned line = 1; text; line++) {
 		struct row row = { 0 };
-		unsigned count = split_cells(strsep(&text, "\n"), row.cells);
+		char *cells[MAX_COLUMNS];
+		unsigned count = split_cells(strsep(&text, "\n"), cells);
 
-		if (!count || *row.cells[0] == '#')
+		if (!count || *cells[0] == '#')
 			continue;
-		if (is_header(row.cells, count)) {
-			if (!check_header(row.cells, count, error))
+		if (find_cell(cells, 0, count, columns[0]) < count) {
+			if (!read_header(places, cells, count, error))
 				return error_prefix(error, "%s:%u: ", path, line);
 			title.kind = ERROR_NONE;
 			started = true;
-		} else if (read_row(&row, count, error)) {
+		} else if (read_row(&row, cells, count, places, error)) {
 			if (title.kind != ERROR_NONE)
 				break;
 			vec_push(table, row);

@@ -172,7 +172,8 @@ static void vagx_dump_start(struct vagx_dump *dump, const struct vagx_queue *que
 	struct capture_device device = { .backend = CAPTURE_VAGX };
 
 	memcpy(header.magic, CAPTURE_MAGIC, sizeof(header.magic));
-	vagx_fill_params(&device.params, READ_ONCE(client->vdev->engine.soft_faults));
+	vagx_fill_params(&device.params, READ_ONCE(client->vdev->engine.chip),
+			 READ_ONCE(client->vdev->engine.soft_faults));
 
 	vagx_dump_bytes(dump, &header, sizeof(header));
 	vagx_dump_record(dump, CAPTURE_DEVICE, &device, sizeof(device), 0);

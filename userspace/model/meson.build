@@ -34,6 +34,7 @@ model_sources = files(
   'image_layout.c',
   'mmu.c',
   'model.c',
+  'picture.c',
   'ppp.c',
   'program.c',
   'raster.c',

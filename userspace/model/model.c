@@ -69,6 +69,7 @@ static void begin_job(struct model *model, const struct model_job *job, struct m
 	model->fault = fault;
 	model->stopped = false;
 	model->job_memory_B = 0;
+	model->in_order = false;
 	program_cache_trim(model->programs);
 
 	clock_gettime(CLOCK_MONOTONIC, &model->deadline);

@@ -68,6 +68,9 @@ struct model_job {
 	uint32_t partial_render_primitives;
 	size_t tiler_memory_B; /* 0 for the default */
 
+	/* Once a shader that writes memory is loaded, work runs in order, as on one thread. */
+	bool repeatable;
+
 	const atomic_bool *cancel; /* optional; polled */
 	unsigned timeout_ms;       /* 0 for none */
 

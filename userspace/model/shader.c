@@ -129,6 +129,7 @@ struct shader *shader_load(struct worker *worker, void *memory, struct shader_re
 			     "the USC words at offset %#x lack a %s word", request.pipeline,
 			     shader->program ? "Registers" : "Shader");
 	check_chip_program(worker, shader->program, work);
+	worker->model->in_order |= worker->job->repeatable && shader->program->writes_memory;
 	if (tag == G13_USC_TAG_PRESHADER)
 		run_preshader(worker, shader, mmu_take(worker, usc_preshader, &at).code,
 			      request.preshader_halves, work);

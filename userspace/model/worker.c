@@ -99,10 +99,11 @@ void worker_share(struct worker *worker, uint64_t count, worker_task *task, void
 	model->round.context = context;
 	model->round.site = worker->site;
 	model->round.count = count;
-	model->round.step = 1 + count / (model->worker_count * TURNS_PER_WORKER);
+	model->round.step =
+		1 + count / (model->in_order ? 1 : model->worker_count * TURNS_PER_WORKER);
 	model->round.next = 0;
 	model->round.serial++;
-	if (count > 1)
+	if (count > model->round.step)
 		pthread_cond_broadcast(&model->wake);
 	pthread_mutex_unlock(&model->lock);
 

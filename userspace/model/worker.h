@@ -57,6 +57,7 @@ struct model {
 	struct timespec deadline;
 	atomic_size_t job_memory_B, geometry_B; /* the second is part of the first */
 	atomic_bool stopped;
+	bool in_order; /* for model_job.repeatable */
 
 	/* Guards all that follows, except `next`. */
 	pthread_mutex_t lock;

@@ -95,6 +95,7 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 		.report_work = executor->stats_paths.count ? record_work : NULL,
 		.report_feature = getenv(SIM_ENV_FEATURES) ? record_feature : NULL,
 		.report_context = executor,
+		.repeatable = getenv(SIM_ENV_REPEATABLE),
 	};
 
 	if (settings->timeout_ms == SIM_NO_TIMEOUT)

@@ -5,9 +5,10 @@
 #include "util/macros.h"
 
 #define SIM_NODE "/dev/dri/renderD128"
-#define SIM_ENV_SESSION "AGXKIT_SIM_SESSION"   /* the folder that session_create() made */
-#define SIM_ENV_STATS "AGXKIT_SIM_STATS"       /* files of struct model_work, colon-separated */
-#define SIM_ENV_FEATURES "AGXKIT_SIM_FEATURES" /* a file that gets the envelope features used */
+#define SIM_ENV_SESSION "AGXKIT_SIM_SESSION"       /* the folder that session_create() made */
+#define SIM_ENV_STATS "AGXKIT_SIM_STATS"           /* files of struct model_work, colon-separated */
+#define SIM_ENV_FEATURES "AGXKIT_SIM_FEATURES"     /* a file that gets the envelope features used */
+#define SIM_ENV_REPEATABLE "AGXKIT_SIM_REPEATABLE" /* set by trace and replay: see model_job */
 
 #define SIM_DEFAULT_TIMEOUT_MS 30000
 #define SIM_NO_TIMEOUT UINT32_MAX

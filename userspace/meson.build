@@ -1,7 +1,8 @@
 # In dependency order: a folder can use only the NAME_dep of those above it.
 subdir('util')
-subdir('drm')
 subdir('isa')
+subdir('decode')
+subdir('drm')
 subdir('cmd')
 subdir('compiler')
 subdir('glsl')

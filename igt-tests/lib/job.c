@@ -3,6 +3,8 @@
 
 #include "asahi.h"
 
+#include "decode/printer.h"
+
 uint32_t asahi_syncobj(const struct asahi *gpu, uint32_t flags)
 {
 	struct drm_syncobj_create create = { .flags = flags };
@@ -137,9 +139,16 @@ int asahi_job_status(struct asahi_job *job)
 	return asahi_sync_status(job->gpu, job->done, 0);
 }
 
+/* Memory that a subtest has bound by itself is decoded as not mapped. */
+static void assert_no_error(const struct asahi *gpu, int status, const void *bytes, size_t size_B)
+{
+	igt_assert_f(!status, "the job failed with %s; %s", errno_name(status),
+		     gpu_submit_describe(&gpu->vm, bytes, size_B));
+}
+
 void asahi_job_wait(struct asahi_job *job)
 {
-	igt_assert_eq(asahi_job_status(job), 0);
+	assert_no_error(job->gpu, asahi_job_status(job), job->bytes, job->size_B);
 }
 
 void asahi_job_run(struct asahi_job *job)
@@ -169,7 +178,8 @@ int asahi_run_status(struct asahi *gpu, struct asahi_command command)
 
 void asahi_run(struct asahi *gpu, struct asahi_command command)
 {
-	igt_assert_eq(asahi_run_status(gpu, command), 0);
+	assert_no_error(gpu, asahi_run_status(gpu, command), &command,
+			MIN(sizeof(command.header) + command.header.size, sizeof(command)));
 }
 
 int asahi_try_run(struct asahi *gpu, struct asahi_command command)

@@ -8,7 +8,8 @@ extern const struct cli_command *const __stop_cli_commands[] __attribute__((weak
 
 enum cli_status cli_report(const struct error *error)
 {
-	fprintf(stderr, "agxkit: %s\n", error->text);
+	/* The cause comes last, where it does not scroll away. */
+	fprintf(stderr, "%sagxkit: %s\n", error->detail ?: "", error->text);
 	switch (error->kind) {
 	case ERROR_INPUT:
 		return CLI_BAD_INPUT;

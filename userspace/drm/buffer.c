@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "drm/gpu.h"
+#include "util/tree.h"
 
 #define BUFFER_MAX_B BIT(36)
 
@@ -15,6 +16,25 @@ static uint64_t whole_pages_B(uint64_t size_B)
 static gpu_ranges *buffer_ranges(const struct gpu_buffer *buffer)
 {
 	return buffer->flags & GPU_BUFFER_USC ? &buffer->vm->free_usc : &buffer->vm->free_data;
+}
+
+static int compare_buffers(const void *a, const void *b)
+{
+	const struct gpu_buffer *x = a, *y = b;
+
+	return x->va + x->reserved_B <= y->va ? -1 : x->va >= y->va + y->reserved_B;
+}
+
+size_t gpu_vm_read(const struct gpu_vm *vm, uint64_t va, void *to, size_t size_B)
+{
+	const struct gpu_buffer *buffer = tree_find(
+		&vm->buffers, &(struct gpu_buffer){ .va = va, .reserved_B = 1 }, compare_buffers);
+
+	if (!buffer || va - buffer->va >= whole_pages_B(buffer->size_B))
+		return 0;
+	size_B = MIN(size_B, whole_pages_B(buffer->size_B) - (va - buffer->va));
+	memcpy(to, (const uint8_t *)buffer->map + (va - buffer->va), size_B);
+	return size_B;
 }
 
 /* Closing the handle also unbinds. */
@@ -85,10 +105,12 @@ static struct gpu_buffer *buffer_create(struct gpu_vm *vm, uint64_t size_B, uint
 			gpu_ranges_take(buffer_ranges(buffer), buffer->reserved_B + GPU_PAGE_B);
 	}
 
-	if (!buffer->va)
+	if (!buffer->va) {
 		error_set(error, ERROR_FAILED, "out of GPU addresses");
-	else if (memory_acquire(buffer, error))
+	} else if (memory_acquire(buffer, error)) {
+		tsearch(buffer, &vm->buffers, compare_buffers);
 		return buffer;
+	}
 
 	error_prefix(error, "a buffer of %" PRIu64 " bytes: ", size_B);
 	gpu_buffer_destroy(buffer);
@@ -132,6 +154,7 @@ void gpu_buffer_destroy(struct gpu_buffer *buffer)
 {
 	if (!buffer)
 		return;
+	tdelete(buffer, &buffer->vm->buffers, compare_buffers);
 	memory_release(buffer);
 	if (buffer->va)
 		gpu_ranges_give(buffer_ranges(buffer), buffer->va, buffer->reserved_B + GPU_PAGE_B);

@@ -46,6 +46,7 @@ struct gpu_vm {
 	uint32_t id;
 	uint64_t usc_base; /* shaders and their state are within 4 GiB of it */
 	gpu_ranges free_usc, free_data;
+	void *buffers; /* a tree, by address */
 };
 
 bool gpu_vm_create(struct gpu_vm *vm, const struct gpu_device *device, struct error *error);
@@ -81,8 +82,12 @@ bool gpu_buffer_grow(struct gpu_buffer *buffer, uint64_t size_B, uint64_t keep_B
 /* Unbinds at once: a job that still uses the buffer faults. */
 void gpu_buffer_destroy(struct gpu_buffer *buffer);
 
+/* Reads what the GPU would, in the buffers made here. Gives the number of bytes. */
+size_t gpu_vm_read(const struct gpu_vm *vm, uint64_t va, void *to, size_t size_B);
+
 struct gpu_queue {
 	const struct gpu_device *device;
+	const struct gpu_vm *vm;
 	uint32_t id;
 	uint32_t syncobj; /* holds the fence of the last gpu_queue_submit() */
 };
@@ -105,6 +110,13 @@ void gpu_commands_add_render(struct gpu_commands *commands,
 
 bool gpu_queue_submit(struct gpu_queue *queue, const struct gpu_commands *commands,
 		      struct error *error);
+
+/* Submits and waits. If that fails, the error's detail is the decoded submit. */
+bool gpu_queue_run(struct gpu_queue *queue, const struct gpu_commands *commands,
+		   unsigned timeout_ms, struct error *error);
+
+/* Decodes the bytes of a SUBMIT, with memory as it is now. The caller frees the text. */
+char *gpu_submit_describe(const struct gpu_vm *vm, const void *commands, size_t size_B);
 
 /*
  * Waits for a syncobj's fence and gives its status: 0, or the errno of a job that failed.

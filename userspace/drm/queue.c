@@ -10,7 +10,7 @@ bool gpu_queue_create(struct gpu_queue *queue, const struct gpu_vm *vm, struct e
 		.usc_exec_base = vm->usc_base,
 	};
 
-	*queue = (struct gpu_queue){ .device = vm->device };
+	*queue = (struct gpu_queue){ .device = vm->device, .vm = vm };
 	if (!gpu_ioctl(vm->device, ASAHI_QUEUE_CREATE, &create, error))
 		return false;
 	queue->id = create.queue_id;
@@ -86,4 +86,14 @@ bool gpu_queue_submit(struct gpu_queue *queue, const struct gpu_commands *comman
 	};
 
 	return gpu_ioctl(queue->device, ASAHI_SUBMIT, &submit, error);
+}
+
+bool gpu_queue_run(struct gpu_queue *queue, const struct gpu_commands *commands,
+		   unsigned timeout_ms, struct error *error)
+{
+	if (gpu_queue_submit(queue, commands, error) &&
+	    gpu_sync_wait(queue->device, queue->syncobj, timeout_ms, error))
+		return true;
+	return error_attach(error, gpu_submit_describe(queue->vm, commands->bytes.items,
+						       commands->bytes.count));
 }

@@ -6,6 +6,8 @@
 
 #include "drm/gpu.h"
 
+#include "decode/printer.h"
+
 static int64_t deadline_ns(unsigned timeout_ms)
 {
 	struct timespec now;
@@ -51,10 +53,11 @@ bool gpu_sync_wait(const struct gpu_device *device, uint32_t syncobj, unsigned t
 	case 0:
 		return true;
 	case EIO:
-		return error_set(error, ERROR_FAILED, "the GPU faulted");
+		return error_set(error, ERROR_FAILED, "the GPU faulted (EIO)");
 	case ETIMEDOUT:
-		return error_set(error, ERROR_FAILED, "the GPU job timed out");
+		return error_set(error, ERROR_FAILED, "the GPU job timed out (ETIMEDOUT)");
 	default:
-		return error_set(error, ERROR_FAILED, "the GPU job failed: %s", strerror(status));
+		return error_set(error, ERROR_FAILED, "the GPU job failed: %s (%s)",
+				 strerror(status), errno_name(status));
 	}
 }

@@ -36,7 +36,12 @@ static _Thread_local struct error last_error;
 
 const char *agxkit_error(void)
 {
-	return last_error.text;
+	/* The two are joined once, which empties the first. */
+	if (last_error.detail && *last_error.text) {
+		error_attach(&last_error, xasprintf("%s\n%s", last_error.text, last_error.detail));
+		*last_error.text = '\0';
+	}
+	return last_error.detail ?: last_error.text;
 }
 
 static struct agxkit_device *device_create(const struct gpu_device *gpu)

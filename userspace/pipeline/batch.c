@@ -55,9 +55,7 @@ static bool submit_once(struct pipe_context *context, const struct gpu_commands 
 		*gpu_heap = context->heap;
 		gpu_heap->base = gpu_heap->base_va;
 	}
-	if (!gpu_queue_submit(&context->queue, commands, error) ||
-	    !gpu_sync_wait(context->queue.device, context->queue.syncobj,
-			   context->options.timeout_ms, error))
+	if (!gpu_queue_run(&context->queue, commands, context->options.timeout_ms, error))
 		return false;
 	if (context->options.on_finished)
 		context->options.on_finished(context->options.data, commands);

@@ -152,10 +152,9 @@ int doctor_child_main(const struct doctor_child *child, const struct doctor_step
 	else
 		outcome = run.wrong ? DOCTOR_WRONG : DOCTOR_PASS;
 
-	/* The rest of the message may be a whole decoded submit. */
 	if (outcome > DOCTOR_WRONG) {
 		printf("%.*s\n", (int)strcspn(error.text, "\n"), error.text);
-		fprintf(stderr, "%s\n", error.text);
+		fprintf(stderr, "%s%s\n", error.detail ?: "", error.text);
 	}
 	gpu_device_close(&run.device);
 	return DOCTOR_STATUS_BASE + (int)outcome;

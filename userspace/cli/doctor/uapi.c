@@ -110,8 +110,8 @@ static bool submit_nothing(struct doctor_run *run, struct gpu_vm *vm, struct gpu
 
 	gpu_commands_add_compute(&commands, &compute);
 
-	bool ok = cmd_pool_check(&pool, error) && gpu_queue_submit(queue, &commands, error) &&
-		  gpu_sync_wait(&run->device, queue->syncobj, run->timeout_ms, error);
+	bool ok = cmd_pool_check(&pool, error) &&
+		  gpu_queue_run(queue, &commands, run->timeout_ms, error);
 
 	vec_free(&commands.bytes);
 	cmd_pool_finish(&pool);

@@ -12,4 +12,5 @@ subdir('script')
 
 subdir('model')
 subdir('shim')
+subdir('capture')
 subdir('cli')

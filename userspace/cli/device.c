@@ -115,6 +115,26 @@ static const char *find_node(void)
 	return *found ? found : NULL;
 }
 
+static enum capture_backend kind_of(const char *backend)
+{
+	if (getenv(SIM_ENV_SESSION))
+		return CAPTURE_MODEL;
+	return strncmp(backend, "vagx", strlen("vagx")) ? CAPTURE_HARDWARE : CAPTURE_VAGX;
+}
+
+enum capture_backend cli_device_kind(int fd)
+{
+	return kind_of(cli_device_backend(fd));
+}
+
+bool cli_device_has_hardware(void)
+{
+	const char *path = find_node();
+	struct error ignored;
+
+	return path && kind_of(probe(path, &ignored) ?: "") == CAPTURE_HARDWARE;
+}
+
 /* argp has permuted our own argv, but the kernel still has the strings in their order. */
 static int rerun_on_model(const struct cli_sim_options *options)
 {

@@ -4,6 +4,7 @@
 
 #include <argp.h>
 
+#include "kernel/capture_format.h"
 #include "shim/settings.h"
 
 struct cli_sim_options {
@@ -41,6 +42,10 @@ const char *cli_model_name(struct sim_settings settings);
 
 /* What stands behind an open asahi node: hardware, vagx or the model. */
 const char *cli_device_backend(int fd);
+
+/* The same, as a capture records it. What cannot be told counts as hardware. */
+enum capture_backend cli_device_kind(int fd);
+bool cli_device_has_hardware(void);
 
 /* Runs a program with the model as its render node, and gives its exit status. */
 int cli_sim_run(const struct cli_sim_options *options, const char *program, char **argv);

@@ -1,12 +1,17 @@
 cli_sources = files(
   'asm.c',
+  'capture.c',
+  'child.c',
   'compile.c',
   'context.c',
+  'decode.c',
   'device.c',
   'disasm.c',
   'info.c',
+  'ioctl.c',
   'main.c',
   'paths.c',
+  'replay.c',
   'run.c',
   'run_progress.c',
   'serve.c',
@@ -17,9 +22,11 @@ cli_sources = files(
   'tess.c',
   'tess_batch.c',
   'tess_mesh.c',
+  'trace.c',
 )
 
 cli_deps = [
+  capture_dep,
   dependency('libpng'),
   dependency('zlib'),
   json_dep,

@@ -1,34 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* agxkit sim: runs a program with the shim preloaded. */
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/child.h"
 #include "cli/cli.h"
 #include "cli/paths.h"
 #include "cli/stats.h"
 #include "shim/session.h"
 #include "util/alloc.h"
-
-/* As a shell has them. */
-enum {
-	STATUS_CANNOT_RUN = 126,
-	STATUS_NOT_FOUND = 127,
-	STATUS_SIGNAL = 128
-};
-
-static void append_to_variable(const char *name, const char *value)
-{
-	const char *old = getenv(name);
-	char *both = old && *old ? xasprintf("%s:%s", old, value) : NULL;
-
-	setenv(name, both ?: value, true);
-	free(both);
-}
 
 /* The loader splits LD_PRELOAD at spaces, so it gets a link in the session instead of the path. */
 static bool preload_shim(const char *session, struct error *error)
@@ -38,69 +19,24 @@ static bool preload_shim(const char *session, struct error *error)
 	bool ok = access(shim, R_OK) == 0 && symlink(shim, link) == 0;
 
 	if (ok)
-		append_to_variable("LD_PRELOAD", strpbrk(shim, " :") ? link : shim);
+		cli_env_add("LD_PRELOAD", strpbrk(shim, " :") ? link : shim, false);
 	else
 		error_set(error, ERROR_FAILED, "%s: %m", shim);
 
-#ifdef __SANITIZE_ADDRESS__
-	/* Loaded only as the shim's dependency, it would come after libc and miss the heap. */
-	Dl_info runtime;
-
-	if (dladdr(dlsym(RTLD_DEFAULT, "__asan_init"), &runtime))
-		append_to_variable("LD_PRELOAD", runtime.dli_fname);
-#endif
-
-	/* Or a program built with AddressSanitizer would refuse to start. */
-	append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+	cli_env_allow_sanitizers();
 	free(link);
 	free(shim);
 	return ok;
 }
 
-/* The terminal signals the child itself; what is sent to us alone is passed on. */
-static int wait_for_child(pid_t child, const sigset_t *signals)
-{
-	int status;
-
-	while (waitpid(child, &status, WNOHANG) == 0) {
-		siginfo_t info;
-
-		if (sigwaitinfo(signals, &info) > 0 && info.si_signo != SIGCHLD &&
-		    info.si_code != SI_KERNEL)
-			kill(child, info.si_signo);
-	}
-	return WIFSIGNALED(status) ? STATUS_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
 static int run_child(const char *program, char **argv)
 {
-	static const int waited_for[] = { SIGCHLD, SIGHUP,  SIGINT, SIGQUIT,
-					  SIGTERM, SIGUSR1, SIGUSR2 };
-	sigset_t signals, old;
+	struct cli_child child;
 
-	sigemptyset(&signals);
-	for (size_t i = 0; i < ARRAY_SIZE(waited_for); i++)
-		sigaddset(&signals, waited_for[i]);
-	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &signals, &old);
-	fflush(NULL);
-
-	pid_t child = fork();
-
-	if (child > 0)
-		return wait_for_child(child, &signals);
-	if (child == 0) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		sigprocmask(SIG_SETMASK, &old, NULL);
-		execvp(program, argv);
-	}
-
-	int status = errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
-
-	fprintf(stderr, "agxkit: cannot run %s: %m\n", argv[0]);
-	if (child == 0)
-		_exit(status);
-	return status;
+	if (cli_child_start(&child, program, argv))
+		while (!cli_child_has_ended(&child))
+			;
+	return child.status;
 }
 
 static int run_in_session(const struct cli_sim_options *options, const char *session,
@@ -121,7 +57,7 @@ static int run_in_session(const struct cli_sim_options *options, const char *ses
 		fprintf(stderr, "agxkit: %s: %m\n", path);
 	} else {
 		close(fd);
-		append_to_variable(SIM_ENV_STATS, path);
+		cli_env_add(SIM_ENV_STATS, path, false);
 		status = run_child(program, argv);
 		if (!cli_stats_report(options, path, &error)) {
 			int failure = cli_report(&error);

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+/* The images that a submit's renders store to, as pictures. */
+#pragma once
+
+#include "capture/reader.h"
+#include "model/model.h"
+
+/* Of all layers together. */
+#define ATTACHMENT_MAX_PIXELS (1u << 26)
+
+struct attachment {
+	char name[48]; /* such as "render1-colour0" */
+	struct g13_pbe_packed pbe;
+
+	/* Depth and stencil have no descriptor, so `pbe` is made up, for their first layer. */
+	unsigned layers;
+	uint64_t layer_stride_B, metadata_stride_B;
+};
+
+typedef VEC(struct attachment) attachment_list;
+
+attachment_list attachments_find(const struct submit *submit);
+bool attachment_is_compressed(const struct attachment *attachment);
+
+/* 8-bit RGBA. Layers stand one below the other, and of several samples the first is shown. */
+struct picture {
+	unsigned width, height;
+	uint8_t (*pixels)[4];
+};
+
+bool attachment_draw(const struct attachment *attachment, struct model_memory memory,
+		     struct picture *picture, struct error *error);
+
+struct attachment_difference {
+	uint64_t pixels;
+	unsigned x, y, layer; /* of the first */
+	double largest;       /* in 255ths, or for an integer format in units */
+
+	/* Recorded, replayed, and a mask: red past the tolerance, and yellow within it. */
+	struct picture picture;
+};
+
+/* `tolerance` is in 255ths, or of a float above 1, in 255ths of it. Integers must be equal. */
+bool attachment_compare(const struct attachment *attachment, struct model_memory recorded,
+			struct model_memory replayed, double tolerance,
+			struct attachment_difference *difference, struct error *error);
+
+/* The same three panels for a page of memory, with a pixel for each byte. */
+struct picture picture_of_pages(const uint8_t *recorded, const uint8_t *replayed);
+
+bool picture_save(const struct picture *picture, bool bottom_up, const char *path,
+		  struct error *error);

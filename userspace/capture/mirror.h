@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Keeps a device's VMs and buffers as a capture's are. No pointer, handle or size from the file
+ * reaches the device or this process's memory, except as the reader has checked it.
+ */
+#pragma once
+
+#include "capture/reader.h"
+#include "drm/gpu.h"
+#include "model/model.h"
+
+struct memory_mirror mirror_on(struct gpu_device *device);
+
+/* The device's copy of a page. */
+uint8_t *mirror_page(const struct memory_buffer *buffer, uint32_t index);
+const void *mirror_map(const struct memory_buffer *buffer);
+
+/* Runs a submit to its end. `status` gets the fence's errno. */
+bool mirror_submit(const struct submit *submit, unsigned timeout_ms, int *status,
+		   struct error *error);
+
+/* A VM as the job left it, in the recording and on the device. */
+struct model_memory mirror_recorded(const struct memory_vm *vm);
+struct model_memory mirror_replayed(const struct memory_vm *vm);

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* A GPU address space, as bind ops leave it: for the recorder and the reader alike. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "kernel/capture_format.h"
+#include "util/tree.h"
+
+struct space {
+	void *mappings; /* a tree */
+	size_t count;
+};
+
+/* The first member of whatever is mapped. */
+struct space_buffer {
+	LIST_HEAD(, mapping) mappings;
+};
+
+struct mapping {
+	uint64_t start, end, offset_B;
+	uint32_t flags;
+	struct space *space;
+	struct space_buffer *buffer;
+	LIST_ENTRY(mapping) link;
+};
+
+/* The op must be valid. `buffer` is NULL for an unbind. */
+void space_apply(struct space *space, const struct drm_asahi_gem_bind_op *op,
+		 struct space_buffer *buffer);
+void space_clear(struct space *space);
+void space_unmap_buffer(struct space_buffer *buffer);
+
+const struct mapping *space_find(const struct space *space, uint64_t address);
+uint64_t mapping_offset_B(const struct mapping *mapping, uint64_t address);
+
+/* In order of address. Free the list; it holds until the space changes. */
+typedef VEC(const struct mapping *) mapping_list;
+mapping_list space_list(const struct space *space);

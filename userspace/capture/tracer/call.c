@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+/* Copies an ioctl's arguments out of the program, whose pointers may be bad. */
+#include <errno.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "capture/tracer/tracer.h"
+
+bool program_read(void *to, uint64_t from, size_t size_B)
+{
+	struct iovec ours = { to, size_B }, theirs = { (void *)(uintptr_t)from, size_B };
+	ssize_t read_B = size_B ? process_vm_readv(gettid(), &ours, 1, &theirs, 1, 0) : 0;
+
+	if (read_B >= 0 || errno == EFAULT || !from)
+		return read_B == (ssize_t)size_B;
+	memcpy(to, theirs.iov_base, size_B); /* qemu-user and some sandboxes lack the call */
+	return true;
+}
+
+/* Both copies are zero-extended to the size that we know. */
+bool call_begin(struct traced_call *traced, int fd, uint32_t request, void *user_args)
+{
+	const struct uapi_ioctl *known = uapi_ioctl_find(request);
+	size_t room_B = ALIGN_UP(MAX(_IOC_SIZE(request), known ? known->args->size_B : 1), 8);
+	uint8_t *copies = xcalloc(2, room_B);
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	*traced = (struct traced_call){
+		.call = { .fd = fd,
+			  .request = request,
+			  .time_ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec,
+			  .before = copies,
+			  .after = copies + room_B },
+		.user_args = user_args,
+	};
+	if (program_read(copies, (uintptr_t)user_args, _IOC_SIZE(request)))
+		return true;
+	link_note("%s was given an argument that cannot be read", known ? known->name : "an ioctl");
+	link_flush();
+	free(copies);
+	return false;
+}
+
+static void read_array(struct uapi_call *call, const struct uapi_struct *type,
+		       const struct uapi_field *pointer)
+{
+	uint64_t size_B = uapi_array_size_B(type, pointer, call->before);
+
+	if (!size_B || size_B > UAPI_MAX_ARRAY_B)
+		return;
+
+	void *bytes = xcalloc(1, size_B);
+
+	if (!program_read(bytes, uapi_get(pointer, call->before), size_B)) {
+		free(bytes);
+		return;
+	}
+
+	/* What the driver did not write is the program's, and stays out of the capture. */
+	if (pointer->role != UAPI_IN)
+		size_B = call->error ? 0 :
+				       MIN(size_B, uapi_array_size_B(type, pointer, call->after));
+	call->arrays[call->array_count++] = (struct uapi_array){ pointer->offset_B, size_B, bytes };
+}
+
+void call_end(struct traced_call *traced, int error)
+{
+	struct uapi_call *call = &traced->call;
+	const struct uapi_ioctl *known = uapi_ioctl_find(call->request);
+
+	call->error = error;
+	program_read((void *)call->after, (uintptr_t)traced->user_args, _IOC_SIZE(call->request));
+	if (!known)
+		return;
+	uapi_foreach(field, known->args) {
+		if (uapi_is_pointer(field))
+			read_array(call, known->args, field);
+	}
+}
+
+void call_send(const struct uapi_call *call)
+{
+	const struct capture_ioctl head = { call->file, call->fd, call->request, call->error,
+					    call->time_ns };
+	size_t args_B = _IOC_SIZE(call->request), size_B = sizeof(head) + 2 * args_B;
+
+	for (unsigned i = 0; i < call->array_count; i++)
+		size_B += sizeof(struct capture_array) + call->arrays[i].size_B;
+
+	uint8_t *out = mempcpy(link_record(CAPTURE_IOCTL, size_B), &head, sizeof(head));
+
+	if (args_B)
+		out = mempcpy(mempcpy(out, call->before, args_B), call->after, args_B);
+	for (const struct uapi_array *a = call->arrays; a < call->arrays + call->array_count; a++) {
+		const struct capture_array array = { a->pointer_offset_B, a->size_B };
+
+		out = mempcpy(mempcpy(out, &array, sizeof(array)), a->bytes, a->size_B);
+	}
+}
+
+void call_free(struct traced_call *traced)
+{
+	for (unsigned i = 0; i < traced->call.array_count; i++)
+		free((void *)traced->call.arrays[i].bytes);
+	free((void *)traced->call.before);
+}

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+/* The libc functions that the tracer stands in front of. */
+#include "shim/interpose.h"
+
+#include <stdarg.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "capture/tracer/tracer.h"
+
+struct tracer tracer;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pid_t owner; /* a vfork() child shares our memory, and must leave it alone */
+static _Thread_local bool inside;
+static _Thread_local int cancel_state;
+
+int real_ioctl(int fd, uint32_t request, void *args)
+{
+	return NEXT(ioctl)(fd, request, args) < 0 ? errno : 0;
+}
+
+int real_close(int fd)
+{
+	return NEXT(close)(fd) < 0 ? errno : 0;
+}
+
+int real_fstat(int fd, struct stat *info)
+{
+	return syscall(SYS_fstat, fd, info) < 0 ? errno : 0;
+}
+
+static void enter(void)
+{
+	inside = true;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	pthread_mutex_lock(&lock);
+}
+
+static void leave(void)
+{
+	pthread_mutex_unlock(&lock);
+	pthread_setcancelstate(cancel_state, NULL);
+	inside = false;
+}
+
+static void before_fork(void)
+{
+	enter();
+	files_share();
+}
+
+static void after_fork_in_child(void)
+{
+	owner = getpid();
+	link_forget();
+	submits_forget();
+	leave();
+}
+
+/* Before the program can clear its environment. */
+__attribute__((constructor)) static void read_environment(void)
+{
+	const char *settings = getenv(WIRE_ENV);
+
+	if (settings)
+		sscanf(settings, WIRE_ENV_FORMAT, tracer.socket_name, &tracer.records,
+		       &tracer.syncs, &tracer.wait_ms);
+}
+
+/* Not in the constructor: registered after the shim's handlers, ours take their lock first. */
+static void start(void)
+{
+	if (!*tracer.socket_name)
+		read_environment();
+	owner = getpid();
+	pthread_atfork(before_fork, leave, after_fork_in_child);
+}
+
+static void finish_call(struct traced_file *file, struct traced_call *traced, int error)
+{
+	call_end(traced, error);
+	call_send(&traced->call);
+	if (file && tracer.records)
+		objects_update(file, &traced->call);
+}
+
+/* Called and returns with the lock held. Gives the errno. */
+static int trace_call(struct traced_file *file, struct traced_call *traced)
+{
+	const struct uapi_call *call = &traced->call;
+	const struct uapi_ioctl *known = uapi_ioctl_find(call->request);
+	int error;
+
+	traced->call.file = file ? file->number : 0;
+	if (known && known->request == DRM_IOCTL_ASAHI_SUBMIT && tracer.records)
+		return submit_record(file, traced);
+
+	if (known && known->may_block) {
+		leave();
+		error = real_ioctl(call->fd, call->request, traced->user_args);
+		enter();
+		file = NULL; /* another thread may have closed it */
+	} else {
+		error = real_ioctl(call->fd, call->request, traced->user_args);
+	}
+	finish_call(file, traced, error);
+	return error;
+}
+
+static bool is_wanted(uint32_t request)
+{
+	if (_IOC_TYPE(request) == DRM_IOCTL_BASE)
+		return true;
+
+	/* Other drivers share the letters of sync files and dma-bufs. */
+	const struct uapi_ioctl *known = uapi_ioctl_find(request);
+
+	return known && known->request == request;
+}
+
+EXPORT int ioctl(int fd, unsigned long request, ...)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct traced_call traced;
+	va_list rest;
+
+	va_start(rest, request);
+
+	void *args = va_arg(rest, void *);
+
+	va_end(rest);
+	if (inside || !is_wanted(request))
+		return NEXT(ioctl)(fd, request, args);
+
+	int saved_errno = errno;
+	bool is_drm = _IOC_TYPE(request) == DRM_IOCTL_BASE;
+
+	pthread_once(&once, start);
+	enter();
+
+	struct traced_file *file = is_drm && *tracer.socket_name ? files_find(fd) : NULL;
+
+	if (!(is_drm ? file != NULL : tracer.epoch) || !link_open() ||
+	    !call_begin(&traced, fd, request, args)) {
+		leave();
+		errno = saved_errno;
+		return NEXT(ioctl)(fd, request, args);
+	}
+
+	int error = trace_call(file, &traced);
+
+	call_free(&traced);
+	submits_check_unfinished();
+	if (tracer.records)
+		link_flush();
+	else
+		link_ask(WIRE_SYNC);
+	leave();
+	errno = saved_errno;
+	return libc_result(-error);
+}
+
+EXPORT int close(int fd)
+{
+	if (!inside && files_know(fd) && getpid() == owner) {
+		int saved_errno = errno;
+
+		enter();
+		files_close(fd);
+		leave();
+		errno = saved_errno;
+	}
+	return NEXT(close)(fd);
+}

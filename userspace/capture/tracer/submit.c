@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: MIT
+/* Records a submit: the memory that has changed, the job, and what the job wrote. */
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/sync_file.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "capture/touched.h"
+#include "capture/tracer/tracer.h"
+
+#define NS_PER_MS INT64_C(1000000)
+#define MAX_UNFINISHED 64
+
+/* A job that comes after an unfinished one is likely to be stuck behind it. */
+#define OVERLAPPED_WAIT_MS 100u
+
+struct job {
+	wire_answer number;
+	int sync_file;
+};
+
+static VEC(struct job) unfinished;
+static bool has_left_a_job; /* then any buffer may change between submits */
+
+static bool buffer_map(const struct traced_file *file, struct traced_buffer *buffer)
+{
+	struct drm_asahi_gem_mmap_offset args = { .handle = buffer->handle };
+
+	if (buffer->map || buffer->is_unreadable)
+		return buffer->map;
+
+	int error = real_ioctl(file->fd, DRM_IOCTL_ASAHI_GEM_MMAP_OFFSET, &args);
+	void *map =
+		error ? MAP_FAILED :
+			mmap(NULL, buffer->size_B, PROT_READ, MAP_SHARED, file->fd, args.offset);
+
+	buffer->is_unreadable = map == MAP_FAILED;
+	if (buffer->is_unreadable)
+		link_note("a buffer of %" PRIu64
+			  " bytes cannot be mapped (%s), so it holds zeros here",
+			  buffer->size_B, errno_name(error ?: errno));
+	else
+		buffer->map = map;
+	return buffer->map;
+}
+
+static uint64_t page_hash(const void *page)
+{
+	return page_is_zero(page) ? 0 : XXH3_64bits(page, CAPTURE_PAGE_SIZE) ?: 1;
+}
+
+static void buffer_scan(struct traced_buffer *buffer)
+{
+	bool *touched = touched_pages(buffer->map, buffer->size_B, buffer->is_lazy);
+
+	for (uint32_t i = 0; i < buffer->size_B / CAPTURE_PAGE_SIZE; i++) {
+		const uint8_t *page = buffer->map + (size_t)i * CAPTURE_PAGE_SIZE;
+
+		if (!touched[i] || page_hash(page) == buffer->hashes[i])
+			continue;
+
+		const struct capture_page head = { buffer->id, i, CAPTURE_PAGE_BYTES, 0 };
+		void *copy = mempcpy(link_record(CAPTURE_PAGE, sizeof(head) + CAPTURE_PAGE_SIZE),
+				     &head, sizeof(head));
+
+		/* Another thread may be writing: it is the copy that the capture will have. */
+		buffer->hashes[i] = page_hash(memcpy(copy, page, CAPTURE_PAGE_SIZE));
+	}
+	free(touched);
+}
+
+static void vm_scan(const struct traced_file *file, const mapping_list *mappings, bool after_job)
+{
+	static uint64_t scans;
+
+	scans++;
+	vec_foreach(mapping, mappings) {
+		struct traced_buffer *buffer = (struct traced_buffer *)(*mapping)->buffer;
+		bool may_differ = after_job ? (*mapping)->flags & DRM_ASAHI_BIND_WRITE :
+					      buffer->has_other_writers || has_left_a_job;
+
+		if (may_differ && buffer->last_scan != scans && buffer_map(file, buffer)) {
+			buffer->last_scan = scans;
+			buffer_scan(buffer);
+		}
+	}
+}
+
+static void send_timestamps(const struct traced_file *file, const void *commands, size_t size_B)
+{
+	struct uapi_command command;
+
+	for (size_t at_B = 0; uapi_command_next(commands, size_B, &at_B, &command);) {
+		for (unsigned i = 0; command.type && i < command.type->field_count; i++) {
+			const struct uapi_field *field = &command.type->fields[i];
+
+			if (field->kind != UAPI_HANDLE)
+				continue;
+
+			const struct traced_object *stamps =
+				object_find(file, UAPI_STAMPS, uapi_get(field, &command.work));
+			const struct traced_object *bo =
+				stamps ? object_find(file, UAPI_BO, stamps->stamps.handle) : NULL;
+
+			/* The field after a timestamp's handle is its offset. */
+			if (bo && bo->buffer->epoch == tracer.epoch)
+				link_send(CAPTURE_TIMESTAMP,
+					  (struct capture_timestamp){
+						  bo->buffer->id, 0,
+						  stamps->stamps.offset +
+							  uapi_get(field + 1, &command.work) });
+		}
+	}
+}
+
+static void describe_device(struct traced_file *file)
+{
+	struct capture_device device = { .backend = file->backend };
+	struct drm_asahi_get_params args = { .pointer = (uintptr_t)&device.params,
+					     .size = sizeof(device.params) };
+
+	if (file->epoch != tracer.epoch && !real_ioctl(file->fd, DRM_IOCTL_ASAHI_GET_PARAMS, &args))
+		link_send(CAPTURE_DEVICE, device);
+	file->epoch = tracer.epoch;
+}
+
+/* As a sync file has it: 0 while the job runs, then 1 or a negative errno. */
+static int fence_status(int sync_file)
+{
+	struct sync_file_info info = { 0 };
+
+	return real_ioctl(sync_file, SYNC_IOC_FILE_INFO, &info) ? -EBADF : info.status;
+}
+
+static struct capture_result wait_for_job(int fd, uint32_t syncobj, wire_answer number)
+{
+	unsigned wait_ms =
+		unfinished.count ? MIN(tracer.wait_ms, OVERLAPPED_WAIT_MS) : tracer.wait_ms;
+	struct drm_syncobj_handle export = {
+		.handle = syncobj, .flags = DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE
+	};
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+
+	struct drm_syncobj_wait wait = {
+		.handles = (uintptr_t)&syncobj,
+		.count_handles = 1,
+		.timeout_nsec = (now.tv_sec * 1000 + wait_ms) * NS_PER_MS + now.tv_nsec,
+	};
+
+	while (real_ioctl(fd, DRM_IOCTL_SYNCOBJ_WAIT, &wait) == EINTR)
+		;
+
+	bool exported = !real_ioctl(fd, DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, &export);
+	int status = exported ? fence_status(export.fd) : 0;
+	struct capture_result result = { unfinished.count ? CAPTURE_OVERLAPPED : CAPTURE_FINISHED,
+					 status < 0 ? -status : 0 };
+
+	if (!status) {
+		result.outcome = CAPTURE_UNFINISHED;
+		has_left_a_job = true;
+	}
+	if (exported && !status && unfinished.count < MAX_UNFINISHED)
+		vec_push(&unfinished, (struct job){ number, export.fd });
+	else if (exported)
+		real_close(export.fd);
+	return result;
+}
+
+void submits_check_unfinished(void)
+{
+	for (size_t i = 0; i < unfinished.count;) {
+		struct job job = unfinished.items[i];
+		int status = fence_status(job.sync_file);
+
+		if (!status) {
+			i++;
+			continue;
+		}
+		link_note("submit %" PRIu64 " has now %s%s", job.number,
+			  status > 0 ? "finished" : "failed with ",
+			  status > 0 ? "" : errno_name(-status));
+		real_close(job.sync_file);
+		unfinished.items[i] = unfinished.items[--unfinished.count];
+	}
+}
+
+void submits_forget(void)
+{
+	while (unfinished.count)
+		real_close(unfinished.items[--unfinished.count].sync_file);
+}
+
+/* The job may have no out-sync, so it gets one of ours. `syncs` has room for it. */
+static int run_job(int fd, struct traced_call *traced, struct drm_asahi_sync *syncs,
+		   wire_answer number, struct capture_result *result)
+{
+	struct drm_asahi_submit args = *(const struct drm_asahi_submit *)traced->call.before;
+	struct drm_syncobj_create ours = { 0 };
+	int error = real_ioctl(fd, DRM_IOCTL_SYNCOBJ_CREATE, &ours);
+
+	/* The program may be naming a handle that did not exist, and that must still fail. */
+	for (size_t i = 0; i < (size_t)args.in_sync_count + args.out_sync_count; i++)
+		syncs[i].handle = syncs[i].handle == ours.handle ? 0 : syncs[i].handle;
+	syncs[args.in_sync_count + args.out_sync_count++].handle = ours.handle;
+	args.syncs = (uintptr_t)syncs;
+	error = error ?: real_ioctl(fd, DRM_IOCTL_ASAHI_SUBMIT, &args);
+	call_end(traced, error);
+	call_send(&traced->call);
+	link_flush();
+
+	*result = error ? (struct capture_result){ CAPTURE_REFUSED, error } :
+			  wait_for_job(fd, ours.handle, number);
+	real_ioctl(fd, DRM_IOCTL_SYNCOBJ_DESTROY, &(struct drm_syncobj_destroy){ ours.handle, 0 });
+	return error;
+}
+
+static int record_job(struct traced_file *file, const struct traced_object *queue,
+		      struct traced_call *traced, const void *commands,
+		      struct drm_asahi_sync *syncs)
+{
+	size_t size_B = ((const struct drm_asahi_submit *)traced->call.before)->cmdbuf_size;
+	wire_answer number = link_ask(WIRE_LOCK);
+	mapping_list mappings = space_list(&queue->vm->space);
+	struct capture_result result;
+
+	submits_check_unfinished();
+	describe_device(file);
+	vm_describe(queue->vm);
+	vm_scan(file, &mappings, false);
+
+	const struct capture_submit head = { queue->vm->id, queue->queue.priority,
+					     queue->queue.usc_exec_base };
+
+	memcpy(mempcpy(link_record(CAPTURE_SUBMIT, sizeof(head) + size_B), &head, sizeof(head)),
+	       commands, size_B);
+	send_timestamps(file, commands, size_B);
+	if (tracer.syncs)
+		link_ask(WIRE_SYNC);
+	link_flush();
+
+	int error = run_job(file->fd, traced, syncs, number, &result);
+
+	if (!error)
+		vm_scan(file, &mappings, true);
+	link_send(CAPTURE_RESULT, result);
+	link_record(WIRE_UNLOCK, 0);
+	vec_free(&mappings);
+	return error;
+}
+
+int submit_record(struct traced_file *file, struct traced_call *traced)
+{
+	const struct drm_asahi_submit *args = traced->call.before;
+	const struct traced_object *queue = object_find(file, UAPI_QUEUE, args->queue_id);
+	size_t syncs_B = ((size_t)args->in_sync_count + args->out_sync_count) *
+			 sizeof(struct drm_asahi_sync);
+	bool fits = syncs_B <= UAPI_MAX_ARRAY_B && args->cmdbuf_size <= UAPI_MAX_ARRAY_B;
+	struct drm_asahi_sync *syncs = fits ? xcalloc(1, syncs_B + sizeof(*syncs)) : NULL;
+	void *commands = fits ? xcalloc(1, args->cmdbuf_size + 1) : NULL;
+	int error;
+
+	if (queue && fits && program_read(syncs, args->syncs, syncs_B) &&
+	    program_read(commands, args->cmdbuf, args->cmdbuf_size)) {
+		error = record_job(file, queue, traced, commands, syncs);
+	} else {
+		error = real_ioctl(file->fd, traced->call.request, traced->user_args);
+		call_end(traced, error);
+		call_send(&traced->call);
+		has_left_a_job |= !error;
+		if (!error)
+			link_note("a submit is left out: %s",
+				  fits ? "another process made its queue" : "it is too large");
+	}
+	free(commands);
+	free(syncs);
+	return error;
+}

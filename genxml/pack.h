@@ -41,6 +41,16 @@ G13_INLINE void g13_store(void *to, size_t word, uint32_t value, size_t size_B)
 	memcpy((uint8_t *)to + word * sizeof(value), &value, size_B);
 }
 
+/* Packs a layout at a byte cursor, and moves the cursor past it. */
+#define cmd_push(cursor, name, ...)                                                                \
+	(g13_pack(*(cursor), name, __VA_ARGS__), *(cursor) += g13_##name##_layout.size_B)
+
+static inline void cmd_push_word(uint8_t **cursor, uint32_t word)
+{
+	memcpy(*cursor, &word, sizeof(word));
+	*cursor += sizeof(word);
+}
+
 #endif
 
 /* Zero groups would mean the maximum, so nothing is rounded up to one group. */

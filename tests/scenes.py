@@ -11,7 +11,9 @@ from mesa import Render
 
 
 def run_scripts(*args, **options):
-    return agxkit("run", "--device", "model", "--strict", *args, **options)
+    done = agxkit("run", "--device", "model", "--strict", *args, **options)
+    assert "agxkit: strict:" not in done.stderr, done.stderr[-4000:]
+    return done
 
 
 def on_agxkit(script, *args):

@@ -173,6 +173,9 @@ def main() -> int:
     surprises = sum(outcome.result != expected.get(name, "pass")
                     for name, outcome in outcomes.items())
     met = print_table(groups, outcomes)
+    for name, outcome in outcomes.items():
+        for finding in re.findall(r"agxkit: (strict: .*)", outcome.output)[:1]:
+            print(f"{name}: {finding}")
     print(*errors, f"{surprises} unexpected; Mesa used {len(features)} envelope features", sep="\n")
     if args.extend_envelope:
         extend_envelope({feature for feature in features if not feature.startswith("error:")})

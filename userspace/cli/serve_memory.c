@@ -90,7 +90,9 @@ struct model_memory serve_memory_init(struct serve_memory *memory, int fd,
 		.epoch = (const atomic_uint *)&control->epoch,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	return (struct model_memory){ memory, translate, memory->epoch };
+	return (struct model_memory){ .context = memory,
+				      .translate = translate,
+				      .epoch = memory->epoch };
 }
 
 static void keep_piece(void *piece UNUSED)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The options that configure the model. */
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -20,6 +21,7 @@ enum {
 	OPTION_THREADS,
 	OPTION_REORDER,
 	OPTION_PARTIAL_RENDERS,
+	OPTION_TRACE_THREAD,
 };
 
 static const struct argp_option option_table[] = {
@@ -35,6 +37,8 @@ static const struct argp_option option_table[] = {
 	  .doc = "Delay and reorder commands, as far as barriers and fences allow" },
 	{ "partial-renders", OPTION_PARTIAL_RENDERS, "N",
 	  .doc = "Force a partial render after about every N primitives" },
+	{ "trace-thread", OPTION_TRACE_THREAD, "STAGE:ID",
+	  .doc = "Print the instructions and registers of compute:X[,Y[,Z]], vertex:ID[,INSTANCE] or fragment:X,Y[,LAYER]" },
 	{ 0 },
 };
 
@@ -71,6 +75,36 @@ static uint32_t parse_chip(struct argp_state *state, const char *text)
 	return 0;
 }
 
+static bool parse_trace(const char *text, struct model_trace *trace)
+{
+	static const struct {
+		const char *prefix;
+		unsigned least, most;
+	} stages[] = {
+		[MODEL_STAGE_COMPUTE] = { "compute:", 1, 3 },
+		[MODEL_STAGE_VERTEX] = { "vertex:", 1, 2 },
+		[MODEL_STAGE_FRAGMENT] = { "fragment:", 2, 3 },
+	};
+	unsigned stage = 0;
+
+	while (strncmp(text, stages[stage].prefix, strlen(stages[stage].prefix)) != 0) {
+		if (++stage == ARRAY_SIZE(stages))
+			return false;
+	}
+	*trace = (struct model_trace){ .enable = true, .stage = stage };
+	text += strlen(stages[stage].prefix);
+	for (unsigned i = 0; i < stages[stage].most && isdigit((unsigned char)*text); i++) {
+		char *end;
+		unsigned long long id = strtoull(text, &end, 10);
+
+		trace->id[i] = id;
+		if (id > UINT32_MAX || *end != ',')
+			return id <= UINT32_MAX && !*end && i + 1 >= stages[stage].least;
+		text = end + 1;
+	}
+	return false;
+}
+
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
 	struct cli_sim_options *options = state->input;
@@ -100,6 +134,13 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_REORDER:
 		settings->reorder = true;
 		settings->seed = parse_number(state, key, text, 0, UINT32_MAX);
+		break;
+	case OPTION_TRACE_THREAD:
+		if (!parse_trace(text, &settings->trace))
+			argp_error(
+				state,
+				"--trace-thread takes compute:X[,Y[,Z]], vertex:ID[,INSTANCE] or fragment:X,Y[,LAYER], not '%s'",
+				text);
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "drm/gpu.h"
+#include "genxml/g13.h"
 
 struct cmd_ptr {
 	void *map;
@@ -33,13 +34,3 @@ bool cmd_pool_check(const struct cmd_pool *pool, struct error *error);
 /* Zeroed, and aligned well enough for any state or descriptor. */
 struct cmd_ptr cmd_pool_alloc(struct cmd_pool *pool, size_t size_B);
 uint64_t cmd_pool_upload(struct cmd_pool *pool, const void *data, size_t size_B);
-
-/* Packs a layout at a byte cursor, and moves the cursor past it. */
-#define cmd_push(cursor, name, ...)                                                                \
-	(g13_pack(*(cursor), name, __VA_ARGS__), *(cursor) += g13_##name##_layout.size_B)
-
-static inline void cmd_push_word(uint8_t **cursor, uint32_t word)
-{
-	memcpy(*cursor, &word, sizeof(word));
-	*cursor += sizeof(word);
-}

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "model/cdm.h"
 
+#include "model/check.h"
 #include "model/check_chip.h"
 #include "model/stream.h"
-#include "model/wave.h"
 
 #define MAX_WORKGROUP 1024
 #define MAX_WORKGROUPS BIT(62)
@@ -73,6 +73,8 @@ static void run_workgroup(struct worker *worker, void *context, uint64_t index)
 
 	unsigned threads = size[0] * size[1] * size[2];
 
+	if (worker->job->strict && shader->shared.enable)
+		check_begin_workgroup(worker, shader->shared.size_B);
 	for (unsigned first = 0; first < threads; first += LANES) {
 		unsigned slot = shader->program->has_barrier ? first / LANES : 0;
 		struct wave *wave =
@@ -82,10 +84,13 @@ static void run_workgroup(struct worker *worker, void *context, uint64_t index)
 		if (wave_run(wave, &dispatch->work))
 			waiting |= BIT(slot);
 	}
-	while (waiting)
+	while (waiting) {
+		if (worker->job->strict)
+			check_barrier(worker, waiting, threads);
 		foreach_bit(slot, waiting)
 			if (!wave_run(worker->waves[slot], &dispatch->work))
 				waiting &= ~BIT(slot);
+	}
 }
 
 /* Gives the number of workgroups. */
@@ -137,13 +142,27 @@ static void launch(struct stream *stream, void *shader_memory)
 				    &dispatch.work);
 		dispatch.work.registers = dispatch.shader->register_halves;
 		worker_share(worker, groups, run_workgroup, &dispatch);
+		if (dispatch.shader->program->writes_memory)
+			stream_may_change(stream);
 	}
 	worker_report(worker, &dispatch.work);
 }
 
+/* Dispatches already run one after another, so only the checker cares what is flushed. */
+static void take_barrier(struct stream *stream)
+{
+	struct g13_cdm_barrier barrier = stream_take(stream, cdm_barrier);
+
+	if (barrier.flush)
+		stream_barrier(stream);
+	if (barrier.returns)
+		stream_return(stream);
+}
+
 void cdm_run(struct worker *worker)
 {
-	struct stream stream = { worker, worker->job->compute->cdm_ctrl_stream_base, 0 };
+	struct stream stream = { .worker = worker,
+				 .at = worker->job->compute->cdm_ctrl_stream_base };
 	void *shader_memory = worker_alloc(
 		worker, shader_size_B((struct shader_request){ .texture_count = MAX_TEXTURES }));
 	uint64_t first_jump = 0;
@@ -151,7 +170,7 @@ void cdm_run(struct worker *worker)
 	for (;;) {
 		uint32_t word = stream_peek(&stream);
 
-		switch (mmu_unpack(worker, cdm_header, &word).block) {
+		switch (mmu_unpack_at(worker, cdm_header, &word, stream.at).block) {
 		case G13_CDM_BLOCK_LAUNCH:
 			launch(&stream, shader_memory);
 			break;
@@ -163,15 +182,16 @@ void cdm_run(struct worker *worker)
 			stream_link(&stream, link.target, link.with_return);
 			break;
 		}
-		case G13_CDM_BLOCK_BARRIER: /* dispatches already run one after another */
-			if (stream_take(&stream, cdm_barrier).returns)
-				stream_return(&stream);
+		case G13_CDM_BLOCK_BARRIER:
+			take_barrier(&stream);
 			break;
 		case G13_CDM_BLOCK_RETURN:
+			stream_check_word(&stream, &g13_cdm_return_layout);
 			stream_return(&stream);
 			break;
 		case G13_CDM_BLOCK_TERMINATE:
 			check_chip_stream_end(worker, first_jump);
+			stream_terminate(&stream, &g13_cdm_terminate_layout);
 			return;
 		}
 	}

@@ -29,7 +29,7 @@ static bool run(struct rig *rig, struct drm_asahi_cmd_compute command)
 {
 	struct model_job job = rig->job;
 
-	rig_push(rig->cursor, cdm_terminate);
+	cmd_push(&rig->cursor, cdm_terminate);
 	command.cdm_ctrl_stream_base = rig_address(rig, rig->stream);
 	if (!command.cdm_ctrl_stream_end)
 		command.cdm_ctrl_stream_end = rig_address(rig, rig->cursor);
@@ -135,7 +135,7 @@ RIG_TEST(a_stream_ends_where_its_first_piece_does)
 
 	rig->job.chip = &one_cluster;
 	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
-		rig_push(rig->cursor, cdm_link, .target = rig_address(rig, second));
+		cmd_push(&rig->cursor, cdm_link, .target = rig_address(rig, second));
 		rig->cursor = second;
 		assert_int_equal(
 			run(rig, (struct drm_asahi_cmd_compute){ .cdm_ctrl_stream_end = ends[i] }),

@@ -30,10 +30,6 @@ void exec_st_var(struct wave *wave, const struct insn *insn)
 	foreach_bit(i, wave->active) {
 		if (words[i] < stride)
 			wave->vertices[i * stride + words[i]] = values[i];
-		else if (wave->worker->job->strict)
-			worker_fault(wave->worker, MODEL_FAULT_STRICT,
-				     "output word %u is written, but %u are declared", words[i],
-				     stride);
 	}
 }
 

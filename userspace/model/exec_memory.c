@@ -127,8 +127,7 @@ VECTORISED void exec_device_access(struct wave *wave, const struct insn *insn)
  * must not bring a program down, so only the checker objects to the others.
  */
 INLINE uint32_t bounded(struct wave *wave, const struct isa_operand *operand, uint32_t memory_B,
-			unsigned element_B, unsigned size_B, const char *name,
-			uint32_t *restrict offsets_B)
+			unsigned element_B, unsigned size_B, uint32_t *restrict offsets_B)
 {
 	const uint32_t *unaligned = read_bits(wave, operand, wave->sources[0]);
 
@@ -137,10 +136,6 @@ INLINE uint32_t bounded(struct wave *wave, const struct isa_operand *operand, ui
 
 	uint32_t inside = size_B > memory_B ? 0 : lanes_where(i, offsets_B[i] <= memory_B - size_B);
 
-	if (wave->active & ~inside && wave->worker->job->strict)
-		worker_fault(wave->worker, MODEL_FAULT_STRICT,
-			     "offset %u is past the %u bytes of %s",
-			     offsets_B[__builtin_ctz(wave->active & ~inside)], memory_B, name);
 	return wave->active & inside;
 }
 
@@ -150,8 +145,7 @@ INLINE uint32_t local_offsets(struct wave *wave, const struct isa_operand *base,
 	if (base[1].file != ISA_IMM || base[1].value)
 		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
 			     "an index into workgroup memory, whose unit is unknown");
-	return bounded(wave, base, wave->local_memory_B, element_B, size_B, "workgroup memory",
-		       offsets_B);
+	return bounded(wave, base, wave->local_memory_B, element_B, size_B, offsets_B);
 }
 
 INLINE void move(struct transfer *transfer, struct wave *wave, const struct insn *insn,
@@ -191,7 +185,7 @@ VECTORISED void exec_stack_access(struct wave *wave, const struct insn *insn)
 	transfer_init(&transfer, insn);
 
 	uint32_t lanes = bounded(wave, &insn->isa.src[store], wave->stack_B, transfer.element_B,
-				 transfer.size_B, "the stack", offsets_B);
+				 transfer.size_B, offsets_B);
 
 	foreach_lane(i)
 		offsets_B[i] += i * capacity_B;

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
+/* Faults and the checker's notes: one line that gives the cause, and then the place. */
 #include <inttypes.h>
 #include <stdarg.h>
 #include <time.h>
 
+#include "model/place.h"
 #include "model/program.h"
+#include "util/alloc.h"
 
 #define POLLS_PER_CLOCK 16
 
@@ -18,39 +21,13 @@ static const char *const kind_names[] = {
 	[MODEL_FAULT_CANCELLED] = "cancelled",
 };
 
-static void append(struct model_fault *fault, const char *format, ...) PRINTF_LIKE(2, 3);
-
-static void append(struct model_fault *fault, const char *format, ...)
-{
-	size_t used = strlen(fault->text);
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(fault->text + used, sizeof(fault->text) - used, format, args);
-	va_end(args);
-}
-
 static _Noreturn void raise_fault(struct worker *worker, struct model_fault *fault,
-				  const char *cause)
+				  const char *cause, bool has_address)
 {
 	struct model *model = worker->model;
-	const struct insn *insn = worker->insn;
-	char text[ISA_MAX_TEXT];
 
-	append(fault, "%s: %s", kind_names[fault->kind], cause);
-	if (insn) {
-		fault->pc = insn->pc;
-		append(fault, "; at PC %#" PRIx64, insn->pc);
-		if (insn->size_B)
-			append(fault, " (%s)", isa_print(&insn->isa, text));
-	}
-	if (worker->site.address) {
-		fault->stream_address = worker->site.address;
-		fault->stream_word = worker->site.word;
-		append(fault, "; in %s word 0x%08x at %#" PRIx64,
-		       worker->job->compute ? "CDM" : "VDM", fault->stream_word,
-		       fault->stream_address);
-	}
+	if (!model->stopped)
+		place_describe(worker, fault, kind_names[fault->kind], cause, has_address);
 
 	pthread_mutex_lock(&model->lock);
 	if (!model->stopped)
@@ -60,15 +37,24 @@ static _Noreturn void raise_fault(struct worker *worker, struct model_fault *fau
 	longjmp(*worker->unwind, 1);
 }
 
+#define FORMAT_CAUSE(cause, format)                                                                \
+	char cause[512];                                                                           \
+	va_list args;                                                                              \
+	va_start(args, format);                                                                    \
+	vsnprintf(cause, sizeof(cause), format, args);                                             \
+	va_end(args)
+
 void worker_fault(struct worker *worker, enum model_fault_kind kind, const char *format, ...)
 {
-	char cause[256];
-	va_list args;
+	FORMAT_CAUSE(cause, format);
+	raise_fault(worker, &(struct model_fault){ .kind = kind }, cause, false);
+}
 
-	va_start(args, format);
-	vsnprintf(cause, sizeof(cause), format, args);
-	va_end(args);
-	raise_fault(worker, &(struct model_fault){ .kind = kind }, cause);
+void worker_fault_at(struct worker *worker, enum model_fault_kind kind, uint64_t address,
+		     const char *format, ...)
+{
+	FORMAT_CAUSE(cause, format);
+	raise_fault(worker, &(struct model_fault){ .kind = kind, .address = address }, cause, true);
 }
 
 void worker_fault_access(struct worker *worker, enum model_fault_kind kind, uint64_t address,
@@ -79,7 +65,71 @@ void worker_fault_access(struct worker *worker, enum model_fault_kind kind, uint
 
 	snprintf(cause, sizeof(cause), "%s of 0x%" PRIx64 " (%s)", write ? "write" : "read",
 		 address, what);
-	raise_fault(worker, &fault, cause);
+	raise_fault(worker, &fault, cause, true);
+}
+
+void worker_fault_layout(struct worker *worker, const struct g13_layout *layout, const void *packed,
+			 uint64_t address)
+{
+	char cause[512] = "";
+	FILE *out = fmemopen(cause, sizeof(cause) - 1, "w");
+	char problem[200];
+
+	if (!out)
+		abort();
+	g13_explain(layout, packed, problem, sizeof(problem));
+	fputs(problem, out);
+
+	/* A stream's own word is decoded with the place. */
+	if (address != worker->site.address || !address) {
+		if (address)
+			fprintf(out, " at %#" PRIx64, address);
+		fputs(" (", out);
+		place_print_layout(out, layout, packed);
+		fputc(')', out);
+	}
+	fclose(out);
+	raise_fault(worker,
+		    &(struct model_fault){ .kind = MODEL_FAULT_BAD_WORD, .address = address },
+		    cause, address);
+}
+
+/* True the first time that it sees a place, for as many as it can remember. */
+static bool is_new_place(struct model *model, uint64_t place)
+{
+	pthread_mutex_lock(&model->lock);
+
+	bool is_new = model->note_count < ARRAY_SIZE(model->noted_places);
+
+	for (unsigned i = 0; is_new && i < model->note_count; i++)
+		is_new = model->noted_places[i] != place;
+	if (is_new)
+		model->noted_places[model->note_count++] = place;
+	pthread_mutex_unlock(&model->lock);
+	return is_new;
+}
+
+static void report(struct worker *worker, uint64_t address, const char *kind, const char *cause)
+{
+	struct model_fault note = { .address = address };
+
+	place_describe(worker, &note, kind, cause, address);
+	worker->job->report_line(worker->job->report_context, note.text);
+}
+
+void worker_note(struct worker *worker, uint64_t address, const char *format, ...)
+{
+	if (!worker->job->report_line ||
+	    !is_new_place(worker->model, worker->insn ? worker->insn->pc : worker->site.address))
+		return;
+
+	FORMAT_CAUSE(cause, format);
+	report(worker, address, kind_names[MODEL_FAULT_STRICT], cause);
+}
+
+void worker_announce_trace(struct worker *worker)
+{
+	report(worker, 0, "trace", "a thread starts");
 }
 
 void worker_poll(struct worker *worker)

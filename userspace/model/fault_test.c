@@ -84,7 +84,8 @@ RIG_TEST(endless_shaders_and_streams_time_out)
 	assert_false(rig_compute(rig, SPIN, 1000, 32));
 	rig_assert_fault(rig, MODEL_FAULT_TIMEOUT, "did not end in 20 ms; at PC");
 
-	rig_push(rig->cursor, cdm_link, .target = rig_address(rig, rig->stream));
+	rig->job.strict = false; /* or it would see the cycle */
+	cmd_push(&rig->cursor, cdm_link, .target = rig_address(rig, rig->stream));
 	assert_false(rig_run_compute(rig));
 	rig_assert_fault(rig, MODEL_FAULT_TIMEOUT, "in CDM word 0x20000001");
 }
@@ -125,19 +126,20 @@ RIG_TEST(a_page_can_be_revoked_mid_job)
 
 RIG_TEST(bad_streams_name_their_word)
 {
-	rig_push(rig->cursor, cdm_return);
+	cmd_push(&rig->cursor, cdm_return);
 	assert_false(rig_run_compute(rig));
 	rig_assert_fault(rig, MODEL_FAULT_BAD_WORD, "a Return outside a call");
 
-	rig_push(rig->cursor, cdm_link, .target = rig_address(rig, rig->stream),
+	cmd_push(&rig->cursor, cdm_link, .target = rig_address(rig, rig->stream),
 		 .with_return = true);
 	assert_false(rig_run_compute(rig));
-	rig_assert_fault(rig, MODEL_FAULT_UNIMPLEMENTED, "a nested call");
+	rig_assert_fault(rig, MODEL_FAULT_STRICT, "a nested call");
 
-	rig_push(rig->cursor, cdm_link, .target = 0x4000);
+	cmd_push(&rig->cursor, cdm_link, .target = 0x4000);
 	assert_false(rig_run_compute(rig));
-	rig_assert_fault(rig, MODEL_FAULT_UNMAPPED,
-			 "read of 0x4000 (control stream); in CDM word 0x2");
+	rig_assert_fault(
+		rig, MODEL_FAULT_UNMAPPED,
+		"read of 0x4000 (control stream); no mapping within 16 MiB; in CDM word 0x2");
 
 	assert_false(rig_compute(rig, "", 2000, 2000));
 	rig_assert_fault(rig, MODEL_FAULT_BAD_WORD, "a workgroup of 2000 x 1 x 1");

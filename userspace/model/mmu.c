@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/mmu.h"
 
+#include "model/check.h"
+
 void mmu_flush(struct worker *worker)
 {
 	const atomic_uint *epoch = worker->job->memory.epoch;
@@ -18,6 +20,8 @@ void *mmu_miss(struct worker *worker, uint64_t address, bool write)
 	    !(write ? mapping.writable : mapping.readable))
 		return NULL;
 
+	if (worker->job->strict)
+		check_translation(worker, address, write, &mapping);
 	worker->tlb[address / MODEL_PAGE_B % TLB_ENTRIES] = mapping;
 	return (uint8_t *)mapping.host + (address - mapping.address);
 }
@@ -52,16 +56,15 @@ size_t mmu_try_read(struct worker *worker, uint64_t address, void *to, size_t si
 
 void mmu_read(struct worker *worker, uint64_t address, void *to, size_t size_B, const char *what)
 {
+	if (unlikely(worker->job->strict)) {
+		worker->check->in_plain_read = true;
+		check_read(worker, address, size_B, what);
+	}
+
 	size_t done_B = mmu_try_read(worker, address, to, size_B);
 
+	if (unlikely(worker->job->strict))
+		worker->check->in_plain_read = false;
 	if (done_B < size_B)
 		mmu_fault(worker, address + done_B, false, what);
-}
-
-void mmu_fault_layout(struct worker *worker, const struct g13_layout *layout, const void *packed)
-{
-	char text[200];
-
-	g13_explain(layout, packed, text, sizeof(text));
-	worker_fault(worker, MODEL_FAULT_BAD_WORD, "%s", text);
 }

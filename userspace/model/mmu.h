@@ -50,15 +50,12 @@ static inline void *mmu_map(struct worker *worker, uint64_t address, bool write,
 size_t mmu_try_read(struct worker *worker, uint64_t address, void *to, size_t size_B);
 void mmu_read(struct worker *worker, uint64_t address, void *to, size_t size_B, const char *what);
 
-/* Faults with what g13_explain() says of packed bytes that did not unpack. */
-_Noreturn void mmu_fault_layout(struct worker *worker, const struct g13_layout *layout,
-				const void *packed);
-
-#define mmu_unpack(worker, name, packed)                                                           \
+#define mmu_unpack(worker, name, packed) mmu_unpack_at(worker, name, packed, 0)
+#define mmu_unpack_at(worker, name, packed, address)                                               \
 	({                                                                                         \
 		struct g13_##name fields_;                                                         \
 		if (!g13_##name##_unpack(packed, &fields_))                                        \
-			mmu_fault_layout(worker, &g13_##name##_layout, packed);                    \
+			worker_fault_layout(worker, &g13_##name##_layout, packed, address);        \
 		if (unlikely((worker)->job->report_feature))                                       \
 			envelope_note_word(worker, &g13_##name##_layout, packed);                  \
 		fields_;                                                                           \
@@ -70,7 +67,7 @@ _Noreturn void mmu_fault_layout(struct worker *worker, const struct g13_layout *
 		uint8_t packed_[G13_LAYOUT_MAX_B];                                                 \
 		mmu_read(worker, *(cursor), packed_, g13_##name##_layout.size_B, #name);           \
 		*(cursor) += g13_##name##_layout.size_B;                                           \
-		mmu_unpack(worker, name, packed_);                                                 \
+		mmu_unpack_at(worker, name, packed_, *(cursor)-g13_##name##_layout.size_B);        \
 	})
 
 static inline uint32_t mmu_take_word(struct worker *worker, uint64_t *cursor, const char *what)

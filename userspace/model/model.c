@@ -2,9 +2,11 @@
 #include <sched.h>
 #include <search.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "model/block.h"
 #include "model/cdm.h"
+#include "model/check.h"
 #include "model/float_mode.h"
 #include "model/helper.h"
 #include "model/render.h"
@@ -29,6 +31,7 @@ struct model *model_create(unsigned threads)
 	threads = threads ?: processor_count();
 	model->worker_count = MIN(threads, MAX_WORKERS);
 	model->started_count = 1;
+	model->host_page_B = getpagesize();
 	model->workers = xcalloc(model->worker_count, sizeof(*model->workers));
 	for (unsigned i = 0; i < model->worker_count; i++)
 		model->workers[i].model = model;
@@ -83,8 +86,10 @@ static void begin_job(struct model *model, const struct model_job *job, struct m
 		w->job = job;
 		w->site = (struct site){ 0 };
 		w->insn = NULL;
+		w->subject = NULL;
 		mmu_flush(w);
 	}
+	check_begin_job(model, job);
 }
 
 bool model_run(struct model *model, const struct model_job *job, struct model_fault *fault)
@@ -103,6 +108,7 @@ bool model_run(struct model *model, const struct model_job *job, struct model_fa
 	}
 
 	model->workers->unwind = NULL;
+	check_end_job(model);
 	for (unsigned i = 0; i < model->worker_count; i++)
 		arena_reset(&model->workers[i].arena, 0);
 	workers_free_geometry(model);

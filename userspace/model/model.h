@@ -29,6 +29,12 @@ struct model_memory {
 	void *context;
 	bool (*translate)(void *context, uint64_t address, struct model_mapping *mapping);
 	const atomic_uint *epoch;
+
+	/* Optional: whether the address was unbound after this job was submitted. */
+	bool (*was_unbound)(void *context, uint64_t address);
+
+	/* A host page is absent until something touches it, as in a memfd. */
+	bool lazily_filled;
 };
 
 enum model_stage {
@@ -48,6 +54,19 @@ struct model_work {
 	uint64_t memory_transactions; /* distinct 128-byte lines, per device access */
 	uint64_t stored_B;            /* to device memory by plain stores, summed over lanes */
 	unsigned registers;           /* declared, in 16-bit halves */
+};
+
+/* What one strict job wrote. */
+struct model_writes;
+
+struct model_writes *model_writes_create(void);
+void model_writes_destroy(struct model_writes *writes);
+
+/* A thread's x, y and z; a vertex and its instance; or a pixel's x, y and layer. */
+struct model_trace {
+	bool enable;
+	enum model_stage stage;
+	uint32_t id[3];
 };
 
 struct model_job {
@@ -71,6 +90,14 @@ struct model_job {
 	/* Once a shader that writes memory is loaded, work runs in order, as on one thread. */
 	bool repeatable;
 
+	/* Optional, if strict: a new record to fill, and those of jobs that may overlap it. */
+	struct model_writes *writes;
+	const struct model_writes *const *unordered;
+	unsigned unordered_count;
+
+	struct model_trace trace; /* needs report_line */
+	const char *name;         /* optional; ends each report, as "submit 3, command 1" */
+
 	const atomic_bool *cancel; /* optional; polled */
 	unsigned timeout_ms;       /* 0 for none */
 
@@ -80,6 +107,9 @@ struct model_job {
 	/* Optional. Called once for each new feature of the envelope, such as "vdm_link
 	 * with_return=1". */
 	void (*report_feature)(void *context, const char *feature);
+
+	/* Optional. Gets the trace, and findings that do not stop the job, from any thread. */
+	void (*report_line)(void *context, const char *line);
 	void *report_context;
 };
 
@@ -97,12 +127,12 @@ enum model_fault_kind {
 
 struct model_fault {
 	enum model_fault_kind kind;
-	uint64_t address; /* of the access, for the first two kinds */
+	uint64_t address; /* of the access or word, if there is one */
 	bool write;
 	uint64_t stream_address; /* the block being executed, and its first word */
 	uint32_t stream_word;
-	uint64_t pc;    /* 0 outside a shader */
-	char text[512]; /* all of the above, as one line for the user */
+	uint64_t pc;     /* 0 outside a shader */
+	char text[1536]; /* all of the above, as one line for the user */
 };
 
 struct model;

@@ -20,35 +20,29 @@ struct scene {
 	uint32_t (*pixels)[SIDE];
 };
 
-static void push_word(uint8_t **cursor, uint32_t word)
-{
-	memcpy(*cursor, &word, sizeof(word));
-	*cursor += sizeof(word);
-}
-
 static void push_state(struct rig *rig, enum g13_pass_type pass_type)
 {
 	uint8_t *records = rig_alloc(rig, 128), *at = records;
 
-	rig_push(at, ppp_header, .control = true, .front_face = true, .front_object = true,
+	cmd_push(&at, ppp_header, .control = true, .front_face = true, .front_object = true,
 		 .back_face = true, .back_object = true, .viewport = true, .viewport_count = 1,
 		 .fragment_shader = true);
-	rig_push(at, ppp_control, .pass_type = pass_type);
+	cmd_push(&at, ppp_control, .pass_type = pass_type);
 	for (unsigned side = 0; side < 2; side++) {
-		rig_push(at, ppp_face, .line_width_16ths = 16, .depth_func = G13_ZS_FUNC_ALWAYS);
-		rig_push(at, ppp_object, .depth_func = G13_ZS_FUNC_ALWAYS);
+		cmd_push(&at, ppp_face, .line_width_16ths = 16, .depth_func = G13_ZS_FUNC_ALWAYS);
+		cmd_push(&at, ppp_object, .depth_func = G13_ZS_FUNC_ALWAYS);
 	}
-	push_word(&at, 0);
-	rig_push(at, ppp_viewport, .scale_x = 1, .scale_y = 1, .scale_z = 1);
-	rig_push(at, ppp_fragment_shader, .pipeline = rig_shader(rig, FRAGMENT_SHADER, NULL));
+	cmd_push_word(&at, 0);
+	cmd_push(&at, ppp_viewport, .scale_x = 1, .scale_y = 1, .scale_z = 1);
+	cmd_push(&at, ppp_fragment_shader, .pipeline = rig_shader(rig, FRAGMENT_SHADER, NULL));
 
-	rig_push(rig->cursor, vdm_ppp_state, .address = rig_address(rig, records),
+	cmd_push(&rig->cursor, vdm_ppp_state, .address = rig_address(rig, records),
 		 .size_B = at - records);
-	rig_push(rig->cursor, vdm_state, .has_counts = true, .has_pipeline = true,
+	cmd_push(&rig->cursor, vdm_state, .has_counts = true, .has_pipeline = true,
 		 .has_outputs = true);
-	rig_push(rig->cursor, shader_counts);
-	rig_push(rig->cursor, usc_pointer, .offset = rig_shader(rig, VERTEX_SHADER, NULL));
-	rig_push(rig->cursor, vdm_outputs, 4, 4);
+	cmd_push(&rig->cursor, shader_counts);
+	cmd_push(&rig->cursor, usc_pointer, .offset = rig_shader(rig, VERTEX_SHADER, NULL));
+	cmd_push(&rig->cursor, vdm_outputs, 4, 4);
 }
 
 static struct scene begin(struct rig *rig)
@@ -77,6 +71,8 @@ static struct scene begin(struct rig *rig)
 		.sample_size_B = 8,
 		.bg = background,
 		.eot = end_of_tile,
+		.partial_bg = background,
+		.partial_eot = end_of_tile,
 	};
 	push_state(rig, G13_PASS_TYPE_TRANSLUCENT);
 	return scene;
@@ -84,15 +80,15 @@ static struct scene begin(struct rig *rig)
 
 static void push_draw(uint8_t **cursor, enum g13_primitive primitive, uint32_t count)
 {
-	rig_push(*cursor, vdm_index_list, .primitive = primitive, .has_count = true);
-	push_word(cursor, count);
+	cmd_push(cursor, vdm_index_list, .primitive = primitive, .has_count = true);
+	cmd_push_word(cursor, count);
 }
 
 static bool finish(struct rig *rig, const struct scene *scene)
 {
 	struct model_job job = rig->job;
 
-	rig_push(rig->cursor, vdm_terminate);
+	cmd_push(&rig->cursor, vdm_terminate);
 	rig->cursor = rig->stream;
 	job.render = &scene->command;
 	return model_run(rig->model, &job, &rig->fault);
@@ -183,8 +179,6 @@ RIG_TEST(partial_renders_resume_with_their_own_programs)
 
 	memcpy(rig->data, (float[]){ -1, -1, 200, -1, -1, 200 }, 24);
 	rig->job.partial_render_primitives = 2;
-	scene.command.partial_eot = scene.command.eot;
-	scene.command.partial_bg = scene.command.bg;
 	scene.command.partial_bg.usc = rig_shader(rig, RESUME, NULL);
 	for (unsigned i = 0; i < 3; i++)
 		push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 3);
@@ -192,6 +186,7 @@ RIG_TEST(partial_renders_resume_with_their_own_programs)
 	assert_box(&scene, 0, 0, SIDE, SIDE, 101, 0);
 
 	scene = begin(rig);
+	scene.command.partial_eot.usc = 0;
 	rig->job.strict = false;
 	for (unsigned i = 0; i < 3; i++)
 		push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 3);
@@ -206,8 +201,6 @@ RIG_TEST(full_bins_cause_partial_renders)
 
 	memcpy(rig->data, (float[]){ -1, -1, 200, -1, -1, 200 }, 24);
 	rig->job.tiler_memory_B = 1;
-	scene.command.partial_eot = scene.command.eot;
-	scene.command.partial_bg = scene.command.bg;
 	scene.command.partial_bg.usc = rig_shader(rig, RESUME, NULL);
 	memcpy(rig->data + 6, rig->data, 24);
 	push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 6);
@@ -240,10 +233,11 @@ RIG_TEST(a_call_draws_biased_indices_and_returns)
 	void *called =
 		memcpy(rig->memory + RIG_PAGES * MODEL_PAGE_B - sizeof(list), list, sizeof(list));
 
+	rig->job.strict = false; /* which wants room to read ahead */
 	memcpy(rig->data + 2000, (float[]){ 10, 10, 70, 10, 10, 20, 70, 20 }, 32);
 	for (unsigned i = 0; i < 2; i++) {
-		push_word(&rig->cursor, 0x90000001);
-		push_word(&rig->cursor, rig_address(rig, called));
+		cmd_push_word(&rig->cursor, 0x90000001);
+		cmd_push_word(&rig->cursor, rig_address(rig, called));
 	}
 	assert_true(finish(rig, &scene));
 	assert_box(&scene, 10, 10, 70, 20, 2, 0);
@@ -263,9 +257,9 @@ RIG_TEST(a_fault_in_a_vertex_shader_names_its_draw)
 
 	uint8_t *bad = rig->cursor;
 
-	rig_push(rig->cursor, vdm_index_list, .has_count = true, .has_start = true);
-	push_word(&rig->cursor, 1);
-	push_word(&rig->cursor, 1 << 24);
+	cmd_push(&rig->cursor, vdm_index_list, .has_count = true, .has_start = true);
+	cmd_push_word(&rig->cursor, 1);
+	cmd_push_word(&rig->cursor, 1 << 24);
 	assert_false(finish(rig, &scene));
 	rig_assert_fault(rig, MODEL_FAULT_UNMAPPED, "read of 0x108000000");
 	assert_int_equal(rig->fault.stream_address, rig_address(rig, bad));

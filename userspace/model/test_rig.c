@@ -35,7 +35,7 @@ int rig_set_up(void **state)
 	rig->memory = xcalloc(RIG_PAGES, MODEL_PAGE_B);
 	rig->job = (struct model_job){
 		.usc_exec_base = RIG_BASE,
-		.memory = { rig, translate, &rig->epoch },
+		.memory = { .context = rig, .translate = translate, .epoch = &rig->epoch },
 		.strict = true,
 		.report_work = keep_work,
 		.report_context = rig,
@@ -89,14 +89,14 @@ uint32_t rig_shader(struct rig *rig, const char *assembly, const void *texture)
 	void *placed = memcpy(rig_alloc(rig, size_B), code, size_B);
 
 	*uniforms = rig_address(rig, rig->data);
-	rig_push(cursor, usc_uniform, .size_halves = 4, .address = rig_address(rig, uniforms));
+	cmd_push(&cursor, usc_uniform, .size_halves = 4, .address = rig_address(rig, uniforms));
 	if (texture)
-		rig_push(cursor, usc_texture, .count = 1, .address = rig_address(rig, texture));
-	rig_push(cursor, usc_shared, .enable = true, .layout = G13_SHARED_LAYOUT_NO_TILE,
+		cmd_push(&cursor, usc_texture, .count = 1, .address = rig_address(rig, texture));
+	cmd_push(&cursor, usc_shared, .enable = true, .layout = G13_SHARED_LAYOUT_NO_TILE,
 		 .samples = 1, .size_B = 4096);
-	rig_push(cursor, usc_shader, .code = rig_address(rig, placed) - RIG_BASE);
-	rig_push(cursor, usc_registers, .register_halves = 32);
-	rig_push(cursor, usc_no_preshader);
+	cmd_push(&cursor, usc_shader, .code = rig_address(rig, placed) - RIG_BASE);
+	cmd_push(&cursor, usc_registers, .register_halves = 32);
+	cmd_push(&cursor, usc_no_preshader);
 	free(code);
 	free(text);
 	return rig_address(rig, words) - RIG_BASE;
@@ -104,9 +104,9 @@ uint32_t rig_shader(struct rig *rig, const char *assembly, const void *texture)
 
 void rig_launch(struct rig *rig, uint32_t shader, unsigned threads, unsigned workgroup)
 {
-	rig_push(rig->cursor, cdm_launch, .pipeline = shader);
-	rig_push(rig->cursor, cdm_size, threads, 1, 1);
-	rig_push(rig->cursor, cdm_size, workgroup, 1, 1);
+	cmd_push(&rig->cursor, cdm_launch, .pipeline = shader);
+	cmd_push(&rig->cursor, cdm_size, threads, 1, 1);
+	cmd_push(&rig->cursor, cdm_size, workgroup, 1, 1);
 }
 
 bool rig_run_compute(struct rig *rig)
@@ -115,7 +115,7 @@ bool rig_run_compute(struct rig *rig)
 							 rig_address(rig, rig->stream) };
 	struct model_job job = rig->job;
 
-	rig_push(rig->cursor, cdm_terminate);
+	cmd_push(&rig->cursor, cdm_terminate);
 	rig->cursor = rig->stream;
 	rig->work_count = 0;
 	job.compute = &command;

@@ -42,9 +42,6 @@ int rig_tear_down(void **state);
 
 #define rig_unit_test(name) cmocka_unit_test_setup_teardown(name, rig_set_up, rig_tear_down)
 
-#define rig_push(cursor, name, ...)                                                                \
-	(g13_pack(cursor, name, __VA_ARGS__), (cursor) += g13_##name##_layout.size_B)
-
 void *rig_alloc(struct rig *rig, size_t size_B);
 uint64_t rig_address(const struct rig *rig, const void *host);
 unsigned rig_page(const struct rig *rig, const void *host);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The vertex control stream. */
+#include "model/check.h"
 #include "model/render.h"
 #include "model/stream.h"
 
@@ -15,6 +16,7 @@ struct vdm {
 	bool has_counts, has_pipeline;
 	unsigned vertex_words, provoking_vertex;
 	struct ppp ppp;
+	bool has_rasterised;
 
 	/* Made for the first draw after the state that they follow from changes. */
 	const struct shader *vertex_shader;
@@ -159,6 +161,9 @@ static void take_draw(struct vdm *vdm)
 		return;
 
 	bind_state(vdm, draw);
+	if (worker->job->strict && draw->ppp && !vdm->has_rasterised)
+		check_partial_programs(worker);
+	vdm->has_rasterised |= draw->ppp != NULL;
 
 	/* Draws are shaded side by side, unless one may write what another reads. */
 	bool writes = draw->vertex_shader->program->writes_memory;
@@ -166,16 +171,20 @@ static void take_draw(struct vdm *vdm)
 	if (writes)
 		vertex_flush(worker, render);
 	assembly_run(worker, render, draw, &list);
-	if (writes)
+	if (writes) {
 		vertex_flush(worker, render);
+		stream_may_change(&vdm->stream);
+	}
 }
 
 static void take_barrier(struct vdm *vdm)
 {
 	struct g13_vdm_barrier barrier = stream_take(&vdm->stream, vdm_barrier);
 
-	if (barrier.invalidate_usc)
+	if (barrier.invalidate_usc) {
 		vdm->vertex_shader = NULL;
+		stream_barrier(&vdm->stream);
+	}
 	if (barrier.returns)
 		stream_return(&vdm->stream);
 }
@@ -190,7 +199,7 @@ void vdm_run(struct worker *worker, struct render *render)
 	for (;;) {
 		uint32_t word = stream_peek(&vdm.stream);
 
-		switch (mmu_unpack(worker, vdm_header, &word).block) {
+		switch (mmu_unpack_at(worker, vdm_header, &word, vdm.stream.at).block) {
 		case G13_VDM_BLOCK_PPP_STATE:
 			take_ppp_state(&vdm);
 			break;
@@ -212,6 +221,7 @@ void vdm_run(struct worker *worker, struct render *render)
 		case G13_VDM_BLOCK_TESSELLATE:
 			worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "the Tessellate block");
 		case G13_VDM_BLOCK_TERMINATE:
+			stream_terminate(&vdm.stream, &g13_vdm_terminate_layout);
 			vertex_flush(worker, render);
 			return;
 		}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/wave.h"
 
-#include "util/alloc.h"
+#include "model/check.h"
 
 /* The hardware leaves anything in registers, so the checker does not start them at zero. */
 #define STRICT_REGISTER_FILL 0xa5
@@ -40,50 +40,14 @@ VECTORISED void wave_start(struct wave *wave, const struct shader *shader,
 	wave_set_active(wave, present);
 }
 
-static void check_pending(struct wave *wave, const struct register_set *used, const char *use)
-{
-	for (unsigned slot = 0; slot < SCOREBOARD_SLOTS; slot++) {
-		for (unsigned w = 0; w < ARRAY_SIZE(used->words); w++) {
-			foreach_bit(bit, used->words[w] & wave->pending[slot].words[w]) {
-				unsigned half = 64 * w + bit;
-
-				worker_fault(wave->worker, MODEL_FAULT_STRICT,
-					     "r%u%c is %s before its wait on slot %u", half / 2,
-					     "lh"[half % 2], use, slot);
-			}
-		}
-	}
-}
-
-/* The model completes each access at once. The hardware does not, and has no interlock. */
-INLINE void check(struct wave *wave, const struct insn *insn)
-{
-	uint64_t clash = 0;
-
-	if (insn->register_end > wave->register_halves)
-		worker_fault(wave->worker, MODEL_FAULT_STRICT,
-			     "%u register halves are used, but %u are declared", insn->register_end,
-			     wave->register_halves);
-
-	for (unsigned w = 0; w < ARRAY_SIZE(insn->reads.words); w++)
-		clash |= (insn->reads.words[w] | insn->writes.words[w]) &
-			 (wave->pending[0].words[w] | wave->pending[1].words[w]);
-	if (unlikely(clash)) {
-		check_pending(wave, &insn->reads, "read");
-		check_pending(wave, &insn->writes, "overwritten");
-	}
-
-	if (insn->is_async)
-		for (unsigned w = 0; w < ARRAY_SIZE(insn->writes.words); w++)
-			wave->pending[insn->isa.slot].words[w] |= insn->writes.words[w];
-}
-
 VECTORISED bool wave_run(struct wave *wave, struct model_work *work)
 {
 	struct worker *worker = wave->worker;
 	uint64_t instructions = 0, lanes = 0;
-	bool strict = worker->job->strict;
+	bool checked = worker->check;
 
+	if (checked)
+		check_enter(wave);
 	wave->next = wave->resume;
 	wave->resume = NULL;
 	for (const struct insn *insn; (insn = wave->next);) {
@@ -91,9 +55,7 @@ VECTORISED bool wave_run(struct wave *wave, struct model_work *work)
 		wave->next = insn + 1;
 		instructions++;
 		lanes += __builtin_popcount(wave->active);
-		if (strict)
-			check(wave, insn);
-		insn->exec(wave, insn);
+		(checked ? check_step : insn->exec)(wave, insn);
 	}
 	worker->insn = NULL;
 

@@ -5,16 +5,25 @@
 #include <pthread.h>
 #include <setjmp.h>
 
+#include "genxml/layout.h"
 #include "model/arena.h"
 #include "model/model.h"
 
 #define TLB_ENTRIES 64
 #define LOCAL_MEMORY_B 65536
+#define WORKER_WAVES 32
+
+/* The addresses of the last link outside a call, the open call, and the last link inside it. */
+struct stream_path {
+	uint64_t outer_link, call, inner_link;
+};
 
 /* A block of a control stream. */
 struct site {
 	uint64_t address;
 	uint32_t word;
+	uint64_t serial; /* counts the job's blocks from 1 */
+	struct stream_path path;
 };
 
 struct worker {
@@ -33,12 +42,14 @@ struct worker {
 	/* Where a fault would be. */
 	struct site site;
 	const struct insn *insn;
+	const char *subject; /* a field of the command that is being followed, or NULL */
+	struct check *check;
 
 	struct model_mapping tlb[TLB_ENTRIES];
 	unsigned tlb_epoch;
 
 	/* Allocated on first use, and kept between jobs. */
-	struct wave *waves[32];
+	struct wave *waves[WORKER_WAVES];
 	struct image_cache *images;
 	struct block_cache *blocks;
 	struct tile *tile;
@@ -59,11 +70,19 @@ struct model {
 	atomic_bool stopped;
 	bool in_order; /* for model_job.repeatable */
 
+	/* The checker's. Blocks up to fenced_serial have a barrier after them. */
+	struct model_writes *writes;
+	uint64_t fenced_serial;
+	atomic_bool has_unfenced_writes;
+	size_t host_page_B;
+
 	/* Guards all that follows, except `next`. */
 	pthread_mutex_t lock;
 	pthread_cond_t wake, idle;
 	struct model_fault *fault;
 	void *features; /* a tsearch() tree of those reported */
+	uint64_t noted_places[32];
+	unsigned note_count;
 	bool exiting;
 	struct {
 		worker_task *task;
@@ -97,6 +116,18 @@ _Noreturn void worker_fault(struct worker *worker, enum model_fault_kind kind, c
 			    ...) PRINTF_LIKE(3, 4);
 _Noreturn void worker_fault_access(struct worker *worker, enum model_fault_kind kind,
 				   uint64_t address, bool write, const char *what);
+
+/* These add the nearest mapping. The second says why packed bytes did not unpack; its address may
+ * be 0. */
+_Noreturn void worker_fault_at(struct worker *worker, enum model_fault_kind kind, uint64_t address,
+			       const char *format, ...) PRINTF_LIKE(4, 5);
+_Noreturn void worker_fault_layout(struct worker *worker, const struct g13_layout *layout,
+				   const void *packed, uint64_t address);
+
+/* A finding of the checker that lets the job go on. Each place gets one. The address may be 0. */
+void worker_note(struct worker *worker, uint64_t address, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+void worker_announce_trace(struct worker *worker);
 
 void work_add(struct model_work *total, const struct model_work *part);
 void worker_report(struct worker *worker, const struct model_work *work);

@@ -12,7 +12,7 @@
 #define MAX_WORKGROUP 1024
 
 /* The longest vector that one register operand names: the gradients of a 3D texture read. */
-#define LONGEST_OPERAND_HALVES 12
+#define LONGEST_OPERAND_HALVES 14
 
 enum {
 	SUBMIT_COMPUTE = 1 << 0,

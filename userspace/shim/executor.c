@@ -76,6 +76,11 @@ static void record_feature(void *context UNUSED, const char *feature)
 		close(fd);
 }
 
+static void print_line(void *context UNUSED, const char *line)
+{
+	dprintf(STDERR_FILENO, "agxkit: %s\n", line);
+}
+
 int executor_run(struct executor *executor, const struct executor_command *command,
 		 struct model_fault *fault)
 {
@@ -90,10 +95,16 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 		.soft_faults = settings->soft_faults,
 		.strict = settings->strict,
 		.partial_render_primitives = settings->partial_renders,
+		.writes = command->writes,
+		.unordered = command->unordered,
+		.unordered_count = command->unordered_count,
+		.trace = settings->trace,
+		.name = command->name,
 		.cancel = command->cancel,
 		.timeout_ms = settings->timeout_ms ?: SIM_DEFAULT_TIMEOUT_MS,
 		.report_work = executor->stats_paths.count ? record_work : NULL,
 		.report_feature = getenv(SIM_ENV_FEATURES) ? record_feature : NULL,
+		.report_line = print_line,
 		.report_context = executor,
 		.repeatable = getenv(SIM_ENV_REPEATABLE),
 	};

@@ -12,6 +12,12 @@ struct executor_command {
 	uint64_t usc_exec_base;
 	struct model_memory memory;
 	const atomic_bool *cancel;
+
+	/* Optional, as in struct model_job. */
+	const char *name;
+	struct model_writes *writes;
+	const struct model_writes *const *unordered;
+	unsigned unordered_count;
 };
 
 struct executor;

@@ -3,6 +3,7 @@
 #include "shim/ioctl.h"
 
 #include "kernel/vagx_validate.h"
+#include "shim/hazard.h"
 
 static int copy_field(char *to, __kernel_size_t *length, const char *text)
 {
@@ -90,6 +91,7 @@ int file_ioctl(struct file *file, unsigned request, uint64_t user_args)
 
 	if (!err) {
 		err = table[number].handler(file, args);
+		hazard_note_ioctl(table[number].request, args);
 		if (direction & _IOC_READ)
 			err = user_write(user_args, args, size_B) ?: err;
 	}

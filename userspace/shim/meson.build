@@ -15,6 +15,7 @@ shim = shared_module('agxkit-shim',
     'file.c',
     'gem.c',
     'handles.c',
+    'hazard.c',
     'interpose_epoll.c',
     'interpose_fd.c',
     'interpose_path.c',
@@ -42,6 +43,7 @@ test_client_dep = declare_dependency(
   dependencies: [cmd_dep, isa_dep, threads_dep],
 )
 device_tests += {
+  'hazard': [files('hazard_test.c'), test_client_dep],
   'shim-buffer': [files('buffer_test.c'), test_client_dep],
   'shim-fence': [files('fence_test.c'), test_client_dep],
   'shim-process': [files('process_test.c'), test_client_dep],

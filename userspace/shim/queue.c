@@ -32,6 +32,7 @@ void queue_put(struct queue *queue)
 {
 	if (--queue->references)
 		return;
+	hazard_forget_queue(queue);
 	vm_put(queue->vm);
 	free(queue);
 }
@@ -162,6 +163,7 @@ int ioctl_submit(struct file *file, struct drm_asahi_submit *args)
 		job->out_fence = fence_create();
 		for (uint32_t i = 0; i < args->out_sync_count; i++)
 			syncobj_set_fence(outs[i].syncobj, outs[i].point, job->out_fence);
+		hazard_note_submit(job, args->in_sync_count);
 		scheduler_add(job);
 	} else {
 		vec_free(&in_fences);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernel/vagx_order.h"
+#include "shim/hazard.h"
 #include "shim/memory.h"
 #include "shim/sync.h"
 
@@ -22,6 +23,7 @@ struct job {
 	fence_list in_fences; /* those not yet seen to signal */
 	fence_id out_fence;
 	int error;
+	struct hazard_submit hazard;
 	unsigned count, unfinished;
 	STAILQ_ENTRY(job) link;
 	struct command commands[];
@@ -37,6 +39,7 @@ struct queue {
 	STAILQ_HEAD(, command) rings[VAGX_RINGS];
 	struct vagx_progress queued, completed;
 	unsigned jobs;
+	struct hazard_queue hazard;
 	LIST_ENTRY(queue) busy_link;
 };
 

@@ -31,6 +31,7 @@ static void release_jobs(struct queue *queue)
 		struct vagx_progress base = queue->queued;
 
 		STAILQ_REMOVE_HEAD(&queue->blocked, link);
+		hazard_note_release(job);
 		for (struct command *c = job->commands; c < job->commands + job->count; c++) {
 			c->after = vagx_order_append(&queue->queued, &base, &c->parsed);
 			STAILQ_INSERT_TAIL(&queue->rings[c->parsed.ring], c, link);
@@ -76,12 +77,20 @@ static void write_stamp(const struct command *command, enum vagx_stamp stamp, ui
 static int run_command(struct executor *executor, struct command *command)
 {
 	struct queue *queue = command->job->queue;
+	struct hazard_run run;
+
+	hazard_begin_run(&run, command);
+
 	const struct executor_command request = {
 		.ring = command->parsed.ring,
 		.payload = &command->parsed.payload,
 		.usc_exec_base = queue->usc_exec_base,
 		.memory = vm_memory(queue->vm),
 		.cancel = &scheduler.cancel,
+		.name = run.name,
+		.writes = run.writes,
+		.unordered = run.unordered,
+		.unordered_count = run.unordered_count,
 	};
 	struct model_fault fault;
 	uint64_t start_ns = process_time_ns();
@@ -96,6 +105,7 @@ static int run_command(struct executor *executor, struct command *command)
 
 	pthread_mutex_lock(&process.lock);
 	buffer_finish_frees();
+	hazard_end_run(&run, command);
 	scheduler.running = NULL;
 
 	if (!err) {
@@ -189,6 +199,7 @@ void scheduler_cancel_file(const struct file *file)
 {
 	struct queue *queue;
 
+	hazard_note_close();
 	if (scheduler.running && scheduler.running->job->queue->file == file)
 		scheduler.cancel = true;
 	LIST_FOREACH(queue, &scheduler.busy, busy_link) {

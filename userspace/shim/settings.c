@@ -10,6 +10,20 @@
 #define FORMAT                                                                                     \
 	"strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u partial-renders=%u " \
 	"chip=%u"
+#define ENV_TRACE "AGXKIT_SIM_TRACE"
+#define TRACE_FORMAT "%u:%u,%u,%u"
+
+static struct model_trace inherited_trace(void)
+{
+	const char *text = getenv(ENV_TRACE);
+	struct model_trace trace = { 0 };
+	unsigned stage = 0;
+
+	trace.enable = text && sscanf(text, TRACE_FORMAT, &stage, &trace.id[0], &trace.id[1],
+				      &trace.id[2]) == 4;
+	trace.stage = stage;
+	return trace;
+}
 
 void sim_settings_inherit(struct sim_settings *settings)
 {
@@ -31,6 +45,7 @@ void sim_settings_inherit(struct sim_settings *settings)
 		.timeout_ms = settings->timeout_ms ?: timeout_ms,
 		.threads = settings->threads ?: threads,
 		.partial_renders = settings->partial_renders ?: partial_renders,
+		.trace = settings->trace.enable ? settings->trace : inherited_trace(),
 	};
 }
 
@@ -42,4 +57,9 @@ void sim_settings_export(const struct sim_settings *settings)
 		 settings->reorder, settings->seed, settings->timeout_ms, settings->threads,
 		 settings->partial_renders, settings->chip);
 	setenv(ENV_SETTINGS, text, true);
+	if (!settings->trace.enable)
+		return;
+	snprintf(text, sizeof(text), TRACE_FORMAT, settings->trace.stage, settings->trace.id[0],
+		 settings->trace.id[1], settings->trace.id[2]);
+	setenv(ENV_TRACE, text, true);
 }

@@ -2,7 +2,7 @@
 /* How `agxkit sim` configures the shim: through the environment, so that children inherit it. */
 #pragma once
 
-#include "util/macros.h"
+#include "model/model.h"
 
 #define SIM_NODE "/dev/dri/renderD128"
 #define SIM_ENV_SESSION "AGXKIT_SIM_SESSION"       /* the folder that session_create() made */
@@ -22,6 +22,7 @@ struct sim_settings {
 	uint32_t threads;
 	uint32_t partial_renders; /* primitives between them */
 	uint32_t chip;            /* an index in vagx_chips, plus one */
+	struct model_trace trace;
 };
 
 static inline uint32_t sim_settings_chip(const struct sim_settings *settings)

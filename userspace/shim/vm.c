@@ -2,6 +2,7 @@
 /* GPU address spaces. */
 #include <search.h>
 
+#include "shim/hazard.h"
 #include "shim/ioctl.h"
 #include "shim/memory.h"
 
@@ -11,6 +12,7 @@ struct mapping {
 	struct buffer *buffer;
 	uint64_t offset_B;
 	uint32_t flags;
+	struct hazard_use use;
 	LIST_ENTRY(mapping) buffer_link;
 };
 
@@ -51,6 +53,10 @@ static void mapping_cut(struct mapping *mapping, struct vagx_range hole)
 {
 	struct mapping below = *mapping, above = *mapping;
 
+	hazard_note_unbind(mapping->vm,
+			   (struct vagx_range){ MAX(hole.start, mapping->range.start),
+						MIN(hole.end, mapping->range.end) },
+			   &mapping->use);
 	tdelete(mapping, &mapping->vm->mappings, compare_ranges);
 	LIST_REMOVE(mapping, buffer_link);
 	mapping->vm->epoch++;
@@ -109,9 +115,10 @@ static bool vm_translate(void *context, uint64_t address, struct model_mapping *
 	pthread_mutex_lock(&process.lock);
 
 	struct vagx_range range = { page, page + VAGX_PAGE_SIZE };
-	const struct mapping *mapping = mapping_find(vm, range);
+	struct mapping *mapping = mapping_find(vm, range);
 
 	if (mapping) {
+		hazard_note_use(&mapping->use, address);
 		if (!(mapping->flags & DRM_ASAHI_BIND_SINGLE_PAGE))
 			range = mapping->range;
 		*out = (struct model_mapping){
@@ -130,7 +137,9 @@ struct model_memory vm_memory(struct vm *vm)
 {
 	return (struct model_memory){ .context = vm,
 				      .translate = vm_translate,
-				      .epoch = &vm->epoch };
+				      .epoch = &vm->epoch,
+				      .was_unbound = hazard_was_unbound,
+				      .lazily_filled = true };
 }
 
 int ioctl_vm_create(struct file *file, struct drm_asahi_vm_create *args)

@@ -13,6 +13,7 @@ struct merged {
 	struct lowering l;
 	ir_value item, lane_in_item, is_live;
 	struct records all_vertices, own_vertex;
+	bool stored[IR_SLOT_COUNT * SLOT_WORDS];
 };
 
 static void kernel_begin(struct lowering *l, const struct variant *variant,
@@ -41,11 +42,13 @@ static unsigned merged_begin(struct merged *m, ir_value item_count, uint64_t slo
 	m->lane_in_item = ir_isub(b, lane, ir_imul_imm(b, in_group, lanes));
 	m->is_live =
 		ir_iand(b, ir_alu_imm(b, IR_ULT, in_group, items), ir_ult(b, m->item, item_count));
+	memset(m->stored, false, sizeof(m->stored));
 	m->all_vertices = (struct records){ slots, ir_imul_imm(b, in_group, vertices * vertex_B),
-					    vertices, false };
+					    vertices, false, m->stored };
 	m->own_vertex = (struct records){
 		.slots = slots,
 		.base = ir_iadd(b, m->all_vertices.base, ir_imul_imm(b, m->lane_in_item, vertex_B)),
+		.stored = m->stored,
 	};
 	b->shader->info.local_size_B = items * vertices * vertex_B;
 	return items;
@@ -143,7 +146,9 @@ static void locate_patch(struct lowering *l, const struct variant *variant,
 		array_element(b, load_draw_value(b, patches), patch, variant->params.patch_B);
 	ir_value instance;
 
-	l->patch = (struct records){ set->patch_slots, base, 0, is_constant };
+	l->patch = (struct records){ .slots = set->patch_slots,
+				     .base = base,
+				     .is_constant = is_constant };
 	*vertices = (struct records){
 		.slots = set->control_slots,
 		.base = ir_address(b, base, ir_uint(b, record_size_B(set->patch_slots))),

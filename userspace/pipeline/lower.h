@@ -36,6 +36,7 @@ struct records {
 	ir_value base; /* a 64-bit address, or a 32-bit offset in local memory */
 	unsigned vertices;
 	bool is_constant;
+	bool *stored; /* optional: for each word, whether any store has been lowered for it */
 };
 
 struct lowering {

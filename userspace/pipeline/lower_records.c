@@ -33,6 +33,10 @@ static ir_value load_word(struct ir_builder *b, const struct records *records,
 	if (!(records->slots & BIT(instr->base / SLOT_WORDS)))
 		return ir_uint(b, 0);
 
+	/* Generated stages copy whole slots, whatever part of them the earlier stage has. */
+	if (records->stored && !instr->src[0] && !records->stored[instr->base])
+		return ir_uint(b, 0);
+
 	ir_value address = word_address(b, records, instr);
 
 	if (address->bits == 32)
@@ -46,6 +50,12 @@ static ir_value store_word(struct ir_builder *b, const struct records *records,
 {
 	if (!(records->slots & BIT(instr->base / SLOT_WORDS)))
 		return IR_REMOVE;
+
+	unsigned end =
+		MIN(instr->base + (instr->src[0] ? instr->range : 1), IR_SLOT_COUNT * SLOT_WORDS);
+
+	for (unsigned word = instr->base; records->stored && word < end; word++)
+		records->stored[word] = true;
 
 	ir_value address = word_address(b, records, instr);
 

@@ -51,9 +51,15 @@ static bool run_create(struct runner *runner, const struct call *call, struct er
 		find_binding(runner, call->variant, call->count > 1 ? call->values[0].u : 0, error);
 	uint64_t size = call->values[call->count - 1].u;
 
-	return buffer &&
-	       runner_new_buffer(runner, buffer, NULL,
-				 call->variant == BUFFER_ATOMIC ? size * WORD_B : size, error);
+	if (!buffer ||
+	    !runner_new_buffer(runner, buffer, NULL,
+			       call->variant == BUFFER_ATOMIC ? size * WORD_B : size, error))
+		return false;
+
+	/* Scripts rely on these zeros, and the checker must see that they are meant. */
+	if (call->variant != BUFFER_XFB)
+		memset((*buffer)->map, 0, (*buffer)->size_B);
+	return true;
 }
 
 bool scalar_read(const char *word, enum ir_scalar *scalar, struct error *error)

@@ -121,7 +121,10 @@ void check_translation(struct worker *worker, uint64_t address, bool write,
 	const struct model_job *job = worker->job;
 	uint64_t page = address - address % MODEL_PAGE_B;
 
-	if (!is_device_access(worker->insn)) {
+	/* A helper's stack blocks are translated only to see that they exist. */
+	bool is_helper = worker->check->wave && worker->check->wave->helper;
+
+	if (!is_device_access(worker->insn) && !is_helper) {
 		if (write)
 			writes_add(worker, address, 1);
 		else if (!worker->check->in_plain_read)

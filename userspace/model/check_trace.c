@@ -28,7 +28,7 @@ static bool is_traced(const struct wave *wave, unsigned lane)
 
 int trace_find_lane(const struct wave *wave)
 {
-	foreach_bit(lane, wave->present) {
+	foreach_bit(lane, wave->helper ? 0 : wave->present) {
 		if (is_traced(wave, lane))
 			return lane;
 	}

@@ -13,8 +13,8 @@ static void print_thread(FILE *out, const struct worker *worker)
 	const struct wave *wave = check->wave;
 	unsigned lane = check->lane;
 
-	if (wave->preshaded) {
-		fputs("; the preshader", out);
+	if (wave->preshaded || wave->helper) {
+		fputs(wave->helper ? "; the helper program" : "; the preshader", out);
 		return;
 	}
 	if (check->lane == NO_LANE) {

@@ -58,3 +58,13 @@ def test_green(tmp_path, vertex, declaration, statement):
 ])
 def test_what_glslang_cannot_do_is_named(tmp_path, fragment, test, need):
     assert need in run_scripts(write(tmp_path, "", fragment, test), status=77).stderr
+
+
+def test_each_element_of_a_block_is_captured_to_the_next_buffer(tmp_path):
+    vertex = ("layout(xfb_buffer = 1, xfb_offset = 0) out B { float a; } b[2];"
+              "float done = (b[0].a = 3) + (b[1].a = 5);")
+    run_scripts(write(tmp_path, vertex, "void main() {}", """xfb buffer object 1 4
+xfb buffer object 2 4
+xfb draw arrays GL_POINTS 0 1
+probe xfb buffer float 1 0 3
+probe xfb buffer float 2 0 5"""))

@@ -40,6 +40,7 @@ static struct variant_key make_key(const struct pipe_state *state, const struct 
 			      topology_info(draw->topology)->has_edge_flags,
 		.cull_ccw = outlines && (state->front_is_cw ? state->cull_back : state->cull_front),
 		.cull_cw = outlines && (state->front_is_cw ? state->cull_front : state->cull_back),
+		.front_is_cw = outlines && state->front_is_cw,
 		.program_point_size = state->program_point_size,
 		.layered = state->target->colour.layers > 1,
 		.clip_distances = state->clip_distances,

@@ -69,3 +69,20 @@ struct ir_shader *generate_culling(const struct ir_shader *fragment, unsigned di
 	ir_gather(shader);
 	return shader;
 }
+
+static ir_value read_facing(struct ir_builder *b, struct ir_instr *instr, void *data UNUSED)
+{
+	if (instr->op != IR_LOAD_SYSVAL || instr->base != IR_SYSVAL_FRONT_FACING)
+		return NULL;
+	return ir_emit(b, IR_LOAD_INPUT, .bits = 32, .mode = IR_INTERP_FLAT,
+		       .base = FACING_SLOT * SLOT_WORDS);
+}
+
+struct ir_shader *generate_outline_fragment(const struct ir_shader *fragment)
+{
+	struct ir_shader *shader = ir_shader_clone(fragment);
+
+	ir_lower(shader, read_facing, NULL);
+	ir_gather(shader);
+	return shader;
+}

@@ -30,6 +30,9 @@ enum {
  */
 #define SURVIVES_SLOT (IR_SLOT_SAMPLE_MASK + 1)
 
+/* Another. In an outline, word 0 says whether the polygon faces the front. */
+#define FACING_SLOT (SURVIVES_SLOT + 2)
+
 /* Vertices, or a patch's own variables, in memory. */
 struct records {
 	uint64_t slots;
@@ -107,11 +110,16 @@ struct ir_shader *generate_copy(uint64_t slots);
 /* A fragment shader, which may be NULL, with the test of the cull distances ahead of it. */
 struct ir_shader *generate_culling(const struct ir_shader *fragment, unsigned distances);
 
+/* A fragment shader that takes gl_FrontFacing from FACING_SLOT. */
+struct ir_shader *generate_outline_fragment(const struct ir_shader *fragment);
+
 struct passthrough {
 	enum pipe_topology topology;
 	uint64_t slots;
 	bool outlines, edge_flags;
-	bool cull_ccw, cull_cw; /* only outlines need culling here */
+	/* Only outlines need these here. */
+	bool cull_ccw, cull_cw, front_is_cw;
+	unsigned cull_distances;
 };
 
 struct ir_shader *generate_passthrough(const struct passthrough *options);

@@ -12,6 +12,7 @@ struct generator {
 	uint64_t slots;
 	unsigned corners[4], corner_count; /* the inputs that are not adjacency, in order */
 	ir_value first_provokes;
+	ir_value faces_front; /* in an outline */
 };
 
 static ir_value corner(struct generator *g, unsigned i)
@@ -49,6 +50,8 @@ static void emit(struct generator *g, ir_value vertex)
 			g->options->topology == PIPE_POLYGON ?
 				ir_uint(b, 0) :
 				ir_sysval(b, IR_SYSVAL_PRIMITIVE_ID));
+	if (g->faces_front)
+		generated_store(b, NULL, FACING_SLOT * SLOT_WORDS, g->faces_front);
 	ir_emit(b, IR_EMIT_VERTEX);
 }
 
@@ -94,7 +97,10 @@ static ir_value edge_shows(struct generator *g, unsigned i)
 	return shows;
 }
 
-/* The determinant of the corners' x, y and w has the sign of the area, even behind the eye. */
+/*
+ * The determinant of three corners' x, y and w has the sign of their area, even behind the eye.
+ * A quad adds up both its halves, since one may have no area.
+ */
 static ir_value is_ccw(struct generator *g)
 {
 	enum {
@@ -105,8 +111,10 @@ static ir_value is_ccw(struct generator *g)
 	struct ir_builder *b = &g->b;
 	ir_value sum = ir_float(b, 0);
 
-	for (unsigned i = 0; i < 3; i++) {
-		ir_value p = corner(g, i), q = corner(g, (i + 1) % 3), r = corner(g, (i + 2) % 3);
+	for (unsigned i = 0; i < 3 * (g->corner_count - 2); i++) {
+		const unsigned triangle[] = { 0, i / 3 + 1, i / 3 + 2 };
+		ir_value p = corner(g, triangle[i % 3]), q = corner(g, triangle[(i + 1) % 3]),
+			 r = corner(g, triangle[(i + 2) % 3]);
 		ir_value minor =
 			ir_fsub(b, ir_fmul(b, generated_load(b, q, X), generated_load(b, r, Y)),
 				ir_fmul(b, generated_load(b, q, Y), generated_load(b, r, X)));
@@ -116,12 +124,31 @@ static ir_value is_ccw(struct generator *g)
 	return ir_flt(b, ir_float(b, 0), sum);
 }
 
+static ir_value is_outside(struct generator *g, unsigned distance)
+{
+	struct ir_builder *b = &g->b;
+	unsigned word = IR_SLOT_CULL_DISTANCE * SLOT_WORDS + distance;
+	ir_value outside = ir_bool(b, true);
+
+	for (unsigned i = 0; i < g->corner_count; i++)
+		outside = ir_iand(b, outside,
+				  ir_flt(b, generated_load(b, corner(g, i), word), ir_float(b, 0)));
+	return outside;
+}
+
 static void emit_outline(struct generator *g)
 {
 	const struct passthrough *options = g->options;
 	struct ir_builder *b = &g->b;
-	struct ir_instr *survives = ir_if(b, ir_select(b, is_ccw(g), ir_bool(b, !options->cull_ccw),
-						       ir_bool(b, !options->cull_cw)));
+	ir_value ccw = is_ccw(g);
+	ir_value culled =
+		ir_select(b, ccw, ir_bool(b, options->cull_ccw), ir_bool(b, options->cull_cw));
+
+	for (unsigned i = 0; i < options->cull_distances; i++)
+		culled = ir_ior(b, culled, is_outside(g, i));
+	g->faces_front = ir_u2u(b, options->front_is_cw ? ir_inot(b, ccw) : ccw, 32);
+
+	struct ir_instr *survives = ir_if(b, ir_inot(b, culled));
 
 	if (options->edge_flags || options->topology == PIPE_POLYGON) {
 		for (unsigned i = 0; i < g->corner_count; i++) {

@@ -76,7 +76,7 @@ struct variant_key {
 	uint8_t topology, patch_vertices, index_size_B;
 	bool restart, instanced, first_provokes;
 	bool captures, discard, wireframe, edge_flags;
-	bool cull_ccw, cull_cw; /* in wireframe */
+	bool cull_ccw, cull_cw, front_is_cw; /* in wireframe */
 	bool program_point_size, layered;
 	uint8_t clip_distances;
 	bool blend;

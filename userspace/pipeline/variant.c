@@ -59,17 +59,25 @@ static void add_edge_flag_output(struct stage_set *set)
 	set_generated(set, vertex);
 }
 
+static bool passthrough_outlines(const struct variant_key *key, const struct stage_set *set,
+				 enum pipe_topology topology)
+{
+	return key->wireframe && !set->stages[IR_STAGE_GEOMETRY] &&
+	       topology_info(topology)->drawn_as == IR_PRIMITIVE_TRIANGLES;
+}
+
 static void add_passthrough(const struct variant_key *key, struct stage_set *set,
 			    const struct ir_info *last, enum pipe_topology topology, uint64_t slots)
 {
 	struct passthrough options = {
 		.topology = topology,
 		.slots = slots & last->used.outputs,
-		.outlines = key->wireframe &&
-			    topology_info(topology)->drawn_as == IR_PRIMITIVE_TRIANGLES,
+		.outlines = passthrough_outlines(key, set, topology),
 		.edge_flags = key->edge_flags,
 		.cull_ccw = key->cull_ccw,
 		.cull_cw = key->cull_cw,
+		.front_is_cw = key->front_is_cw,
+		.cull_distances = last->cull_distances,
 	};
 
 	set_generated(set, generate_passthrough(&options));
@@ -115,10 +123,12 @@ static bool plan_geometry(struct variant *variant, struct stage_set *set,
 	return true;
 }
 
-static void plan_rasteriser(const struct variant_key *key, struct stage_set *set)
+static void plan_rasteriser(const struct variant_key *key, struct stage_set *set, bool outlines)
 {
 	if (key->discard)
 		set->stages[IR_STAGE_FRAGMENT] = NULL;
+	else if (outlines && set->stages[IR_STAGE_FRAGMENT])
+		set_generated(set, generate_outline_fragment(set->stages[IR_STAGE_FRAGMENT]));
 	else if (set->cull_distances)
 		set_generated(
 			set, generate_culling(set->stages[IR_STAGE_FRAGMENT], set->cull_distances));
@@ -156,10 +166,14 @@ static bool build_graphics(struct variant *variant, struct stage_set *set,
 	bool tessellates = set->stages[IR_STAGE_TESS_EVAL];
 
 	variant->params.rule = topology_info(key->topology)->rule;
-	set->cull_distances = program_last_info(program)->cull_distances;
-	plan_rasteriser(key, set);
 
 	enum pipe_topology topology = tessellates ? plan_tessellation(variant, set) : key->topology;
+	bool outlines = passthrough_outlines(key, set, topology);
+
+	/* An outline's lines know nothing of their polygon, so the passthrough does its culling. */
+	set->cull_distances = outlines ? 0 : program_last_info(program)->cull_distances;
+	plan_rasteriser(key, set, outlines);
+
 	bool has_geometry = set->stages[IR_STAGE_GEOMETRY] || needs_passthrough(key, set, topology);
 
 	variant->plan = stage_plan_find(tessellates, has_geometry);

@@ -301,6 +301,7 @@ static void matrix(struct spv_reader *r, const struct spv_instr *in, struct spv_
 	if (m.type->op != SpvOpTypeMatrix || m.type->length != m.type->element->length ||
 	    result.type->scalars != (inverse ? m.type->scalars : 1))
 		spv_invalid(r, "a matrix is not square");
+	r->b->flags &= ~IR_RELAXED; /* the determinant may not fit 16 bits */
 	if (inverse)
 		spv_inverse(r->b, m.comps, m.type->length, result.comps);
 	else

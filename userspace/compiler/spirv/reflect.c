@@ -10,6 +10,7 @@ struct walk {
 	int location; /* of the next field, where uniforms have them */
 	int xfb_buffer;
 	bool captured;
+	int blocks; /* so far: each element of an array of them is captured to the next buffer */
 	unsigned stream, xfb_offset_B, xfb_stride_B;
 };
 
@@ -21,7 +22,9 @@ static void add_field(struct walk *w, struct spv_pointer p, const char *name)
 		.patch = p.patch,
 		.interp = p.interp,
 		.stream = w->stream,
-		.xfb_buffer = w->captured ? w->xfb_buffer : -1,
+		.xfb_buffer = w->captured && w->xfb_buffer >= 0 ?
+				      MIN(w->xfb_buffer, INT32_MAX - w->blocks) + w->blocks :
+				      -1,
 		.xfb_offset_B = w->xfb_offset_B,
 		.xfb_stride_B = w->xfb_stride_B,
 		.columns = 1,
@@ -84,6 +87,7 @@ static void walk(struct walk *w, struct spv_pointer p, const char *name)
 			     bare ? notes->name : spv_format(w->r, "%s.%s", name, notes->name));
 			w->captured = captured;
 		}
+		w->blocks += spv_has(type->notes, SpvDecorationBlock);
 	} else {
 		spv_unsupported(w->r, "textures inside structs");
 	}

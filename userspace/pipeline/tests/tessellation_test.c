@@ -62,6 +62,7 @@ ROUTE_TEST(indices_bases_and_instances_pick_the_patches)
 	draw.instances = 3;
 	draw.base_instance = 2;
 	fixture_uniform(f, "per_instance", 4);
+	fixture_uniform(f, "skipped", 2 * 4);
 	fixture_draw(f, routed(f, route, draw));
 	grid_check(f, 4, 12);
 	fixture_destroy(f);

@@ -1,4 +1,4 @@
-#version 450
+#version 460
 
 layout(location = 0) uniform float per_instance;
 layout(location = 1) uniform float skipped;
@@ -6,5 +6,5 @@ layout(location = 0) out float number;
 
 void main()
 {
-	number = gl_VertexID + gl_InstanceID * per_instance - skipped;
+	number = gl_VertexID + (gl_BaseInstance + gl_InstanceID) * per_instance - skipped;
 }

@@ -125,9 +125,10 @@ static inline bool quads_back_facing(const struct quads *quads, unsigned lane)
 	return surface && surface->primitive->back_facing;
 }
 
+/* Rounded once: piglit compares interpolated values to within a few ulps. */
 INLINE float plane_at(struct plane_equation plane, float x, float y)
 {
-	return fmaf(plane.a, x, fmaf(plane.b, y, plane.c));
+	return (double)plane.a * x + (double)plane.b * y + plane.c;
 }
 
 /* Ends the last primitive's SIMD group, and its draw, unless this one can share them. */

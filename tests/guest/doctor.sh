@@ -24,10 +24,9 @@ stops_at empty-submit refused 'serve. is not running'
 # Some probes do on purpose what --strict reports.
 echo 900000 >$parameters/timeout_ms
 serve_plainly --timeout 0
-doctor
+doctor --no-capture
 grep '^device: .*vagx' "$TMPDIR/report"
 grep '^probe .* pass$' "$TMPDIR/report" >/dev/null
-cp "$TMPDIR/doctor.tar.gz" /run/share
 
 echo 1 >"$vagx_debugfs/inject_timeout"
 stops_at empty-submit timeout 'No shader was involved'

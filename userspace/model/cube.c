@@ -47,8 +47,8 @@ unsigned cube_cross_edge(unsigned index, int position[2], int size)
 	float direction[3], st[2];
 
 	direction[face->major] = face->major_sign * size;
-	direction[face->s] = face->s_sign * (2 * position[0] + 1 - size);
-	direction[face->t] = face->t_sign * (2 * position[1] + 1 - size);
+	direction[face->s] = face->s_sign * (2.0f * position[0] + 1 - size);
+	direction[face->t] = face->t_sign * (2.0f * position[1] + 1 - size);
 	index = cube_project(direction, st);
 	for (unsigned axis = 0; axis < 2; axis++)
 		position[axis] = float_clamp(st[axis] * size, 0, size - 1);

@@ -37,7 +37,7 @@ def read_work(path):
     return json.loads(path.read_text())["work"]
 
 
-@pytest.mark.parametrize("line, status", [("exit 0", 0), ("exit 42", 42), ("kill -SEGV $$", 139)])
+@pytest.mark.parametrize("line, status", [("exit 0", 0), ("exit 42", 42), ("kill -ABRT $$", 134)])
 def test_exits_as_the_command_does(line, status):
     sim("sh", "-c", line, status=status)
 

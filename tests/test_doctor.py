@@ -107,6 +107,16 @@ def test_dangerous_probes_wait_to_be_asked_for(tmp_path):
     assert steps["stack"]["outcome"] == "pass"
 
 
+def test_passes_on_a_chip_with_several_clusters(tmp_path):
+    doctor(tmp_path, "--chip", "G13D", "--strict", "--no-capture", "compute-links", "index-lists",
+           "compiled-compute", "vertices", "fragments", "stack")
+
+
+def test_the_partial_render_probe_can_see_one(tmp_path):
+    doctor(tmp_path, "--partial-renders", "5000", "partial-render")
+    assert b"@marks+0: 1 0" in members(tmp_path)["partial-render.log"]
+
+
 def test_hardware_is_timed(tmp_path):
     timing = doctor(tmp_path, "timing", "--step-timeout", "500", env=HARDWARE)["timing"]
     rows = [line.split() for line in timing["findings"][1:]]

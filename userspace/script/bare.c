@@ -2,6 +2,7 @@
 /* The commands that run and read blocks. */
 #include "pipeline/bare.h"
 
+#include "cmd/usc.h"
 #include "isa/isa.h"
 #include "script/block.h"
 #include "script/runner.h"
@@ -45,6 +46,9 @@ bool blocks_set_up(struct runner *runner, struct error *error)
 	for (size_t i = 0; i < script->blocks.count; i++) {
 		if (!block_build(&scope, &blocks[i], buffers[i]->map, &used_B, error))
 			return false;
+		if (blocks[i].kind == BLOCK_CODE)
+			cmd_code_install(buffers[i]->vm->device, buffers[i]->map, buffers[i]->map,
+					 used_B);
 	}
 	return true;
 }

@@ -50,7 +50,7 @@ subdir('igt-tests')
 subdir('tests/guest')
 
 agxkit = executable('agxkit', cli_sources, dependencies: cli_deps, install: true)
-alias_target('demo', agxkit, shim)
+alias_target('demo', agxkit, shim, tracer)
 subdir('packaging')
 shared_module('broken-driver', 'tests/broken_driver.c', dependencies: dependency('dl'))
 executable('scaling-client', 'tools/bench/scaling_client.c', dependencies: cmd_dep)

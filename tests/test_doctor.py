@@ -56,7 +56,15 @@ def test_passes_on_the_model(tmp_path):
     files = members(home)
     report = json.loads(files["report.json"])
     assert (report["format"], report["versions"]["kernel"]) == (1, os.uname().release)
+    assert {f"{name}.capture" for name in steps} <= set(files)
+
+    capture = tmp_path / "capture"
+    capture.write_bytes(files["index-lists.capture"])
+    decoded = agxkit("decode", capture).stdout
+    assert "index_list" in decoded
+    agxkit("replay", "--verify", "--device", "model", capture)
     for private in "a-private-name", str(BUILD), f'"{socket.gethostname()}"':
+        assert private not in decoded
         assert not [name for name, data in files.items() if private.encode() in data]
 
 
@@ -75,6 +83,8 @@ def test_stops_at_the_rung_that_a_fault_breaks(tmp_path, way, rung, outcome, fin
     assert (last["name"], last["outcome"]) == (rung, outcome)
     assert finding in "\n".join(last["findings"]) and explanation in last["explanation"]
     assert {step["outcome"] for step in below} == {"pass"}
+    if outcome == "fault":
+        assert b"vdm_ctrl_stream_base" in members(tmp_path)[f"{rung}.log"]
 
 
 @pytest.mark.parametrize("node, cause", [("/dev/null", "not a DRM device"),

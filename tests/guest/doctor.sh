@@ -28,6 +28,11 @@ doctor --no-capture
 grep '^device: .*vagx' "$TMPDIR/report"
 grep '^probe .* pass$' "$TMPDIR/report" >/dev/null
 
+# Under emulation a process is slow to start, so only one step is traced.
+doctor index-lists
+tar -xzf "$TMPDIR/doctor.tar.gz" -C "$TMPDIR"
+"$AGXKIT_BUILD/agxkit" replay --verify "$TMPDIR/agxkit-doctor/index-lists.capture"
+
 echo 1 >"$vagx_debugfs/inject_timeout"
 stops_at empty-submit timeout 'No shader was involved'
 

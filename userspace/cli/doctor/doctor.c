@@ -226,7 +226,7 @@ static enum cli_status doctor_main(int argc, char **argv)
 {
 	struct doctor doctor = {
 		.archive = "agxkit-doctor.tar.gz",
-		.child = { .timeout_s = DEFAULT_TIMEOUT_S, .capture = false },
+		.child = { .timeout_s = DEFAULT_TIMEOUT_S, .capture = true },
 		.all = doctor_steps_list(),
 	};
 	enum cli_status status = CLI_PASS;

@@ -176,7 +176,7 @@ void doctor_report_outcome(struct doctor_report *report, const struct doctor_ste
 	if (!meaning)
 		return;
 
-	if (outcome == DOCTOR_CRASH || outcome == DOCTOR_FAULT) {
+	if (outcome == DOCTOR_CRASH) {
 		char *log = read_member(report, step->name, "log");
 
 		json_object_put(report_lines(report, log, MAX_LOG_LINES));

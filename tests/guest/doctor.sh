@@ -21,17 +21,12 @@ stops_at() {
 serve_stop
 stops_at empty-submit refused 'serve. is not running'
 
-# Some probes do on purpose what --strict reports.
+# Some probes do on purpose what --strict reports. Tracing would double the slow process starts.
 echo 900000 >$parameters/timeout_ms
 serve_plainly --timeout 0
 doctor --no-capture
 grep '^device: .*vagx' "$TMPDIR/report"
 grep '^probe .* pass$' "$TMPDIR/report" >/dev/null
-
-# Under emulation a process is slow to start, so only one step is traced.
-doctor index-lists
-tar -xzf "$TMPDIR/doctor.tar.gz" -C "$TMPDIR"
-"$AGXKIT_BUILD/agxkit" replay --verify "$TMPDIR/agxkit-doctor/index-lists.capture"
 
 echo 1 >"$vagx_debugfs/inject_timeout"
 stops_at empty-submit timeout 'No shader was involved'

@@ -13,10 +13,15 @@ uint64_t g13_field_value(const struct g13_field *field, const void *packed)
 	uint64_t raw = 0;
 	unsigned width = 0;
 
-	for (unsigned p = 0; p < ARRAY_SIZE(field->pieces); p++) {
-		for (unsigned i = 0; i < field->pieces[p].width; i++)
-			raw |= (uint64_t)bit_is_set(packed, field->pieces[p].first_bit + i)
-			       << width++;
+	for (unsigned p = 0; p < ARRAY_SIZE(field->pieces) && field->pieces[p].width; p++) {
+		unsigned first = field->pieces[p].first_bit,
+			 last = first + field->pieces[p].width - 1;
+		uint64_t bits = 0;
+
+		for (unsigned byte = last / 8 + 1; byte-- > first / 8;)
+			bits = bits << 8 | ((const uint8_t *)packed)[byte];
+		raw |= (bits >> first % 8 & BIT_MASK(field->pieces[p].width)) << width;
+		width += field->pieces[p].width;
 	}
 
 	if (field->groups)

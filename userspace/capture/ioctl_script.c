@@ -237,9 +237,12 @@ static bool run_statement(struct run *run, struct statement *statement, struct e
 bool ioctl_script_run(struct ioctl_script *script, struct error *error)
 {
 	struct run run = { .script = script, .handles.manual = true };
-	bool ok = true;
 
 	parser_init(&run.parser, script->text, error);
+
+	bool ok = !parser_is_done(&run.parser) ||
+		  error_set(error, ERROR_INPUT, "%s: there is no ioctl in it", script->path);
+
 	while (ok && (!script->failures || script->keep_going) && !parser_is_done(&run.parser)) {
 		struct statement statement;
 		struct timespec now;

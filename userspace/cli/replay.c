@@ -8,6 +8,7 @@
 #include "cli/capture.h"
 #include "cli/cli.h"
 #include "cli/device.h"
+#include "kernel/vagx_validate.h"
 
 #define MAX_REMARKS 20
 
@@ -134,9 +135,10 @@ static bool save_attachment(void *context, const struct submit *submit,
 	return ok;
 }
 
-/* Shaders that were built for soft faults need them. Only a file can be read twice, to see. */
-static bool needs_soft_faults(const char *path)
+/* Shaders are built for a chip, and may rely on soft faults. Only a file can be read twice. */
+static void take_recorded_settings(const char *path, struct sim_settings *settings)
 {
+	const struct drm_asahi_params_global *params;
 	struct capture_event event = { 0 };
 	struct cli_capture capture;
 	struct error ignored;
@@ -144,22 +146,24 @@ static bool needs_soft_faults(const char *path)
 
 	if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) ||
 	    !cli_capture_open(&capture, path, NULL, &ignored))
-		return false;
+		return;
 	while (event.type != CAPTURE_END && !capture.reader.has_device &&
 	       capture_next(&capture.reader, &event, &ignored))
 		;
 
-	bool needs = capture.reader.device.params.features & DRM_ASAHI_FEATURE_SOFT_FAULTS;
-
+	params = &capture.reader.device.params;
+	sim_settings_inherit(settings);
+	settings->soft_faults |= params->features & DRM_ASAHI_FEATURE_SOFT_FAULTS;
+	for (unsigned i = 0; i < VAGX_CHIP_COUNT && !settings->chip; i++)
+		settings->chip = vagx_chips[i].id == params->chip_id ? i + 1 : 0;
 	cli_capture_close(&capture);
-	return needs;
 }
 
 static bool open_device(struct arguments *arguments, struct gpu_device *device, struct error *error)
 {
 	struct cli_sim_options *sim = &arguments->device.sim;
 
-	sim->settings.soft_faults |= needs_soft_faults(arguments->path);
+	take_recorded_settings(arguments->path, &sim->settings);
 	setenv(SIM_ENV_REPEATABLE, "1", true);
 
 	/* This process already has the enclosing run's settings, so it must start again. */
@@ -175,7 +179,7 @@ static void compare_devices(const struct capture_device *recorded, const struct 
 {
 	if (recorded->params.chip_id != device->params.chip_id)
 		fprintf(stderr,
-			"agxkit: it was recorded on chip %#x, and this is %#x: scratch memory may not fit\n",
+			"agxkit: it was recorded on chip %#x, and this is %#x: its atomics and scratch memory may not suit\n",
 			recorded->params.chip_id, device->params.chip_id);
 	if (recorded->params.features & ~device->params.features & DRM_ASAHI_FEATURE_SOFT_FAULTS)
 		fputs("agxkit: it was recorded with soft faults, which this device has off\n",
@@ -279,7 +283,12 @@ static enum cli_status report(const struct arguments *arguments)
 	if (picture->pixels && !is_saved)
 		cli_report(&error);
 	free(path);
-	return replay->failures || replay->difference.submit ? CLI_FAIL : CLI_PASS;
+	if (replay->failures || replay->difference.submit)
+		return CLI_FAIL;
+	if (!replay->comparison || replay->compared)
+		return CLI_PASS;
+	fputs("agxkit: no submit could be compared\n", stderr);
+	return CLI_SKIP;
 }
 
 static enum cli_status replay_main(int argc, char **argv)

@@ -3,18 +3,26 @@
 #include "decode/walk.h"
 
 #define VDM_STATE_ALIGNMENT_B 8
+#define MAX_IDLE_BLOCKS 65536
 
 struct stream {
 	struct walk *walk;
 	struct visit place;
 	unsigned calls;
+	unsigned idle_blocks; /* since the last dispatch or draw */
 };
 
 static bool stream_peek(struct stream *stream, const char *name, uint32_t *word)
 {
-	if (stream->place.at % sizeof(*word) == 0)
-		return walk_fetch(stream->walk, stream->place.at, name, word, sizeof(*word));
-	walk_problem(stream->walk, stream->place.at, name, "the stream is not word-aligned");
+	uint64_t at = stream->place.at;
+
+	if (at % sizeof(*word))
+		walk_problem(stream->walk, at, name, "the stream is not word-aligned");
+	else if (stream->idle_blocks++ == MAX_IDLE_BLOCKS)
+		walk_problem(stream->walk, at, name, "%d blocks in a row launch or draw nothing",
+			     MAX_IDLE_BLOCKS);
+	else
+		return walk_fetch(stream->walk, at, name, word, sizeof(*word));
 	return false;
 }
 
@@ -99,6 +107,7 @@ static bool cdm_block(struct stream *stream)
 
 	switch (header.block) {
 	case G13_CDM_BLOCK_LAUNCH:
+		stream->idle_blocks = 0;
 		return cdm_launch(walk, at);
 	case G13_CDM_BLOCK_LINK:
 		return walk_take(walk, at, cdm_link, &link) &&
@@ -117,7 +126,7 @@ static bool cdm_block(struct stream *stream)
 
 void walk_cdm(struct walk *walk, unsigned command, uint64_t address)
 {
-	struct stream stream = { walk, { VISIT_LINK, command, .at = address }, 0 };
+	struct stream stream = { .walk = walk, .place = { VISIT_LINK, command, .at = address } };
 
 	walk_visit(walk, &stream.place);
 	while (cdm_block(&stream))
@@ -235,6 +244,7 @@ static bool vdm_block(struct vdm *vdm)
 	case G13_VDM_BLOCK_STATE:
 		return vdm_state(vdm);
 	case G13_VDM_BLOCK_INDEX_LIST:
+		stream->idle_blocks = 0;
 		return vdm_draw(vdm);
 	case G13_VDM_BLOCK_LINK:
 		return walk_take(walk, at, vdm_link, &link) &&
@@ -252,7 +262,8 @@ static bool vdm_block(struct vdm *vdm)
 void walk_vdm(struct walk *walk, unsigned command, const struct drm_asahi_cmd_render *render)
 {
 	struct vdm vdm = {
-		.stream = { walk, { VISIT_LINK, command, .at = render->vdm_ctrl_stream_base }, 0 },
+		.stream = { .walk = walk,
+			    .place = { VISIT_LINK, command, .at = render->vdm_ctrl_stream_base } },
 		.render = render,
 	};
 

@@ -31,6 +31,7 @@ void buffer_describe(struct traced_buffer *buffer)
 	free(buffer->hashes);
 	buffer->hashes = xcalloc(buffer->size_B / CAPTURE_PAGE_SIZE, sizeof(*buffer->hashes));
 	buffer->id = ++tracer.last_id;
+	buffer->has_other_writers |= buffer->epoch != 0; /* jobs on the earlier connection */
 	buffer->epoch = tracer.epoch;
 	link_send(CAPTURE_BUFFER,
 		  (struct capture_buffer){ buffer->id, buffer->flags, buffer->size_B });

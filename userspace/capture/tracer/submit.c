@@ -80,10 +80,13 @@ static void vm_scan(const struct traced_file *file, const mapping_list *mappings
 	scans++;
 	vec_foreach(mapping, mappings) {
 		struct traced_buffer *buffer = (struct traced_buffer *)(*mapping)->buffer;
-		bool may_differ = after_job ? (*mapping)->flags & DRM_ASAHI_BIND_WRITE :
-					      buffer->has_other_writers || has_left_a_job;
+		bool is_writable = (*mapping)->flags & DRM_ASAHI_BIND_WRITE;
+		bool may_differ =
+			after_job ? is_writable : buffer->has_other_writers || has_left_a_job;
 
-		if (may_differ && buffer->last_scan != scans && buffer_map(file, buffer)) {
+		/* Mapping may leave a note, which cannot come between a submit and its result. */
+		if ((may_differ || is_writable) && buffer_map(file, buffer) && may_differ &&
+		    buffer->last_scan != scans) {
 			buffer->last_scan = scans;
 			buffer_scan(buffer);
 		}

@@ -11,7 +11,7 @@ PYTEST := /usr/bin/python3 -B -m pytest
 
 .PHONY: conformance all setup test-setup test lint shader-stats format clean vm test-kasan
 .PHONY: configure install deb rpm test-fresh test-asan test-tsan
-.PHONY: test-hw mutants arm64 test-arm64 test-arm64-vm
+.PHONY: test-hw mutants test-captures arm64 test-arm64 test-arm64-vm
 .PHONY: demo test-scripts bench bench-tessellator
 
 all: configure
@@ -69,6 +69,10 @@ test-asan: test-setup
 
 test-tsan: test-setup
 	@tools/sanitize thread
+
+# Records, replays and decodes all that tests/test_capture.py takes a sample of.
+test-captures: test-setup all
+	@AGXKIT_CAPTURE_STRIDE=1 $(PYTEST) -n auto tests/test_capture.py
 
 vm: test-setup all
 	@tools/vm/run

@@ -39,7 +39,9 @@ def test_opencl_compiles_with_the_installed_headers(prefix):
 def test_the_library_is_versioned(prefix):
     [library] = prefix.glob("**/libagxkit.so")
     assert "soname: [libagxkit.so.0]" in run("readelf", "-d", library).stdout
-    assert library.resolve().name == "libagxkit.so." + agxkit("--version").stdout.split()[1]
+    assert library.resolve().name == "libagxkit.so.0"
+    [description] = prefix.glob("**/pkgconfig/agxkit.pc")
+    assert f"Version: {agxkit('--version').stdout.split()[1]}\n" in description.read_text()
 
 
 def test_the_man_page_has_every_command_and_option(prefix):

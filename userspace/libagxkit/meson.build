@@ -10,7 +10,6 @@ agxkit_object = custom_target(input: agxkit_joined, output: 'agxkit.o',
 
 libagxkit_needs = [libdrm_dep, m_dep]
 libagxkit_shared = shared_library('agxkit', agxkit_object, link_language: 'c', soversion: 0,
-                                  version: meson.project_version(),
                                   dependencies: libagxkit_needs, install: true)
 libagxkit_static = static_library('agxkit', agxkit_object, link_language: 'c',
                                   dependencies: libagxkit_needs, install: true)

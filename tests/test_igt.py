@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, TOP, agxkit, run
+from test_envelope import assert_inside
 
 FOLDER = BUILD / "igt-tests"
 BINARIES = (FOLDER / "test-list.txt").read_text().splitlines()[1].split()
@@ -54,12 +55,13 @@ def test_size_of_the_suite():
 
 
 @pytest.mark.parametrize("options", [[], ["--soft-faults"]], ids=["hard", "soft"])
-def test_nothing_faults_on_hardware(options):
+def test_nothing_faults_or_leaves_the_envelope_on_hardware(options, tmp_path):
     done = on_model(TOP / "igt-tests/run", *options,
                     env={"AGXKIT_ASSUME_HARDWARE": "1", "AGXKIT_MIN_PASSES": "200",
-                         "AGXKIT_DANGEROUS": "0"})
+                         "AGXKIT_DANGEROUS": "0", "AGXKIT_SIM_FEATURES": str(tmp_path / "used")})
     assert "Device: hardware" in done.stdout
     assert "GPU fault" not in done.stdout + done.stderr
+    assert_inside(tmp_path / "used")
 
 
 def test_dangerous_subtests_run_when_asked_to():

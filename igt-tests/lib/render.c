@@ -15,7 +15,10 @@ static const char vertex_text[] = "bitop r1, r5, 255, logic=and\n"
 				  "convert r2, r6, convert=u32_to_f, round=even\n"
 				  "ffma r9, r2, u4, r9\n"
 				  "iadd r3, r5, 1\n"
-				  "bfi r3, r3, r6, 24\n"
+				  "mov_imm32 r4, 0xffffff\n"
+				  "bitop r3, r3, r4, logic=and\n"
+				  "bfi r4, 0, r6, 24\n"
+				  "iadd r3, r3, r4\n"
 				  "mov_imm32 r4, 0x3f800000\n"
 				  "st_var r8, 0\n"
 				  "st_var r9, 1\n"
@@ -41,11 +44,11 @@ static const char clear_text[] = "get_sr r1, sr=workgroup_z\n"
 	"st_tile r4, 255, _, format=i32, mask=1"
 
 static const char store_text[] = "mov_imm32 r0, 0\n"
-				 "block_store r0l, 0, _, 0, r0, dim=2d, format=i32";
+				 "block_store r0, 0, _, 0, r0, dim=2d, format=i32";
 
 static const char store_layer_text[] = "mov_imm32 r0, 0\n"
 				       "get_sr r1, sr=workgroup_z\n"
-				       "block_store r1l, 0, _, 0, r0, dim=2d_array, format=i32";
+				       "block_store r1, 0, _, 0, r0, dim=2d_array, format=i32";
 
 struct asahi_pass asahi_pass_of_one_pixel(struct asahi *gpu, uint64_t target, uint64_t clear)
 {

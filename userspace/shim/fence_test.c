@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Fences within and between processes. These pass on vagx too, which keeps us honest. */
-/* Before libdrm's copy of drm.h, which may be too old for the eventfd ioctl. */
-#include <drm/drm.h>
+/* This brings its own drm.h. Others may be too old for the eventfd ioctl. */
+#include <drm/asahi_drm.h>
 
 #include <errno.h>
 #include <fcntl.h>

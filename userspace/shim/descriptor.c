@@ -10,10 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define MAX_KEPT_FD (1 << 20) /* the kernel's default for fs.nr_open */
-
 /* These change under the process's lock, but are read without it. */
-static atomic_bool kept[MAX_KEPT_FD];
+static atomic_bool kept[DESCRIPTOR_LIMIT];
 static atomic_uint kept_end;
 
 int descriptor_stat(int fd, struct stat *info)
@@ -40,7 +38,7 @@ int descriptor_keep(int fd)
 		descriptor_close(fd);
 		fd = high;
 	}
-	if (fd < MAX_KEPT_FD) {
+	if (fd < DESCRIPTOR_LIMIT) {
 		kept[fd] = true;
 		kept_end = MAX(kept_end, fd + 1u);
 	}

@@ -4,6 +4,8 @@
 
 #include "shim/session.h"
 
+#define DESCRIPTOR_LIMIT (1 << 20) /* the kernel's default for fs.nr_open */
+
 /* fstat() and close() as the kernel has them, not as we present them to the client. */
 int descriptor_stat(int fd, struct stat *info);
 void descriptor_close(int fd);

@@ -283,6 +283,7 @@ int reservation_add(uint64_t inode, fence_id fence, bool write)
 	struct session_reservation *found = reservation_find(inode) ?: reservation_create(inode);
 
 	if (found) {
+		fence = without_point(fence);
 		found->all = merge_locked(fence, if_pending(found->all));
 		if (write)
 			found->writes = merge_locked(fence, if_pending(found->writes));
@@ -298,9 +299,8 @@ fence_id reservation_get(uint64_t inode, bool writes_only)
 	const struct session_reservation *found = reservation_find(inode);
 	fence_id fence = !found ? FENCE_NONE : writes_only ? found->writes : found->all;
 
-	fence = without_point(if_pending(fence));
 	fence_unlock();
-	return fence;
+	return if_pending(fence);
 }
 
 unsigned fence_changes(void)

@@ -207,7 +207,8 @@ static int selected(int fd, int events, int seconds)
 	FD_SET(fd, events & POLLIN ? &read : &write);
 	FD_SET(fd, events & POLLOUT ? &write : &read);
 
-	int count = select(fd + 1, &read, &write, NULL, &(struct timeval){ seconds, 1000 });
+	int count = select(fd + 1, &read, &write, NULL,
+			   &(struct timeval){ 0, seconds * 1000000L + 1000 });
 
 	assert_int_equal(count, FD_ISSET(fd, &read) + FD_ISSET(fd, &write));
 	return FD_ISSET(fd, &read) * POLLIN | FD_ISSET(fd, &write) * POLLOUT;

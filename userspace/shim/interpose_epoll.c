@@ -25,7 +25,10 @@ struct member {
 };
 
 static VEC(struct member) members;
-static atomic_bool ever_used;
+
+/* The descriptors that have been a member or its set since they were opened. */
+static atomic_bool involved[DESCRIPTOR_LIMIT];
+static atomic_uint involved_end;
 
 static void member_disarm(struct member *member)
 {
@@ -73,10 +76,13 @@ static int member_control(int set, int operation, int dma_buf, uint64_t inode,
 	if (operation == EPOLL_CTL_ADD) {
 		if (member)
 			return -EEXIST;
+		if ((unsigned)set >= DESCRIPTOR_LIMIT || dma_buf >= DESCRIPTOR_LIMIT)
+			return -EBADF;
 		vec_push(&members, ((struct member){ set, dma_buf, -1, getpid(), inode,
 						     .cookie = TAG << TAG_SHIFT | ++serial }));
 		member = &members.items[members.count - 1];
-		ever_used = true;
+		involved[set] = involved[dma_buf] = true;
+		involved_end = MAX(involved_end, MAX(set, dma_buf) + 1u);
 	} else if (operation != EPOLL_CTL_MOD && operation != EPOLL_CTL_DEL) {
 		return -EINVAL;
 	} else if (!member) {
@@ -112,17 +118,27 @@ EXPORT int epoll_ctl(int set, int operation, int fd, struct epoll_event *event)
 	return libc_result(err);
 }
 
-void epoll_forget(int fd)
+void epoll_forget(unsigned first, unsigned last)
 {
-	if (!ever_used)
+	unsigned fd = first;
+
+	/* Without the lock, since signal handlers may close their own descriptors. */
+	while (fd <= last && fd < involved_end && !involved[fd])
+		fd++;
+	if (fd > last || fd >= involved_end)
 		return;
+
 	process_enter();
 	for (size_t i = members.count; i-- > 0;) {
 		struct member *member = &members.items[i];
 
-		if ((member->set == fd || member->dma_buf == fd) && member->pid == getpid())
+		if ((member->set - first <= last - first ||
+		     member->dma_buf - first <= last - first) &&
+		    member->pid == getpid())
 			member_remove(member);
 	}
+	for (; fd <= last && fd < involved_end; fd++)
+		involved[fd] = false;
 	process_leave();
 }
 
@@ -137,10 +153,15 @@ static void translate(struct epoll_event *event)
 		struct awaited fences = awaited_of_dma_buf(member->inode, member->event.events);
 
 		*event = (struct epoll_event){ awaited_events(fences), member->event.data };
+
+		int err = 0;
+
 		if (!event->events)
-			member_arm(member, fences.in ?: fences.out);
+			err = member_arm(member, fences.in ?: fences.out);
 		else if ((member->event.events & MODES) == EPOLLET && !(event->events & EPOLLOUT))
-			member_arm(member, fences.out);
+			err = member_arm(member, fences.out);
+		if (err)
+			event->events |= EPOLLERR;
 		return;
 	}
 }
@@ -164,7 +185,7 @@ static int translate_all(struct epoll_event *events, int count)
 static int finish_wait(int count, uint64_t start_ns, int set, struct epoll_event *events, int room,
 		       const struct timespec *timeout, const sigset_t *signals)
 {
-	while (count > 0 && ever_used && !(count = translate_all(events, count))) {
+	while (count > 0 && involved_end && !(count = translate_all(events, count))) {
 		int left_ms = -1;
 
 		if (timeout) {

@@ -100,7 +100,7 @@ EXPORT int close(int fd)
 {
 	if (descriptor_is_kept(fd))
 		return libc_result(-EBADF);
-	epoll_forget(fd);
+	epoll_forget(fd, fd);
 
 	struct stat info;
 	bool device = process.session && descriptor_is(fd, DESCRIPTOR_DEVICE, &info);
@@ -116,6 +116,8 @@ EXPORT int close(int fd)
 
 EXPORT int close_range(unsigned first, unsigned last, int flags)
 {
+	if (!(flags & CLOSE_RANGE_CLOEXEC))
+		epoll_forget(first, last);
 	for (int kept; (kept = descriptor_next_kept(first, last)) >= 0; first = kept + 1) {
 		if (first < (unsigned)kept && NEXT(close_range)(first, kept - 1, flags) != 0)
 			return -1;
@@ -127,6 +129,7 @@ EXPORT int close_range(unsigned first, unsigned last, int flags)
 
 EXPORT void closefrom(int first)
 {
+	epoll_forget(MAX(first, 0), UINT_MAX);
 	for (first = MAX(first, 0); descriptor_next_kept(first, UINT_MAX) >= 0; first++)
 		close(first);
 	NEXT(closefrom)(first);

@@ -23,5 +23,5 @@ short awaited_events(struct awaited fences);
 struct timespec *timeout_from_ms(int ms, struct timespec *timeout);
 struct timespec timeout_left(struct timespec timeout, uint64_t start_ns);
 
-/* Before a descriptor is closed, which may be a dma-buf in an epoll set, or that set. */
-void epoll_forget(int fd);
+/* Before descriptors are closed: one may be a dma-buf in an epoll set, or that set. */
+void epoll_forget(unsigned first, unsigned last);

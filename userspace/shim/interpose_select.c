@@ -9,6 +9,8 @@
 #include "shim/descriptor.h"
 #include "shim/interpose_poll.h"
 
+#define US_PER_S 1000000
+
 enum {
 	READ_SET,
 	WRITE_SET,
@@ -69,6 +71,9 @@ static int count_answers(struct pollfd *entries, int count)
 static int select_by_poll(int end, fd_set *const sets[SETS], struct timespec *timeout,
 			  const sigset_t *signals)
 {
+	while (!events_asked(sets, end - 1))
+		end--;
+
 	struct pollfd entries[end];
 	int ready, polled;
 
@@ -118,7 +123,8 @@ EXPORT int select(int end, fd_set *read, fd_set *write, fd_set *except, struct t
 	if (!timeout)
 		return select_by_poll(end, sets, NULL, NULL);
 
-	TIMEVAL_TO_TIMESPEC(timeout, &left);
+	left.tv_sec = timeout->tv_sec + timeout->tv_usec / US_PER_S;
+	left.tv_nsec = timeout->tv_usec % US_PER_S * (NS_PER_S / US_PER_S);
 
 	int ready = select_by_poll(end, sets, &left, NULL);
 

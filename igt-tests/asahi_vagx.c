@@ -135,16 +135,23 @@ static void test_create_without_memory(void)
 	struct drm_asahi_gem_create buffer = { .size = ASAHI_PAGE_B };
 	uint64_t vms = number_after(DEBUGFS "objects", "vms ");
 
-	fail_each_allocation(DRM_IOCTL_ASAHI_VM_CREATE, &vm, NULL);
-	fail_each_allocation(DRM_IOCTL_ASAHI_GEM_CREATE, &buffer, NULL);
-	fail_each_allocation(DRM_IOCTL_ASAHI_QUEUE_CREATE,
-			     &(struct drm_asahi_queue_create){ .vm_id = vm.vm_id }, NULL);
-	fail_each_allocation(DRM_IOCTL_ASAHI_GEM_BIND_OBJECT,
-			     &(struct drm_asahi_gem_bind_object){
-				     .flags = DRM_ASAHI_BIND_OBJECT_USAGE_TIMESTAMPS,
-				     .handle = buffer.handle,
-				     .range = ASAHI_PAGE_B },
-			     NULL);
+	igt_assert_eq(fail_each_allocation(DRM_IOCTL_ASAHI_VM_CREATE, &vm, NULL), 4);
+	igt_assert_eq(fail_each_allocation(DRM_IOCTL_ASAHI_GEM_CREATE, &buffer, NULL), 3);
+
+	struct drm_asahi_queue_create queue = { .vm_id = vm.vm_id };
+	struct drm_asahi_gem_bind_object object = {
+		.flags = DRM_ASAHI_BIND_OBJECT_USAGE_TIMESTAMPS,
+		.handle = buffer.handle,
+		.range = ASAHI_PAGE_B,
+	};
+	char node[64];
+
+	igt_assert_eq(fail_each_allocation(DRM_IOCTL_ASAHI_QUEUE_CREATE, &queue, NULL), 3);
+	igt_assert_eq(fail_each_allocation(DRM_IOCTL_ASAHI_GEM_BIND_OBJECT, &object, NULL), 3);
+
+	snprintf(node, sizeof(node), "/proc/self/fd/%d", gpu->fd);
+	write_number(DEBUGFS "inject_alloc", 1);
+	igt_assert_eq(open(node, O_RDWR) < 0 ? errno : 0, ENOMEM);
 	igt_assert_lte_u64(number_after(DEBUGFS "objects", "vms "), vms + 1);
 }
 

@@ -40,6 +40,11 @@ void *vagx_copy_array(struct vagx_device *vdev, u64 user_pointer, size_t size)
 					 vmemdup_user(u64_to_user_ptr(user_pointer), size);
 }
 
+void vagx_count(enum vagx_kind kind)
+{
+	atomic_inc(&vagx_live[kind]);
+}
+
 void *vagx_alloc(struct vagx_device *vdev, enum vagx_kind kind, size_t size)
 {
 	void *object;
@@ -49,7 +54,7 @@ void *vagx_alloc(struct vagx_device *vdev, enum vagx_kind kind, size_t size)
 
 	object = kzalloc(size, GFP_KERNEL_ACCOUNT);
 	if (object)
-		atomic_inc(&vagx_live[kind]);
+		vagx_count(kind);
 	return object;
 }
 

@@ -158,7 +158,7 @@ static const struct drm_driver vagx_drm_driver = {
 	.ioctls = vagx_ioctls,
 	.num_ioctls = ARRAY_SIZE(vagx_ioctls),
 	.gem_create_object = vagx_gem_create_object,
-	.gem_prime_import = drm_gem_shmem_prime_import_no_map,
+	.gem_prime_import = vagx_gem_import,
 };
 
 static int vagx_probe(struct platform_device *platform)

@@ -29,6 +29,7 @@ struct vagx_engine {
 	wait_queue_head_t wake_daemon;
 	struct delayed_work watchdog;
 	bool overdue; /* the watchdog has asked the daemon to stop */
+	bool answered; /* the daemon is done, and the core is being dumped */
 	u64 stalled_ns; /* when we gave up on the daemon; 0 once it has shown life */
 	atomic_t epoch; /* needs no lock */
 
@@ -149,6 +150,7 @@ int vagx_inject_alloc(struct vagx_device *vdev);
 void *vagx_copy_array(struct vagx_device *vdev, u64 user_pointer, size_t size);
 void *vagx_alloc(struct vagx_device *vdev, enum vagx_kind kind, size_t size);
 void vagx_free(enum vagx_kind kind, void *object);
+void vagx_count(enum vagx_kind kind);
 void vagx_forget(enum vagx_kind kind);
 void vagx_wait_for_jobs(void);
 void vagx_check_leaks(void);
@@ -162,6 +164,7 @@ void vagx_coredump(struct vagx_queue *queue, const struct vagx_serve_command *co
 /* vagx_gem.c */
 struct drm_gem_object *vagx_gem_create_object(struct drm_device *drm, size_t size);
 struct drm_gem_object *vagx_gem_create(struct drm_device *drm, size_t size);
+struct drm_gem_object *vagx_gem_import(struct drm_device *drm, struct dma_buf *dma_buf);
 void vagx_stamp_object_put(struct vagx_stamp_object *object);
 int vagx_ioctl_gem_create(struct drm_device *drm, void *data, struct drm_file *file);
 int vagx_ioctl_gem_mmap_offset(struct drm_device *drm, void *data, struct drm_file *file);
@@ -200,6 +203,7 @@ int vagx_engine_attach(struct vagx_engine *engine, const struct vagx_serve_attac
 void vagx_engine_detach(struct vagx_engine *engine);
 int vagx_engine_start(struct vagx_engine *engine, struct vagx_serve_command *command);
 struct vagx_queue *vagx_engine_running_queue(struct vagx_engine *engine);
+void vagx_engine_note_answer(struct vagx_engine *engine);
 void vagx_engine_finish(struct vagx_engine *engine, int error);
 
 /* vagx_serve.c */

@@ -7,13 +7,15 @@
 #include "vagx_drv.h"
 
 #define MAX_MEMORY_SIZE	SZ_64M	/* for the records of buffers, mappings and pages */
+#define MAX_READ_SIZE	SZ_256M	/* which bounds the time, since zeros take no room */
 #define OTHER_SIZE	SZ_4K	/* enough for all the rest */
 #define DUMP_VM_ID	1
 
 struct vagx_dump {
 	u8 *data; /* NULL while measuring */
-	size_t size, memory_left;
-	bool cut_short;
+	size_t size, memory_left, read;
+	bool cut_short; /* a limit was reached */
+	bool has_gaps;  /* something could not be read */
 	u8 page[CAPTURE_PAGE_SIZE];
 };
 
@@ -59,6 +61,8 @@ static void vagx_dump_page(struct vagx_dump *dump, struct drm_gem_object *object
 	};
 
 	cond_resched();
+	dump->read += sizeof(dump->page);
+	dump->cut_short |= dump->read > MAX_READ_SIZE;
 	if (mem_is_zero(dump->page, sizeof(dump->page)) ||
 	    !vagx_dump_take_room(dump, sizeof(page) + sizeof(dump->page)))
 		return;
@@ -80,10 +84,11 @@ static void vagx_dump_own_pages(struct vagx_dump *dump, struct drm_gem_object *o
 
 		offset = max_t(loff_t, offset, ALIGN_DOWN(index << PAGE_SHIFT, CAPTURE_PAGE_SIZE));
 		if (kernel_read(object->filp, dump->page, CAPTURE_PAGE_SIZE, &offset) !=
-		    CAPTURE_PAGE_SIZE)
-			dump->cut_short = true;
-		else
-			vagx_dump_page(dump, object, offset - CAPTURE_PAGE_SIZE);
+		    CAPTURE_PAGE_SIZE) {
+			dump->has_gaps = true;
+			return;
+		}
+		vagx_dump_page(dump, object, offset - CAPTURE_PAGE_SIZE);
 	}
 }
 
@@ -93,7 +98,7 @@ static void vagx_dump_imported_pages(struct vagx_dump *dump, struct drm_gem_obje
 	struct iosys_map map;
 
 	if (drm_gem_vmap(object, &map)) {
-		dump->cut_short = true;
+		dump->has_gaps = true;
 		return;
 	}
 
@@ -225,6 +230,7 @@ void vagx_coredump(struct vagx_queue *queue, const struct vagx_serve_command *co
 		return;
 	dump->memory_left = dump->size;
 	dump->size = 0;
+	dump->read = 0;
 	dump->cut_short = false;
 
 	vagx_dump_start(dump, queue);
@@ -233,7 +239,7 @@ void vagx_coredump(struct vagx_queue *queue, const struct vagx_serve_command *co
 	/* The daemon is told to stop only when the watchdog has run out. */
 	vagx_dump_command(dump, command, error == -ECANCELED ? -ETIMEDOUT : error);
 	vagx_dump_note(dump, text);
-	if (dump->cut_short)
+	if (dump->cut_short || dump->has_gaps)
 		vagx_dump_note(dump, "some memory was left out of this dump, and reads as zeros");
 	vagx_dump_record(dump, CAPTURE_END, NULL, 0, 0);
 

@@ -162,7 +162,7 @@ static void vagx_engine_watchdog(struct work_struct *work)
 	guard(mutex)(&engine->lock);
 
 	/* There was progress while we waited for the lock. */
-	if (delayed_work_pending(&engine->watchdog))
+	if (delayed_work_pending(&engine->watchdog) || engine->answered)
 		return;
 
 	if (engine->running && !engine->overdue) {
@@ -352,9 +352,17 @@ struct vagx_queue *vagx_engine_running_queue(struct vagx_engine *engine)
 	return queue;
 }
 
+/* Holds the watchdog off until vagx_engine_finish(): that time is not the daemon's. */
+void vagx_engine_note_answer(struct vagx_engine *engine)
+{
+	guard(mutex)(&engine->lock);
+	engine->answered = true;
+}
+
 void vagx_engine_finish(struct vagx_engine *engine, int error)
 {
 	guard(mutex)(&engine->lock);
+	engine->answered = false;
 	vagx_engine_end_running(engine, error);
 	vagx_engine_rearm(engine, timeout_ms);
 	vagx_engine_settle(engine);

@@ -97,7 +97,8 @@ static const struct drm_gem_object_funcs vagx_gem_funcs = {
 /* Every mapping is cached, whatever DRM_ASAHI_GEM_WRITEBACK says: the GPU is a CPU. */
 struct drm_gem_object *vagx_gem_create_object(struct drm_device *drm, size_t size)
 {
-	struct vagx_bo *bo = vagx_alloc(to_vagx(drm), VAGX_BUFFERS, sizeof(*bo));
+	struct vagx_bo *bo = vagx_inject_alloc(to_vagx(drm)) ? NULL :
+			     kzalloc_obj(*bo, GFP_KERNEL_ACCOUNT);
 
 	if (!bo)
 		return ERR_PTR(-ENOMEM);
@@ -118,11 +119,23 @@ struct drm_gem_object *vagx_gem_create(struct drm_device *drm, size_t size)
 
 	err = vagx_inject_alloc(to_vagx(drm)) ?:
 	      drm_gem_shmem_init(drm, to_drm_gem_shmem_obj(object), PAGE_ALIGN(size));
-	if (!err)
-		return object;
+	if (err) {
+		kfree(to_vagx_bo(object));
+		return ERR_PTR(err);
+	}
 
-	vagx_free(VAGX_BUFFERS, to_vagx_bo(object));
-	return ERR_PTR(err);
+	vagx_count(VAGX_BUFFERS);
+	return object;
+}
+
+/* A buffer counts only once it is whole: the helper frees a half-made one without telling us. */
+struct drm_gem_object *vagx_gem_import(struct drm_device *drm, struct dma_buf *dma_buf)
+{
+	struct drm_gem_object *object = drm_gem_shmem_prime_import_no_map(drm, dma_buf);
+
+	if (!IS_ERR(object) && drm_gem_is_imported(object))
+		vagx_count(VAGX_BUFFERS);
+	return object;
 }
 
 int vagx_ioctl_gem_create(struct drm_device *drm, void *data, struct drm_file *file)

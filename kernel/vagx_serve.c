@@ -83,6 +83,7 @@ static void vagx_serve_finish(struct vagx_daemon *daemon, int error, const char 
 	struct vagx_queue *queue = error ? vagx_engine_running_queue(engine) : NULL;
 
 	if (queue) {
+		vagx_engine_note_answer(engine);
 		vagx_coredump(queue, &daemon->command, error, text);
 		vagx_queue_put(queue);
 	}

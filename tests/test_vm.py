@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import mesa
-from harness import BUILD, TOP, agxkit, run
+from harness import AGXKIT, BUILD, TOP, agxkit, run
 
 pytestmark = pytest.mark.plain_build
 
@@ -101,6 +101,15 @@ def test_a_core_dump_is_bounded_and_keeps_the_small_buffers(guest):
     assert 63 << 20 < sum(map(len, large[PAGE])) <= 64 << 20
     assert b"left out" in large[NOTE][-1]
     assert {page[16:] for page in small[PAGE]} == {page[16:] for page in large[PAGE]}
+
+
+def test_a_core_dump_opens_in_the_decoder(guest, tmp_path):
+    (tmp_path / "dump").write_bytes(gzip.decompress((RESULTS / "small.dump.gz").read_bytes()))
+    if CROSS:
+        done = run(TOP / "tools/arm64/run", AGXKIT, "decode", tmp_path / "dump")
+    else:
+        done = agxkit("decode", tmp_path / "dump")
+    assert "unmapped address: write" in done.stdout and "while_icmp" in done.stdout
 
 
 def test_module_unloads_cleanly(guest):

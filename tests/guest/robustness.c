@@ -225,11 +225,14 @@ TEST(a_job_writes_to_another_drivers_read_only_dma_buf)
 	client_run_on_dma_buf(&client, dma_buf, flags);
 
 	/* The core dump reads it too. */
+	strcpy((char *)flags + sizeof(struct spin_flags), "foreign marker");
+	shell("wait_for dismiss_dumps");
 	assert_int_equal(
 		sync_file_finish(client_submit(
 			&client,
 			&(struct drm_asahi_cmd_compute){ .cdm_ctrl_stream_base = GPU_PAGE_B }, -1)),
 		-EIO);
+	shell("grep -aq 'foreign marker' $(dumps)");
 	client_close(&client);
 	munmap(flags, dumb.size);
 	close(dma_buf);

@@ -57,6 +57,14 @@ vagx_unload() {
 
 vagx_is_empty() { [ "$(cut -d' ' -f2 $vagx_debugfs/objects | sort -u)" = 0 ]; }
 
+dumps() { compgen -G '/sys/class/devcoredump/devcd*/data'; }
+
+# The kernel keeps one dump at a time for a device. Succeeds once there is none.
+dismiss_dumps() {
+	for dump in $(dumps); do echo >"$dump"; done 2>/dev/null
+	! dumps >/dev/null
+}
+
 # Fails if the kernel or a program has logged a warning since the last call. Loading any
 # unsigned module from outside the kernel's tree gives two, and newer libigt's path to ftrace one.
 kernel_is_clean() {

@@ -63,7 +63,7 @@ def run(tmp_path, script, *options, status):
                   status=status)
     words = [int(word) for line in done.stdout.splitlines() if line.startswith("@places")
              for word in line.split()[1:]]
-    names = re.search(r"\[words places\]\s+u64 (.*)", script)[1].split()
+    names = "".join(re.findall(r"\[words places\]\s+u64 (.*)", script)).split()
     bases = dict(zip(names, (low | high << 32 for low, high in zip(words[::2], words[1::2]))))
 
     def name(match):
@@ -172,9 +172,11 @@ NEVER_WRITTEN = {
                "local_load r3, r2l, 0, format=i32, mask=1"),
         "offset 200 of workgroup memory, which was never written", "lane 18, thread 50,0,0"),
     "stack": (
-        kernel("stack_adjust 2\nmov_imm32 r2, 0\nstack_store r2, 0, format=i32, mask=1\n"
-               "stack_load r2, 0, format=i32, mask=3\nwait"),
-        "offset 4 of the stack, which was never written", "(stack_load r2, 0,"),
+        "[require]\nGLSL >= 4.30\n[compute shader]\n#version 430\nlayout(local_size_x = 1) in;\n"
+        "layout(binding = 0) buffer Out { uint word; };\nuniform int from, to;\n"
+        "void main() { uint words[200]; words[to] = 1u; word = words[from]; }\n"
+        "[test]\nssbo 0 4\nuniform int from 1\nuniform int to 0\ncompute 1 1 1\n",
+        "offset 4 of the stack, which was never written", "(stack_load "),
 }
 
 

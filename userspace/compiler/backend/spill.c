@@ -119,7 +119,9 @@ bool mir_spill(struct mir_program *program, unsigned halves)
 		}
 		if (!result_end_B) {
 			vec_push(&code, *instr);
-		} else if (instr->kind != MIR_DEFINE) {
+		} else {
+			/* An undefined value is stored too, so that no fill reads unwritten stack.
+			 */
 			struct mir_instr store = redirect(program, instr, 0, result_end_B);
 
 			vec_push(&code, *instr);

@@ -252,6 +252,36 @@ def test_a_file_cut_anywhere_opens_up_to_there(frames, tmp_path):
         assert counts == sorted(counts) and len(set(counts)) > 3
 
 
+def test_damage_is_never_a_difference_of_the_gpu(frames, tmp_path):
+    data = frames.read_bytes()
+    for at in range(len(data) // 10, len(data), len(data) // 30):
+        (tmp_path / "bad.agx").write_bytes(data[:at] + bytes([data[at] ^ 4]) + data[at + 1:])
+        done = replay(tmp_path / "bad.agx", "--verify", "--timeout=2", status=None)
+        assert "differs" not in done.stdout or "cut short" in done.stderr
+
+
+def test_a_damaged_tail_keeps_the_submits_before_it(frames, tmp_path):
+    data = frames.read_bytes()
+    for size in range(len(data) // 2, len(data), len(data) // 12):
+        counts = []
+        for tail in b"", bytes(96):
+            (tmp_path / "cut.agx").write_bytes(data[:size] + tail)
+            counts.append(agxkit("decode", tmp_path / "cut.agx", status=None).stdout.count(
+                "submit number="))
+        assert counts[1] >= counts[0] > 0
+
+
+def test_replay_notes_a_buffer_that_no_submit_wrote(tmp_path):
+    kernels = "".join(f"#agxkit [code {name}]\n{code}\nstop\ntrap\n" for name, code in [
+        ("idle", "wait"), ("load", "device_load r1, du0, 0, format=i32, mask=1\nwait")])
+    (tmp_path / "a.shader_test").write_text(
+        f"{kernels}#agxkit [words data 32768]\n[require]\nGL >= 2.0\n[test]\n"
+        "#agxkit dispatch @idle 1 1\n#agxkit dispatch @load 1 1 @data+16384\n")
+    agxkit("sim", "--", AGXKIT, "trace", "-o", tmp_path / "a.agx", "--", AGXKIT, "run",
+           tmp_path / "a.shader_test")
+    assert "never written" in replay(tmp_path / "a.agx", "--strict").stderr
+
+
 # Decoding.
 
 def test_decode_follows_calls_and_marks_what_the_gpu_wrote(triangle):

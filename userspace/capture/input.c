@@ -45,6 +45,22 @@ void input_destroy(struct input *input)
 	free(input);
 }
 
+/* zstd forgets a call's output if it then meets damage. So it gets a block only when it has run
+ * dry. */
+static void decompress(struct input *input, ZSTD_outBuffer *out)
+{
+	ZSTD_inBuffer part = { input->in.src, input->in.pos, input->in.pos };
+	size_t before_B = out->pos, result = ZSTD_decompressStream(input->zstd, out, &part);
+
+	if (!ZSTD_isError(result) && out->pos == before_B) {
+		part.size = MIN(input->in.size, part.pos + MAX(result, 1));
+		result = ZSTD_decompressStream(input->zstd, out, &part);
+	}
+	input->in.pos = part.pos;
+	if (ZSTD_isError(result))
+		input->damage = ZSTD_getErrorName(result);
+}
+
 bool input_read(struct input *input, void *to, size_t size_B)
 {
 	ZSTD_outBuffer out = { to, size_B, 0 };
@@ -52,10 +68,7 @@ bool input_read(struct input *input, void *to, size_t size_B)
 
 	while (out.pos < size_B && !input->damage) {
 		if (input->zstd) {
-			size_t result = ZSTD_decompressStream(input->zstd, &out, in);
-
-			if (ZSTD_isError(result))
-				input->damage = ZSTD_getErrorName(result);
+			decompress(input, &out);
 		} else {
 			size_t part_B = MIN(size_B - out.pos, in->size - in->pos);
 

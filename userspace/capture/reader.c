@@ -157,8 +157,7 @@ static bool take_result(struct capture_reader *reader, struct error *error)
 	       error_set(error, ERROR_INPUT, "a submit cannot have outcome %u", result->outcome);
 }
 
-/* If the file ends before the result, the submit is the likeliest to be wanted, and is given too.
- */
+/* A submit whose result is cut off or damaged is the likeliest to be wanted, and is given too. */
 static bool take_submit(struct capture_reader *reader, struct capture_event *event,
 			struct error *error)
 {
@@ -199,7 +198,7 @@ static bool take_submit(struct capture_reader *reader, struct capture_event *eve
 				       submit->number);
 		}
 	}
-	return false;
+	return input_damage(reader->input); /* which the next call reports */
 }
 
 static bool take_memory(struct capture_reader *reader, struct error *error)
@@ -281,6 +280,17 @@ bool capture_next(struct capture_reader *reader, struct capture_event *event, st
 	return next_event(reader, event, error) ||
 	       error_prefix(error, "%s: at uncompressed byte %" PRIu64 ": ", reader->name,
 			    reader->record_at_B);
+}
+
+bool capture_check_rest(struct capture_reader *reader, struct error *error)
+{
+	uint8_t bytes[CAPTURE_PAGE_SIZE];
+
+	while (input_read(reader->input, bytes, sizeof(bytes)))
+		;
+	return !input_damage(reader->input) ||
+	       error_set(error, ERROR_INPUT, "%s: the file is damaged: %s", reader->name,
+			 input_damage(reader->input));
 }
 
 void capture_print_text(struct printer *printer, enum capture_type type, uint32_t process,

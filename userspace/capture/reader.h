@@ -53,6 +53,9 @@ void capture_close(struct capture_reader *reader);
 
 bool capture_next(struct capture_reader *reader, struct capture_event *event, struct error *error);
 
+/* For stopping early. The checksum is at the end, so this reads all that is left. */
+bool capture_check_rest(struct capture_reader *reader, struct error *error);
+
 /* The call points into the payload, and its arguments may be unaligned. */
 bool capture_parse_call(const struct capture_record *record, const uint8_t *payload,
 			struct uapi_call *call);

@@ -8,9 +8,6 @@
 #include "kernel/capture_format.h"
 #include "util/alloc.h"
 
-/* Up to this, reading is quicker than asking. */
-#define SMALL_PAGES 4
-
 /* mincore() cannot tell a page that was swapped out from one that was never touched. */
 static bool swap_is_empty(void)
 {
@@ -24,7 +21,7 @@ bool *touched_pages(const void *map, uint64_t size_B, bool lazy)
 	size_t count = size_B / CAPTURE_PAGE_SIZE, host_page_B = getpagesize();
 	bool *touched = memset(xcalloc(count + 1, sizeof(bool)), true, count);
 
-	if (!lazy || count <= SMALL_PAGES)
+	if (!lazy)
 		return touched;
 
 	size_t host_count = DIV_ROUND_UP(size_B, host_page_B);

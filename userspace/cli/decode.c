@@ -101,6 +101,8 @@ static bool list(struct cli_capture *capture, struct listing *listing, struct er
 			return false;
 		listing_add(listing, &capture->reader, &event);
 	}
+	if (!ferror(stdout) && !capture_check_rest(&capture->reader, error))
+		return false;
 	if (capture->reader.submit.number < listing->first_submit)
 		return error_set(
 			error, ERROR_INPUT, "%s has no submit %" PRIu64 ": the last is %" PRIu64,

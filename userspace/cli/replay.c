@@ -211,6 +211,8 @@ static bool run(struct arguments *arguments, struct cli_capture *capture,
 			return false;
 		}
 	}
+	if (!capture_check_rest(&capture->reader, error))
+		return false;
 	return reader->submit.number >= arguments->first_submit ||
 	       error_set(error, ERROR_INPUT, "%s has no submit %" PRIu64 ": the last is %" PRIu64,
 			 reader->name, arguments->first_submit, reader->submit.number);

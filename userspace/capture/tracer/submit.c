@@ -12,6 +12,9 @@
 #include "capture/touched.h"
 #include "capture/tracer/tracer.h"
 
+/* Up to this, reading every page is quicker than asking which were touched. */
+#define SMALL_BUFFER_B (4 * CAPTURE_PAGE_SIZE)
+
 #define NS_PER_MS INT64_C(1000000)
 #define MAX_UNFINISHED 64
 
@@ -55,7 +58,8 @@ static uint64_t page_hash(const void *page)
 
 static void buffer_scan(struct traced_buffer *buffer)
 {
-	bool *touched = touched_pages(buffer->map, buffer->size_B, buffer->is_lazy);
+	bool *touched = touched_pages(buffer->map, buffer->size_B,
+				      buffer->is_lazy && buffer->size_B > SMALL_BUFFER_B);
 
 	for (uint32_t i = 0; i < buffer->size_B / CAPTURE_PAGE_SIZE; i++) {
 		const uint8_t *page = buffer->map + (size_t)i * CAPTURE_PAGE_SIZE;

@@ -10,8 +10,8 @@ export AGXKIT_BUILD := $(abspath $(BUILD))
 PYTEST := /usr/bin/python3 -B -m pytest
 
 .PHONY: conformance all setup test-setup test lint shader-stats format clean vm test-kasan
-.PHONY: configure install deb rpm test-fresh test-asan test-tsan
 .PHONY: test-hw mutants test-captures arm64 test-arm64 test-arm64-vm
+.PHONY: configure install deb rpm test-fresh test-asan test-tsan fuzz
 .PHONY: demo test-scripts bench bench-tessellator
 
 all: configure
@@ -73,6 +73,9 @@ test-tsan: test-setup
 # Records, replays and decodes all that tests/test_capture.py takes a sample of.
 test-captures: test-setup all
 	@AGXKIT_CAPTURE_STRIDE=1 $(PYTEST) -n auto tests/test_capture.py
+# Ten minutes of libFuzzer on each target, or on those in ONLY. See docs/fuzzing.md.
+fuzz: test-setup all
+	@/usr/bin/python3 -B tools/fuzz.py $(ONLY)
 
 vm: test-setup all
 	@tools/vm/run

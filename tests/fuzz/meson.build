@@ -1,0 +1,20 @@
+# name: the dependencies of NAME.c. tools/fuzz.py has each one's seeds.
+fuzz_targets = {
+  'capture': [capture_dep],
+  'decode': [decode_dep],
+  'ioctl': [capture_dep],
+  'isa': [isa_dep],
+  'model': [model_dep, util_dep],
+  'script': [script_dep],
+  'spirv': [compiler_dep],
+}
+
+foreach name, deps : fuzz_targets
+  if get_option('fuzz')
+    executable('fuzz-' + name, name + '.c', dependencies: deps, link_args: '-fsanitize=fuzzer')
+  else
+    executable('fuzz-' + name, name + '.c', 'replay.c', dependencies: [deps, util_dep])
+  endif
+endforeach
+
+executable('model-seeds', 'model_seeds.c', dependencies: [model_dep, script_dep])

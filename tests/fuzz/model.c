@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+/* Runs one compute or render command. Each mapping is an allocation, so ASan guards its ends. */
+#include "fuzz.h"
+#include "model_input.h"
+
+#define TIMEOUT_MS 20
+
+static const struct drm_asahi_params_global chip = {
+	.num_clusters_total = 1,
+	.num_cores_per_cluster = 1,
+	.core_masks = { 1 },
+};
+
+struct memory {
+	struct model_mapping mappings[INPUT_MAX_MAPPINGS];
+	unsigned count;
+	uint8_t *spare_page;
+};
+
+static const struct model_mapping *find(const struct memory *memory, uint64_t address)
+{
+	for (const struct model_mapping *m = memory->mappings; m < memory->mappings + memory->count;
+	     m++) {
+		if (address - m->address < m->size_B)
+			return m;
+	}
+	return NULL;
+}
+
+static bool translate(void *context, uint64_t address, struct model_mapping *mapping)
+{
+	const struct memory *memory = context;
+	const struct model_mapping *found = find(memory, address);
+
+	*mapping = found ? *found :
+			   (struct model_mapping){ address - address % MODEL_PAGE_B, MODEL_PAGE_B,
+						   memory->spare_page, true, true };
+	return mapping->host;
+}
+
+static void place(struct memory *memory, const struct input_piece *piece, const uint8_t *bytes,
+		  size_t size_B)
+{
+	uint64_t address = piece->address & BIT_MASK(40);
+	const struct model_mapping *mapping = find(memory, address);
+
+	if (!mapping && memory->count == INPUT_MAX_MAPPINGS)
+		return;
+	if (!mapping) {
+		size_t mapped_B = (piece->extra_pages % INPUT_MAX_PAGES + 1) * (size_t)MODEL_PAGE_B;
+
+		mapping = &memory->mappings[memory->count];
+		memory->mappings[memory->count++] =
+			(struct model_mapping){ address - address % MODEL_PAGE_B, mapped_B,
+						xcalloc(mapped_B, 1), true,
+						!(piece->read_only & 1) };
+	}
+	memcpy((uint8_t *)mapping->host + (address - mapping->address), bytes,
+	       MIN(size_B, mapping->address + mapping->size_B - address));
+}
+
+static void read_pieces(struct memory *memory, const uint8_t *at, const uint8_t *end)
+{
+	for (struct input_piece piece; end - at >= (ptrdiff_t)sizeof(piece);) {
+		memcpy(&piece, at, sizeof(piece));
+		at += sizeof(piece);
+
+		size_t size_B = MIN(piece.size_B, end - at);
+
+		place(memory, &piece, at, size_B);
+		at += size_B;
+	}
+}
+
+static void ignore_work(void *context UNUSED, const struct model_work *work UNUSED)
+{
+}
+
+static void ignore_text(void *context UNUSED, const char *text)
+{
+	fuzz_require(strlen(text) > 0);
+}
+
+static void run(struct model *model, const struct model_job *job)
+{
+	struct model_fault fault;
+
+	fuzz_require(model_run(model, job, &fault) ||
+		     (fault.kind != MODEL_FAULT_NONE && fault.text[0]));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B)
+{
+	struct input_header header;
+	struct memory memory = { 0 };
+
+	if (size_B < sizeof(header))
+		return 0;
+	memcpy(&header, data, sizeof(header));
+	read_pieces(&memory, data + sizeof(header), data + size_B);
+	if (header.flags & INPUT_SPARE_PAGE)
+		memory.spare_page = xcalloc(MODEL_PAGE_B, 1);
+
+	struct model *model = model_create(1);
+	struct model_writes *writes = model_writes_create();
+	const struct model_writes *unordered = writes;
+	struct model_job job = {
+		.compute = header.flags & INPUT_RENDER ? NULL : &header.compute,
+		.render = header.flags & INPUT_RENDER ? &header.render : NULL,
+		.usc_exec_base = header.usc_exec_base,
+		.memory = { .context = &memory, .translate = translate },
+		.chip = header.flags & INPUT_CHIP ? &chip : NULL,
+		.soft_faults = header.flags & INPUT_SOFT_FAULTS,
+		.strict = header.flags & INPUT_STRICT,
+		.partial_render_primitives = header.partial_render_primitives,
+		.writes = writes,
+		.trace = { header.flags & INPUT_TRACE,
+			   header.trace_stage % (MODEL_STAGE_FRAGMENT + 1),
+			   { header.trace_id[0], header.trace_id[1], header.trace_id[2] } },
+		.timeout_ms = TIMEOUT_MS,
+		.report_work = header.flags & INPUT_REPORT ? ignore_work : NULL,
+		.report_feature = header.flags & INPUT_REPORT ? ignore_text : NULL,
+		.report_line = ignore_text,
+	};
+
+	run(model, &job);
+	if (header.flags & INPUT_TWICE) {
+		job.writes = NULL;
+		job.unordered = &unordered;
+		job.unordered_count = 1;
+		run(model, &job);
+	}
+
+	model_writes_destroy(writes);
+	model_destroy(model);
+	for (unsigned i = 0; i < memory.count; i++)
+		free(memory.mappings[i].host);
+	free(memory.spare_page);
+	return 0;
+}

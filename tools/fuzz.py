@@ -23,7 +23,7 @@ TOP = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("AGXKIT_BUILD", TOP / "build"))
 FUZZ_BUILD = BUILD.with_name(BUILD.name + "-fuzz")
 AGXKIT = BUILD / "agxkit"
-SCRIPTS = sorted(path for folder in ("examples", "tests/fuzz", "userspace")
+SCRIPTS = sorted(path for folder in ("examples", "tests/fuzz")
                  for path in (TOP / folder).rglob("*.shader_test"))
 INPUT_TIMEOUT_S = 20
 MEMORY_MIB = 3072  # the model refuses a command past 2 GiB

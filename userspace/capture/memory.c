@@ -12,7 +12,7 @@ struct versions {
 	bool is_changed; /* by the present submit; otherwise `after` is not used */
 };
 
-const uint8_t memory_zeros[CAPTURE_PAGE_SIZE];
+_Alignas(uint64_t) const uint8_t memory_zeros[CAPTURE_PAGE_SIZE];
 
 static int compare_keys(struct memory_id x, struct memory_id y)
 {

@@ -15,7 +15,7 @@
 /* Equal pages are shared. NULL stands for zeros. */
 struct page {
 	unsigned references;
-	uint8_t bytes[CAPTURE_PAGE_SIZE];
+	_Alignas(uint64_t) uint8_t bytes[CAPTURE_PAGE_SIZE]; /* the model reads them in place */
 };
 
 struct memory_id {

@@ -20,7 +20,8 @@ PROGRAMS: list[list[str | Path]] = [
     [AGXKIT, "run", TOP / "examples/bare/triangle.shader_test"],
     [BUILD / "igt-tests/asahi_prime", "--run-subtest", "between-files"],
     [BUILD / "igt-tests/asahi_timestamps", "--run-subtest", "render"],
-    [TOP / "tools/in-root", "shader_runner", TOP / "tests/data/textured.shader_test", "-auto", "-fbo"],
+    [TOP / "tools/in-root", "shader_runner", TOP / "tests/data/textured.shader_test",
+     "-auto", "-fbo"],
 ]
 SUBMIT = struct.Struct("<IIQ")
 PIECE = struct.Struct("<QH")
@@ -46,7 +47,8 @@ def shortened(records: list[Record]) -> Iterator[Record]:
         in_submit = record.type == Type.SUBMIT or in_submit and record.type != Type.RESULT
         if record.type == Type.PAGE and len(record.payload) > PAGE.size:
             page = record.payload[PAGE.size:].rstrip(b"\0")
-            record.payload = record.payload[:PAGE.size] + page[:KEPT_RESULT_B if in_submit else None]
+            kept = page[:KEPT_RESULT_B] if in_submit else page
+            record.payload = record.payload[:PAGE.size] + kept
         yield record
 
 

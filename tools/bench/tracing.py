@@ -106,7 +106,8 @@ def run(options: Options) -> Iterator[Row]:
                 script = empty_submits(folder / "submits.ioctl", bound_MiB)
                 traced, plain = both_ways(options, [AGXKIT, "ioctl", script], capture)
                 yield Row(workload, [amount("added µs a submit", [
-                    1e6 * (a.processor_s - b.processor_s) / SUBMITS for a, b in zip(traced, plain)])])
+                    1e6 * (a.processor_s - b.processor_s) / SUBMITS
+                    for a, b in zip(traced, plain)])])
 
         if options.wants(f"growth, {FRAMES} frames"):
             yield growth(folder)

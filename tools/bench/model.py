@@ -16,7 +16,9 @@ from frame import Figure, Options, Row, Usage, geometric_mean, measure, require
 from harness import IN_ROOT, TOP
 
 WORKLOADS = Path(__file__).parent / "workloads"
-SCENES = ("shading:shading=phong", "texture:texture-filter=mipmap", "jellyfish")
+# Each has a reference picture in glmark2.
+SCENES = ("shading:shading=phong", "texture:texture-filter=mipmap",
+          "effect2d:kernel=0,1,0;1,-4,1;0,1,0;")
 THREADS = 2
 
 Words = tuple[str | int | Path, ...]
@@ -91,7 +93,7 @@ def run(options: Options) -> Iterator[Row]:
             "terrain, 1920x1080": (lambda: script(terrain(), folder), 4),
         }
         for scene in SCENES:
-            workloads[f"glmark2, {scene.split(':')[0]}"] = (partial(glmark2, scene), 60)
+            workloads[f"glmark2, {scene.split(':')[0]}"] = (partial(glmark2, scene), 40)
 
         rows = []
         for workload, (prepare, repeats) in workloads.items():

@@ -5,6 +5,7 @@
 #include "kernel/vagx_validate.h"
 #include "model/model.h"
 #include "shim/file.h"
+#include "shim/trie.h"
 
 struct buffer_handle {
 	struct file *file;
@@ -47,7 +48,7 @@ struct vm {
 	unsigned references;
 	const struct file *file; /* only compared */
 	struct vagx_range kernel;
-	void *mappings; /* a tsearch() tree */
+	struct trie mappings; /* by the number of their last page */
 	atomic_uint epoch;
 	uint8_t end_page[VAGX_PAGE_SIZE] __attribute__((aligned(16)));
 };

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* GPU address spaces. */
-#include <search.h>
-
 #include "shim/hazard.h"
 #include "shim/ioctl.h"
 #include "shim/memory.h"
 
 struct mapping {
-	struct vagx_range range; /* first: it is the tree's key */
+	struct vagx_range range;
 	struct vm *vm;
 	struct buffer *buffer;
 	uint64_t offset_B;
@@ -16,19 +14,17 @@ struct mapping {
 	LIST_ENTRY(mapping) buffer_link;
 };
 
-/* Mappings are disjoint, so calling overlapping ranges equal finds one that overlaps a key. */
-static int compare_ranges(const void *a, const void *b)
+static uint32_t mapping_key(const struct mapping *mapping)
 {
-	const struct vagx_range *x = a, *y = b;
-
-	return (x->start >= y->end) - (x->end <= y->start);
+	return mapping->range.end / VAGX_PAGE_SIZE - 1;
 }
 
+/* The lowest mapping that overlaps the range. */
 static struct mapping *mapping_find(const struct vm *vm, struct vagx_range range)
 {
-	struct mapping **found = tfind(&range, &vm->mappings, compare_ranges);
+	struct mapping *mapping = trie_next(&vm->mappings, range.start / VAGX_PAGE_SIZE);
 
-	return found ? *found : NULL;
+	return mapping && mapping->range.start < range.end ? mapping : NULL;
 }
 
 static uint64_t mapping_offset_B(const struct mapping *mapping, uint64_t address)
@@ -45,7 +41,7 @@ static void mapping_add(const struct mapping *fields)
 	*mapping = *fields;
 	mapping->buffer->references++;
 	LIST_INSERT_HEAD(&mapping->buffer->mappings, mapping, buffer_link);
-	tsearch(mapping, &mapping->vm->mappings, compare_ranges);
+	trie_set(&mapping->vm->mappings, mapping_key(mapping), mapping);
 }
 
 /* Removes a mapping, except for what lies outside `hole`. */
@@ -57,7 +53,7 @@ static void mapping_cut(struct mapping *mapping, struct vagx_range hole)
 			   (struct vagx_range){ MAX(hole.start, mapping->range.start),
 						MIN(hole.end, mapping->range.end) },
 			   &mapping->use);
-	tdelete(mapping, &mapping->vm->mappings, compare_ranges);
+	trie_remove(&mapping->vm->mappings, mapping_key(mapping));
 	LIST_REMOVE(mapping, buffer_link);
 	mapping->vm->epoch++;
 

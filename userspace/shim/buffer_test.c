@@ -133,6 +133,21 @@ TEST(closing_releases_every_descriptor)
 	assert_int_equal(count_descriptors(), before);
 }
 
+/* qemu-user accepts MADV_REMOVE and does nothing. */
+static bool pages_can_be_given_back(void)
+{
+	uint8_t *page =
+		mmap(NULL, GPU_PAGE_B, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	page[0] = 1;
+	assert_int_equal(madvise(page, GPU_PAGE_B, MADV_REMOVE), 0);
+
+	bool removed = !page[0];
+
+	munmap(page, GPU_PAGE_B);
+	return removed;
+}
+
 TEST(ten_thousand_buffers_fit_under_1024_descriptors)
 {
 	enum {
@@ -165,13 +180,20 @@ TEST(ten_thousand_buffers_fit_under_1024_descriptors)
 		close(dma_buf);
 	}
 
-	/* An untouched one still costs no memory. */
+	/* An untouched one still costs no memory, afterwards or on the way. */
 	struct rusage before, after;
+	struct stat info;
 
 	getrusage(RUSAGE_SELF, &before);
-	close(export(client.fd, create(client.fd, 4L * SLACK_KIB << 10)));
+
+	int untouched = export(client.fd, create(client.fd, 4L * SLACK_KIB << 10));
+
 	getrusage(RUSAGE_SELF, &after);
-	assert_true(after.ru_maxrss < before.ru_maxrss + SLACK_KIB);
+	assert_int_equal(fstat(untouched, &info), 0);
+	assert_int_equal(info.st_blocks, 0);
+	if (pages_can_be_given_back())
+		assert_true(after.ru_maxrss < before.ru_maxrss + SLACK_KIB);
+	close(untouched);
 
 	for (int i = 0; i < COUNT; i++) {
 		assert_int_equal(maps[i][0], i);

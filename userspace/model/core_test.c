@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The shader core: arithmetic at its edges, masks, lanes and memory. */
-#include "model/number.h"
+#include "model/image_address.h"
 #include "model/test_rig.h"
 #include "util/alloc.h"
 
@@ -53,6 +53,8 @@ static const struct {
 	{ "fcmpsel r4, r1, r2, r1, r2, fcond=min", 0x3f800000, 0x7fc00000, 0, 0x3f800000 },
 	{ "fcmpsel r4, r1, r2, r1, r2, fcond=max", 0x7fc00000, 0x3f800000, 0, 0x3f800000 },
 	{ "fcmpsel r4, r1, 0.0, r1, 9, fcond=eq", 1, 0, 0, 1 },
+	{ "reduce r4, r1, reduce=fmin", 0x7f800001, 0, 0, 0x7f800000 },
+	{ "reduce r4, r1, reduce=fmax", 0x7f800001, 0, 0, 0xff800000 },
 	{ "convert r4, r1, convert=f_to_s32", 0xbfe00000, 0, 0, -1u },
 	{ "convert r4, r1, convert=f_to_s32", 0x7f800000, 0, 0, 0x7fffffff },
 	{ "convert r4, r1, convert=f_to_u32", 0x4f7fffff, 0, 0, 0xffffff00 },
@@ -170,6 +172,12 @@ RIG_TEST(a_shuffle_ors_the_low_index_bits_over_the_lanes_of_a_quad)
 	assert_memory_equal(rig->data, ((uint32_t[]){ 5, 5 }), 8);
 }
 
+RIG_TEST(a_float_minimum_keeps_the_first_of_two_zeros)
+{
+	run(rig, "get_sr r1, sr=lane\nbitrev r1, r1\nreduce r4, r1, reduce=fmin" STORE_R4, 2, 2);
+	assert_int_equal(rig->data[1], 0);
+}
+
 RIG_TEST(scans_are_exclusive)
 {
 	run(rig, "get_sr r1, sr=lane\nscan r4, r1, reduce=iadd, simd=1" STORE_R4, 32, 32);
@@ -200,6 +208,41 @@ RIG_TEST(atomics_count_across_threads)
 	assert_int_equal(rig->work[0].instructions, 3 * 6250);
 	assert_int_equal(rig->work[0].active_lanes, 3 * 200000);
 	assert_int_equal(rig->work[0].memory_transactions, 6250);
+}
+
+/* Each workgroup writes a texel of its own in every patch of an image that was cleared to 7. */
+RIG_TEST(workgroups_that_share_a_solid_patch_lose_no_write)
+{
+	const unsigned side = 256, patches = side * side / PATCH_TEXELS, workgroups = 3;
+	uint32_t *texels = rig_alloc(rig, side * side * sizeof(*texels));
+	void *marks = rig_alloc(rig, patches * PATCH_METADATA_B);
+	void *pbe = rig_alloc(rig, G13_PBE_SIZE_B);
+
+	g13_pack(pbe, pbe, .dimension = G13_DIMENSION_2D, .tiling = G13_TILING_GPU,
+		 .channels = G13_CHANNELS_R32, .type = G13_CHANNEL_TYPE_UINT, .width = side,
+		 .height = side, .address = rig_address(rig, texels), .compressed = true,
+		 .extended = true, .metadata = rig_address(rig, marks));
+
+	uint32_t shader = rig_shader(rig,
+				     "get_sr r1, sr=local_x\nget_sr r2, sr=workgroup_x\n"
+				     "iadd r2, r2, 13\nbfi r8, r2, r1, 4, width=4\n"
+				     "bitop r9, r1, 15, logic=or\nmov_imm32 r4, 9\n"
+				     "image_store r8, 0, _, 0, r4, dim=2d",
+				     pbe);
+
+	rig->job.strict = false;
+	for (unsigned round = 0; round < 300; round++) {
+		unsigned sum = 0;
+
+		memset(marks, 0x03, patches * PATCH_METADATA_B);
+		for (unsigned patch = 0; patch < patches; patch++)
+			texels[patch * PATCH_TEXELS] = 7;
+		rig_launch(rig, shader, workgroups * patches, patches);
+		assert_true(rig_run_compute(rig));
+		for (unsigned i = 0; i < side * side; i++)
+			sum += texels[i] - 7;
+		assert_int_equal(sum, workgroups * patches * (9 - 7));
+	}
 }
 
 RIG_TEST(masked_channels_fill_consecutive_registers_across_a_page)
@@ -233,9 +276,11 @@ int main(void)
 		rig_unit_test(lanes_diverge_in_loops_and_rejoin),
 		rig_unit_test(a_conditional_stop_retires_only_the_active_lanes),
 		rig_unit_test(a_shuffle_ors_the_low_index_bits_over_the_lanes_of_a_quad),
+		rig_unit_test(a_float_minimum_keeps_the_first_of_two_zeros),
 		rig_unit_test(scans_are_exclusive),
 		rig_unit_test(a_barrier_holds_the_whole_workgroup),
 		rig_unit_test(atomics_count_across_threads),
+		rig_unit_test(workgroups_that_share_a_solid_patch_lose_no_write),
 		rig_unit_test(masked_channels_fill_consecutive_registers_across_a_page),
 		rig_unit_test(changed_code_is_decoded_again),
 	};

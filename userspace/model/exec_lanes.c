@@ -92,6 +92,7 @@ static uint32_t reduce_identity(enum isa_reduce op, unsigned bits)
 	}
 }
 
+/* `a` is the total so far. Not fminf() and fmaxf(), whose choice between zeros is the host's. */
 static uint32_t reduce_pair(enum isa_reduce op, uint32_t a, uint32_t b)
 {
 	switch (op) {
@@ -116,9 +117,9 @@ static uint32_t reduce_pair(enum isa_reduce op, uint32_t a, uint32_t b)
 	case ISA_REDUCE_FMUL:
 		return float_bits(bits_float(a) * bits_float(b));
 	case ISA_REDUCE_FMIN:
-		return float_bits(fminf(bits_float(a), bits_float(b)));
+		return bits_float(b) < bits_float(a) ? b : a;
 	default:
-		return float_bits(fmaxf(bits_float(a), bits_float(b)));
+		return bits_float(b) > bits_float(a) ? b : a;
 	}
 }
 

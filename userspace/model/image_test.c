@@ -149,6 +149,22 @@ TEXTURE_TEST(a_solid_patch_reads_as_its_first_texel_until_written)
 	assert_int_equal(bench_read(image, AT(.x = 31, .y = 31)).u[0], 7);
 }
 
+TEXTURE_TEST(a_solid_patch_may_lie_in_two_pages)
+{
+	const size_t first_B = MODEL_PAGE_B - IMAGE_LINE_B;
+	struct g13_texture texture = bench_texture((struct g13_texture){
+		R32, .dimension = G13_DIMENSION_2D, .width = 16, .height = 16, .compressed = true,
+		.extended = true, .metadata = BENCH_ADDRESS + METADATA_B });
+	uint32_t *texels = (uint32_t *)(bench.memory + first_B);
+
+	texture.address += first_B;
+	texels[0] = 7;
+	memset(bench.memory + METADATA_B, 0x03, PATCH_METADATA_B);
+	assert_int_equal(offset_B(bench_image(texture), AT()), first_B);
+	for (unsigned i = 0; i <= PATCH_SIDE * PATCH_SIDE; i++)
+		assert_int_equal(texels[i], i < PATCH_SIDE * PATCH_SIDE ? 7 : 0);
+}
+
 TEXTURE_TEST(an_absent_sparse_page_reads_as_zeros)
 {
 	const struct image *image =
@@ -249,6 +265,7 @@ int main(void)
 		cmocka_unit_test(a_pbe_counts_the_slices_of_its_own_level),
 		cmocka_unit_test(no_two_texels_share_memory),
 		cmocka_unit_test(a_solid_patch_reads_as_its_first_texel_until_written),
+		cmocka_unit_test(a_solid_patch_may_lie_in_two_pages),
 		cmocka_unit_test(an_absent_sparse_page_reads_as_zeros),
 		cmocka_unit_test(what_cannot_be_read_is_a_named_fault),
 		cmocka_unit_test(damaged_descriptors_and_wild_operands_fault_or_finish),

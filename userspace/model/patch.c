@@ -15,8 +15,8 @@ static uint64_t patch_mark(const struct image *image, bool solid)
 	return (solid ? solid_marks : plain_marks)[g13_log2(image->format.size_B)] * EVERY_BYTE;
 }
 
-static uint64_t *patch_metadata(struct worker *worker, const struct image *image,
-				const struct texel_position *at, bool write)
+static _Atomic uint64_t *patch_metadata(struct worker *worker, const struct image *image,
+					const struct texel_position *at, bool write)
 {
 	const struct image_level *level = &image->levels[at->level];
 	unsigned across = DIV_ROUND_UP(level->width * image_samples_across(image), PATCH_SIDE);
@@ -36,7 +36,32 @@ bool patch_is_solid(struct worker *worker, const struct image *image,
 		    const struct texel_position *at)
 {
 	return image->levels[at->level].metadata &&
-	       *patch_metadata(worker, image, at, false) == patch_mark(image, true);
+	       atomic_load_explicit(patch_metadata(worker, image, at, false),
+				    memory_order_acquire) == patch_mark(image, true);
+}
+
+/*
+ * Several workers may find the patch solid, and a second fill would undo the first one's write.
+ * A fault takes the same lock, so the patch, which lies in at most two pages, is mapped before.
+ */
+static void fill_patch(struct worker *worker, const struct image *image, uint64_t first,
+		       _Atomic uint64_t *mark)
+{
+	unsigned size_B = image->format.size_B, patch_B = PATCH_TEXELS * size_B;
+	unsigned head_B = MIN(patch_B, MODEL_PAGE_B - first % MODEL_PAGE_B);
+	const void *colour = mmu_map(worker, first, false, "image");
+	uint8_t *head = mmu_map(worker, first, true, "image");
+	uint8_t *tail = head_B < patch_B ? mmu_map(worker, first + head_B, true, "image") : NULL;
+
+	pthread_mutex_lock(&worker->model->lock);
+	if (*mark == patch_mark(image, true)) {
+		for (unsigned at_B = size_B; at_B < head_B; at_B += size_B)
+			memmove(head + at_B, colour, size_B);
+		for (unsigned at_B = 0; tail && at_B < patch_B - head_B; at_B += size_B)
+			memmove(tail + at_B, colour, size_B);
+		*mark = patch_mark(image, false);
+	}
+	pthread_mutex_unlock(&worker->model->lock);
 }
 
 void patch_make_plain(struct worker *worker, const struct image *image,
@@ -45,15 +70,10 @@ void patch_make_plain(struct worker *worker, const struct image *image,
 	if (!image->levels[at->level].metadata)
 		return;
 
-	uint64_t *mark = patch_metadata(worker, image, at, true);
+	_Atomic uint64_t *mark = patch_metadata(worker, image, at, true);
 
-	if (*mark == patch_mark(image, true)) {
-		uint64_t first = patch_address(image, at);
-		unsigned size_B = image->format.size_B;
-		const void *colour = mmu_map(worker, first, false, "image");
-
-		for (unsigned i = 1; i < PATCH_TEXELS; i++)
-			memmove(mmu_map(worker, first + i * size_B, true, "image"), colour, size_B);
-	}
-	*mark = patch_mark(image, false);
+	if (atomic_load_explicit(mark, memory_order_acquire) == patch_mark(image, true))
+		fill_patch(worker, image, patch_address(image, at), mark);
+	else
+		atomic_store_explicit(mark, patch_mark(image, false), memory_order_release);
 }

@@ -76,7 +76,7 @@ struct model {
 	atomic_bool has_unfenced_writes;
 	size_t host_page_B;
 
-	/* Guards all that follows, except `next`. */
+	/* Guards all that follows, except `next`, and the filling of solid patches. */
 	pthread_mutex_t lock;
 	pthread_cond_t wake, idle;
 	struct model_fault *fault;

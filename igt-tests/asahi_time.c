@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include <time.h>
-
 #include "asahi.h"
+#include "util/clock.h"
 
 IGT_TEST_DESCRIPTION("GET_TIME.");
 
@@ -10,14 +9,6 @@ static struct asahi *gpu;
 static int attempt(struct drm_asahi_get_time *get)
 {
 	return asahi_ioctl(gpu, ASAHI_GET_TIME, get);
-}
-
-static uint64_t cpu_time_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
 int igt_main()
@@ -42,14 +33,14 @@ int igt_main()
 	igt_describe("Time passes at the rate of the CPU's clock, to within 1%.");
 	igt_subtest("rate") {
 		const uint64_t sleep_ns = 50000000;
-		uint64_t cpu_start_ns = cpu_time_ns(), start_ns = asahi_time_ns(gpu);
+		uint64_t cpu_start_ns = clock_now_ns(), start_ns = asahi_time_ns(gpu);
 
 		usleep(sleep_ns / 1000);
 
 		uint64_t passed_ns = asahi_time_ns(gpu) - start_ns;
 
 		igt_assert_lte_u64(sleep_ns * 99 / 100, passed_ns);
-		igt_assert_lte_u64(passed_ns, (cpu_time_ns() - cpu_start_ns) * 101 / 100);
+		igt_assert_lte_u64(passed_ns, (clock_now_ns() - cpu_start_ns) * 101 / 100);
 	}
 
 	igt_describe("Flags must be 0, in all 64 bits.");

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include <time.h>
-
 #include "asahi.h"
 
 #include "decode/printer.h"
+#include "util/clock.h"
 
 uint32_t asahi_syncobj(const struct asahi *gpu, uint32_t flags)
 {
@@ -15,11 +14,7 @@ uint32_t asahi_syncobj(const struct asahi *gpu, uint32_t flags)
 
 static int sync_wait(const struct asahi *gpu, uint32_t syncobj, uint64_t point, unsigned timeout_s)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-
-	int64_t deadline_ns = timeout_s ? (now.tv_sec + timeout_s) * INT64_C(1000000000) : 0;
+	int64_t deadline_ns = timeout_s ? clock_now_ns() + timeout_s * NS_PER_S : 0;
 
 	return -drmSyncobjTimelineWait(gpu->fd, &syncobj, &point, 1, deadline_ns, 0, NULL);
 }

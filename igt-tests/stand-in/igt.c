@@ -9,10 +9,10 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/clock.h"
 
 #define DESCRIPTION_COLUMNS 98
 
@@ -36,7 +36,7 @@ static struct {
 	char description[1024];
 
 	const char *subtest; /* the running one */
-	struct timespec start;
+	uint64_t start_ns;
 	bool in_fixture, in_child;
 	VEC(pid_t) children;
 
@@ -60,8 +60,6 @@ static void print_result(const char *name, int status, double seconds)
 /* Ends the child, subtest or fixture that is running. */
 static _Noreturn void leave(int status)
 {
-	struct timespec now;
-
 	if (run.in_child)
 		exit(status);
 	vec_foreach(child, &run.children) {
@@ -73,11 +71,9 @@ static _Noreturn void leave(int status)
 	if (status != STATUS_PASS && status != STATUS_SKIP && !run.failure)
 		run.failure = status;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
 	if (run.subtest)
 		print_result(run.subtest, status,
-			     now.tv_sec - run.start.tv_sec +
-				     (now.tv_nsec - run.start.tv_nsec) / 1e9);
+			     (double)(clock_now_ns() - run.start_ns) / NS_PER_S);
 	else if (run.in_fixture)
 		run.fixture_status = status;
 	else
@@ -222,7 +218,7 @@ bool __igt_run_subtest(const char *name, const char *file, int line)
 		print_result(name, run.fixture_status, 0);
 	} else if (selected) {
 		printf("Starting subtest: %s\n", name);
-		clock_gettime(CLOCK_MONOTONIC, &run.start);
+		run.start_ns = clock_now_ns();
 		run.subtest = name;
 	}
 	*run.description = '\0';

@@ -2,11 +2,11 @@
 /* Faults and the checker's notes: one line that gives the cause, and then the place. */
 #include <inttypes.h>
 #include <stdarg.h>
-#include <time.h>
 
 #include "model/place.h"
 #include "model/program.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 
 #define POLLS_PER_CLOCK 16
 
@@ -134,20 +134,14 @@ void worker_announce_trace(struct worker *worker)
 
 void worker_poll(struct worker *worker)
 {
-	const struct timespec *deadline = &worker->model->deadline;
 	const struct model_job *job = worker->job;
-	struct timespec now;
 
 	if (atomic_load_explicit(&worker->model->stopped, memory_order_relaxed))
 		longjmp(*worker->unwind, 1);
 	if (job->cancel && atomic_load_explicit(job->cancel, memory_order_relaxed))
 		worker_fault(worker, MODEL_FAULT_CANCELLED, "the job was stopped from outside");
-	if (!job->timeout_ms || ++worker->polls % POLLS_PER_CLOCK)
-		return;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	if (now.tv_sec > deadline->tv_sec ||
-	    (now.tv_sec == deadline->tv_sec && now.tv_nsec > deadline->tv_nsec))
+	if (job->timeout_ms && ++worker->polls % POLLS_PER_CLOCK == 0 &&
+	    clock_now_ns() > worker->model->deadline_ns)
 		worker_fault(worker, MODEL_FAULT_TIMEOUT, "the command did not end in %u ms",
 			     job->timeout_ms);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <sched.h>
 #include <search.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "model/block.h"
@@ -12,10 +11,9 @@
 #include "model/render.h"
 #include "model/wave.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 
 #define MAX_WORKERS 64
-#define NS_PER_MS 1000000
-#define NS_PER_S 1000000000
 
 static unsigned processor_count(void)
 {
@@ -73,14 +71,8 @@ static void begin_job(struct model *model, const struct model_job *job, struct m
 	model->stopped = false;
 	model->job_memory_B = 0;
 	model->in_order = false;
+	model->deadline_ns = clock_now_ns() + job->timeout_ms * NS_PER_MS;
 	program_cache_trim(model->programs);
-
-	clock_gettime(CLOCK_MONOTONIC, &model->deadline);
-
-	uint64_t ns = model->deadline.tv_nsec + (uint64_t)job->timeout_ms * NS_PER_MS;
-
-	model->deadline.tv_sec += ns / NS_PER_S;
-	model->deadline.tv_nsec = ns % NS_PER_S;
 
 	for (struct worker *w = model->workers; w < model->workers + model->worker_count; w++) {
 		w->job = job;

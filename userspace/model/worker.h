@@ -65,7 +65,7 @@ struct model {
 	struct program_cache *programs;
 	struct arena bins; /* the first worker's lists of each tile's primitives */
 
-	struct timespec deadline;
+	uint64_t deadline_ns;
 	atomic_size_t job_memory_B, geometry_B; /* the second is part of the first */
 	atomic_bool stopped;
 	bool in_order; /* for model_job.repeatable */

@@ -11,7 +11,6 @@
 #include "shim/descriptor.h"
 #include "shim/sync.h"
 
-#define NS_PER_S 1000000000
 #define LONGEST_SLEEP_NS (NS_PER_S / 4)
 
 static struct session_table *table;
@@ -106,7 +105,7 @@ static void entry_signal(struct session_fence *entry, int status)
 {
 	int pending = 0;
 
-	atomic_compare_exchange_strong(&entry->time_ns, &(uint64_t){ 0 }, process_time_ns());
+	atomic_compare_exchange_strong(&entry->time_ns, &(uint64_t){ 0 }, clock_now_ns());
 	atomic_compare_exchange_strong(&entry->status, &pending, status);
 }
 
@@ -310,7 +309,7 @@ unsigned fence_changes(void)
 
 void fence_sleep(unsigned changes, uint64_t deadline_ns)
 {
-	uint64_t until_ns = MIN(deadline_ns, process_time_ns() + LONGEST_SLEEP_NS);
+	uint64_t until_ns = MIN(deadline_ns, clock_now_ns() + LONGEST_SLEEP_NS);
 	struct timespec until = { until_ns / NS_PER_S, until_ns % NS_PER_S };
 
 	pthread_mutex_unlock(&process.lock);

@@ -202,7 +202,7 @@ static int finish_wait(int count, uint64_t start_ns, int set, struct epoll_event
 EXPORT int epoll_pwait2(int set, struct epoll_event *events, int room,
 			const struct timespec *timeout, const sigset_t *signals)
 {
-	uint64_t start_ns = process_time_ns();
+	uint64_t start_ns = clock_now_ns();
 
 	return finish_wait(NEXT(epoll_pwait2)(set, events, room, timeout, signals), start_ns, set,
 			   events, room, timeout, signals);
@@ -211,7 +211,7 @@ EXPORT int epoll_pwait2(int set, struct epoll_event *events, int room,
 EXPORT int epoll_pwait(int set, struct epoll_event *events, int room, int timeout_ms,
 		       const sigset_t *signals)
 {
-	uint64_t start_ns = process_time_ns();
+	uint64_t start_ns = clock_now_ns();
 	struct timespec timeout;
 
 	return finish_wait(NEXT(epoll_pwait)(set, events, room, timeout_ms, signals), start_ns, set,

@@ -106,7 +106,7 @@ struct timespec *timeout_from_ms(int ms, struct timespec *timeout)
 
 struct timespec timeout_left(struct timespec timeout, uint64_t start_ns)
 {
-	uint64_t spent_ns = process_time_ns() - start_ns;
+	uint64_t spent_ns = clock_now_ns() - start_ns;
 
 	timeout.tv_sec -= spent_ns / NS_PER_S;
 	timeout.tv_nsec -= spent_ns % NS_PER_S;
@@ -120,7 +120,7 @@ struct timespec timeout_left(struct timespec timeout, uint64_t start_ns)
 EXPORT int ppoll(struct pollfd *entries, nfds_t count, const struct timespec *timeout,
 		 const sigset_t *signals)
 {
-	uint64_t start_ns = process_time_ns();
+	uint64_t start_ns = clock_now_ns();
 	int ready = NEXT(ppoll)(entries, count, timeout, signals);
 
 	for (nfds_t i = 0; ready > 0 && process.session && i < count; i++) {

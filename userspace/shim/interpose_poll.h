@@ -6,10 +6,6 @@
 
 #include "shim/sync.h"
 
-#define NS_PER_MS 1000000
-#define MS_PER_S 1000
-#define NS_PER_S 1000000000
-
 /* The fences behind POLLIN and POLLOUT; FENCE_NONE for an event that is not asked for. */
 struct awaited {
 	fence_id in, out;

@@ -83,7 +83,7 @@ static int select_by_poll(int end, fd_set *const sets[SETS], struct timespec *ti
 		entries[fd] = (struct pollfd){ .fd = events ? fd : -1, .events = events };
 	}
 	do {
-		uint64_t start_ns = process_time_ns();
+		uint64_t start_ns = clock_now_ns();
 
 		polled = ppoll(entries, end, timeout, signals);
 		ready = polled > 0 ? count_answers(entries, end) : polled;

@@ -53,7 +53,7 @@ int ioctl_get_time(struct file *file UNUSED, struct drm_asahi_get_time *args)
 	int err = vagx_check_get_time(args);
 
 	if (!err)
-		args->gpu_timestamp = process_time_ns();
+		args->gpu_timestamp = clock_now_ns();
 	return err;
 }
 

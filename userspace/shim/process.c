@@ -102,14 +102,6 @@ int process_start_thread(void *(*main)(void *), const char *name)
 	return 0;
 }
 
-uint64_t process_time_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
-
 void vagx_note_reliance(const char *what)
 {
 	if (process.settings.strict)

@@ -7,6 +7,7 @@
 #include "shim/session.h"
 #include "shim/settings.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 
 struct process {
 	/* Guards every object of the shim. It is released while a job runs or a client waits. */
@@ -28,8 +29,6 @@ void process_leave(void);
 
 /* Starts a detached thread that takes none of the client's signals. */
 int process_start_thread(void *(*main)(void *), const char *name);
-
-uint64_t process_time_ns(void);
 
 /* These give -EFAULT where the kernel would. */
 int user_read(void *to, uint64_t from, size_t size_B);

@@ -93,7 +93,7 @@ static int run_command(struct executor *executor, struct command *command)
 		.unordered_count = run.unordered_count,
 	};
 	struct model_fault fault;
-	uint64_t start_ns = process_time_ns();
+	uint64_t start_ns = clock_now_ns();
 
 	write_stamp(command, VAGX_STAMP_START, start_ns);
 	scheduler.running = command;
@@ -109,7 +109,7 @@ static int run_command(struct executor *executor, struct command *command)
 	scheduler.running = NULL;
 
 	if (!err) {
-		uint64_t end_ns = process_time_ns();
+		uint64_t end_ns = clock_now_ns();
 
 		write_stamp(command, VAGX_STAMP_VERTEX_END, (start_ns + end_ns) / 2);
 		write_stamp(command, VAGX_STAMP_FRAGMENT_START, (start_ns + end_ns) / 2);

@@ -7,7 +7,7 @@
 #include "shim/ioctl.h"
 #include "shim/sync.h"
 
-#define TRANSFER_SUBMIT_TIMEOUT_NS UINT64_C(5000000000)
+#define TRANSFER_SUBMIT_TIMEOUT_NS (5 * NS_PER_S)
 
 static struct syncobj *syncobj_create(void)
 {
@@ -281,7 +281,7 @@ int ioctl_syncobj_transfer(struct file *file, struct drm_syncobj_transfer *args)
 	to->references++;
 	if (args->flags)
 		err = syncobj_wait_submitted(from, args->src_point,
-					     process_time_ns() + TRANSFER_SUBMIT_TIMEOUT_NS);
+					     clock_now_ns() + TRANSFER_SUBMIT_TIMEOUT_NS);
 
 	fence_id fence = syncobj_get_fence(from, args->src_point);
 

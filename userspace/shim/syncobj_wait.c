@@ -49,7 +49,7 @@ static int wait_until(struct wait *wait, uint64_t deadline_ns)
 		unsigned changes = fence_changes();
 
 		err = wait_poll(wait);
-		if (err != -ETIME || process_time_ns() >= deadline_ns)
+		if (err != -ETIME || clock_now_ns() >= deadline_ns)
 			break;
 		fence_sleep(changes, deadline_ns);
 	}

@@ -117,7 +117,7 @@ INLINE void find_footprint(const struct sampling *s, const struct lookups *in, u
 static union texel border_colour(const struct sampling *s)
 {
 	struct texel_format format = s->image->format;
-	uint32_t one = texel_is_integer(&format) ? 1 : float_bits(1), bits[4];
+	uint32_t one = texel_one(&format), bits[4];
 	uint32_t rgb = s->sampler.border == G13_BORDER_OPAQUE_WHITE ? one : 0;
 
 	if (s->sampler.border != G13_BORDER_CUSTOM)

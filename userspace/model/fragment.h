@@ -169,9 +169,9 @@ static inline bool depth_is_unorm(const struct render *render)
 	return render->zls.depth_format == G13_ZLS_FORMAT_UNORM16;
 }
 
-void depth_set_up(struct worker *worker, struct render *render);
-void depth_load(struct tile *tile);
-void depth_store(struct tile *tile);
+void zls_set_up(struct worker *worker, struct render *render);
+void zls_load(struct tile *tile);
+void zls_store(struct tile *tile);
 
 /* Both test and update one sample of some lanes, and give the lanes that pass. */
 uint32_t depth_test_block(struct tile *tile, const struct surface *surface, unsigned block,

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "model/exec.h"
+#include "util/tree.h"
 
 #define STACK_BLOCKS 4
 #define SMALLEST_BLOCK_B 1024
@@ -120,8 +121,7 @@ static void await_next(struct helper *helper)
 		helper_fault(helper, "does not ask for its next request");
 }
 
-/* Gives whether it was granted. The argument would be a size class, which is only for statistics.
- */
+/* Gives whether it was granted. The argument would be a size class, for statistics. */
 static bool ask(struct helper *helper, enum request request)
 {
 	helper->request = request;
@@ -197,7 +197,7 @@ static int compare_extents(const void *left, const void *right)
 {
 	const struct extent *a = left, *b = right;
 
-	return (a->start > b->start) - (a->start < b->start);
+	return COMPARE(a->start, b->start);
 }
 
 static void check_apart(struct worker *worker, struct extents *taken)

@@ -98,7 +98,7 @@ INLINE float half_to_float(uint32_t half)
 
 INLINE uint32_t float_to_half(float value)
 {
-	uint32_t bits = isnan(value) ? FLOAT_NAN : float_bits(value);
+	uint32_t bits = float_result(value);
 
 	return float_to_small(bits & ~FLOAT_SIGN, HALF_MANTISSA_BITS) | (bits & FLOAT_SIGN) >> 16;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/exec.h"
 #include "util/alloc.h"
+#include "util/tree.h"
 
 #define BUCKETS 1024
 #define CACHE_LIMIT_B (64 << 20)
@@ -50,9 +51,7 @@ static bool is_jump(const struct insn *insn)
 
 static int compare_pc(const void *pc, const void *insn)
 {
-	uint64_t a = *(const uint64_t *)pc, b = ((const struct insn *)insn)->pc;
-
-	return (a > b) - (a < b);
+	return COMPARE(*(const uint64_t *)pc, ((const struct insn *)insn)->pc);
 }
 
 static void prepare(struct program *program, struct insn *insn)

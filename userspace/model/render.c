@@ -77,7 +77,7 @@ static void draw_tiles(struct worker *worker, struct render *render)
 		worker_fault(worker, MODEL_FAULT_BAD_WORD,
 			     "a partial render is needed, but the command has no program for it");
 
-	depth_set_up(worker, render);
+	zls_set_up(worker, render);
 	if (!render->backgrounds[0])
 		render->backgrounds[0] = load_tile_program(worker, &command->bg);
 	if (render->had_partial && !render->backgrounds[1])

@@ -121,8 +121,7 @@ static const struct lookups *on_faces(const struct sampling *s, const struct loo
 INLINE void swizzle_channel(const struct sampling *s, const union lane_texels *texels,
 			    enum g13_swizzle from, uint32_t lanes, uint32_t *restrict out)
 {
-	uint32_t one = texel_is_integer(&s->image->format) ? 1 : float_bits(1);
-	uint32_t constant = from == G13_SWIZZLE_ONE ? one : 0;
+	uint32_t constant = from == G13_SWIZZLE_ONE ? texel_one(&s->image->format) : 0;
 	const uint32_t *channel = texels->u[MIN(from, G13_SWIZZLE_A)];
 	uint32_t keep = from <= G13_SWIZZLE_A ? UINT32_MAX : 0;
 

@@ -46,8 +46,7 @@ void *rig_alloc(struct rig *rig, size_t size_B);
 uint64_t rig_address(const struct rig *rig, const void *host);
 unsigned rig_page(const struct rig *rig, const void *host);
 
-/* Adds a stop. Gives the offset of the USC words; `texture` is NULL or a descriptor for register 0.
- */
+/* Adds a stop. Gives the offset of the USC words; `texture` is NULL, or goes in register 0. */
 uint32_t rig_shader(struct rig *rig, const char *assembly, const void *texture);
 
 void rig_launch(struct rig *rig, uint32_t shader, unsigned threads, unsigned workgroup);

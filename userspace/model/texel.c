@@ -134,7 +134,7 @@ static bool is_srgb(const struct texel_format *format, unsigned c)
 
 static uint32_t absent_channel(const struct texel_format *format, unsigned c)
 {
-	return c < 3 ? 0 : texel_is_integer(format) ? 1 : float_bits(1);
+	return c < 3 ? 0 : texel_one(format);
 }
 
 INLINE uint32_t channel_decode(enum g13_channel_type type, unsigned width, uint32_t bits)

@@ -35,6 +35,12 @@ static inline bool texel_is_integer(const struct texel_format *format)
 	return format->type == G13_CHANNEL_TYPE_UINT || format->type == G13_CHANNEL_TYPE_SINT;
 }
 
+/* The bits of a channel whose value is 1. */
+static inline uint32_t texel_one(const struct texel_format *format)
+{
+	return texel_is_integer(format) ? 1 : float_bits(1);
+}
+
 static inline bool texel_has_blocks(const struct texel_format *format)
 {
 	return format->block_width > 1;

@@ -89,7 +89,7 @@ void tile_run(struct worker *worker, void *context, uint64_t index)
 
 	tile->resumes = bin->resumes;
 	*bin = (struct bin){ .resumes = true };
-	depth_load(tile);
+	zls_load(tile);
 	run_background(tile);
 	for (; block; block = block->next) {
 		worker_poll(worker);
@@ -104,5 +104,5 @@ void tile_run(struct worker *worker, void *context, uint64_t index)
 	hidden_resolve(tile);
 	switch_draw(tile, NULL);
 	tile_shade(tile, render->end_of_tile, NULL);
-	depth_store(tile);
+	zls_store(tile);
 }

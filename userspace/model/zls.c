@@ -24,7 +24,7 @@ static void describe(struct worker *worker, const struct render *render, struct 
 		mmu_unpack(worker, zls_metadata_stride, &buffer->comp_stride).lines * IMAGE_LINE_B;
 }
 
-void depth_set_up(struct worker *worker, struct render *render)
+void zls_set_up(struct worker *worker, struct render *render)
 {
 	const struct drm_asahi_cmd_render *command = render->command;
 	struct g13_zls_control zls = render->zls =
@@ -74,7 +74,7 @@ static VECTORISED void move(struct tile *tile, const struct image *image, bool s
 	}
 }
 
-VECTORISED void depth_load(struct tile *tile)
+VECTORISED void zls_load(struct tile *tile)
 {
 	const struct render *render = tile->render;
 	const struct drm_asahi_cmd_render *command = render->command;
@@ -94,7 +94,7 @@ VECTORISED void depth_load(struct tile *tile)
 }
 
 /* A partial render stores whichever buffers exist, even if the command would discard them. */
-void depth_store(struct tile *tile)
+void zls_store(struct tile *tile)
 {
 	const struct render *render = tile->render;
 

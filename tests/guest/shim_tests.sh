@@ -4,4 +4,5 @@
 set -euo pipefail
 "$AGXKIT_BUILD/test-shim-buffer"
 "$AGXKIT_BUILD/test-shim-fence"
+"$AGXKIT_BUILD/test-shim-poll"
 "$AGXKIT_BUILD/test-shim-process"

@@ -6,7 +6,6 @@
  */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <search.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -16,6 +15,7 @@
 #include "shim/descriptor.h"
 #include "shim/memory.h"
 #include "shim/queue.h"
+#include "util/tree.h"
 
 #define MMAP_OFFSET_SHIFT 24
 #define LARGEST_HOST_PAGE_B (64 << 10)
@@ -30,14 +30,14 @@ static int compare_serials(const void *a, const void *b)
 {
 	const struct buffer *x = a, *y = b;
 
-	return (x->serial > y->serial) - (x->serial < y->serial);
+	return COMPARE(x->serial, y->serial);
 }
 
 static int compare_inodes(const void *a, const void *b)
 {
 	const struct buffer *x = a, *y = b;
 
-	return (x->inode > y->inode) - (x->inode < y->inode);
+	return COMPARE(x->inode, y->inode);
 }
 
 /* Takes over the descriptor. */
@@ -113,10 +113,9 @@ int buffer_import(int fd, struct buffer **buffer)
 		return -EINVAL;
 
 	struct buffer key = { .inode = info.st_ino };
-	struct buffer **known = tfind(&key, &by_inode, compare_inodes);
 
-	if (known) {
-		*buffer = *known;
+	*buffer = tree_find(&by_inode, &key, compare_inodes);
+	if (*buffer) {
 		(*buffer)->references++;
 		return 0;
 	}
@@ -239,9 +238,9 @@ uint64_t buffer_mmap_offset(const struct buffer *buffer)
 struct buffer *buffer_at_mmap_offset(uint64_t offset)
 {
 	struct buffer key = { .serial = offset >> MMAP_OFFSET_SHIFT };
-	struct buffer **found = tfind(&key, &by_serial, compare_serials);
+	struct buffer *found = tree_find(&by_serial, &key, compare_serials);
 
-	return found && buffer_mmap_offset(*found) == offset ? *found : NULL;
+	return found && buffer_mmap_offset(found) == offset ? found : NULL;
 }
 
 int buffer_map(const struct buffer *buffer, void *address, size_t size_B, int protection)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The session's table of fences. Links make timelines and merged fences, as dma_fence_chain does.
- */
+/* The session's table of fences. Links make timelines and merged fences, like dma_fence_chain. */
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>

@@ -9,7 +9,6 @@
 #include <linux/sync_file.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -23,7 +22,7 @@
 
 static bool is_readable(int fd)
 {
-	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) == 1;
+	return poll_for(fd, POLLIN, 0);
 }
 
 static uint64_t signalled_point(const struct client *client, uint32_t timeline)
@@ -46,17 +45,6 @@ static int implicit_fence(int dma_buf, uint32_t access)
 
 	assert_int_equal(ioctl(dma_buf, DMA_BUF_IOCTL_EXPORT_SYNC_FILE, &args), 0);
 	return args.fd;
-}
-
-static int export_flags_with_fence(const struct client *client, uint32_t access, int fence)
-{
-	struct dma_buf_import_sync_file args = { .flags = access, .fd = fence };
-	int dma_buf;
-
-	assert_int_equal(
-		drmPrimeHandleToFD(client->fd, client->flag_buffer->handle, DRM_RDWR, &dma_buf), 0);
-	assert_int_equal(ioctl(dma_buf, DMA_BUF_IOCTL_IMPORT_SYNC_FILE, &args), 0);
-	return dma_buf;
 }
 
 union descriptor_message {
@@ -187,7 +175,10 @@ TEST(a_reader_holds_up_writers_but_not_other_readers)
 	client_open(&client);
 
 	int job = client_spin(&client);
-	int dma_buf = export_flags_with_fence(&client, DMA_BUF_SYNC_READ, job);
+	int dma_buf = client_export_flags(&client);
+
+	dma_buf_attach_fence(dma_buf, DMA_BUF_SYNC_READ, job);
+
 	int to_write = implicit_fence(dma_buf, DMA_BUF_SYNC_WRITE);
 
 	assert_int_equal(sync_file_finish(implicit_fence(dma_buf, DMA_BUF_SYNC_READ)), 1);
@@ -196,90 +187,6 @@ TEST(a_reader_holds_up_writers_but_not_other_readers)
 	assert_int_equal(sync_file_finish(to_write), 1);
 	close(job);
 	close(dma_buf);
-	client_close(&client);
-}
-
-/* Gives the events that select() finds within the time. */
-static int selected(int fd, int events, int seconds)
-{
-	fd_set read = { 0 }, write = { 0 };
-
-	FD_SET(fd, events & POLLIN ? &read : &write);
-	FD_SET(fd, events & POLLOUT ? &write : &read);
-
-	int count = select(fd + 1, &read, &write, NULL,
-			   &(struct timeval){ 0, seconds * 1000000L + 1000 });
-
-	assert_int_equal(count, FD_ISSET(fd, &read) + FD_ISSET(fd, &write));
-	return FD_ISSET(fd, &read) * POLLIN | FD_ISSET(fd, &write) * POLLOUT;
-}
-
-TEST(select_waits_for_a_dma_bufs_fences)
-{
-	struct client client;
-
-	client_open(&client);
-
-	int job = client_spin(&client);
-	int dma_buf = export_flags_with_fence(&client, DMA_BUF_SYNC_READ, job);
-
-	assert_int_equal(selected(dma_buf, POLLIN | POLLOUT, 0), POLLIN);
-	close(export_flags_with_fence(&client, DMA_BUF_SYNC_WRITE, job));
-	assert_int_equal(selected(dma_buf, POLLIN | POLLOUT, 0), 0);
-	assert_int_equal(selected(job, POLLIN, 0), 0);
-	client.flags->released = true;
-	assert_int_equal(selected(dma_buf, POLLOUT, 60), POLLOUT);
-	assert_int_equal(selected(dma_buf, POLLIN | POLLOUT, 0), POLLIN | POLLOUT);
-	assert_int_equal(sync_file_finish(job), 1);
-	close(dma_buf);
-	client_close(&client);
-}
-
-/* The set has one member, whose data is the set's own descriptor. */
-static uint32_t epolled(int set, int timeout_ms)
-{
-	struct epoll_event event = { 0, { .fd = set } };
-
-	assert_in_range(epoll_wait(set, &event, 1, timeout_ms), 0, 1);
-	assert_true(!event.events || event.data.fd == set);
-	return event.events;
-}
-
-TEST(epoll_follows_a_dma_buf_from_one_job_to_the_next)
-{
-	struct client client;
-	int set = epoll_create1(EPOLL_CLOEXEC), dma_buf = -1;
-	struct epoll_event event = { EPOLLOUT, { .fd = set } };
-
-	client_open(&client);
-	for (int round = 0; round < 2; round++) {
-		int job = client_spin(&client);
-		int exported = export_flags_with_fence(&client, DMA_BUF_SYNC_WRITE, job);
-
-		if (round)
-			close(exported);
-		else
-			assert_int_equal(epoll_ctl(set, EPOLL_CTL_ADD, dma_buf = exported, &event),
-					 0);
-		assert_int_equal(epolled(set, 1), 0);
-		client.flags->released = true;
-		assert_int_equal(epolled(set, 60000), EPOLLOUT);
-		assert_int_equal(epolled(set, 0), EPOLLOUT);
-		assert_int_equal(sync_file_finish(job), 1);
-	}
-	assert_int_equal(epoll_ctl(set, EPOLL_CTL_ADD, dma_buf, &event), -1);
-	assert_int_equal(errno, EEXIST);
-
-	event.events = EPOLLIN | EPOLLONESHOT;
-	assert_int_equal(epoll_ctl(set, EPOLL_CTL_MOD, dma_buf, &event), 0);
-	assert_int_equal(epolled(set, 0), EPOLLIN);
-	assert_int_equal(epolled(set, 0), 0);
-
-	assert_int_equal(epoll_ctl(set, EPOLL_CTL_MOD, dma_buf, &event), 0);
-	assert_int_equal(epoll_ctl(set, EPOLL_CTL_DEL, dma_buf, NULL), 0);
-	assert_int_equal(epolled(set, 0), 0);
-	close(dma_buf);
-	close(set);
 	client_close(&client);
 }
 
@@ -299,7 +206,7 @@ static int consumer_main(int socket)
 
 	assert_int_equal(drmPrimeFDToHandle(client.fd, dma_buf, &handle), 0);
 	assert_int_equal(drmSyncobjFDToHandle(client.fd, receive_descriptor(socket), &timeline), 0);
-	usleep(50000);
+	usleep(MOMENT_MS * 1000);
 	assert_false(is_readable(written));
 	assert_false(is_readable(job));
 
@@ -328,8 +235,9 @@ TEST(buffers_and_fences_cross_exec_and_a_socket)
 
 	uint32_t timeline = client_syncobj(&client);
 	int job = client_spin(&client);
-	int dma_buf = export_flags_with_fence(&client, DMA_BUF_SYNC_WRITE, job);
+	int dma_buf = client_export_flags(&client);
 
+	dma_buf_attach_fence(dma_buf, DMA_BUF_SYNC_WRITE, job);
 	assert_int_equal(drmSyncobjHandleToFD(client.fd, timeline, &timeline_fd), 0);
 	send_descriptor(sockets[0], dma_buf);
 	send_descriptor(sockets[0], timeline_fd);
@@ -424,8 +332,6 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_timeline_point_waits_for_those_before_it),
 		cmocka_unit_test(a_sync_file_carries_its_timeline_point_until_it_is_merged),
 		cmocka_unit_test(a_reader_holds_up_writers_but_not_other_readers),
-		cmocka_unit_test(select_waits_for_a_dma_bufs_fences),
-		cmocka_unit_test(epoll_follows_a_dma_buf_from_one_job_to_the_next),
 		cmocka_unit_test(buffers_and_fences_cross_exec_and_a_socket),
 		cmocka_unit_test(a_forked_child_sees_its_parents_job_end),
 		cmocka_unit_test(killing_a_client_cancels_its_jobs),

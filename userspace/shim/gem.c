@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* A file's handles to buffers: GEM, PRIME, mmap and timestamp objects. */
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#include <fcntl.h>
 
 #include "shim/ioctl.h"
 #include "shim/memory.h"

@@ -24,8 +24,7 @@ struct hazard_submit {
 
 struct hazard_queue {
 	uint64_t known_runs;
-	uint64_t covered[VAGX_RINGS]; /* how many commands of the other ring this one has waited for
-				       */
+	uint64_t covered[VAGX_RINGS]; /* the other ring's commands that each has waited for */
 };
 
 /* The last access to a mapping. */

@@ -8,7 +8,6 @@
 
 #include "shim/test_client.h"
 
-#define PATIENCE_MS 60000
 #define NONE DRM_ASAHI_BARRIER_NONE
 
 struct bench {

@@ -94,8 +94,7 @@ EXPORT void *mmap(void *address, size_t size_B, int protection, int flags, int f
 }
 EXPORT_ALSO_AS_64(mmap);
 
-/* A last descriptor that goes some other way, such as dup2(), is noticed at the next open or close.
- */
+/* A last descriptor that goes another way, as by dup2(), is noticed at the next open or close. */
 EXPORT int close(int fd)
 {
 	if (descriptor_is_kept(fd))

@@ -49,5 +49,6 @@ device_tests += {
   'hazard': [files('hazard_test.c'), test_client_dep],
   'shim-buffer': [files('buffer_test.c'), test_client_dep],
   'shim-fence': [files('fence_test.c'), test_client_dep],
+  'shim-poll': [files('poll_test.c'), test_client_dep],
   'shim-process': [files('process_test.c'), test_client_dep],
 }

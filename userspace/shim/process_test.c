@@ -1,89 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* What clients do to their threads, processes and descriptors. These pass on vagx too. */
 #include <fcntl.h>
-#include <linux/dma-buf.h>
 #include <poll.h>
 #include <pthread.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "shim/test_client.h"
 
-#define MOMENT_MS 50
-#define PATIENCE_S 300
-
 /* The descriptors that a shell can name. */
 #define LOW_DESCRIPTORS 10
-
-static short poll_for(int fd, short events, int timeout_ms)
-{
-	struct pollfd entry = { .fd = fd, .events = events };
-	int ready = poll(&entry, 1, timeout_ms);
-
-	assert_int_equal(ready, !!entry.revents);
-	return entry.revents;
-}
-
-static int export_flags(const struct client *client)
-{
-	int dma_buf;
-
-	assert_int_equal(
-		drmPrimeHandleToFD(client->fd, client->flag_buffer->handle, DRM_RDWR, &dma_buf), 0);
-	return dma_buf;
-}
-
-static void attach_fence(int dma_buf, uint32_t access, int fence)
-{
-	struct dma_buf_import_sync_file args = { .flags = access, .fd = fence };
-
-	assert_int_equal(ioctl(dma_buf, DMA_BUF_IOCTL_IMPORT_SYNC_FILE, &args), 0);
-}
-
-static void *release_soon(void *client)
-{
-	usleep(MOMENT_MS * 1000);
-	((struct client *)client)->flags->released = true;
-	return NULL;
-}
-
-TEST(poll_on_a_dma_buf_waits_for_its_fences)
-{
-	struct client client;
-
-	client_open(&client);
-
-	int dma_buf = export_flags(&client);
-
-	assert_int_equal(poll_for(dma_buf, POLLIN | POLLOUT, 0), POLLIN | POLLOUT);
-	for (int writing = 0; writing < 2; writing++) {
-		int job = client_spin(&client);
-		pthread_t thread;
-
-		attach_fence(dma_buf, writing ? DMA_BUF_SYNC_WRITE : DMA_BUF_SYNC_READ, job);
-		assert_int_equal(poll_for(dma_buf, POLLIN | POLLOUT, 0), writing ? 0 : POLLIN);
-		assert_int_equal(poll_for(dma_buf, POLLOUT, MOMENT_MS), 0);
-
-		/* The other entries of the call still count. */
-		struct pollfd entries[] = { { .fd = dma_buf, .events = POLLOUT },
-					    { .fd = -1, .events = POLLIN },
-					    { .fd = client_submit(&client, &client.nothing, job) },
-					    { .fd = STDOUT_FILENO, .events = POLLOUT } };
-
-		assert_int_equal(ppoll(entries, ARRAY_SIZE(entries), NULL, NULL), 1);
-		assert_int_equal(entries[3].revents, POLLOUT);
-
-		pthread_create(&thread, NULL, release_soon, &client);
-		assert_int_equal(poll_for(dma_buf, POLLOUT, -1), POLLOUT);
-		assert_int_equal(sync_file_status(job), 1);
-		pthread_join(thread, NULL);
-		sync_file_finish(entries[2].fd);
-		close(job);
-	}
-	close(dma_buf);
-	client_close(&client);
-}
 
 /* As a daemon does: the process that made the sync file is gone, and its child waits on it. */
 static void wait_as_orphan(const struct client *client, int job, int verdict)
@@ -157,7 +83,7 @@ static void work_after(void (*tidy)(int first))
 	tidy(STDERR_FILENO + 1);
 
 	const struct spin_flags *flags =
-		mmap(NULL, GPU_PAGE_B, PROT_READ, MAP_SHARED, export_flags(&client), 0);
+		mmap(NULL, GPU_PAGE_B, PROT_READ, MAP_SHARED, client_export_flags(&client), 0);
 	int job = client_spin(&client);
 	pid_t child = fork_test_child();
 
@@ -280,7 +206,7 @@ TEST(a_job_runs_on_a_buffer_whose_exporter_has_closed)
 	client_open(&exporter);
 	client_open(&client);
 
-	int dma_buf = export_flags(&exporter), copy = dup(dma_buf);
+	int dma_buf = client_export_flags(&exporter), copy = dup(dma_buf);
 	struct spin_flags *flags =
 		mmap(NULL, GPU_PAGE_B, PROT_READ | PROT_WRITE, MAP_SHARED, dma_buf, 0);
 
@@ -292,17 +218,7 @@ TEST(a_job_runs_on_a_buffer_whose_exporter_has_closed)
 	close(dma_buf);
 	close(copy);
 
-	const struct drm_asahi_gem_bind_op op = { .flags = DRM_ASAHI_BIND_READ |
-							   DRM_ASAHI_BIND_WRITE,
-						  .handle = handle,
-						  .range = GPU_PAGE_B,
-						  .addr = client.flag_buffer->va };
-	struct drm_asahi_vm_bind bind = { .vm_id = client.vm.id,
-					  .num_binds = 1,
-					  .stride = sizeof(op),
-					  .userptr = (uintptr_t)&op };
-
-	assert_int_equal(drmIoctl(client.fd, DRM_IOCTL_ASAHI_VM_BIND, &bind), 0);
+	client_bind_as_flags(&client, handle);
 	assert_int_equal(sync_file_finish(client_submit(&client, &client.spin, -1)), 1);
 	assert_true(flags->started);
 	assert_false(client.flags->started);
@@ -314,7 +230,6 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_client_may_close_or_replace_descriptors_that_it_did_not_open),
-		cmocka_unit_test(poll_on_a_dma_buf_waits_for_its_fences),
 		cmocka_unit_test(a_sync_file_outlives_the_process_that_made_it),
 		cmocka_unit_test(two_threads_in_each_of_two_processes_pass_a_timeline_round),
 		cmocka_unit_test(a_job_runs_on_a_buffer_whose_exporter_has_closed),
@@ -322,6 +237,6 @@ int main(void)
 	};
 
 	/* Several of these fail by deadlock. */
-	alarm(PATIENCE_S);
+	alarm(PROGRAM_LIMIT_S);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,8 @@
 #include "shim/test_client.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/dma-buf.h>
 #include <linux/sync_file.h>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -9,8 +11,6 @@
 #include <unistd.h>
 
 #include "isa/isa.h"
-
-#define PATIENCE_MS 60000
 
 static const char spin_source[] = "mov_imm16 r0l, 0\n"
 				  "mov_imm32 r1, 1\n"
@@ -155,17 +155,34 @@ int client_spin(const struct client *client)
 	return fd;
 }
 
-void client_run_on_dma_buf(struct client *client, int dma_buf, struct spin_flags *mapped)
+int client_export_flags(const struct client *client)
+{
+	int dma_buf;
+
+	assert_int_equal(
+		drmPrimeHandleToFD(client->fd, client->flag_buffer->handle, DRM_RDWR, &dma_buf), 0);
+	return dma_buf;
+}
+
+void client_bind_as_flags(const struct client *client, uint32_t handle)
 {
 	struct drm_asahi_gem_bind_op op = {
 		.flags = DRM_ASAHI_BIND_READ | DRM_ASAHI_BIND_WRITE,
+		.handle = handle,
 		.range = GPU_PAGE_B,
 		.addr = client->flag_buffer->va,
 	};
 	struct drm_asahi_vm_bind bind = { client->vm.id, 1, sizeof(op), 0, (uintptr_t)&op };
 
-	assert_int_equal(drmPrimeFDToHandle(client->fd, dma_buf, &op.handle), 0);
 	assert_int_equal(drmIoctl(client->fd, DRM_IOCTL_ASAHI_VM_BIND, &bind), 0);
+}
+
+void client_run_on_dma_buf(struct client *client, int dma_buf, struct spin_flags *mapped)
+{
+	uint32_t handle;
+
+	assert_int_equal(drmPrimeFDToHandle(client->fd, dma_buf, &handle), 0);
+	client_bind_as_flags(client, handle);
 	client->flags = mapped;
 
 	int job = client_spin(client);
@@ -190,6 +207,22 @@ int sync_file_finish(int fd)
 
 	close(fd);
 	return status;
+}
+
+void dma_buf_attach_fence(int dma_buf, uint32_t access, int sync_file)
+{
+	struct dma_buf_import_sync_file args = { .flags = access, .fd = sync_file };
+
+	assert_int_equal(ioctl(dma_buf, DMA_BUF_IOCTL_IMPORT_SYNC_FILE, &args), 0);
+}
+
+short poll_for(int fd, short events, int timeout_ms)
+{
+	struct pollfd entry = { .fd = fd, .events = events };
+	int ready = poll(&entry, 1, timeout_ms);
+
+	assert_int_equal(ready, !!entry.revents);
+	return entry.revents;
 }
 
 void assert_exits_cleanly(pid_t child)

@@ -7,6 +7,10 @@
 #include "cmd/stream.h"
 #include "util/test.h"
 
+#define PROGRAM_LIMIT_S 300
+#define PATIENCE_MS 60000
+#define MOMENT_MS 50 /* long enough for what should not happen to show */
+
 /* What a spinning job and its client share. */
 struct spin_flags {
 	volatile uint32_t released, started;
@@ -37,6 +41,10 @@ int client_submit(const struct client *client, const struct drm_asahi_cmd_comput
 		  int in_sync_file);
 int client_spin(const struct client *client);
 
+/* Gives a dma-buf of the flags. */
+int client_export_flags(const struct client *client);
+void client_bind_as_flags(const struct client *client, uint32_t handle);
+
 /* Imports a dma-buf, binds it in place of the flags, and sees a job read and write it. */
 void client_run_on_dma_buf(struct client *client, int dma_buf, struct spin_flags *mapped);
 
@@ -45,6 +53,11 @@ int sync_file_status(int fd);
 
 /* Polls until the fence signals, closes the file and gives its status. */
 int sync_file_finish(int fd);
+
+void dma_buf_attach_fence(int dma_buf, uint32_t access, int sync_file);
+
+/* Gives the events that come within the time. */
+short poll_for(int fd, short events, int timeout_ms);
 
 void assert_exits_cleanly(pid_t child);
 

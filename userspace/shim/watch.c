@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Makes descriptors readable when their fences signal, so that the kernel's poll() works on them.
- */
+/* Makes descriptors readable when their fences signal, for the kernel's poll(). */
 #include <poll.h>
 #include <unistd.h>
 

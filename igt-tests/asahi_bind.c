@@ -58,13 +58,12 @@ static void begin_with_a(void)
 /* With soft faults, a forbidden access may be dropped instead. */
 static void assert_forbidden(struct asahi_command access)
 {
-	bool is_soft = gpu->device.params.features & DRM_ASAHI_FEATURE_SOFT_FAULTS;
-
 	asahi_require_faults(gpu);
 
 	int status = asahi_run_status(gpu, access);
 
-	igt_assert_f(status == EIO || (is_soft && !status), "errno %d\n", status);
+	igt_assert_f(status == EIO || (asahi_has_soft_faults(gpu) && !status), "errno %d\n",
+		     status);
 }
 
 static void assert_read_only(unsigned page, uint32_t tag)

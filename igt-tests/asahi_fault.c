@@ -15,9 +15,7 @@ static void assert_faults(struct asahi_command command)
 
 static void assert_shader_faults(struct asahi_command command)
 {
-	bool is_soft = gpu->device.params.features & DRM_ASAHI_FEATURE_SOFT_FAULTS;
-
-	igt_assert_eq(asahi_run_status(gpu, command), is_soft ? 0 : EIO);
+	igt_assert_eq(asahi_run_status(gpu, command), asahi_has_soft_faults(gpu) ? 0 : EIO);
 	asahi_assert_works(gpu);
 }
 

@@ -168,8 +168,7 @@ int igt_main()
 
 		int status = asahi_sync_status(gpu, orphan, 0);
 
-		/* The real driver's close() waits for the job to be sent, so there it may have run.
-		 */
+		/* The real driver's close() waits for the job to be sent, so it may have run. */
 		if (status || gpu->backend != ASAHI_HARDWARE)
 			igt_assert_f(status == ECANCELED || status == EIO, "errno %d\n", status);
 		asahi_assert_works(gpu);

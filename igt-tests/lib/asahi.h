@@ -44,6 +44,11 @@ void asahi_close(struct asahi *gpu);
 /* A fault on a Mac can kill the desktop's work, so there this skips unless AGXKIT_DANGEROUS=1. */
 void asahi_require_faults(const struct asahi *gpu);
 
+static inline bool asahi_has_soft_faults(const struct asahi *gpu)
+{
+	return gpu->device.params.features & DRM_ASAHI_FEATURE_SOFT_FAULTS;
+}
+
 /* Gives 0 or the errno. */
 #define asahi_ioctl(gpu, name, argument)                                                           \
 	(drmIoctl((gpu)->fd, DRM_IOCTL_##name, argument) ? errno : 0)

@@ -67,10 +67,15 @@ void asahi_job_append(struct asahi_job *job, const void *bytes, size_t size_B)
 	job->size_B += size_B;
 }
 
+/* A test may have put any size in the header. */
+static size_t command_size_B(const struct asahi_command *command)
+{
+	return MIN(sizeof(command->header) + command->header.size, sizeof(*command));
+}
+
 void asahi_job_add(struct asahi_job *job, struct asahi_command command)
 {
-	asahi_job_append(job, &command,
-			 MIN(sizeof(command.header) + command.header.size, sizeof(command)));
+	asahi_job_append(job, &command, command_size_B(&command));
 }
 
 void asahi_job_add_after(struct asahi_job *job, struct asahi_command command, uint16_t vdm_barrier,
@@ -173,8 +178,7 @@ int asahi_run_status(struct asahi *gpu, struct asahi_command command)
 
 void asahi_run(struct asahi *gpu, struct asahi_command command)
 {
-	assert_no_error(gpu, asahi_run_status(gpu, command), &command,
-			MIN(sizeof(command.header) + command.header.size, sizeof(command)));
+	assert_no_error(gpu, asahi_run_status(gpu, command), &command, command_size_B(&command));
 }
 
 int asahi_try_run(struct asahi *gpu, struct asahi_command command)

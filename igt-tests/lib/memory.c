@@ -143,7 +143,7 @@ void asahi_gpu_write(struct asahi *gpu, uint64_t va, uint32_t value)
 
 void asahi_assert_unmapped(struct asahi *gpu, uint64_t va)
 {
-	if (gpu->device.params.features & DRM_ASAHI_FEATURE_SOFT_FAULTS) {
+	if (asahi_has_soft_faults(gpu)) {
 		igt_assert_eq_u32(asahi_gpu_read(gpu, va), 0);
 		return;
 	}

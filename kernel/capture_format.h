@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * The capture format, which `agxkit trace` and vagx's core dumps share.
- * docs/capture.md describes it.
+ * docs/capture-format.md describes it.
  *
  * A capture is a capture_header and then records, either plain or as one zstd
  * stream. All is little-endian, and there is no padding between records.

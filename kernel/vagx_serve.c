@@ -9,6 +9,9 @@
 
 #include "vagx_drv.h"
 
+/* The daemon maps buffers at any offset that can be bound. */
+static_assert(PAGE_SIZE <= VAGX_PAGE_SIZE, "vagx needs pages of at most 16 KiB");
+
 struct vagx_daemon {
 	struct vagx_device *vdev;
 	/* Guards the rest. VAGX_SERVE_MAP does without it, so that threads can share the file. */

@@ -55,9 +55,11 @@ def test_every_stage_of_a_script():
 @pytest.mark.parametrize("name, text, message", [
     ("a.frag", SHADER.replace("floor", "flor"), "a.frag:4: 'flor'"),
     ("a.cl", "\nkernel void k() { oops; }", "a.cl:2:"),
+    ("b.cl", "#define M0 p[0]++;\n" + "".join(f"#define M{i + 1} M{i} M{i}\n" for i in range(40)) +
+     "kernel void k(global int *p) { M40 }", "b.cl: larger than the limit of 4194304 bytes"),
     ("a.spv", "not SPIR-V at all", "a.spv: invalid SPIR-V"),
     ("a.txt", SHADER, "a.txt: the suffix '.txt' is not one of .vert"),
-])
+], ids=lambda value: value[:20])
 def test_bad_files(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     assert message in agxkit("compile", tmp_path / name, status=2).stderr

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 
 #include "asahi.h"
+
+#include "util/node.h"
 
 /* Above the pools' addresses and below the kernel's. */
 #define FIRST_TEST_VA UINT64_C(0x4000000000)
@@ -16,7 +17,6 @@ static bool variable_has(const char *name, const char *text)
 /* In doubt it is hardware, which is the safe answer. */
 static enum asahi_backend find_backend(int fd)
 {
-	char path[64], driver[256] = "";
 	struct stat node;
 
 	if (getenv("AGXKIT_ASSUME_HARDWARE"))
@@ -25,11 +25,7 @@ static enum asahi_backend find_backend(int fd)
 		return ASAHI_SHIM;
 
 	igt_assert_eq(fstat(fd, &node), 0);
-	snprintf(path, sizeof(path), "/sys/dev/char/%u:%u/device/driver", major(node.st_rdev),
-		 minor(node.st_rdev));
-	if (readlink(path, driver, sizeof(driver) - 1) > 0 && !strcmp(basename(driver), "vagx"))
-		return ASAHI_VAGX;
-	return ASAHI_HARDWARE;
+	return node_driver(node.st_rdev) == NODE_DRIVER_VAGX ? ASAHI_VAGX : ASAHI_HARDWARE;
 }
 
 static struct asahi *client_create(struct gpu_device device)

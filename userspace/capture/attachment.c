@@ -2,10 +2,8 @@
 #include "capture/attachment.h"
 
 #include <math.h>
-#include <png.h>
 
 #include "model/picture.h"
-#include "util/file.h"
 
 #define MAX_RENDERS 64
 #define METADATA_LINE_B 128
@@ -163,12 +161,6 @@ static void rows_show(const struct rows *rows, uint8_t (*pixels)[4])
 	}
 }
 
-static struct picture picture_create(unsigned width, unsigned height)
-{
-	return (struct picture){ width, height,
-				 xcalloc((size_t)width * height, sizeof(uint8_t[4])) };
-}
-
 bool attachment_draw(const struct attachment *attachment, struct model_memory memory,
 		     struct picture *picture, struct error *error)
 {
@@ -271,23 +263,4 @@ struct picture picture_of_pages(const uint8_t *recorded, const uint8_t *replayed
 		mark(pixel[2 * PAGE_SIDE], recorded[i] != replayed[i], true);
 	}
 	return picture;
-}
-
-bool picture_save(const struct picture *picture, bool bottom_up, const char *path,
-		  struct error *error)
-{
-	png_image image = { .version = PNG_IMAGE_VERSION,
-			    .width = picture->width,
-			    .height = picture->height,
-			    .format = PNG_FORMAT_RGBA };
-	png_int_32 stride = (bottom_up ? -1 : 1) * (png_int_32)PNG_IMAGE_ROW_STRIDE(image);
-	png_alloc_size_t size_B = PNG_IMAGE_PNG_SIZE_MAX(image);
-	void *png = xcalloc(size_B, 1);
-	bool ok = png_image_write_to_memory(&image, png, &size_B, false, picture->pixels, stride,
-					    NULL) ?
-			  file_replace(path, png, size_B, error) :
-			  error_set(error, ERROR_FAILED, "%s: %s", path, image.message);
-
-	free(png);
-	return ok;
 }

@@ -2,6 +2,7 @@
 /* The images that a submit's renders store to, as pictures. */
 #pragma once
 
+#include "capture/picture.h"
 #include "capture/reader.h"
 #include "model/model.h"
 
@@ -22,12 +23,7 @@ typedef VEC(struct attachment) attachment_list;
 attachment_list attachments_find(const struct submit *submit);
 bool attachment_is_compressed(const struct attachment *attachment);
 
-/* 8-bit RGBA. Layers stand one below the other, and of several samples the first is shown. */
-struct picture {
-	unsigned width, height;
-	uint8_t (*pixels)[4];
-};
-
+/* Layers stand one below the other, and of several samples the first is shown. */
 bool attachment_draw(const struct attachment *attachment, struct model_memory memory,
 		     struct picture *picture, struct error *error);
 
@@ -47,6 +43,3 @@ bool attachment_compare(const struct attachment *attachment, struct model_memory
 
 /* The same three panels for a page of memory, with a pixel for each byte. */
 struct picture picture_of_pages(const uint8_t *recorded, const uint8_t *replayed);
-
-bool picture_save(const struct picture *picture, bool bottom_up, const char *path,
-		  struct error *error);

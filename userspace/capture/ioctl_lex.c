@@ -5,12 +5,12 @@
 #include <errno.h>
 #include <strings.h>
 
+#include "util/clock.h"
 #include "util/tree.h"
 
 #define BLANKS " \t\f\v,;"
 #define BYTES "bytes."
 #define MAX_ERRNO 4095
-#define NS_PER_MS UINT64_C(1000000)
 
 static bool is_in_word(const char *c)
 {
@@ -164,7 +164,7 @@ static bool lex_deadline(struct parser *parser, uint64_t *value)
 	uint64_t count =
 		*end == '+' && isdigit((unsigned char)end[1]) ? strtoull(end, &end, 10) : 0;
 	uint64_t unit_ns = !strcasecmp(end, "ms") ? NS_PER_MS :
-			   !strcasecmp(end, "s")  ? 1000 * NS_PER_MS :
+			   !strcasecmp(end, "s")  ? NS_PER_S :
 						    0;
 
 	*value = INT64_MAX;
@@ -209,8 +209,17 @@ bool lex_has_bytes(const struct parser *parser)
 	return !strncasecmp(parser->word, BYTES, strlen(BYTES));
 }
 
+bool lex_check_list_size(struct parser *parser, size_t size_B)
+{
+	return size_B <= UAPI_MAX_ARRAY_B ||
+	       error_set(parser->error, ERROR_INPUT, "a list has more than the limit of %u bytes",
+			 UAPI_MAX_ARRAY_B);
+}
+
 bool lex_bytes(struct parser *parser, byte_list *bytes)
 {
+	if (!lex_check_list_size(parser, strlen(parser->word + strlen(BYTES)) / 2))
+		return false;
 	for (const char *at = parser->word + strlen(BYTES); *at; at += 2) {
 		if (!isxdigit((unsigned char)at[0]) || !isxdigit((unsigned char)at[1]))
 			return lex_unexpected(parser, "two hex digits for each byte");

@@ -19,6 +19,8 @@ struct symbol *lex_symbol(const struct parser *parser, const char *name);
 bool lex_value(struct parser *parser, const struct uapi_field *field, uint64_t *value);
 bool lex_errno(struct parser *parser, unsigned *error);
 
+bool lex_check_list_size(struct parser *parser, size_t size_B);
+
 /* "bytes.00ff" */
 bool lex_has_bytes(const struct parser *parser);
 bool lex_bytes(struct parser *parser, byte_list *bytes);

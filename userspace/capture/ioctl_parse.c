@@ -98,11 +98,8 @@ static bool parse_field(struct parser *parser, const struct uapi_struct *type, v
 
 static uint8_t *extend(struct parser *parser, byte_list *bytes, size_t size_B)
 {
-	if (bytes->count + size_B > UAPI_MAX_ARRAY_B) {
-		error_set(parser->error, ERROR_INPUT, "a list has more than the limit of %u bytes",
-			  UAPI_MAX_ARRAY_B);
+	if (!lex_check_list_size(parser, bytes->count + size_B))
 		return NULL;
-	}
 	vec_reserve(bytes, bytes->count + size_B + 1);
 	bytes->count += size_B;
 	return memset(bytes->items + bytes->count - size_B, 0, size_B);
@@ -176,7 +173,7 @@ static bool parse_pointer(struct parser *parser, const struct uapi_field *field,
 
 	text->has_bytes = true;
 	if (lex_has_bytes(parser))
-		return lex_bytes(parser, &text->bytes) && extend(parser, &text->bytes, 0);
+		return lex_bytes(parser, &text->bytes);
 	if (field->kind == UAPI_LIST)
 		return parse_list(parser, field->item, &text->bytes);
 

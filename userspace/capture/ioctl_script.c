@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "capture/ioctl_parse.h"
+#include "util/clock.h"
 
 struct run {
 	struct ioctl_script *script;
@@ -245,10 +245,8 @@ bool ioctl_script_run(struct ioctl_script *script, struct error *error)
 
 	while (ok && (!script->failures || script->keep_going) && !parser_is_done(&run.parser)) {
 		struct statement statement;
-		struct timespec now;
 
-		clock_gettime(CLOCK_MONOTONIC, &now);
-		run.parser.now_ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+		run.parser.now_ns = clock_now_ns();
 		ok = parser_next(&run.parser, &statement) &&
 		     (!script->node || run_statement(&run, &statement, error));
 		if (!ok)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "capture/json_printer.h"
 
-#include <json-c/json.h>
+#include <json.h>
 #include <math.h>
 
 #include "util/alloc.h"

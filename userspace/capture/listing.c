@@ -128,7 +128,6 @@ void listing_add(struct listing *listing, const struct capture_reader *reader,
 		uapi_print_call(is_wanted ? listing->printer : &silent, &listing->handles,
 				event->call,
 				UAPI_PRINT_STABLE | (decodes ? UAPI_PRINT_NO_COMMANDS : 0));
-	listing->listed_submits += event->submit && is_wanted;
 
 	if (decodes && is_wanted)
 		list_submit(listing, reader, event);

@@ -10,7 +10,7 @@ struct listing {
 	bool only_failed, only_ioctls, no_disassembly, with_mappings;
 	unsigned max_lines; /* of a submit, or 0 for the decoder's limit */
 
-	uint64_t listed_submits, problems;
+	uint64_t problems;
 	struct uapi_handles handles;
 };
 

@@ -81,11 +81,6 @@ static bool map(void *device, const struct memory_vm *vm, struct drm_asahi_gem_b
 	return !op.range || gpu_ioctl(device, ASAHI_VM_BIND, &bind, error);
 }
 
-const void *mirror_map(const struct memory_buffer *buffer)
-{
-	return mirror_page(buffer, 0);
-}
-
 uint8_t *mirror_page(const struct memory_buffer *buffer, uint32_t index)
 {
 	return ((struct device_buffer *)buffer->user)->map + (size_t)index * CAPTURE_PAGE_SIZE;

@@ -11,9 +11,8 @@
 
 struct memory_mirror mirror_on(struct gpu_device *device);
 
-/* The device's copy of a page. */
+/* The device's copy of a page. A buffer's pages follow one another. */
 uint8_t *mirror_page(const struct memory_buffer *buffer, uint32_t index);
-const void *mirror_map(const struct memory_buffer *buffer);
 
 /* Runs a submit to its end. `status` gets the fence's errno. */
 bool mirror_submit(const struct submit *submit, unsigned timeout_ms, int *status,

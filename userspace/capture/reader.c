@@ -5,6 +5,10 @@
 
 #define MAX_STAMPS 1024
 
+/* A record adds a page at the most, so this much memory outlasts so many of them. */
+#define RECORDS_BETWEEN_CHECKS 256
+#define SPARE_MEMORY_B ((size_t)2 * RECORDS_BETWEEN_CHECKS * CAPTURE_PAGE_SIZE)
+
 bool capture_open(struct capture_reader *reader, FILE *file, const char *name,
 		  const struct memory_mirror *mirror, struct error *error)
 {
@@ -93,6 +97,16 @@ static size_t least_size_B(uint32_t type)
 	return type < ARRAY_SIZE(sizes_B) ? sizes_B[type] : 0;
 }
 
+/* Under a limit on the process, a capture can be too large although the machine could hold it. */
+static bool has_spare_memory(void)
+{
+	void *volatile spare = malloc(SPARE_MEMORY_B);
+	bool has_it = spare;
+
+	free(spare);
+	return has_it;
+}
+
 /* Where the file ends too soon, this gives CAPTURE_END. The payload is followed by a NUL. */
 static bool read_record(struct capture_reader *reader, struct error *error)
 {
@@ -100,6 +114,9 @@ static bool read_record(struct capture_reader *reader, struct error *error)
 	uint8_t byte;
 
 	reader->record_at_B = input_position_B(reader->input);
+	if (++reader->records % RECORDS_BETWEEN_CHECKS == 0 && !has_spare_memory())
+		return error_set(error, ERROR_INPUT,
+				 "it needs more memory than this process may have");
 
 	bool is_whole = input_read(reader->input, record, sizeof(*record));
 
@@ -168,7 +185,6 @@ static bool take_submit(struct capture_reader *reader, struct capture_event *eve
 	submit->vm = memory_find_vm(&reader->memory, (struct memory_id){ event->process, head->vm },
 				    error);
 	submit->number++;
-	submit->priority = head->priority;
 	submit->usc_exec_base = head->usc_exec_base;
 	submit->commands.count = size_B;
 	submit->stamps.count = 0;

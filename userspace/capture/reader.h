@@ -14,7 +14,6 @@ struct submit_stamp {
 struct submit {
 	uint64_t number; /* from 1 */
 	struct memory_vm *vm;
-	uint32_t priority;
 	uint64_t usc_exec_base;
 	VEC(uint8_t) commands;
 	VEC(struct submit_stamp) stamps;
@@ -40,7 +39,7 @@ struct capture_reader {
 
 	struct input *input;
 	struct capture_record record;
-	uint64_t record_at_B;
+	uint64_t records, record_at_B;
 	VEC(uint8_t) payload, call_payload;
 	struct uapi_call call;
 	struct submit submit;

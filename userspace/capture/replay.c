@@ -61,7 +61,7 @@ static void copy_stamps(const struct submit *submit)
 
 static void find_strays_in(const struct memory_buffer *buffer, bool is_lazy, stray_list *strays)
 {
-	bool *touched = touched_pages(mirror_map(buffer), buffer->size_B, is_lazy);
+	bool *touched = touched_pages(mirror_page(buffer, 0), buffer->size_B, is_lazy);
 
 	for (uint32_t i = 0; i < buffer->size_B / CAPTURE_PAGE_SIZE; i++) {
 		const uint8_t *recorded = memory_page(buffer, i, true);
@@ -76,10 +76,6 @@ static void find_strays_in(const struct memory_buffer *buffer, bool is_lazy, str
 static int compare_pointers(const void *a, const void *b)
 {
 	return COMPARE((uintptr_t)a, (uintptr_t)b);
-}
-
-static void keep(void *item UNUSED)
-{
 }
 
 static stray_list find_strays(const struct replay *replay, const struct submit *submit)
@@ -97,7 +93,7 @@ static stray_list find_strays(const struct replay *replay, const struct submit *
 		tsearch(buffer, &seen, compare_pointers);
 		find_strays_in(buffer, replay->backend == CAPTURE_MODEL, &strays);
 	}
-	tdestroy(seen, keep);
+	tree_forget(&seen);
 	vec_free(&mappings);
 	return strays;
 }

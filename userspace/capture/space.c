@@ -39,12 +39,19 @@ static void add(struct mapping fields)
 	added->space->count++;
 }
 
+static void free_mapping(void *item)
+{
+	struct mapping *mapping = item;
+
+	LIST_REMOVE(mapping, link);
+	free(mapping);
+}
+
 static void drop(struct mapping *mapping)
 {
 	tdelete(mapping, &mapping->space->mappings, compare_mappings);
-	LIST_REMOVE(mapping, link);
 	mapping->space->count--;
-	free(mapping);
+	free_mapping(mapping);
 }
 
 void space_apply(struct space *space, const struct drm_asahi_gem_bind_op *op,
@@ -69,8 +76,8 @@ void space_apply(struct space *space, const struct drm_asahi_gem_bind_op *op,
 
 void space_clear(struct space *space)
 {
-	while (space->mappings)
-		drop(tree_any(&space->mappings));
+	tdestroy(space->mappings, free_mapping);
+	*space = (struct space){ 0 };
 }
 
 void space_unmap_buffer(struct space_buffer *buffer)

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include <argp.h>
-
+#include "cli/common/options.h"
 #include "util/error.h"
 
 enum cli_status {
@@ -12,7 +11,7 @@ enum cli_status {
 	CLI_SKIP = 77,
 };
 
-/* A subcommand. `run` parses its arguments with argp; argv[0] is "agxkit NAME". */
+/* A subcommand. `run` parses its arguments with cli_parse(); argv[0] is "agxkit NAME". */
 struct cli_command {
 	const char *name;
 	const char *summary;

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <json.h>
 #include <spawn.h>
 #include <spirv/unified1/spirv.h>
 #include <stdio.h>
@@ -8,7 +7,9 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/paths.h"
+#include "cli/common/json_report.h"
+#include "cli/common/paths.h"
+#include "cli/common/progress.h"
 #include "compiler/compiler.h"
 #include "isa/isa.h"
 #include "script/script.h"
@@ -24,61 +25,34 @@ struct compile {
 	json_object *shaders;
 };
 
-enum {
-	OPTION_STATS = 0x100,
-	OPTION_IR,
-	OPTION_JSON,
-};
-
-static error_t parse(int key, char *argument, struct argp_state *state)
+static void take_include(void *to, char *folder)
 {
-	struct compile *compile = state->input;
-
-	switch (key) {
-	case OPTION_JSON:
-		compile->json = compile->stats = true;
-		return 0;
-	case OPTION_STATS:
-		compile->stats = true;
-		return 0;
-	case OPTION_IR:
-		compile->ir = true;
-		return 0;
-	case 'I':
-		vec_push(&compile->includes, argument);
-		return 0;
-	case ARGP_KEY_ARG:
-		if (compile->path)
-			argp_error(state, "name one file");
-		compile->path = argument;
-		return 0;
-	case ARGP_KEY_END:
-		if (!compile->path)
-			argp_error(state, "name a file to compile");
-		if (compile->ir && compile->stats)
-			argp_error(state, "--ir does not go with --stats or --json");
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	vec_push(&((struct compile *)to)->includes, folder);
 }
 
-static const struct argp argp = {
-	.options =
-		(const struct argp_option[]){
-			{ "stats", OPTION_STATS,
-			  .doc = "Print each shader's size and needs, instead of its code" },
-			{ "json", OPTION_JSON, .doc = "The same, as JSON" },
-			{ "ir", OPTION_IR, .doc = "Print the optimised IR instead" },
-			{ NULL, 'I', "FOLDER", .doc = "Look here for OpenCL C headers" },
-			{ 0 },
-		},
-	.parser = parse,
-	.args_doc = "FILE",
-	.doc = "Compiles shaders to G13 code, and disassembles it.\v"
-	       "FILE is SPIR-V (.spv), OpenCL C (.cl), GLSL (.vert, .tesc, .tese, .geom, .frag, .comp) or a .shader_test script. "
-	       "Each GLSL stage is compiled alone, with stand-ins for its inputs and outputs.",
-};
+static void parse(struct compile *compile, int argc, char **argv)
+{
+	const struct cli_option options[] = {
+		CLI_FLAG("stats", &compile->stats,
+			 "Print each shader's size and needs, instead of its code"),
+		CLI_FLAG("json", &compile->json, "The same, as JSON"),
+		CLI_FLAG("ir", &compile->ir, "Print the optimised IR instead"),
+		{ NULL, "FOLDER", "Look here for OpenCL C headers", take_include, compile, 'I' },
+		{ 0 },
+	};
+	const struct cli_syntax syntax = {
+		.operands = "FILE",
+		.doc = "Compiles shaders to G13 code, and disassembles it.\v"
+		       "FILE is SPIR-V (.spv), OpenCL C (.cl), GLSL (.vert, .tesc, .tese, .geom, .frag, .comp) or a .shader_test script. "
+		       "Each GLSL stage is compiled alone, with stand-ins for its inputs and outputs.",
+		.options = options,
+	};
+
+	compile->path = cli_one_file(cli_parse(&syntax, argc, argv), "name a file to compile");
+	compile->stats |= compile->json;
+	if (compile->ir && compile->stats)
+		cli_usage_error("--ir does not go with --stats or --json");
+}
 
 static void report_stats(struct compile *compile, const char *name,
 			 const struct compiler_binary *binary)
@@ -98,11 +72,10 @@ static void report_stats(struct compile *compile, const char *name,
 	};
 	json_object *entry = json_object_new_object();
 
-	json_object_object_add(entry, "name", json_object_new_string(name));
+	cli_json_add_text(entry, "name", name);
 	json_object_array_add(compile->shaders, entry);
 	for (size_t i = 0; i < ARRAY_SIZE(stats); i++)
-		json_object_object_add(entry, stats[i].name,
-				       json_object_new_uint64(stats[i].value));
+		cli_json_add_number(entry, stats[i].name, stats[i].value);
 	if (compile->json)
 		return;
 
@@ -118,20 +91,24 @@ static bool compile_shader(struct compile *compile, struct ir_shader *shader, st
 							       ir_stage_name(shader->info.stage);
 	struct compiler_binary binary;
 
+	cli_progress_clear();
 	if (!compile->stats)
 		printf("# %s\n", name);
 	if (compile->ir) {
 		ir_print(shader, stdout);
 		return true;
 	}
+	cli_progress("compiling %s", name);
 	if (!compiler_compile_alone(shader, &binary, error))
 		return error_prefix(error, "%s: ", name);
 
+	cli_progress_clear();
 	if (compile->stats)
 		report_stats(compile, name, &binary);
 	else
 		isa_disassemble(binary.code, binary.size_B, stdout);
 	compiler_binary_free(&binary);
+	cli_progress("compiling");
 	return true;
 }
 
@@ -181,6 +158,9 @@ static bool compile_spirv(struct compile *compile, const char *path, struct erro
 /* Through the build's own script, so that kernels come out as they do there. */
 static bool compile_opencl(struct compile *compile, struct error *error)
 {
+	if (access(compile->path, R_OK) != 0)
+		return error_set(error, ERROR_INPUT, "%s: %m", compile->path);
+
 	VEC(char *) argv = { 0 };
 	int fd = memfd_create("spirv", 0), status = 0;
 	char *output = xasprintf("/dev/fd/%d", fd);
@@ -279,12 +259,14 @@ static enum cli_status compile_main(int argc, char **argv)
 	struct error error;
 
 	json_object_object_add(report, "shaders", compile.shaders);
-	argp_parse(&argp, argc, argv, 0, NULL, &compile);
+	parse(&compile, argc, argv);
+	cli_progress("compiling");
 
 	bool ok = compile_file(&compile, &error);
 
+	cli_progress_clear();
 	if (ok && compile.json)
-		puts(json_object_to_json_string_ext(report, JSON_C_TO_STRING_PRETTY));
+		puts(cli_json_text(report));
 	json_object_put(report);
 	vec_free(&compile.includes);
 	return ok ? CLI_PASS : cli_report(&error);

@@ -5,8 +5,8 @@
 
 #include "capture/json_printer.h"
 #include "capture/listing.h"
-#include "cli/capture.h"
 #include "cli/cli.h"
+#include "cli/common/capture.h"
 
 struct arguments {
 	const char *path;
@@ -14,80 +14,36 @@ struct arguments {
 	struct listing listing;
 };
 
-enum {
-	OPTION_SUBMIT = 0x100,
-	OPTION_FAILED,
-	OPTION_IOCTLS,
-	OPTION_MAPPINGS,
-	OPTION_NO_DISASSEMBLY,
-	OPTION_NO_ADDRESSES,
-	OPTION_JSON,
-};
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
+static void parse(struct arguments *arguments, int argc, char **argv)
 {
-	struct arguments *arguments = state->input;
 	struct listing *listing = &arguments->listing;
+	struct cli_submits submits = { 0 };
+	const struct cli_option options[] = {
+		{ "submit", "N[-M]", "Print only these submits, counting from 1", cli_take_submits,
+		  .to = &submits },
+		CLI_FLAG("failed", &listing->only_failed,
+			 "Print only submits that failed or did not end"),
+		CLI_FLAG("ioctls", &listing->only_ioctls,
+			 "Print only ioctls, as a script for `agxkit ioctl`"),
+		CLI_FLAG("mappings", &listing->with_mappings, "List what is mapped at each submit"),
+		CLI_FLAG("no-disassembly", &listing->no_disassembly, "Leave out shader code"),
+		CLI_FLAG("no-addresses", &arguments->no_addresses,
+			 "Leave out GPU addresses, to compare two programs"),
+		CLI_FLAG("json", &arguments->json, "Print JSON"),
+		{ 0 },
+	};
+	const struct cli_syntax syntax = {
+		.operands = "FILE",
+		.doc = "Prints a capture, or a core dump from vagx. It exits with 1 if a word is unknown or out of reach.",
+		.options = options,
+	};
 
-	switch (key) {
-	case OPTION_SUBMIT:
-		cli_parse_submits(state, text, &listing->first_submit, &listing->last_submit);
-		return 0;
-	case OPTION_FAILED:
-		listing->only_failed = true;
-		return 0;
-	case OPTION_IOCTLS:
-		listing->only_ioctls = true;
-		return 0;
-	case OPTION_MAPPINGS:
-		listing->with_mappings = true;
-		return 0;
-	case OPTION_NO_DISASSEMBLY:
-		listing->no_disassembly = true;
-		return 0;
-	case OPTION_NO_ADDRESSES:
-		arguments->no_addresses = true;
-		return 0;
-	case OPTION_JSON:
-		arguments->json = true;
-		return 0;
-	case ARGP_KEY_ARG:
-		if (arguments->path)
-			argp_error(state, "it takes one file");
-		arguments->path = text;
-		return 0;
-	case ARGP_KEY_END:
-		if (!arguments->path)
-			argp_error(state, "no file to decode");
-		if (arguments->json && arguments->no_addresses)
-			argp_error(state, "--no-addresses is for text, not for --json");
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	arguments->path = cli_one_file(cli_parse(&syntax, argc, argv), "no file to decode");
+	if (arguments->json && arguments->no_addresses)
+		cli_usage_error("--no-addresses is for text, not for --json");
+	listing->first_submit = submits.first;
+	listing->last_submit = submits.last;
 }
-
-static const struct argp argp = {
-	.options =
-		(const struct argp_option[]){
-			{ "submit", OPTION_SUBMIT, "N[-M]",
-			  .doc = "Print only these submits, counting from 1" },
-			{ "failed", OPTION_FAILED,
-			  .doc = "Print only submits that failed or did not end" },
-			{ "ioctls", OPTION_IOCTLS,
-			  .doc = "Print only ioctls, as a script for `agxkit ioctl`" },
-			{ "mappings", OPTION_MAPPINGS,
-			  .doc = "List what is mapped at each submit" },
-			{ "no-disassembly", OPTION_NO_DISASSEMBLY, .doc = "Leave out shader code" },
-			{ "no-addresses", OPTION_NO_ADDRESSES,
-			  .doc = "Leave out GPU addresses, to compare two programs" },
-			{ "json", OPTION_JSON, .doc = "Print JSON" },
-			{ 0 },
-		},
-	.parser = parse_option,
-	.args_doc = "FILE",
-	.doc = "Prints a capture, or a core dump from vagx. It exits with 1 if a word is unknown or out of reach.",
-};
 
 static bool list(struct cli_capture *capture, struct listing *listing, struct error *error)
 {
@@ -101,13 +57,7 @@ static bool list(struct cli_capture *capture, struct listing *listing, struct er
 			return false;
 		listing_add(listing, &capture->reader, &event);
 	}
-	if (!ferror(stdout) && !capture_check_rest(&capture->reader, error))
-		return false;
-	if (capture->reader.submit.number < listing->first_submit)
-		return error_set(
-			error, ERROR_INPUT, "%s has no submit %" PRIu64 ": the last is %" PRIu64,
-			capture->reader.name, listing->first_submit, capture->reader.submit.number);
-	return true;
+	return ferror(stdout) || cli_capture_finish(capture, listing->first_submit, error);
 }
 
 static enum cli_status decode_main(int argc, char **argv)
@@ -119,7 +69,7 @@ static enum cli_status decode_main(int argc, char **argv)
 	struct cli_capture capture;
 	struct error error;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+	parse(&arguments, argc, argv);
 	text.no_addresses = arguments.no_addresses;
 	listing->printer = arguments.json ? &json.printer : &text.printer;
 	if (!cli_capture_open(&capture, arguments.path, NULL, &error))

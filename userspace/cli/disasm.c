@@ -8,40 +8,18 @@
 /* A program's limit in the model. */
 #define MAX_CODE_B (4 << 20)
 
-static error_t parse(int key, char *argument, struct argp_state *state)
-{
-	const char **path = state->input;
-
-	switch (key) {
-	case ARGP_KEY_ARG:
-		if (*path)
-			argp_error(state, "name one file");
-		*path = argument;
-		return 0;
-	case ARGP_KEY_NO_ARGS:
-		argp_error(state, "name a file of machine code");
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
-
-static const struct argp argp = {
-	.parser = parse,
-	.args_doc = "FILE",
-	.doc = "Prints G13 machine code as text that `agxkit asm` turns into the same bytes.\v"
-	       "Bytes that are no instruction are printed as " ISA_BYTES
-	       ", and the exit status is 2.",
-};
-
 static enum cli_status disasm_main(int argc, char **argv)
 {
-	const char *path = NULL;
+	static const struct cli_syntax syntax = {
+		.operands = "FILE",
+		.doc = "Prints G13 machine code as text that `agxkit asm` turns into the same bytes.\v"
+		       "Bytes that are no instruction are printed as " ISA_BYTES
+		       ", and the exit status is 2.",
+	};
+	const char *path =
+		cli_one_file(cli_parse(&syntax, argc, argv), "name a file of machine code");
 	struct error error;
 	size_t size_B;
-
-	argp_parse(&argp, argc, argv, 0, NULL, &path);
-
 	char *code = file_read(path, MAX_CODE_B, &size_B, &error);
 
 	if (!code)

@@ -3,41 +3,19 @@
 #include <drm/asahi_drm.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <json.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/device.h"
-
-struct arguments {
-	struct cli_device_options device;
-	bool json;
-};
-
-enum {
-	OPTION_JSON = 0x100
-};
-
-static error_t parse_argument(int key, char *text UNUSED, struct argp_state *state)
-{
-	struct arguments *arguments = state->input;
-
-	if (key == ARGP_KEY_INIT)
-		state->child_inputs[0] = &arguments->device;
-	else if (key == OPTION_JSON)
-		arguments->json = true;
-	else
-		return ARGP_ERR_UNKNOWN;
-	return 0;
-}
+#include "cli/common/device.h"
+#include "cli/common/json_report.h"
 
 /* Each of these adds to `json`, or prints a line if that is NULL. */
 static void report_text(json_object *json, const char *name, const char *text)
 {
 	if (json)
-		json_object_object_add(json, name, json_object_new_string(text));
+		cli_json_add_text(json, name, text);
 	else
 		printf("%-31s %s\n", name, text);
 }
@@ -45,7 +23,7 @@ static void report_text(json_object *json, const char *name, const char *text)
 static void report_number(json_object *json, const char *name, uint64_t value, bool hex)
 {
 	if (json)
-		json_object_object_add(json, name, json_object_new_uint64(value));
+		cli_json_add_number(json, name, value);
 	else
 		printf(hex ? "%-31s 0x%" PRIx64 "\n" : "%-31s %" PRIu64 "\n", name, value);
 }
@@ -84,25 +62,22 @@ static void report_params(json_object *json, const struct drm_asahi_params_globa
 
 static enum cli_status info_main(int argc, char **argv)
 {
-	static const struct argp_option options[] = {
-		{ "json", OPTION_JSON, .doc = "Print JSON" },
-		{ 0 },
-	};
-	static const struct argp_child children[] = { { .argp = &cli_device_argp }, { 0 } };
-	static const struct argp argp = {
-		.options = options,
-		.parser = parse_argument,
+	struct cli_device_options device = { 0 };
+	bool as_json = false;
+	const struct cli_option options[] = { CLI_FLAG("json", &as_json, "Print JSON"), { 0 } };
+	const struct cli_syntax syntax = {
 		.doc = "Prints the device's parameters, and whether it is hardware, vagx or the model.",
-		.children = children,
+		.options = options,
+		.shared = &cli_device_argp,
+		.shared_input = &device,
 	};
-	struct arguments arguments = { 0 };
 	struct drm_asahi_params_global params = { 0 };
 	struct drm_asahi_get_params request = { .pointer = (uintptr_t)&params,
 						.size = sizeof(params) };
 
-	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+	cli_parse(&syntax, argc, argv);
 
-	const char *path = cli_device_select(&arguments.device);
+	const char *path = cli_device_select(&device);
 	int fd = open(path, O_RDWR | O_CLOEXEC);
 
 	if (fd < 0 || ioctl(fd, DRM_IOCTL_ASAHI_GET_PARAMS, &request) != 0) {
@@ -110,14 +85,14 @@ static enum cli_status info_main(int argc, char **argv)
 		return CLI_FAIL;
 	}
 
-	json_object *json = arguments.json ? json_object_new_object() : NULL;
+	json_object *json = as_json ? json_object_new_object() : NULL;
 
+	cli_device_warn_if_unknown(path);
 	report_text(json, "node", path);
 	report_text(json, "device", cli_device_backend(fd));
 	report_params(json, &params);
 	if (json)
-		puts(json_object_to_json_string_ext(json, JSON_C_TO_STRING_PRETTY |
-								  JSON_C_TO_STRING_NOSLASHESCAPE));
+		puts(cli_json_text(json));
 	json_object_put(json);
 	close(fd);
 	return CLI_PASS;

@@ -5,7 +5,7 @@
 #include "capture/ioctl_script.h"
 #include "capture/json_printer.h"
 #include "cli/cli.h"
-#include "cli/device.h"
+#include "cli/common/device.h"
 #include "script/text.h"
 
 struct arguments {
@@ -14,51 +14,25 @@ struct arguments {
 	bool json;
 };
 
-enum {
-	OPTION_KEEP_GOING = 0x100,
-	OPTION_JSON,
-};
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
+static void parse(struct arguments *arguments, int argc, char **argv)
 {
-	struct arguments *arguments = state->input;
+	const struct cli_option options[] = {
+		CLI_FLAG("keep-going", &arguments->script.keep_going,
+			 "Go on after a result that was not expected"),
+		CLI_FLAG("json", &arguments->json, "Print JSON"),
+		{ 0 },
+	};
+	const struct cli_syntax syntax = {
+		.operands = "FILE",
+		.doc = "Runs ioctls, written as `agxkit trace` prints them, and checks their results.",
+		.options = options,
+		.shared = &cli_device_argp,
+		.shared_input = &arguments->device,
+	};
+	const char *path = cli_one_file(cli_parse(&syntax, argc, argv), "no file to run");
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &arguments->device;
-		return 0;
-	case OPTION_KEEP_GOING:
-		arguments->script.keep_going = true;
-		return 0;
-	case OPTION_JSON:
-		arguments->json = true;
-		return 0;
-	case ARGP_KEY_ARG:
-		if (arguments->script.path)
-			argp_error(state, "it takes one file");
-		arguments->script.path = strcmp(text, "-") ? text : "/dev/stdin";
-		return 0;
-	case ARGP_KEY_NO_ARGS:
-		argp_error(state, "no file to run");
-		return EINVAL;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	arguments->script.path = strcmp(path, "-") ? path : "/dev/stdin";
 }
-
-static const struct argp argp = {
-	.options =
-		(const struct argp_option[]){
-			{ "keep-going", OPTION_KEEP_GOING,
-			  .doc = "Go on after a result that was not expected" },
-			{ "json", OPTION_JSON, .doc = "Print JSON" },
-			{ 0 },
-		},
-	.parser = parse_option,
-	.args_doc = "FILE",
-	.doc = "Runs ioctls, written as `agxkit trace` prints them, and checks their results.",
-	.children = (const struct argp_child[]){ { .argp = &cli_device_argp }, { 0 } },
-};
 
 static void report(const char *text)
 {
@@ -73,7 +47,7 @@ static enum cli_status ioctl_main(int argc, char **argv)
 	struct ioctl_script *script = &arguments.script;
 	struct error error;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+	parse(&arguments, argc, argv);
 
 	const char *node = cli_device_select(&arguments.device);
 	char *source = text_read(script->path, &error);
@@ -87,6 +61,7 @@ static enum cli_status ioctl_main(int argc, char **argv)
 	bool ok = source && ioctl_script_run(script, &error);
 
 	if (ok) {
+		cli_device_warn_if_unknown(node);
 		script->node = node;
 		ok = ioctl_script_run(script, &error);
 		if (arguments.json)

@@ -2,12 +2,15 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
+#include "cli/common/progress.h"
 
 extern const struct cli_command *const __start_cli_commands[] __attribute__((weak));
 extern const struct cli_command *const __stop_cli_commands[] __attribute__((weak));
 
 enum cli_status cli_report(const struct error *error)
 {
+	cli_progress_clear();
+
 	/* The cause comes last, where it does not scroll away. */
 	fprintf(stderr, "%sagxkit: %s\n", error->detail ?: "", error->text);
 	switch (error->kind) {
@@ -67,6 +70,7 @@ int main(int argc, char **argv)
 
 	enum cli_status status = dispatch(argc, argv);
 
+	cli_progress_clear();
 	if (fflush(stdout) != 0 || ferror(stdout)) {
 		perror("agxkit: standard output");
 		return CLI_FAIL;

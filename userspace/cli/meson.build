@@ -1,33 +1,36 @@
+# `agxkit --help` lists the subcommands in this order.
 cli_sources = files(
   'asm.c',
-  'capture.c',
-  'child.c',
   'compile.c',
-  'context.c',
   'decode.c',
-  'device.c',
   'disasm.c',
   'info.c',
   'ioctl.c',
   'main.c',
-  'paths.c',
   'replay.c',
   'run.c',
-  'run_progress.c',
-  'serve.c',
-  'serve_memory.c',
+  'serve/serve.c',
   'sim.c',
-  'sim_options.c',
-  'stats.c',
-  'tess.c',
-  'tess_batch.c',
-  'tess_mesh.c',
+  'tess/tess.c',
   'trace.c',
+  'common/capture.c',
+  'common/child.c',
+  'common/context.c',
+  'common/device.c',
+  'common/options.c',
+  'common/paths.c',
+  'common/progress.c',
+  'common/sim_options.c',
+  'common/sim_run.c',
+  'common/stats.c',
+  'serve/memory.c',
+  'tess/batch.c',
+  'tess/mesh.c',
+  'tess/svg.c',
 )
 
 cli_deps = [
   capture_dep,
-  dependency('libpng'),
   dependency('zlib'),
   json_dep,
   libdrm_dep,
@@ -38,7 +41,7 @@ cli_deps = [
 
 subdir('doctor')
 
-# For paths.c: the installed folders, as seen from the program's.
+# For common/paths.c: the installed folders, as seen from the program's.
 layout = configuration_data()
 layout.set_quoted('LAYOUT_CHECKOUT', meson.project_source_root())
 foreach name, folder : {'DATA': data_dir, 'PRELOADS': preload_dir, 'TOOLS': tools_dir}

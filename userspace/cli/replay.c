@@ -1,107 +1,79 @@
 // SPDX-License-Identifier: MIT
 /* agxkit replay: runs a capture again, on any device. */
 #include <inttypes.h>
-#include <json-c/json.h>
 #include <sys/stat.h>
 
 #include "capture/replay.h"
-#include "cli/capture.h"
 #include "cli/cli.h"
-#include "cli/device.h"
+#include "cli/common/capture.h"
+#include "cli/common/device.h"
+#include "cli/common/json_report.h"
+#include "cli/common/progress.h"
 #include "kernel/vagx_validate.h"
 
 #define MAX_REMARKS 20
 
 struct arguments {
 	const char *path, *folder;
-	uint64_t first_submit, last_submit;
+	struct cli_submits submits;
 	bool flip, json;
 	struct cli_device_options device;
 	struct replay replay;
 	uint64_t pictures, remarks;
 };
 
-enum {
-	OPTION_VERIFY = 0x100,
-	OPTION_EXACT,
-	OPTION_TOLERANCE,
-	OPTION_PNG,
-	OPTION_FLIP,
-	OPTION_SUBMIT,
-	OPTION_JSON,
-};
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
+static void take_verify(void *to, char *text UNUSED)
 {
-	struct arguments *arguments = state->input;
-	struct replay *replay = &arguments->replay;
-	char *end;
+	struct replay *replay = to;
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &arguments->device;
-		return 0;
-	case OPTION_VERIFY:
-		replay->comparison = replay->comparison ?: REPLAY_COMPARE_BY_DEVICE;
-		return 0;
-	case OPTION_EXACT:
-		replay->comparison = REPLAY_COMPARE_BYTES;
-		return 0;
-	case OPTION_TOLERANCE:
-		replay->comparison = REPLAY_COMPARE_ATTACHMENTS;
-		replay->tolerance = strtod(text, &end);
-		if (end == text || *end ||
-		    !(replay->tolerance >= 0 && replay->tolerance <= UINT8_MAX))
-			argp_error(state, "--tolerance takes a number from 0 to 255, not '%s'",
-				   text);
-		return 0;
-	case OPTION_PNG:
-		arguments->folder = text;
-		return 0;
-	case OPTION_FLIP:
-		arguments->flip = true;
-		return 0;
-	case OPTION_SUBMIT:
-		cli_parse_submits(state, text, &arguments->first_submit, &arguments->last_submit);
-		return 0;
-	case OPTION_JSON:
-		arguments->json = true;
-		return 0;
-	case ARGP_KEY_ARG:
-		if (arguments->path)
-			argp_error(state, "it takes one file");
-		arguments->path = text;
-		return 0;
-	case ARGP_KEY_NO_ARGS:
-		argp_error(state, "no capture to replay");
-		return EINVAL;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	replay->comparison = replay->comparison ?: REPLAY_COMPARE_BY_DEVICE;
 }
 
-static const struct argp argp = {
-	.options =
-		(const struct argp_option[]){
-			{ "verify", OPTION_VERIFY,
-			  .doc = "Stop at the first submit whose result differs from the recording: in any byte from the model to the model, and otherwise in an attachment" },
-			{ "exact", OPTION_EXACT, .doc = "Verify every byte, on any device" },
-			{ "tolerance", OPTION_TOLERANCE, "N",
-			  .doc = "Verify attachments, to within N/255 (default 2)" },
-			{ "png", OPTION_PNG, "FOLDER",
-			  .doc = "Write each render's attachments there" },
-			{ "flip", OPTION_FLIP,
-			  .doc = "Put the first row at the bottom, as OpenGL does" },
-			{ "submit", OPTION_SUBMIT, "N[-M]",
-			  .doc = "Run only these submits, counting from 1" },
-			{ "json", OPTION_JSON, .doc = "Print the result as JSON" },
-			{ 0 },
-		},
-	.parser = parse_option,
-	.args_doc = "FILE",
-	.doc = "Runs a capture's submits again, each from the recorded memory.",
-	.children = (const struct argp_child[]){ { .argp = &cli_device_argp }, { 0 } },
-};
+static void take_exact(void *to, char *text UNUSED)
+{
+	((struct replay *)to)->comparison = REPLAY_COMPARE_BYTES;
+}
+
+static void take_tolerance(void *to, char *text)
+{
+	struct replay *replay = to;
+	char *end;
+
+	replay->comparison = REPLAY_COMPARE_ATTACHMENTS;
+	replay->tolerance = strtod(text, &end);
+	if (end == text || *end || !(replay->tolerance >= 0 && replay->tolerance <= UINT8_MAX))
+		cli_usage_error("--tolerance takes a number from 0 to 255, not '%s'", text);
+}
+
+static void parse(struct arguments *arguments, int argc, char **argv)
+{
+	struct replay *replay = &arguments->replay;
+	const struct cli_option options[] = {
+		{ "verify", NULL,
+		  "Stop at the first submit whose result differs from the recording: in any byte from the model to the model, and otherwise in an attachment",
+		  take_verify, .to = replay },
+		{ "exact", NULL, "Verify every byte, on any device", take_exact, .to = replay },
+		{ "tolerance", "N", "Verify attachments, to within N/255 (default 2)",
+		  take_tolerance, .to = replay },
+		CLI_TEXT("png", "FOLDER", &arguments->folder,
+			 "Write each render's attachments there"),
+		CLI_FLAG("flip", &arguments->flip,
+			 "Put the first row at the bottom, as OpenGL does"),
+		{ "submit", "N[-M]", "Run only these submits, counting from 1", cli_take_submits,
+		  .to = &arguments->submits },
+		CLI_FLAG("json", &arguments->json, "Print the result as JSON"),
+		{ 0 },
+	};
+	const struct cli_syntax syntax = {
+		.operands = "FILE",
+		.doc = "Runs a capture's submits again, each from the recorded memory.",
+		.options = options,
+		.shared = &cli_device_argp,
+		.shared_input = &arguments->device,
+	};
+
+	arguments->path = cli_one_file(cli_parse(&syntax, argc, argv), "no capture to replay");
+}
 
 static void remark(void *context, const struct submit *submit, const char *text)
 {
@@ -135,21 +107,26 @@ static bool save_attachment(void *context, const struct submit *submit,
 	return ok;
 }
 
-/* Shaders are built for a chip, and may rely on soft faults. Only a file can be read twice. */
-static void take_recorded_settings(const char *path, struct sim_settings *settings)
+/*
+ * Shaders are built for a chip, and may rely on soft faults. Only a file can be read twice.
+ * False if the file is bad before its first submit, so that there is nothing to replay.
+ */
+static bool take_recorded_settings(const char *path, struct sim_settings *settings,
+				   struct error *error)
 {
 	const struct drm_asahi_params_global *params;
 	struct capture_event event = { 0 };
 	struct cli_capture capture;
-	struct error ignored;
 	struct stat info;
+	bool ok = true;
 
-	if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) ||
-	    !cli_capture_open(&capture, path, NULL, &ignored))
-		return;
-	while (event.type != CAPTURE_END && !capture.reader.has_device &&
-	       capture_next(&capture.reader, &event, &ignored))
-		;
+	if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || !strcmp(path, "-"))
+		return true;
+	if (!cli_capture_open(&capture, path, NULL, error))
+		return false;
+	while (ok && event.type != CAPTURE_END && !capture.reader.has_device)
+		ok = capture_next(&capture.reader, &event, error);
+	ok = ok || capture.reader.submit.number;
 
 	params = &capture.reader.device.params;
 	sim_settings_inherit(settings);
@@ -157,13 +134,15 @@ static void take_recorded_settings(const char *path, struct sim_settings *settin
 	for (unsigned i = 0; i < VAGX_CHIP_COUNT && !settings->chip; i++)
 		settings->chip = vagx_chips[i].id == params->chip_id ? i + 1 : 0;
 	cli_capture_close(&capture);
+	return ok;
 }
 
 static bool open_device(struct arguments *arguments, struct gpu_device *device, struct error *error)
 {
 	struct cli_sim_options *sim = &arguments->device.sim;
 
-	take_recorded_settings(arguments->path, &sim->settings);
+	if (!take_recorded_settings(arguments->path, &sim->settings, error))
+		return false;
 	setenv(SIM_ENV_REPEATABLE, "1", true);
 
 	/* This process already has the enclosing run's settings, so it must start again. */
@@ -194,28 +173,25 @@ static bool run(struct arguments *arguments, struct cli_capture *capture,
 	bool has_compared_devices = false;
 
 	while (event.type != CAPTURE_END && !arguments->replay.difference.submit &&
-	       reader->submit.number < arguments->last_submit) {
+	       reader->submit.number < arguments->submits.last) {
 		if (!cli_capture_next(capture, &event, true, error))
 			return false;
 		if (event.type == CAPTURE_DEVICE && !has_compared_devices) {
 			compare_devices(&reader->device, device);
 			has_compared_devices = true;
 		} else if (event.type == CAPTURE_NOTE && arguments->remarks++ < MAX_REMARKS) {
+			cli_progress_clear();
 			fputs("agxkit: the recording says: ", stderr);
 			print_escaped(stderr, event.text);
 			fputc('\n', stderr);
-		} else if (event.submit && event.submit->number < arguments->first_submit) {
+		} else if (event.submit && event.submit->number < arguments->submits.first) {
 			replay_skip(reader);
 		} else if (event.submit &&
 			   !replay_submit(&arguments->replay, reader, event.submit, error)) {
 			return false;
 		}
 	}
-	if (!capture_check_rest(&capture->reader, error))
-		return false;
-	return reader->submit.number >= arguments->first_submit ||
-	       error_set(error, ERROR_INPUT, "%s has no submit %" PRIu64 ": the last is %" PRIu64,
-			 reader->name, arguments->first_submit, reader->submit.number);
+	return cli_capture_finish(capture, arguments->submits.first, error);
 }
 
 static void print_json(const struct arguments *arguments, const char *picture)
@@ -224,26 +200,23 @@ static void print_json(const struct arguments *arguments, const char *picture)
 	const struct replay_difference *difference = &replay->difference;
 	json_object *report = json_object_new_object(), *found = NULL;
 
-	json_object_object_add(report, "device",
-			       json_object_new_string(capture_backend_name(replay->backend)));
-	json_object_object_add(report, "submits", json_object_new_uint64(replay->submits));
-	json_object_object_add(report, "failed", json_object_new_uint64(replay->failures));
-	json_object_object_add(report, "compared", json_object_new_uint64(replay->compared));
+	cli_json_add_text(report, "device", capture_backend_name(replay->backend));
+	cli_json_add_number(report, "submits", replay->submits);
+	cli_json_add_number(report, "failed", replay->failures);
+	cli_json_add_number(report, "compared", replay->compared);
 	json_object_object_add(report, "exact", json_object_new_boolean(replay->compared_bytes));
-	json_object_object_add(report, "attachments", json_object_new_uint64(replay->attachments));
-	json_object_object_add(report, "pictures", json_object_new_uint64(arguments->pictures));
+	cli_json_add_number(report, "attachments", replay->attachments);
+	cli_json_add_number(report, "pictures", arguments->pictures);
 	if (difference->submit) {
 		found = json_object_new_object();
-		json_object_object_add(found, "submit", json_object_new_uint64(difference->submit));
-		json_object_object_add(found, "address",
-				       json_object_new_uint64(difference->address));
-		json_object_object_add(found, "text", json_object_new_string(difference->text));
+		cli_json_add_number(found, "submit", difference->submit);
+		cli_json_add_number(found, "address", difference->address);
+		cli_json_add_text(found, "text", difference->text);
 		json_object_object_add(found, "picture",
 				       picture ? json_object_new_string(picture) : NULL);
 	}
 	json_object_object_add(report, "difference", found);
-	puts(json_object_to_json_string_ext(report, JSON_C_TO_STRING_PRETTY |
-							    JSON_C_TO_STRING_NOSLASHESCAPE));
+	puts(cli_json_text(report));
 	json_object_put(report);
 }
 
@@ -295,7 +268,7 @@ static enum cli_status report(const struct arguments *arguments)
 
 static enum cli_status replay_main(int argc, char **argv)
 {
-	struct arguments arguments = { .last_submit = UINT64_MAX,
+	struct arguments arguments = { .submits.last = UINT64_MAX,
 				       .replay.tolerance = REPLAY_DEFAULT_TOLERANCE };
 	struct replay *replay = &arguments.replay;
 	struct gpu_device device;
@@ -303,8 +276,8 @@ static enum cli_status replay_main(int argc, char **argv)
 	struct cli_capture capture;
 	struct error error;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
-	replay->may_run_failures = !strcmp(getenv("AGXKIT_DANGEROUS") ?: "", "1");
+	parse(&arguments, argc, argv);
+	replay->may_run_failures = cli_device_may_endanger();
 	replay->show = arguments.folder ? save_attachment : NULL;
 	replay->remark = remark;
 	replay->context = &arguments;

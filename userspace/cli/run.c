@@ -1,101 +1,54 @@
 // SPDX-License-Identifier: MIT
-#include <json.h>
-#include <png.h>
 #include <stdio.h>
 
+#include "capture/picture.h"
 #include "cli/cli.h"
-#include "cli/context.h"
-#include "cli/run_progress.h"
+#include "cli/common/context.h"
+#include "cli/common/json_report.h"
+#include "cli/common/progress.h"
 #include "script/script.h"
-#include "util/file.h"
 
 struct run {
 	struct cli_context context;
 	struct script_options options;
-	struct run_progress progress;
 	const char *png;
 	bool json;
 	char **paths;
-	int path_count;
+	unsigned path_count;
 };
 
-enum {
-	OPTION_PNG = 0x100,
-	OPTION_JSON,
-	OPTION_WIREFRAME,
-	OPTION_INDIRECT,
-};
-
-static error_t parse(int key, char *argument, struct argp_state *state)
+static void parse(struct run *run, int argc, char **argv)
 {
-	struct run *run = state->input;
+	const struct cli_option options[] = {
+		CLI_TEXT("png", "OUT", &run->png, "Save the last picture"),
+		CLI_FLAG("wireframe", &run->options.wireframe, "Draw polygons as their edges"),
+		CLI_FLAG("indirect", &run->options.indirect, "Make every draw an indirect one"),
+		CLI_FLAG("json", &run->json, "Print the results as JSON"),
+		{ 0 },
+	};
+	const struct cli_syntax syntax = {
+		.operands = "FILE...",
+		.doc = "Runs piglit .shader_test scripts on agxkit's own stack.\vThe exit status is 2 if a script is bad, else 1 if one failed, else 77 if all were skipped.",
+		.options = options,
+		.shared = &cli_context_argp,
+		.shared_input = &run->context,
+	};
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &run->context;
-		return 0;
-	case OPTION_PNG:
-		run->png = argument;
-		run->options.want_picture = true;
-		return 0;
-	case OPTION_JSON:
-		run->json = true;
-		return 0;
-	case OPTION_WIREFRAME:
-		run->options.wireframe = true;
-		return 0;
-	case OPTION_INDIRECT:
-		run->options.indirect = true;
-		return 0;
-	case ARGP_KEY_ARGS:
-		run->paths = state->argv + state->next;
-		run->path_count = state->argc - state->next;
-		if (run->png && run->path_count > 1)
-			argp_error(state, "--png takes one script");
-		return 0;
-	case ARGP_KEY_NO_ARGS:
-		argp_error(state, "name a script to run");
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	run->paths = cli_parse(&syntax, argc, argv);
+	run->path_count = argv + argc - run->paths;
+	run->options.want_picture = run->png;
+	if (!run->path_count)
+		cli_usage_error("name a script to run");
+	if (run->png && run->path_count > 1)
+		cli_usage_error("--png takes one script");
 }
 
-static const struct argp argp = {
-	.options =
-		(const struct argp_option[]){
-			{ "png", OPTION_PNG, "OUT", 0, "Save the last picture", 0 },
-			{ "wireframe", OPTION_WIREFRAME, NULL, 0, "Draw polygons as their edges",
-			  0 },
-			{ "indirect", OPTION_INDIRECT, NULL, 0, "Make every draw an indirect one",
-			  0 },
-			{ "json", OPTION_JSON, NULL, 0, "Print the results as JSON", 0 },
-			{ 0 },
-		},
-	.parser = parse,
-	.args_doc = "FILE...",
-	.doc = "Runs piglit .shader_test scripts on agxkit's own stack.\vThe exit status is 2 if a script is bad, else 1 if one failed, else 77 if all were skipped.",
-	.children = (const struct argp_child[]){ { .argp = &cli_context_argp }, { 0 } },
-};
-
-static bool save_png(const char *path, const struct script *script, const uint8_t *rgba,
+static bool save_png(const char *path, const struct script *script, uint8_t *rgba,
 		     struct error *error)
 {
-	png_image image = {
-		.version = PNG_IMAGE_VERSION,
-		.width = script->width_px,
-		.height = script->height_px,
-		.format = PNG_FORMAT_RGBA,
-	};
-	png_int_32 bottom_up = -(png_int_32)PNG_IMAGE_ROW_STRIDE(image);
-	png_alloc_size_t size_B = PNG_IMAGE_PNG_SIZE_MAX(image);
-	void *png = xcalloc(size_B, 1);
-	bool ok = png_image_write_to_memory(&image, png, &size_B, false, rgba, bottom_up, NULL) ?
-			  file_replace(path, png, size_B, error) :
-			  error_set(error, ERROR_FAILED, "%s: %s", path, image.message);
+	const struct picture picture = { script->width_px, script->height_px, (void *)rgba };
 
-	free(png);
-	return ok;
+	return picture_save(&picture, true, path, error);
 }
 
 /* Each script has a context of its own, so that one's fault cannot touch the next. */
@@ -136,10 +89,9 @@ static void report_code(const struct pipe_code_size *size, json_object *entry)
 {
 	json_object *code = json_object_new_object();
 
-	json_object_object_add(code, "shaders", json_object_new_uint64(size->shaders));
-	json_object_object_add(code, "instructions", json_object_new_uint64(size->instructions));
-	json_object_object_add(code, "half_registers",
-			       json_object_new_uint64(size->register_halves));
+	cli_json_add_number(code, "shaders", size->shaders);
+	cli_json_add_number(code, "instructions", size->instructions);
+	cli_json_add_number(code, "half_registers", size->register_halves);
 	json_object_object_add(entry, "code", code);
 }
 
@@ -151,7 +103,7 @@ static enum cli_status run_and_report(struct run *run, const char *path, json_ob
 	bool finished = run_script(run, path, &result, &error);
 	enum cli_status status = result.failures.count ? CLI_FAIL : CLI_PASS;
 
-	run_progress_pause(&run->progress);
+	cli_progress_clear();
 	report_dumps(run, &result, entry);
 	report_code(&result.code, entry);
 	vec_foreach(failure, &result.failures) {
@@ -168,15 +120,14 @@ static enum cli_status run_and_report(struct run *run, const char *path, json_ob
 
 	const char *verdict = status == CLI_PASS ? "pass" : status == CLI_SKIP ? "skip" : "fail";
 
-	json_object_object_add(entry, "file", json_object_new_string(path));
-	json_object_object_add(entry, "result", json_object_new_string(verdict));
+	cli_json_add_text(entry, "file", path);
+	cli_json_add_text(entry, "result", verdict);
 	json_object_object_add(entry, "messages", messages);
 	json_object_array_add(results, entry);
 	if (!run->json) {
 		printf("PIGLIT: {\"result\": \"%s\" }\n", verdict);
 		fflush(stdout);
 	}
-	run_progress_next(&run->progress);
 	return status;
 }
 
@@ -186,26 +137,25 @@ static enum cli_status run_main(int argc, char **argv)
 	struct run run = { 0 };
 	struct error error;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &run);
+	parse(&run, argc, argv);
 	if (!cli_context_open(&run.context, &error))
 		return cli_report(&error);
 
 	json_object *report = json_object_new_object(), *results = json_object_new_array();
 
-	json_object_object_add(report, "device",
-			       json_object_new_string(cli_device_backend(run.context.device.fd)));
+	cli_json_add_text(report, "device", cli_device_backend(run.context.device.fd));
 	json_object_object_add(report, "results", results);
-	run_progress_begin(&run.progress, run.path_count);
-	run.options.line = &run.progress.line;
-	for (int i = 0; i < run.path_count; i++) {
+	run.options.line = &cli_progress_line;
+	for (unsigned i = 0; i < run.path_count; i++) {
+		cli_progress("%u of %u scripts done", i, run.path_count);
+
 		enum cli_status status = run_and_report(&run, run.paths[i], results);
 
 		if (status != CLI_SKIP)
 			worst = worst == CLI_SKIP ? status : MAX(worst, status);
 	}
 	if (run.json)
-		puts(json_object_to_json_string_ext(
-			report, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE));
+		puts(cli_json_text(report));
 
 	json_object_put(report);
 	gpu_device_close(&run.context.device);

@@ -1,137 +1,24 @@
 // SPDX-License-Identifier: MIT
-/* agxkit sim: runs a program with the shim preloaded. */
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
-
-#include "cli/child.h"
+/* agxkit sim: runs any program on the model. */
 #include "cli/cli.h"
-#include "cli/paths.h"
-#include "cli/stats.h"
-#include "shim/session.h"
-#include "util/alloc.h"
-
-/* The loader splits LD_PRELOAD at spaces, so it gets a link in the session instead of the path. */
-static bool preload_shim(const char *session, struct error *error)
-{
-	char *shim = cli_path_preload("shim", "shim");
-	char *link = xasprintf("%s/libagxkit-shim.so", session);
-	bool ok = access(shim, R_OK) == 0 && symlink(shim, link) == 0;
-
-	if (ok)
-		cli_env_add("LD_PRELOAD", strpbrk(shim, " :") ? link : shim, false);
-	else
-		error_set(error, ERROR_FAILED, "%s: %m", shim);
-
-	cli_env_allow_sanitizers();
-	free(link);
-	free(shim);
-	return ok;
-}
-
-static int run_child(const char *program, char **argv)
-{
-	struct cli_child child;
-
-	if (cli_child_start(&child, program, argv))
-		while (!cli_child_has_ended(&child))
-			;
-	return child.status;
-}
-
-static int run_in_session(const struct cli_sim_options *options, const char *session,
-			  const char *program, char **argv)
-{
-	struct sim_settings settings = options->settings;
-	struct error error;
-
-	sim_settings_inherit(&settings);
-	sim_settings_export(&settings);
-	if (!options->stats && !options->stats_json)
-		return run_child(program, argv);
-
-	char *path = xasprintf("%s/stats-XXXXXX", session);
-	int fd = mkstemp(path), status = CLI_FAIL;
-
-	if (fd < 0) {
-		fprintf(stderr, "agxkit: %s: %m\n", path);
-	} else {
-		close(fd);
-		cli_env_add(SIM_ENV_STATS, path, false);
-		status = run_child(program, argv);
-		if (!cli_stats_report(options, path, &error)) {
-			int failure = cli_report(&error);
-
-			status = status ?: failure;
-		}
-		unlink(path);
-	}
-	free(path);
-	return status;
-}
-
-int cli_sim_run(const struct cli_sim_options *options, const char *program, char **argv)
-{
-	const char *enclosing = getenv(SIM_ENV_SESSION);
-	struct error error;
-
-	if (enclosing)
-		return run_in_session(options, enclosing, program, argv);
-
-	char *session = session_create(&error);
-
-	if (!session)
-		return cli_report(&error);
-	setenv(SIM_ENV_SESSION, session, true);
-
-	int status = preload_shim(session, &error) ?
-			     run_in_session(options, session, program, argv) :
-			     (int)cli_report(&error);
-
-	session_remove(session);
-	free(session);
-	return status;
-}
-
-struct arguments {
-	struct cli_sim_options options;
-	char **command;
-};
-
-static error_t parse_argument(int key, char *text UNUSED, struct argp_state *state)
-{
-	struct arguments *arguments = state->input;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &arguments->options;
-		return 0;
-	case ARGP_KEY_ARG:
-		arguments->command = &state->argv[state->next - 1];
-		state->next = state->argc;
-		return 0;
-	case ARGP_KEY_NO_ARGS:
-		argp_error(state, "no command to run");
-		return EINVAL;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
+#include "cli/common/device.h"
 
 static enum cli_status sim_main(int argc, char **argv)
 {
-	static const struct argp_child children[] = { { .argp = &cli_sim_argp }, { 0 } };
-	static const struct argp argp = {
-		.parser = parse_argument,
-		.args_doc = "-- COMMAND [ARG...]",
+	struct cli_sim_options options = { 0 };
+	const struct cli_syntax syntax = {
+		.operands = "-- COMMAND [ARG...]",
 		.doc = "Runs a program with the model as its asahi render node, and exits as it does.",
-		.children = children,
+		.shared = &cli_sim_argp,
+		.shared_input = &options,
+		.takes_command = true,
 	};
-	struct arguments arguments = { 0 };
+	char **program = cli_parse(&syntax, argc, argv);
 
-	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &arguments);
-	fprintf(stderr, "agxkit: device: %s\n", cli_model_name(arguments.options.settings));
-	return cli_sim_run(&arguments.options, arguments.command[0], arguments.command);
+	if (!*program)
+		cli_usage_error("no command to run");
+	fprintf(stderr, "agxkit: device: %s\n", cli_model_name(options.settings));
+	return cli_sim_run(&options, *program, program);
 }
 
 CLI_COMMAND("sim", "run any program with the model as its GPU", sim_main);

@@ -3,16 +3,16 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "capture/recorder.h"
 #include "capture/wire.h"
-#include "cli/capture.h"
-#include "cli/child.h"
 #include "cli/cli.h"
-#include "cli/device.h"
-#include "cli/paths.h"
+#include "cli/common/child.h"
+#include "cli/common/device.h"
+#include "cli/common/paths.h"
+#include "cli/common/progress.h"
+#include "util/file.h"
 
 #define DEFAULT_WAIT_MS 20000
 #define MAX_WAIT_S 1000000
@@ -28,109 +28,67 @@ struct arguments {
 /* An old file stays until the program has used the GPU or has ended. */
 struct output {
 	const char *path;
-	char *target, *temporary;
-	int fd;
+	struct replacement file;
 };
 
-enum {
-	OPTION_SYNC = 0x100,
-	OPTION_WAIT,
-	OPTION_COMPRESSION,
-};
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
+static void take_wait(void *wait_ms, char *text)
 {
-	struct arguments *arguments = state->input;
 	char *end;
+	double wait_s = strtod(text, &end);
 
-	switch (key) {
-	case 'o':
-		arguments->path = text;
-		return 0;
-	case OPTION_SYNC:
-		arguments->sync = true;
-		return 0;
-	case OPTION_WAIT: {
-		double wait_s = strtod(text, &end);
-
-		if (end == text || *end || !(wait_s >= 0 && wait_s <= MAX_WAIT_S))
-			argp_error(state, "--wait takes 0 to %d seconds, not '%s'", MAX_WAIT_S,
-				   text);
-		arguments->wait_ms = ceil(1000 * wait_s);
-		return 0;
-	}
-	case OPTION_COMPRESSION:
-		if (strcmp(text, "on") != 0 && strcmp(text, "off") != 0)
-			argp_error(state, "--mesa-compression takes on or off, not '%s'", text);
-		arguments->compression = text;
-		return 0;
-	case ARGP_KEY_ARG:
-		arguments->command = &state->argv[state->next - 1];
-		state->next = state->argc;
-		return 0;
-	case ARGP_KEY_END:
-		if (!arguments->command)
-			argp_error(state, "no command to run");
-		if (!arguments->path && (arguments->sync || arguments->wait_ms >= 0))
-			argp_error(state, "--sync and --wait are for recording, with -o");
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	if (end == text || *end || !(wait_s >= 0 && wait_s <= MAX_WAIT_S))
+		cli_usage_error("--wait takes 0 to %d seconds, not '%s'", MAX_WAIT_S, text);
+	*(int64_t *)wait_ms = ceil(1000 * wait_s);
 }
 
-static const struct argp argp = {
-	.options =
-		(const struct argp_option[]){
-			{ "output", 'o', "FILE",
-			  .doc = "Record ioctls and memory, instead of printing the ioctls" },
-			{ "sync", OPTION_SYNC,
-			  .doc = "Put each submit on the disk before it runs, in case the machine goes down" },
-			{ "wait", OPTION_WAIT, "SECONDS",
-			  .doc = "Let the program go on if a job has not ended by then (default 20)" },
-			{ "mesa-compression", OPTION_COMPRESSION, "on|off",
-			  .doc = "Whether Mesa may compress images (default: off when recording on hardware)" },
-			{ 0 },
-		},
-	.parser = parse_option,
-	.args_doc = "-- COMMAND [ARG...]",
-	.doc = "Prints a program's asahi ioctls on stderr, or records a capture, and exits as the program does.",
-};
+static void take_compression(void *to, char *text)
+{
+	if (strcmp(text, "on") != 0 && strcmp(text, "off") != 0)
+		cli_usage_error("--mesa-compression takes on or off, not '%s'", text);
+	cli_take_text(to, text);
+}
+
+static void parse(struct arguments *arguments, int argc, char **argv)
+{
+	const struct cli_option options[] = {
+		CLI_TEXT("output", "FILE", &arguments->path,
+			 "Record ioctls and memory, instead of printing the ioctls", .letter = 'o'),
+		CLI_FLAG(
+			"sync", &arguments->sync,
+			"Put each submit on the disk before it runs, in case the machine goes down"),
+		{ "wait", "SECONDS",
+		  "Let the program go on if a job has not ended by then (default 20)", take_wait,
+		  .to = &arguments->wait_ms },
+		{ "mesa-compression", "on|off",
+		  "Whether Mesa may compress images (default: off when recording on hardware)",
+		  take_compression, .to = &arguments->compression },
+		{ 0 },
+	};
+	const struct cli_syntax syntax = {
+		.operands = "-- COMMAND [ARG...]",
+		.doc = "Prints a program's asahi ioctls on stderr, or records a capture, and exits as the program does.",
+		.options = options,
+		.takes_command = true,
+	};
+
+	arguments->command = cli_parse(&syntax, argc, argv);
+	if (!*arguments->command)
+		cli_usage_error("no command to run");
+	if (!arguments->path && (arguments->sync || arguments->wait_ms >= 0))
+		cli_usage_error("--sync and --wait are for recording, with -o");
+}
 
 static bool output_open(struct output *output, struct error *error)
 {
-	struct stat old;
-
-	if (stat(output->path, &old) == 0 && !S_ISREG(old.st_mode)) {
-		output->fd = open(output->path, O_WRONLY | O_CLOEXEC);
-	} else {
-		output->target = realpath(output->path, NULL) ?: xasprintf("%s", output->path);
-		output->temporary = xasprintf("%s.%d.tmp", output->target, getpid());
-		output->fd = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-				  DEFFILEMODE);
-	}
-	return output->fd >= 0 || error_set(error, ERROR_INPUT, "%s: %m", output->path);
+	return replacement_open(&output->file, output->path) ||
+	       error_set(error, ERROR_INPUT, "%s: %m", output->path);
 }
 
 static void output_publish(struct output *output, struct recorder *recorder)
 {
-	if (!output->temporary || recorder->write_error)
-		return;
-	if (!capture_writer_flush(recorder->writer) ||
-	    rename(output->temporary, output->target) != 0) {
+	if (output->file.temporary && !recorder->write_error &&
+	    !(capture_writer_flush(recorder->writer) && replacement_publish(&output->file)))
 		recorder->write_error = errno;
-		return;
-	}
-	free(output->temporary);
-	output->temporary = NULL;
-}
-
-static void output_close(struct output *output)
-{
-	if (output->fd >= 0 && output->temporary)
-		unlink(output->temporary);
-	free(output->temporary);
-	free(output->target);
 }
 
 /* The tracer goes in front of the shim. The loader would split its path at a space. */
@@ -196,7 +154,7 @@ static void report_write_error(const struct output *output, const struct recorde
 		return;
 	cli_progress_clear();
 	fprintf(stderr, "agxkit: %s: %s; %s\n", output->path, strerror(recorder->write_error),
-		output->temporary ? "nothing is recorded" : "the capture ends here");
+		output->file.temporary ? "nothing is recorded" : "the capture ends here");
 	is_reported = true;
 }
 
@@ -227,7 +185,7 @@ static int trace(const struct arguments *arguments, struct output *output,
 		return child.status;
 
 	output_publish(output, recorder);
-	if (recorder->writer && close(output->fd) != 0 && !recorder->write_error)
+	if (recorder->writer && close(output->file.fd) != 0 && !recorder->write_error)
 		recorder->write_error = errno;
 	report_write_error(output, recorder);
 	summarise(output, recorder);
@@ -240,9 +198,9 @@ static enum cli_status trace_main(int argc, char **argv)
 	struct text_printer text = text_printer(stderr);
 	struct error error;
 
-	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &arguments);
+	parse(&arguments, argc, argv);
 
-	struct output output = { .path = arguments.path, .fd = -1 };
+	struct output output = { .path = arguments.path, .file.fd = -1 };
 	struct recorder recorder = { .sync_fd = -1 };
 	bool no_compression = arguments.compression ? !strcmp(arguments.compression, "off") :
 						      arguments.path && cli_device_has_hardware();
@@ -252,21 +210,21 @@ static enum cli_status trace_main(int argc, char **argv)
 		cli_env_add("ASAHI_MESA_DEBUG", "nocompress", false);
 	if (!preload_tracer(&error) || !recorder_open(&recorder, &error) ||
 	    (output.path && !output_open(&output, &error))) {
-		output_close(&output);
+		replacement_free(&output.file);
 		return cli_report(&error);
 	}
 
 	if (output.path) {
 		recorder.writer = capture_writer_create(
-			output.fd, no_compression ? CAPTURE_MESA_NOCOMPRESS : 0);
-		recorder.sync_fd = arguments.sync ? output.fd : -1;
+			output.file.fd, no_compression ? CAPTURE_MESA_NOCOMPRESS : 0);
+		recorder.sync_fd = arguments.sync ? output.file.fd : -1;
 	} else {
 		setvbuf(stderr, NULL, _IOLBF, 0);
 		recorder.printer = &text.printer;
 	}
 	status = trace(&arguments, &output, &recorder);
 	capture_writer_destroy(recorder.writer);
-	output_close(&output);
+	replacement_free(&output.file);
 	return status;
 }
 

@@ -19,7 +19,7 @@ static void fragment_shader(struct walk *walk, const struct g13_ppp_fragment_sha
 /* A record that the header selects: it is printed under the header's name for it. */
 #define RECORD(flag, layout)                                                                       \
 	(!has->flag || walk_layout(walk, at, #flag, &g13_##layout##_layout, NULL))
-#define UNKNOWN(flag, ...) (!has->flag || walk_words(walk, at, #flag, KEYS(__VA_ARGS__), NULL))
+#define UNKNOWN(flag, ...) (!has->flag || walk_words(walk, at, #flag, KEYS(__VA_ARGS__)))
 
 static bool control(struct walk *walk, uint64_t *at, const char *name, uint32_t *word)
 {
@@ -33,7 +33,7 @@ static bool views(struct walk *walk, uint64_t *at, const struct g13_ppp_header *
 	for (unsigned i = 0; i < has->viewport_count; i++)
 		ok = ok && RECORD(region_clip, ppp_region_clip);
 	if (has->viewport)
-		ok = ok && walk_words(walk, at, "viewport_control", KEYS("word"), NULL);
+		ok = ok && walk_words(walk, at, "viewport_control", KEYS("word"));
 	for (unsigned i = 0; i < has->viewport_count; i++)
 		ok = ok && RECORD(viewport, ppp_viewport);
 	return ok;

@@ -156,12 +156,11 @@ static bool vdm_state(struct vdm *vdm)
 
 	walk->depth++;
 
-	bool ok =
-		(!has.has_restart_index || walk_words(walk, at, "restart", KEYS("index"), NULL)) &&
-		(!has.has_counts || walk_take(walk, at, shader_counts, &vdm->counts)) &&
-		(!has.has_pipeline || walk_take(walk, at, usc_pointer, &pipeline)) &&
-		(!has.has_outputs || walk_skip(walk, at, vdm_outputs)) &&
-		(!has.has_assembly || walk_skip(walk, at, vdm_assembly));
+	bool ok = (!has.has_restart_index || walk_words(walk, at, "restart", KEYS("index"))) &&
+		  (!has.has_counts || walk_take(walk, at, shader_counts, &vdm->counts)) &&
+		  (!has.has_pipeline || walk_take(walk, at, usc_pointer, &pipeline)) &&
+		  (!has.has_outputs || walk_skip(walk, at, vdm_outputs)) &&
+		  (!has.has_assembly || walk_skip(walk, at, vdm_assembly));
 
 	if (ok && has.has_pipeline)
 		walk_usc(walk, pipeline.offset, vdm->counts.samplers);
@@ -187,15 +186,14 @@ static bool vdm_draw_words(struct walk *walk, uint64_t *at, const struct g13_vdm
 		if (words[i].present)
 			keys[count++] = words[i].key;
 	}
-	if (!walk_words(walk, at, "draw", keys, NULL) ||
+	if (!walk_words(walk, at, "draw", keys) ||
 	    (has->has_indirect && !walk_take(walk, at, vdm_indirect, &indirect)))
 		return false;
 	if (has->has_indirect)
 		walk_words(walk, &indirect.address, "draw",
 			   has->has_buffer ? KEYS("count", "instances", "first_index", "start") :
-					     KEYS("count", "instances", "start"),
-			   NULL);
-	return (!has->has_unknown_word || walk_words(walk, at, "draw", KEYS("unknown_27"), NULL)) &&
+					     KEYS("count", "instances", "start"));
+	return (!has->has_unknown_word || walk_words(walk, at, "draw", KEYS("unknown_27"))) &&
 	       (!has->has_buffer_size || walk_skip(walk, at, vdm_buffer_size));
 }
 

@@ -4,8 +4,8 @@
 
 #include "decode/uapi.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 
-#define NS_PER_MS 1000000
 #define FOREVER_NS (INT64_C(1) << 61)
 
 /* Without a call, handles are printed as numbers. */

@@ -133,13 +133,11 @@ bool walk_layout(struct walk *walk, uint64_t *cursor, const char *name,
 	return true;
 }
 
-bool walk_words(struct walk *walk, uint64_t *cursor, const char *name, const char *const *keys,
-		uint32_t *words)
+bool walk_words(struct walk *walk, uint64_t *cursor, const char *name, const char *const *keys)
 {
-	uint32_t unwanted[G13_LAYOUT_MAX_B / sizeof(uint32_t)];
-	struct line line = { .name = name, .address = *cursor };
+	uint32_t words[G13_LAYOUT_MAX_B / sizeof(uint32_t)];
+	struct line line = { .name = name, .address = *cursor, .bytes = words };
 
-	line.bytes = words = words ?: unwanted;
 	for (unsigned i = 0; keys[i]; i++)
 		line.size_B += sizeof(*words);
 	if (!line.size_B)

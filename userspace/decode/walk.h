@@ -52,8 +52,7 @@ void walk_print(struct walk *walk, struct line line, const struct g13_layout *la
 /* These print what is at *cursor and step past it. They give false only if it cannot be read. */
 bool walk_layout(struct walk *walk, uint64_t *cursor, const char *name,
 		 const struct g13_layout *layout, void *packed);
-bool walk_words(struct walk *walk, uint64_t *cursor, const char *name, const char *const *keys,
-		uint32_t *words);
+bool walk_words(struct walk *walk, uint64_t *cursor, const char *name, const char *const *keys);
 
 #define walk_take(walk, cursor, name, fields)                                                      \
 	({                                                                                         \

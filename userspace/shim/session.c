@@ -3,12 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/file.h"
 
 #define PLATFORM_DEVICE "devices/platform/agxkit-sim"
 #define DEVICE "sys/" PLATFORM_DEVICE
@@ -127,21 +128,7 @@ char *session_create(struct error *error)
 
 	error_set(error, ERROR_FAILED, "cannot set up a folder in %s: %s", parent, strerror(errno));
 	if (made)
-		session_remove(path);
+		folder_remove(path);
 	free(path);
 	return NULL;
-}
-
-static int remove_entry(const char *path, const struct stat *info UNUSED, int type UNUSED,
-			struct FTW *walk UNUSED)
-{
-	remove(path);
-	return 0;
-}
-
-void session_remove(const char *path)
-{
-	const int max_open_folders = 16;
-
-	nftw(path, remove_entry, max_open_folders, FTW_DEPTH | FTW_PHYS);
 }

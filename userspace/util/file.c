@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "util/file.h"
 
+#include <fcntl.h>
+#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -9,6 +11,7 @@
 #include "util/alloc.h"
 
 #define READ_CHUNK_B 65536
+#define MAX_OPEN_FOLDERS 16
 
 char *file_read(const char *path, size_t limit_B, size_t *size_B, struct error *error)
 {
@@ -40,12 +43,57 @@ char *file_read(const char *path, size_t limit_B, size_t *size_B, struct error *
 	return text.items;
 }
 
-static bool write_all(const char *path, const char *mode, const void *data, size_t size_B)
+static bool is_written_in_place(const char *path)
 {
-	FILE *file = fopen(path, mode);
+	struct stat old;
 
-	if (!file)
+	return stat(path, &old) == 0 && !S_ISREG(old.st_mode);
+}
+
+bool replacement_open(struct replacement *replacement, const char *path)
+{
+	struct stat old;
+
+	if (is_written_in_place(path)) {
+		*replacement = (struct replacement){ .fd = open(path, O_WRONLY | O_CLOEXEC) };
+		return replacement->fd >= 0;
+	}
+
+	/* A symbolic link stays one, and a private file stays private. */
+	bool exists = stat(path, &old) == 0;
+
+	replacement->target = realpath(path, NULL) ?: xasprintf("%s", path);
+	replacement->temporary = xasprintf("%s.%d.tmp", replacement->target, getpid());
+	replacement->fd = open(replacement->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			       exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE);
+	return replacement->fd >= 0;
+}
+
+bool replacement_publish(struct replacement *replacement)
+{
+	if (replacement->temporary && rename(replacement->temporary, replacement->target) != 0)
 		return false;
+	free(replacement->temporary);
+	replacement->temporary = NULL;
+	return true;
+}
+
+void replacement_free(struct replacement *replacement)
+{
+	if (replacement->fd >= 0 && replacement->temporary)
+		unlink(replacement->temporary);
+	free(replacement->temporary);
+	free(replacement->target);
+}
+
+static bool write_and_close(int fd, const void *data, size_t size_B)
+{
+	FILE *file = fdopen(fd, "wb");
+
+	if (!file) {
+		close(fd);
+		return false;
+	}
 
 	bool written = fwrite(data, 1, size_B, file) == size_B;
 
@@ -54,30 +102,31 @@ static bool write_all(const char *path, const char *mode, const void *data, size
 
 bool file_replace(const char *path, const void *data, size_t size_B, struct error *error)
 {
-	struct stat old;
-
-	if (stat(path, &old) == 0 && !S_ISREG(old.st_mode))
-		return write_all(path, "wbe", data, size_B) ||
-		       error_set(error, ERROR_INPUT, "%s: %m", path);
-
-	/* A symbolic link stays one. */
-	char *resolved = realpath(path, NULL);
-	const char *target = resolved ?: path;
-	char *temporary = xasprintf("%s.%d.tmp", target, getpid());
+	struct replacement replacement;
 	sigset_t all, before;
 
-	/* Ctrl-C waits until the temporary file is gone. */
+	/* Ctrl-C waits until the temporary file is gone. A pipe has none, and may block. */
 	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
+	pthread_sigmask(SIG_BLOCK, is_written_in_place(path) ? NULL : &all, &before);
 
-	bool done = write_all(temporary, "wbxe", data, size_B) && rename(temporary, target) == 0;
+	bool done = (replacement_open(&replacement, path) &&
+		     write_and_close(replacement.fd, data, size_B) &&
+		     replacement_publish(&replacement)) ||
+		    error_set(error, ERROR_INPUT, "%s: %m", path);
 
-	if (!done) {
-		error_set(error, ERROR_INPUT, "%s: %m", path);
-		unlink(temporary);
-	}
+	replacement_free(&replacement);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	free(temporary);
-	free(resolved);
 	return done;
+}
+
+static int remove_entry(const char *path, const struct stat *info UNUSED, int type UNUSED,
+			struct FTW *walk UNUSED)
+{
+	remove(path);
+	return 0;
+}
+
+void folder_remove(const char *path)
+{
+	nftw(path, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }

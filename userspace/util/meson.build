@@ -1,5 +1,5 @@
 util_dep = declare_dependency(
-  link_with: static_library('util', 'alloc.c', 'error.c', 'file.c', 'progress.c',
+  link_with: static_library('util', 'alloc.c', 'error.c', 'file.c', 'node.c',
                             include_directories: top_inc),
   include_directories: top_inc,
   dependencies: m_dep,

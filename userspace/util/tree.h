@@ -35,3 +35,14 @@ static inline void *tree_any(void *const *tree)
 {
 	return *tree ? **(void **const *)tree : NULL;
 }
+
+static inline void tree_keep_item(void *item UNUSED)
+{
+}
+
+/* Empties a tree that does not own its items. */
+static inline void tree_forget(void **tree)
+{
+	tdestroy(*tree, tree_keep_item);
+	*tree = NULL;
+}

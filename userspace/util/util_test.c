@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
@@ -37,6 +38,20 @@ TEST(files_are_replaced_and_read_up_to_the_limit)
 	unlink(path);
 }
 
+TEST(a_private_file_stays_private)
+{
+	char path[] = "/tmp/agxkit-util-XXXXXX";
+	struct error error;
+	struct stat info;
+
+	umask(0);
+	close(mkstemp(path));
+	assert_true(file_replace(path, "hello", 5, &error));
+	assert_int_equal(stat(path, &info), 0);
+	assert_int_equal(info.st_mode & ACCESSPERMS, S_IRUSR | S_IWUSR);
+	unlink(path);
+}
+
 TEST(errors_name_the_file_and_cause)
 {
 	struct error error;
@@ -52,6 +67,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(vec_keeps_items_as_it_grows),
 		cmocka_unit_test(files_are_replaced_and_read_up_to_the_limit),
+		cmocka_unit_test(a_private_file_stays_private),
 		cmocka_unit_test(errors_name_the_file_and_cause),
 	};
 

@@ -2,10 +2,10 @@
 /* Copies an ioctl's arguments out of the program, whose pointers may be bad. */
 #include <errno.h>
 #include <sys/uio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "capture/tracer/tracer.h"
+#include "util/clock.h"
 
 bool program_read(void *to, uint64_t from, size_t size_B)
 {
@@ -24,13 +24,11 @@ bool call_begin(struct traced_call *traced, int fd, uint32_t request, void *user
 	const struct uapi_ioctl *known = uapi_ioctl_find(request);
 	size_t room_B = ALIGN_UP(MAX(_IOC_SIZE(request), known ? known->args->size_B : 1), 8);
 	uint8_t *copies = xcalloc(2, room_B);
-	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
 	*traced = (struct traced_call){
 		.call = { .fd = fd,
 			  .request = request,
-			  .time_ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec,
+			  .time_ns = clock_now_ns(),
 			  .before = copies,
 			  .after = copies + room_B },
 		.user_args = user_args,

@@ -3,11 +3,11 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdatomic.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "capture/tracer/tracer.h"
 #include "kernel/vagx_validate.h"
+#include "util/node.h"
 
 #define MAX_FD (1 << 20) /* the kernel's default for fs.nr_open */
 
@@ -60,15 +60,9 @@ static bool is_asahi(int fd)
 
 static enum capture_backend find_backend(const struct stat *info)
 {
-	char path[64], driver[256] = "";
-
 	if (S_ISFIFO(info->st_mode))
 		return CAPTURE_MODEL;
-	snprintf(path, sizeof(path), "/sys/dev/char/%u:%u/device/driver", major(info->st_rdev),
-		 minor(info->st_rdev));
-	return readlink(path, driver, sizeof(driver) - 1) > 0 && !strcmp(basename(driver), "vagx") ?
-		       CAPTURE_VAGX :
-		       CAPTURE_HARDWARE;
+	return node_driver(info->st_rdev) == NODE_DRIVER_VAGX ? CAPTURE_VAGX : CAPTURE_HARDWARE;
 }
 
 /* The program may still hold a duplicate on which it has made no ioctl yet. */

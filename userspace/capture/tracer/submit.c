@@ -4,18 +4,17 @@
 #include <inttypes.h>
 #include <linux/sync_file.h>
 #include <sys/mman.h>
-#include <time.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "capture/touched.h"
 #include "capture/tracer/tracer.h"
+#include "util/clock.h"
 
 /* Up to this, reading every page is quicker than asking which were touched. */
 #define SMALL_BUFFER_B (4 * CAPTURE_PAGE_SIZE)
 
-#define NS_PER_MS INT64_C(1000000)
 #define MAX_UNFINISHED 64
 
 /* A job that comes after an unfinished one is likely to be stuck behind it. */
@@ -150,14 +149,10 @@ static struct capture_result wait_for_job(int fd, uint32_t syncobj, wire_answer 
 	struct drm_syncobj_handle export = {
 		.handle = syncobj, .flags = DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE
 	};
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-
 	struct drm_syncobj_wait wait = {
 		.handles = (uintptr_t)&syncobj,
 		.count_handles = 1,
-		.timeout_nsec = (now.tv_sec * 1000 + wait_ms) * NS_PER_MS + now.tv_nsec,
+		.timeout_nsec = clock_now_ns() + wait_ms * NS_PER_MS,
 	};
 
 	while (real_ioctl(fd, DRM_IOCTL_SYNCOBJ_WAIT, &wait) == EINTR)

@@ -4,14 +4,17 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "cli/common/child.h"
 #include "cli/doctor/doctor.h"
+#include "util/clock.h"
 
 /* The child's own wait for a fence should end first, since it can say more. */
 #define GRACE_S 3
-#define STATUS_CANNOT_RUN 126
+
+/* The tracer waits for a job before the child does. */
+#define MAX_TRACER_WAIT_S 20u
 
 static sigset_t caught_signals(void)
 {
@@ -42,11 +45,19 @@ static bool redirect(int fd, const char *name, const char *suffix)
 	return dup2(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), fd) == fd;
 }
 
+/* 0 if the step is not traced. */
+static unsigned tracer_wait_s(const struct doctor_child *child, const struct doctor_step *step)
+{
+	return child->no_capture || step->kind == DOCTOR_TIMING ?
+		       0 :
+		       MIN(child->timeout_s, MAX_TRACER_WAIT_S);
+}
+
 /* The child sees only names within the folder, so that none of the user's paths is recorded. */
 static _Noreturn void exec_step(const struct doctor_child *child, const struct doctor_step *step)
 {
-	char *self = "/proc/self/exe", capture[NAME_MAX], timeout[16];
-	char *traced[] = { "agxkit", "trace", "-o", capture, "--" };
+	char *self = "/proc/self/exe", capture[NAME_MAX], timeout[16], wait[16];
+	char *traced[] = { "agxkit", "trace", "-o", capture, "--wait", wait, "--" };
 	char *plain[] = { self,      "doctor",         "--device", (char *)child->node,
 			  "--child", "--step-timeout", timeout,    (char *)step->name,
 			  NULL };
@@ -55,6 +66,7 @@ static _Noreturn void exec_step(const struct doctor_child *child, const struct d
 
 	snprintf(capture, sizeof(capture), "%s.capture", step->name);
 	snprintf(timeout, sizeof(timeout), "%u", child->timeout_s);
+	snprintf(wait, sizeof(wait), "%u", tracer_wait_s(child, step));
 	memcpy(argv, traced, sizeof(traced));
 	memcpy(argv + ARRAY_SIZE(traced), plain, sizeof(plain));
 
@@ -63,9 +75,9 @@ static _Noreturn void exec_step(const struct doctor_child *child, const struct d
 	sigprocmask(SIG_UNBLOCK, &signals, NULL);
 	if (chdir(child->folder) == 0 && redirect(STDOUT_FILENO, step->name, "out") &&
 	    redirect(STDERR_FILENO, step->name, "log"))
-		execv(self, child->capture && step->kind != DOCTOR_TIMING ? argv : plain);
+		execv(self, tracer_wait_s(child, step) ? argv : plain);
 	perror("agxkit: cannot start the step");
-	_exit(STATUS_CANNOT_RUN);
+	_exit(CHILD_CANNOT_RUN);
 }
 
 static enum doctor_outcome outcome_of_status(int status)
@@ -75,24 +87,17 @@ static enum doctor_outcome outcome_of_status(int status)
 	return WIFEXITED(status) && outcome < DOCTOR_CRASH ? outcome : DOCTOR_CRASH;
 }
 
-static time_t now_s(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec;
-}
-
 static enum doctor_outcome wait_for(pid_t pid, unsigned timeout_s)
 {
 	sigset_t signals = caught_signals();
-	time_t deadline_s = now_s() + timeout_s;
+	uint64_t deadline_ns = clock_now_ns() + timeout_s * NS_PER_S;
 	int status;
 
 	while (waitpid(pid, &status, WNOHANG) != pid) {
-		struct timespec left = { .tv_sec = deadline_s - now_s() };
+		int64_t left_ns = (int64_t)(deadline_ns - clock_now_ns());
+		struct timespec left = { left_ns / NS_PER_S, left_ns % NS_PER_S };
 
-		if (left.tv_sec <= 0)
+		if (left_ns <= 0)
 			return DOCTOR_TIMEOUT;
 
 		int caught = sigtimedwait(&signals, NULL, &left);
@@ -118,7 +123,8 @@ enum doctor_outcome doctor_child_run(const struct doctor_child *child,
 	}
 	setpgid(pid, pid);
 
-	enum doctor_outcome outcome = wait_for(pid, child->timeout_s + GRACE_S);
+	enum doctor_outcome outcome =
+		wait_for(pid, tracer_wait_s(child, step) + child->timeout_s + GRACE_S);
 
 	if (waitpid(pid, NULL, WNOHANG) == 0) {
 		kill(-pid, SIGKILL);

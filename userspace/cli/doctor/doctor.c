@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/device.h"
+#include "cli/common/device.h"
+#include "cli/common/json_report.h"
 #include "script/text.h"
 
 #define DEFAULT_TIMEOUT_S 60
@@ -21,15 +22,7 @@ struct doctor {
 	doctor_steps all, chosen;
 };
 
-enum {
-	OPTION_JSON = 0x100,
-	OPTION_LIST,
-	OPTION_STEP_TIMEOUT,
-	OPTION_NO_CAPTURE,
-	OPTION_CHILD,
-};
-
-static void choose(struct doctor *doctor, const char *name, struct argp_state *state)
+static void choose(struct doctor *doctor, const char *name)
 {
 	vec_foreach(step, &doctor->chosen) {
 		if (!strcmp(step->name, name))
@@ -41,70 +34,46 @@ static void choose(struct doctor *doctor, const char *name, struct argp_state *s
 			return;
 		}
 	}
-	argp_error(state, "there is no step '%s'; --list names them", name);
+	cli_usage_error("there is no step '%s'; --list names them", name);
 }
 
-static error_t parse(int key, char *argument, struct argp_state *state)
+static void take_timeout(void *to, char *text)
 {
-	struct doctor *doctor = state->input;
-	struct error error;
+	unsigned *timeout_s = to;
+	struct error ignored;
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &doctor->device;
-		return 0;
-	case 'o':
-		if (!*argument)
-			argp_error(state, "--output takes a file's name");
-		doctor->archive = argument;
-		return 0;
-	case OPTION_JSON:
-		doctor->json = true;
-		return 0;
-	case OPTION_LIST:
-		doctor->list = true;
-		return 0;
-	case OPTION_STEP_TIMEOUT:
-		if (!text_to_uint(argument, &doctor->child.timeout_s, &error) ||
-		    doctor->child.timeout_s - 1 >= MAX_TIMEOUT_S)
-			argp_error(state, "--step-timeout takes 1 to %d seconds", MAX_TIMEOUT_S);
-		return 0;
-	case OPTION_NO_CAPTURE:
-		doctor->child.capture = false;
-		return 0;
-	case OPTION_CHILD:
-		doctor->is_child = true;
-		return 0;
-	case ARGP_KEY_ARG:
-		choose(doctor, argument, state);
-		return 0;
-	case ARGP_KEY_END:
-		if (doctor->is_child && (doctor->chosen.count != 1 || !doctor->device.device))
-			argp_error(state, "--child takes a device and one step");
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	if (!text_to_uint(text, timeout_s, &ignored) || *timeout_s - 1 >= MAX_TIMEOUT_S)
+		cli_usage_error("--step-timeout takes 1 to %d seconds", MAX_TIMEOUT_S);
 }
 
-static const struct argp argp = {
-	.options =
-		(const struct argp_option[]){
-			{ "output", 'o', "FILE", 0,
-			  "Write the archive here (default agxkit-doctor.tar.gz)", 0 },
-			{ "step-timeout", OPTION_STEP_TIMEOUT, "SECONDS", 0,
-			  "Give up on a step after this long (default 60)", 0 },
-			{ "no-capture", OPTION_NO_CAPTURE, NULL, 0, "Do not trace the steps", 0 },
-			{ "list", OPTION_LIST, NULL, 0, "List the steps, and run none", 0 },
-			{ "json", OPTION_JSON, NULL, 0, "Print the report as JSON", 0 },
-			{ "child", OPTION_CHILD, NULL, OPTION_HIDDEN, NULL, 0 },
-			{ 0 },
-		},
-	.parser = parse,
-	.args_doc = "[STEP...]",
-	.doc = "Tries the device rung by rung, explains the first failure, probes what the model assumes, and writes an archive for a bug report.\vOn hardware, probes that can fault or hang the GPU are skipped unless AGXKIT_DANGEROUS=1.",
-	.children = (const struct argp_child[]){ { .argp = &cli_device_argp }, { 0 } },
-};
+static void parse(struct doctor *doctor, int argc, char **argv)
+{
+	const struct cli_option options[] = {
+		CLI_TEXT("output", "FILE", &doctor->archive,
+			 "Write the archive here (default agxkit-doctor.tar.gz)", .letter = 'o'),
+		{ "step-timeout", "SECONDS", "Give up on a step after this long (default 60)",
+		  take_timeout, .to = &doctor->child.timeout_s },
+		CLI_FLAG("no-capture", &doctor->child.no_capture, "Do not trace the steps"),
+		CLI_FLAG("list", &doctor->list, "List the steps, and run none"),
+		CLI_FLAG("json", &doctor->json, "Print the report as JSON"),
+		CLI_FLAG("child", &doctor->is_child, NULL),
+		{ 0 },
+	};
+	const struct cli_syntax syntax = {
+		.operands = "[STEP...]",
+		.doc = "Tries the device rung by rung, explains the first failure, probes what the model assumes, and writes an archive for a bug report.\vOn hardware, probes that can fault or hang the GPU are skipped unless AGXKIT_DANGEROUS=1.",
+		.options = options,
+		.shared = &cli_device_argp,
+		.shared_input = &doctor->device,
+	};
+
+	for (char **name = cli_parse(&syntax, argc, argv); *name; name++)
+		choose(doctor, *name);
+	if (!*doctor->archive)
+		cli_usage_error("--output takes a file's name");
+	if (doctor->is_child && (doctor->chosen.count != 1 || !doctor->device.device))
+		cli_usage_error("--child takes a device and one step");
+}
 
 /*
  * The other commands fall back to the model when no node opens. On a Mac that would hide the very
@@ -129,45 +98,41 @@ static char *choose_node(const struct cli_device_options *options)
 	return node ?: xasprintf("%s", cli_device_select(options));
 }
 
-static const char *backend_of(const char *node)
+/* In doubt it is hardware, which is the safe answer. */
+static const char *backend_of(const char *node, bool *is_hardware)
 {
 	int fd = open(node, O_PATH | O_CLOEXEC);
 	const char *backend = fd < 0 && !getenv(SIM_ENV_SESSION) ? "unknown: the node is missing" :
 								   cli_device_backend(fd);
 
+	*is_hardware = getenv("AGXKIT_ASSUME_HARDWARE") || cli_device_kind(fd) == CAPTURE_HARDWARE;
 	if (fd >= 0)
 		close(fd);
 	return backend;
-}
-
-/* In doubt it is hardware, which is the safe answer. */
-static bool is_hardware(const char *backend)
-{
-	return getenv("AGXKIT_ASSUME_HARDWARE") ||
-	       !(getenv(SIM_ENV_SESSION) || !strncmp(backend, "vagx", strlen("vagx")));
 }
 
 static bool is_skipped(const struct doctor_step *step, bool on_hardware)
 {
 	if (step->kind == DOCTOR_TIMING)
 		return !on_hardware;
-	return step->dangerous && on_hardware && strcmp(getenv("AGXKIT_DANGEROUS") ?: "", "1") != 0;
+	return step->dangerous && on_hardware && !cli_device_may_endanger();
 }
 
 /* Where the model runs, a probe that differs is a failure: the model is not as its page says. */
 static const char *run_steps(struct doctor *doctor, struct doctor_report *report, bool on_hardware)
 {
 	const doctor_steps *steps = doctor->chosen.count ? &doctor->chosen : &doctor->all;
-	bool failed = false, ran = false, guarded = false;
+	bool failed = false, ran = false, guarded = false, from_the_bottom = true;
 
 	vec_foreach(step, steps) {
+		from_the_bottom &= step->name == doctor->all.items[step - steps->items].name;
 		doctor_report_start(report, step);
 
 		enum doctor_outcome outcome = is_skipped(step, on_hardware) ?
 						      DOCTOR_SKIP :
 						      doctor_child_run(&doctor->child, step);
 
-		doctor_report_outcome(report, step, outcome);
+		doctor_report_outcome(report, step, outcome, from_the_bottom);
 		ran |= outcome != DOCTOR_SKIP;
 		guarded |= outcome == DOCTOR_SKIP && step->dangerous;
 		if (outcome == DOCTOR_INTERRUPTED)
@@ -193,7 +158,8 @@ static const char *run_steps(struct doctor *doctor, struct doctor_report *report
 static enum cli_status examine(struct doctor *doctor)
 {
 	char *node = choose_node(&doctor->device);
-	const char *backend = backend_of(node), *result = NULL;
+	bool on_hardware;
+	const char *backend = backend_of(node, &on_hardware), *result = NULL;
 	struct doctor_report report;
 	struct error error;
 
@@ -206,13 +172,11 @@ static enum cli_status examine(struct doctor *doctor)
 		doctor->child.node = node;
 		doctor->child.folder = report.folder;
 		doctor_report_print(&report, "device: %s (%s)\n\n", node, backend);
-		result = run_steps(doctor, &report, is_hardware(backend));
+		result = run_steps(doctor, &report, on_hardware);
 		doctor_report_print(&report, "\nresult: %s\n", result);
 		ok = doctor_report_finish(&report, result, &error);
 		if (doctor->json)
-			puts(json_object_to_json_string_ext(
-				report.json,
-				JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE));
+			puts(cli_json_text(report.json));
 	}
 	doctor_report_close(&report);
 	free(node);
@@ -226,12 +190,12 @@ static enum cli_status doctor_main(int argc, char **argv)
 {
 	struct doctor doctor = {
 		.archive = "agxkit-doctor.tar.gz",
-		.child = { .timeout_s = DEFAULT_TIMEOUT_S, .capture = true },
+		.child.timeout_s = DEFAULT_TIMEOUT_S,
 		.all = doctor_steps_list(),
 	};
 	enum cli_status status = CLI_PASS;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &doctor);
+	parse(&doctor, argc, argv);
 	doctor.child.node = doctor.device.device;
 	if (doctor.list) {
 		vec_foreach(step, &doctor.all)

@@ -77,7 +77,7 @@ bool doctor_time_tessellation(struct doctor_run *run, struct error *error);
 struct doctor_child {
 	const char *node, *folder;
 	unsigned timeout_s;
-	bool capture;
+	bool no_capture;
 };
 
 /* From here on, Ctrl-C and the like end the step that is running, or the next, and not us. */
@@ -93,6 +93,7 @@ struct doctor_report {
 	FILE *terminal;
 	FILE *journal; /* beside the archive and on the disk, to outlive a hang of the machine */
 	char *journal_path;
+	bool has_unarchived_run; /* the journal has an earlier one, and so must stay */
 	FILE *text;
 	json_object *json, *steps;
 };
@@ -101,8 +102,10 @@ bool doctor_report_open(struct doctor_report *report, const char *archive, FILE 
 			const char *backend, struct error *error);
 void doctor_report_print(struct doctor_report *report, const char *format, ...) PRINTF_LIKE(2, 3);
 void doctor_report_start(struct doctor_report *report, const struct doctor_step *step);
+
+/* `from_the_bottom`: every step before this one has run. */
 void doctor_report_outcome(struct doctor_report *report, const struct doctor_step *step,
-			   enum doctor_outcome outcome);
+			   enum doctor_outcome outcome, bool from_the_bottom);
 
 /* Writes the archive. */
 bool doctor_report_finish(struct doctor_report *report, const char *result, struct error *error);

@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: MIT
 /* Tells the terminal, the journal and the archive what each step did. */
+#include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <stdarg.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "cli/common/json_report.h"
 #include "cli/doctor/doctor.h"
 #include "util/file.h"
 
 #define ARCHIVE_FORMAT 1
 #define MAX_TEXT_B (16 << 20)
 #define MAX_LOG_LINES 4
+#define ROOM_MIB 4
 
 static const struct {
 	const char *name, *meaning;
@@ -31,11 +34,6 @@ static const struct {
 };
 
 static const char *const kinds[] = { "rung", "timing", "probe" };
-
-static void add_text(json_object *json, const char *key, const char *text)
-{
-	json_object_object_add(json, key, json_object_new_string(text));
-}
 
 static char *read_member(const struct doctor_report *report, const char *name, const char *suffix)
 {
@@ -58,6 +56,18 @@ static bool write_member(const struct doctor_report *report, const char *name, c
 	return ok;
 }
 
+/* A step that cannot write its findings would look like a fault of the device. */
+static bool check_room(FILE *file, const char *name, struct error *error)
+{
+	struct statvfs disk;
+
+	if (fstatvfs(fileno(file), &disk) != 0 || !disk.f_blocks ||
+	    (geteuid() ? disk.f_bavail : disk.f_bfree) * disk.f_frsize >> 20 >= ROOM_MIB)
+		return true;
+	return error_set(error, ERROR_INPUT, "%s: %s: the report needs %d MiB there", name,
+			 strerror(ENOSPC), ROOM_MIB);
+}
+
 /* A journal that is still there is from a run that never ended: it goes into this archive. */
 static bool open_journal(struct doctor_report *report, struct error *error)
 {
@@ -73,6 +83,7 @@ static bool open_journal(struct doctor_report *report, struct error *error)
 	char *old = file_read(report->journal_path, MAX_TEXT_B, &size_B, error);
 	bool ok = !old || write_member(report, "unfinished-run", "txt", old, error);
 
+	report->has_unarchived_run = old;
 	free(old);
 	if (!ok)
 		return false;
@@ -87,7 +98,7 @@ static bool open_journal(struct doctor_report *report, struct error *error)
 	fsync(folder);
 	close(folder);
 	free(copy);
-	return true;
+	return check_room(report->journal, report->archive, error);
 }
 
 bool doctor_report_open(struct doctor_report *report, const char *archive, FILE *terminal,
@@ -103,7 +114,7 @@ bool doctor_report_open(struct doctor_report *report, const char *archive, FILE 
 		.steps = json_object_new_array(),
 	};
 	json_object_object_add(report->json, "format", json_object_new_int(ARCHIVE_FORMAT));
-	add_text(report->json, "device", backend);
+	cli_json_add_text(report->json, "device", backend);
 	json_object_object_add(report->json, "versions", doctor_versions());
 	json_object_object_add(report->json, "steps", report->steps);
 
@@ -116,7 +127,7 @@ bool doctor_report_open(struct doctor_report *report, const char *archive, FILE 
 	free(path);
 	if (!report->text)
 		return error_set(error, ERROR_FAILED, "%s: %m", report->folder);
-	return open_journal(report, error);
+	return check_room(report->text, temporary, error) && open_journal(report, error);
 }
 
 void doctor_report_print(struct doctor_report *report, const char *format, ...)
@@ -157,7 +168,7 @@ static json_object *report_lines(struct doctor_report *report, char *text, unsig
 }
 
 void doctor_report_outcome(struct doctor_report *report, const struct doctor_step *step,
-			   enum doctor_outcome outcome)
+			   enum doctor_outcome outcome, bool from_the_bottom)
 {
 	bool differs = outcome == DOCTOR_WRONG && step->kind == DOCTOR_PROBE;
 	const char *name = differs ? "differs" : outcomes[outcome].name;
@@ -167,9 +178,9 @@ void doctor_report_outcome(struct doctor_report *report, const struct doctor_ste
 	struct error ignored;
 
 	doctor_report_print(report, "%s\n", name);
-	add_text(entry, "name", step->name);
-	add_text(entry, "kind", kinds[step->kind]);
-	add_text(entry, "outcome", name);
+	cli_json_add_text(entry, "name", step->name);
+	cli_json_add_text(entry, "kind", kinds[step->kind]);
+	cli_json_add_text(entry, "outcome", name);
 	json_object_object_add(entry, "findings", report_lines(report, findings, UINT_MAX));
 	json_object_array_add(report->steps, entry);
 	free(findings);
@@ -185,43 +196,40 @@ void doctor_report_outcome(struct doctor_report *report, const struct doctor_ste
 	if (step->script)
 		write_member(report, step->name, "shader_test", step->script, &ignored);
 	if (step->implies) {
-		char *explanation =
-			xasprintf("%s %s", meaning, outcome == DOCTOR_CRASH ? "" : step->implies);
+		const char *implies =
+			from_the_bottom ? step->implies :
+					  "The cause may be in a rung below it that was not run.";
+		char *explanation = outcome == DOCTOR_CRASH ? xasprintf("%s", meaning) :
+							      xasprintf("%s %s", meaning, implies);
 
 		doctor_report_print(report, "\n%s\n", explanation);
-		add_text(entry, "explanation", explanation);
+		cli_json_add_text(entry, "explanation", explanation);
 		free(explanation);
 	}
 }
 
 bool doctor_report_finish(struct doctor_report *report, const char *result, struct error *error)
 {
-	add_text(report->json, "result", result);
+	cli_json_add_text(report->json, "result", result);
 	if (ferror(report->text))
 		return error_set(error, ERROR_FAILED, "%s: cannot write there", report->folder);
-	return write_member(report, "report", "json",
-			    json_object_to_json_string_ext(report->json,
-							   JSON_C_TO_STRING_PRETTY |
-								   JSON_C_TO_STRING_NOSLASHESCAPE),
-			    error) &&
-	       doctor_archive_write(report->archive, report->folder, error);
-}
-
-static int remove_entry(const char *path, const struct stat *info UNUSED, int type UNUSED,
-			struct FTW *walk UNUSED)
-{
-	return remove(path);
+	if (!write_member(report, "report", "json", cli_json_text(report->json), error) ||
+	    !doctor_archive_write(report->archive, report->folder, error))
+		return false;
+	report->has_unarchived_run = false;
+	return true;
 }
 
 void doctor_report_close(struct doctor_report *report)
 {
 	if (report->journal) {
 		fclose(report->journal);
-		unlink(report->journal_path);
+		if (!report->has_unarchived_run)
+			unlink(report->journal_path);
 	}
 	if (report->text)
 		fclose(report->text);
-	nftw(report->folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+	folder_remove(report->folder);
 	json_object_put(report->json);
 	free(report->journal_path);
 	free(report->folder);

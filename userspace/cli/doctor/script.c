@@ -2,7 +2,7 @@
 /* The steps that are scripts. */
 #include "script/script.h"
 
-#include "cli/context.h"
+#include "cli/common/context.h"
 #include "cli/doctor/doctor.h"
 
 /* Small, since the tracer reads all of it at each submit. It grows if it must. */

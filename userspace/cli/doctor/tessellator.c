@@ -2,9 +2,9 @@
 /* The tessellator's kernels, which share work between lanes, against one lane of it on the CPU. */
 #include <math.h>
 
-#include "cli/context.h"
+#include "cli/common/context.h"
 #include "cli/doctor/doctor.h"
-#include "cli/tess.h"
+#include "cli/tess/tess.h"
 
 #define GROUP_PATCHES 32
 #define PATCHES (3 * GROUP_PATCHES)

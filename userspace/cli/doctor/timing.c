@@ -2,7 +2,7 @@
 /* Times each tessellation path with the timestamps that the firmware writes around a command. */
 #include <math.h>
 
-#include "cli/context.h"
+#include "cli/common/context.h"
 #include "cli/doctor/doctor.h"
 #include "pipeline/bare.h"
 

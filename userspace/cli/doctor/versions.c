@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "cli/common/json_report.h"
 #include "cli/doctor/doctor.h"
 #include "util/file.h"
 
@@ -30,10 +31,10 @@ json_object *doctor_versions(void)
 	struct utsname system;
 
 	uname(&system);
-	json_object_object_add(json, "agxkit", json_object_new_string(AGXKIT_VERSION));
-	json_object_object_add(json, "compiler", json_object_new_string(__VERSION__));
-	json_object_object_add(json, "kernel", json_object_new_string(system.release));
-	json_object_object_add(json, "architecture", json_object_new_string(system.machine));
+	cli_json_add_text(json, "agxkit", AGXKIT_VERSION);
+	cli_json_add_text(json, "compiler", __VERSION__);
+	cli_json_add_text(json, "kernel", system.release);
+	cli_json_add_text(json, "architecture", system.machine);
 	json_object_object_add(json, "page_size", json_object_new_int(getpagesize()));
 	add_from_file(json, "distribution", "/etc/os-release", "PRETTY_NAME=\"");
 	add_from_file(json, "machine", "/proc/device-tree/model", "");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cli/child.h"
+#include "cli/common/child.h"
 
 #include <dlfcn.h>
 #include <errno.h>

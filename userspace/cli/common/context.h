@@ -2,7 +2,7 @@
 /* What the subcommands that use our own stack share: its options, and opening it. */
 #pragma once
 
-#include "cli/device.h"
+#include "cli/common/device.h"
 #include "pipeline/pipeline.h"
 
 struct cli_context {
@@ -14,7 +14,8 @@ struct cli_context {
 /* As --tess-path spells them. */
 extern const char *const cli_tess_paths[PIPE_TESS_CPU + 1];
 
-/* An argp child for --tess-path, --heap and the device's options. Its input is a cli_context. */
+/* For cli_syntax.shared: --tess-path, --heap and the device's options. Its input is a cli_context.
+ */
 extern const struct argp cli_context_argp;
 
 /* See cli_device_select() for when to call it. */

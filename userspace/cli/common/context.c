@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cli/context.h"
+#include "cli/common/context.h"
 
 #include "script/text.h"
 

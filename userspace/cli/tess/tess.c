@@ -1,23 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include "cli/tess.h"
+#include "cli/tess/tess.h"
 
 #include <json.h>
 #include <stdio.h>
 
 #include "cli/cli.h"
-#include "cli/context.h"
+#include "cli/common/context.h"
 #include "script/text.h"
-
-enum {
-	OPTION_DOMAIN = 0x100,
-	OPTION_SPACING,
-	OPTION_OUTPUT,
-	OPTION_OUTER,
-	OPTION_INNER,
-	OPTION_SVG,
-	OPTION_BATCH,
-	OPTION_JSON,
-};
 
 struct tess {
 	struct cli_context context;
@@ -89,52 +78,33 @@ static bool check_options(struct tess *tess, struct error *error)
 	       read_levels("--inner", tess->inner, tess->levels.inner, tess->mode.domain, 2, error);
 }
 
-static error_t parse(int key, char *argument, struct argp_state *state)
+static void parse(struct tess *tess, int argc, char **argv)
 {
-	struct tess *tess = state->input;
-	const char **texts[] = { &tess->domain, &tess->spacing, &tess->output, &tess->outer,
-				 &tess->inner,  &tess->svg,     &tess->batch };
+	const struct cli_option options[] = {
+		CLI_TEXT("domain", "D", &tess->domain, "isolines, triangles or quads"),
+		CLI_TEXT("spacing", "S", &tess->spacing,
+			 "equal (the default), fractional_odd or fractional_even"),
+		CLI_TEXT("output", "O", &tess->output, "points, lines, cw or ccw, in D3D's terms"),
+		CLI_TEXT("outer", "A,B,C,D", &tess->outer, "The outer levels"),
+		CLI_TEXT("inner", "A,B", &tess->inner, "The inner levels"),
+		CLI_TEXT("svg", "OUT", &tess->svg, "Draw the patch"),
+		CLI_TEXT("batch", "FILE", &tess->batch,
+			 "Print counts and checksums for a table of patches"),
+		CLI_FLAG("json", &tess->json, "Print the result as JSON"),
+		{ 0 },
+	};
+	const struct cli_syntax syntax = {
+		.doc = "Tessellates one patch on the device, and prints its points (u,v in 16.16 fixed point) and indices.",
+		.options = options,
+		.shared = &cli_context_argp,
+		.shared_input = &tess->context,
+	};
 	struct error error;
 
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = &tess->context;
-		return 0;
-	case OPTION_DOMAIN ... OPTION_BATCH:
-		*texts[key - OPTION_DOMAIN] = argument;
-		return 0;
-	case OPTION_JSON:
-		tess->json = true;
-		return 0;
-	case ARGP_KEY_END:
-		if (!check_options(tess, &error))
-			argp_error(state, "%s", error.text);
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	cli_parse(&syntax, argc, argv);
+	if (!check_options(tess, &error))
+		cli_usage_error("%s", error.text);
 }
-
-static const struct argp argp = {
-	.options =
-		(const struct argp_option[]){
-			{ "domain", OPTION_DOMAIN, "D", 0, "isolines, triangles or quads", 0 },
-			{ "spacing", OPTION_SPACING, "S", 0,
-			  "equal (the default), fractional_odd or fractional_even", 0 },
-			{ "output", OPTION_OUTPUT, "O", 0,
-			  "points, lines, cw or ccw, in D3D's terms", 0 },
-			{ "outer", OPTION_OUTER, "A,B,C,D", 0, "The outer levels", 0 },
-			{ "inner", OPTION_INNER, "A,B", 0, "The inner levels", 0 },
-			{ "svg", OPTION_SVG, "OUT", 0, "Draw the patch", 0 },
-			{ "batch", OPTION_BATCH, "FILE", 0,
-			  "Print counts and checksums for a table of patches", 0 },
-			{ "json", OPTION_JSON, NULL, 0, "Print the result as JSON", 0 },
-			{ 0 },
-		},
-	.parser = parse,
-	.doc = "Tessellates one patch on the device, and prints its points (u,v in 16.16 fixed point) and indices.",
-	.children = (const struct argp_child[]){ { .argp = &cli_context_argp }, { 0 } },
-};
 
 static void print_mesh(const struct tess_mesh *mesh)
 {
@@ -188,7 +158,7 @@ static enum cli_status tess_main(int argc, char **argv)
 	struct tess tess = { 0 };
 	struct error error;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &tess);
+	parse(&tess, argc, argv);
 	if (!cli_context_open(&tess.context, &error))
 		return cli_report(&error);
 

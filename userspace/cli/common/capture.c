@@ -1,51 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include "cli/capture.h"
+#include "cli/common/capture.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
-#define FIRST_PROGRESS_MS 1000
-#define PROGRESS_MS 200
-#define ERASE_LINE "\r\033[K"
-
-static bool progress_is_shown;
-
-void cli_progress(const char *format, ...)
-{
-	static int64_t next_ms;
-	struct timespec now;
-	va_list args;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-
-	int64_t now_ms = now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
-
-	next_ms = next_ms ?: now_ms + FIRST_PROGRESS_MS;
-	if (now_ms < next_ms)
-		return;
-	next_ms = now_ms + PROGRESS_MS;
-	if (!isatty(STDERR_FILENO))
-		return;
-
-	/* The cursor goes back, so that another program's line replaces this one. */
-	fputs(ERASE_LINE "agxkit: ", stderr);
-	va_start(args, format);
-	vfprintf(stderr, format, args);
-	va_end(args);
-	fputc('\r', stderr);
-	progress_is_shown = true;
-}
-
-void cli_progress_clear(void)
-{
-	if (progress_is_shown)
-		fputs(ERASE_LINE, stderr);
-	progress_is_shown = false;
-}
+#include "cli/common/options.h"
+#include "cli/common/progress.h"
 
 bool cli_capture_open(struct cli_capture *capture, const char *path,
 		      const struct memory_mirror *mirror, struct error *error)
@@ -89,13 +50,25 @@ bool cli_capture_next(struct cli_capture *capture, struct capture_event *event, 
 	return true;
 }
 
-void cli_parse_submits(struct argp_state *state, const char *text, uint64_t *first, uint64_t *last)
+bool cli_capture_finish(struct cli_capture *capture, uint64_t first_submit, struct error *error)
+{
+	struct capture_reader *reader = &capture->reader;
+
+	if (!capture_check_rest(reader, error))
+		return false;
+	return reader->submit.number >= first_submit ||
+	       error_set(error, ERROR_INPUT, "%s has no submit %" PRIu64 ": the last is %" PRIu64,
+			 reader->name, first_submit, reader->submit.number);
+}
+
+void cli_take_submits(void *to, char *text)
 {
 	char *end;
+	uint64_t first = strtoull(text, &end, 10), last = first;
 
-	*last = *first = strtoull(text, &end, 10);
 	if (*end == '-')
-		*last = isdigit((unsigned char)*++end) ? strtoull(end, &end, 10) : UINT64_MAX;
-	if (!isdigit((unsigned char)*text) || *end || !*first || *last < *first)
-		argp_error(state, "--submit takes N, N-M or N-, counting from 1, not '%s'", text);
+		last = isdigit((unsigned char)*++end) ? strtoull(end, &end, 10) : UINT64_MAX;
+	if (!isdigit((unsigned char)*text) || *end || !first || last < first)
+		cli_usage_error("--submit takes N, N-M or N-, counting from 1, not '%s'", text);
+	*(struct cli_submits *)to = (struct cli_submits){ first, last };
 }

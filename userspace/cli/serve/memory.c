@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "cli/serve_memory.h"
+#include "cli/serve/memory.h"
 
-#include <search.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+
+#include "util/tree.h"
 
 struct piece {
 	struct vagx_serve_map map;
@@ -22,9 +23,7 @@ static int compare_pieces(const void *a, const void *b)
 
 static struct piece *find_overlap(struct serve_memory *memory, const struct vagx_serve_map *map)
 {
-	struct piece **found = tfind(map, &memory->current, compare_pieces);
-
-	return found ? *found : NULL;
+	return tree_find(&memory->current, map, compare_pieces);
 }
 
 static void unmap(const struct vagx_serve_map *map)
@@ -95,13 +94,9 @@ struct model_memory serve_memory_init(struct serve_memory *memory, int fd,
 				      .epoch = memory->epoch };
 }
 
-static void keep_piece(void *piece UNUSED)
-{
-}
-
 void serve_memory_finish(struct serve_memory *memory)
 {
-	tdestroy(memory->current, keep_piece);
+	tree_forget(&memory->current);
 	vec_foreach(piece, &memory->pieces) {
 		unmap(&(*piece)->map);
 		free(*piece);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cli/paths.h"
+#include "cli/common/paths.h"
 
 #include <libgen.h>
 #include <unistd.h>

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* `agxkit tess --batch`: a table of patches in, and the same with counts and checksums out. */
 #include <ctype.h>
-#include <json.h>
 #include <stdio.h>
 #include <strings.h>
 #include <zlib.h>
 
-#include "cli/tess.h"
+#include "cli/common/json_report.h"
+#include "cli/common/progress.h"
+#include "cli/tess/tess.h"
 #include "script/text.h"
-#include "util/progress.h"
 
 #define MODE_COLUMNS 3
 #define INPUT_COLUMNS 9
@@ -202,7 +202,6 @@ static int compare_rows(const void *left, const void *right)
 static bool run_table(struct pipe_context *context, rows *table, struct error *error)
 {
 	struct row **order = xcalloc(table->count + 1, sizeof(*order));
-	struct progress progress = { .what = "patches" };
 	bool ok = true;
 
 	for (size_t i = 0; i < table->count; i++)
@@ -213,10 +212,10 @@ static bool run_table(struct pipe_context *context, rows *table, struct error *e
 		while (end < MIN(table->count, first + PATCHES_AT_ONCE) &&
 		       !compare_modes(order[first], order[end]))
 			end++;
-		progress_update(&progress, first, table->count);
+		cli_progress("%zu of %zu patches", first, table->count);
 		ok = run_rows(context, order + first, end - first, error);
 	}
-	progress_erase(&progress);
+	cli_progress_clear();
 	free(order);
 	return ok;
 }
@@ -241,8 +240,7 @@ static void print_json(const rows *table)
 		json_object *entry = json_object_new_object();
 
 		for (unsigned i = 0; i < INPUT_COLUMNS; i++)
-			json_object_object_add(entry, columns[i],
-					       json_object_new_string(row->cells[i]));
+			cli_json_add_text(entry, columns[i], row->cells[i]);
 		for (unsigned i = 0; i < 2; i++)
 			json_object_object_add(entry, columns[INPUT_COLUMNS + i],
 					       json_object_new_int64(row->counts[i]));
@@ -250,8 +248,7 @@ static void print_json(const rows *table)
 			char hex[16];
 
 			snprintf(hex, sizeof(hex), "%08x", row->checksums[i]);
-			json_object_object_add(entry, columns[INPUT_COLUMNS + 2 + i],
-					       json_object_new_string(hex));
+			cli_json_add_text(entry, columns[INPUT_COLUMNS + 2 + i], hex);
 		}
 		printf("%s\n%s", row == table->items ? "" : ",", json_object_to_json_string(entry));
 		json_object_put(entry);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "cli/device.h"
+#include "cli/common/device.h"
 #include "util/error.h"
 
 /* Reports a file of struct model_work, as --stats and --stats-json ask. */

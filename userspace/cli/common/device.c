@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: MIT
-#include "cli/device.h"
+#include "cli/common/device.h"
 
 #include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 #include <xf86drm.h>
 
 #include "cli/cli.h"
+#include "drm/gpu.h"
 #include "kernel/vagx_validate.h"
 #include "util/alloc.h"
 #include "util/file.h"
+#include "util/node.h"
 
 /* Set for the second run of a command line, which must not start a third. */
 #define ENV_RERUN "AGXKIT_SIM_RERUN"
@@ -59,20 +60,30 @@ const char *cli_model_name(struct sim_settings settings)
 	return name;
 }
 
-const char *cli_device_backend(int fd)
+static enum node_driver driver_of(int fd)
 {
 	struct stat info;
-	char path[64], driver[256] = "";
 
+	return fstat(fd, &info) == 0 ? node_driver(info.st_rdev) : NODE_DRIVER_UNKNOWN;
+}
+
+enum capture_backend cli_device_kind(int fd)
+{
 	if (getenv(SIM_ENV_SESSION))
-		return cli_model_name((struct sim_settings){ 0 });
+		return CAPTURE_MODEL;
+	return driver_of(fd) == NODE_DRIVER_VAGX ? CAPTURE_VAGX : CAPTURE_HARDWARE;
+}
 
-	fstat(fd, &info);
-	snprintf(path, sizeof(path), "/sys/dev/char/%u:%u/device/driver", major(info.st_rdev),
-		 minor(info.st_rdev));
-	if (readlink(path, driver, sizeof(driver) - 1) < 0)
-		return "unknown: there is no sysfs to tell hardware from vagx";
-	return strcmp(basename(driver), "vagx") ? "hardware" : "vagx, the virtual kernel driver";
+const char *cli_device_backend(int fd)
+{
+	static const char *const names[] = {
+		[NODE_DRIVER_UNKNOWN] = "unknown: there is no sysfs to tell hardware from vagx",
+		[NODE_DRIVER_VAGX] = "vagx, the virtual kernel driver",
+		[NODE_DRIVER_OTHER] = "hardware",
+	};
+
+	return getenv(SIM_ENV_SESSION) ? cli_model_name((struct sim_settings){ 0 }) :
+					 names[driver_of(fd)];
 }
 
 /* Gives what stands behind the node. */
@@ -115,24 +126,34 @@ static const char *find_node(void)
 	return *found ? found : NULL;
 }
 
-static enum capture_backend kind_of(const char *backend)
-{
-	if (getenv(SIM_ENV_SESSION))
-		return CAPTURE_MODEL;
-	return strncmp(backend, "vagx", strlen("vagx")) ? CAPTURE_HARDWARE : CAPTURE_VAGX;
-}
-
-enum capture_backend cli_device_kind(int fd)
-{
-	return kind_of(cli_device_backend(fd));
-}
-
 bool cli_device_has_hardware(void)
 {
 	const char *path = find_node();
-	struct error ignored;
+	int fd = path ? open(path, O_PATH | O_CLOEXEC) : -1;
 
-	return path && kind_of(probe(path, &ignored) ?: "") == CAPTURE_HARDWARE;
+	if (fd < 0)
+		return false;
+
+	enum capture_backend kind = cli_device_kind(fd);
+
+	close(fd);
+	return kind == CAPTURE_HARDWARE;
+}
+
+bool cli_device_may_endanger(void)
+{
+	return !strcmp(getenv("AGXKIT_DANGEROUS") ?: "", "1");
+}
+
+void cli_device_warn_if_unknown(const char *path)
+{
+	struct gpu_device device;
+	struct error error;
+
+	if (gpu_device_open(&device, path, &error))
+		gpu_device_close(&device);
+	else if (error.kind == ERROR_UNSUPPORTED)
+		fprintf(stderr, "agxkit: %s: this GPU is not a G13 that agxkit knows\n", path);
 }
 
 /* argp has permuted our own argv, but the kernel still has the strings in their order. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "cli/device.h"
+#include "cli/common/device.h"
 #include "kernel/vagx_validate.h"
 
 #define MAX_THREADS 256

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "cli/stats.h"
+#include "cli/common/stats.h"
 
 #include <inttypes.h>
-#include <json.h>
 #include <stdio.h>
 
+#include "cli/common/json_report.h"
 #include "model/model.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -57,8 +57,8 @@ static json_object *work_to_json(const struct model_work *work)
 {
 	json_object *entry = json_object_new_object();
 
-	json_object_object_add(entry, "stage", json_object_new_string(stage_name(work)));
-#define ADD(field) json_object_object_add(entry, #field, json_object_new_uint64(work->field))
+	cli_json_add_text(entry, "stage", stage_name(work));
+#define ADD(field) cli_json_add_number(entry, #field, work->field)
 	ADD(stream_address);
 	ADD(simd_groups);
 	ADD(instructions);

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/device.h"
-#include "cli/serve_memory.h"
+#include "cli/common/device.h"
+#include "cli/serve/memory.h"
 #include "shim/executor.h"
 
 #define SERVE_NODE "/dev/" VAGX_SERVE_NAME
@@ -68,14 +68,14 @@ static void serve_commands(int fd, const struct vagx_serve_control *control,
 
 static enum cli_status serve_main(int argc, char **argv)
 {
-	static const struct argp_child children[] = { { .argp = &cli_model_argp }, { 0 } };
-	static const struct argp argp = {
-		.doc = "Runs the jobs of the vagx kernel driver on the model, until it is stopped.",
-		.children = children,
-	};
 	struct cli_sim_options options = { 0 };
+	const struct cli_syntax syntax = {
+		.doc = "Runs the jobs of the vagx kernel driver on the model, until it is stopped.",
+		.shared = &cli_model_argp,
+		.shared_input = &options,
+	};
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	cli_parse(&syntax, argc, argv);
 
 	const struct vagx_serve_attach attach = {
 		.version = VAGX_SERVE_VERSION,

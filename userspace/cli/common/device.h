@@ -20,9 +20,8 @@ struct cli_device_options {
 };
 
 /*
- * argp children. Set `state->child_inputs[N]` to a zeroed options struct on ARGP_KEY_INIT.
- * The first parses --strict, --timeout and the like, the second adds --stats and --stats-json, and
- * the third adds --device.
+ * For cli_syntax.shared, with a zeroed options struct as their input. The first parses --strict,
+ * --timeout and the like, the second adds --stats and --stats-json, and the third adds --device.
  */
 extern const struct argp cli_model_argp;
 extern const struct argp cli_sim_argp;
@@ -46,6 +45,12 @@ const char *cli_device_backend(int fd);
 /* The same, as a capture records it. What cannot be told counts as hardware. */
 enum capture_backend cli_device_kind(int fd);
 bool cli_device_has_hardware(void);
+
+/* Whether the user lets work that can fault or hang a real GPU run on one. */
+bool cli_device_may_endanger(void);
+
+/* For the subcommands that go on with any GPU: says so on stderr if we do not know this one. */
+void cli_device_warn_if_unknown(const char *path);
 
 /* Runs a program with the model as its render node, and gives its exit status. */
 int cli_sim_run(const struct cli_sim_options *options, const char *program, char **argv);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "util/error.h"
+
+/* 8-bit RGBA. */
+struct picture {
+	unsigned width, height;
+	uint8_t (*pixels)[4];
+};
+
+/* Free its pixels. */
+struct picture picture_create(unsigned width, unsigned height);
+
+/* As a PNG. */
+bool picture_save(const struct picture *picture, bool bottom_up, const char *path,
+		  struct error *error);

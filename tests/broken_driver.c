@@ -10,9 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 #define UNBOUND_VA 0x7000000000
+#define NS_PER_S 1000000000
 
 static bool is_broken(const char *way)
 {
@@ -52,6 +54,16 @@ static void break_submit(const struct drm_asahi_submit *submit)
 		pause();
 }
 
+static int wait_in_vain(const struct drm_syncobj_wait *wait)
+{
+	const struct timespec deadline = { wait->timeout_nsec / NS_PER_S,
+					   wait->timeout_nsec % NS_PER_S };
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
+	errno = ETIME;
+	return -1;
+}
+
 __attribute__((visibility("default"))) int ioctl(int fd, unsigned long request, ...)
 {
 	int (*next)(int, unsigned long, ...) = dlsym(RTLD_NEXT, "ioctl");
@@ -66,6 +78,10 @@ __attribute__((visibility("default"))) int ioctl(int fd, unsigned long request, 
 		errno = ENOMEM;
 		return -1;
 	}
+
+	/* An older libdrm has a smaller argument, and so another request. */
+	if (_IOC_NR(request) == _IOC_NR(DRM_IOCTL_SYNCOBJ_WAIT) && is_broken("never-signals"))
+		return wait_in_vain(argument);
 	if (request == DRM_IOCTL_ASAHI_SUBMIT)
 		break_submit(argument);
 

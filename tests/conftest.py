@@ -1,5 +1,24 @@
-"""Ends the run with the line that CI reads, and turns skips into failures."""
+"""Shared fixtures. Also turns skips into failures, and ends the run with the line that CI reads."""
 import pytest
+
+pytest.register_assert_rewrite("captures", "envelope")
+
+from captures import TRIANGLE, frames_script, trace  # noqa: E402
+from harness import AGXKIT  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def triangle(tmp_path_factory):
+    path = tmp_path_factory.mktemp("triangle") / "triangle.agx"
+    trace(path, AGXKIT, "run", TRIANGLE)
+    return path
+
+
+@pytest.fixture(scope="session")
+def frames(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("frames")
+    trace(folder / "frames.agx", AGXKIT, "run", frames_script(folder / "frames.shader_test", 20))
+    return folder / "frames.agx"
 
 
 @pytest.hookimpl(hookwrapper=True)

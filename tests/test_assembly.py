@@ -113,3 +113,10 @@ def test_mistakes_name_their_line(tmp_path, old, new, message):
     line = TRIANGLE[:TRIANGLE.index(old)].count("\n") + 1
     said = run_text(tmp_path, TRIANGLE.replace(old, new, 1), status=2).stderr
     assert f"a.shader_test:{line}: " in said and message in said
+
+
+@pytest.mark.parametrize("line, cause", [("render.colour 1", "render.colour"),
+                                         ("render.samples 256", "cannot hold 256")])
+def test_a_bad_override_is_named(tmp_path, line, cause):
+    done = run_text(tmp_path, f"[require]\nGL >= 3.3\n[test]\n#agxkit set {line}\n", status=2)
+    assert ":4: " in done.stderr and cause in done.stderr

@@ -1,5 +1,15 @@
 """The command line as a whole."""
-from harness import agxkit
+import os
+import re
+
+import pytest
+
+from harness import TOP, agxkit, broken, interrupt_at, memory_cap, on_a_small_disk
+
+COMMANDS = re.findall(r"^  (\w+) ", agxkit("--help").stdout, re.M)
+TRIANGLE = TOP / "examples/bare/triangle.shader_test"
+CAPTURE = TOP / "tests/data/triangle-v1.agx"
+DISPATCH = TOP / "examples/ioctl/dispatch.ioctl"
 
 
 def test_unknown_command_is_a_usage_error():
@@ -9,3 +19,73 @@ def test_unknown_command_is_a_usage_error():
 
 def test_help_goes_to_stdout():
     assert "Usage" in agxkit("--help").stdout
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_help_and_refuses_an_unknown_option(command):
+    assert agxkit(command, "--help").stdout.startswith(f"Usage: agxkit {command} ")
+    assert f"agxkit {command} --help" in agxkit(command, "--frobnicate", status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["asm", "compile", "decode", "disasm", "ioctl", "replay"])
+def test_one_file_is_wanted(command):
+    assert f"agxkit {command} --help" in agxkit(command, status=2).stderr
+    assert f"agxkit {command}: name one file" in agxkit(command, "a", "b", status=2).stderr
+
+
+@pytest.mark.plain_build
+@pytest.mark.parametrize("words, cause", [
+    ("asm -o out endless.s", "limit of 67108864 bytes"),
+    ("disasm endless.bin", "limit of 4194304 bytes"),
+    ("compile endless.spv", "limit of 67108864 bytes"),
+    ("compile endless.frag", "limit of 67108864 bytes"),
+    ("compile endless.shader_test", "limit of 67108864 bytes"),
+    ("run --device=model endless.shader_test", "limit of 67108864 bytes"),
+    ("ioctl --device=model endless.ioctl", "limit of 67108864 bytes"),
+    ("tess --device=model --batch endless.tsv", "limit of 67108864 bytes"),
+    ("decode endless.agx", "not a capture"),
+    ("replay --device=model endless.agx", "not a capture"),
+])
+def test_an_endless_file_is_refused_within_a_gibibyte(words, cause, tmp_path):
+    name = words.split()[-1]
+    (tmp_path / name).symlink_to("/dev/zero")
+    done = agxkit(*words.split(), cwd=tmp_path, status=2, preexec_fn=memory_cap())
+    assert f"{name}: " in done.stderr and cause in done.stderr
+
+
+@pytest.mark.parametrize("old, words", [
+    ("old", "asm stop.s -o disk/old"),
+    ("old", "tess --device=model --domain isolines --outer 1,1 --svg disk/old"),
+    ("old", "sim --stats-json disk/old true"),
+    ("old", "sim agxkit trace -o disk/old agxkit info"),
+    ("old", "doctor --device=model -o disk/old"),
+    ("submit0001-render1-colour0.png", "replay --device=model --png disk capture"),
+], ids=lambda value: value.split()[0])
+def test_a_full_disk_leaves_the_old_file(old, words, tmp_path):
+    (tmp_path / "stop.s").write_text("stop")
+    (tmp_path / "capture").symlink_to(CAPTURE)
+    done = on_a_small_disk(tmp_path, f"""echo kept >disk/{old}; cat /dev/zero >disk/.fill 2>&-
+        ! agxkit {words} >/dev/null && rm disk/.fill && ls -A disk && cat disk/*""",
+                           size_kib=256)
+    assert done.stdout == f"{old}\nkept\n" and f"{old}: No space left" in done.stderr
+
+
+@pytest.mark.parametrize("words, name", [("asm -o old", "slow.s"), ("compile", "slow.frag")])
+def test_a_long_run_shows_progress_and_ctrl_c_leaves_the_old_file(words, name, tmp_path):
+    """It takes as long as its input does not come."""
+    os.mkfifo(tmp_path / name)
+    (tmp_path / "old").write_text("kept")
+    assert interrupt_at(r"(assembling|compiling), \d+ s", *words.split(), name, cwd=tmp_path) == b""
+    assert {path.name for path in tmp_path.iterdir()} == {name, "old"}
+    assert (tmp_path / "old").read_text() == "kept"
+
+
+@pytest.mark.parametrize("words, status", [
+    (["run", TRIANGLE], 77), (["tess", "--domain=isolines", "--outer=1,1"], 77),
+    (["replay", CAPTURE], 77), (["ioctl", DISPATCH], 0), (["info"], 0),
+], ids=["run", "tess", "replay", "ioctl", "info"])
+def test_a_gpu_that_we_do_not_know_is_named(words, status):
+    """`ioctl` and `info` assume nothing of the GPU, so they go on."""
+    done = agxkit(*words, "--device=model", env=broken("is-g14"), status=status)
+    assert "not a G13 that agxkit knows" in done.stderr
+    assert "not a G13" not in agxkit(*words, "--device=model").stderr

@@ -10,14 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import AGXKIT, BUILD, TOP, agxkit, run
+from harness import AGXKIT, BUILD, TOP, agxkit, broken, on_a_small_disk
 
 HARDWARE = {"AGXKIT_ASSUME_HARDWARE": "1", "AGXKIT_DANGEROUS": "0"}
-
-
-def broken(way):
-    return {"LD_PRELOAD": str(BUILD / "libbroken-driver.so"), "BROKEN_DRIVER": way,
-            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
 
 
 def members(folder):
@@ -78,13 +73,27 @@ def test_passes_on_the_model(tmp_path):
     ("renders-too-soon", "index-lists", "wrong", "pixel (0, 0)", "barrier between the commands"),
 ])
 def test_stops_at_the_rung_that_a_fault_breaks(tmp_path, way, rung, outcome, finding, explanation):
-    options = ["--step-timeout", "5"] if way == "hangs" else []
+    options = ["--step-timeout", "3"] if way == "hangs" else []
     *below, last = doctor(tmp_path, *options, env=broken(way), status=1).values()
     assert (last["name"], last["outcome"]) == (rung, outcome)
     assert finding in "\n".join(last["findings"]) and explanation in last["explanation"]
     assert {step["outcome"] for step in below} == {"pass"}
     if outcome == "fault":
         assert b"vdm_ctrl_stream_base" in members(tmp_path)[f"{rung}.log"]
+
+
+def test_a_fence_that_never_signals_is_reported_with_its_submit(tmp_path):
+    """The tracer waits for it first, which must not use up the step's time."""
+    step = doctor(tmp_path, "empty-submit", "--step-timeout", "4", env=broken("never-signals"),
+                  status=1)["empty-submit"]
+    assert step["outcome"] == "timeout" and "within 4000 ms" in step["findings"][0]
+    assert b"cdm_terminate" in members(tmp_path)["empty-submit.log"]
+
+
+def test_a_rung_alone_vouches_for_none_below_it(tmp_path):
+    step = doctor(tmp_path, "tessellator", env=broken("drops-compute"), status=1)["tessellator"]
+    assert step["outcome"] == "wrong" and "prefix-sum, isolines" in step["findings"][1]
+    assert "below it that was not run" in step["explanation"]
 
 
 @pytest.mark.parametrize("node, cause", [("/dev/null", "not a DRM device"),
@@ -172,9 +181,15 @@ def test_a_full_disk_is_an_error():
     assert "No space" in done.stderr
 
 
-@pytest.mark.parametrize("line, cause", [("render.colour 1", "render.colour"),
-                                         ("render.samples 256", "cannot hold 256")])
-def test_a_bad_override_is_named(line, cause):
-    done = run(AGXKIT, "run", "--device", "model", "/dev/stdin", status=2,
-               input=f"[require]\nGL >= 3.3\n[test]\n#agxkit set {line}\n")
-    assert ":4: " in done.stderr and cause in done.stderr
+@pytest.mark.parametrize("place", ["-o disk/report", "TMPDIR"])
+def test_no_step_runs_without_room_for_its_findings(tmp_path, place):
+    variable, option = ('TMPDIR="$PWD/disk"', "") if place == "TMPDIR" else ("", place)
+    done = on_a_small_disk(tmp_path, f"{variable} agxkit doctor --device model {option}; "
+                           "echo $?; ls disk", size_kib=256)
+    assert done.stdout == "2\n" and "No space left" in done.stderr
+
+
+def test_an_unfinished_run_is_kept_until_an_archive_has_it(tmp_path):
+    done = on_a_small_disk(tmp_path, "echo rung clear >disk/report.journal; "
+                           "agxkit doctor --device model -o disk/report; cat disk/*")
+    assert done.stdout == "rung clear\n"

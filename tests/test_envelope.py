@@ -3,9 +3,9 @@ import json
 
 import pytest
 
+from envelope import assert_inside, listed
 from harness import AGXKIT, BUILD, TOP, agxkit
 
-DATA = TOP / "tests/data"
 EXAMPLES = sorted(TOP.glob("examples/*.shader_test"))
 PROGRAMS = json.loads((BUILD / "meson-info/intro-tests.json").read_text())
 CLIENTS = {
@@ -14,17 +14,6 @@ CLIENTS = {
        if program["name"] in ("capture", "geometry", "raster", "streams", "tessellation",
                               "libagxkit")},
 }
-
-
-def listed(name):
-    lines = (DATA / name).read_text().splitlines()
-    return {line.split("\t")[0] for line in lines if not line.startswith("#")}
-
-
-def assert_inside(features):
-    used = set(features.read_text().splitlines())
-    assert "stop" in used
-    assert sorted(used - listed("envelope.txt") - listed("envelope-exceptions.txt")) == []
 
 
 @pytest.mark.parametrize("client", CLIENTS)

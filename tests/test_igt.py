@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, TOP, agxkit, run
-from test_envelope import assert_inside
+from envelope import assert_inside
+from harness import BUILD, TOP, agxkit, broken, run
 
 FOLDER = BUILD / "igt-tests"
 BINARIES = (FOLDER / "test-list.txt").read_text().splitlines()[1].split()
@@ -43,6 +43,18 @@ def test_passes_on_the_model(binary):
 def test_passes_reordered_with_soft_faults(binary):
     done = on_model(FOLDER / binary, "--reorder", "1", "--soft-faults")
     assert results(done) == every_subtest(binary, "SUCCESS")
+
+
+def test_a_job_that_faults_is_printed_with_its_errno():
+    done = agxkit("sim", "--", FOLDER / "asahi_render", "--run-subtest", "clear", status=98,
+                  env={**PLAIN, **broken("loses-vdm")})
+    assert re.search(r"the job failed with EIO; the submit:\n  RENDER .*\n(    .*\n)*"
+                     r"    0x\w+: vdm_terminate\n", done.stdout + done.stderr)
+
+
+def test_skips_on_a_gpu_that_we_do_not_know():
+    done = on_model(FOLDER / "asahi_compute", env=broken("is-g14"), status=77)
+    assert "not a G13 that agxkit knows" in done.stdout
 
 
 def test_injection_skips_on_the_model():

@@ -126,6 +126,7 @@ def test_an_unexpected_result_stops_the_script(line, message, tmp_path):
     ("1: CLOSE", "only a named descriptor"),
     ("0x5412", "not a DRM request"),
     pytest.param(f"WRITE words=[{'0 ' * (1 << 20)}0]", "more than the limit", id="long"),
+    pytest.param(f"SUBMIT cmdbuf=bytes.{'00' * (4 << 20)}00", "more than the limit", id="bytes"),
 ])
 def test_a_mistake_is_named_before_anything_runs(line, message, tmp_path):
     done = ioctl(tmp_path, SET_UP + line, status=2)

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import BUILD, TOP, run, sim
+from harness import BUILD, TOP, broken, run, sim
 
 EXAMPLE = BUILD / "examples/disc/disc"
 LIBRARY = BUILD / "userspace/libagxkit/libagxkit"
@@ -11,6 +11,17 @@ LIBRARY = BUILD / "userspace/libagxkit/libagxkit"
 
 def test_the_example_draws_its_disc():
     assert sim(EXAMPLE).stdout == "0 of 16384 pixels are wrong\n"
+
+
+def test_the_error_after_a_fault_has_the_cause_and_then_the_submit():
+    said = sim(EXAMPLE, env=broken("loses-vdm"), status=1).stderr
+    assert "\ndisc: the GPU faulted (EIO)\nthe submit" in said
+    assert re.search(r"^  COMPUTE .*\n    0x\w+: cdm_launch ", said, re.M)
+    assert "0x7000000000: vdm_header <<< PROBLEM: this address is not mapped" in said
+
+
+def test_a_gpu_that_we_do_not_know_does_not_open():
+    assert "not a G13 that agxkit knows" in sim(EXAMPLE, env=broken("is-g14"), status=1).stderr
 
 
 @pytest.mark.plain_build

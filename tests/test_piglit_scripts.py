@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from envelope import assert_inside
 from harness import IN_ROOT, run
 from scenes import run_scripts
-from test_envelope import assert_inside
 
 STRIDE = int(os.environ.get("AGXKIT_PIGLIT_STRIDE", 20))
 SEED = int(os.environ.get("AGXKIT_PIGLIT_SEED", 1))

@@ -1,16 +1,10 @@
 """`agxkit run` past its limits, on a terminal, when interrupted and with a full disk."""
 import os
-import pty
-import resource
-import signal
-import subprocess
 
 import pytest
 
-from harness import AGXKIT, run
+from harness import interrupt_at, memory_cap, on_a_small_disk
 from scenes import run_scripts
-
-CAP_B = 1 << 30
 
 
 def script(body="", ahead="", test="draw rect -1 -1 2 2\n", size="8 8"):
@@ -58,7 +52,7 @@ def test_past_a_limit(name, tmp_path):
     text, cause = TOO_MUCH[name]
     (tmp_path / "case").write_text(text())
     done = run_scripts(tmp_path / "case", status=77 if name == "calls" else 2,
-                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (CAP_B, CAP_B)))
+                       preexec_fn=memory_cap())
     assert cause in done.stderr
 
 
@@ -84,17 +78,8 @@ def test_a_long_run_shows_progress_and_ctrl_c_leaves_the_old_picture(tmp_path):
     (tmp_path / "case").write_text(script("while (u == 0) c += 1;",
                                           test="draw rect -1 -1 2 2\nprobe all rgb 0 0 0"))
     (tmp_path / "old.png").write_text("kept")
-    ours, terminal = pty.openpty()
-    command = [AGXKIT, "run", "--device", "model", "--json", "--png", "old.png", "case"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=terminal) as child:
-        os.close(terminal)
-        shown = b""
-        while b"0 of 1 scripts done; at line 11" not in shown:
-            shown += os.read(ours, 1000)
-        child.send_signal(signal.SIGINT)
-        assert child.stdout.read() == b""
-    os.close(ours)
-    assert child.returncode == 128 + signal.SIGINT
+    assert interrupt_at("0 of 1 scripts done; at line 11", "run", "--device", "model", "--json",
+                        "--png", "old.png", "case", cwd=tmp_path) == b""
     assert sorted(os.listdir(tmp_path)) == ["case", "old.png"]
     assert (tmp_path / "old.png").read_text() == "kept"
 
@@ -102,8 +87,7 @@ def test_a_long_run_shows_progress_and_ctrl_c_leaves_the_old_picture(tmp_path):
 def test_a_full_disk_leaves_the_old_picture(tmp_path):
     noise = "c = fract(sin(gl_FragCoord.xyxy * gl_FragCoord.yxxy) * 999);"
     (tmp_path / "case").write_text(script(noise, size="256 256"))
-    (tmp_path / "disk").mkdir()
-    done = run("unshare", "-rm", "sh", "-c", """mount -t tmpfs -o size=64k none disk &&
-        echo kept >disk/old.png && ! "$0" run --device model --png disk/old.png case >/dev/null &&
-        ls disk && cat disk/old.png""", AGXKIT, cwd=tmp_path)
+    done = on_a_small_disk(tmp_path, """echo kept >disk/old.png &&
+        ! agxkit run --device model --png disk/old.png case >/dev/null &&
+        ls disk && cat disk/old.png""", size_kib=64)
     assert done.stdout == "old.png\nkept\n" and "No space left" in done.stderr

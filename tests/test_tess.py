@@ -1,16 +1,11 @@
 """`agxkit tess`, against Microsoft's reference tessellator."""
 import json
-import os
-import pty
 import random
-import re
-import signal
-import subprocess
 from xml.etree import ElementTree
 
 import pytest
 
-from harness import AGXKIT, TOP, agxkit, run
+from harness import AGXKIT, TOP, agxkit, interrupt_at, memory_cap, run
 
 VECTORS = TOP / "tests/data/tess-vectors.tsv"
 PATHS = ["vdm", "prefix-sum", "cpu"]
@@ -117,24 +112,14 @@ def test_bad_tables(table, message):
     (3000000, "larger than the limit of 67108864 bytes"),
 ])
 def test_a_table_past_a_limit_is_refused_within_a_gibibyte(rows, message):
-    done = run("prlimit", f"--as={1 << 30}", AGXKIT, "tess", "--device", "model", "--batch", "-",
-               input=f"{ROW}\n" * rows, status=2)
+    done = batch(f"{ROW}\n" * rows, status=2, preexec_fn=memory_cap())
     assert message in done.stderr and not done.stdout
 
 
 def test_a_long_table_shows_progress_and_prints_nothing_if_interrupted(tmp_path):
     (tmp_path / "table").write_text("quads equal cw 64 64 64 64 64 64\n" * 500000)
-    ours, theirs = pty.openpty()
-    with subprocess.Popen([AGXKIT, "tess", "--device", "model", "--batch", tmp_path / "table"],
-                          stdout=subprocess.PIPE, stderr=theirs) as child:
-        os.close(theirs)
-        shown = b""
-        while not re.search(rb"\r\x1b\[Kagxkit: [1-9]\d* of 500000 patches", shown):
-            shown += os.read(ours, 4096)
-        child.send_signal(signal.SIGINT)
-        assert not child.stdout.read()
-    os.close(ours)
-    assert child.returncode == 128 + signal.SIGINT
+    assert interrupt_at(r"[1-9]\d* of 500000 patches", "tess", "--device", "model", "--batch",
+                        tmp_path / "table") == b""
 
 
 def test_a_full_disk_is_an_error():

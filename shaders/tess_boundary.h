@@ -144,12 +144,15 @@ INLINE void boundary_fill(struct sink sink, struct team team, enum tess_domain d
 	struct team edge_team = { team.lane / 4, (team.lanes + 3) / 4 };
 
 	for (uint32_t edge = team.lane % 4; edge < domain_edges(domain); edge += team.lanes) {
-		struct ruler ruler = ruler_make(patch->outer[edge]);
 		uint32_t start = edge_start(patch, domain, edge);
 
-		for (uint32_t j = edge_team.lane; j < ruler.segments; j += edge_team.lanes)
-			boundary_point(sink, domain, start + j, edge, ruler_cut(ruler, j));
-		if (sink.output != TESS_POINTS)
+		if (sink.parts & PART_POINTS) {
+			struct ruler ruler = ruler_make(patch->outer[edge]);
+
+			for (uint32_t j = edge_team.lane; j < ruler.segments; j += edge_team.lanes)
+				boundary_point(sink, domain, start + j, edge, ruler_cut(ruler, j));
+		}
+		if (sink_takes_primitives(sink))
 			boundary_stitch(sink, edge_team, domain, patch, edge, start);
 	}
 }

@@ -21,8 +21,9 @@ INLINE void isolines_fill(struct sink sink, struct team team, shared_patch patch
 		for (; j > along.segments; j -= along.segments + 1)
 			line++;
 
-		sink_point(sink, point, ruler_cut(along, j), ruler_cut(across, line));
-		if (j < along.segments && sink.output != TESS_POINTS) {
+		if (sink.parts & PART_POINTS)
+			sink_point(sink, point, ruler_cut(along, j), ruler_cut(across, line));
+		if (j < along.segments && sink_takes_primitives(sink)) {
 			sink_index(sink, 2 * (point - line), sink.index_base + point);
 			sink_index(sink, 2 * (point - line) + 1, sink.index_base + point + 1);
 		}
@@ -63,10 +64,11 @@ INLINE void patch_fill(struct sink sink, struct team team, enum tess_domain doma
 		isolines_fill(sink, team, patch);
 	} else {
 		boundary_fill(sink, team, domain, patch);
-		interior_points(sink, team, domain, patch);
-		if (sink.output != TESS_POINTS)
+		if (sink.parts & PART_POINTS)
+			interior_points(sink, team, domain, patch);
+		if (sink_takes_primitives(sink))
 			interior_triangles(sink, team, domain, patch);
 	}
-	if (sink.output == TESS_POINTS)
+	if (sink.parts & PART_INDICES && sink.output == TESS_POINTS)
 		point_indices_fill(sink, team, shared_count(patch, domain).points);
 }

@@ -130,6 +130,10 @@ struct team {
 	uint32_t lane, lanes;
 };
 
+/* A pattern's two parts. Its indices follow from the numbers of segments alone. */
+#define PART_POINTS 1u
+#define PART_INDICES 2u
+
 /* Where a patch's results go. Positions count elements from the start of the heap. */
 struct sink {
 	uint64_t heap;
@@ -137,7 +141,13 @@ struct sink {
 	uint32_t output;     /* enum tess_output */
 	bool wide;           /* U32 indices, rather than U16; a constant */
 	uint32_t index_base; /* the index of point 0. Callers add it, once for a whole ring */
+	uint32_t parts;      /* that are wanted */
 };
+
+INLINE bool sink_takes_primitives(struct sink sink)
+{
+	return sink.parts & PART_INDICES && sink.output != TESS_POINTS;
+}
 
 INLINE void sink_point(struct sink sink, uint32_t number, uint32_t u, uint32_t v)
 {

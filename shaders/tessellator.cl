@@ -14,7 +14,7 @@
  * So lanes work alone only when enough of them have little enough to do.
  */
 #define SET_UP_POINTS 6u
-#define ALONE_MAX_POINTS 96u
+#define ALONE_MAX_POINTS (SIMD_LANES * SET_UP_POINTS)
 
 /*
  * Alone in an Index List, a patch with no more points than this would leave half of the TES's SIMD
@@ -29,9 +29,11 @@ struct job {
 	struct patch patch;
 	uint32_t first_point, first_index;
 	uint32_t index_base; /* what the first point is called */
+	uint32_t parts[2];   /* for the whole group to write, and for its lane alone */
 };
 
-INLINE bool patch_equals_lane(struct patch patch, enum tess_domain domain, uint32_t lane)
+/* The bits in which any factor differs from that lane's. */
+INLINE uint32_t patch_difference(struct patch patch, enum tess_domain domain, uint32_t lane)
 {
 	uint32_t difference = 0;
 
@@ -42,22 +44,28 @@ INLINE bool patch_equals_lane(struct patch patch, enum tess_domain domain, uint3
 		difference |= patch.inner_u ^ simd_broadcast(patch.inner_u, lane);
 	if (domain == TESS_QUADS)
 		difference |= patch.inner_v ^ simd_broadcast(patch.inner_v, lane);
-	return difference == 0;
+	return difference;
 }
 
-/* Of the sharing lanes that have the same patch as this one, the one that writes the pattern. */
-INLINE uint32_t find_leader(struct patch patch, enum tess_domain domain, bool shares)
+/* The lanes that write the parts of this lane's pattern. */
+struct writers {
+	uint32_t points, indices;
+};
+
+/* Sharing lanes with the same segments have one leader, whose points serve those just like it. */
+INLINE struct writers find_writers(struct patch patch, enum tess_domain domain, bool shares)
 {
-	uint32_t leader = simd_lane();
+	struct writers writers = { simd_lane(), simd_lane() };
 
 	for (uint32_t left = simd_ballot(shares); left;) {
-		uint32_t lane = top_bit(left);
-		bool same = patch_equals_lane(patch, domain, lane);
+		uint32_t lane = top_bit(left), difference = patch_difference(patch, domain, lane);
+		bool follows = factor_segments(difference) == 0;
 
-		leader = same && shares ? lane : leader;
-		left &= ~simd_ballot(same);
+		if (follows && shares)
+			writers = (struct writers){ difference ? writers.points : lane, lane };
+		left &= ~simd_ballot(follows);
 	}
-	return leader;
+	return writers;
 }
 
 INLINE bool read_patch(struct patch *patch, CONSTANT struct tess_params *params,
@@ -84,18 +92,33 @@ INLINE void write_blocks(uint64_t heap, uint32_t first, uint32_t blocks, uint32_
 }
 
 INLINE struct sink job_sink(CONSTANT struct tess_params *params, uint64_t heap, bool wide,
-			    uint32_t first_point, uint32_t first_index, uint32_t index_base)
+			    uint32_t first_point, uint32_t first_index, uint32_t index_base,
+			    uint32_t parts)
 {
-	return (struct sink){ heap, first_point, first_index, params->output, wide, index_base };
+	return (struct sink){
+		heap, first_point, first_index, params->output, wide, index_base, parts,
+	};
 }
 
-/* `points` is 0 in a lane that has no pattern to write. `jobs` has room for each lane's. */
+/* Whether a part of a pattern with this many points is better left to its own lane. */
+INLINE bool works_alone(uint32_t points)
+{
+	uint32_t small = popcount(simd_ballot(points - 1 < ALONE_MAX_POINTS));
+
+	return points - 1 < small * SET_UP_POINTS;
+}
+
+/*
+ * `points` is 0 in a lane that has nothing to write. One that writes indices writes points too.
+ * `jobs` has room for each lane's.
+ */
 INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domain, uint64_t heap,
-		     bool wide, LOCAL volatile struct job *jobs, struct job mine, uint32_t points)
+		     bool wide, LOCAL volatile struct job *jobs, struct job mine, uint32_t points,
+		     bool writes_indices)
 {
 	if (domain != TESS_ISOLINES && points && mine.patch.inner_u == UNCUT) {
 		uncut_fill(job_sink(params, heap, wide, mine.first_point, mine.first_index,
-				    mine.index_base),
+				    mine.index_base, PART_POINTS | PART_INDICES),
 			   domain);
 		points = 0;
 	}
@@ -103,6 +126,9 @@ INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domai
 		return;
 
 	LOCAL volatile struct job *slot = &jobs[simd_lane()];
+	uint32_t parts = !points ? 0 : writes_indices ? PART_POINTS | PART_INDICES : PART_POINTS;
+	uint32_t own_parts = (works_alone(points) ? PART_POINTS : 0) |
+			     (works_alone(writes_indices ? points : 0) ? PART_INDICES : 0);
 
 	UNROLL
 	for (uint32_t edge = 0; edge < domain_edges(domain); edge++)
@@ -112,24 +138,24 @@ INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domai
 	slot->first_point = mine.first_point;
 	slot->first_index = mine.first_index;
 	slot->index_base = mine.index_base;
+	slot->parts[false] = parts ^ own_parts;
+	slot->parts[true] = own_parts;
 	local_barrier();
 
-	uint32_t small = popcount(simd_ballot(points - 1 < ALONE_MAX_POINTS));
-	uint32_t limit = SIMD_LANES == 1 ? points : umin(small * SET_UP_POINTS, ALONE_MAX_POINTS);
-	uint32_t together = simd_ballot(points > limit), alone = simd_ballot(points - 1 < limit);
+	uint32_t together = simd_ballot(parts != own_parts), alone = simd_ballot(own_parts != 0);
 
 	/* One loop serves both kinds of team, so that the kernel holds the pattern's code once. */
 	while (alone | together) {
 		uint32_t lane = simd_lane(), from = alone ? lane : top_bit(together);
 		struct team team = { alone ? 0 : lane, alone ? 1 : SIMD_LANES };
 		LOCAL const volatile struct job *job = &jobs[from];
-		bool works = !alone || (alone >> lane & 1);
+		uint32_t wanted = job->parts[alone != 0];
 
 		together ^= alone ? 0 : 1u << from;
 		alone = 0;
-		if (works)
+		if (wanted)
 			patch_fill(job_sink(params, heap, wide, job->first_point, job->first_index,
-					    job->index_base),
+					    job->index_base, wanted),
 				   team, domain, &job->patch);
 	}
 }
@@ -180,9 +206,9 @@ INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain doma
 	uint32_t points = live ? counts.points : 0, blocks = block_count(points);
 	uint32_t count = patch_index_count(counts, domain, params->output) * live;
 	bool large = points > JOIN_MAX_POINTS, has_slot = number < params->patch_count;
-	uint32_t leader = find_leader(job.patch, domain, large);
-	uint32_t own_points = leader == simd_lane() ? points : 0;
-	uint32_t own_indices = leader == simd_lane() ? count : 0;
+	struct writers writers = find_writers(job.patch, domain, large);
+	uint32_t own_points = writers.points == simd_lane() ? points : 0;
+	uint32_t own_indices = writers.indices == simd_lane() ? count : 0;
 
 	/* Places are from the start of the group's memory, or of its indices. */
 	uint32_t unit = simd_sum_before(blocks + own_points), index = simd_sum_before(own_indices);
@@ -192,11 +218,11 @@ INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain doma
 	if (simd_ballot(large)) {
 		uint32_t run_unit = simd_max_before(large ? units_end : 0);
 		uint32_t run_index = simd_max_before(large ? indices_end : 0);
-		uint32_t leader_index = simd_read(index, leader);
+		uint32_t shared_index = simd_read(index, writers.indices);
 
-		point = simd_read(point, leader);
+		point = simd_read(point, writers.points);
 		list_unit = large ? unit : run_unit;
-		list_index = large ? leader_index : run_index;
+		list_index = large ? shared_index : run_index;
 	}
 
 	uint32_t first =
@@ -220,7 +246,7 @@ INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain doma
 	job.first_index = indices + index;
 	job.index_base = (unit - list_unit) << TESS_BLOCK_SHIFT;
 	write_blocks(base, first + unit, blocks, job.first_point, number);
-	run_jobs(params, domain, base, false, jobs, job, own_points);
+	run_jobs(params, domain, base, false, jobs, job, own_points, own_indices != 0);
 }
 
 #ifdef __OPENCL_C_VERSION__
@@ -264,7 +290,7 @@ INLINE void tess_emit(CONSTANT struct tess_params *params, enum tess_domain doma
 	job.index_base = first << TESS_BLOCK_SHIFT;
 
 	write_blocks(base, first, blocks, job.first_point, number);
-	run_jobs(params, domain, base, true, jobs, job, points);
+	run_jobs(params, domain, base, true, jobs, job, points, true);
 }
 
 #define TESS_KERNELS(name, domain)                                                                 \

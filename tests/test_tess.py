@@ -36,11 +36,11 @@ def test_every_vector(path, tmp_path):
 
 
 def random_rows(rng):
-    """Runs of equal patches, small and large ones and culled ones meet in each SIMD group."""
+    """Runs of equal or nearly equal patches, small, large and culled, meet in each SIMD group."""
     domain = rng.choice(["isolines", "triangles", "quads"])
     spacing = rng.choice(["equal", "fractional_odd", "fractional_even"])
     output = rng.choice(["points"] + (["lines"] * 2 if domain == "isolines" else ["cw", "ccw"]))
-    sizes = rng.choice([[1.1, 3], [3, 9], [1.1, 3, 9, 70]])
+    sizes = rng.choice([[1.1, 3], [3, 9], [9, 18], [1.1, 3, 9, 70]])
 
     def level(most):
         odd = rng.choice(["0", "-1", "nan", "inf", "1e-45", "1.00000763", "1.00001526"])
@@ -48,13 +48,17 @@ def random_rows(rng):
 
     for _ in range(rng.randrange(1, 50)):
         most = rng.choice(sizes)
-        row = "\t".join([domain, spacing, output] + [level(most) for _ in range(6)])
-        yield from [row] * rng.choice([1, 1, 1, 1, 2, 5])
+        levels = [level(most) for _ in range(6)]
+        for _ in range(rng.choice([1, 1, 1, 1, 2, 5, 20])):
+            yield "\t".join([domain, spacing, output] + levels)
+            if rng.random() < 0.5:
+                which = rng.randrange(6)
+                levels[which] = repr(float(levels[which]) * 1.01)
 
 
 def test_the_paths_agree_on_random_levels():
     rng = random.Random(13)
-    table = "\n".join(row for _ in range(60) for row in random_rows(rng))
+    table = "\n".join(row for _ in range(40) for row in random_rows(rng))
     vdm, prefix_sum, cpu = (batch(table, "--tess-path", path).stdout.splitlines() for path in PATHS)
     assert len(cpu) == table.count("\n") + 2
     assert vdm == cpu

@@ -55,7 +55,8 @@ alias_target('demo', agxkit, shim, tracer)
 subdir('packaging')
 shared_module('broken-driver', 'tests/broken_driver.c', dependencies: dependency('dl'))
 executable('scaling-client', 'tools/bench/scaling_client.c', dependencies: cmd_dep)
-shared_module('piglit-picture', 'tests/piglit_picture.c')
+# The test root is for the machine that builds.
+shared_module('piglit-picture', 'tests/piglit_picture.c', native: meson.is_cross_build())
 
 foreach suite, programs : {'unit': unit_tests, 'device': device_tests}
   foreach name, parts : programs

@@ -40,11 +40,12 @@ def on_llvmpipe(script):
     return Render(pixels, renderer, [])
 
 
-def on_asahi(script):
+def on_asahi(script, *sim_options):
     """Mesa falls back to llvmpipe in silence, so this checks what ran."""
     with tempfile.NamedTemporaryFile() as stats:
         def launch(*command, **options):
-            return agxkit("sim", "--stats-json", stats.name, "--", *command, **options)
+            return agxkit("sim", *sim_options, "--stats-json", stats.name, "--", *command,
+                          **options)
 
         pixels, renderer = shader_runner(script, launch, {})
         work = json.loads(Path(stats.name).read_text())["work"]

@@ -25,6 +25,11 @@ def test_three_renderers_agree(script):
         assert mesa.agreement(renders[a].pixels, renders[b].pixels) >= 0.995, (a, b)
 
 
+def test_the_number_of_threads_changes_no_pixel():
+    alone, together = (on_agxkit(TERRAIN, "--threads", count).pixels for count in (1, 5))
+    assert (alone == together).all()
+
+
 @pytest.mark.parametrize("path", ["vdm", "prefix-sum", "cpu"])
 def test_every_path_draws_the_readme_picture(path):
     picture = numpy.array(Image.open(TOP / "docs/terrain.png").convert("RGB"))

@@ -18,7 +18,7 @@ def run(options: Options) -> Iterator[Row]:
         theirs = {path: stats for script in scripts if str(script) in ours
                   for path, stats in mesa(script).items()}
         require(len(theirs) > 0.8 * len(scripts), f"only {len(theirs)} scripts pass on both sides")
-        yield Row(f"{name}, {len(theirs)} scripts", [
+        yield Row(f"{name}, {len(theirs)} scripts of {len(scripts)}", [
             geometric_mean([Figure(stat.replace("_", "-"), [ours[path][stat]], [stats[stat]])
                             for path, stats in theirs.items()], goal)
             for stat, goal in GOALS.items()])

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What a benchmark is made of: samples of ours and a peer's, goals, and measured processes."""
 import os
+import re
 import resource
 import statistics
 import subprocess
@@ -21,6 +22,13 @@ class Failure(Exception):
 def require(condition: bool, what: str) -> None:
     if not condition:
         raise Failure(what)
+
+
+def substitute(pattern: str, replacement: str, text: str) -> str:
+    """Edits a script, which must still have what the pattern looks for."""
+    result, count = re.subn(pattern, lambda _: replacement, text)
+    require(count > 0, f"nothing in the script matches {pattern}")
+    return result
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,7 @@ class Options:
     rounds: int
 
     def wants(self, workload: str) -> bool:
-        return set(self.words) <= set(workload.replace(",", "").split())
+        return set(self.words) <= set(workload.replace(", ", " ").split())
 
     def alternate(self, ours: Callable[[], T], peer: Callable[[], T]) -> tuple[list[T], list[T]]:
         """Takes turns, so that a change in the machine's load meets both sides."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from frame import Failure, Figure, Options, Row
 
-NAMES = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - {"main", "frame"})
+NAMES = ["tessellator", "model", "compiler", "startup", "scaling", "tracing"]
 
 
 def cell(figure: Figure) -> str:
@@ -22,10 +22,9 @@ def cell(figure: Figure) -> str:
     return text if figure.met else f"**{text} missed**"
 
 
-def run_benchmark(name: str, options: Options) -> list[Row]:
+def run_benchmark(name: str, options: Options, rows: list[Row]) -> None:
     """Prints Markdown as it goes: a new table wherever the metrics change."""
     module = importlib.import_module(name)
-    rows: list[Row] = []
     heading: list[str] = []
     print(f"## {name}\n\n{inspect.getdoc(module)}")
     for row in module.run(options):
@@ -36,7 +35,6 @@ def run_benchmark(name: str, options: Options) -> list[Row]:
         print(f"| {row.workload} | {' | '.join(map(cell, row.figures))} |", flush=True)
         rows.append(row)
     print()
-    return rows
 
 
 def as_json(results: dict[str, list[Row]]) -> str:
@@ -57,18 +55,20 @@ def main() -> None:
         parser.error("--rounds must be at least 1")
 
     options = Options([word for word in args.only if word not in NAMES], args.rounds)
+    results: dict[str, list[Row]] = {}
     try:
-        results = {name: run_benchmark(name, options)
-                   for name in [word for word in args.only if word in NAMES] or NAMES}
-    except Failure as failure:
+        for name in [word for word in args.only if word in NAMES] or NAMES:
+            run_benchmark(name, options, results.setdefault(name, []))
+    except (Failure, AssertionError) as failure:  # the tests' helpers assert
         sys.exit(f"bench: {failure}")
+    finally:
+        if args.json:
+            args.json.write_text(as_json(results) + "\n")
 
     figures = [figure for rows in results.values() for row in rows for figure in row.figures]
     if not figures:
         parser.error(f"no workload is named '{' '.join(options.words)}'; "
                      f"the benchmarks are {', '.join(NAMES)}")
-    if args.json:
-        args.json.write_text(as_json(results) + "\n")
     goals = [figure.met for figure in figures if figure.goal is not None]
     print(f"{sum(goals)} of {len(goals)} goals met")
     sys.exit(not all(goals))

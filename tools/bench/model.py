@@ -4,6 +4,7 @@
 A time is that of a long run less that of a short one, which leaves out start-up. `time` and
 `threads` are by the clock, so they need an idle machine.
 """
+import math
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import mesa
 import piglit
-from frame import Figure, Options, Row, Usage, geometric_mean, measure, require
+from frame import Figure, Options, Row, Usage, geometric_mean, measure, require, substitute
 from harness import IN_ROOT, TOP
 
 WORKLOADS = Path(__file__).parent / "workloads"
@@ -20,6 +21,7 @@ WORKLOADS = Path(__file__).parent / "workloads"
 SCENES = ("shading:shading=phong", "texture:texture-filter=mipmap",
           "effect2d:kernel=0,1,0;1,-4,1;0,1,0;")
 THREADS = 2
+LONG_RUN_S = 2
 
 Words = tuple[str | int | Path, ...]
 LLVMPIPE: Words = ("env", "LIBGL_ALWAYS_SOFTWARE=1", f"LP_NUM_THREADS={THREADS}")
@@ -34,25 +36,29 @@ def model(threads: int) -> Words:
 
 def script(text: str, folder: Path) -> Program:
     """The lines between `# repeat` and `# end` are the work."""
+    before, work, after = re.split(r"# (?:repeat|end)\n", text)
+
     def write(repeats: int) -> Path:
         path = folder / f"{repeats}.shader_test"
-        path.write_text(re.sub(r"(?s)# repeat\n(.*)# end\n", lambda m: m[1] * repeats, text))
+        path.write_text(before + work * repeats + after)
         return path
 
     def program(driver: Words, repeats: int) -> Usage:
         return measure(*driver, IN_ROOT, "shader_runner", write(repeats), "-auto", "-fbo")
 
-    expected = mesa.on_llvmpipe(write(1)).pixels
+    expected = mesa.on_llvmpipe(write(2)).pixels
+    alone, together = (mesa.on_asahi(write(2), "--threads", n).pixels for n in (1, THREADS))
     require(expected.std() > 10, "the picture is blank")
-    require(mesa.agreement(expected, mesa.on_asahi(write(1)).pixels) > 0.999, "the pictures differ")
+    require(mesa.agreement(expected, together) > 0.999, "the picture is not llvmpipe's")
+    require((alone == together).all(), "the picture depends on the number of threads")
     return program
 
 
 def terrain() -> str:
     """Each frame reads a pixel back, so that it is finished before the next clears it."""
     shaders, commands = (TOP / "examples/terrain.shader_test").read_text().split("[test]\n")
-    frame = re.sub(r"(?m)^(relative probe|tolerance).*\n", "", commands)
-    return (re.sub(r"SIZE \d+ \d+", "SIZE 1920 1080", shaders) +
+    frame = substitute(r"(?m)^(relative probe|tolerance).*\n", "", commands)
+    return (substitute(r"SIZE \d+ \d+", "SIZE 1920 1080", shaders) +
             f"[test]\ntolerance 1 1 1 1\n# repeat\n{frame}probe rgb 0 0 0 0 0\n# end\n")
 
 
@@ -61,21 +67,34 @@ def glmark2(scene: str) -> Program:
         return measure(*driver, TOP / "tools/with-weston", IN_ROOT, "glmark2-wayland",
                        "--data-path", piglit.root() / "usr/share/glmark2", "--off-screen", *options)
 
-    for driver, renderer in (LLVMPIPE, "llvmpipe"), (model(THREADS), "G13"):
+    for driver, renderer in (LLVMPIPE, "llvmpipe"), (model(1), "G13"), (model(THREADS), "G13"):
         output = run(driver, "--validate", "-b", scene).stdout
         require(renderer in output, f"{renderer} did not run:\n{output}")
         require("Validation: Success" in output, f"{renderer} drew {scene} wrongly:\n{output}")
     return lambda driver, frames: run(driver, "-b", f"{scene}:duration=1000:nframes={frames}")
 
 
-def compare(options: Options, program: Program, repeats: int) -> list[Figure]:
-    def cost(driver: Words) -> tuple[float, float]:
-        short, long = program(driver, 1), program(driver, 1 + repeats)
-        require("GPU fault" not in long.stderr, long.stderr)
-        return long.wall_s - short.wall_s, long.processor_s - short.processor_s
+def extra_cost(program: Program, driver: Words, repeats: int) -> tuple[float, float]:
+    """Seconds for each further repeat: by the clock, and of the processors."""
+    short, long = program(driver, 1), program(driver, 1 + repeats)
+    require("GPU fault" not in short.stderr + long.stderr, short.stderr + long.stderr)
+    return (long.wall_s - short.wall_s) / repeats, (long.processor_s - short.processor_s) / repeats
 
-    rounds = [[cost(driver) for driver in (model(THREADS), LLVMPIPE, model(1))]
+
+def enough_repeats(program: Program, driver: Words) -> int:
+    """So many that start-up's own spread does not show."""
+    repeats = 1
+    while (each_s := extra_cost(program, driver, repeats)[0]) * repeats < LONG_RUN_S / 5:
+        repeats *= 5
+    return math.ceil(LONG_RUN_S / each_s)
+
+
+def compare(options: Options, program: Program) -> list[Figure]:
+    repeats = {driver: enough_repeats(program, driver)
+               for driver in (model(THREADS), LLVMPIPE, model(1))}
+    rounds = [[extra_cost(program, driver, count) for driver, count in repeats.items()]
               for _ in range(options.rounds)]
+    require(all(min(cost) > 0 for costs in rounds for cost in costs), "the machine is too busy")
     (ours, our_work), (peer, peer_work), (alone, _) = (zip(*side) for side in zip(*rounds))
     return [Figure("time, ours / llvmpipe's", ours, peer, goal=10),
             Figure("processor time", our_work, peer_work),
@@ -85,20 +104,19 @@ def compare(options: Options, program: Program, repeats: int) -> list[Figure]:
 def run(options: Options) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        workloads: dict[str, tuple[Callable[[], Program], int]] = {
-            "compute, alu":
-                (lambda: script((WORKLOADS / "alu.shader_test").read_text(), folder), 3),
+        workloads: dict[str, Callable[[], Program]] = {
+            "compute, alu": lambda: script((WORKLOADS / "alu.shader_test").read_text(), folder),
             "compute, memory":
-                (lambda: script((WORKLOADS / "memory.shader_test").read_text(), folder), 10),
-            "terrain, 1920x1080": (lambda: script(terrain(), folder), 4),
+                lambda: script((WORKLOADS / "memory.shader_test").read_text(), folder),
+            "terrain, 1920x1080": lambda: script(terrain(), folder),
         }
         for scene in SCENES:
-            workloads[f"glmark2, {scene.split(':')[0]}"] = (partial(glmark2, scene), 40)
+            workloads[f"glmark2, {scene.split(':')[0]}"] = partial(glmark2, scene)
 
         rows = []
-        for workload, (prepare, repeats) in workloads.items():
+        for workload, prepare in workloads.items():
             if options.wants(workload):
-                rows.append(compare(options, prepare(), repeats))
+                rows.append(compare(options, prepare()))
                 yield Row(workload, rows[-1])
     if len(rows) == len(workloads):
         yield Row("geometric mean", [geometric_mean(figures, goal)

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: MIT
-"""What a job ten times as large costs, in processor time and peak memory."""
+"""What a job ten times as large costs, in processor time and peak memory, less start-up."""
+import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from frame import Figure, Options, Row, Usage, measure
+from frame import Figure, Options, Row, Usage, measure, require
 from harness import AGXKIT, BUILD, TOP
-from tessellator import SCRIPT
+from patches import MOSAIC, seeded
 
 GROWTH = 10
 GOAL = 12
@@ -15,18 +16,19 @@ DEMO_LIMIT_B = 256 << 20
 UNTOUCHED_MIB = 8192
 UNTOUCHED_GOAL = 1.1
 
+# The peak size of one job varies by less than this from run to run.
+NOISE_B = 1 << 20
+
 
 def run_script(*args: str | Path) -> Usage:
     return measure(AGXKIT, "run", "--device", "model", "--timeout", 0, *args)
 
 
 def draw(level: int, patches: int) -> Usage:
-    """The patches fill the target in rows. The probe is in the last row that shows."""
-    side = int(patches ** 0.5)
-    probe = "tolerance 1 1 0 0\nrelative probe rgb (0.99, 0.99) (0, 0, 1)\n"
+    """The probe finds one of the last patches."""
+    probe = "tolerance 1 1 1 0\nrelative probe rgba (0.999, 0.999) (0, 0, 0, 1)\n"
     with tempfile.NamedTemporaryFile(suffix=".shader_test") as file:
-        Path(file.name).write_text(
-            SCRIPT % dict(domain="quads", level=level, patches=patches, side=side) + probe)
+        Path(file.name).write_text(seeded("quads", patches, level, level).script(MOSAIC) + probe)
         return run_script(file.name)
 
 
@@ -49,14 +51,22 @@ def memory(ours: list[Usage], peer_B: list[int], goal: float) -> Figure:
     return Figure("memory", [usage.peak_B for usage in ours], peer_B, goal)
 
 
+def growth(options: Options, job: Callable[[int], Usage], count: int) -> list[Figure]:
+    """Start-up is what a job of size 1 costs."""
+    least = [job(1) for _ in range(options.rounds)]
+    start_s = statistics.median(usage.processor_s for usage in least)
+    start_B = statistics.median(usage.peak_B for usage in least)
+    sides = options.alternate(partial(job, GROWTH * count), partial(job, count))
+    large_s, small_s = ([usage.processor_s - start_s for usage in side] for side in sides)
+    large_B, small_B = ([max(usage.peak_B - start_B, NOISE_B) for usage in side] for side in sides)
+    require(min(small_s) > 0, "the small job is lost in start-up")
+    return [Figure("time", large_s, small_s, GOAL), Figure("memory", large_B, small_B, GOAL)]
+
+
 def run(options: Options) -> Iterator[Row]:
     for what, (count, job) in JOBS.items():
-        if options.wants(what):
-            large, small = options.alternate(partial(job, GROWTH * count), partial(job, count))
-            yield Row(f"{GROWTH * count:,} against {count:,} {what}", [
-                Figure("time", [usage.processor_s for usage in large],
-                       [usage.processor_s for usage in small], GOAL),
-                memory(large, [usage.peak_B for usage in small], GOAL)])
+        if options.wants(name := f"{GROWTH * count:,} against {count:,} {what}"):
+            yield Row(name, growth(options, job, count))
 
     if options.wants(name := f"the demo against {DEMO_LIMIT_B >> 20} MiB"):
         demos = [run_script(TOP / "examples/terrain.shader_test", "--png", "/dev/null")

@@ -1,152 +1,137 @@
 # SPDX-License-Identifier: MIT
 """Stock Mesa's counts on the model, divided by ours. These are not times on hardware."""
-import re
+import math
 import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 import mesa
+import patches
 from frame import Figure, Options, Row, require
-from harness import TOP
+from patches import BARE, MOSAIC, Draw, seeded
 from scenes import on_agxkit
 
-# Patches fill a grid of cells. Mixed levels are multiples of 2^-8, which both sides round alike.
-SCRIPT = """[require]
-GLSL >= 4.00
-SIZE 256 256
-[vertex shader]
-void main() {}
-[tessellation control shader]
-layout(vertices = 1) out;
-uniform float uniform_level;
-float level(uint which)
-{
-    uint h = uint(gl_PrimitiveID) * 374761393u + which * 668265263u;
-    h = (h ^ h >> 13) * 1274126177u;
-    return uniform_level > 0.0 ? uniform_level : 1.0 + float((h >> 16) %% (63u * 256u)) / 256.0;
-}
-void main()
-{
-    gl_TessLevelOuter = float[](level(0u), level(1u), level(2u), level(3u));
-    gl_TessLevelInner = float[](level(4u), level(5u));
-}
-[tessellation evaluation shader]
-layout(%(domain)s) in;
-out vec2 shade;
-void main()
-{
-    vec2 cell = vec2(gl_PrimitiveID %% %(side)d, gl_PrimitiveID / %(side)d);
-    gl_Position = vec4((cell + gl_TessCoord.xy) * 2.0 / %(side)d.0 - 1.0, 0, 1);
-    shade = gl_TessCoord.xy * gl_TessCoord.xy;
-}
-[fragment shader]
-in vec2 shade;
-out vec4 colour;
-void main() { colour = vec4(shade, 1, 1); }
-[test]
-patch parameter vertices 1
-uniform float uniform_level %(level)d
-draw arrays GL_PATCHES 0 %(patches)d
-"""
+PATHS = ("vdm", "prefix-sum")
+HEAP_GOAL = 1 / 0.65
+PICTURES_AGREE = 0.999
 
-# The terrain's own TES is mostly noise, which would measure the compilers.
-BARE_TERRAIN_TES = """[tessellation evaluation shader]
-#version 400
-layout(quads, fractional_even_spacing) in;
-uniform float eye_height;
-in vec2 control[];
-out vec3 ray, ground;
-void main()
-{
-    ray = ground = gl_TessCoord + eye_height;
-    gl_Position = vec4((control[0] + gl_TessCoord.xy) / 32.0, 0, 1);
-}
-"""
+# A heap that has to grow makes the dispatches run twice.
+AMPLE_HEAP_KIB = 256 << 10
 
-MIXED = 0
-DRAWS = {1: (16, 512, 16384), 2: (512,), 3: (512,), 4: (16, 512, 16384), 16: (16, 512),
-         64: (16, 512), MIXED: (16, 512)}
-HEAP_SHARE = 0.65
-PICTURES_AGREE = 0.995
+# The heap also holds the TCS's records, which it may fill by half, and padding after the slots.
+CONTROL_PADDING = 2
+READ_AHEAD_B = 2304
 
 # The dispatches of a tessellated draw, and how many at their start run the user's shaders.
 DISPATCHES = {"mesa": (5, 2), "vdm": (2, 1), "prefix-sum": (4, 1)}
 
-
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    script: str
-    level: int
-    patches: int = 0  # unless it is the terrain
+Work = list[dict[str, int]]
+Goals = dict[str, float]
+MIXED: Goals = {"vdm": 3, "prefix-sum": 2, "heap": HEAP_GOAL}
 
 
 @dataclass(frozen=True)
 class Cost:
     instructions: int
-    transactions: int
     longest_group: int
     stored_B: int
-    tes: int
+    transactions: int = field(compare=False)  # they depend on where the heap's lines fall
+    tes: int = field(compare=False)
 
 
-def workloads() -> Iterator[Workload]:
+def uniform_goals(count: int, level: int) -> Goals:
+    goals: Goals = {"vdm": 10 if level >= 16 and count == 512 else 1}
+    if level >= 4:
+        goals["heap"] = HEAP_GOAL
+    if level == 64:
+        goals["longest group"] = 10
+    return goals
+
+
+def workloads() -> Iterator[tuple[Draw, Goals]]:
+    counts = {1: (16, 512, 16384), 2: (512,), 3: (512,), 4: (16, 512, 16384), 16: (16, 512),
+              64: (16, 512)}
     for domain in ("triangles", "quads"):
-        for level, draws in DRAWS.items():
-            for patches in draws:
-                side = 1 << patches.bit_length() // 2
-                yield Workload(
-                    f"{domain}, {patches} at {f'level {level}' if level else 'mixed levels'}",
-                    SCRIPT % dict(domain=domain, level=level, patches=patches, side=side),
-                    level, patches)
-    terrain = (TOP / "examples/terrain.shader_test").read_text()
-    bare = re.sub(r"(?s)\[tessellation evaluation.*?\n(?=\[)", BARE_TERRAIN_TES, terrain)
-    yield Workload("terrain", bare[:bare.index("\ntolerance")], MIXED)
+        for level in counts:
+            for count in counts[level]:
+                yield seeded(domain, count, level, level), uniform_goals(count, level)
+        for count in (16, 512):
+            yield seeded(domain, count, 1, 64), MIXED
+
+        # Patches that are alike but not equal keep Mesa's lanes balanced.
+        for lowest, highest, spacing in [(4, 6, "fractional_even"), (6, 12, "equal"),
+                                         (10, 14, "equal"), (9, 15, "fractional_odd"),
+                                         (56, 64, "fractional_even")]:
+            yield seeded(domain, 512, lowest, highest, spacing), {"vdm": 1}
+    for lowest, highest in (1, 64), (13, 16):
+        yield seeded("isolines", 512, lowest, highest), {"vdm": 1}
+    yield patches.terrain(), MIXED
 
 
-def cost(work: list[dict[str, int]], side: str, draws: int) -> Cost:
+def cost(work: Work, side: str, script: str) -> Cost:
     each, shaders = DISPATCHES[side]
-    compute = [entry for entry in work if str(entry["stage"]) == "compute"]
+    draws = script.count("\ndraw ")
 
-    # Mesa goes on to read the pixels back with dispatches.
-    require(len(compute) >= each * draws, f"{side} ran too few dispatches")
-    between = [entry for i, entry in enumerate(compute[:each * draws]) if i % each >= shaders]
+    # After the draws, Mesa reads the pixels back with dispatches.
+    compute = list(takewhile(lambda entry: str(entry["stage"]) == "compute", work))
+    extra = len(compute) - each * draws
+    require(extra == 0 if side == "mesa" else extra >= 0, f"{side} ran {len(compute)} dispatches")
+    between = [entry for i, entry in enumerate(compute) if i % each >= shaders or i >= each * draws]
     return Cost(sum(entry["instructions"] for entry in between),
-                sum(entry["memory_transactions"] for entry in between),
                 max(entry["longest_group"] for entry in between),
                 sum(entry["stored_B"] for entry in between),
+                sum(entry["memory_transactions"] for entry in between),
                 sum(entry["instructions"] for entry in work if str(entry["stage"]) == "vertex"))
 
 
-def compare(workload: Workload) -> Row:
+def render(side: str, script: str, heap_KiB: int = AMPLE_HEAP_KIB) -> mesa.Render:
     with tempfile.NamedTemporaryFile(suffix=".shader_test") as file:
-        Path(file.name).write_text(workload.script)
-        renders = {"mesa": mesa.on_asahi(file.name)} | {
-            path: on_agxkit(file.name, "--tess-path", path) for path in ("vdm", "prefix-sum")}
-    for side, render in renders.items():
-        require(mesa.agreement(render.pixels, renders["mesa"].pixels) >= PICTURES_AGREE,
-                f"{workload.name}: the picture from {side} is not Mesa's")
-    peer, vdm, prefix_sum = (cost(render.work, side, workload.script.count("\ndraw "))
-                             for side, render in renders.items())
+        Path(file.name).write_text(script)
+        return (mesa.on_asahi(file.name) if side == "mesa" else
+                on_agxkit(file.name, "--tess-path", side, "--heap", heap_KiB))
 
-    def instructions(ours: Cost) -> list[float]:
-        return [ours.instructions + max(ours.tes - peer.tes, 0)]
 
-    mixed = workload.level == MIXED
-    vdm_goal = 3 if mixed else 10 if workload.level >= 16 and workload.patches == 512 else 1
-    return Row(workload.name, [
-        Figure("vdm", instructions(vdm), [peer.instructions], vdm_goal, fewer=True),
-        Figure("prefix-sum", instructions(prefix_sum), [peer.instructions],
-               2 if mixed else None, fewer=True),
-        Figure("transactions", [vdm.transactions], [peer.transactions], fewer=True),
-        Figure("longest group", [vdm.longest_group], [peer.longest_group],
-               10 if workload.level == 64 else None, fewer=True),
-        Figure("heap", [vdm.stored_B], [peer.stored_B],
-               1 / HEAP_SHARE if mixed or workload.level >= 4 else None, fewer=True),
-        Figure("TES", [vdm.tes], [peer.tes], fewer=True),
-    ])
+def check_pictures(name: str, script: str, costs: dict[str, Cost]) -> None:
+    renders = {side: render(side, script) for side in costs}
+    require(renders["mesa"].pixels.std() > 10, f"{name}: the picture is blank")
+    for side, done in renders.items():
+        require(mesa.agreement(done.pixels, renders["mesa"].pixels) >= PICTURES_AGREE,
+                f"{name}: the picture from {side} is not Mesa's")
+        require(cost(done.work, side, script) == costs[side],
+                f"{name}: {side} did other work for the picture than was counted")
+
+
+def check_heap(script: str, work: Work, tessellator_B: int) -> None:
+    """Bytes stored stand for heap used, so the draw must fit in them and in what else is there."""
+    all_B = sum(entry["stored_B"] for entry in work if str(entry["stage"]) == "compute")
+    other_B = CONTROL_PADDING * (all_B - tessellator_B) + READ_AHEAD_B * script.count("\ndraw ")
+    render("vdm", script, math.ceil((tessellator_B + other_B) / 1024))
+
+
+def figures(costs: dict[str, Cost], goals: Goals) -> Sequence[Figure]:
+    peer, vdm = costs["mesa"], costs["vdm"]
+    pairs = {path: (costs[path].instructions + max(costs[path].tes - peer.tes, 0),
+                    peer.instructions) for path in PATHS}
+    pairs |= {"transactions": (vdm.transactions, peer.transactions),
+              "longest group": (vdm.longest_group, peer.longest_group),
+              "heap": (vdm.stored_B, peer.stored_B), "TES": (vdm.tes, peer.tes)}
+    return [Figure(metric, [ours], [theirs], goals.get(metric), fewer=True)
+            for metric, (ours, theirs) in pairs.items()]
+
+
+def compare(name: str, counted: str, pictured: str, goals: Goals) -> Row:
+    work = {side: render(side, counted).work for side in DISPATCHES}
+    costs = {side: cost(work[side], side, counted) for side in work}
+    check_pictures(name, pictured, costs)
+    check_heap(counted, work["vdm"], costs["vdm"].stored_B)
+    return Row(name, figures(costs, goals))
 
 
 def run(options: Options) -> Iterator[Row]:
-    return (compare(workload) for workload in workloads() if options.wants(workload.name))
+    for draw, goals in workloads():
+        if options.wants(draw.name):
+            yield compare(draw.name, draw.script(BARE), draw.script(MOSAIC), goals)
+    if options.wants(name := "terrain, with its own TES"):
+        yield compare(name, patches.terrain_script(), patches.terrain().script(MOSAIC), {})

@@ -1,15 +1,13 @@
 # SPDX-License-Identifier: MIT
 """`agxkit trace -o` on the model, over the same run untraced; then what a submit costs when the
 job does nothing; then captures of similar frames on stock Mesa."""
-import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from frame import Figure, Options, Row, Usage, measure, require
+from harness import AGXKIT, IN_ROOT, TOP
 
-TOP = Path(__file__).resolve().parents[2]
-AGXKIT = Path(os.environ.get("AGXKIT_BUILD", TOP / "build")) / "agxkit"
 SUBMITS = 500
 FRAMES = 1000
 MIB = 1 << 20
@@ -18,7 +16,7 @@ Command = Sequence[str | Path]
 
 
 def on_mesa(script: Path) -> Command:
-    return [TOP / "tools/in-root", "shader_runner", script, "-auto", "-fbo"]
+    return [IN_ROOT, "shader_runner", script, "-auto", "-fbo"]
 
 
 def both_ways(options: Options, command: Command, capture: Path) -> tuple[list[Usage], list[Usage]]:

@@ -57,6 +57,7 @@ def test_every_stage_of_a_script():
     ("a.cl", "\nkernel void k() { oops; }", "a.cl:2:"),
     ("b.cl", "#define M0 p[0]++;\n" + "".join(f"#define M{i + 1} M{i} M{i}\n" for i in range(40)) +
      "kernel void k(global int *p) { M40 }", "b.cl: larger than the limit of 4194304 bytes"),
+    ("c.cl", "#define D(x) x x\n" + "D(" * 40 + "a" + ")" * 40, "c.cl: larger than the limit"),
     ("a.spv", "not SPIR-V at all", "a.spv: invalid SPIR-V"),
     ("a.txt", SHADER, "a.txt: the suffix '.txt' is not one of .vert"),
 ], ids=lambda value: value[:20])

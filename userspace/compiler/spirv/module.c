@@ -60,6 +60,7 @@ static void decorate(struct spv_reader *r, const struct spv_instr *in, bool memb
 	if (decoration >= ARRAY_SIZE(notes->values))
 		return;
 	notes->present |= BIT(decoration);
+	r->invariant |= decoration == SpvDecorationInvariant;
 	if (in->count <= 2u + member)
 		return;
 	if (decoration == SpvDecorationFuncParamAttr)
@@ -225,11 +226,11 @@ static bool read_preamble(struct spv_reader *r, const struct spv_instr *in, cons
 	case SpvOpGroupDecorate:
 		decorate_group(r, in);
 		return true;
-	case SpvOpSourceContinued ... SpvOpSourceExtension:
 	case SpvOpCapability:
 		r->interpolates |= spv_word(r, in, 0) == SpvCapabilityInterpolationFunction;
 		r->culls |= in->words[0] == SpvCapabilityCullDistance;
 		return true;
+	case SpvOpSourceContinued ... SpvOpSourceExtension:
 	case SpvOpExtension:
 	case SpvOpString:
 	case SpvOpModuleProcessed:

@@ -64,3 +64,21 @@ def test_every_stage_of_a_script():
 def test_bad_files(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     assert message in agxkit("compile", tmp_path / name, status=2).stderr
+
+
+def vertex_code(tmp_path, body, declarations=""):
+    source = tmp_path / "shader.vert"
+    source.write_text(f"#version 450\nin vec4 v;\n{declarations}\nvoid main() {{ {body} }}\n")
+    return agxkit("compile", source).stdout
+
+
+def test_an_invariant_output_is_not_fused(tmp_path):
+    body = "gl_Position = v * v.x + v.y;"
+    assert "ffma" in vertex_code(tmp_path, body)
+    assert "ffma" not in vertex_code(tmp_path, body, "invariant gl_Position;")
+
+
+def test_an_unrolled_loop_loads_a_constant_and_its_negative_once(tmp_path):
+    code = vertex_code(tmp_path, "vec4 p = v; for (int i = 0; i < 16; i++)"
+                                 "p = floor(floor(p * 1.7) * -1.7); gl_Position = p;")
+    assert "jmp" not in code and code.count("floor") == 16 * 8 and code.count("mov_imm32") == 1

@@ -181,7 +181,10 @@ static void breakable(struct generator *g, unsigned nesting, bool loop)
 	struct ir_builder *b = g->b;
 	struct ir_variable turns = ir_variable_create(b->shader, 32);
 
-	ir_store_var(b, turns, ir_alu_imm(b, IR_IAND, integer(g, 32, 0), 3));
+	/* A constant count has the loop unrolled. */
+	ir_value count = below(g, 3) ? integer(g, 32, 0) : ir_uint(b, below(g, 4));
+
+	ir_store_var(b, turns, ir_alu_imm(b, IR_IAND, count, 3));
 
 	struct ir_instr *construct = *vec_push(&g->targets, loop ? ir_loop(b) : ir_block(b));
 	bool test_first = below(g, 2);

@@ -44,6 +44,8 @@ static void lower(struct ir_shader *shader)
 	}
 	opt_fuse(shader);
 	opt_dead_code(shader);
+	if (opt_fuse_chains(shader))
+		opt_dead_code(shader);
 	opt_sink(shader);
 }
 
@@ -100,7 +102,7 @@ bool compiler_compile(const struct ir_shader *original, struct compiler_binary *
 	if (ok)
 		lower(shader);
 
-	/* Constants stay in registers through a loop only if that costs no occupancy. */
+	/* Constants stay long in registers only if that costs no occupancy. */
 	ok = ok && ir_check_size(shader, error) &&
 	     (generate(shader, true, binary, &first_try) || generate(shader, false, binary, error));
 	ir_shader_destroy(shader);

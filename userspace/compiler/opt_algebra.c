@@ -210,6 +210,18 @@ static ir_value simplify_unpack(struct ir_builder *b, struct ir_instr *instr)
 				 ir_alu_imm(b, IR_ISHR, low, instr->bits - 1);
 }
 
+/* A conversion can read either half of a register. */
+static ir_value simplify_to_float(struct ir_builder *b, struct ir_instr *instr)
+{
+	ir_value x = instr->src[0];
+	bool high = x->op == IR_USHR && ir_is_imm(x->src[1], 16);
+	bool low = x->op == IR_IAND && ir_is_imm(x->src[1], UINT16_MAX);
+
+	if (x->bits != 32 || (!high && !low))
+		return NULL;
+	return ir_u2f(b, ir_unpack(b, x->src[0], high), instr->bits);
+}
+
 static ir_value simplify_vec(struct ir_instr *instr)
 {
 	ir_value whole = instr->src[0]->src[0];
@@ -305,6 +317,9 @@ static ir_value simplify(struct ir_builder *b, struct ir_instr *instr, void *dat
 	case IR_U2U:
 	case IR_I2I:
 		return simplify_resize(b, instr);
+	case IR_U2F:
+	case IR_I2F:
+		return simplify_to_float(b, instr);
 	case IR_INOT:
 		return simplify_not(b, x);
 	case IR_INEG:

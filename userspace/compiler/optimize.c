@@ -4,6 +4,7 @@
 
 /* The passes settle in a few rounds. The code is right after any number of them. */
 #define MAX_ROUNDS 32
+#define MAX_UNROLLED_DEPTH 4 /* of loops within loops */
 
 static void simplify(struct ir_shader *shader)
 {
@@ -25,6 +26,9 @@ static void simplify(struct ir_shader *shader)
 void ir_optimize(struct ir_shader *shader)
 {
 	simplify(shader);
+	/* Before the arrays are placed, since it makes indices constant. */
+	for (unsigned depth = 0; depth < MAX_UNROLLED_DEPTH && opt_unroll(shader); depth++)
+		simplify(shader);
 	if (lower_private(shader))
 		simplify(shader);
 	opt_sink_inputs(shader);

@@ -17,9 +17,11 @@ bool opt_cse(struct ir_shader *shader);
 bool opt_dead_code(struct ir_shader *shader);
 bool opt_flatten(struct ir_shader *shader);
 bool opt_fuse(struct ir_shader *shader);
+bool opt_fuse_chains(struct ir_shader *shader);
 bool opt_phis(struct ir_shader *shader);
 bool opt_sink(struct ir_shader *shader);
 bool opt_sink_inputs(struct ir_shader *shader);
+bool opt_unroll(struct ir_shader *shader);
 bool opt_vectorize(struct ir_shader *shader);
 
 bool lower_addresses(struct ir_shader *shader);

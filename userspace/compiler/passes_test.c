@@ -42,9 +42,11 @@ static const struct pass {
 	PASS(opt_dead_code),
 	PASS(opt_flatten),
 	PASS(opt_fuse),
+	PASS(opt_fuse_chains),
 	PASS(opt_phis),
 	PASS(opt_sink),
 	PASS(opt_sink_inputs),
+	PASS(opt_unroll),
 	PASS(opt_vectorize),
 	PASS(optimize),
 };

@@ -9,7 +9,6 @@
 #define SKIP_COST 8
 #define SKIP_COST_IN_LOOP 32 /* where the jump is paid on every turn and taken on one */
 #define MEMORY_COST 3
-#define INVERTED 8 /* in a condition */
 
 struct open {
 	enum mir_kind kind;
@@ -52,9 +51,9 @@ static void emit_set_half(struct state *s, unsigned half, unsigned value)
 static void invert(struct isa_instr *test)
 {
 	if (test->op == ISA_OP_IF_FCMP)
-		test->fcond ^= INVERTED;
+		test->fcond ^= MIR_INVERTED;
 	else
-		test->icond ^= INVERTED;
+		test->icond ^= MIR_INVERTED;
 }
 
 /* Follows an instruction that may have turned every lane off. */
@@ -85,7 +84,7 @@ static void break_if(struct state *s, struct mir_instr test, unsigned levels)
 {
 	struct isa_instr *isa = &test.isa;
 	bool is_float = isa->op == ISA_OP_IF_FCMP;
-	bool inverted = is_float ? isa->fcond & INVERTED : isa->icond & INVERTED;
+	bool inverted = is_float ? isa->fcond & MIR_INVERTED : isa->icond & MIR_INVERTED;
 
 	if (levels == 1) {
 		invert(isa);

@@ -8,6 +8,8 @@
 #define MIR_OPERANDS (1 + ISA_MAX_SOURCES) /* the destination, then the sources */
 #define MIR_MAX_HALVES 8                   /* in one virtual register */
 
+#define MIR_INVERTED 8 /* the bit that inverts an isa_icond or isa_fcond */
+
 /* r0l counts the levels that a lane is off by. r0h is zero in every inactive lane. */
 enum {
 	MIR_NESTING_HALF,
@@ -85,7 +87,7 @@ struct mir_instr mir_make(enum mir_kind kind, struct isa_instr isa,
 void mir_program_free(struct mir_program *program);
 void mir_drop_unused(struct mir_program *program);
 
-/* The steps, in order. `hoist` keeps the constants that a loop needs in registers. */
+/* The steps, in order. `hoist` keeps constants in registers through loops, and for longer. */
 bool mir_select(struct mir_program *program, struct ir_shader *shader, bool hoist,
 		struct error *error);
 bool mir_allocate(struct mir_program *program, struct error *error);

@@ -38,8 +38,6 @@ struct condition {
 	unsigned code; /* an isa_icond or isa_fcond */
 };
 
-#define CONDITION_INVERTED 8
-
 #define NO_OPERAND ((struct mir_operand){})
 #define SHUFFLE_LANE ((struct mir_operand){ isa_reg(MIR_SHUFFLE_HALF, ISA_16), { .halves = 1 } })
 #define IMMEDIATE(value) ((struct mir_operand){ .isa = isa_imm(value) })

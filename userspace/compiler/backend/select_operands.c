@@ -2,9 +2,10 @@
 /* Turns values into operands, folding in immediates, uniforms and modifiers where they fit. */
 #include "compiler/backend/select.h"
 
-/* How long a constant stays in its register for reuse, in instructions, and how many do. */
+/* For how many instructions a constant stays in its register for reuse. */
 #define KEEP_DISTANCE 48
-#define MAX_HOISTED 24
+#define HOISTING_KEEP_DISTANCE 128 /* counted from its last use */
+#define MAX_HOISTED 24             /* out of one loop */
 
 struct mir_instr *select_emit(struct selector *s, enum mir_kind kind, struct isa_instr isa,
 			      const struct mir_operand operands[MIR_OPERANDS])
@@ -83,17 +84,20 @@ static struct mir_operand load(struct selector *s, struct mir_operand from, uint
 {
 	struct loaded wanted = { from.isa.file, from.isa.file ? from.isa.value : number,
 				 .position = s->program->code.count };
-	size_t kept = 0;
+	size_t kept = 0, distance = s->hoist ? HOISTING_KEEP_DISTANCE : KEEP_DISTANCE;
 
 	vec_foreach(old, &s->loaded) {
-		if (old->position == SIZE_MAX || wanted.position - old->position < KEEP_DISTANCE)
+		if (old->position == SIZE_MAX || wanted.position - old->position < distance)
 			s->loaded.items[kept++] = *old;
 	}
 	s->loaded.count = kept;
 	vec_foreach(old, &s->loaded) {
-		if (old->file == wanted.file && old->value == wanted.value &&
-		    old->reg.isa.size == size)
-			return old->reg;
+		if (old->file != wanted.file || old->value != wanted.value ||
+		    old->reg.isa.size != size)
+			continue;
+		if (s->hoist)
+			old->position = MAX(old->position, wanted.position);
+		return old->reg;
 	}
 
 	bool hoist = s->hoist && s->outermost_loop && s->before_loop.count < MAX_HOISTED;
@@ -158,8 +162,16 @@ struct mir_operand select_float(struct selector *s, ir_value value, bool only_16
 
 	struct mir_operand operand = s->places[value->index];
 
-	if (operand.isa.file == ISA_NONE)
-		operand = select_float_number(s, ir_float_value(value), value->bits);
+	if (operand.isa.file == ISA_NONE) {
+		double number = ir_float_value(value);
+
+		/* A number and its negative share a register. */
+		if (number < 0 && !isa_fimm(number, &operand.isa)) {
+			number = -number;
+			neg ^= !abs;
+		}
+		operand = select_float_number(s, number, value->bits);
+	}
 	operand.isa.abs = abs;
 	operand.isa.neg = neg;
 	return operand;
@@ -176,7 +188,7 @@ struct condition select_condition(struct selector *s, ir_value value)
 	unsigned inverted = 0;
 
 	for (; value->op == IR_INOT; value = value->src[0])
-		inverted ^= CONDITION_INVERTED;
+		inverted ^= MIR_INVERTED;
 
 	enum ir_op_flags flags = ir_ops[value->op].flags;
 	ir_value x = value->src[0], y = value->src[1];
@@ -195,8 +207,8 @@ struct condition select_condition(struct selector *s, ir_value value)
 void select_compare(struct selector *s, struct mir_operand dest, struct condition c,
 		    struct mir_operand if_true, struct mir_operand if_false)
 {
-	bool swap = c.code & CONDITION_INVERTED;
-	unsigned code = c.code & ~CONDITION_INVERTED;
+	bool swap = c.code & MIR_INVERTED;
+	unsigned code = c.code & ~MIR_INVERTED;
 
 	select_emit(s, MIR_PURE,
 		    c.is_float ? FIELDS(ISA_OP_FCMPSEL, .fcond = code) :

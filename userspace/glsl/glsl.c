@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "glsl/private.h"
+#include "glsl/varyings.h"
 
 #define MESSAGES GLSLANG_MSG_SPV_RULES_BIT
 #define ERROR_MARK "ERROR: "
@@ -164,7 +165,7 @@ bool glsl_compile(const struct glsl_source *given, size_t count, struct glsl_pro
 		memcpy(xcalloc(count + 1, sizeof(*sources)), given, count * sizeof(*sources));
 	enum ir_stage culprit = IR_STAGE_VERTEX;
 	bool ok = glsl_check_sources(given, count, error);
-	const char *fragment = ok ? glsl_fixed_fragment(given, count) : NULL;
+	const char *fragment = ok ? varyings_fixed_fragment(given, count) : NULL;
 
 	/* It is never finalised: that would throw away the built-ins, which are slow to parse. */
 	initialised = initialised || glslang_initialize_process();

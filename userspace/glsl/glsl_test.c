@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "glsl/glsl.h"
-
-#include <spirv/unified1/spirv.h>
-
+#include "glsl/private.h"
 #include "util/test.h"
 
-#define HEADER_WORDS 5
 #define FRAGMENT_LINE 100
 
 static struct glsl_program program;
@@ -25,12 +21,12 @@ static bool compile(const char *vertex, const char *fragment)
 /* Gives -1 if there is no such variable, or it has no location. */
 static int location(enum ir_stage stage, const char *name)
 {
-	const uint32_t *words = program.spirv[stage].items,
-		       *end = words + program.spirv[stage].count;
+	const uint32_t *words = program.spirv[stage].items;
+	size_t count = program.spirv[stage].count;
 	uint32_t id = 0;
 
-	assert_true(spirv_validate(words, end - words, &error));
-	for (const uint32_t *w = words + HEADER_WORDS; w < end; w += *w >> SpvWordCountShift) {
+	assert_true(spirv_validate(words, count, &error));
+	spirv_foreach(w, words, count) {
 		if ((*w & SpvOpCodeMask) == SpvOpName && !strcmp((const char *)&w[2], name))
 			id = w[1];
 		if ((*w & SpvOpCodeMask) == SpvOpDecorate && w[1] == id &&

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Tells what this front end lacks from what is wrong with a shader. */
-#include <spirv/unified1/spirv.h>
-
 #include "glsl/private.h"
-
-#define HEADER_WORDS 5
 
 /* A message of glslang's, and a text in the shader without which the message is fair. */
 static const struct lack {
@@ -99,8 +95,7 @@ bool glsl_indexes_after_call(const uint32_t *words, size_t count)
 	VEC(uint32_t) temporaries = { 0 };
 	bool loaded = false, found = false;
 
-	for (const uint32_t *w = words + HEADER_WORDS; w < words + count;
-	     w += *w >> SpvWordCountShift) {
+	spirv_foreach(w, words, count) {
 		SpvOp op = *w & SpvOpCodeMask;
 
 		if (op == SpvOpName && !strcmp((const char *)&w[2], "tempArg"))

@@ -3,11 +3,8 @@
  * Links the stages: matches each output with the next stage's input by name, checks that they
  * agree, and gives both a Location. The modules come straight from glslang, and are trusted.
  */
-#include <spirv/unified1/spirv.h>
-
 #include "glsl/private.h"
 
-#define HEADER_WORDS 5
 #define BOUND_WORD 3
 #define NO_LOCATION UINT32_MAX
 #define MAX_LOCATIONS (IR_SLOT_COUNT - IR_SLOT_USER)
@@ -57,8 +54,7 @@ static void module_read(struct module *module, const uint32_t *words, size_t cou
 	module->bound = words[BOUND_WORD];
 	module->ids = xcalloc(module->bound, sizeof(*module->ids));
 
-	for (const uint32_t *w = words + HEADER_WORDS; w < words + count;
-	     w += *w >> SpvWordCountShift) {
+	spirv_foreach(w, words, count) {
 		switch (*w & SpvOpCodeMask) {
 		case SpvOpExecutionMode:
 			if (w[2] == SpvExecutionModeOutputVertices)

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include <spirv/unified1/spirv.h>
+
 #include "glsl/glsl.h"
 #include "glsl/token.h"
 
@@ -8,12 +10,16 @@
 #define GLSL_QUICK 440
 #define GLSL_LATEST 460
 
+#define SPIRV_HEADER_WORDS 5
+
+/* Declares `w`, the first word of each instruction of a module that glslang made. */
+#define spirv_foreach(w, words, count)                                                             \
+	for (const uint32_t *w = (words) + SPIRV_HEADER_WORDS; w < (words) + (count);              \
+	     w += *w >> SpvWordCountShift)
+
 /* Gives sources[index] as GLSL `desktop_version` or ES 3.20, with its line numbers. */
 char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t index,
 		     unsigned desktop_version);
-
-/* A fragment shader that stands in for the fixed-function one, or NULL if none is needed. */
-const char *glsl_fixed_fragment(const struct glsl_source *sources, size_t count);
 
 /* On failure, *culprit is the stage to blame. */
 bool glsl_assign_locations(struct glsl_program *program, enum ir_stage *culprit,

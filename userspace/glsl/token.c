@@ -68,6 +68,20 @@ char *tokens_write(const tokens *list, const char *text)
 	return result;
 }
 
+struct token *tokens_drop_declaration(tokens *list, struct token *token)
+{
+	unsigned depth = 0;
+
+	while (token > list->items && !token[-1].in_directive && !strchr(";{}", *token[-1].text))
+		token--;
+	for (; token[1].length && (depth || !token_is(token, ";")); token++) {
+		depth += token_is(token, "{") - token_is(token, "}");
+		token->replacement = "";
+	}
+	token->replacement = "";
+	return token;
+}
+
 unsigned tokens_most_operators(const tokens *list)
 {
 	VEC(bool) in_list = { 0 }; /* for each open bracket */

@@ -17,9 +17,11 @@ typedef VEC(struct token) tokens;
 tokens tokens_read(const char *text);
 bool token_is(const struct token *token, const char *word);
 
-/* Gives the text with the replacements made. Blanks and comments, and so lines, stay as they are.
- */
+/* Gives the text with the replacements made. Blanks, comments and lines stay as they are. */
 char *tokens_write(const tokens *list, const char *text);
+
+/* Drops the declaration that a token is in, with any block that it opens. Gives its last token. */
+struct token *tokens_drop_declaration(tokens *list, struct token *token);
 
 /* The most binary operators in one statement. The commas of calls and initialisers do not count. */
 unsigned tokens_most_operators(const tokens *list);

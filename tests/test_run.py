@@ -178,6 +178,7 @@ def test_the_status_of_several_scripts(script, names, status):
     ("[require]\n[fragment program]", "[fragment program]"),
     (STRIPES + "texture integer 0 (8, 8) (1, 2) GL_R32I", "texture integer"),
     (STRIPES + "enable GL_STENCIL_TEST", "GL_STENCIL_TEST"),
+    (STRIPES + "texture rgbw 1 (8, 8)\nfb tex 2d 1 0", "several colour buffers"),
     (STRIPES.replace("float left;\nvoid main() { gl", "float left; uniform double d;\n"
                      "void main() { gl_PointSize = float(d); gl"), ":25: the compiler"),
 ])

@@ -3,14 +3,13 @@
 #include "pipeline/bare.h"
 
 #include "cmd/usc.h"
+#include "compiler/compiler.h"
 #include "isa/isa.h"
 #include "script/block.h"
 #include "script/runner.h"
 
-#define WORD_B sizeof(union script_value)
 #define DUMP_LINE_WORDS 8
 #define MAX_DUMP_LINES (1 << 20)
-#define MAX_WORKGROUP 1024
 
 /* The longest vector that one register operand names: the gradients of a 3D texture read. */
 #define LONGEST_OPERAND_HALVES 14
@@ -125,9 +124,9 @@ static bool run_dispatch(struct runner *runner, const struct call *call, struct 
 		.argument_count = call->count - ARGUMENTS,
 	};
 
-	if (!kernel.workgroup || kernel.workgroup > MAX_WORKGROUP)
+	if (!kernel.workgroup || kernel.workgroup > COMPILER_MAX_THREADS)
 		return error_set(error, ERROR_INPUT, "a workgroup has 1 to %d threads",
-				 MAX_WORKGROUP);
+				 COMPILER_MAX_THREADS);
 	if (call->count - ARGUMENTS > PIPE_MAX_BARE_ARGUMENTS)
 		return error_set(error, ERROR_INPUT, "more than %d arguments",
 				 PIPE_MAX_BARE_ARGUMENTS);

@@ -4,8 +4,6 @@
 
 #include "script/runner.h"
 
-#define WORD_B sizeof(union script_value)
-
 enum buffer_kind {
 	BUFFER_STORAGE,
 	BUFFER_ATOMIC,
@@ -60,18 +58,6 @@ static bool run_create(struct runner *runner, const struct call *call, struct er
 	if (call->variant != BUFFER_XFB)
 		memset((*buffer)->map, 0, (*buffer)->size_B);
 	return true;
-}
-
-bool scalar_read(const char *word, enum ir_scalar *scalar, struct error *error)
-{
-	static const char *const names[] = { "float", "int", "uint" };
-	unsigned choice;
-	bool ok = TEXT_CHOOSE(word, names, &choice, error);
-
-	*scalar = choice;
-	if (!strcmp(word, "double") || strstr(word, "64"))
-		return error_set(error, ERROR_UNSUPPORTED, "needs %.32s values", word);
-	return ok;
 }
 
 static bool store(void *word, union script_value value)

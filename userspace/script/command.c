@@ -35,10 +35,9 @@ static const struct command_type missing_commands[] = {
 };
 
 static const struct command_type *const tables[] = {
-	bare_commands,    buffer_commands,      control_commands, draw_commands,
-	field_commands,   framebuffer_commands, legacy_commands,  probe_commands,
-	query_commands,   sampler_commands,     state_commands,   texture_commands,
-	uniform_commands, missing_commands,
+	bare_commands,        buffer_commands, control_commands, draw_commands,    field_commands,
+	framebuffer_commands, legacy_commands, probe_commands,   program_commands, query_commands,
+	sampler_commands,     state_commands,  texture_commands, uniform_commands, missing_commands,
 };
 
 struct part {

@@ -2,7 +2,6 @@
 /* Vertex attributes, and the commands that draw and dispatch. */
 #include "script/runner.h"
 
-#define SLOT_B 16
 #define RECT_VERTICES 4
 
 enum draw_flags {

@@ -5,15 +5,17 @@
 enum framebuffer_flags {
 	FB_DRAW = 1 << 0,
 	FB_READ = 1 << 1,
+	FB_SLICE = 1 << 2,
 };
 
-/* The arguments are none for the window, or UNIT, or UNIT LEVEL LAYER. */
+/* The arguments are none for the window, or units, or for a slice UNIT LEVEL LAYER. */
 static bool run_framebuffer(struct runner *runner, const struct call *call, struct error *error)
 {
 	const struct pipe_target *target = &runner->window;
-	unsigned layer = call->count == 3 ? call->values[2].u : 0;
+	bool slice = call->variant & FB_SLICE;
+	unsigned layer = slice ? call->values[2].u : 0;
 
-	if (call->count > 1 && strcmp(call->words[1], "0") != 0)
+	if (slice ? call->values[1].u != 0 : call->count > 1)
 		return error_set(error, ERROR_UNSUPPORTED,
 				 "needs mipmaps or several colour buffers");
 	if (call->count) {
@@ -45,7 +47,8 @@ static bool run_framebuffer(struct runner *runner, const struct call *call, stru
 const struct command_type framebuffer_commands[] = {
 	{ "fb tex 2d UNIT:u MORE...", run_framebuffer, FB_DRAW | FB_READ },
 	{ "fb tex layered UNIT:u", run_framebuffer, FB_DRAW | FB_READ },
-	{ "fb tex slice 2darray UNIT:u LEVEL:u LAYER:u", run_framebuffer, FB_DRAW | FB_READ },
+	{ "fb tex slice 2darray UNIT:u LEVEL:u LAYER:u", run_framebuffer,
+	  FB_DRAW | FB_READ | FB_SLICE },
 	{ "fb winsys", run_framebuffer, FB_DRAW | FB_READ },
 	{ "fb draw winsys", run_framebuffer, FB_DRAW },
 	{ "fb read winsys", run_framebuffer, FB_READ },

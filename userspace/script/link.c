@@ -2,8 +2,6 @@
 /* OpenGL's rules between stages: what has one name is one thing, and must be declared alike. */
 #include "script/runner.h"
 
-#define SLOT_B 16
-
 static bool same_type(const struct ir_field *a, const struct ir_field *b)
 {
 	return a->scalar == b->scalar && a->rows == b->rows && a->columns == b->columns &&

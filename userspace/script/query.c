@@ -62,7 +62,7 @@ static bool run_active_uniform(struct runner *runner, const struct call *call, s
 
 	if (!runner_need_program(runner, error))
 		return false;
-	vec_foreach(block, &runner->blocks)
+	vec_foreach(block, &runner->uniform_blocks)
 		field = field ?: field_find(&block->resource->fields, name, &element);
 
 	bool in_block = field;

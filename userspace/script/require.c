@@ -77,29 +77,6 @@ static const struct limit {
 	{ "_TRANSFORM_FEEDBACK_BUFFERS", PIPE_MAX_XFB_BUFFERS },
 };
 
-bool comparison_read(const char *word, enum g13_zs_func *comparison, struct error *error)
-{
-	static const char *const names[] = {
-		[G13_ZS_FUNC_LESS] = "<",      [G13_ZS_FUNC_EQUAL] = "==",
-		[G13_ZS_FUNC_LEQUAL] = "<=",   [G13_ZS_FUNC_GREATER] = ">",
-		[G13_ZS_FUNC_NOTEQUAL] = "!=", [G13_ZS_FUNC_GEQUAL] = ">=",
-	};
-	unsigned choice;
-	bool ok = TEXT_CHOOSE(word, names, &choice, error);
-
-	*comparison = choice;
-	return ok;
-}
-
-bool comparison_holds(enum g13_zs_func comparison, double left, double right)
-{
-	if (comparison == G13_ZS_FUNC_NOTEQUAL)
-		return left != right;
-	return (comparison & G13_ZS_FUNC_LESS && left < right) ||
-	       (comparison & G13_ZS_FUNC_EQUAL && left == right) ||
-	       (comparison & G13_ZS_FUNC_GREATER && left > right);
-}
-
 /* Reads "OP NUMBER" at the end of the line, and checks it against what we have. */
 static bool require_number(const text_words *words, size_t at, const char *what, double scale,
 			   double have, unsigned *wanted, struct error *error)

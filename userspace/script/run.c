@@ -1,20 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Builds a script's program and runs its commands. */
+/* A run of a script, from set-up to tear-down. */
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "compiler/compiler.h"
 #include "script/runner.h"
 
 #define DEFAULT_TOLERANCE 0.01f
-
-bool runner_need_program(struct runner *runner, struct error *error)
-{
-	if (!runner->script->sources.count)
-		return error_set(error, ERROR_UNSUPPORTED,
-				 "needs fixed function, having no shaders");
-	return runner->state.program || error_set(error, ERROR_INPUT, "the program did not link");
-}
 
 bool runner_fail(struct runner *runner, const struct call *call, const char *format, ...)
 {
@@ -52,48 +43,7 @@ bool runner_new_buffer(struct runner *runner, struct gpu_buffer **buffer, const 
 	return *buffer;
 }
 
-static bool run_link(struct runner *runner, const struct call *call, struct error *error)
-{
-	if (!call->variant)
-		return runner_need_program(runner, error);
-	if (!runner->state.program)
-		return true;
-
-	const char *rules = runner->script->separate_stages ?
-				    "separable programs" :
-				    glsl_unchecked_rules(runner->script->sources.items,
-							 runner->script->sources.count);
-
-	if (rules)
-		return error_set(error, ERROR_UNSUPPORTED, "needs a linker that checks %s", rules);
-	return runner_fail(runner, call, "the program linked, but must not");
-}
-
-/* A display list is a range of the script's commands. */
-static bool run_new_list(struct runner *runner, const struct call *call, struct error *error)
-{
-	static const char *const modes[] = { "GL_COMPILE_AND_EXECUTE", "GL_COMPILE" };
-	const struct script *script = runner->script;
-	size_t end = runner->next_command;
-	unsigned only_compile;
-
-	if (!TEXT_CHOOSE(call->words[0], modes, &only_compile, error))
-		return false;
-	while (end < script->commands.count &&
-	       !strstr(script->commands.items[end].type->form, "list"))
-		end++;
-	if (end == script->commands.count ||
-	    strcmp(script->commands.items[end].type->form, "endlist") != 0)
-		return error_set(error, ERROR_INPUT, "the next list command must be endlist");
-
-	runner->list.first = runner->next_command;
-	runner->list.end = end;
-	if (only_compile)
-		runner->next_command = end;
-	return true;
-}
-
-static bool run_commands(struct runner *runner, size_t first, size_t end, struct error *error)
+bool runner_run(struct runner *runner, size_t first, size_t end, struct error *error)
 {
 	const struct script *script = runner->script;
 
@@ -116,102 +66,6 @@ static bool run_commands(struct runner *runner, size_t first, size_t end, struct
 	return true;
 }
 
-static bool run_call_list(struct runner *runner, const struct call *call UNUSED,
-			  struct error *error)
-{
-	size_t next = runner->next_command;
-	bool ok = run_commands(runner, runner->list.first, runner->list.end, error);
-
-	runner->next_command = next;
-	return ok;
-}
-
-static bool run_delete_list(struct runner *runner, const struct call *call UNUSED,
-			    struct error *error UNUSED)
-{
-	runner->list.end = runner->list.first;
-	return true;
-}
-
-static bool run_nothing(struct runner *runner UNUSED, const struct call *call UNUSED,
-			struct error *error UNUSED)
-{
-	return true;
-}
-
-static bool run_flush(struct runner *runner, const struct call *call UNUSED, struct error *error)
-{
-	return pipe_flush(runner->context, error);
-}
-
-const struct command_type control_commands[] = {
-	{ "link success", run_link, false },  { "link error", run_link, true },
-	{ "newlist MODE", run_new_list, 0 },  { "endlist", run_nothing, 0 },
-	{ "calllist", run_call_list, 0 },     { "shade model smooth", run_nothing, 0 },
-	{ "deletelist", run_delete_list, 0 }, { "memory barrier BITS...", run_flush, 0 },
-	{ "agxkit flush", run_flush, 0 },     { 0 },
-};
-
-static bool expects_link_error(const struct script *script)
-{
-	vec_foreach(command, &script->commands) {
-		if (command->type->run == run_link && command->type->variant)
-			return true;
-	}
-	return false;
-}
-
-/* The start of the first stage that the compiler refuses alone, or else of the first of all. */
-static unsigned line_to_blame(const struct script *script, const struct pipe_spirv *modules)
-{
-	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++) {
-		vec_foreach(source, &script->sources) {
-			if (source->stage != stage)
-				continue;
-
-			struct error ignored;
-			struct ir_shader *shader = spirv_to_ir(
-				modules[stage].words, modules[stage].word_count, NULL, &ignored);
-
-			if (!shader)
-				return source->first_line;
-			ir_shader_destroy(shader);
-			break;
-		}
-	}
-	return script->sources.items[0].first_line;
-}
-
-static bool build_program(struct runner *runner, struct error *error)
-{
-	const struct script *script = runner->script;
-	struct pipe_spirv modules[IR_STAGE_COUNT];
-	struct glsl_program program = { 0 };
-
-	if (!glsl_compile(script->sources.items, script->sources.count, &program, error)) {
-		if (script->separate_stages && strstr(error->text, GLSL_UNMATCHED_INPUT))
-			error_set(
-				error, ERROR_UNSUPPORTED,
-				"%s:%u: needs separate programs, whose inputs need no output of their name",
-				script->path, script->sources.items[0].first_line);
-		return false;
-	}
-	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++)
-		modules[stage] = (struct pipe_spirv){ program.spirv[stage].items,
-						      program.spirv[stage].count };
-	runner->state.program =
-		pipe_program_create(runner->context, modules, IR_STAGE_COUNT, error);
-	if (!runner->state.program)
-		error_prefix(error, "%s:%u: ", script->path, line_to_blame(script, modules));
-	glsl_program_free(&program);
-	if (runner->state.program && !program_link(runner->state.program, error)) {
-		pipe_program_destroy(runner->state.program);
-		runner->state.program = NULL;
-		error_prefix(error, "%s:%u: ", script->path, script->sources.items[0].first_line);
-	}
-	return runner->state.program;
-}
-
 static bool set_up(struct runner *runner, struct error *error)
 {
 	const struct script *script = runner->script;
@@ -220,8 +74,7 @@ static bool set_up(struct runner *runner, struct error *error)
 		return error_set(error, ERROR_INPUT,
 				 "%s:%u: the script ends with no [test] section", script->path,
 				 script->line_count);
-	if (script->sources.count && !build_program(runner, error) &&
-	    !(error->kind == ERROR_INPUT && expects_link_error(script)))
+	if (!program_set_up(runner, error))
 		return false;
 	if (runner->state.program && !vertices_set_up(runner, error))
 		return error_prefix(error, "%s:%u: ", script->path, script->vertices.line);
@@ -275,7 +128,7 @@ static void tear_down(struct runner *runner)
 		pipe_target_destroy(runner->context, &runner->window);
 	if (state->program)
 		pipe_program_destroy(state->program);
-	vec_free(&runner->blocks);
+	vec_free(&runner->uniform_blocks);
 	runner_forget_pixels(runner);
 }
 
@@ -304,8 +157,8 @@ bool script_run(const struct script *script, struct pipe_context *context,
 
 	*result = (struct script_result){ 0 };
 
-	bool ok = set_up(&runner, error) &&
-		  run_commands(&runner, 0, script->commands.count, error) && finish(&runner, error);
+	bool ok = set_up(&runner, error) && runner_run(&runner, 0, script->commands.count, error) &&
+		  finish(&runner, error);
 
 	if (runner.state.program)
 		result->code = pipe_program_code_size(runner.state.program);

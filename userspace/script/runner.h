@@ -5,6 +5,8 @@
 #include "script/reader.h"
 
 #define MAX_BUFFER_B (1u << 30)
+#define WORD_B sizeof(union script_value)
+#define SLOT_B 16 /* of an input or output */
 
 /* A command being run. Its arguments are as typed, and as numbers where the form says so. */
 struct call {
@@ -29,8 +31,8 @@ struct command_type {
 
 extern const struct command_type bare_commands[], buffer_commands[], control_commands[],
 	draw_commands[], field_commands[], framebuffer_commands[], legacy_commands[],
-	probe_commands[], query_commands[], sampler_commands[], state_commands[],
-	texture_commands[], uniform_commands[];
+	probe_commands[], program_commands[], query_commands[], sampler_commands[],
+	state_commands[], texture_commands[], uniform_commands[];
 
 struct uniform_block {
 	const struct ir_resource *resource;
@@ -59,8 +61,8 @@ struct runner {
 	float clear_colour[4], clear_depth;
 	bool clears_colour, clears_depth;
 
-	VEC(struct uniform_block) blocks;
-	unsigned block_element;
+	VEC(struct uniform_block) uniform_blocks;
+	unsigned uniform_block_element;
 
 	struct gpu_buffer **block_buffers; /* one for each of the script's blocks */
 
@@ -75,6 +77,9 @@ struct runner {
 	size_t next_command;
 	struct field_override *overrides; /* of `#agxkit set` */
 };
+
+/* The commands from `first` up to `end`. */
+bool runner_run(struct runner *runner, size_t first, size_t end, struct error *error);
 
 bool runner_need_program(struct runner *runner, struct error *error);
 
@@ -95,8 +100,6 @@ const struct ir_field *field_find(const ir_fields *fields, const char *name, uns
 /* A loose uniform of any stage. */
 const struct ir_field *uniform_find(const struct runner *runner, const char *name);
 
-bool scalar_read(const char *word, enum ir_scalar *scalar, struct error *error);
-
 /* The call's last two arguments are a comparison and a value. A NULL word passes an error on. */
 bool probe_word(struct runner *runner, const struct call *call, const void *word,
 		enum ir_scalar scalar, struct error *error);
@@ -104,6 +107,7 @@ bool probe_word(struct runner *runner, const struct call *call, const void *word
 bool blocks_set_up(struct runner *runner, struct error *error);
 void blocks_tear_down(struct runner *runner);
 void overrides_tear_down(struct runner *runner);
+bool program_set_up(struct runner *runner, struct error *error);
 bool program_link(struct pipe_program *program, struct error *error);
 bool vertices_set_up(struct runner *runner, struct error *error);
 bool uniform_blocks_set_up(struct runner *runner, struct error *error);

@@ -7,8 +7,7 @@
 
 #define TEXT_MAX_B (64 << 20)
 
-/* Reads a file, drops any byte order mark, makes no-break spaces plain and ends every line in "\n"
- * alone. */
+/* A file's text, with no byte order mark, plain spaces for no-break ones and "\n" line endings. */
 char *text_read(const char *path, struct error *error);
 
 /* The same for text in memory, which is copied. `path` names it in messages. */

@@ -203,8 +203,7 @@ static bool run_shadow(struct runner *runner, const struct call *call, struct er
 	return true;
 }
 
-/* UNIT LEVEL WIDTH HEIGHT, then two colours, or the size of a rectangle and four. The border is
- * red. */
+/* UNIT LEVEL WIDTH HEIGHT, then two colours, or a rectangle's size and four. The border is red. */
 static bool run_quarters(struct runner *runner, const struct call *call, struct error *error)
 {
 	const union script_value *v = call->values;

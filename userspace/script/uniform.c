@@ -106,12 +106,13 @@ bool uniform_blocks_set_up(struct runner *runner, struct error *error)
 			const struct ir_resource *resource = &info->resources.items[i];
 			bool wanted = resource->kind == IR_RESOURCE_UNIFORM_BUFFER;
 
-			vec_foreach(block, &runner->blocks)
+			vec_foreach(block, &runner->uniform_blocks)
 				wanted &= strcmp(block->resource->name, resource->name) != 0;
 			if (!wanted)
 				continue;
 
-			vec_push(&runner->blocks, (struct uniform_block){ resource, binding });
+			vec_push(&runner->uniform_blocks,
+				 (struct uniform_block){ resource, binding });
 			if (!pipe_program_set_binding(runner->state.program, resource->name,
 						      binding, error))
 				return false;
@@ -134,7 +135,7 @@ static bool set_member(struct runner *runner, const struct uniform_block *block,
 		       const struct ir_field *field, unsigned element,
 		       const union script_value *values, struct error *error)
 {
-	unsigned index = block->resource->length ? runner->block_element : 0;
+	unsigned index = block->resource->length ? runner->uniform_block_element : 0;
 
 	if (!check_below(index, MAX(block->resource->length, 1), "ubo array index", error) ||
 	    !pipe_flush(runner->context, error))
@@ -178,7 +179,7 @@ static bool run_uniform(struct runner *runner, const struct call *call, struct e
 			return false;
 	}
 
-	vec_foreach(block, &runner->blocks) {
+	vec_foreach(block, &runner->uniform_blocks) {
 		field = field_find(&block->resource->fields, name, &element);
 		if (!field)
 			continue;
@@ -199,7 +200,7 @@ static bool run_uniform(struct runner *runner, const struct call *call, struct e
 static bool run_block_element(struct runner *runner, const struct call *call,
 			      struct error *error UNUSED)
 {
-	runner->block_element = call->values[0].u;
+	runner->uniform_block_element = call->values[0].u;
 	return true;
 }
 

@@ -4,16 +4,6 @@
 
 #include "script/reader.h"
 
-bool value_read(const char *word, enum ir_scalar scalar, union script_value *value,
-		struct error *error)
-{
-	if (scalar == IR_SCALAR_FLOAT)
-		return text_to_float(word, &value->f, error);
-	if (scalar == IR_SCALAR_UINT && *word != '-')
-		return text_to_uint(word, &value->u, error);
-	return text_to_int(word, &value->i, error);
-}
-
 /* "3", or a GLSL type: "float", "ivec3", or "mat2x3", whose columns have 3. */
 static unsigned components_of(const char *shape)
 {

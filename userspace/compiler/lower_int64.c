@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Splits 64-bit arithmetic into words. The hardware has the sums, and products of 32-bit factors.
- */
+/* Splits 64-bit arithmetic into words. The hardware has sums, and products of 32-bit factors. */
 #include "compiler/passes.h"
 
 struct words {

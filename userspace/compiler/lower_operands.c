@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Puts the operands of memory, texture and shuffle operations into forms that the hardware takes.
- */
+/* Puts the operands of memory, texture and shuffle operations into the hardware's forms. */
 #include "compiler/passes.h"
 
 #define QUAD_LANES 4

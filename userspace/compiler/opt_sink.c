@@ -8,8 +8,7 @@
 struct node {
 	struct ir_instr *first_user, *last_user; /* as the instructions that they now precede */
 	uint32_t live_until;
-	struct ir_instr
-		*front; /* the earliest of the instructions that were moved before this one */
+	struct ir_instr *front; /* the earliest of those that were moved before this one */
 };
 
 static bool contains(const struct ir_instr *construct, const struct ir_instr *instr)

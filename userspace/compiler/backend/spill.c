@@ -120,8 +120,7 @@ bool mir_spill(struct mir_program *program, unsigned halves)
 		if (!result_end_B) {
 			vec_push(&code, *instr);
 		} else {
-			/* An undefined value is stored too, so that no fill reads unwritten stack.
-			 */
+			/* Even an undefined value, so that no fill reads unwritten stack. */
 			struct mir_instr store = redirect(program, instr, 0, result_end_B);
 
 			vec_push(&code, *instr);

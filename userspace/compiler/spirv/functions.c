@@ -131,8 +131,7 @@ static void open_followers(struct spv_reader *r, struct spv_block *follower)
 		follower->arrive = ir_block(r->b);
 }
 
-/* Emits `next` and then each follower but the last, which it returns: so a chain does not recurse.
- */
+/* Emits `next` and then each follower but the last, which it returns: a chain does not recurse. */
 static struct spv_block *close_followers(struct spv_reader *r, const struct call *call,
 					 struct spv_block *next, struct spv_block *follower)
 {

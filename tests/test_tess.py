@@ -91,6 +91,8 @@ def test_a_full_heap_is_an_error(path):
     '"' + ROW.replace("\t", '", "') + '"',
     ROW.replace("\t", "  "),
     "\n".join("\t".join(["note"] + line.split("\t")[::-1]) for line in (HEADER, ROW)),
+    *(f"note,{HEADER}\n".replace("\t", ",") + f"{note}," + ROW.replace("\t", ",")
+      for note in ('"rows 1,2"', '"a ""b"", c"', "a; b", "a\tb", '5" wide')),
 ])
 def test_tables_as_people_save_them(table):
     assert batch(table, "--tess-path", "cpu").stdout == batch(ROW, "--tess-path", "cpu").stdout
@@ -103,6 +105,7 @@ def test_tables_as_people_save_them(table):
     (f"{ROW.replace('quads', 'quad')}\n{ROW}", "-:1: domain: 'quad' is not one of"),
     (ROW.replace("cw", "lines"), "-:1: output of quads: 'lines'"),
     (HEADER.replace("outer1", "other"), "-:1: the header has no column outer1"),
+    (f'note\t{HEADER}\n"two\nlines"\t{ROW}', "-:2: a quote is not closed on its line"),
     (f"{HEADER}\touter1", "-:1: the header has outer1 twice"),
 ])
 def test_bad_tables(table, message):

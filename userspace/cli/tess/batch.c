@@ -41,18 +41,47 @@ static char *trim(char *cell)
 	return cell + strspn(cell, " \"");
 }
 
-/* Gives the number of cells up to the last that is not empty. */
-static unsigned split_cells(char *line, char *cells[MAX_COLUMNS])
+/* A quote with no partner, as in 5", is only a character. */
+static char *find_unquoted(char *text, char wanted)
 {
-	const char *separator = strchr(line, '\t') ? "\t" :
-				strchr(line, ';')  ? ";" :
-				strchr(line, ',')  ? "," :
-						     " ";
+	for (; *text && *text != wanted; text++)
+		text = *text == '"' ? strchr(text + 1, '"') ?: text : text;
+	return *text ? text : NULL;
+}
+
+static bool has_open_quote(const char *line)
+{
+	bool open = false;
+
+	for (; *line; line++)
+		open ^= *line == '"';
+	return open;
+}
+
+/* The header's comes first, since a note in a row may hold any of the others. */
+static char find_separator(char *line, char of_header)
+{
+	const char choices[] = { of_header == ' ' ? '\t' : of_header, '\t', ';', ',' };
+
+	for (unsigned i = 0; i < ARRAY_SIZE(choices); i++) {
+		if (find_unquoted(line, choices[i]))
+			return choices[i];
+	}
+	return ' ';
+}
+
+/* Gives the number of cells up to the last that is not empty. */
+static unsigned split_cells(char *line, char separator, char *cells[MAX_COLUMNS])
+{
 	unsigned count = 0;
 
 	for (unsigned i = 0; line && i < MAX_COLUMNS; i++) {
-		line += strspn(line, " ");
-		cells[i] = trim(strsep(&line, separator));
+		char *cell = line + strspn(line, " ");
+
+		line = *cell == '"' ? find_unquoted(cell, separator) : strchr(cell, separator);
+		if (line)
+			*line++ = '\0';
+		cells[i] = trim(cell);
 		if (*cells[i])
 			count = i + 1;
 	}
@@ -124,18 +153,22 @@ static bool read_table(rows *table, char *text, const char *path, struct error *
 {
 	struct error title = { .kind = ERROR_NONE };
 	unsigned places[INPUT_COLUMNS] = { 0, 1, 2, 3, 4, 5, 6, 7, 8 };
+	char header_separator = ' ';
 	bool started = false;
 
 	for (unsigned line = 1; text; line++) {
 		struct row row = { 0 };
-		char *cells[MAX_COLUMNS];
-		unsigned count = split_cells(strsep(&text, "\n"), cells);
+		char *cells[MAX_COLUMNS], *start = strsep(&text, "\n");
+		char separator = find_separator(start, header_separator);
+		bool unclosed = has_open_quote(start);
+		unsigned count = split_cells(start, separator, cells);
 
 		if (!count || *cells[0] == '#')
 			continue;
 		if (find_cell(cells, 0, count, columns[0]) < count) {
 			if (!read_header(places, cells, count, error))
 				return error_prefix(error, "%s:%u: ", path, line);
+			header_separator = separator;
 			title.kind = ERROR_NONE;
 			started = true;
 		} else if (read_row(&row, cells, count, places, error)) {
@@ -144,6 +177,8 @@ static bool read_table(rows *table, char *text, const char *path, struct error *
 			vec_push(table, row);
 			started = true;
 		} else {
+			if (unclosed)
+				error_prefix(error, "a quote is not closed on its line: ");
 			error_prefix(error, "%s:%u: ", path, line);
 			if (started)
 				return false;

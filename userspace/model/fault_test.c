@@ -154,6 +154,7 @@ RIG_TEST(random_programs_do_no_harm)
 	unsigned ended = 0;
 
 	rig_alloc(rig, 256);
+	rig_use_one_thread(rig);
 	rig->job.strict = false;
 	rig->job.soft_faults = true;
 	rig->job.timeout_ms = 5;

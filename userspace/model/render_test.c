@@ -272,6 +272,7 @@ RIG_TEST(damaged_renders_do_no_harm)
 	uint64_t seed = 1;
 	unsigned ended = 0;
 
+	rig_use_one_thread(rig);
 	rig->job.strict = false;
 	rig->job.timeout_ms = 5;
 	for (unsigned round = 0; round < 3000; round++) {

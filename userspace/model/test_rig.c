@@ -55,6 +55,12 @@ int rig_tear_down(void **state)
 	return 0;
 }
 
+void rig_use_one_thread(struct rig *rig)
+{
+	model_destroy(rig->model);
+	rig->model = model_create(1);
+}
+
 void *rig_alloc(struct rig *rig, size_t size_B)
 {
 	void *memory = rig->memory + rig->used_B;

@@ -32,6 +32,9 @@ struct rig {
 int rig_set_up(void **state);
 int rig_tear_down(void **state);
 
+/* For work that may race with itself in GPU memory, as a damaged program can. */
+void rig_use_one_thread(struct rig *rig);
+
 #define RIG_TEST(name)                                                                             \
 	static void name##_body(struct rig *rig);                                                  \
 	static void name(void **state)                                                             \

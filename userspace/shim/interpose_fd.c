@@ -70,7 +70,9 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 	return libc_result(err);
 }
 
-EXPORT void *mmap(void *address, size_t size_B, int protection, int flags, int fd, off_t offset)
+/* ThreadSanitizer calls this before it is ready for instrumented code. */
+__attribute__((no_sanitize("thread"))) EXPORT void *
+mmap(void *address, size_t size_B, int protection, int flags, int fd, off_t offset)
 {
 	struct stat info;
 	struct file *file;

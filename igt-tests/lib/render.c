@@ -6,7 +6,6 @@
 #define LAYER_B (ASAHI_SIDE_PX * ROW_B)
 #define HALF_SIDE_PX (ASAHI_SIDE_PX / 2.0f)
 #define OUTPUT_WORDS 6 /* position, one flat varying, point size */
-#define USC_WORDS_B 64
 
 /* r5 is the vertex, r6 the instance, u4 the height of an instance. */
 static const char vertex_text[] = "bitop r1, r5, 255, logic=and\n"
@@ -127,6 +126,11 @@ static uint32_t upload_bindings(struct asahi *gpu)
 	return cmd_pool_upload(&gpu->usc, words, sizeof(words)) - gpu->vm.usc_base;
 }
 
+static struct cmd_tile pass_tile(const struct asahi_pass *pass)
+{
+	return (struct cmd_tile){ pass->tile_width_px, pass->tile_height_px, pass->samples };
+}
+
 void asahi_pass_bind(struct asahi_pass *pass, enum g13_object_type type)
 {
 	static const struct g13_ppp_viewport viewport = {
@@ -151,6 +155,7 @@ void asahi_pass_bind(struct asahi_pass *pass, enum g13_object_type type)
 		.assembly.provoking_vertex = 2,
 	};
 
+	fragment.tile = pass_tile(pass);
 	pass->raster.object_type = type;
 	pass->raster.fragment = cmd_usc_build(&gpu->usc, &fragment);
 	pass->raster.cf_bindings = upload_bindings(gpu);
@@ -178,36 +183,20 @@ static uint64_t upload_target(const struct asahi_pass *pass)
 	return both.va;
 }
 
-/* Unlike cmd_usc_build(), this serves any tile size and sample count. */
 static struct cmd_usc tile_program(const struct asahi_pass *pass, const char *text)
 {
 	struct asahi *gpu = pass->gpu;
+	struct g13_sampler_packed sampler = g13_sampler_encode((struct g13_sampler){ 0 });
 	struct cmd_shader shader =
 		asahi_shader(gpu, CMD_SHADER_TILE, text, (struct asahi_arguments){ 0 });
-	struct cmd_ptr words = cmd_pool_alloc(&gpu->usc, USC_WORDS_B);
-	struct g13_sampler_packed sampler = g13_sampler_encode((struct g13_sampler){ 0 });
-	uint8_t *cursor = words.map;
-	enum g13_shared_layout layout = pass->tile_height_px == 32 ? G13_SHARED_LAYOUT_32X32 :
-					pass->tile_width_px == 32  ? G13_SHARED_LAYOUT_32X16 :
-								     G13_SHARED_LAYOUT_16X16;
 
-	cmd_push(&cursor, usc_texture, .count = 2, .address = upload_target(pass));
-	cmd_push(&cursor, usc_sampler, .count = 1,
-		 .address = cmd_pool_upload(&gpu->data, &sampler, sizeof(sampler)));
-	cmd_push(&cursor, usc_uniform, .size_halves = 2, .address = pass->clear);
-	cmd_push(&cursor, usc_shared, .enable = true, .layout = layout, .samples = pass->samples,
-		 .sample_size_B = CMD_SAMPLE_B,
-		 .size_B =
-			 pass->tile_width_px * pass->tile_height_px * pass->samples * CMD_SAMPLE_B);
-	cmd_push(&cursor, usc_shader, .code = shader.code - gpu->vm.usc_base);
-	cmd_push(&cursor, usc_registers, .register_halves = shader.register_halves);
-	cmd_push(&cursor, usc_no_preshader);
-	return (struct cmd_usc){
-		.offset = words.va - gpu->vm.usc_base,
-		.counts = { .uniform_halves = 2,
-			    .texture_count = 2,
-			    .samplers = G13_SAMPLER_COUNT_COMPACT_4 },
-	};
+	shader.tile = pass_tile(pass);
+	shader.uniforms[0] = (struct cmd_uniforms){ .va = pass->clear, .size_halves = 2 };
+	shader.textures = upload_target(pass);
+	shader.texture_count = 2;
+	shader.samplers = cmd_pool_upload(&gpu->data, &sampler, sizeof(sampler));
+	shader.sampler_count = 1;
+	return cmd_usc_build(&gpu->usc, &shader);
 }
 
 struct asahi_command asahi_pass_command(struct asahi_pass *pass)

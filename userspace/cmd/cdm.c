@@ -11,7 +11,12 @@ static void push_size(uint8_t **cursor, const uint32_t size[3])
 
 void cmd_cdm_launch(struct cmd_stream *cdm, const struct cmd_usc *usc, const struct cmd_grid *grid)
 {
+	bool is_first = !cdm->cursor;
+
+	/* The CPU may have rewritten memory that an earlier command left in the USC cache. */
 	cmd_stream_reserve(cdm, false);
+	if (is_first)
+		cmd_push(&cdm->cursor, cdm_barrier, .flush = FLUSH_EVERYTHING);
 	cmd_push(&cdm->cursor, cdm_launch, .uniform_halves = usc->counts.uniform_halves,
 		 .texture_count = usc->counts.texture_count, .samplers = usc->counts.samplers,
 		 .mode = grid->indirect ? G13_CDM_MODE_INDIRECT_GLOBAL : G13_CDM_MODE_DIRECT,

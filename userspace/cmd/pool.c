@@ -4,6 +4,9 @@
 #define SLAB_B (UINT64_C(256) << 10)
 #define ALIGNMENT_B 256
 
+/* Mesa starts no command's stream at less. Whatever is this large may be one. */
+#define STREAM_ALIGNMENT_B 1024
+
 void cmd_pool_init(struct cmd_pool *pool, struct gpu_vm *vm, enum gpu_buffer_flags flags)
 {
 	*pool = (struct cmd_pool){ .vm = vm, .flags = flags };
@@ -43,7 +46,9 @@ struct cmd_ptr cmd_pool_alloc(struct cmd_pool *pool, size_t size_B)
 		pool->slabs.count ? pool->slabs.items[pool->slabs.count - 1] : NULL;
 
 	size_B = ALIGN_UP(MAX(size_B, 1), ALIGNMENT_B);
-	if (!slab || size_B > slab->size_B - pool->used_B) {
+	if (size_B >= STREAM_ALIGNMENT_B)
+		pool->used_B = ALIGN_UP(pool->used_B, STREAM_ALIGNMENT_B);
+	if (!slab || pool->used_B + size_B > slab->size_B) {
 		slab = gpu_buffer_create(pool->vm, MAX(size_B, SLAB_B), pool->flags,
 					 &pool->failure);
 		if (!slab)

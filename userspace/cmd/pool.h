@@ -31,6 +31,6 @@ void cmd_pool_finish(struct cmd_pool *pool);
 void cmd_pool_reset(struct cmd_pool *pool);
 bool cmd_pool_check(const struct cmd_pool *pool, struct error *error);
 
-/* Zeroed, and aligned well enough for any state or descriptor. */
+/* Zeroed, and aligned well enough for any state, descriptor or stream. */
 struct cmd_ptr cmd_pool_alloc(struct cmd_pool *pool, size_t size_B);
 uint64_t cmd_pool_upload(struct cmd_pool *pool, const void *data, size_t size_B);

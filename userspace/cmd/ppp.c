@@ -30,11 +30,13 @@ void cmd_ppp_viewport(struct cmd_stream *vdm, const struct g13_ppp_viewport *vie
 	cmd_push(&cursor, ppp_header, .indices = true, .region_clip = true, .viewport = true,
 		 .viewport_count = 1);
 	cmd_push(&cursor, ppp_indices, .scissor = scissor_index);
+
+	/* An end of 0 packs as 1, the least that the field holds. The scissor does the rest. */
 	cmd_push(&cursor, ppp_region_clip, .enable = true, .min_x = scissor->min_x / REGION_PX,
 		 .min_y = scissor->min_y / REGION_PX,
-		 .end_x = DIV_ROUND_UP(MAX(scissor->end_x, 1), REGION_PX),
-		 .end_y = DIV_ROUND_UP(MAX(scissor->end_y, 1), REGION_PX));
-	cmd_push_word(&cursor, 0);
+		 .end_x = DIV_ROUND_UP(scissor->end_x, REGION_PX),
+		 .end_y = DIV_ROUND_UP(scissor->end_y, REGION_PX));
+	cmd_push_word(&cursor, 0); /* viewport control */
 	push_fields(&cursor, ppp_viewport, *viewport);
 	cmd_vdm_ppp(vdm, records, cursor - records);
 }

@@ -25,10 +25,10 @@ struct cmd_grid {
 	uint32_t workgroup[3];
 };
 
-/* A launch and the barrier that makes its writes visible to whatever follows. */
+/* A launch, and the barriers that make earlier writes visible to it, and its own to the rest. */
 void cmd_cdm_launch(struct cmd_stream *cdm, const struct cmd_usc *usc, const struct cmd_grid *grid);
 
-/* Terminates a stream that is not empty. */
+/* Terminates the stream. */
 struct drm_asahi_cmd_compute cmd_cdm_finish(struct cmd_stream *cdm);
 
 struct cmd_draw {

@@ -26,14 +26,24 @@ static void push_uniforms(uint8_t **cursor, const struct cmd_uniforms *uniforms)
 	}
 }
 
+static void push_tile(uint8_t **cursor, struct cmd_tile tile)
+{
+	if (!tile.samples)
+		tile = (struct cmd_tile){ CMD_TILE_PX, CMD_TILE_PX, 1 };
+	cmd_push(cursor, usc_shared, .enable = true,
+		 .layout = tile.height_px == CMD_TILE_PX ? G13_SHARED_LAYOUT_32X32 :
+			   tile.width_px == CMD_TILE_PX  ? G13_SHARED_LAYOUT_32X16 :
+							   G13_SHARED_LAYOUT_16X16,
+		 .samples = tile.samples, .sample_size_B = CMD_SAMPLE_B,
+		 .size_B = tile.width_px * tile.height_px * tile.samples * CMD_SAMPLE_B);
+}
+
 static void push_shared(uint8_t **cursor, const struct cmd_shader *shader)
 {
 	const unsigned no_memory_B = 65536; /* packs as zero */
 
 	if (shader->kind == CMD_SHADER_FRAGMENT || shader->kind == CMD_SHADER_TILE)
-		cmd_push(cursor, usc_shared, .enable = true, .layout = G13_SHARED_LAYOUT_32X32,
-			 .samples = 1, .sample_size_B = CMD_SAMPLE_B,
-			 .size_B = CMD_TILE_PX * CMD_TILE_PX * CMD_SAMPLE_B);
+		push_tile(cursor, shader->tile);
 	else
 		cmd_push(cursor, usc_shared, .enable = shader->local_size_B,
 			 .layout = G13_SHARED_LAYOUT_NO_TILE,

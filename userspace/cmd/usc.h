@@ -9,9 +9,13 @@
 #define CMD_MAX_SAMPLERS 16
 #define CMD_MAX_LOCAL_B 32768
 
-/* Every pass has tiles of this size, and one sample of CMD_SAMPLE_B bytes in each pixel. */
 #define CMD_TILE_PX 32
 #define CMD_SAMPLE_B 8
+
+/* All zeros is what cmd_render_build() gives a pass: CMD_TILE_PX a side, and one sample. */
+struct cmd_tile {
+	unsigned width_px, height_px, samples;
+};
 
 enum cmd_shader_kind {
 	CMD_SHADER_COMPUTE,
@@ -26,6 +30,7 @@ struct cmd_shader {
 	unsigned register_halves;
 	unsigned local_size_B, scratch_size_B;
 	bool writes_sample_mask;
+	struct cmd_tile tile; /* of the pass, for a fragment shader or a tile's program */
 
 	struct cmd_uniforms {
 		uint64_t va;

@@ -130,7 +130,7 @@ static void assert_race(struct bench *bench)
 		bench,
 		"strict: no barrier between the write of %#llx by the dispatch at %#llx of submit",
 		(unsigned long long)started_va(&bench->client),
-		bench->client.spin.cdm_ctrl_stream_base);
+		bench->client.spin.cdm_ctrl_stream_base + G13_CDM_BARRIER_SIZE_B);
 	assert_said(bench,
 		    "compute command 1 and this read (indirect draw); 0x4 bytes into the mapping");
 	assert_said(bench, "(vdm_index_list: ");

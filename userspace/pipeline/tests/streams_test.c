@@ -56,6 +56,8 @@ static uint64_t code_of(struct decoder *d, uint32_t pipeline)
 
 static void decode_cdm(struct decoder *d, uint64_t va)
 {
+	/* Each batch puts its uniforms where the last one had its own. */
+	assert_int_equal(take(d, va, cdm_barrier).flush, 0xfffff);
 	for (;;) {
 		uint64_t peek = va;
 

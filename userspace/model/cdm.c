@@ -3,6 +3,7 @@
 
 #include "model/check.h"
 #include "model/check_chip.h"
+#include "model/check_state.h"
 #include "model/stream.h"
 
 #define MAX_WORKGROUP 1024
@@ -15,18 +16,6 @@ struct dispatch {
 	uint32_t local[3];
 	struct model_work work;
 };
-
-static struct tile_layout shared_as_tile(const struct g13_usc_shared *shared)
-{
-	if (!shared->enable || shared->layout == G13_SHARED_LAYOUT_NO_TILE)
-		return (struct tile_layout){ 0 };
-	return (struct tile_layout){
-		.width = shared->layout == G13_SHARED_LAYOUT_16X16 ? 16 : 32,
-		.height = shared->layout == G13_SHARED_LAYOUT_32X32 ? 32 : 16,
-		.samples = shared->samples,
-		.sample_size_B = shared->sample_size_B,
-	};
-}
 
 static void place_wave(struct wave *wave, const struct dispatch *dispatch, const uint32_t group[3],
 		       const uint32_t size[3], unsigned first)
@@ -54,7 +43,7 @@ static void place_wave(struct wave *wave, const struct dispatch *dispatch, const
 	}
 	wave->simd_group = first / LANES;
 	wave->local_memory_B = shared->enable ? shared->size_B : 0;
-	wave->tile = shared_as_tile(shared);
+	wave->tile = shader_tile(dispatch->shader);
 }
 
 static void run_workgroup(struct worker *worker, void *context, uint64_t index)
@@ -141,6 +130,9 @@ static void launch(struct stream *stream, void *shader_memory)
 			shader_load(worker, shader_memory, shader_request_from(word, word.pipeline),
 				    &dispatch.work);
 		dispatch.work.registers = dispatch.shader->register_halves;
+		if (worker->job->strict)
+			check_occupancy(worker, dispatch.shader,
+					dispatch.local[0] * dispatch.local[1] * dispatch.local[2]);
 		worker_share(worker, groups, run_workgroup, &dispatch);
 		if (dispatch.shader->program->writes_memory)
 			stream_may_change(stream);

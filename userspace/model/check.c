@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The checks on registers, barriers and a command's programs. */
+/* The checks on registers and barriers, as a shader runs. */
 #include "model/check.h"
 
 #include "model/exec.h"
@@ -186,28 +186,4 @@ void check_barrier(struct worker *worker, uint32_t waiting, unsigned threads)
 		worker, MODEL_FAULT_STRICT,
 		"a divergent barrier: only %u of the workgroup's %u threads reach it, and this lane does not",
 		arrived, threads);
-}
-
-static void check_partial_program(struct worker *worker, const struct drm_asahi_bg_eot *program,
-				  const char *name)
-{
-	worker->subject = name;
-
-	struct g13_program_pointer pointer = mmu_unpack(worker, program_pointer, &program->usc);
-
-	if (!pointer.offset)
-		worker_fault(worker, MODEL_FAULT_STRICT,
-			     "no partial-render program, though any draw may overflow the tiler");
-
-	struct shader_request request = shader_request_from(
-		mmu_unpack(worker, shader_counts, &program->rsrc_spec), pointer.offset);
-
-	shader_load(worker, worker_alloc(worker, shader_size_B(request)), request, NULL);
-	worker->subject = NULL;
-}
-
-void check_partial_programs(struct worker *worker)
-{
-	check_partial_program(worker, &worker->job->render->partial_bg, "partial_bg");
-	check_partial_program(worker, &worker->job->render->partial_eot, "partial_eot");
 }

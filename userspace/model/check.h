@@ -42,8 +42,6 @@ void check_begin_workgroup(struct worker *worker, unsigned local_memory_B);
 /* `waiting` has a bit for each of the worker's waves that has just reached a barrier. */
 void check_barrier(struct worker *worker, uint32_t waiting, unsigned threads);
 
-void check_partial_programs(struct worker *worker);
-
 /* check_memory.c */
 void check_device_access(struct wave *wave, const struct insn *insn);
 void check_private_access(struct wave *wave, const struct insn *insn);

@@ -89,8 +89,8 @@ static struct written_page *prepare(struct worker *worker, uint64_t address)
 	if (!writes->table) {
 		struct write_table *table = xcalloc(1, sizeof(*table));
 
-		table->writer_count =
-			1; /* the first is no block: the tile programs, or the excess */
+		/* The first is no block: the tile programs, or the excess. */
+		table->writer_count = 1;
 		writes->table = table;
 	}
 

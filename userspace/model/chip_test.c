@@ -145,6 +145,26 @@ RIG_TEST(a_stream_ends_where_its_first_piece_does)
 	}
 }
 
+RIG_TEST(a_workgroup_s_registers_must_fit_on_a_core)
+{
+	/* Rows of Mesa's table. */
+	static const struct {
+		unsigned halves, threads;
+	} most[] = { { 112, 896 }, { 128, 832 }, { 160, 640 }, { 208, 512 }, { 256, 384 } };
+	uint32_t shader = rig_shader(rig, "", NULL);
+
+	for (size_t i = 0; i < ARRAY_SIZE(most); i++) {
+		g13_pack(rig->memory + shader + G13_USC_UNIFORM_SIZE_B + G13_USC_SHARED_SIZE_B +
+				 G13_USC_SHADER_SIZE_B,
+			 usc_registers, .register_halves = most[i].halves);
+		rig_launch(rig, shader, 1, most[i].threads);
+		assert_true(rig_run_compute(rig));
+		rig_launch(rig, shader, 1, most[i].threads + 1);
+		assert_false(rig_run_compute(rig));
+		rig_assert_fault(rig, MODEL_FAULT_STRICT, "does not fit on a core");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -153,6 +173,7 @@ int main(void)
 		rig_unit_test(the_helper_must_keep_to_the_protocol),
 		rig_unit_test(atomics_must_suit_the_clusters),
 		rig_unit_test(a_stream_ends_where_its_first_piece_does),
+		rig_unit_test(a_workgroup_s_registers_must_fit_on_a_core),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,6 +8,7 @@
 #include "util/alloc.h"
 
 #define FNV_PRIME 0x100000001b3
+#define MESA_STREAM_ALIGNMENT_B 1024
 
 static int compare_text(const void *a, const void *b)
 {
@@ -42,6 +43,12 @@ void envelope_note_program(struct worker *worker, const struct program *program)
 		    memcmp(code, program->code + (insn->pc - program->address), insn->size_B) != 0)
 			report(worker, "error: an instruction that encodes differently");
 	}
+}
+
+void envelope_note_stream(struct worker *worker, uint64_t start)
+{
+	if (start % MESA_STREAM_ALIGNMENT_B)
+		report(worker, "a command's stream that is not aligned to 1 KiB");
 }
 
 static bool seen_lately(struct worker *worker, const struct g13_layout *layout,

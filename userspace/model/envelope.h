@@ -8,4 +8,5 @@
 struct program;
 
 void envelope_note_program(struct worker *worker, const struct program *program);
+void envelope_note_stream(struct worker *worker, uint64_t start);
 void envelope_note_word(struct worker *worker, const struct g13_layout *layout, const void *packed);

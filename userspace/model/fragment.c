@@ -2,6 +2,8 @@
 /* Gathers quads into SIMD groups and runs the fragment shader on them. */
 #include "model/fragment.h"
 
+#include "model/check_state.h"
+
 static void load_bindings(struct worker *worker, struct fragment_program *program,
 			  const struct g13_ppp_fragment_shader *word)
 {
@@ -42,6 +44,10 @@ void fragment_load(struct worker *worker, struct draw *draw)
 			load_bindings(worker, program, word);
 	}
 	draw->fragment_work.registers = program->shader->register_halves;
+	if (worker->job->strict) {
+		check_tile_size(worker, program->shader);
+		check_triangle_merging(worker, draw->ppp, program->shader);
+	}
 }
 
 static bool shader_tests(const struct g13_ppp_control *control)

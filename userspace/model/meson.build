@@ -11,6 +11,7 @@ model_sources = files(
   'check_chip.c',
   'check.c',
   'check_memory.c',
+  'check_state.c',
   'check_trace.c',
   'check_writes.c',
   'clip.c',

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "model/ppp.h"
 
-#define REGION_UNIT 32
-
 static void update_side(struct worker *worker, struct ppp_side *side, uint64_t *at, bool face,
 			bool object, bool stencil)
 {
@@ -91,10 +89,11 @@ static void resolve_view(struct worker *worker, struct ppp *ppp, unsigned index)
 	view->min_z = 0;
 	view->max_z = 1;
 	if (region->enable)
-		view->box = box_intersect(view->box, (struct box){ region->min_x * REGION_UNIT,
-								   region->min_y * REGION_UNIT,
-								   region->end_x * REGION_UNIT,
-								   region->end_y * REGION_UNIT });
+		view->box =
+			box_intersect(view->box, (struct box){ region->min_x * REGION_UNIT_PX,
+							       region->min_y * REGION_UNIT_PX,
+							       region->end_x * REGION_UNIT_PX,
+							       region->end_y * REGION_UNIT_PX });
 	if (!ppp->control.scissor)
 		return;
 

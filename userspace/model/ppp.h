@@ -5,6 +5,7 @@
 #include "model/mmu.h"
 
 #define MAX_VIEWPORTS 16
+#define REGION_UNIT_PX 32
 #define POSITION_WORDS 4 /* a vertex's first outputs */
 
 /* In pixels. The ends are exclusive. */

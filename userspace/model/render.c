@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "model/check_state.h"
 #include "model/fragment.h"
 
 #define MAX_TILE_BUFFER_B 32768
@@ -44,8 +45,12 @@ static const struct shader *load_tile_program(struct worker *worker,
 	struct g13_shader_counts counts = mmu_unpack(worker, shader_counts, &program->rsrc_spec);
 	struct shader_request request = shader_request_from(
 		counts, mmu_unpack(worker, program_pointer, &program->usc).offset);
+	const struct shader *shader =
+		shader_load(worker, worker_alloc(worker, shader_size_B(request)), request, NULL);
 
-	return shader_load(worker, worker_alloc(worker, shader_size_B(request)), request, NULL);
+	if (worker->job->strict)
+		check_tile_size(worker, shader);
+	return shader;
 }
 
 /* Gives whether any of the draws since the last partial render has something to draw. */

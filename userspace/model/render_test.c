@@ -265,6 +265,81 @@ RIG_TEST(a_fault_in_a_vertex_shader_names_its_draw)
 	assert_int_equal(rig->fault.stream_address, rig_address(rig, bad));
 }
 
+/* Updates the state with a ppp_header and its records, draws a triangle, and ends the command. */
+static bool draw_after(struct rig *rig, const struct scene *scene, const uint8_t *records,
+		       const uint8_t *end)
+{
+	memcpy(rig->data, (float[]){ 1, 1, 50, 9, 7, 60 }, 24);
+	cmd_push(&rig->cursor, vdm_ppp_state, .address = rig_address(rig, records),
+		 .size_B = end - records);
+	push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 3);
+	return finish(rig, scene);
+}
+
+RIG_TEST(a_region_clip_must_end_within_the_frame)
+{
+	/* The last is what an end of 0 wraps to. */
+	static const unsigned ends[][2] = { { 3, 3 }, { 4, 3 }, { 3, 4 }, { 512, 512 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		struct scene scene = begin(rig);
+		uint8_t *records = rig_alloc(rig, 64), *at = records;
+
+		cmd_push(&at, ppp_header, .region_clip = true, .viewport_count = 1);
+		cmd_push(&at, ppp_region_clip, .enable = true, .end_x = ends[i][0],
+			 .end_y = ends[i][1]);
+		assert_int_equal(draw_after(rig, &scene, records, at), i == 0);
+		if (i)
+			rig_assert_fault(rig, MODEL_FAULT_STRICT, "but the frame at 3,3");
+	}
+}
+
+RIG_TEST(discard_must_turn_off_tag_writes)
+{
+	for (unsigned off = 0; off < 2; off++) {
+		struct scene scene = begin(rig);
+		uint8_t *records = rig_alloc(rig, 64), *at = records;
+
+		cmd_push(&at, ppp_header, .control_2 = true, .cull = true);
+		cmd_push(&at, ppp_control, .no_tag_write = off);
+		cmd_push(&at, ppp_cull, .discard = true);
+		assert_int_equal(draw_after(rig, &scene, records, at), off);
+		if (!off)
+			rig_assert_fault(rig, MODEL_FAULT_STRICT, "no_tag_write");
+	}
+}
+
+RIG_TEST(derivatives_must_turn_off_triangle_merging)
+{
+	for (unsigned off = 0; off < 2; off++) {
+		struct scene scene = begin(rig);
+		uint8_t *records = rig_alloc(rig, 64), *at = records;
+
+		cmd_push(&at, ppp_header, .control_2 = true, .fragment_shader = true);
+		cmd_push(&at, ppp_control, .no_triangle_merging = off);
+		cmd_push(&at, ppp_fragment_shader,
+			 .pipeline = rig_shader(rig, "mov_imm32 r1, 0\ndfdy r2, r1", NULL));
+		assert_int_equal(draw_after(rig, &scene, records, at), off);
+		if (!off) {
+			rig_assert_fault(rig, MODEL_FAULT_STRICT, "no_triangle_merging");
+			rig_assert_fault(rig, MODEL_FAULT_STRICT, "dfdy r2, r1");
+		}
+	}
+}
+
+RIG_TEST(a_program_s_tile_must_be_the_command_s)
+{
+	for (unsigned height_px = 16; height_px <= 32; height_px *= 2) {
+		struct scene scene = begin(rig);
+
+		g13_pack(rig->memory + scene.command.bg.usc + G13_USC_UNIFORM_SIZE_B, usc_shared,
+			 .enable = true, .layout = G13_SHARED_LAYOUT_32X16, .samples = 1);
+		scene.command.utile_height_px = height_px;
+		assert_int_equal(finish(rig, &scene), height_px == 16);
+	}
+	rig_assert_fault(rig, MODEL_FAULT_STRICT, "tiles of 32x16, but the command of 32x32");
+}
+
 /* Flipped bits in streams, state, code and vertices may fault, but nothing else. */
 RIG_TEST(damaged_renders_do_no_harm)
 {
@@ -315,6 +390,10 @@ int main(void)
 		rig_unit_test(a_triangle_leaves_alone_the_tiles_that_only_its_box_reaches),
 		rig_unit_test(a_call_draws_biased_indices_and_returns),
 		rig_unit_test(a_fault_in_a_vertex_shader_names_its_draw),
+		rig_unit_test(a_region_clip_must_end_within_the_frame),
+		rig_unit_test(discard_must_turn_off_tag_writes),
+		rig_unit_test(derivatives_must_turn_off_triangle_merging),
+		rig_unit_test(a_program_s_tile_must_be_the_command_s),
 		rig_unit_test(damaged_renders_do_no_harm),
 	};
 

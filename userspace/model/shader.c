@@ -2,6 +2,20 @@
 #include "model/check_chip.h"
 #include "model/wave.h"
 
+struct tile_layout shader_tile(const struct shader *shader)
+{
+	const struct g13_usc_shared *shared = &shader->shared;
+
+	if (!shared->enable || shared->layout == G13_SHARED_LAYOUT_NO_TILE)
+		return (struct tile_layout){ 0 };
+	return (struct tile_layout){
+		.width = shared->layout == G13_SHARED_LAYOUT_16X16 ? 16 : 32,
+		.height = shared->layout == G13_SHARED_LAYOUT_32X32 ? 32 : 16,
+		.samples = shared->samples,
+		.sample_size_B = shared->sample_size_B,
+	};
+}
+
 size_t shader_size_B(struct shader_request request)
 {
 	return sizeof(struct shader) + request.texture_count * G13_TEXTURE_SIZE_B;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "model/check.h"
+#include "model/envelope.h"
 
 /* Mesa found that 0x200 mapped bytes after a stream are too few, and 0x400 enough. */
 #define READ_AHEAD_B 0x400
@@ -34,6 +35,9 @@ uint32_t stream_peek(struct stream *stream)
 	if (stream->at % sizeof(word))
 		worker_fault(worker, MODEL_FAULT_BAD_WORD,
 			     "the stream at %#" PRIx64 " is not word-aligned", stream->at);
+
+	if (unlikely(!stream->serial && worker->job->report_feature))
+		envelope_note_stream(worker, stream->at);
 
 	/* The word is checked once it is the place, which the report then decodes. */
 	if (unlikely(worker->job->strict)) {

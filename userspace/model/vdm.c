@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The vertex control stream. */
-#include "model/check.h"
+#include "model/check_state.h"
 #include "model/render.h"
 #include "model/stream.h"
 
@@ -125,11 +125,16 @@ static void bind_state(struct vdm *vdm, struct draw *draw)
 	draw->vertex_words = vdm->vertex_words;
 	draw->provoking_vertex = vdm->provoking_vertex;
 
-	if (vdm->ppp.cull.discard || vdm->ppp.cull_2.discard)
+	if (vdm->ppp.cull.discard || vdm->ppp.cull_2.discard) {
+		if (worker->job->strict)
+			check_discard(worker, &vdm->ppp);
 		return;
+	}
 
 	if (!vdm->resolved_ppp) {
 		ppp_resolve(worker, &vdm->ppp);
+		if (worker->job->strict)
+			check_region_clips(worker, &vdm->ppp);
 		vdm->resolved_ppp = worker_new(worker, vdm->ppp);
 	}
 	if (!vdm->fragment)

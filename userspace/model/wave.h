@@ -35,6 +35,9 @@ struct tile_layout {
 	unsigned width, height, samples, sample_size_B;
 };
 
+/* As the USC words declare it. All zeros if they declare no tile. */
+struct tile_layout shader_tile(const struct shader *shader);
+
 struct wave {
 	lane_bits registers[ISA_REGISTERS / 2];
 	lane_bits active_lanes; /* `active`, as all ones or zero for each lane */

@@ -28,6 +28,6 @@ fixture_dep = declare_dependency(
   dependencies: [pipeline_cases_dep, glsl_dep],
 )
 
-foreach name : ['capture', 'geometry', 'raster', 'streams', 'tessellation']
+foreach name : ['capture', 'geometry', 'raster', 'state', 'streams', 'tessellation']
   device_tests += {name: [files(name + '_test.c'), fixture_dep]}
 endforeach

@@ -32,6 +32,17 @@ def test_parameters(chip):
     assert done.stderr.count(f"Apple {product} ({chip})") == 2
 
 
+@every_chip
+@pytest.mark.parametrize("outer", [[], ["sim", "--chip", "G13S", "--", AGXKIT]],
+                         ids=["alone", "nested"])
+def test_sysfs_names_the_chip(chip, outer):
+    uevent = agxkit(*outer, "sim", "--chip", chip, "--", "cat",
+                    "/sys/class/drm/renderD128/device/uevent").stdout
+    assert [line for line in uevent.splitlines() if line.startswith("OF_COMPATIBLE")] == \
+        [f"OF_COMPATIBLE_0=apple,agx-t{CHIPS[chip][1]:x}",
+         f"OF_COMPATIBLE_1=apple,agx-{chip.lower()}", "OF_COMPATIBLE_N=2"]
+
+
 def test_an_unknown_chip():
     assert "G13G, G13S, G13C or G13D, not 'G14G'" in on_chip("G14G", "true", status=2).stderr
 

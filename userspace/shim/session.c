@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "shim/session.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "kernel/vagx_validate.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
@@ -31,10 +33,6 @@ static const struct entry {
 	{ .path = "sys/devices/platform" },
 	{ .path = DEVICE },
 	{ .path = DEVICE "/subsystem", .link = "../../../bus/platform" },
-	{ .path = DEVICE "/uevent",
-	  .text = "DRIVER=agxkit-sim\nOF_NAME=gpu\nOF_FULLNAME=/soc/gpu@206400000\n"
-		  "OF_COMPATIBLE_0=apple,agx-t8103\nOF_COMPATIBLE_1=apple,agx-g13g\n"
-		  "OF_COMPATIBLE_N=2\n" },
 	{ .path = DEVICE "/drm" },
 	{ .path = MINOR },
 	{ .path = MINOR "/dev", .text = "226:128\n" },
@@ -64,6 +62,20 @@ static bool create_entry(int folder, const struct entry *entry)
 	bool written = dprintf(fd, "%s", entry->text) > 0;
 
 	return close(fd) == 0 && written;
+}
+
+/* The driver matches the first compatible string. */
+static bool create_uevent(int folder, const struct vagx_chip *chip)
+{
+	char *text = xasprintf("DRIVER=agxkit-sim\nOF_NAME=gpu\nOF_FULLNAME=/soc/gpu@%s\n"
+			       "OF_COMPATIBLE_0=apple,agx-t%x\nOF_COMPATIBLE_1=apple,agx-g13%c\n"
+			       "OF_COMPATIBLE_N=2\n",
+			       chip->clusters > 1 ? "406400000" : "206400000", chip->id,
+			       tolower(chip->gpu[3]));
+	bool ok = create_entry(folder, &(struct entry){ .path = DEVICE "/uevent", .text = text });
+
+	free(text);
+	return ok;
 }
 
 static bool create_node(int folder)
@@ -100,20 +112,20 @@ static bool create_table(int folder)
 	return true;
 }
 
-static bool populate(const char *path)
+static bool populate(const char *path, const struct vagx_chip *chip)
 {
 	int folder = open(path, O_DIRECTORY | O_CLOEXEC);
 	bool ok = folder >= 0 && fchmod(folder, 0755) == 0;
 
 	for (size_t i = 0; ok && i < ARRAY_SIZE(entries); i++)
 		ok = create_entry(folder, &entries[i]);
-	ok = ok && create_node(folder) && create_table(folder);
+	ok = ok && create_uevent(folder, chip) && create_node(folder) && create_table(folder);
 	if (folder >= 0)
 		close(folder);
 	return ok;
 }
 
-char *session_create(struct error *error)
+char *session_create(uint32_t chip, struct error *error)
 {
 	const char *parent = getenv("TMPDIR");
 
@@ -123,7 +135,7 @@ char *session_create(struct error *error)
 	char *path = xasprintf("%s/agxkit-sim-XXXXXX", parent);
 	bool made = mkdtemp(path);
 
-	if (made && populate(path))
+	if (made && populate(path, &vagx_chips[chip]))
 		return path;
 
 	error_set(error, ERROR_FAILED, "cannot set up a folder in %s: %s", parent, strerror(errno));

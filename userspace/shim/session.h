@@ -56,5 +56,5 @@ struct session_table {
 	struct session_fence fences[SESSION_FENCES]; /* a ring: older ones count as signalled */
 };
 
-/* Gives the path of a new session, for folder_remove() when it has ended. */
-char *session_create(struct error *error);
+/* Gives the path of a new session of vagx_chips[chip], for folder_remove() when it has ended. */
+char *session_create(uint32_t chip, struct error *error);

@@ -74,12 +74,17 @@ static int run_in_session(const struct cli_sim_options *options, const char *ses
 int cli_sim_run(const struct cli_sim_options *options, const char *program, char **argv)
 {
 	const char *enclosing = getenv(SIM_ENV_SESSION);
+	struct sim_settings settings = options->settings, outer = { 0 };
 	struct error error;
 
-	if (enclosing)
+	sim_settings_inherit(&settings);
+	sim_settings_inherit(&outer);
+
+	/* Another chip is another device, with its own sysfs. */
+	if (enclosing && sim_settings_chip(&settings) == sim_settings_chip(&outer))
 		return run_in_session(options, enclosing, program, argv);
 
-	char *session = session_create(&error);
+	char *session = session_create(sim_settings_chip(&settings), &error);
 
 	if (!session)
 		return cli_report(&error);

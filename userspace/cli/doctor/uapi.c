@@ -40,12 +40,17 @@ static void expect(struct doctor_run *run, bool holds, const char *otherwise)
 bool doctor_check_params(struct doctor_run *run, struct error *error UNUSED)
 {
 	const struct drm_asahi_params_global *params = &run->device.params;
+	uint64_t cores = 0;
+
+	/* A part with cores turned off may have a whole cluster without any. */
+	for (unsigned i = 0; i < MIN(params->num_clusters_total, DRM_ASAHI_MAX_CLUSTERS); i++)
+		cores |= params->core_masks[i];
 
 	printf("G%u%c revision %#x, chip %#x, features %#llx, clusters %u, cores in each %u\n",
 	       params->gpu_generation, params->gpu_variant, params->gpu_revision, params->chip_id,
 	       (unsigned long long)params->features, params->num_clusters_total,
 	       params->num_cores_per_cluster);
-	expect(run, params->num_clusters_total && params->core_masks[0], "there are no cores");
+	expect(run, cores, "there are no cores");
 	expect(run,
 	       params->vm_start < params->vm_end &&
 		       params->vm_kernel_min_size < params->vm_end - params->vm_start,

@@ -47,9 +47,10 @@ struct topology_rule {
 #define GS_TAG_STREAM 7u
 #define GS_TAG_ODD 8u /* the primitive is an odd one of its strip */
 
+/* What transform feedback has done so far. It lives in a buffer, and starts as zeros. */
 struct xfb_counters {
 	uint32_t offset_B[DRAW_XFB_BUFFERS];
-	uint32_t generated[DRAW_STREAMS], written[DRAW_STREAMS];
+	uint32_t generated[DRAW_STREAMS], written[DRAW_STREAMS]; /* primitives */
 };
 
 /* One captured word of each vertex. */

@@ -1,28 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
 #include <linux/sync_file.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "drm/gpu.h"
 
 #include "decode/printer.h"
-
-static int64_t deadline_ns(unsigned timeout_ms)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (now.tv_sec * INT64_C(1000) + timeout_ms) * 1000000 + now.tv_nsec;
-}
+#include "util/clock.h"
 
 bool gpu_sync_status(const struct gpu_device *device, uint32_t syncobj, unsigned timeout_ms,
 		     int *status, struct error *error)
 {
+	uint64_t deadline_ns = clock_now_ns() + timeout_ms * NS_PER_MS;
 	struct sync_file_info info = { 0 };
 	int file;
 
-	if (drmSyncobjWait(device->fd, &syncobj, 1, deadline_ns(timeout_ms), 0, NULL)) {
+	if (drmSyncobjWait(device->fd, &syncobj, 1, deadline_ns, 0, NULL)) {
 		if (errno == ETIME)
 			return error_set(error, ERROR_FAILED, "the GPU did not finish within %u ms",
 					 timeout_ms);

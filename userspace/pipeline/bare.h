@@ -28,8 +28,7 @@ bool pipe_bare_dispatch(struct pipe_context *context, const struct pipe_bare_ker
 bool pipe_bare_submit(struct pipe_context *context, uint64_t cdm, uint64_t vdm,
 		      const struct pipe_target *target, struct error *error);
 
-/* Lets `amend`, unless it is NULL, change each command before it is submitted. It gets one of the
- * two. */
+/* `amend`, unless it is NULL, may change each command before its submit. It gets one of the two. */
 void pipe_bare_amend_commands(struct pipe_context *context,
 			      void (*amend)(void *data, struct drm_asahi_cmd_compute *compute,
 					    struct drm_asahi_cmd_render *render),

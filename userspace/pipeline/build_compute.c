@@ -13,7 +13,7 @@ struct merged {
 	struct lowering l;
 	ir_value item, lane_in_item, is_live;
 	struct records all_vertices, own_vertex;
-	bool stored[IR_SLOT_COUNT * SLOT_WORDS];
+	bool stored[VERTEX_WORDS];
 };
 
 static void kernel_begin(struct lowering *l, const struct variant *variant,

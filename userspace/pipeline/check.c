@@ -39,7 +39,7 @@ static bool check_capture(const struct pipe_state *state, struct error *error)
 			return false;
 	}
 	return check_slice("transform feedback counters", &state->xfb.counters, sizeof(uint32_t),
-			   sizeof(struct pipe_xfb_counters), error);
+			   sizeof(struct xfb_counters), error);
 }
 
 static bool check_sources(const struct pipe_draw *draw, struct error *error)

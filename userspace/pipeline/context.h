@@ -9,7 +9,7 @@
 /* Memory that a batch changes, and that must be put back before it is repeated. */
 struct undo {
 	void *map;
-	uint8_t saved[sizeof(struct pipe_xfb_counters)];
+	uint8_t saved[sizeof(struct xfb_counters)];
 	size_t size_B;
 };
 
@@ -86,8 +86,10 @@ void batch_reset(struct pipe_context *context);
 bool pass_finish(struct pipe_context *context, struct drm_asahi_cmd_render *render,
 		 struct error *error);
 
-/* image.c */
+/* target.c */
 uint64_t target_depth_layer_B(const struct pipe_target *target);
+
+/* image.c */
 uint64_t image_upload_texture(struct cmd_pool *pool, const struct pipe_image *image);
 uint64_t image_upload_pbe(struct cmd_pool *pool, const struct pipe_image *image);
 struct g13_texture image_texture(const struct pipe_image *image, bool layered);

@@ -7,8 +7,6 @@
 /* What the tessellator takes from the heap for a level-64 quad with U32 indices, rounded up. */
 #define LARGEST_PATCH_B (132u << 10)
 
-_Static_assert(sizeof(struct pipe_xfb_counters) == sizeof(struct xfb_counters), "one layout");
-
 struct draw_job {
 	struct recording recording;
 	const struct pipe_state *state;
@@ -117,7 +115,7 @@ static void begin_capture(struct draw_job *job)
 	job->recording.params->xfb_counters = slice_va(counters);
 	batch_save(&job->recording.context->batch,
 		   (uint8_t *)counters->buffer->map + counters->offset_B,
-		   sizeof(struct pipe_xfb_counters));
+		   sizeof(struct xfb_counters));
 	for (unsigned s = 0; s < job->recording.params->gs_streams; s++)
 		describe_capture(job, s);
 }

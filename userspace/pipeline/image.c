@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Images, render targets and their descriptors. */
+/* Images and their descriptors. */
 #include "pipeline/context.h"
 
 #define CACHE_LINE_B 128
@@ -12,14 +12,6 @@ static const struct {
 	[PIPE_RGBA8] = { 4, G13_CHANNELS_R8G8B8A8, G13_CHANNEL_TYPE_UNORM },
 	[PIPE_RGBA32F] = { 16, G13_CHANNELS_R32G32B32A32, G13_CHANNEL_TYPE_FLOAT },
 	[PIPE_R32F] = { 4, G13_CHANNELS_R32, G13_CHANNEL_TYPE_FLOAT },
-};
-
-const struct g13_sampler fetch_sampler = {
-	.max_lod_64ths = PIPE_MAX_LOD_64THS,
-	.mip_filter = G13_MIP_FILTER_NEAREST,
-	.wrap_s = G13_WRAP_CLAMP_TO_BORDER,
-	.wrap_t = G13_WRAP_CLAMP_TO_BORDER,
-	.wrap_r = G13_WRAP_CLAMP_TO_BORDER,
 };
 
 static uint8_t *image_row(const struct pipe_image *image, unsigned layer, unsigned y)
@@ -132,68 +124,4 @@ uint64_t image_upload_pbe(struct cmd_pool *pool, const struct pipe_image *image)
 
 	g13_pack(ptr.map, pbe, IMAGE_FIELDS(image, image->layers > 1));
 	return ptr.va;
-}
-
-uint64_t target_depth_layer_B(const struct pipe_target *target)
-{
-	return ALIGN_UP(tiled_size_B(target->colour.width_px, target->colour.height_px),
-			GPU_PAGE_B);
-}
-
-bool pipe_target_create(struct pipe_context *context, struct pipe_target *target, unsigned width_px,
-			unsigned height_px, unsigned layers, struct error *error)
-{
-	target->depth = NULL;
-	if (pipe_image_create(context, &target->colour, PIPE_RGBA8, width_px, height_px, layers,
-			      NULL, error))
-		target->depth = pipe_buffer_create(context, NULL,
-						   target_depth_layer_B(target) * layers, error);
-	if (!target->depth)
-		pipe_target_destroy(context, target);
-	return target->depth;
-}
-
-void pipe_target_destroy(struct pipe_context *context, struct pipe_target *target)
-{
-	pipe_buffer_destroy(context, target->colour.memory);
-	pipe_buffer_destroy(context, target->depth);
-	*target = (struct pipe_target){ 0 };
-}
-
-static bool begin_read(struct pipe_context *context, const struct pipe_target *target,
-		       unsigned layer, struct error *error)
-{
-	if (layer >= target->colour.layers)
-		return error_set(error, ERROR_INPUT, "the target has no layer %u", layer);
-	return pipe_flush(context, error);
-}
-
-bool pipe_read_colour(struct pipe_context *context, const struct pipe_target *target,
-		      unsigned layer, uint8_t *rgba, struct error *error)
-{
-	const struct pipe_image *image = &target->colour;
-	size_t row_B = (size_t)image->width_px * formats[image->format].texel_B;
-
-	if (!begin_read(context, target, layer, error))
-		return false;
-	for (unsigned y = 0; y < image->height_px; y++)
-		memcpy(rgba + y * row_B, image_row(image, layer, y), row_B);
-	return true;
-}
-
-bool pipe_read_depth(struct pipe_context *context, const struct pipe_target *target, unsigned layer,
-		     float *depth, struct error *error)
-{
-	if (!begin_read(context, target, layer, error))
-		return false;
-
-	const float *texels = (const float *)target->depth->map +
-			      layer * (target_depth_layer_B(target) / sizeof(float));
-
-	for (unsigned y = 0; y < target->colour.height_px; y++) {
-		for (unsigned x = 0; x < target->colour.width_px; x++)
-			*depth++ = texels[tiled_texel(target->colour.width_px,
-						      target->colour.height_px, x, y)];
-	}
-	return true;
 }

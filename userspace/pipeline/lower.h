@@ -9,6 +9,8 @@
 #include "compiler/builder.h"
 #include "pipeline/program.h"
 
+#define ALL_SAMPLES 0xff
+
 /* System values that only the generated stages read. */
 enum {
 	SYSVAL_DEFAULT_LEVEL = IR_SYSVAL_COUNT,       /* four outer, two inner */
@@ -26,8 +28,7 @@ enum {
 	VARYING_Z,
 };
 
-/* Slots that no stage has. Word i is 1 at a vertex whose cull distance i is not negative, else 0.
- */
+/* Slots that no stage has. Word i is 1 where cull distance i is not negative, else 0. */
 #define SURVIVES_SLOT (IR_SLOT_SAMPLE_MASK + 1)
 
 /* Another. In an outline, word 0 says whether the polygon faces the front. */

@@ -5,7 +5,6 @@
  */
 #include "pipeline/lower.h"
 
-#define ALL_SAMPLES 0xff
 #define ALPHA 3
 
 static void set_samples(struct ir_builder *b, unsigned live)

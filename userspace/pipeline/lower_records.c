@@ -51,8 +51,7 @@ static ir_value store_word(struct ir_builder *b, const struct records *records,
 	if (!(records->slots & BIT(instr->base / SLOT_WORDS)))
 		return IR_REMOVE;
 
-	unsigned end =
-		MIN(instr->base + (instr->src[0] ? instr->range : 1), IR_SLOT_COUNT * SLOT_WORDS);
+	unsigned end = MIN(instr->base + (instr->src[0] ? instr->range : 1), VERTEX_WORDS);
 
 	for (unsigned word = instr->base; records->stored && word < end; word++)
 		records->stored[word] = true;

@@ -28,6 +28,7 @@ pipeline_sources = files(
   'program.c',
   'raster.c',
   'stages.c',
+  'target.c',
   'tessellate.c',
   'texture.c',
   'tiling.c',

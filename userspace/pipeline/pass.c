@@ -4,8 +4,6 @@
 #include "pipeline/context.h"
 #include "pipeline/lower.h"
 
-#define ALL_SAMPLES 0xff
-
 static ir_value background_colour(struct ir_builder *b, enum tile_program which, bool layered)
 {
 	ir_value parts[4];

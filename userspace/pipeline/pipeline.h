@@ -12,14 +12,14 @@
 #include "compiler/ir_info.h"
 #include "drm/gpu.h"
 #include "genxml/g13.h"
-#include "shaders/params.h"
+#include "shaders/draw.h"
 
 #define PIPE_MAX_ATTRIBUTES 32
 #define PIPE_MAX_BINDINGS 96
 #define PIPE_MAX_TEXTURES 32
 #define PIPE_MAX_PATCH_VERTICES 32
-#define PIPE_MAX_XFB_BUFFERS 4
-#define PIPE_MAX_STREAMS 4
+#define PIPE_MAX_XFB_BUFFERS DRAW_XFB_BUFFERS
+#define PIPE_MAX_STREAMS DRAW_STREAMS
 #define PIPE_MAX_IMAGE_PX 16384
 #define PIPE_MAX_LAYERS 2048
 #define PIPE_MAX_LOD_64THS (14 * 64)
@@ -152,8 +152,10 @@ struct pipe_code_size pipe_program_code_size(const struct pipe_program *program)
 bool pipe_program_set_uniform(struct pipe_program *program, const char *name, const void *words,
 			      unsigned word_count, struct error *error);
 
-/* Moves a block or sampler to another binding. An array takes consecutive ones, and "name[2]" moves
- * one element. */
+/*
+ * Moves a block or sampler to another binding. An array takes consecutive ones, and "name[2]" moves
+ * one element.
+ */
 bool pipe_program_set_binding(struct pipe_program *program, const char *name, unsigned binding,
 			      struct error *error);
 
@@ -232,12 +234,6 @@ enum pipe_blend_factor {
 	PIPE_BLEND_ONE_MINUS_DST_ALPHA,
 };
 
-/* What transform feedback has done so far. It lives in a buffer, and starts as zeros. */
-struct pipe_xfb_counters {
-	uint32_t offset_B[PIPE_MAX_XFB_BUFFERS];
-	uint32_t generated[PIPE_MAX_STREAMS], written[PIPE_MAX_STREAMS]; /* primitives */
-};
-
 /* All zeros is OpenGL's initial state, but for a target, a program and the default levels. */
 struct pipe_state {
 	const struct pipe_target *target;
@@ -251,7 +247,7 @@ struct pipe_state {
 
 	/* Capture is on if `counters` is set. With no buffers, it only counts what is generated. */
 	struct {
-		struct pipe_slice counters; /* struct pipe_xfb_counters */
+		struct pipe_slice counters; /* struct xfb_counters */
 		struct pipe_slice buffers[PIPE_MAX_XFB_BUFFERS];
 	} xfb;
 

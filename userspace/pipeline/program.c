@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "pipeline/program.h"
 
-#define MAX_WORKGROUP_THREADS 1024
 #define MAX_GS_VERTICES 1024
 #define MAX_GS_INVOCATIONS 32
 
@@ -81,9 +80,9 @@ static bool check_compute(const struct pipe_program *program, struct error *erro
 			return error_set(error, ERROR_INPUT,
 					 "a compute shader cannot be linked with other stages");
 	}
-	if (threads < 1 || threads > MAX_WORKGROUP_THREADS)
+	if (threads < 1 || threads > COMPILER_MAX_THREADS)
 		return error_set(error, ERROR_INPUT, "a workgroup must have 1 to %u invocations",
-				 MAX_WORKGROUP_THREADS);
+				 COMPILER_MAX_THREADS);
 	return true;
 }
 

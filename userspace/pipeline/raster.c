@@ -69,8 +69,7 @@ static uint32_t upload_bindings(struct pipe_context *context, const struct varia
 
 static struct g13_ppp_face face_state(const struct pipe_state *state, const struct variant *variant)
 {
-	/* A program's own GS leaves no room for the passthrough, so the hardware draws the edges.
-	 */
+	/* A program's own GS leaves no room for the passthrough, so the hardware outlines. */
 	bool outlines = state->wireframe && variant->rasterised == IR_PRIMITIVE_TRIANGLES;
 
 	return (struct g13_ppp_face){

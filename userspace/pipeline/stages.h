@@ -3,7 +3,6 @@
 #pragma once
 
 #include "pipeline/pipeline.h"
-#include "shaders/draw.h"
 
 enum step {
 	STEP_END,

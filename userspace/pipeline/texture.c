@@ -2,6 +2,14 @@
 /* An image as a shader sees it: with a shape, a range of levels and a swizzle. */
 #include "pipeline/context.h"
 
+const struct g13_sampler fetch_sampler = {
+	.max_lod_64ths = PIPE_MAX_LOD_64THS,
+	.mip_filter = G13_MIP_FILTER_NEAREST,
+	.wrap_s = G13_WRAP_CLAMP_TO_BORDER,
+	.wrap_t = G13_WRAP_CLAMP_TO_BORDER,
+	.wrap_r = G13_WRAP_CLAMP_TO_BORDER,
+};
+
 bool image_is_sampled_as(const struct pipe_image *image, enum ir_tex_dim dim)
 {
 	return image->tiled ? dim == image->dim : dim == IR_DIM_2D || dim == IR_DIM_2D_ARRAY;

@@ -155,7 +155,7 @@ static bool run_verify_query(struct runner *runner, const struct call *call, str
 	if (!pipe_flush(runner->context, error))
 		return false;
 
-	const struct pipe_xfb_counters *counters = runner->xfb_counters->map;
+	const struct xfb_counters *counters = runner->xfb_counters->map;
 	uint32_t observed = written ? counters->written[stream] : counters->generated[stream];
 
 	return observed == expected ||

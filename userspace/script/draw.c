@@ -220,8 +220,8 @@ static bool check_range(const struct pipe_draw *draw, size_t available, const ch
 /* As in piglit, each capture starts the buffers and the counts afresh, and draws nothing. */
 static bool begin_capture(struct runner *runner, struct pipe_state *state, struct error *error)
 {
-	if (!runner_new_buffer(runner, &runner->xfb_counters, NULL,
-			       sizeof(struct pipe_xfb_counters), error))
+	if (!runner_new_buffer(runner, &runner->xfb_counters, NULL, sizeof(struct xfb_counters),
+			       error))
 		return false;
 	state->xfb.counters.buffer = runner->xfb_counters;
 	state->discard = true;

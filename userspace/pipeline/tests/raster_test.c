@@ -168,7 +168,7 @@ TEST(an_outlined_draw_captures_its_triangles)
 
 	assert_ok(f, pipe_program_capture(f->state.program, (const char *[]){ "id" }, 1, false,
 					  &f->error));
-	f->state.xfb.counters = fixture_buffer(f, NULL, sizeof(struct pipe_xfb_counters));
+	f->state.xfb.counters = fixture_buffer(f, NULL, sizeof(struct xfb_counters));
 	f->state.xfb.buffers[0] = fixture_buffer(f, NULL, 16);
 	f->state.wireframe = true;
 	draw_and_probe(f, PIPE_TRIANGLES, "123", ".33..3..");

@@ -50,12 +50,12 @@ void capture_begin(struct fixture *f, const char *const *names, unsigned count, 
 {
 	assert_ok(f, pipe_program_capture(f->state.program, names, count, false, &f->error));
 	f->state.discard = true;
-	f->state.xfb.counters = fixture_buffer(f, NULL, sizeof(struct pipe_xfb_counters));
+	f->state.xfb.counters = fixture_buffer(f, NULL, sizeof(struct xfb_counters));
 	for (unsigned i = 0; i < PIPE_MAX_XFB_BUFFERS; i++)
 		f->state.xfb.buffers[i] = fixture_buffer(f, NULL, size_B);
 }
 
-struct pipe_xfb_counters *capture_counters(struct fixture *f)
+struct xfb_counters *capture_counters(struct fixture *f)
 {
 	assert_ok(f, pipe_flush(f->context, &f->error));
 	return f->state.xfb.counters.buffer->map;

@@ -55,7 +55,7 @@ void grid_check(struct fixture *f, unsigned cells, unsigned count);
 
 /* Captures these outputs, interleaved, into buffers of `size_B`, and draws nothing. */
 void capture_begin(struct fixture *f, const char *const *names, unsigned count, size_t size_B);
-struct pipe_xfb_counters *capture_counters(struct fixture *f);
+struct xfb_counters *capture_counters(struct fixture *f);
 
 /* Compares a buffer's words with hexadecimal digits, and rewinds it. Spaces are for the reader. */
 void capture_check(struct fixture *f, unsigned buffer, const char *digits);

@@ -157,6 +157,22 @@ static bool compile_stage(const struct glsl_source *sources, size_t count, enum 
 	return ok;
 }
 
+/* All stages start at one version, to parse one set of built-ins. The error is the latest's. */
+static bool compile_at_any_version(const struct glsl_source *sources, size_t count,
+				   enum ir_stage stage, struct glsl_program *program,
+				   struct error *error)
+{
+	static const unsigned versions[] = { GLSL_LATEST, GLSL_QUICK, GLSL_LATEST };
+
+	for (size_t i = glsl_wants_latest(sources, count) ? 0 : 1; i < ARRAY_SIZE(versions); i++) {
+		if (compile_stage(sources, count, stage, versions[i], program, error))
+			return true;
+		if (strstr(error->text, " the limit "))
+			break;
+	}
+	return false;
+}
+
 bool glsl_compile(const struct glsl_source *given, size_t count, struct glsl_program *program,
 		  struct error *error)
 {
@@ -177,9 +193,7 @@ bool glsl_compile(const struct glsl_source *given, size_t count, struct glsl_pro
 	*program = (struct glsl_program){ 0 };
 	for (unsigned stage = 0; ok && stage < IR_STAGE_COUNT; stage++)
 		ok = !first_of_stage(sources, count, stage) ||
-		     compile_stage(sources, count, stage, GLSL_QUICK, program, error) ||
-		     (!strstr(error->text, " the limit ") &&
-		      compile_stage(sources, count, stage, GLSL_LATEST, program, error));
+		     compile_at_any_version(sources, count, stage, program, error);
 	if (ok && !glsl_assign_locations(program, &culprit, error)) {
 		const struct glsl_source *source = first_of_stage(sources, count, culprit);
 

@@ -80,6 +80,29 @@ TEST(old_glsl_is_rewritten)
 	assert_int_equal(location(IR_STAGE_FRAGMENT, "legacy_FragColor"), 0);
 }
 
+/* The version that glslang was given, from OpSource. */
+static unsigned version_of(enum ir_stage stage)
+{
+	spirv_foreach(w, program.spirv[stage].items, program.spirv[stage].count) {
+		if ((*w & SpvOpCodeMask) == SpvOpSource)
+			return w[2];
+	}
+	return 0;
+}
+
+TEST(a_program_needs_the_built_ins_of_one_version)
+{
+	assert_true(compile(
+		"#version 460\nvoid main() { gl_PointSize = mix(gl_DrawID, gl_BaseVertex, anyInvocation(gl_BaseInstance > 0)); }",
+		"#version 450\nout float f; void main() { f = dFdxFine(gl_FragCoord.x); }"));
+	assert_int_equal(version_of(IR_STAGE_VERTEX), GLSL_QUICK);
+	assert_int_equal(version_of(IR_STAGE_FRAGMENT), GLSL_QUICK);
+	assert_true(compile(
+		"void main() {}",
+		"#version 450\nout float f; void main() { f = float(gl_HelperInvocation); }"));
+	assert_int_equal(version_of(IR_STAGE_VERTEX), GLSL_LATEST);
+}
+
 TEST(errors_keep_their_lines)
 {
 	assert_refused(
@@ -138,6 +161,7 @@ int main(void)
 		cmocka_unit_test(varyings_match_by_name_around_explicit_locations),
 		cmocka_unit_test(stages_must_agree),
 		cmocka_unit_test(old_glsl_is_rewritten),
+		cmocka_unit_test(a_program_needs_the_built_ins_of_one_version),
 		cmocka_unit_test(errors_keep_their_lines),
 		cmocka_unit_test(any_prefix_of_a_shader_is_safe),
 		cmocka_unit_test(long_chains_of_operators_are_refused_but_long_tables_are_not),

@@ -203,7 +203,7 @@ char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t ind
 	glsl_repair(&rewrite.tokens, rewrite.es ? UINT32_MAX : rewrite.version, &made);
 	declare(&rewrite, *vec_push(&made, glsl_shared_layout(sources, count, index)));
 
-	char *body = tokens_write(&rewrite.tokens, source->text), *result;
+	char *result;
 	size_t size_B;
 	FILE *out = open_memstream(&result, &size_B);
 
@@ -215,6 +215,11 @@ char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t ind
 		fprintf(out, "#version %u\n", GLSL_LATEST);
 	else
 		fprintf(out, "#version %u\n", desktop_version);
+	if (!rewrite.es && desktop_version == GLSL_QUICK)
+		glsl_enable_additions(&rewrite.tokens, rewrite.version, out);
+
+	char *body = tokens_write(&rewrite.tokens, source->text);
+
 	print_prologue(out, &rewrite);
 	fprintf(out, "\n#line %u\n%s\n", source->first_line, body);
 	varyings_print_epilogue(&rewrite.varyings, out);

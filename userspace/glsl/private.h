@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spirv/unified1/spirv.h>
+#include <stdio.h>
 
 #include "glsl/glsl.h"
 #include "glsl/token.h"
@@ -20,6 +21,12 @@
 /* Gives sources[index] as GLSL `desktop_version` or ES 3.20, with its line numbers. */
 char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t index,
 		     unsigned desktop_version);
+
+/* Whether some stage is likely to fail at GLSL_QUICK. */
+bool glsl_wants_latest(const struct glsl_source *sources, size_t count);
+
+/* Prints the directives that give GLSL_QUICK what the tokens use of `version`, and renames it. */
+void glsl_enable_additions(tokens *list, unsigned version, FILE *out);
 
 /* On failure, *culprit is the stage to blame. */
 bool glsl_assign_locations(struct glsl_program *program, enum ir_stage *culprit,

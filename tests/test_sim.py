@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import AGXKIT, BUILD, IN_ROOT, agxkit, run, sim
+from harness import AGXKIT, BUILD, IN_ROOT, agxkit, on_a_small_disk, run, sim
 
 COUNTING = """\
 [require]
@@ -125,6 +125,13 @@ def test_statistics_cover_children_and_nest(tmp_path):
 def test_unwritable_statistics_fail_the_run():
     done = agxkit("sim", "--stats-json", "/no/such/file", "true", status=None)
     assert done.returncode and "/no/such/file" in done.stderr
+
+
+@pytest.mark.parametrize("fill", ["cat /dev/zero >disk/fill", ":"], ids=["at once", "by fences"])
+def test_a_full_disk_fails_a_call_and_is_no_bus_error(fill, tmp_path):
+    done = on_a_small_disk(tmp_path, f"TMPDIR=$PWD/disk agxkit sim -- sh -c '{fill} 2>&-; "
+                           "scaling-client queued 100000'; echo $?", size_kib=1024)
+    assert done.stdout == "1\n" and "No space left" in done.stderr
 
 
 def test_an_endless_shader_times_out(tmp_path):

@@ -18,11 +18,8 @@ static int table_fd;
 /* A process holds a lock on byte `owner` of the table's file, which exit and exec release. */
 static uint32_t owner;
 
-int fence_attach(void)
+static int table_map(void)
 {
-	if (table)
-		return 0;
-
 	char *path = xasprintf("%s/" SESSION_TABLE_FILE, process.session);
 
 	table_fd = open(path, O_RDWR | O_CLOEXEC);
@@ -39,6 +36,30 @@ int fence_attach(void)
 	table_fd = descriptor_keep(table_fd);
 	table = mapped;
 	return 0;
+}
+
+/* A store to a hole is SIGBUS if the disk is full, so the file is filled well ahead of its use. */
+static int table_allocate_ahead(void)
+{
+	uint64_t used_B =
+		offsetof(struct session_table, fences) +
+		table->next_fence % BIT(SESSION_FENCE_SERIAL_BITS) * sizeof(*table->fences);
+
+	if (table->allocated_B >= MIN(used_B + SESSION_AHEAD_B, sizeof(*table)))
+		return 0;
+
+	uint64_t start_B = table->allocated_B;
+	uint64_t end_B = MIN(used_B + 2 * SESSION_AHEAD_B, sizeof(*table));
+	int err = start_B < end_B ? posix_fallocate(table_fd, start_B, end_B - start_B) : 0;
+
+	if (!err)
+		table->allocated_B = end_B;
+	return -err;
+}
+
+int fence_attach(void)
+{
+	return (table ? 0 : table_map()) ?: table_allocate_ahead();
 }
 
 void fence_forget_owner(void)

@@ -89,12 +89,13 @@ static bool create_node(int folder)
 static bool create_table(int folder)
 {
 	int fd = openat(folder, SESSION_TABLE_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	const size_t start_B = offsetof(struct session_table, fences) + 2 * SESSION_AHEAD_B;
 	struct session_table *table = MAP_FAILED;
 	pthread_mutexattr_t attributes;
 
 	if (fd < 0)
 		return false;
-	if (ftruncate(fd, sizeof(*table)) == 0 && posix_fallocate(fd, 0, BUFSIZ) == 0)
+	if (ftruncate(fd, sizeof(*table)) == 0 && !(errno = posix_fallocate(fd, 0, start_B)))
 		table = mmap(NULL, sizeof(*table), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	close(fd);
 	if (table == MAP_FAILED)
@@ -107,7 +108,8 @@ static bool create_table(int folder)
 	pthread_mutexattr_destroy(&attributes);
 
 	/* Far from another session's, whose fences then count as signalled here. */
-	table->next_fence = (uint64_t)getpid() << 36;
+	table->next_fence = (uint64_t)getpid() << SESSION_FENCE_SERIAL_BITS;
+	table->allocated_B = start_B;
 	munmap(table, sizeof(*table));
 	return true;
 }

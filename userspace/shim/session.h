@@ -30,7 +30,9 @@ enum descriptor_kind {
 typedef uint64_t fence_id;
 
 #define SESSION_FENCES (1 << 20)
+#define SESSION_FENCE_SERIAL_BITS 36 /* of a fence_id; the rest tells sessions apart */
 #define SESSION_RESERVATIONS 4096
+#define SESSION_AHEAD_B BIT(18) /* of the table's file, allocated past the last fence */
 
 struct session_fence {
 	atomic_int status;        /* as in a sync file: 0 pending, 1 signalled, or -errno */
@@ -51,6 +53,7 @@ struct session_table {
 	atomic_uint changes;  /* a futex, raised whenever a wait may be over */
 	atomic_uint last_owner;
 	_Atomic fence_id next_fence;
+	_Atomic uint64_t allocated_B; /* the rest of the file is a hole */
 	uint32_t reservation_count;
 	struct session_reservation reservations[SESSION_RESERVATIONS];
 	struct session_fence fences[SESSION_FENCES]; /* a ring: older ones count as signalled */

@@ -7,7 +7,7 @@
 #define FENCE_NONE ((fence_id)0)
 #define FENCE_SIGNALLED ((fence_id)1)
 
-/* Maps the session's table. Nothing else here works before it has succeeded. */
+/* Maps the session's table and makes room in it. Each call from a client must start with this. */
 int fence_attach(void);
 void fence_forget_owner(void);
 

@@ -79,6 +79,9 @@ __attribute__((visibility("default"))) int ioctl(int fd, unsigned long request, 
 		return -1;
 	}
 
+	if (request == DRM_IOCTL_ASAHI_VM_BIND && is_broken("accepts-any-bind"))
+		return 0;
+
 	/* An older libdrm has a smaller argument, and so another request. */
 	if (_IOC_NR(request) == _IOC_NR(DRM_IOCTL_SYNCOBJ_WAIT) && is_broken("never-signals"))
 		return wait_in_vain(argument);

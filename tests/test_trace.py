@@ -11,7 +11,7 @@ import capture_file
 from capture_file import PAGE, PAGE_B, Type
 from captures import (TRIANGLE, assert_replays_and_decodes, cycle_script, decoded, frames_script,
                       replay, submits, trace)
-from harness import AGXKIT, BUILD, IN_ROOT, TOP, agxkit
+from harness import AGXKIT, BUILD, IN_ROOT, TOP, agxkit, broken
 
 
 @pytest.mark.parametrize("binary, subtest", [
@@ -118,3 +118,14 @@ def test_the_submit_that_hangs_is_there_however_it_ends(number, tmp_path):
     done = agxkit("decode", "--failed", path, status=1)
     assert "outcome=unfinished" in done.stdout and "never ends" in done.stdout
     assert ("cut short" in done.stderr) == (number == signal.SIGKILL)
+
+
+@pytest.mark.parametrize("address", [1 << 62, (1 << 32) + 1])
+def test_an_impossible_bind_that_the_driver_accepts_is_noted(address, tmp_path):
+    script = tmp_path / "bind.ioctl"
+    script.write_text(
+        "VM_CREATE kernel_start=0x7000000000 kernel_end=0x7020000000 -> vm_id=vm\n"
+        "GEM_CREATE size=16384 -> handle=bo\n"
+        f"VM_BIND vm_id=vm userptr=[{{flags=READ handle=bo range=16384 addr={address}}}]\n")
+    trace(tmp_path / "bind.agx", AGXKIT, "ioctl", script, env=broken("accepts-any-bind"))
+    assert "an impossible bind" in agxkit("decode", tmp_path / "bind.agx").stdout

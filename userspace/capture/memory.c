@@ -145,9 +145,7 @@ bool memory_map(struct memory *memory, uint32_t process, const struct capture_ma
 		    !(buffer = memory_find_buffer(memory, (struct memory_id){ process, op->handle },
 						  error))))
 		return false;
-	if ((op->addr | op->range | op->offset) % CAPTURE_PAGE_SIZE ||
-	    op->addr > MEMORY_ADDRESS_END || op->range > MEMORY_ADDRESS_END - op->addr ||
-	    (buffer && op->flags & ~MAP_FLAGS))
+	if (!space_fits(op) || (buffer && op->flags & ~MAP_FLAGS))
 		return error_set(error, ERROR_INPUT,
 				 "no VM can map %#llx bytes at %#llx with flags %#x", op->range,
 				 op->addr, op->flags);

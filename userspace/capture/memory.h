@@ -5,12 +5,12 @@
 #include "capture/space.h"
 #include "decode/decode.h"
 #include "util/error.h"
+#include "util/tree.h"
 
 #define MEMORY_MAX_BUFFER_B BIT(36)
 #define MEMORY_MAX_TOTAL_B BIT(38)
 #define MEMORY_MAX_OBJECTS (1 << 20)
 #define MEMORY_MAX_MAPPINGS (1 << 22)
-#define MEMORY_ADDRESS_END BIT(48)
 
 /* Equal pages are shared. NULL stands for zeros. */
 struct page {

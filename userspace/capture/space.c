@@ -1,23 +1,27 @@
 // SPDX-License-Identifier: MIT
 #include "capture/space.h"
 
-/* Mappings are disjoint, so a search finds one that overlaps the key. */
-static int compare_mappings(const void *a, const void *b)
+static uint64_t mapping_key(const struct mapping *mapping)
 {
-	const struct mapping *x = a, *y = b;
+	return (mapping->end - 1) / CAPTURE_PAGE_SIZE;
+}
 
-	return x->end <= y->start ? -1 : x->start >= y->end;
+/* The lowest mapping that ends above the address. */
+static struct mapping *next_mapping(const struct space *space, uint64_t address)
+{
+	return trie_next(&space->mappings, address / CAPTURE_PAGE_SIZE);
 }
 
 static struct mapping *overlap(const struct space *space, uint64_t start, uint64_t end)
 {
-	return tree_find(&space->mappings, &(struct mapping){ .start = start, .end = end },
-			 compare_mappings);
+	struct mapping *mapping = next_mapping(space, start);
+
+	return mapping && mapping->start < end ? mapping : NULL;
 }
 
 const struct mapping *space_find(const struct space *space, uint64_t address)
 {
-	return address == UINT64_MAX ? NULL : overlap(space, address, address + 1);
+	return overlap(space, address, address + 1);
 }
 
 uint64_t mapping_offset_B(const struct mapping *mapping, uint64_t address)
@@ -32,26 +36,26 @@ static void add(struct mapping fields)
 	if (fields.start >= fields.end)
 		return;
 
-	struct mapping *added =
-		tree_intern(&fields.space->mappings, &fields, sizeof(fields), compare_mappings);
+	struct mapping *added = xcalloc(1, sizeof(*added));
 
+	*added = fields;
+	trie_set(&added->space->mappings, mapping_key(added), added);
 	LIST_INSERT_HEAD(&added->buffer->mappings, added, link);
 	added->space->count++;
 }
 
-static void free_mapping(void *item)
+static void drop(struct mapping *mapping)
 {
-	struct mapping *mapping = item;
-
+	trie_remove(&mapping->space->mappings, mapping_key(mapping));
 	LIST_REMOVE(mapping, link);
+	mapping->space->count--;
 	free(mapping);
 }
 
-static void drop(struct mapping *mapping)
+bool space_fits(const struct drm_asahi_gem_bind_op *op)
 {
-	tdelete(mapping, &mapping->space->mappings, compare_mappings);
-	mapping->space->count--;
-	free_mapping(mapping);
+	return (op->addr | op->range | op->offset) % CAPTURE_PAGE_SIZE == 0 &&
+	       op->addr <= SPACE_END && op->range <= SPACE_END - op->addr;
 }
 
 void space_apply(struct space *space, const struct drm_asahi_gem_bind_op *op,
@@ -76,8 +80,8 @@ void space_apply(struct space *space, const struct drm_asahi_gem_bind_op *op,
 
 void space_clear(struct space *space)
 {
-	tdestroy(space->mappings, free_mapping);
-	*space = (struct space){ 0 };
+	for (struct mapping *mapping; (mapping = next_mapping(space, 0));)
+		drop(mapping);
 }
 
 void space_unmap_buffer(struct space_buffer *buffer)
@@ -89,16 +93,12 @@ void space_unmap_buffer(struct space_buffer *buffer)
 	}
 }
 
-static void append(const void *node, VISIT visit, void *list)
-{
-	if (visit == postorder || visit == leaf)
-		vec_push((mapping_list *)list, *(const struct mapping *const *)node);
-}
-
 mapping_list space_list(const struct space *space)
 {
 	mapping_list list = { 0 };
 
-	twalk_r(space->mappings, append, &list);
+	for (const struct mapping *mapping = next_mapping(space, 0); mapping;
+	     mapping = next_mapping(space, mapping->end))
+		vec_push(&list, mapping);
 	return list;
 }

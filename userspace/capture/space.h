@@ -5,10 +5,13 @@
 #include <sys/queue.h>
 
 #include "kernel/capture_format.h"
-#include "util/tree.h"
+#include "util/alloc.h"
+#include "util/trie.h"
+
+#define SPACE_END BIT(48)
 
 struct space {
-	void *mappings; /* a tree */
+	struct trie mappings; /* by the number of their last page */
 	size_t count;
 };
 
@@ -25,7 +28,10 @@ struct mapping {
 	LIST_ENTRY(mapping) link;
 };
 
-/* The op must be valid. `buffer` is NULL for an unbind. */
+/* Whether the op is of whole pages, inside the space. */
+bool space_fits(const struct drm_asahi_gem_bind_op *op);
+
+/* The op must fit. `buffer` is NULL for an unbind. */
 void space_apply(struct space *space, const struct drm_asahi_gem_bind_op *op,
 		 struct space_buffer *buffer);
 void space_clear(struct space *space);

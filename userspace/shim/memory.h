@@ -5,7 +5,7 @@
 #include "kernel/vagx_validate.h"
 #include "model/model.h"
 #include "shim/file.h"
-#include "shim/trie.h"
+#include "util/trie.h"
 
 struct buffer_handle {
 	struct file *file;

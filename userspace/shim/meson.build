@@ -28,7 +28,6 @@ shim = shared_module('agxkit-shim',
     'sync_file.c',
     'syncobj.c',
     'syncobj_wait.c',
-    'trie.c',
     'user.c',
     'vm.c',
     'watch.c',
@@ -38,8 +37,6 @@ shim = shared_module('agxkit-shim',
   install: true,
   install_dir: preload_dir,
 )
-
-unit_tests += {'trie': [files('trie.c', 'trie_test.c'), util_dep]}
 
 test_client_dep = declare_dependency(
   sources: files('test_client.c'),

@@ -14,7 +14,7 @@ struct mapping {
 	LIST_ENTRY(mapping) buffer_link;
 };
 
-static uint32_t mapping_key(const struct mapping *mapping)
+static uint64_t mapping_key(const struct mapping *mapping)
 {
 	return mapping->range.end / VAGX_PAGE_SIZE - 1;
 }

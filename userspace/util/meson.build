@@ -1,8 +1,11 @@
 util_dep = declare_dependency(
-  link_with: static_library('util', 'alloc.c', 'error.c', 'file.c', 'node.c',
+  link_with: static_library('util', 'alloc.c', 'error.c', 'file.c', 'node.c', 'trie.c',
                             include_directories: top_inc),
   include_directories: top_inc,
   dependencies: m_dep,
 )
 
-unit_tests += {'util': [files('util_test.c'), util_dep]}
+unit_tests += {
+  'trie': [files('trie_test.c'), util_dep],
+  'util': [files('util_test.c'), util_dep],
+}

@@ -202,6 +202,11 @@ static void bind(struct traced_file *file, const struct uapi_call *call)
 
 		if (call->error && vagx_check_bind_op(&op, bo ? bo->buffer->size_B : 0, &kernel))
 			break;
+		if (!space_fits(&op)) {
+			link_note("the driver accepted an impossible bind, of %#llx bytes at %#llx",
+				  op.range, op.addr);
+			continue;
+		}
 		if (!bo && !(op.flags & DRM_ASAHI_BIND_UNBIND)) {
 			link_note("handle %u was made by another process, so its memory is missing",
 				  op.handle);

@@ -11,6 +11,7 @@
 #include "capture/space.h"
 #include "capture/wire.h"
 #include "decode/uapi.h"
+#include "util/tree.h"
 
 /* The lock of hooks.c guards all of this. */
 extern struct tracer {

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: MIT
-#include "shim/trie.h"
+#include "util/trie.h"
 
 #include "util/test.h"
 
 #define KEYS 300
-#define LAST_KEY ((1u << TRIE_KEY_BITS) - 1)
+#define LAST_KEY (BIT(TRIE_KEY_BITS) - 1)
 
 struct entry {
-	uint32_t key;
+	uint64_t key;
 	bool present;
 };
 
-static struct entry *scan(struct entry *entries, uint32_t key)
+static struct entry *scan(struct entry *entries, uint64_t key)
 {
 	for (unsigned i = 0; i < KEYS; i++) {
 		if (entries[i].present && entries[i].key >= key)
@@ -28,11 +28,11 @@ TEST(agrees_with_a_scan)
 	uint64_t seed = 1;
 
 	for (unsigned i = 1; i < KEYS - 1; i++)
-		entries[i].key = entries[i - 1].key + 1 + test_random(&seed) % (1u << i % 26);
+		entries[i].key = entries[i - 1].key + 1 + test_random(&seed) % BIT(i % 32);
 
 	for (unsigned step = 0; step < 20000; step++) {
 		struct entry *entry = &entries[test_random(&seed) % KEYS];
-		uint32_t near = entries[test_random(&seed) % KEYS].key;
+		uint64_t near = entries[test_random(&seed) % KEYS].key;
 
 		entry->present = !entry->present;
 		if (entry->present)
@@ -41,7 +41,7 @@ TEST(agrees_with_a_scan)
 			trie_remove(&trie, entry->key);
 
 		for (int offset = -1; offset <= 1; offset++) {
-			uint32_t key = (near + offset) & LAST_KEY;
+			uint64_t key = near + offset;
 
 			assert_ptr_equal(trie_next(&trie, key), scan(entries, key));
 		}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "shim/trie.h"
+#include "util/trie.h"
 
 #include "util/alloc.h"
 
@@ -13,13 +13,13 @@ struct trie_node {
 	void *slots[DIGITS];
 };
 
-static unsigned digit_of(uint32_t key, int shift)
+static unsigned digit_of(uint64_t key, int shift)
 {
 	return (key >> shift) % DIGITS;
 }
 
 /* These two return what the parent's slot must hold. */
-static void *node_set(struct trie_node *node, int shift, uint32_t key, void *value)
+static void *node_set(struct trie_node *node, int shift, uint64_t key, void *value)
 {
 	if (shift < 0)
 		return value;
@@ -32,7 +32,7 @@ static void *node_set(struct trie_node *node, int shift, uint32_t key, void *val
 	return node;
 }
 
-static void *node_remove(struct trie_node *node, int shift, uint32_t key)
+static void *node_remove(struct trie_node *node, int shift, uint64_t key)
 {
 	if (shift < 0)
 		return NULL;
@@ -48,7 +48,7 @@ static void *node_remove(struct trie_node *node, int shift, uint32_t key)
 	return NULL;
 }
 
-static void *node_next(struct trie_node *node, int shift, uint32_t key)
+static void *node_next(struct trie_node *node, int shift, uint64_t key)
 {
 	if (!node || shift < 0)
 		return node;
@@ -62,17 +62,17 @@ static void *node_next(struct trie_node *node, int shift, uint32_t key)
 	return node_next(node->slots[__builtin_ctzll(later)], shift - DIGIT_BITS, 0);
 }
 
-void trie_set(struct trie *trie, uint32_t key, void *value)
+void trie_set(struct trie *trie, uint64_t key, void *value)
 {
 	trie->root = node_set(trie->root, ROOT_SHIFT, key, value);
 }
 
-void trie_remove(struct trie *trie, uint32_t key)
+void trie_remove(struct trie *trie, uint64_t key)
 {
 	trie->root = node_remove(trie->root, ROOT_SHIFT, key);
 }
 
-void *trie_next(const struct trie *trie, uint32_t key)
+void *trie_next(const struct trie *trie, uint64_t key)
 {
-	return node_next(trie->root, ROOT_SHIFT, key);
+	return key >> TRIE_KEY_BITS ? NULL : node_next(trie->root, ROOT_SHIFT, key);
 }

@@ -185,7 +185,7 @@ def test_a_full_disk_is_an_error():
 def test_no_step_runs_without_room_for_its_findings(tmp_path, place):
     variable, option = ('TMPDIR="$PWD/disk"', "") if place == "TMPDIR" else ("", place)
     done = on_a_small_disk(tmp_path, f"{variable} agxkit doctor --device model {option}; "
-                           "echo $?; ls disk", size_kib=256)
+                           "echo $?; ls disk", size_kib=1024)
     assert done.stdout == "2\n" and "No space left" in done.stderr
 
 

@@ -1,52 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 /* Arithmetic on constants, as the hardware would do it. */
-#include <float.h>
 #include <math.h>
 
 #include "compiler/passes.h"
-
-#define HALF_FRACTION_BITS 10
-#define HALF_MIN_EXPONENT (-14)
-#define HALF_INFINITY 0x7c00
-#define HALF_NAN 0x7e00
-#define HALF_SIGN 0x8000
-
-static float flush_denormal(float value)
-{
-	return fabsf(value) < FLT_MIN ? copysignf(0, value) : value;
-}
+#include "util/float_formats.h"
 
 double ir_float_value(const struct ir_instr *constant)
 {
-	if (constant->bits != 16)
-		return flush_denormal(bits_float(constant->imm));
-
-	unsigned rest = constant->imm & ~HALF_SIGN;
-	int binade = MAX(rest >> HALF_FRACTION_BITS, 1) - 1;
-	double magnitude = ldexp(rest - (binade << HALF_FRACTION_BITS),
-				 binade + HALF_MIN_EXPONENT - HALF_FRACTION_BITS);
-
-	if (rest >= HALF_INFINITY)
-		magnitude = rest == HALF_INFINITY ? INFINITY : NAN;
-	return constant->imm & HALF_SIGN ? -magnitude : magnitude;
+	return constant->bits == 16 ? half_to_float(constant->imm) :
+				      bits_float(float_flush(constant->imm));
 }
 
 uint64_t ir_float_bits(double value, unsigned bits)
 {
-	if (bits != 16)
-		return float_bits(isnan(value) ? NAN : flush_denormal(value));
-	if (isnan(value))
-		return HALF_NAN;
-
-	double magnitude = MIN(fabs(value), FLT_MAX);
-	int exponent = magnitude > 0 ? MAX(ilogb(magnitude), HALF_MIN_EXPONENT) : HALF_MIN_EXPONENT;
-	unsigned rest = ((exponent - HALF_MIN_EXPONENT) << HALF_FRACTION_BITS) +
-			lrint(ldexp(magnitude, HALF_FRACTION_BITS - exponent));
-
-	return MIN(rest, HALF_INFINITY) | (signbit(value) ? HALF_SIGN : 0);
+	return bits == 16 ? float_to_half(value) : float_flush(float_result(value));
 }
 
-static double float_result(enum ir_op op, double x, double y, double z)
+static double float_operation(enum ir_op op, double x, double y, double z)
 {
 	/* clang-format off */
 	switch (op) {
@@ -87,7 +57,7 @@ static uint64_t evaluate_float(const struct ir_instr *instr)
 	ir_foreach_source(src, instr)
 		sources[src - instr->src] = ir_float_value(*src);
 
-	double value = float_result(instr->op, sources[0], sources[1], sources[2]);
+	double value = float_operation(instr->op, sources[0], sources[1], sources[2]);
 	double limit = BIT_MASK(MIN(instr->bits, 32) - (instr->op == IR_F2I));
 
 	if (instr->bits == 1)

@@ -134,7 +134,7 @@ extern struct workqueue_struct *vagx_free_queue;
 void vagx_client_put(struct vagx_client *client);
 int vagx_add_id(struct vagx_client *client, struct xarray *table, void *object, u32 *id);
 
-/* vagx_debug.c */
+/* vagx_alloc.c */
 enum vagx_kind {
 	VAGX_BUFFERS,
 	VAGX_VMS,
@@ -154,6 +154,9 @@ void vagx_count(enum vagx_kind kind);
 void vagx_forget(enum vagx_kind kind);
 void vagx_wait_for_jobs(void);
 void vagx_check_leaks(void);
+void vagx_print_counts(struct drm_printer *p);
+
+/* vagx_debug.c */
 void vagx_debugfs_init(struct vagx_device *vdev);
 void vagx_show_fdinfo(struct drm_printer *p, struct drm_file *file);
 

@@ -10,7 +10,9 @@ import numpy
 import pytest
 from PIL import Image
 
+import capture_file
 import mesa
+from capture_file import PAGE, PAGE_B, Type
 from harness import AGXKIT, BUILD, TOP, agxkit, run
 
 pytestmark = pytest.mark.plain_build
@@ -20,7 +22,6 @@ CROSS = (BUILD / "sysroot").exists()
 SCRIPTS = sorted(script for script in (TOP / "tests/guest").glob("*.sh")
                  if script.stem != ("mesa" if CROSS else "sim"))
 RESULTS = BUILD / "guest-results"
-END, NOTE, PAGE = 1, 2, 12  # in kernel/capture_format.h
 MARK = 0x600dcafe  # in guest/fault.c
 
 
@@ -75,32 +76,30 @@ def test_random_ioctls_get_the_shims_answers(guest):
 
 
 def read_dump(name):
-    """Gives a core dump's records, as a list of payloads for each type."""
+    """Gives a core dump's pages, each as its index and its bytes, and its notes."""
     data = gzip.decompress((RESULTS / f"{name}.dump.gz").read_bytes())
-    assert struct.unpack_from("<8sII", data) == (b"AGXKCAP\n", 1, 1)
-    records, at = {}, 16
-    while at < len(data):
-        kind, size, _ = struct.unpack_from("<III", data, at)
-        records.setdefault(kind, []).append(data[at + 12:at + 12 + size])
-        at += 12 + size
-    assert at == len(data) and kind == END
-    return records
+    records = capture_file.split(data)
+    is_whole = capture_file.join(records, capture_file.CORE_DUMP_HEADER) == data
+    assert is_whole and records[-1].type == Type.END
+    return ([(PAGE.unpack_from(record.payload)[1], record.payload[PAGE.size:])
+             for record in records if record.type == Type.PAGE],
+            [record.payload for record in records if record.type == Type.NOTE])
 
 
 def test_a_core_dump_holds_the_pages_that_were_touched(guest):
-    records = read_dump("small")
-    last_of_64_gib = (64 << 30) // 16384 - 1
-    assert [page[16:20] for page in records[PAGE]
-            if struct.unpack_from("<I", page, 4)[0] == last_of_64_gib] == [struct.pack("<I", MARK)]
-    assert len(records[PAGE]) < 8
-    assert [b"unmapped address: write" in note for note in records[NOTE]] == [True]
+    pages, notes = read_dump("small")
+    last_of_64_gib = (64 << 30) // PAGE_B - 1
+    assert [page[:4] for index, page in pages if index == last_of_64_gib] == \
+        [struct.pack("<I", MARK)]
+    assert len(pages) < 8
+    assert [b"unmapped address: write" in note for note in notes] == [True]
 
 
 def test_a_core_dump_is_bounded_and_keeps_the_small_buffers(guest):
-    small, large = read_dump("small"), read_dump("large")
-    assert 63 << 20 < sum(map(len, large[PAGE])) <= 64 << 20
-    assert b"left out" in large[NOTE][-1]
-    assert {page[16:] for page in small[PAGE]} == {page[16:] for page in large[PAGE]}
+    (small, _), (large, notes) = read_dump("small"), read_dump("large")
+    assert 63 << 20 < sum(PAGE.size + len(page) for _, page in large) <= 64 << 20
+    assert b"left out" in notes[-1]
+    assert {page for _, page in small} == {page for _, page in large}
 
 
 def test_a_core_dump_opens_in_the_decoder(guest, tmp_path):
@@ -114,3 +113,9 @@ def test_a_core_dump_opens_in_the_decoder(guest, tmp_path):
 
 def test_module_unloads_cleanly(guest):
     assert guest.startswith("exit status 0\n"), guest
+
+
+@pytest.mark.parametrize("folder", [[], ["missing"], ["README.md"]])
+def test_a_share_that_is_no_folder_is_refused(folder):
+    done = run(TOP / "tools/vm/run", "--share", *folder, status=1, cwd=TOP)
+    assert "--share needs a folder" in done.stderr

@@ -9,6 +9,7 @@ from pathlib import Path
 
 PAGE_B = 16384
 HEADER = b"AGXKCAP\n" + struct.pack("<II", 1, 0)
+CORE_DUMP_HEADER = b"AGXKCAP\n" + struct.pack("<II", 1, 1)
 RECORD = struct.Struct("<III")
 PAGE = struct.Struct("<IIII")
 ZEROS, BYTES, KEEP, SLOT = range(4)
@@ -29,8 +30,12 @@ def plain(path: Path) -> bytes:
 
 
 def read(path: Path) -> list[Record]:
+    return split(plain(path))
+
+
+def split(data: bytes) -> list[Record]:
     """Each page that is not zeros comes with its own bytes, so that it can be changed alone."""
-    data, at, records = plain(path), len(HEADER), []
+    at, records = len(HEADER), []
     slots: dict[int, bytes] = {}
     while at < len(data):
         kind, size, process = RECORD.unpack_from(data, at)
@@ -46,6 +51,6 @@ def read(path: Path) -> list[Record]:
     return records
 
 
-def join(records: Iterable[Record]) -> bytes:
-    return HEADER + b"".join(RECORD.pack(record.type, len(record.payload), record.process) +
+def join(records: Iterable[Record], header: bytes = HEADER) -> bytes:
+    return header + b"".join(RECORD.pack(record.type, len(record.payload), record.process) +
                              record.payload for record in records)

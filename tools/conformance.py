@@ -17,8 +17,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import piglit
+from paths import TOP
 
-DATA = piglit.TOOLS.parent / "tests/data"
+DATA = TOP / "tests/data"
 EXPECTED_FAILURES = DATA / "piglit-failures.txt"
 ENVELOPE = DATA / "envelope.txt"
 SAMPLE_SIZE = 2000

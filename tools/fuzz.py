@@ -18,11 +18,9 @@ from pathlib import Path
 from typing import Callable
 
 from fuzz_captures import seed_capture, seed_decode, seed_ioctl
+from paths import AGXKIT, BUILD, TOP
 
-TOP = Path(__file__).resolve().parent.parent
-BUILD = Path(os.environ.get("AGXKIT_BUILD", TOP / "build"))
 FUZZ_BUILD = BUILD.with_name(BUILD.name + "-fuzz")
-AGXKIT = BUILD / "agxkit"
 SCRIPTS = sorted(path for folder in ("examples", "tests/fuzz")
                  for path in (TOP / folder).rglob("*.shader_test"))
 INPUT_TIMEOUT_S = 20

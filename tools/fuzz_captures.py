@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Seeds for the fuzz targets that read captures, submits and ioctl scripts."""
 import json
-import os
 import struct
 import subprocess
 import tempfile
@@ -10,18 +9,15 @@ from pathlib import Path
 
 import capture_file
 from capture_file import PAGE, Record, Type
+from paths import AGXKIT, BUILD, IN_ROOT, TOP
 
-TOP = Path(__file__).resolve().parent.parent
-BUILD = Path(os.environ.get("AGXKIT_BUILD", TOP / "build"))
-AGXKIT = BUILD / "agxkit"
 DISPATCH = TOP / "examples/ioctl/dispatch.ioctl"
 PROGRAMS: list[list[str | Path]] = [
     [AGXKIT, "ioctl", DISPATCH],
     [AGXKIT, "run", TOP / "examples/bare/triangle.shader_test"],
     [BUILD / "igt-tests/asahi_prime", "--run-subtest", "between-files"],
     [BUILD / "igt-tests/asahi_timestamps", "--run-subtest", "render"],
-    [TOP / "tools/in-root", "shader_runner", TOP / "tests/data/textured.shader_test",
-     "-auto", "-fbo"],
+    [IN_ROOT, "shader_runner", TOP / "tests/data/textured.shader_test", "-auto", "-fbo"],
 ]
 SUBMIT = struct.Struct("<IIQ")
 PIECE = struct.Struct("<QH")

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-TOOLS = Path(__file__).resolve().parent
-AGXKIT = Path(os.environ.get("AGXKIT_BUILD", TOOLS.parent / "build")) / "agxkit"
+from paths import AGXKIT, IN_ROOT, TOP
+
 PROFILES = ("quick_gl", "quick_shader")
 PLATFORM = "surfaceless_egl"
 TIMEOUT_S = 7200  # the longest cases take many minutes, even on an idle machine
@@ -36,7 +36,7 @@ class Outcome:
 
 @cache
 def root() -> Path:
-    return Path(subprocess.check_output([TOOLS / "test-root"], text=True).strip())
+    return Path(subprocess.check_output([TOP / "tools/test-root"], text=True).strip())
 
 
 @cache
@@ -79,7 +79,7 @@ def run(case: Case, on_model: bool, sim_options: tuple[str, ...] = ()) -> Outcom
             env |= {"LIBGL_ALWAYS_SOFTWARE": "1", "LP_NUM_THREADS": "0"}
             launcher = []
 
-        with subprocess.Popen([*launcher, str(TOOLS / "in-root"), *case.command], cwd=folder,
+        with subprocess.Popen([*launcher, str(IN_ROOT), *case.command], cwd=folder,
                               env=env | case.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                               stderr=subprocess.STDOUT, text=True, errors="replace",
                               start_new_session=True) as process:

@@ -2,13 +2,14 @@
 """Compares the code that this build compiles with another build's, or with stock Mesa's."""
 import argparse
 import json
-import math
 import os
 import re
+import statistics
 import subprocess
 from pathlib import Path
 
-from piglit import AGXKIT, TOOLS, source_dir
+from paths import AGXKIT, IN_ROOT
+from piglit import source_dir
 
 Stats = dict[str, int]
 Shaders = dict[str, Stats]
@@ -38,7 +39,7 @@ def mesa(script: Path) -> Shaders:
     """
     def shaders(flags: str, stages: set[str]) -> set[tuple[str, ...]]:
         done = subprocess.run(
-            [AGXKIT, "sim", "--", TOOLS / "in-root", "shader_runner", script, "-auto", "-fbo"],
+            [AGXKIT, "sim", "--", IN_ROOT, "shader_runner", script, "-auto", "-fbo"],
             capture_output=True, text=True,
             env={**os.environ, "AGX_MESA_DEBUG": flags, "MESA_SHADER_CACHE_DISABLE": "true"})
         return {line for line in MESA_LINE.findall(done.stderr)
@@ -64,7 +65,7 @@ def report(before: Shaders, after: Shaders) -> None:
     for stat in before[names[0]]:
         pairs = {name: (before[name][stat], after[name][stat]) for name in names}
         ratios = {name: new / old for name, (old, new) in pairs.items() if old and new}
-        mean = math.exp(sum(map(math.log, ratios.values())) / max(len(ratios), 1))
+        mean = statistics.geometric_mean(ratios.values()) if ratios else 1
         print(f"{stat}: {sum(old for old, _ in pairs.values())} -> "
               f"{sum(new for _, new in pairs.values())}, geometric mean {mean:.2f}x, "
               f"{sum(new < old for old, new in pairs.values())} helped, "

@@ -14,6 +14,7 @@ from pathlib import Path
 import mesa
 import piglit
 from frame import Figure, Options, Row, Usage, geometric_mean, measure, require, substitute
+from paths import AGXKIT
 from harness import IN_ROOT, TOP
 
 WORKLOADS = Path(__file__).parent / "workloads"
@@ -31,7 +32,7 @@ Program = Callable[[Words, int], Usage]
 
 
 def model(threads: int) -> Words:
-    return (piglit.AGXKIT, "sim", "--threads", threads, "--", "env", "GALLIUM_DRIVER=none")
+    return (AGXKIT, "sim", "--threads", threads, "--", "env", "GALLIUM_DRIVER=none")
 
 
 def script(text: str, folder: Path) -> Program:

@@ -6,6 +6,7 @@ project('agxkit', 'c', 'cpp',
 )
 
 cc = meson.get_compiler('c')
+glslang = find_program('glslangValidator')
 python = find_program('python3')
 
 add_project_arguments(
@@ -53,9 +54,12 @@ subdir('tests/guest')
 agxkit = executable('agxkit', cli_sources, dependencies: cli_deps, install: true)
 alias_target('demo', agxkit, shim, tracer)
 subdir('packaging')
-shared_module('broken-driver', 'tests/broken_driver.c', dependencies: dependency('dl'))
+
+# Helpers of the tests and the benchmarks.
+shared_module('broken-driver', 'tests/broken_driver.c', include_directories: top_inc,
+              dependencies: dependency('dl'))
 executable('scaling-client', 'tools/bench/scaling_client.c', dependencies: cmd_dep)
-# The test root is for the machine that builds.
+# It is preloaded into the test root's programs, which are for the machine that builds.
 shared_module('piglit-picture', 'tests/piglit_picture.c', native: meson.is_cross_build())
 
 foreach suite, programs : {'unit': unit_tests, 'device': device_tests}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Preloaded before the shim, it makes the device go wrong in the way that $BROKEN_DRIVER names. */
-#include <dlfcn.h>
+#include "util/interpose.h"
+
 #include <drm/asahi_drm.h>
 #include <errno.h>
 #include <signal.h>
@@ -13,8 +14,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "util/clock.h"
+
 #define UNBOUND_VA 0x7000000000
-#define NS_PER_S 1000000000
 
 static bool is_broken(const char *way)
 {
@@ -64,9 +66,8 @@ static int wait_in_vain(const struct drm_syncobj_wait *wait)
 	return -1;
 }
 
-__attribute__((visibility("default"))) int ioctl(int fd, unsigned long request, ...)
+EXPORT int ioctl(int fd, unsigned long request, ...)
 {
-	int (*next)(int, unsigned long, ...) = dlsym(RTLD_NEXT, "ioctl");
 	va_list arguments;
 
 	va_start(arguments, request);
@@ -88,7 +89,7 @@ __attribute__((visibility("default"))) int ioctl(int fd, unsigned long request, 
 	if (request == DRM_IOCTL_ASAHI_SUBMIT)
 		break_submit(argument);
 
-	int result = next(fd, request, argument);
+	int result = NEXT(ioctl)(fd, request, argument);
 
 	if (request == DRM_IOCTL_ASAHI_GET_PARAMS && is_broken("is-g14")) {
 		uintptr_t params = ((struct drm_asahi_get_params *)argument)->pointer;

@@ -1,5 +1,4 @@
 # Each header defines an array of SPIR-V words, named as the header is.
-glslang = find_program('glslangValidator')
 patch_shaders = {'patch_vert': ['vert', []], 'patch_tesc': ['tesc', []], 'patch_frag': ['frag', []]}
 
 foreach domain : ['isolines', 'triangles', 'quads']

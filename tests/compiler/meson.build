@@ -3,7 +3,7 @@ cases_h = custom_target(input: 'cases.cl', kwargs: opencl_kernels) # and cases.s
 modules = [cases_h]
 foreach source : ['many.frag', 'many.tesc']
   modules += custom_target(input: source, output: source + '.spv',
-    command: [find_program('glslangValidator'), '--quiet', '-G', '-o', '@OUTPUT@', '@INPUT@'],
+    command: [glslang, '--quiet', '-G', '-o', '@OUTPUT@', '@INPUT@'],
   )
 endforeach
 modules_dep = declare_dependency(

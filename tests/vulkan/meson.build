@@ -1,5 +1,3 @@
-glslang_program = find_program('glslangValidator')
-
 foreach name : [
   'append.comp',
   'bindless.frag',
@@ -20,7 +18,7 @@ foreach name : [
     output: name + '.spv',
     build_by_default: true,
     depend_files: 'shaders/interface.h',
-    command: [glslang_program, '--quiet', '--target-env', 'vulkan1.2', '-o', '@OUTPUT@', '@INPUT@'],
+    command: [glslang, '--quiet', '--target-env', 'vulkan1.2', '-o', '@OUTPUT@', '@INPUT@'],
   )
 endforeach
 

@@ -3,7 +3,7 @@
  * epoll refuses a memfd. In a dma-buf's place the set gets a sync file of its implicit fences,
  * whose events we translate. If the dma-buf has become busy again, a new sync file takes over.
  */
-#include "shim/interpose.h"
+#include "util/interpose.h"
 
 #include <limits.h>
 #include <sys/epoll.h>
@@ -11,6 +11,7 @@
 
 #include "shim/descriptor.h"
 #include "shim/interpose_poll.h"
+#include "shim/process.h"
 
 /* The upper half of our events' data. No pointer or small number looks like it. */
 #define TAG UINT64_C(0xa6c5d3a7)

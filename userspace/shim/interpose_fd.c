@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The libc functions that act on our descriptors. */
-#include "shim/interpose.h"
+#include "util/interpose.h"
 
 #include <limits.h>
 #include <linux/dma-buf.h>
@@ -15,6 +15,7 @@
 #include "shim/descriptor.h"
 #include "shim/interpose_poll.h"
 #include "shim/memory.h"
+#include "shim/process.h"
 #include "shim/sync.h"
 
 static int device_ioctl(int fd, ino_t inode, unsigned request, uint64_t user_args)

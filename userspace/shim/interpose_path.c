@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The libc functions through which clients find a device. They see the session's, and no other. */
-#include "shim/interpose.h"
+#include "util/interpose.h"
 
 #include <alloca.h>
 #include <dirent.h>
@@ -15,6 +15,7 @@
 
 #include "shim/descriptor.h"
 #include "shim/file.h"
+#include "shim/process.h"
 
 #define NODE_MODE (S_IFCHR | 0666)
 

@@ -4,12 +4,13 @@
  * file's pipe hangs up when the process that made it ends. We then poll again, with a new sync file
  * standing in for each of our descriptors.
  */
-#include "shim/interpose.h"
+#include "util/interpose.h"
 
 #include <poll.h>
 
 #include "shim/descriptor.h"
 #include "shim/interpose_poll.h"
+#include "shim/process.h"
 
 /* What _FORTIFY_SOURCE turns calls into. */
 int __poll_chk(struct pollfd *entries, nfds_t count, int timeout_ms, size_t room_B);

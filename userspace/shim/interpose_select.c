@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A select() that involves a dma-buf or a sync file becomes a call of our ppoll(). */
-#include "shim/interpose.h"
+#include "util/interpose.h"
 
 #include <poll.h>
 #include <sys/select.h>
@@ -8,6 +8,7 @@
 
 #include "shim/descriptor.h"
 #include "shim/interpose_poll.h"
+#include "shim/process.h"
 
 #define US_PER_S 1000000
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The libc functions that the tracer stands in front of. */
-#include "shim/interpose.h"
+#include "util/interpose.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>

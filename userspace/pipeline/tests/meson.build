@@ -10,7 +10,7 @@ endforeach
 case_parts = []
 foreach name, shader : case_shaders
   case_parts += custom_target(input: 'shaders' / shader[0], output: name + '.h',
-    command: [find_program('glslangValidator'), '--quiet', '-G', shader[1], '--vn', name,
+    command: [glslang, '--quiet', '-G', shader[1], '--vn', name,
               '-o', '@OUTPUT@', '@INPUT@'])
 endforeach
 case_spirv_h = custom_target(input: case_parts, output: 'case_spirv.h', capture: true,

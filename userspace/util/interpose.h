@@ -8,16 +8,16 @@
 #undef _FORTIFY_SOURCE
 
 #include <dlfcn.h>
-
-#include "shim/process.h"
+#include <errno.h>
+#include <sys/types.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* The shim is for 64-bit hosts, where NAME64 is the same function as NAME. */
+/* On a 64-bit host, NAME64 is the same function as NAME. */
 #define EXPORT_ALSO_AS_64(name)                                                                    \
 	__asm__(".globl " #name "64\n.type " #name "64, STT_FUNC\n.set " #name "64, " #name)
 
-_Static_assert(sizeof(off_t) == 8, "the shim needs a 64-bit host");
+_Static_assert(sizeof(off_t) == 8, "interposing needs a 64-bit host");
 
 /* The definition that ours hides. */
 #define NEXT(name)                                                                                 \

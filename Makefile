@@ -73,6 +73,7 @@ test-tsan: test-setup
 # Records, replays and decodes all that tests/test_capture.py takes a sample of.
 test-captures: test-setup all
 	@AGXKIT_CAPTURE_STRIDE=1 $(PYTEST) -n auto tests/test_capture.py
+
 # Ten minutes of libFuzzer on each target, or on those in ONLY. See docs/fuzzing.md.
 fuzz: test-setup all
 	@/usr/bin/python3 -B tools/fuzz.py $(ONLY)

@@ -13,7 +13,7 @@ foreach name, deps : fuzz_targets
   if get_option('fuzz')
     executable('fuzz-' + name, name + '.c', dependencies: deps, link_args: '-fsanitize=fuzzer')
   else
-    executable('fuzz-' + name, name + '.c', 'replay.c', dependencies: [deps, util_dep])
+    executable('fuzz-' + name, name + '.c', 'standalone.c', dependencies: [deps, util_dep])
   endif
 endforeach
 

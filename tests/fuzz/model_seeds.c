@@ -6,6 +6,7 @@
  */
 #include <stdio.h>
 
+#include "decode/uapi.h"
 #include "model_input.h"
 #include "pipeline/context.h"
 #include "script/script.h"
@@ -110,18 +111,16 @@ static void write_seed(struct seeder *seeder, struct input_header *header)
 static void take_commands(void *data, const struct gpu_commands *commands)
 {
 	struct seeder *seeder = data;
-	struct drm_asahi_cmd_header command;
+	struct uapi_command command;
 
-	for (size_t at = 0; at < commands->bytes.count; at += command.size) {
+	for (size_t at_B = 0;
+	     uapi_command_next(commands->bytes.items, commands->bytes.count, &at_B, &command);) {
 		struct input_header header = { .usc_exec_base = seeder->context->vm.usc_base };
 
-		memcpy(&command, commands->bytes.items + at, sizeof(command));
-		at += sizeof(command);
-		if (command.cmd_type != DRM_ASAHI_CMD_RENDER &&
-		    command.cmd_type != DRM_ASAHI_CMD_COMPUTE)
+		if (!command.type)
 			continue;
-		header.flags = command.cmd_type == DRM_ASAHI_CMD_RENDER ? INPUT_RENDER : 0;
-		memcpy(&header.render, commands->bytes.items + at, command.size);
+		header.flags = command.header.cmd_type == DRM_ASAHI_CMD_RENDER ? INPUT_RENDER : 0;
+		memcpy(&header.render, &command.work, sizeof(command.work));
 		write_seed(seeder, &header);
 	}
 }

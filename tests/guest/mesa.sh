@@ -4,7 +4,9 @@
 set -euo pipefail
 # shellcheck source=tools/vm/guest.sh
 . tools/vm/guest.sh
-scripts=$AGXKIT_CACHE/trixie/usr/lib/$HOSTTYPE-linux-gnu/piglit/tests/spec/arb_tessellation_shader
+# shellcheck source=tools/lib.sh
+. tools/lib.sh
+scripts=$(test_root_dir)/usr/lib/$HOSTTYPE-linux-gnu/piglit/tests/spec/arb_tessellation_shader
 tracing=/sys/kernel/tracing
 
 serve_patiently

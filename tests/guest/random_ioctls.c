@@ -55,8 +55,7 @@ static uint64_t pages(uint32_t limit)
 	return mostly((uint64_t)below(limit) * GPU_PAGE_B);
 }
 
-/* Pointers and counts are either right or plainly wrong: they must not stray into our own memory.
- */
+/* Pointers and counts are right or plainly wrong: they must not stray into our own memory. */
 static uint64_t pointer(const void *to)
 {
 	return below(60) ? (uintptr_t)to : below(2) ? 0 : BIT(63);

@@ -160,8 +160,7 @@ TEST(one_timeout_revokes_a_stalled_daemons_memory_and_ends_a_whole_chain)
 	for (size_t i = 0; i < ARRAY_SIZE(chain); i++)
 		chain[i] = client_submit(&client, &client.nothing, i ? chain[i - 1] : -1);
 
-	/* Only the command taken here gets the short timeout: another would outlast our patience.
-	 */
+	/* Only the command taken here gets the short timeout: we would not outwait another. */
 	shell("echo 3000 >" PARAMETERS "timeout_ms");
 	assert_int_equal(ioctl(daemon, VAGX_SERVE_NEXT, &(struct vagx_serve_command){ 0 }), 0);
 	assert_int_equal(ioctl(daemon, VAGX_SERVE_MAP, &map), 0);

@@ -28,8 +28,7 @@ static struct image begin_textured(struct context *context, const char *fragment
 	return target;
 }
 
-/* A texture's red names it, and its green rises with the level. Sampler s holds the LOD at s / 8.
- */
+/* A texture's red names it, and its green rises with the level. Sampler s has the LOD s / 8. */
 #define LEVELS 6
 #define STEPS_PER_LEVEL 8
 #define RED_PER_TEXTURE 5

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Decodes what a tessellated draw submitted, as the GPU left it. */
+#include "decode/uapi.h"
 #include "pipeline/context.h"
 #include "pipeline/tests/fixture.h"
 
@@ -133,22 +134,16 @@ static void decode_vdm(struct decoder *d, uint64_t va)
 static void decode(void *data, const struct gpu_commands *commands)
 {
 	struct decoder *d = data;
-	struct drm_asahi_cmd_header header;
+	struct uapi_command command;
 
 	d->submits++;
-	for (size_t at = 0; at < commands->bytes.count; at += header.size) {
-		memcpy(&header, &commands->bytes.items[at], sizeof(header));
-		at += sizeof(header);
-
-		const void *payload = &commands->bytes.items[at];
-
-		if (header.cmd_type == DRM_ASAHI_CMD_COMPUTE)
-			decode_cdm(d, ((const struct drm_asahi_cmd_compute *)payload)
-					      ->cdm_ctrl_stream_base);
-		if (header.cmd_type == DRM_ASAHI_CMD_RENDER) {
-			assert_int_equal(header.cdm_barrier, 1);
-			decode_vdm(d, ((const struct drm_asahi_cmd_render *)payload)
-					      ->vdm_ctrl_stream_base);
+	for (size_t at_B = 0;
+	     uapi_command_next(commands->bytes.items, commands->bytes.count, &at_B, &command);) {
+		if (command.header.cmd_type == DRM_ASAHI_CMD_COMPUTE)
+			decode_cdm(d, command.work.compute.cdm_ctrl_stream_base);
+		if (command.header.cmd_type == DRM_ASAHI_CMD_RENDER) {
+			assert_int_equal(command.header.cdm_barrier, 1);
+			decode_vdm(d, command.work.render.vdm_ctrl_stream_base);
 		}
 	}
 }

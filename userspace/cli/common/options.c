@@ -49,7 +49,8 @@ char **cli_parse(const struct cli_syntax *syntax, int argc, char **argv)
 		vec_push(&options, (struct argp_option){
 					   option->name, key_of(syntax, option), option->argument,
 					   option->doc ? 0 : OPTION_HIDDEN, .doc = option->doc });
-	vec_push(&options, (struct argp_option){ 0 });
+	if (options.count) /* argp leaks an empty list */
+		vec_push(&options, (struct argp_option){ 0 });
 
 	const struct argp_child children[] = { { .argp = syntax->shared }, { 0 } };
 	const struct argp argp = { options.items, parse_option, syntax->operands, syntax->doc,

@@ -212,3 +212,12 @@ def test_what_is_missing_is_named(tmp_path, declaration, statement, need):
     source.write_text(f"#version 450\nin vec4 v; out vec4 c; {declaration}\n"
                       f"void main() {{ {statement} }}")
     assert need in agxkit("compile", source, status=77).stderr
+
+
+def test_the_version_is_the_one_declared(tmp_path):
+    check(tmp_path, """layout(local_size_x = 1) in;
+        layout(std430, binding = 0) buffer Data { int version; };
+        #if defined(__VERSION__) && __VERSION__ < 440
+        void main() { version = __VERSION__; } // with no gl_CullDistance
+        #endif""", ["ssbo 0 4", "compute 1 1 1", "memory barrier GL_ALL_BARRIER_BITS",
+                    "probe ssbo int 0 0 == 430"])

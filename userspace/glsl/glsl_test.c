@@ -93,7 +93,7 @@ static unsigned version_of(enum ir_stage stage)
 TEST(a_program_needs_the_built_ins_of_one_version)
 {
 	assert_true(compile(
-		"#version 460\nvoid main() { gl_PointSize = mix(gl_DrawID, gl_BaseVertex, anyInvocation(gl_BaseInstance > 0)); }",
+		"#version 460\nvoid main() { gl_PointSize = mix(gl_DrawID, gl_BaseVertex, gl_BaseInstance > 0); }",
 		"#version 450\nout float f; void main() { f = dFdxFine(gl_FragCoord.x); }"));
 	assert_int_equal(version_of(IR_STAGE_VERTEX), GLSL_QUICK);
 	assert_int_equal(version_of(IR_STAGE_FRAGMENT), GLSL_QUICK);

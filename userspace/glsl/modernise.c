@@ -152,6 +152,9 @@ static void rewrite_word(struct rewrite *rewrite, struct token *token, const cha
 			token->replacement = r->to;
 	}
 
+	if (token_is(token, "__VERSION__"))
+		token->replacement = "legacy_version";
+
 	/* SPIR-V has neither layout, and std140 is a valid way to do both. */
 	if ((token_is(token, "shared") || token_is(token, "packed")) && token[1].length &&
 	    strchr(",)", *token[1].text) && token > rewrite->tokens.items &&
@@ -177,6 +180,7 @@ static void rewrite_tokens(struct rewrite *rewrite, const char *text)
 
 static void print_prologue(FILE *out, const struct rewrite *rewrite)
 {
+	fprintf(out, "#define legacy_version %u\n", rewrite->version);
 	fputs("#define legacy_transform() (" GLSL_PROJECTION " * piglit_vertex)\n", out);
 	vec_foreach(declaration, &rewrite->declarations)
 		fputs(*declaration, out);
@@ -211,8 +215,6 @@ char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t ind
 		abort();
 	if (rewrite.es)
 		fputs("#version 320 es\n", out);
-	else if (rewrite.version > desktop_version && strstr(source->text, "__VERSION__"))
-		fprintf(out, "#version %u\n", GLSL_LATEST);
 	else
 		fprintf(out, "#version %u\n", desktop_version);
 	if (!rewrite.es && desktop_version == GLSL_QUICK)

@@ -4,7 +4,6 @@
 
 #define DERIVATIVES "GL_ARB_derivative_control"
 #define DRAW_PARAMETERS "GL_ARB_shader_draw_parameters"
-#define VOTE "GL_ARB_shader_group_vote"
 
 static const struct addition {
 	const char *word;
@@ -23,9 +22,6 @@ static const struct addition {
 	{ "gl_BaseVertex", 460, DRAW_PARAMETERS, "gl_BaseVertexARB" },
 	{ "gl_BaseInstance", 460, DRAW_PARAMETERS, "gl_BaseInstanceARB" },
 	{ "gl_DrawID", 460, DRAW_PARAMETERS, "gl_DrawIDARB" },
-	{ "anyInvocation", 460, VOTE, "anyInvocationARB" },
-	{ "allInvocations", 460, VOTE, "allInvocationsARB" },
-	{ "allInvocationsEqual", 460, VOTE, "allInvocationsEqualARB" },
 };
 
 /* The starts of the names that glslang declares only from 4.50 on, whatever the extensions. */

@@ -78,6 +78,19 @@ def test_an_invariant_output_is_not_fused(tmp_path):
     assert "ffma" not in vertex_code(tmp_path, body, "invariant gl_Position;")
 
 
+def test_an_invariant_output_does_not_depend_on_unrolling(tmp_path):
+    body = "float s = 0; for (int i = 1; i < 5; i++) s += exp2(i * 1.7); gl_Position = v * s;"
+    assert "exp2" not in vertex_code(tmp_path, body)
+    assert "exp2" in vertex_code(tmp_path, body, "invariant gl_Position;")
+
+
+@pytest.mark.parametrize("index, unrolled", [("i", True), ("int(v.x) + i", False)])
+def test_a_loop_is_unrolled_only_if_that_settles_its_indices(tmp_path, index, unrolled):
+    code = vertex_code(tmp_path, f"float a[32]; for (int i = 0; i < 32; i++) a[{index}] = v.y * i;"
+                                 "gl_Position = vec4(a[int(v.z)]);")
+    assert ("jmp" not in code) == unrolled
+
+
 def test_an_unrolled_loop_loads_a_constant_and_its_negative_once(tmp_path):
     code = vertex_code(tmp_path, "vec4 p = v; for (int i = 0; i < 16; i++)"
                                  "p = floor(floor(p * 1.7) * -1.7); gl_Position = p;")

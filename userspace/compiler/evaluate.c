@@ -127,12 +127,21 @@ static uint64_t evaluate_integer(const struct ir_instr *instr)
 	/* clang-format on */
 }
 
+/* The GPU's result is not the host's, and exact code must not depend on what was folded. */
+static bool is_approximate(enum ir_op op)
+{
+	return op == IR_FRCP || op == IR_FRSQRT || op == IR_FSQRT || op == IR_FLOG2 ||
+	       op == IR_FEXP2 || op == IR_FSIN || op == IR_FCOS || op == IR_FDIV;
+}
+
 bool ir_evaluate(const struct ir_instr *instr, uint64_t *result)
 {
 	const struct ir_op_info *info = &ir_ops[instr->op];
 
 	if (!info->alu_sources && !(info->flags & IR_FLOAT) && instr->op != IR_PACK &&
 	    instr->op != IR_UNPACK)
+		return false;
+	if (instr->flags & IR_EXACT && is_approximate(instr->op))
 		return false;
 	ir_foreach_source(src, instr) {
 		if (!ir_is_const(*src))

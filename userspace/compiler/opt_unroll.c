@@ -10,6 +10,9 @@
 #define MAX_COST 1024    /* of all the copies of one loop */
 #define MAX_SHADER 16384 /* unrolling takes no shader past this many instructions */
 
+/* An array that is indexed at run time may become a select for each of this many elements. */
+#define INDEXING_COST 64
+
 struct plan {
 	struct ir_instr *loop;
 	unsigned turns;
@@ -31,6 +34,8 @@ struct node {
 
 static struct number number_of(const struct node *nodes, const struct ir_instr *value)
 {
+	if (value->op == IR_PRIVATE)
+		return (struct number){ true, 0 };
 	return ir_is_const(value) ? (struct number){ true, value->imm } : nodes[value->index].now;
 }
 
@@ -95,8 +100,12 @@ static bool surely_leaves(const struct node *nodes, const struct ir_instr *instr
 	       (instr->otherwise ?: instr->end)->prev->op == IR_BREAK;
 }
 
-/* Runs the loop on what is constant. Gives the turn on which it must end, or 0. */
-static unsigned count_turns(struct node *nodes, const struct ir_instr *loop, unsigned most)
+/*
+ * Runs the loop on what is constant. Gives the turn on which it must end, or 0, and adds the cost
+ * of the array accesses whose places are not constant.
+ */
+static unsigned count_turns(struct node *nodes, const struct ir_instr *loop, unsigned most,
+			    unsigned *indexing)
 {
 	for (unsigned turn = 1; turn <= most; turn++) {
 		for (const struct ir_instr *it = loop->next; it != loop->end; it = it->next) {
@@ -105,6 +114,9 @@ static unsigned count_turns(struct node *nodes, const struct ir_instr *loop, uns
 
 			if (always_runs && surely_leaves(nodes, it))
 				return turn;
+			if ((it->op == IR_LOAD_PRIVATE || it->op == IR_STORE_PRIVATE) &&
+			    !number_of(nodes, it->src[0]).known)
+				*indexing += INDEXING_COST;
 			if (it->op != IR_SET_PHI)
 				node->now = it->op == IR_PHI ? node->next : evaluate(nodes, it);
 			else if (it->target->index < loop->end->index)
@@ -118,12 +130,14 @@ static unsigned count_turns(struct node *nodes, const struct ir_instr *loop, uns
 
 static unsigned choose(struct node *nodes, struct ir_instr *loop, uint32_t *shader_size)
 {
-	unsigned cost = cost_of(nodes, loop), size = loop->end->index - loop->index;
-	unsigned turns = cost ? count_turns(nodes, loop, MIN(MAX_COST / cost, MAX_TURNS)) : 0;
+	unsigned cost = cost_of(nodes, loop), size = loop->end->index - loop->index, indexing = 0;
+	unsigned turns =
+		cost ? count_turns(nodes, loop, MIN(MAX_COST / cost, MAX_TURNS), &indexing) : 0;
 
-	if (*shader_size + turns * size > MAX_SHADER)
+	if (turns * cost + indexing > MAX_COST ||
+	    *shader_size + turns * size + indexing > MAX_SHADER)
 		turns = 0;
-	*shader_size += turns * size;
+	*shader_size += turns ? turns * size + indexing : 0;
 	for (struct ir_instr *it = loop->next; cost && it != loop->end; it = it->next) {
 		nodes[it->index].loop = turns ? loop : NULL;
 		nodes[it->index].now.known = false;

@@ -3,12 +3,15 @@ import json
 
 import pytest
 
-from harness import BUILD, run, sim
+from harness import AGXKIT, BUILD, run
 
 PROGRAMS = json.loads((BUILD / "meson-info/intro-tests.json").read_text())
+
+# Under a sanitizer or qemu-user, the largest draws take longer than the model allows by default.
+ON_THE_MODEL = [AGXKIT, "sim", "--strict", "--timeout=0", "--"]
 
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program["name"])
 def test_unit(program):
-    start = sim if "agxkit:device" in program["suite"] else run
-    assert "[       OK ]" in start(*program["cmd"]).stdout
+    launcher = ON_THE_MODEL if "agxkit:device" in program["suite"] else []
+    assert "[       OK ]" in run(*launcher, *program["cmd"], timeout=1800).stdout

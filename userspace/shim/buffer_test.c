@@ -297,6 +297,16 @@ static void *churn(void *argument)
 	return NULL;
 }
 
+/* A submit starts a thread, which ThreadSanitizer cannot follow after a fork among threads. */
+static bool child_can_work(const struct client *client)
+{
+#ifdef __SANITIZE_THREAD__
+	return create(client->fd, GPU_PAGE_B);
+#else
+	return sync_file_finish(client_submit(client, &client->nothing, -1)) == 1;
+#endif
+}
+
 TEST(threads_share_a_file_while_it_forks)
 {
 	pthread_t threads[4];
@@ -309,7 +319,7 @@ TEST(threads_share_a_file_while_it_forks)
 		pid_t child = fork_test_child();
 
 		if (!child)
-			_exit(sync_file_finish(client_submit(&client, &client.nothing, -1)) != 1);
+			_exit(!child_can_work(&client));
 		assert_exits_cleanly(child);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)

@@ -60,7 +60,8 @@ shared_module('broken-driver', 'tests/broken_driver.c', include_directories: top
               dependencies: dependency('dl'))
 executable('scaling-client', 'tools/bench/scaling_client.c', dependencies: cmd_dep)
 # It is preloaded into the test root's programs, which are for the machine that builds.
-shared_module('piglit-picture', 'tests/piglit_picture.c', native: meson.is_cross_build())
+shared_module('piglit-picture', 'tests/piglit_picture.c', native: meson.is_cross_build(),
+              override_options: 'b_sanitize=none')
 
 foreach suite, programs : {'unit': unit_tests, 'device': device_tests}
   foreach name, parts : programs

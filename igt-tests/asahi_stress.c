@@ -166,6 +166,11 @@ int igt_main()
 	igt_fixture()
 		gpu = asahi_open();
 
+	/* First, since ThreadSanitizer cannot follow a fork once the model has threads. */
+	igt_describe("Four processes submit at once, and add to one shared counter.");
+	igt_subtest("processes")
+		test_processes();
+
 	igt_describe("One call binds 1,500 buffers, and one launch reads them all.");
 	igt_subtest("many-buffers")
 		test_many_buffers();
@@ -187,10 +192,6 @@ int igt_main()
 	igt_describe("300 jobs queue behind a busy one, with no error from SUBMIT, and all run.");
 	igt_subtest("deep-queue")
 		test_deep_queue();
-
-	igt_describe("Four processes submit at once, and add to one shared counter.");
-	igt_subtest("processes")
-		test_processes();
 
 	igt_describe("Files that are used and closed with no clean-up leave the device working.");
 	igt_subtest("open-close") {

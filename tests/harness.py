@@ -34,8 +34,7 @@ def sim(*command, **options):
 
 def broken(way):
     """The environment in which the device goes wrong, in one of broken_driver.c's ways."""
-    return {"LD_PRELOAD": str(BUILD / "libbroken-driver.so"), "BROKEN_DRIVER": way,
-            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+    return {"LD_PRELOAD": str(BUILD / "libbroken-driver.so"), "BROKEN_DRIVER": way}
 
 
 def memory_cap(size_B=1 << 30, kind=resource.RLIMIT_AS):

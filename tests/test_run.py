@@ -130,7 +130,7 @@ patch parameter vertices 1
 draw arrays GL_PATCHES 0 {patches}
 """)
     number = numpy.arange(1024 * height)
-    run_scripts(path, "--png", path.with_suffix(".png"), *options.split())
+    run_scripts(path, "--png", path.with_suffix(".png"), "--timeout=0", *options.split())
     red = numpy.array(Image.open(path.with_suffix(".png")))[::-1, :, 0].ravel()
     assert (red == numpy.where(number < patches, number % 5, 0)).all()
 

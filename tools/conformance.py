@@ -91,9 +91,9 @@ def run_cases(args: argparse.Namespace, cases: list[piglit.Case],
               expected: dict[str, str]) -> dict[str, piglit.Outcome]:
     """Gives the outcomes of the cases that count, and reports surprises as they come."""
     reference = Reference()
-    print(f"model: {piglit.driver(on_model=True)}\nreference: {reference.driver}", file=sys.stderr)
     options = ("--strict",) * args.strict + ("--soft-faults",) * args.soft_faults
     options += tuple(f"--{option}" for option in args.sim)
+    print(f"model: {piglit.driver(True, options)}\nreference: {reference.driver}", file=sys.stderr)
 
     def run(case: piglit.Case) -> piglit.Outcome | None:
         if reference.results.get(case.name, "pass") != "pass":

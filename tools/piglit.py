@@ -102,9 +102,9 @@ def verdict(status: int, output: str) -> str:
     return str(json.loads(results[-1])["result"]) if results else "fail"
 
 
-def driver(on_model: bool) -> str:
+def driver(on_model: bool, sim_options: tuple[str, ...] = ()) -> str:
     """The renderer and Mesa's version, after checking that it is the one intended."""
-    output = run(Case("glinfo", ("glinfo", "-auto", "-fbo"), {}), on_model).output
+    output = run(Case("glinfo", ("glinfo", "-auto", "-fbo"), {}), on_model, sim_options).output
     found = dict(re.findall(r"GL_(RENDERER|VERSION) = (.*)", output))
     if ("G13" if on_model else "llvmpipe") not in found.get("RENDERER", ""):
         raise RuntimeError(f"the wrong driver ran:\n{output}")

@@ -5,7 +5,7 @@
  */
 #include "model/image_address.h"
 
-#define EVERY_BYTE 0x0101010101010101
+#define EVERY_BYTE UINT64_C(0x0101010101010101)
 
 static uint64_t patch_mark(const struct image *image, bool solid)
 {

@@ -297,11 +297,14 @@ static void *churn(void *argument)
 	return NULL;
 }
 
-/* A submit starts a thread, which ThreadSanitizer cannot follow after a fork among threads. */
+/*
+ * After a fork among threads, ThreadSanitizer cannot follow the thread that a submit starts, and
+ * AddressSanitizer's allocator may be locked for good.
+ */
 static bool child_can_work(const struct client *client)
 {
-#ifdef __SANITIZE_THREAD__
-	return create(client->fd, GPU_PAGE_B);
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+	return drmGetCap(client->fd, DRM_CAP_SYNCOBJ, &(uint64_t){ 0 }) == 0;
 #else
 	return sync_file_finish(client_submit(client, &client->nothing, -1)) == 1;
 #endif

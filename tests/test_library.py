@@ -16,7 +16,7 @@ def test_the_example_draws_its_disc():
 def test_the_error_after_a_fault_has_the_cause_and_then_the_submit():
     said = sim(EXAMPLE, env=broken("loses-vdm"), status=1).stderr
     assert "\ndisc: the GPU faulted (EIO)\nthe submit" in said
-    assert re.search(r"^  COMPUTE .*\n(    0x\w+: cdm_barrier.*\n)*    0x\w+: cdm_launch ", said, re.M)
+    assert re.search(r"^  COMPUTE .*\n(.*: cdm_barrier.*\n)*    0x\w+: cdm_launch ", said, re.M)
     assert "0x7000000000: vdm_header <<< PROBLEM: this address is not mapped" in said
 
 

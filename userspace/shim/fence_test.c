@@ -274,7 +274,7 @@ TEST(a_forked_child_sees_its_parents_job_end)
 
 TEST(killing_a_client_cancels_its_jobs)
 {
-	static struct client client; /* it is never closed, and so not a leak */
+	struct client client;
 	int sockets[2];
 
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets), 0);
@@ -303,7 +303,7 @@ TEST(killing_a_client_cancels_its_jobs)
 
 TEST(closing_the_file_cancels_its_jobs)
 {
-	struct client client;
+	static struct client client; /* it is never closed, and so not a leak */
 
 	client_open(&client);
 

@@ -24,27 +24,33 @@ const struct image *image_bind(struct wave *wave, const struct isa_instr *isa, u
 	return image_from_descriptor(wave->worker, packed, is_pbe);
 }
 
-VECTORISED void image_read_coordinates(struct wave *wave, const struct isa_instr *isa,
-				       lane_bits positions[3], lane_bits layer, lane_bits sample)
+VECTORISED void image_read_positions(struct wave *wave, const struct isa_instr *isa,
+				     lane_bits positions[3])
 {
-	unsigned axes = dim_axes(isa->dim);
-	bool multisampled = dim_is_multisampled(isa->dim);
-	bool is_array = dim_is_array(isa->dim) && !isa->query_lod;
-	struct isa_operand part;
 	lane_bits scratch;
 
 	memset(positions, 0, 3 * sizeof(lane_bits));
-	memset(layer, 0, sizeof(lane_bits));
-	memset(sample, 0, sizeof(lane_bits));
-	for (unsigned axis = 0; axis < axes; axis++) {
-		part = component(&isa->src[0], axis);
+	for (unsigned axis = 0; axis < dim_axes(isa->dim); axis++) {
+		struct isa_operand part = component(&isa->src[0], axis);
+
 		memcpy(positions[axis], read_extended(wave, &part, true, scratch), sizeof(scratch));
 	}
-	if (!multisampled && !is_array)
+}
+
+VECTORISED void image_read_layers(struct wave *wave, const struct isa_instr *isa, lane_bits layer,
+				  lane_bits sample)
+{
+	bool multisampled = dim_is_multisampled(isa->dim);
+	bool is_array = dim_is_array(isa->dim) && !isa->query_lod;
+
+	if (!multisampled && !is_array) {
+		foreach_lane(i)
+			layer[i] = sample[i] = 0;
 		return;
+	}
 
-	part = component(&isa->src[0], axes);
-
+	struct isa_operand part = component(&isa->src[0], dim_axes(isa->dim));
+	lane_bits scratch;
 	const uint32_t *last = read_bits(wave, &part, scratch);
 
 	foreach_lane(i) {
@@ -81,7 +87,8 @@ void exec_image_store(struct wave *wave, const struct insn *insn)
 
 		data[c] = read_bits(wave, &part, scratch[c]);
 	}
-	image_read_coordinates(wave, isa, positions, layer, sample);
+	image_read_positions(wave, isa, positions);
+	image_read_layers(wave, isa, layer, sample);
 	mmu_sync(wave->worker);
 
 	foreach_bit(i, exec_storing_lanes(wave)) {
@@ -209,8 +216,10 @@ void exec_block_store(struct wave *wave, const struct insn *insn)
 	const uint32_t *index = read_bits(wave, &isa->src[3], scratch[1]);
 	const uint32_t *offset = read_bits(wave, &isa->src[4], scratch[2]);
 
-	if (isa->explicit)
-		image_read_coordinates(wave, isa, positions, layer, sample);
+	if (isa->explicit) {
+		image_read_positions(wave, isa, positions);
+		image_read_layers(wave, isa, layer, sample);
+	}
 	mmu_sync(wave->worker);
 
 	foreach_bit(i, wave->active) {

@@ -10,5 +10,6 @@ const struct image *image_bind(struct wave *wave, const struct isa_instr *isa, u
 			       bool is_pbe);
 
 /* As integers. Whatever the dimension lacks is zero. */
-void image_read_coordinates(struct wave *wave, const struct isa_instr *isa, lane_bits positions[3],
-			    lane_bits layer, lane_bits sample);
+void image_read_positions(struct wave *wave, const struct isa_instr *isa, lane_bits positions[3]);
+void image_read_layers(struct wave *wave, const struct isa_instr *isa, lane_bits layer,
+		       lane_bits sample);

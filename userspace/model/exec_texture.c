@@ -73,18 +73,23 @@ INLINE void read_lod(struct wave *wave, const struct isa_instr *isa, struct oper
 
 INLINE void read_operands(struct wave *wave, const struct isa_instr *isa, struct operands *in)
 {
-	struct isa_operand offsets = component(&isa->src[5], isa->compare), none = { 0 };
+	struct isa_operand offsets = component(&isa->src[5], isa->compare);
 	lane_bits scratch;
 
-	image_read_coordinates(wave, isa, in->at.positions, in->at.layer, in->at.sample);
-	for (unsigned axis = 0; isa->op == ISA_OP_TEXTURE_SAMPLE && axis < dim_axes(isa->dim);
-	     axis++)
-		read_component_floats(wave, &isa->src[0], axis, in->at.coordinates[axis]);
-	read_lod(wave, isa, in);
+	image_read_layers(wave, isa, in->at.layer, in->at.sample);
+	if (isa->op != ISA_OP_TEXTURE_SAMPLE)
+		image_read_positions(wave, isa, in->at.positions);
+	else
+		for (unsigned axis = 0; axis < dim_axes(isa->dim); axis++)
+			read_component_floats(wave, &isa->src[0], axis, in->at.coordinates[axis]);
 	if (isa->compare)
 		read_plain_floats(wave, &isa->src[5], in->at.reference);
+	if (!isa->has_offset) {
+		memset(in->at.offsets, 0, sizeof(in->at.offsets));
+		return;
+	}
 
-	const uint32_t *packed = read_bits(wave, isa->has_offset ? &offsets : &none, scratch);
+	const uint32_t *packed = read_bits(wave, &offsets, scratch);
 
 	for (unsigned axis = 0; axis < dim_axes(isa->dim); axis++)
 		foreach_lane(i)
@@ -115,14 +120,11 @@ static void bind_sampler(struct sampling *s, const struct wave *wave, unsigned i
 }
 
 /* For lanes that share a texture and a sampler. */
-INLINE void read_lanes(const struct sampling *s, const struct isa_instr *isa,
-		       const struct operands *in, bool derivatives, uint32_t lanes,
-		       union lane_texels *out)
+INLINE void read_lanes(struct wave *wave, const struct sampling *s, const struct isa_instr *isa,
+		       struct operands *in, uint32_t lanes, union lane_texels *out)
 {
-	lane_floats lod = { 0 };
-	struct probes probes;
-
 	if (isa->op == ISA_OP_TEXTURE_LOAD) {
+		read_lod(wave, isa, in);
 		sample_fetch(s, &in->at, in->lod, lanes, out);
 		return;
 	}
@@ -130,8 +132,17 @@ INLINE void read_lanes(const struct sampling *s, const struct isa_instr *isa,
 		sample_gather(s, &in->at, isa->gather / 2, lanes, out);
 		return;
 	}
+	if (!isa->query_lod && !sampling_needs_lod(s)) {
+		sample_first_level(s, &in->at, lanes, out);
+		return;
+	}
 
-	if (derivatives && (isa->query_lod || sampling_needs_lod(s)))
+	bool derivatives = has_gradients(isa) || has_implicit_lod(wave, isa);
+	lane_floats lod = { 0 };
+	struct probes probes;
+
+	read_lod(wave, isa, in);
+	if (derivatives)
 		sample_lod(s, &in->at, in->dx, in->dy, lod, &probes);
 	foreach_lane(i)
 		lod[i] = MAX(lod[i] + in->lod[i], in->min_lod[i]);
@@ -146,7 +157,6 @@ INLINE void read_lanes(const struct sampling *s, const struct isa_instr *isa,
 VECTORISED void exec_texture(struct wave *wave, const struct insn *insn)
 {
 	const struct isa_instr *isa = &insn->isa;
-	bool derivatives = has_gradients(isa) || has_implicit_lod(wave, isa);
 	uint32_t absent = 0;
 	struct sampling s = {
 		.worker = wave->worker,
@@ -170,13 +180,15 @@ VECTORISED void exec_texture(struct wave *wave, const struct insn *insn)
 	for (uint32_t left = wave->active, lanes; left; left &= ~lanes) {
 		unsigned first = __builtin_ctz(left);
 
-		lanes = left & lanes_like(textures, first) & lanes_like(samplers, first);
+		lanes = left;
+		if (isa->src[3].file == ISA_REG || isa->src[4].file == ISA_REG)
+			lanes &= lanes_like(textures, first) & lanes_like(samplers, first);
 		s.image = image_bind(wave, isa, textures[first], false);
 		bind_sampler(&s, wave, samplers[first]);
 
 		union lane_texels *to = left == wave->active ? &out : &texels;
 
-		read_lanes(&s, isa, &in, derivatives, lanes, to);
+		read_lanes(wave, &s, isa, &in, lanes, to);
 
 		if (isa->dest.size == ISA_16 &&
 		    (isa->query_lod || !texel_is_integer(&s.image->format)))

@@ -54,13 +54,17 @@ INLINE void wrap_lanes(const struct sampling *s, struct footprint *f, unsigned a
 
 	if (mode == G13_WRAP_CLAMP_GL && nearest)
 		mode = G13_WRAP_CLAMP_TO_EDGE;
-	if (mode == G13_WRAP_REPEAT && !(size & (size - 1)))
+	f->outside[axis][side] = 0;
+	if (mode == G13_WRAP_REPEAT && !(size & (size - 1))) {
 		foreach_lane(i)
 			index[i] &= size - 1;
-
-	if (mode == G13_WRAP_CLAMP_TO_EDGE && !f->crosses_faces)
+		return;
+	}
+	if (mode == G13_WRAP_CLAMP_TO_EDGE && !f->crosses_faces) {
 		foreach_lane(i)
 			index[i] = CLAMP(index[i], 0, size - 1);
+		return;
+	}
 
 	uint32_t outside = lanes & lanes_where(i, (uint32_t)index[i] >= (uint32_t)size);
 
@@ -105,6 +109,8 @@ INLINE void find_footprint(const struct sampling *s, const struct lookups *in, u
 			u = isnan(u) ? 0 : float_clamp(u, low - offset, high - offset);
 			u = nearest ? u : filter_snap(u) - 0.5f;
 			f->index[axis][0][i] = (int)floorf(u) + offset;
+			if (nearest)
+				continue;
 			f->index[axis][1][i] = f->index[axis][0][i] + 1;
 			f->weight[axis][i] = u - floorf(u);
 		}
@@ -304,7 +310,11 @@ VECTORISED void filter_level(const struct sampling *s, const struct lookups *in,
 	uint32_t weighted[3] = { 0 };
 	struct footprint f;
 
-	find_footprint(s, in, level, nearest, lanes, &f);
+	/* With `nearest` a constant, its loops have no weights. */
+	if (nearest)
+		find_footprint(s, in, level, true, lanes, &f);
+	else
+		find_footprint(s, in, level, false, lanes, &f);
 	for (unsigned axis = 0; axis < axes; axis++)
 		weighted[axis] = lanes_where(i, f.weight[axis][i] > 0);
 	interpolate(s, in, &f, weighted, axes, 0, lanes, out);

@@ -12,8 +12,12 @@ INLINE void keep_lanes(const int32_t *all, uint32_t lanes, uint32_t *restrict ke
 {
 	uint32_t stand_in = all[__builtin_ctz(lanes)], first = span->first, last = span->last;
 
+	if (lanes == UINT32_MAX)
+		memcpy(kept, all, sizeof(lane_bits));
+	else
+		foreach_lane(i)
+			kept[i] = stand_in ^ ((stand_in ^ all[i]) & -(lanes >> i & 1));
 	foreach_lane(i) {
-		kept[i] = stand_in ^ ((stand_in ^ all[i]) & -(lanes >> i & 1));
 		first = MIN(first, kept[i]);
 		last = MAX(last, kept[i]);
 	}

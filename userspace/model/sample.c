@@ -125,6 +125,11 @@ INLINE void swizzle_channel(const struct sampling *s, const union lane_texels *t
 	const uint32_t *channel = texels->u[MIN(from, G13_SWIZZLE_A)];
 	uint32_t keep = from <= G13_SWIZZLE_A ? UINT32_MAX : 0;
 
+	if (lanes == UINT32_MAX) {
+		foreach_lane(i)
+			out[i] = (channel[i] & keep) | constant;
+		return;
+	}
 	foreach_lane(i) {
 		uint32_t value = (channel[i] & keep) | constant;
 
@@ -138,6 +143,24 @@ INLINE void swizzle(const struct sampling *s, const union lane_texels *texels, u
 {
 	for (unsigned c = 0; c < 4; c++)
 		swizzle_channel(s, texels, s->image->swizzle[c], lanes, out->u[c]);
+}
+
+INLINE bool is_nearest(const struct sampling *s, enum g13_filter filter)
+{
+	if (filter == G13_FILTER_BICUBIC)
+		worker_fault(s->worker, MODEL_FAULT_UNIMPLEMENTED, "bicubic filtering");
+	return filter == G13_FILTER_NEAREST || texel_is_integer(&s->image->format);
+}
+
+VECTORISED void sample_first_level(const struct sampling *s, const struct lookups *in,
+				   uint32_t lanes, union lane_texels *out)
+{
+	union lane_texels texels;
+	struct lookups scratch;
+
+	filter_level(s, on_faces(s, in, lanes, &scratch), s->image->first_level,
+		     is_nearest(s, s->sampler.magnify), lanes, &texels);
+	swizzle(s, &texels, UINT32_MAX, out);
 }
 
 VECTORISED void sample_filter(const struct sampling *s, const struct lookups *in, const float *lod,
@@ -161,11 +184,8 @@ VECTORISED void sample_filter(const struct sampling *s, const struct lookups *in
 	memset(out, 0, sizeof(*out));
 	for (uint32_t alike; lanes; lanes &= ~alike) {
 		unsigned first = __builtin_ctz(lanes);
-		bool nearest = filters[first] == G13_FILTER_NEAREST || is_integer;
+		bool nearest = is_nearest(s, filters[first]);
 		union lane_texels texels, next;
-
-		if (filters[first] == G13_FILTER_BICUBIC)
-			worker_fault(s->worker, MODEL_FAULT_UNIMPLEMENTED, "bicubic filtering");
 
 		alike = lanes & lanes_like(levels, first) & lanes_like(filters, first);
 		filter_level(s, in, levels[first], nearest, alike, &texels);

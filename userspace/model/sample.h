@@ -80,6 +80,8 @@ void sample_query_lod(const struct sampling *s, const float *lod, union lane_tex
 /* These apply the texture's swizzle. Only the results of `lanes` mean anything. */
 void sample_filter(const struct sampling *s, const struct lookups *in, const float *lod,
 		   uint32_t lanes, union lane_texels *out);
+void sample_first_level(const struct sampling *s, const struct lookups *in, uint32_t lanes,
+			union lane_texels *out); /* the same, unless sampling_needs_lod() */
 void sample_probes(const struct sampling *s, const struct lookups *in, const struct probes *probes,
 		   const float *lod, uint32_t lanes, union lane_texels *out);
 void sample_gather(const struct sampling *s, const struct lookups *in, unsigned channel,

@@ -213,6 +213,15 @@ INLINE void channel_decode_lanes(enum g13_channel_type type, unsigned width, uin
 VECTORISED void texel_decode_lanes(const struct texel_format *format, const lane_bits words[4],
 				   union lane_texels *restrict out)
 {
+	/* The commonest format takes one pass. */
+	if (format->channels == G13_CHANNELS_R8G8B8A8 && format->type == G13_CHANNEL_TYPE_UNORM &&
+	    !format->srgb_mask) {
+		for (unsigned c = 0; c < 4; c++)
+			foreach_lane(i)
+				out->f[c][i] = unorm_to_float(words[0][i] >> 8 * c & UINT8_MAX, 8);
+		return;
+	}
+
 	for (unsigned c = 0, first = 0; c < 4; first += format->widths[c++]) {
 		uint32_t mask = BIT_MASK(format->widths[c]), absent = absent_channel(format, c);
 

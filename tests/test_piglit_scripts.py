@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from envelope import assert_inside
-from harness import IN_ROOT, run
+from harness import IN_ROOT, agxkit, run
 from scenes import run_scripts
 
 STRIDE = int(os.environ.get("AGXKIT_PIGLIT_STRIDE", 20))
@@ -27,6 +27,7 @@ REFUSED = {
     "sampler-bug": "no [test] section",
     "glsl-const-folding-01": "No function definition",
 }
+READS_UNWRITTEN_MEMORY = "fs-large-local-array-out-of-bounds-read"
 
 
 def scripts_under(folder):
@@ -66,6 +67,12 @@ def test_execution_scripts(spec, folder, least, options, tmp_path):
 
 @pytest.mark.parametrize("folder, least", [("tests", 0.5), ("generated_tests", 0.15)])
 def test_any_script_passes_or_skips(folder, least, tmp_path):
-    scripts = scripts_under(folder)
+    scripts = [path for path in scripts_under(folder) if path.stem != READS_UNWRITTEN_MEMORY]
     scripts = random.Random(SEED).sample(scripts, len(scripts) // STRIDE)
     assert count_passes(scripts, tmp_path) >= least * len(scripts) > 0
+
+
+def test_a_script_that_reads_unwritten_memory_passes_and_is_reported():
+    script, = (path for path in scripts_under("tests") if path.stem == READS_UNWRITTEN_MEMORY)
+    assert "of the stack, which was never written" in \
+        agxkit("run", "--device=model", "--strict", script).stderr

@@ -99,15 +99,15 @@ def children_s() -> float:
 
 
 def measure(*command: str | int | Path, env: Mapping[str, str] | None = None,
-            cwd: str | Path | None = None) -> Usage:
-    """Runs a command, which must succeed."""
+            under: Sequence[str | Path] = ()) -> Usage:
+    """Runs a command, which must succeed. The peak leaves out the launcher that it is `under`."""
     words = [str(word) for word in command]
     with tempfile.NamedTemporaryFile("r") as peak:
         # A child's peak starts from its parent's size, so a small parent has to take it.
         before_s, start_s = children_s(), time.monotonic()
-        done = subprocess.run(["time", "-f", "%M", "-o", peak.name, *words], capture_output=True,
-                              text=True, errors="replace", env={**os.environ, **(env or {})},
-                              cwd=cwd)
+        done = subprocess.run([*under, "time", "-f", "%M", "-o", peak.name, *words],
+                              capture_output=True, text=True, errors="replace",
+                              env={**os.environ, **(env or {})})
         wall_s = time.monotonic() - start_s
         require(done.returncode == 0, f"{' '.join(words)}: exit status {done.returncode}\n"
                                       f"{done.stdout[-2000:]}{done.stderr[-2000:]}")

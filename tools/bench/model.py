@@ -6,8 +6,11 @@ A time is that of a long run less that of a short one, which leaves out start-up
 """
 import math
 import re
+import statistics
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -40,7 +43,7 @@ def script(text: str, folder: Path) -> Program:
     before, work, after = re.split(r"# (?:repeat|end)\n", text)
 
     def write(repeats: int) -> Path:
-        path = folder / f"{repeats}.shader_test"
+        path = folder / f"{threading.get_ident()}.shader_test"
         path.write_text(before + work * repeats + after)
         return path
 
@@ -90,16 +93,24 @@ def enough_repeats(program: Program, driver: Words) -> int:
     return math.ceil(LONG_RUN_S / each_s)
 
 
+def side_by_side_s(program: Program, repeats: int) -> float:
+    """What threads could gain on this machine: one-thread runs that share nothing, all at once."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        costs = pool.map(lambda _: extra_cost(program, model(1), repeats)[0], range(THREADS))
+        return statistics.mean(costs) / THREADS
+
+
 def compare(options: Options, program: Program) -> list[Figure]:
     repeats = {driver: enough_repeats(program, driver)
-               for driver in (model(THREADS), LLVMPIPE, model(1))}
-    rounds = [[extra_cost(program, driver, count) for driver, count in repeats.items()]
-              for _ in range(options.rounds)]
-    require(all(min(cost) > 0 for costs in rounds for cost in costs), "the machine is too busy")
-    (ours, our_work), (peer, peer_work), (alone, _) = (zip(*side) for side in zip(*rounds))
+               for driver in (LLVMPIPE, model(THREADS), model(1))}
+    rounds = [[*(seconds for run in repeats.items() for seconds in extra_cost(program, *run)),
+               side_by_side_s(program, repeats[model(1)])] for _ in range(options.rounds)]
+    require(min(map(min, rounds)) > 0, "the machine is too busy")
+    peer, peer_work, ours, our_work, alone, _, copies = zip(*rounds)
     return [Figure("time, ours / llvmpipe's", ours, peer, goal=10),
             Figure("processor time", our_work, peer_work),
-            Figure(f"threads, 1 / {THREADS}", ours, alone, fewer=True)]
+            Figure(f"gain from {THREADS} threads", ours, alone, fewer=True),
+            Figure(f"from {THREADS} processes", copies, alone, fewer=True)]
 
 
 def run(options: Options) -> Iterator[Row]:
@@ -121,4 +132,4 @@ def run(options: Options) -> Iterator[Row]:
                 yield Row(workload, rows[-1])
     if len(rows) == len(workloads):
         yield Row("geometric mean", [geometric_mean(figures, goal)
-                                     for figures, goal in zip(zip(*rows), (5, None, 1.7))])
+                                     for figures, goal in zip(zip(*rows), (5, None, 1.7, None))])

@@ -33,7 +33,7 @@ def draw(level: int, patches: int) -> Usage:
 
 
 def client(workload: str, count: int) -> Usage:
-    return measure(AGXKIT, "sim", "--", BUILD / "scaling-client", workload, count)
+    return measure(BUILD / "scaling-client", workload, count, under=(AGXKIT, "sim", "--"))
 
 
 # The size of the small job, and how to run one.

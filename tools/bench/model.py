@@ -105,7 +105,7 @@ def compare(options: Options, program: Program) -> list[Figure]:
                for driver in (LLVMPIPE, model(THREADS), model(1))}
     rounds = [[*(seconds for run in repeats.items() for seconds in extra_cost(program, *run)),
                side_by_side_s(program, repeats[model(1)])] for _ in range(options.rounds)]
-    require(min(map(min, rounds)) > 0, "the machine is too busy")
+    require(all(min(seconds) > 0 for seconds in rounds), "the machine is too busy")
     peer, peer_work, ours, our_work, alone, _, copies = zip(*rounds)
     return [Figure("time, ours / llvmpipe's", ours, peer, goal=10),
             Figure("processor time", our_work, peer_work),

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 import numpy
 
-import mesa
 from harness import IN_ROOT, TOP, run
 from scenes import on_agxkit, run_scripts
 
@@ -193,15 +192,22 @@ def primitives(case, words):
     return [min(p[i:] + p[:i] for i in range(3)) if len(p) == 3 else p for p in found]
 
 
+def unmatched(a, b, reach):
+    """The pixels of `a` whose colour `b` does not have within that many pixels."""
+    steps = range(-reach, reach + 1)
+    return numpy.all([numpy.abs(a.astype(int) - numpy.roll(b, (y, x), (0, 1))).max(axis=2) > 2
+                      for y in steps for x in steps], axis=0)
+
+
 def check_picture(case, expected, folder):
     script = folder / "picture.shader_test"
     script.write_text(case.script(capture=False))
     pixels = on_agxkit(script, "--tess-path", case.tess_path).pixels
 
-    # Points and lines may land a pixel apart where they are almost on the boundary.
-    share = 0.1 if case.corners() < 3 or case.wireframe else 0.02
-    wrong = round((1 - mesa.agreement(pixels, expected)) * case.side_px ** 2)
-    assert wrong <= 2 + share * expected.any(axis=2).sum(), case
+    # OpenGL lets a point, or the end of a line, land one pixel away.
+    reach = int(case.corners() < 3 or case.wireframe)
+    wrong = unmatched(pixels, expected, reach) | unmatched(expected, pixels, reach)
+    assert wrong.sum() <= 2 + 0.02 * expected.any(axis=2).sum(), case
 
 
 def check(case, folder):

@@ -204,10 +204,10 @@ def check_picture(case, expected, folder):
     script.write_text(case.script(capture=False))
     pixels = on_agxkit(script, "--tess-path", case.tess_path).pixels
 
-    # OpenGL lets a point, or the end of a line, land one pixel away.
+    # OpenGL lets a point, or the end of a line, land one pixel away, where it may hide another.
     reach = int(case.corners() < 3 or case.wireframe)
     wrong = unmatched(pixels, expected, reach) | unmatched(expected, pixels, reach)
-    assert wrong.sum() <= 2 + 0.02 * expected.any(axis=2).sum(), case
+    assert wrong.sum() <= 2 + (0.05 if reach else 0.02) * expected.any(axis=2).sum(), case
 
 
 def check(case, folder):

@@ -9,6 +9,7 @@
 #include <xf86drm.h>
 
 #include "cli/cli.h"
+#include "cli/common/child.h"
 #include "drm/gpu.h"
 #include "kernel/vagx_validate.h"
 #include "util/alloc.h"
@@ -170,6 +171,9 @@ static int rerun_on_model(const struct cli_sim_options *options)
 		vec_push(&argv, word);
 	vec_push(&argv, NULL);
 	setenv(ENV_RERUN, "1", true);
+
+	/* Without huge pages, a tenth of a small script's time is glslang's page faults. */
+	cli_env_add("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x400000", true);
 
 	int status = cli_sim_run(options, "/proc/self/exe", argv.items);
 

@@ -82,7 +82,7 @@ TEST(triangles_merge_only_where_mesa_lets_them)
 		{ "texture(image, at, 1)", PIPE_TRIANGLES, false },
 		{ "texture(image, at)", PIPE_TRIANGLES, false },
 		{ "dFdx(at).xyxy", PIPE_TRIANGLES, false },
-		{ "vec4(word = 1)", PIPE_TRIANGLES, false },
+		{ "vec4(atomicAdd(word, 1))", PIPE_TRIANGLES, false },
 		{ "at.xyxy", PIPE_LINES, false },
 		{ "at.xyxy", PIPE_POINTS, false },
 	};

@@ -44,6 +44,7 @@ INLINE void store_pair(uint64_t array, uint32_t index, uint32_t x, uint32_t y)
 #define simd_max_before(value) 0u
 
 #define atomic_add(word, value) __sync_fetch_and_add(word, value)
+#define atomic_or(word, value) __sync_fetch_and_or(word, value)
 #define atomic_min(word, value) (*(word) = umin(*(word), value))
 #define bits_of(value) float_bits(value)
 #define float_of(bits) bits_float(bits)

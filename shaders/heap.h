@@ -22,7 +22,7 @@ INLINE uint32_t heap_take(GLOBAL struct heap *heap, uint32_t units)
 	if (first + units <= size)
 		return first;
 	atomic_min(&heap->used, size);
-	heap->overflowed = 1;
+	atomic_or(&heap->overflowed, 1);
 	return HEAP_FULL;
 }
 

@@ -38,7 +38,7 @@ kernel void scan_counts(CONSTANT struct scan_params *params)
 
 		*POINTER(struct indexed_draw, params->draw) = (struct indexed_draw){
 			.index_count = unit == HEAP_FULL ? 0 : total,
-			.instance_count = 1,
+			.instance_count = unit != HEAP_FULL && total,
 			.first_index =
 				unit == HEAP_FULL ? 0 : unit * (HEAP_UNIT_B / sizeof(uint32_t)),
 		};

@@ -271,8 +271,8 @@ INLINE void tess_emit(CONSTANT struct tess_params *params, enum tess_domain doma
 	uint64_t base = heap->base;
 	struct job job;
 
-	/* Either no patch is live, or the indices did not fit. */
-	if (simd_ballot(draw->index_count == 0))
+	/* Either no patch is live, or the indices did not fit. Other groups may write the count. */
+	if (simd_ballot(draw->instance_count == 0))
 		return;
 
 	bool live = read_patch(&job.patch, params, domain, number);
@@ -281,7 +281,7 @@ INLINE void tess_emit(CONSTANT struct tess_params *params, enum tess_domain doma
 
 	if (first == HEAP_FULL) {
 		/* Some of the draw's indices will now never be written. */
-		draw->index_count = 0;
+		atomic_min(&draw->index_count, 0);
 		return;
 	}
 	job.first_index =

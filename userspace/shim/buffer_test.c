@@ -133,9 +133,12 @@ TEST(closing_releases_every_descriptor)
 	assert_int_equal(count_descriptors(), before);
 }
 
-/* qemu-user accepts MADV_REMOVE and does nothing. */
+/* qemu-user accepts MADV_REMOVE and does nothing. ThreadSanitizer keeps its shadow of a page. */
 static bool pages_can_be_given_back(void)
 {
+#ifdef __SANITIZE_THREAD__
+	return false;
+#endif
 	uint8_t *page =
 		mmap(NULL, GPU_PAGE_B, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 

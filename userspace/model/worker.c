@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/worker.h"
 
-#include <signal.h>
-
 #include "model/float_mode.h"
+#include "util/thread.h"
 
 #define JOB_MEMORY_LIMIT_MIB 2048
 
@@ -62,20 +61,12 @@ static void *worker_main(void *argument)
 /* The host program's signals must not land on our threads. */
 static void workers_start(struct model *model, unsigned wanted)
 {
-	sigset_t all, old;
-
-	if (model->started_count >= wanted)
-		return;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
 	for (; model->started_count < wanted; model->started_count++) {
 		struct worker *worker = &model->workers[model->started_count];
 
-		if (pthread_create(&worker->thread, NULL, worker_main, worker))
+		if (thread_start_deaf(&worker->thread, worker_main, worker))
 			break;
 	}
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
 void workers_stop(struct model *model)

@@ -2,7 +2,6 @@
 /* The shim's life in one process: start-up, fork and exit. */
 #include "shim/process.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
@@ -10,6 +9,7 @@
 #include "kernel/vagx_validate.h"
 #include "shim/queue.h"
 #include "shim/sync.h"
+#include "util/thread.h"
 
 struct process process = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
@@ -86,16 +86,9 @@ __attribute__((destructor)) static void process_finish(void)
 
 int process_start_thread(void *(*main)(void *), const char *name)
 {
-	sigset_t all, old;
 	pthread_t thread;
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-
-	int err = pthread_create(&thread, NULL, main, NULL);
-
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (err)
+	if (thread_start_deaf(&thread, main, NULL))
 		return -ENOMEM;
 	pthread_setname_np(thread, name);
 	pthread_detach(thread);

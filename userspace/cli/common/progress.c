@@ -3,12 +3,12 @@
 
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "util/clock.h"
+#include "util/thread.h"
 
 #define TICK_US 200000
 #define ERASE_LINE "\r\033[K"
@@ -55,14 +55,10 @@ static void *tick(void *data UNUSED)
 
 static void start(void)
 {
-	sigset_t all, old;
 	pthread_t thread;
 
 	/* Signals are for the main thread, which holds them back while it replaces a file. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	is_on_terminal = isatty(STDERR_FILENO) && !pthread_create(&thread, NULL, tick, NULL);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	is_on_terminal = isatty(STDERR_FILENO) && !thread_start_deaf(&thread, tick, NULL);
 }
 
 void cli_progress(const char *format, ...)

@@ -43,11 +43,8 @@ static int run_child(const char *program, char **argv)
 static int run_in_session(const struct cli_sim_options *options, const char *session,
 			  const char *program, char **argv)
 {
-	struct sim_settings settings = options->settings;
 	struct error error;
 
-	sim_settings_inherit(&settings);
-	sim_settings_export(&settings);
 	if (!options->stats && !options->stats_json)
 		return run_child(program, argv);
 
@@ -79,6 +76,7 @@ int cli_sim_run(const struct cli_sim_options *options, const char *program, char
 
 	sim_settings_inherit(&settings);
 	sim_settings_inherit(&outer);
+	sim_settings_export(&settings);
 
 	/* Another chip is another device, with its own sysfs. */
 	if (enclosing && sim_settings_chip(&settings) == sim_settings_chip(&outer))

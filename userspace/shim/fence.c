@@ -44,13 +44,13 @@ static int table_allocate_ahead(void)
 	uint64_t used_B =
 		offsetof(struct session_table, fences) +
 		table->next_fence % BIT(SESSION_FENCE_SERIAL_BITS) * sizeof(*table->fences);
+	uint64_t start_B = table->allocated_B;
 
-	if (table->allocated_B >= MIN(used_B + SESSION_AHEAD_B, sizeof(*table)))
+	if (start_B >= MIN(used_B + SESSION_AHEAD_B, sizeof(*table)))
 		return 0;
 
-	uint64_t start_B = table->allocated_B;
 	uint64_t end_B = MIN(used_B + 2 * SESSION_AHEAD_B, sizeof(*table));
-	int err = start_B < end_B ? posix_fallocate(table_fd, start_B, end_B - start_B) : 0;
+	int err = posix_fallocate(table_fd, start_B, end_B - start_B);
 
 	if (!err)
 		table->allocated_B = end_B;

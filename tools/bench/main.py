@@ -62,7 +62,7 @@ def main() -> None:
     except (Failure, AssertionError) as failure:  # the tests' helpers assert
         sys.exit(f"bench: {failure}")
     finally:
-        if args.json:
+        if args.json and any(results.values()):
             args.json.write_text(as_json(results) + "\n")
 
     figures = [figure for rows in results.values() for row in rows for figure in row.figures]

@@ -4,12 +4,11 @@ import re
 
 import pytest
 
+from captures import DISPATCH, TRIANGLE
 from harness import TOP, agxkit, broken, interrupt_at, memory_cap, on_a_small_disk
 
 COMMANDS = re.findall(r"^  (\w+) ", agxkit("--help").stdout, re.M)
-TRIANGLE = TOP / "examples/bare/triangle.shader_test"
 CAPTURE = TOP / "tests/data/triangle-v1.agx"
-DISPATCH = TOP / "examples/ioctl/dispatch.ioctl"
 
 
 def test_unknown_command_is_a_usage_error():

@@ -7,7 +7,7 @@ import capture_file
 from capture_file import PAGE, PAGE_B, Type
 from captures import (BASE, DISPATCH, EIO, LINK, TERMINATE, TRIANGLE, compute, pixels, replay,
                       trace, write)
-from harness import AGXKIT, agxkit, interrupt_at
+from harness import AGXKIT, interrupt_at
 
 
 def change_the_picture(records, by):
@@ -95,8 +95,7 @@ def test_replay_notes_a_buffer_that_no_submit_wrote(tmp_path):
     (tmp_path / "a.shader_test").write_text(
         f"{kernels}#agxkit [words data 32768]\n[require]\nGL >= 2.0\n[test]\n"
         "#agxkit dispatch @idle 1 1\n#agxkit dispatch @load 1 1 @data+16384\n")
-    agxkit("sim", "--", AGXKIT, "trace", "-o", tmp_path / "a.agx", "--", AGXKIT, "run",
-           tmp_path / "a.shader_test")
+    trace(tmp_path / "a.agx", AGXKIT, "run", tmp_path / "a.shader_test")
     assert "never written" in replay(tmp_path / "a.agx", "--strict").stderr
 
 

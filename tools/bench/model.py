@@ -17,8 +17,7 @@ from pathlib import Path
 import mesa
 import piglit
 from frame import Figure, Options, Row, Usage, geometric_mean, measure, require, substitute
-from paths import AGXKIT
-from harness import IN_ROOT, TOP
+from harness import AGXKIT, IN_ROOT, TOP
 
 WORKLOADS = Path(__file__).parent / "workloads"
 # Each has a reference picture in glmark2.

@@ -17,7 +17,7 @@ tracer = shared_module('agxkit-trace',
   'space.c', 'touched.c', 'tracer/call.c', 'tracer/files.c', 'tracer/hooks.c',
   'tracer/link.c', 'tracer/objects.c', 'tracer/submit.c', '../../kernel/vagx_validate.c',
   dependencies: [decode_dep, dependency('dl'), threads_dep, xxhash_dep],
-  link_args: ['-Wl,--no-undefined'],
+  link_args: preload_link_args,
   install: true,
   install_dir: preload_dir,
 )

@@ -5,6 +5,10 @@ sim_dep = declare_dependency(
   dependencies: [model_dep, threads_dep, util_dep],
 )
 
+# A preloaded library's names win over those of the program's own libraries, so it must export only
+# what it interposes. Hidden visibility is not enough: GCC exports any function with target_clones.
+preload_link_args = ['-Wl,--no-undefined', '-Wl,--exclude-libs,ALL']
+
 shim = shared_module('agxkit-shim',
   files(
     '../../kernel/vagx_parse.c',
@@ -33,7 +37,7 @@ shim = shared_module('agxkit-shim',
     'watch.c',
   ),
   dependencies: [sim_dep, dependency('dl')],
-  link_args: ['-Wl,--no-undefined'],
+  link_args: preload_link_args,
   install: true,
   install_dir: preload_dir,
 )

@@ -142,6 +142,7 @@ static bool compile_stage(const struct glsl_source *sources, size_t count, enum 
 		program->spirv[stage].count = glslang_program_SPIRV_get_size(linked);
 		vec_reserve(&program->spirv[stage], program->spirv[stage].count);
 		glslang_program_SPIRV_get(linked, program->spirv[stage].items);
+		glsl_mark_precise(sources, count, stage, program);
 		if (glsl_indexes_after_call(program->spirv[stage].items,
 					    program->spirv[stage].count))
 			ok = error_set(

@@ -10,7 +10,7 @@ glsl_libraries = [
 
 glsl_dep = declare_dependency(
   link_with: static_library('glsl', 'glsl.c', 'lacks.c', 'limits.c', 'locations.c',
-    'modernise.c', 'repair.c', 'token.c', 'varyings.c', 'versions.c',
+    'modernise.c', 'precise.c', 'repair.c', 'token.c', 'varyings.c', 'versions.c',
     dependencies: [compiler_dep, glsl_libraries],
   ),
   dependencies: [compiler_dep, glsl_libraries],

@@ -12,6 +12,7 @@
 #define GLSL_LATEST 460
 
 #define SPIRV_HEADER_WORDS 5
+#define SPIRV_HEADER_BOUND 3 /* the word that every ID is below */
 
 /* Declares `w`, the first word of each instruction of a module that glslang made. */
 #define spirv_foreach(w, words, count)                                                             \
@@ -46,6 +47,10 @@ const char *glsl_lack(const struct glsl_source *sources, size_t count, enum ir_s
 
 /* Whether a converted `out` argument has an index that is not constant. */
 bool glsl_indexes_after_call(const uint32_t *words, size_t count);
+
+/* Decorates the stage's arithmetic with NoContraction, if it says `precise` or `invariant`. */
+void glsl_mark_precise(const struct glsl_source *sources, size_t count, enum ir_stage stage,
+		       struct glsl_program *program);
 
 /* The limits of size, before and after the preprocessor. */
 bool glsl_check_sources(const struct glsl_source *sources, size_t count, struct error *error);

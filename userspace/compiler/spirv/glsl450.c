@@ -31,6 +31,20 @@ static ir_value add(struct ir_builder *b, ir_value x, double term)
 	return ir_fadd(b, x, spv_fimm(b, x, term));
 }
 
+/* For the functions that GLSL defines by a formula: exact code gets that formula's roundings. */
+static ir_value multiply_add(struct ir_builder *b, ir_value x, ir_value y, ir_value term)
+{
+	return b->flags & IR_EXACT ? ir_fadd(b, ir_fmul(b, x, y), term) : ir_ffma(b, x, y, term);
+}
+
+/* Both forms are exact at the ends. The first is also the same from either end of an edge. */
+static ir_value mix(struct ir_builder *b, ir_value x, ir_value y, ir_value t)
+{
+	if (b->flags & IR_EXACT)
+		return ir_fadd(b, ir_fmul(b, x, add(b, ir_fneg(b, t), 1)), ir_fmul(b, y, t));
+	return ir_ffma(b, y, t, ir_ffma(b, ir_fneg(b, x), t, x));
+}
+
 static ir_value clamp(struct ir_builder *b, ir_value x, double low, double high)
 {
 	return ir_fmin(b, ir_fmax(b, x, spv_fimm(b, x, low)), spv_fimm(b, x, high));
@@ -153,8 +167,7 @@ static ir_value componentwise(struct spv_reader *r, const struct spv_instr *in, 
 	case GLSLstd450SClamp:
 		return ir_imin(b, ir_imax(b, x, y), z);
 	case GLSLstd450FMix:
-		/* Exact at both ends, so that neighbouring patches meet. */
-		return ir_ffma(b, y, z, ir_ffma(b, ir_fneg(b, x), z, x));
+		return mix(b, x, y, z);
 	case GLSLstd450SmoothStep:
 		t = ir_fsat(b, ir_fdiv(b, ir_fsub(b, z, x), ir_fsub(b, y, x)));
 		return ir_fmul(b, ir_fmul(b, t, t), add(b, scale(b, t, -2), 3));
@@ -170,9 +183,10 @@ static ir_value componentwise(struct spv_reader *r, const struct spv_instr *in, 
 static ir_value refract(struct ir_builder *b, ir_value incident, ir_value normal, ir_value cosine,
 			ir_value eta)
 {
-	ir_value one = spv_fimm(b, eta, 1), sine2 = ir_ffma(b, ir_fneg(b, cosine), cosine, one);
+	ir_value one = spv_fimm(b, eta, 1),
+		 sine2 = multiply_add(b, ir_fneg(b, cosine), cosine, one);
 	ir_value k = ir_fsub(b, one, ir_fmul(b, ir_fmul(b, eta, eta), sine2));
-	ir_value along = ir_ffma(b, eta, cosine, ir_fsqrt(b, k));
+	ir_value along = multiply_add(b, eta, cosine, ir_fsqrt(b, k));
 
 	return ir_select(b, is_negative(b, k), spv_fimm(b, eta, 0),
 			 ir_fsub(b, ir_fmul(b, eta, incident), ir_fmul(b, along, normal)));
@@ -208,7 +222,7 @@ static ir_value geometric(struct spv_reader *r, const struct spv_instr *in, uint
 		return ir_select(b, is_negative(b, spv_dot(b, y, z, count)), x[i],
 				 ir_fneg(b, x[i]));
 	case GLSLstd450Reflect:
-		return ir_ffma(b, scale(b, spv_dot(b, x, y, count), -2), y[i], x[i]);
+		return multiply_add(b, scale(b, spv_dot(b, x, y, count), -2), y[i], x[i]);
 	default:
 		return refract(b, x[i], y[i], spv_dot(b, x, y, count), z[0]);
 	}

@@ -72,7 +72,7 @@ static uint8_t precision_flags(struct spv_reader *r, const struct spv_instr *in)
 			return 0;
 		return scalar == IR_SCALAR_INT ? IR_SHORT | IR_SIGNED : IR_SHORT;
 	}
-	if (r->kernel || r->invariant || spv_has(notes, SpvDecorationNoContraction))
+	if (r->kernel || r->exact)
 		return IR_EXACT;
 	return spv_has(notes, SpvDecorationRelaxedPrecision) ? IR_RELAXED : 0;
 }

@@ -60,7 +60,10 @@ static void decorate(struct spv_reader *r, const struct spv_instr *in, bool memb
 	if (decoration >= ARRAY_SIZE(notes->values))
 		return;
 	notes->present |= BIT(decoration);
-	r->invariant |= decoration == SpvDecorationInvariant;
+	/* Front ends leave NoContraction off built-ins and callees, so one counts for the module.
+	 */
+	r->exact |=
+		decoration == SpvDecorationInvariant || decoration == SpvDecorationNoContraction;
 	if (in->count <= 2u + member)
 		return;
 	if (decoration == SpvDecorationFuncParamAttr)

@@ -117,7 +117,7 @@ struct spv_reader {
 	struct ir_shader *shader;
 	struct ir_builder *b;
 	bool kernel, interpolates, culls;
-	bool invariant; /* some output is, so no arithmetic may depend on what is around it */
+	bool exact;            /* no arithmetic may depend on what is around it */
 	ir_value inverse_w[3]; /* if it interpolates: the value, and its slopes in x and y */
 	VEC(struct spv_shadow) shadows;
 	struct ir_instr *main_block;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "cli/cli.h"
+#include "cli/common/output.h"
 #include "cli/common/progress.h"
 #include "isa/isa.h"
 #include "script/text.h"
@@ -9,7 +10,8 @@ static enum cli_status asm_main(int argc, char **argv)
 {
 	const char *missing = "name a file of assembly, and an output with -o", *output = NULL;
 	const struct cli_option options[] = {
-		CLI_TEXT("output", "OUT", &output, "Write the machine code here", .letter = 'o'),
+		CLI_OUTPUT("output", "OUT", CLI_OUTPUT_CODE, &output, "Write the machine code here",
+			   .letter = 'o'),
 		{ 0 },
 	};
 	const struct cli_syntax syntax = {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <signal.h>
 #include <stdio.h>
 
 #include "cli/cli.h"
@@ -64,8 +65,15 @@ static enum cli_status dispatch(int argc, char **argv)
 	return CLI_BAD_INPUT;
 }
 
+static void ignore_signal(int number UNUSED)
+{
+}
+
 int main(int argc, char **argv)
 {
+	/* A write past `ulimit -f` then fails with a cause. Children would inherit SIG_IGN. */
+	if (signal(SIGXFSZ, ignore_signal) == SIG_IGN)
+		signal(SIGXFSZ, SIG_IGN);
 	argp_err_exit_status = CLI_BAD_INPUT;
 
 	enum cli_status status = dispatch(argc, argv);

@@ -18,6 +18,7 @@ cli_sources = files(
   'common/context.c',
   'common/device.c',
   'common/options.c',
+  'common/output.c',
   'common/paths.c',
   'common/progress.c',
   'common/sim_options.c',

@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "cli/common/context.h"
 #include "cli/common/json_report.h"
+#include "cli/common/output.h"
 #include "cli/common/progress.h"
 #include "script/script.h"
 
@@ -20,7 +21,7 @@ struct run {
 static void parse(struct run *run, int argc, char **argv)
 {
 	const struct cli_option options[] = {
-		CLI_TEXT("png", "OUT", &run->png, "Save the last picture"),
+		CLI_OUTPUT("png", "OUT", CLI_OUTPUT_PNG, &run->png, "Save the last picture"),
 		CLI_FLAG("wireframe", &run->options.wireframe, "Draw polygons as their edges"),
 		CLI_FLAG("indirect", &run->options.indirect, "Make every draw an indirect one"),
 		CLI_FLAG("json", &run->json, "Print the results as JSON"),

@@ -10,6 +10,7 @@
 #include "cli/cli.h"
 #include "cli/common/child.h"
 #include "cli/common/device.h"
+#include "cli/common/output.h"
 #include "cli/common/paths.h"
 #include "cli/common/progress.h"
 #include "util/file.h"
@@ -51,8 +52,9 @@ static void take_compression(void *to, char *text)
 static void parse(struct arguments *arguments, int argc, char **argv)
 {
 	const struct cli_option options[] = {
-		CLI_TEXT("output", "FILE", &arguments->path,
-			 "Record ioctls and memory, instead of printing the ioctls", .letter = 'o'),
+		CLI_OUTPUT("output", "FILE", CLI_OUTPUT_CAPTURE, &arguments->path,
+			   "Record ioctls and memory, instead of printing the ioctls",
+			   .letter = 'o'),
 		CLI_FLAG(
 			"sync", &arguments->sync,
 			"Put each submit on the disk before it runs, in case the machine goes down"),
@@ -80,7 +82,7 @@ static void parse(struct arguments *arguments, int argc, char **argv)
 
 static bool output_open(struct output *output, struct error *error)
 {
-	return replacement_open(&output->file, output->path) ||
+	return replacement_open(&output->file, output->path, S_IRUSR | S_IWUSR) ||
 	       error_set(error, ERROR_INPUT, "%s: %m", output->path);
 }
 

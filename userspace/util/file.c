@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: MIT
 #include "util/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
 
 #define READ_CHUNK_B 65536
 #define MAX_OPEN_FOLDERS 16
+#define MAX_LINKS 40 /* as in the kernel */
 
 char *file_read(const char *path, size_t limit_B, size_t *size_B, struct error *error)
 {
@@ -43,29 +46,104 @@ char *file_read(const char *path, size_t limit_B, size_t *size_B, struct error *
 	return text.items;
 }
 
-static bool is_written_in_place(const char *path)
+bool file_is_same(const struct stat *a, const struct stat *b)
 {
-	struct stat old;
-
-	return stat(path, &old) == 0 && !S_ISREG(old.st_mode);
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-bool replacement_open(struct replacement *replacement, const char *path)
+static bool is_open_as(int fd, const struct stat *file)
+{
+	struct stat info;
+
+	return fstat(fd, &info) == 0 && file_is_same(&info, file);
+}
+
+bool file_is_stdout(const char *path)
+{
+	struct stat info;
+
+	return stat(path, &info) == 0 && is_open_as(STDOUT_FILENO, &info);
+}
+
+/*
+ * Follows the last component's symbolic links, even to a file that does not exist yet. It stops at
+ * a link in /proc, which stands for an open descriptor and not for the name that it shows.
+ */
+static char *follow_links(const char *path, bool *is_descriptor)
+{
+	char *at = xasprintf("%s", path), link[PATH_MAX];
+	ssize_t length;
+
+	*is_descriptor = false;
+	for (int i = 0; i < MAX_LINKS && (length = readlink(at, link, sizeof(link))) > 0; i++) {
+		char *folder = xasprintf("%.*s./", (int)(basename(at) - at), at);
+		struct statfs disk;
+
+		*is_descriptor = statfs(folder, &disk) == 0 && disk.f_type == PROC_SUPER_MAGIC;
+		if (!*is_descriptor) {
+			free(at);
+			at = xasprintf("%s%.*s", *link == '/' ? "" : folder, (int)length, link);
+		}
+		free(folder);
+		if (*is_descriptor)
+			break;
+	}
+	return at;
+}
+
+/* `fd` is our own descriptor for the file, or -1. */
+static bool find_in_place(const char *path, int *fd)
 {
 	struct stat old;
+	bool is_descriptor;
 
-	if (is_written_in_place(path)) {
-		*replacement = (struct replacement){ .fd = open(path, O_WRONLY | O_CLOEXEC) };
+	*fd = -1;
+	if (stat(path, &old) != 0)
+		return false;
+
+	char *target = follow_links(path, &is_descriptor);
+	const int candidates[] = { is_descriptor ? (int)strtol(basename(target), NULL, 10) : -1,
+				   STDOUT_FILENO, STDERR_FILENO };
+
+	for (size_t i = 0; i < ARRAY_SIZE(candidates) && *fd < 0; i++)
+		*fd = is_open_as(candidates[i], &old) ? candidates[i] : -1;
+	free(target);
+	return is_descriptor || *fd >= 0 || !S_ISREG(old.st_mode);
+}
+
+bool file_is_written_in_place(const char *path)
+{
+	int fd;
+
+	return find_in_place(path, &fd);
+}
+
+bool replacement_open(struct replacement *replacement, const char *path, mode_t mode)
+{
+	struct stat old;
+	bool is_descriptor;
+	int fd;
+
+	*replacement = (struct replacement){ .fd = -1 };
+	if (find_in_place(path, &fd)) {
+		/* A copy of our descriptor shares its offset, so earlier and later lines stay. */
+		fflush(stdout);
+		replacement->fd = fd >= 0 ? fcntl(fd, F_DUPFD_CLOEXEC, 0) :
+					    open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 		return replacement->fd >= 0;
 	}
 
-	/* A symbolic link stays one, and a private file stays private. */
+	/* rename() would not ask whether the file is write-protected. */
 	bool exists = stat(path, &old) == 0;
 
-	replacement->target = realpath(path, NULL) ?: xasprintf("%s", path);
+	if (exists ? access(path, W_OK) != 0 : errno != ENOENT)
+		return false;
+
+	/* A symbolic link stays one, and a private file stays private. */
+	replacement->target = follow_links(path, &is_descriptor);
 	replacement->temporary = xasprintf("%s.%d.tmp", replacement->target, getpid());
 	replacement->fd = open(replacement->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-			       exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE);
+			       exists ? old.st_mode & mode : mode);
 	return replacement->fd >= 0;
 }
 
@@ -107,9 +185,9 @@ bool file_replace(const char *path, const void *data, size_t size_B, struct erro
 
 	/* Ctrl-C waits until the temporary file is gone. A pipe has none, and may block. */
 	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, is_written_in_place(path) ? NULL : &all, &before);
+	pthread_sigmask(SIG_BLOCK, file_is_written_in_place(path) ? NULL : &all, &before);
 
-	bool done = (replacement_open(&replacement, path) &&
+	bool done = (replacement_open(&replacement, path, DEFFILEMODE) &&
 		     write_and_close(replacement.fd, data, size_B) &&
 		     replacement_publish(&replacement)) ||
 		    error_set(error, ERROR_INPUT, "%s: %m", path);

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include "cli/cli.h"
+#include "cli/common/output.h"
 #include "util/alloc.h"
 
 #define FIRST_LONG_KEY 0x100
@@ -60,6 +61,8 @@ char **cli_parse(const struct cli_syntax *syntax, int argc, char **argv)
 	argp_parse(&argp, argc, argv, syntax->takes_command ? ARGP_IN_ORDER : 0,
 		   syntax->operands ? &first_operand : NULL, (void *)syntax);
 	vec_free(&options);
+	for (int i = first_operand; i < argc; i++)
+		cli_protect_input(argv[i]);
 	return argv + first_operand;
 }
 

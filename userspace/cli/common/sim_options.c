@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "cli/common/device.h"
+#include "cli/common/output.h"
 #include "kernel/vagx_validate.h"
 
 #define MAX_THREADS 256
@@ -170,7 +171,8 @@ static error_t parse_stats_option(int key, char *text, struct argp_state *state)
 		options->model_option = "stats";
 		return 0;
 	case OPTION_STATS_JSON:
-		options->stats_json = text;
+		cli_take_output(&(struct cli_output){ &options->stats_json, CLI_OUTPUT_STATS },
+				text);
 		options->model_option = "stats-json";
 		return 0;
 	default:

@@ -9,7 +9,9 @@
 #include "cli/cli.h"
 #include "cli/common/device.h"
 #include "cli/common/json_report.h"
+#include "cli/common/output.h"
 #include "script/text.h"
+#include "util/file.h"
 
 #define DEFAULT_TIMEOUT_S 60
 #define MAX_TIMEOUT_S 86400
@@ -49,8 +51,8 @@ static void take_timeout(void *to, char *text)
 static void parse(struct doctor *doctor, int argc, char **argv)
 {
 	const struct cli_option options[] = {
-		CLI_TEXT("output", "FILE", &doctor->archive,
-			 "Write the archive here (default agxkit-doctor.tar.gz)", .letter = 'o'),
+		CLI_OUTPUT("output", "FILE", CLI_OUTPUT_ARCHIVE, &doctor->archive,
+			   "Write the archive here (default agxkit-doctor.tar.gz)", .letter = 'o'),
 		{ "step-timeout", "SECONDS", "Give up on a step after this long (default 60)",
 		  take_timeout, .to = &doctor->child.timeout_s },
 		CLI_FLAG("no-capture", &doctor->child.no_capture, "Do not trace the steps"),
@@ -69,8 +71,6 @@ static void parse(struct doctor *doctor, int argc, char **argv)
 
 	for (char **name = cli_parse(&syntax, argc, argv); *name; name++)
 		choose(doctor, *name);
-	if (!*doctor->archive)
-		cli_usage_error("--output takes a file's name");
 	if (doctor->is_child && (doctor->chosen.count != 1 || !doctor->device.device))
 		cli_usage_error("--child takes a device and one step");
 }
@@ -165,7 +165,8 @@ static enum cli_status examine(struct doctor *doctor)
 
 	doctor_child_catch_signals();
 
-	bool ok = doctor_report_open(&report, doctor->archive, doctor->json ? stderr : stdout,
+	bool is_stdout_taken = doctor->json || file_is_stdout(doctor->archive);
+	bool ok = doctor_report_open(&report, doctor->archive, is_stdout_taken ? stderr : stdout,
 				     backend, &error);
 
 	if (ok) {

@@ -74,7 +74,7 @@ static bool open_journal(struct doctor_report *report, struct error *error)
 	struct stat info;
 	size_t size_B;
 
-	if (stat(report->archive, &info) == 0 && !S_ISREG(info.st_mode))
+	if (file_is_written_in_place(report->archive) && stat(report->archive, &info) == 0)
 		return !S_ISDIR(info.st_mode) ||
 		       error_set(error, ERROR_INPUT, "%s: is a folder", report->archive);
 

@@ -6,6 +6,7 @@
 
 #include "cli/cli.h"
 #include "cli/common/context.h"
+#include "cli/common/output.h"
 #include "script/text.h"
 
 struct tess {
@@ -87,7 +88,7 @@ static void parse(struct tess *tess, int argc, char **argv)
 		CLI_TEXT("output", "O", &tess->output, "points, lines, cw or ccw, in D3D's terms"),
 		CLI_TEXT("outer", "A,B,C,D", &tess->outer, "The outer levels"),
 		CLI_TEXT("inner", "A,B", &tess->inner, "The inner levels"),
-		CLI_TEXT("svg", "OUT", &tess->svg, "Draw the patch"),
+		CLI_OUTPUT("svg", "OUT", CLI_OUTPUT_SVG, &tess->svg, "Draw the patch"),
 		CLI_TEXT("batch", "FILE", &tess->batch,
 			 "Print counts and checksums for a table of patches"),
 		CLI_FLAG("json", &tess->json, "Print the result as JSON"),
@@ -104,6 +105,8 @@ static void parse(struct tess *tess, int argc, char **argv)
 	cli_parse(&syntax, argc, argv);
 	if (!check_options(tess, &error))
 		cli_usage_error("%s", error.text);
+	if (tess->batch)
+		cli_protect_input(tess->batch);
 }
 
 static void print_mesh(const struct tess_mesh *mesh)

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+#include "cli/common/output.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "util/file.h"
+
+#define HEAD_B 16384
+
+static const struct {
+	const char *name;
+	const char *suffix;
+	const char *magic; /* NULL for a format that has none */
+} kinds[] = {
+	[CLI_OUTPUT_ARCHIVE] = { "a gzip archive", ".gz", "\x1f\x8b" },
+	[CLI_OUTPUT_CAPTURE] = { "a capture", ".agx", "\x28\xb5\x2f\xfd" /* zstd */ },
+	[CLI_OUTPUT_CODE] = { "machine code", ".bin", NULL },
+	[CLI_OUTPUT_PNG] = { "a PNG picture", ".png", "\x89PNG" },
+	[CLI_OUTPUT_STATS] = { "a file of statistics", ".json", "{ \"work\"" },
+	[CLI_OUTPUT_SVG] = { "an SVG picture", ".svg", "<svg" },
+};
+
+/* The outputs that will be replaced. A command has at most one of each kind. */
+static const char *outputs[ARRAY_SIZE(kinds)];
+
+static bool is_text(const char *head, size_t size_B)
+{
+	for (size_t i = 0; i < size_B; i++) {
+		if (iscntrl((unsigned char)head[i]) && !isspace((unsigned char)head[i]))
+			return false;
+	}
+	return true;
+}
+
+static bool starts_as(enum cli_output_kind kind, const char *head, size_t size_B)
+{
+	const char *magic = kinds[kind].magic;
+
+	return magic ? !strncmp(head, magic, strlen(magic)) : !is_text(head, size_B);
+}
+
+/* A file with no suffix says what it is only by its mode and its contents. */
+static bool is_an_input(const char *path, const char *head, size_t size_B)
+{
+	return access(path, X_OK) == 0 || starts_as(CLI_OUTPUT_CAPTURE, head, size_B) ||
+	       strcasestr(head, "[require]") || strcasestr(head, "[test]");
+}
+
+static bool is_of_another_kind(const char *path, enum cli_output_kind kind)
+{
+	const char *suffix = strrchr(basename(path), '.');
+	char head[HEAD_B + 1] = "";
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+
+	ssize_t size_B = read(fd, head, HEAD_B);
+
+	close(fd);
+	if (size_B <= 0 || starts_as(kind, head, size_B))
+		return false;
+	return suffix ? strcasecmp(suffix, kinds[kind].suffix) != 0 :
+			is_an_input(path, head, size_B);
+}
+
+static bool are_one_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && file_is_same(&first, &second);
+}
+
+void cli_take_output(void *to, char *path)
+{
+	const struct cli_output *output = to;
+
+	*output->path = path;
+	outputs[output->kind] = NULL;
+	if (!*path)
+		cli_usage_error("an output's name is empty");
+	if (file_is_written_in_place(path))
+		return;
+
+	if (is_of_another_kind(path, output->kind))
+		cli_usage_error(
+			"%s is not %s, so it is not replaced: name another output, or remove it first",
+			path, kinds[output->kind].name);
+	for (size_t i = 0; i < ARRAY_SIZE(outputs); i++) {
+		if (outputs[i] && (!strcmp(outputs[i], path) || are_one_file(outputs[i], path)))
+			cli_usage_error("%s is named for two outputs", path);
+	}
+	outputs[output->kind] = path;
+}
+
+void cli_protect_input(const char *path)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(outputs); i++) {
+		if (outputs[i] && are_one_file(outputs[i], strcmp(path, "-") ? path : "/dev/stdin"))
+			cli_usage_error("the output %s would replace the input %s", outputs[i],
+					path);
+	}
+}

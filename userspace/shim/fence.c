@@ -9,6 +9,7 @@
 
 #include "shim/descriptor.h"
 #include "shim/sync.h"
+#include "util/limit.h"
 
 #define LONGEST_SLEEP_NS (NS_PER_S / 4)
 
@@ -21,35 +22,41 @@ static uint32_t owner;
 static int table_map(void)
 {
 	char *path = xasprintf("%s/" SESSION_TABLE_FILE, process.session);
+	struct stat info;
 
 	table_fd = open(path, O_RDWR | O_CLOEXEC);
 	free(path);
 	if (table_fd < 0)
 		return errno == ENOENT ? -ENODEV : -errno;
+	descriptor_stat(table_fd, &info);
 
-	void *mapped = mmap(NULL, sizeof(*table), PROT_READ | PROT_WRITE, MAP_SHARED, table_fd, 0);
+	void *mapped = mmap(NULL, info.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, table_fd, 0);
 
 	if (mapped == MAP_FAILED) {
 		descriptor_close(table_fd);
-		return -ENOMEM;
+		return process_lacks(-ENOMEM, "map the table of fences");
 	}
 	table_fd = descriptor_keep(table_fd);
 	table = mapped;
 	return 0;
 }
 
+static uint64_t serial_of(fence_id fence)
+{
+	return fence % BIT(SESSION_FENCE_SERIAL_BITS);
+}
+
 /* A store to a hole is SIGBUS if the disk is full, so the file is filled well ahead of its use. */
 static int table_allocate_ahead(void)
 {
-	uint64_t used_B =
-		offsetof(struct session_table, fences) +
-		table->next_fence % BIT(SESSION_FENCE_SERIAL_BITS) * sizeof(*table->fences);
+	uint64_t used_B = session_table_size_B(serial_of(table->next_fence));
+	uint64_t size_B = session_table_size_B(table->fence_capacity);
 	uint64_t start_B = table->allocated_B;
 
-	if (start_B >= MIN(used_B + SESSION_AHEAD_B, sizeof(*table)))
+	if (start_B >= MIN(used_B + SESSION_AHEAD_B, size_B))
 		return 0;
 
-	uint64_t end_B = MIN(used_B + 2 * SESSION_AHEAD_B, sizeof(*table));
+	uint64_t end_B = MIN(used_B + 2 * SESSION_AHEAD_B, size_B);
 	int err = posix_fallocate(table_fd, start_B, end_B - start_B);
 
 	if (!err)
@@ -90,18 +97,39 @@ void fence_unlock(void)
 	pthread_mutex_unlock(&table->lock);
 }
 
-/* NULL for the two constants, and for a fence so old that its entry has been reused. */
-static struct session_fence *entry_of(fence_id fence)
+bool fence_is_foreign(fence_id fence)
 {
-	return table->next_fence - fence - 1 < SESSION_FENCES - 1 ?
-		       &table->fences[fence % SESSION_FENCES] :
-		       NULL;
+	return fence > FENCE_SIGNALLED && (fence ^ table->next_fence) >> SESSION_FENCE_SERIAL_BITS;
 }
 
-static fence_id entry_add(struct session_fence entry)
+static struct session_fence *slot_of(fence_id fence)
 {
-	table->fences[table->next_fence % SESSION_FENCES] = entry;
-	return table->next_fence++;
+	return &table->fences[serial_of(fence) % table->fence_capacity];
+}
+
+/* NULL for the two constants, and for a fence that succeeded and has given up its entry. */
+static struct session_fence *entry_of(fence_id fence)
+{
+	return fence > FENCE_SIGNALLED && slot_of(fence)->id == fence ? slot_of(fence) : NULL;
+}
+
+/* Steps over the entries of pending and failed fences, which must not come to look signalled. */
+static fence_id entry_add(struct session_fence fields)
+{
+	for (uint32_t tries = 0; tries < table->fence_capacity; tries++) {
+		fence_id fence = table->next_fence++;
+		struct session_fence *entry = slot_of(fence);
+
+		if (fence_status(entry->id) == 1) {
+			entry->id = FENCE_NONE;
+			*entry = fields;
+			entry->id = fence;
+			return fence;
+		}
+	}
+	process_refuse(-ENOSPC, "more than %u fences are pending or have failed%s",
+		       table->fence_capacity, limit_note(EFBIG).text);
+	_exit(EXIT_FAILURE);
 }
 
 fence_id fence_create(void)
@@ -139,14 +167,14 @@ void fence_signal(fence_id fence, int error)
 }
 
 /* A point has its own job's error; a merged fence has that of any part. */
-static int link_status(fence_id fence)
+static int link_status(const struct session_fence *link)
 {
-	const struct session_fence *link = entry_of(fence);
 	bool merged = !link->point;
 	int first = fence_status(link->inner), worst = first;
 
 	for (int status = first; status; worst = MIN(worst, status)) {
-		fence = link->earlier;
+		fence_id fence = link->earlier;
+
 		link = entry_of(fence);
 		if (!link || link->owner || link->status) {
 			status = fence_status(fence);
@@ -163,16 +191,20 @@ int fence_status(fence_id fence)
 
 	if (!entry)
 		return 1;
-	if (entry->status)
-		return entry->status;
 
-	int status = !entry->owner               ? link_status(fence) :
-		     owner_is_gone(entry->owner) ? -ECANCELED :
-						   0;
+	int status = entry->status;
 
-	if (status)
-		entry_signal(entry, status);
-	return entry->status;
+	if (!status) {
+		status = !entry->owner               ? link_status(entry) :
+			 owner_is_gone(entry->owner) ? -ECANCELED :
+						       0;
+		if (status && entry->id == fence)
+			entry_signal(entry, status);
+		status = entry->status;
+	}
+
+	/* We hold no lock, so another process may have reused the entry meanwhile. */
+	return entry->id == fence ? status : 1;
 }
 
 uint64_t fence_time_ns(fence_id fence)
@@ -308,7 +340,9 @@ int reservation_add(uint64_t inode, fence_id fence, bool write)
 			found->writes = merge_locked(fence, if_pending(found->writes));
 	}
 	fence_unlock();
-	return found ? 0 : -ENOMEM;
+	return found ? 0 :
+		       process_refuse(-ENOMEM, "more than %u dma-bufs have pending fences",
+				      SESSION_RESERVATIONS);
 }
 
 fence_id reservation_get(uint64_t inode, bool writes_only)

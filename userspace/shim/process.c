@@ -2,6 +2,7 @@
 /* The shim's life in one process: start-up, fork and exit. */
 #include "shim/process.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include "kernel/vagx_validate.h"
 #include "shim/queue.h"
 #include "shim/sync.h"
+#include "util/limit.h"
 #include "util/thread.h"
 
 struct process process = { .lock = PTHREAD_MUTEX_INITIALIZER };
@@ -87,12 +89,35 @@ __attribute__((destructor)) static void process_finish(void)
 int process_start_thread(void *(*main)(void *), const char *name)
 {
 	pthread_t thread;
+	int err = thread_start_deaf(&thread, main, NULL);
 
-	if (thread_start_deaf(&thread, main, NULL))
-		return -ENOMEM;
+	/* Not EAGAIN, on which libdrm tries again for ever. */
+	if (err)
+		return process_refuse(-ENOMEM, "cannot start the thread %s: %s%s", name,
+				      strerror(err), limit_note(err).text);
 	pthread_setname_np(thread, name);
 	pthread_detach(thread);
 	return 0;
+}
+
+int process_refuse(int err, const char *format, ...)
+{
+	static char last[256];
+	char text[sizeof(last)];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	if (strcmp(text, last) != 0)
+		dprintf(STDERR_FILENO, "agxkit: %s\n", strcpy(last, text));
+	return err;
+}
+
+int process_lacks(int err, const char *action)
+{
+	return process_refuse(err, "cannot %s: %s%s", action, strerror(-err),
+			      limit_note(-err).text);
 }
 
 void vagx_note_reliance(const char *what)

@@ -30,6 +30,10 @@ void process_leave(void);
 /* Starts a detached thread that takes none of the client's signals. */
 int process_start_thread(void *(*main)(void *), const char *name);
 
+/* Both print why we fail a call that the kernel would take, and give `err`. */
+int process_refuse(int err, const char *format, ...) PRINTF_LIKE(2, 3);
+int process_lacks(int err, const char *action);
+
 /* These give -EFAULT where the kernel would. */
 int user_read(void *to, uint64_t from, size_t size_B);
 int user_write(uint64_t to, const void *from, size_t size_B);

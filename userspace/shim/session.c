@@ -12,6 +12,9 @@
 #include "kernel/vagx_validate.h"
 #include "util/alloc.h"
 #include "util/file.h"
+#include "util/limit.h"
+
+#define FEWEST_FENCES 256
 
 #define PLATFORM_DEVICE "devices/platform/agxkit-sim"
 #define DEVICE "sys/" PLATFORM_DEVICE
@@ -89,13 +92,14 @@ static bool create_node(int folder)
 static bool create_table(int folder)
 {
 	int fd = openat(folder, SESSION_TABLE_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	const size_t start_B = offsetof(struct session_table, fences) + 2 * SESSION_AHEAD_B;
+	const uint64_t size_B = MIN(session_table_size_B(SESSION_FENCES), limit_get(RLIMIT_FSIZE));
+	const uint64_t start_B = MIN(sizeof(struct session_table) + 2 * SESSION_AHEAD_B, size_B);
 	struct session_table *table = MAP_FAILED;
 	pthread_mutexattr_t attributes;
 
 	if (fd < 0)
 		return false;
-	if (ftruncate(fd, sizeof(*table)) == 0 && !(errno = posix_fallocate(fd, 0, start_B)))
+	if (ftruncate(fd, size_B) == 0 && !(errno = posix_fallocate(fd, 0, start_B)))
 		table = mmap(NULL, sizeof(*table), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	close(fd);
 	if (table == MAP_FAILED)
@@ -107,8 +111,9 @@ static bool create_table(int folder)
 	pthread_mutex_init(&table->lock, &attributes);
 	pthread_mutexattr_destroy(&attributes);
 
-	/* Far from another session's, whose fences then count as signalled here. */
+	/* Far from another session's, so that its fences cannot be taken for ours. */
 	table->next_fence = (uint64_t)getpid() << SESSION_FENCE_SERIAL_BITS;
+	table->fence_capacity = (size_B - sizeof(*table)) / sizeof(*table->fences);
 	table->allocated_B = start_B;
 	munmap(table, sizeof(*table));
 	return true;
@@ -134,13 +139,22 @@ char *session_create(uint32_t chip, struct error *error)
 	if (!parent || parent[0] != '/' || strchr(parent, ':'))
 		parent = "/tmp";
 
+	/* Going over the limit would kill us with SIGXFSZ. */
+	if (limit_get(RLIMIT_FSIZE) < session_table_size_B(FEWEST_FENCES)) {
+		error_set(error, ERROR_FAILED, "the model needs a file of %u KiB for its fences%s",
+			  (unsigned)DIV_ROUND_UP(session_table_size_B(FEWEST_FENCES), 1024),
+			  limit_note(EFBIG).text);
+		return NULL;
+	}
+
 	char *path = xasprintf("%s/agxkit-sim-XXXXXX", parent);
 	bool made = mkdtemp(path);
 
 	if (made && populate(path, &vagx_chips[chip]))
 		return path;
 
-	error_set(error, ERROR_FAILED, "cannot set up a folder in %s: %s", parent, strerror(errno));
+	error_set(error, ERROR_FAILED, "cannot set up a folder in %s: %s%s", parent,
+		  strerror(errno), limit_note(errno).text);
 	if (made)
 		folder_remove(path);
 	free(path);

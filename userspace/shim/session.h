@@ -29,12 +29,13 @@ enum descriptor_kind {
 /* Fences are numbers, so they need no reference counts and mean the same in every process. */
 typedef uint64_t fence_id;
 
-#define SESSION_FENCES (1 << 20)
+#define SESSION_FENCES (1 << 20)     /* or as many as `ulimit -f` allows */
 #define SESSION_FENCE_SERIAL_BITS 36 /* of a fence_id; the rest tells sessions apart */
 #define SESSION_RESERVATIONS 4096
 #define SESSION_AHEAD_B BIT(18) /* of the table's file, allocated past the last fence */
 
 struct session_fence {
+	_Atomic fence_id id;      /* of the last fence to use this entry */
 	atomic_int status;        /* as in a sync file: 0 pending, 1 signalled, or -errno */
 	uint32_t owner;           /* of a job's fence: the process that will signal it */
 	_Atomic uint64_t time_ns; /* when it signalled */
@@ -54,10 +55,15 @@ struct session_table {
 	atomic_uint last_owner;
 	_Atomic fence_id next_fence;
 	_Atomic uint64_t allocated_B; /* the rest of the file is a hole */
-	uint32_t reservation_count;
+	uint32_t fence_capacity, reservation_count;
 	struct session_reservation reservations[SESSION_RESERVATIONS];
-	struct session_fence fences[SESSION_FENCES]; /* a ring: older ones count as signalled */
+	struct session_fence fences[]; /* a ring, in which only those that succeeded give way */
 };
+
+static inline uint64_t session_table_size_B(uint64_t fences)
+{
+	return sizeof(struct session_table) + fences * sizeof(struct session_fence);
+}
 
 /* Gives the path of a new session of vagx_chips[chip], for folder_remove() when it has ended. */
 char *session_create(uint32_t chip, struct error *error);

@@ -19,6 +19,9 @@ void fence_unlock(void);
 fence_id fence_create(void);
 void fence_signal(fence_id fence, int error);
 
+/* Whether it belongs to another session, in which case we can know nothing of it. */
+bool fence_is_foreign(fence_id fence);
+
 /* 0 while pending, 1 once signalled, or a negative errno. */
 int fence_status(fence_id fence);
 uint64_t fence_time_ns(fence_id fence);

@@ -1,15 +1,24 @@
 // SPDX-License-Identifier: MIT
 #include "util/alloc.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
+
+#include "util/limit.h"
+
+/* Other threads may be at work, and exit handlers would want memory, so none of them runs. */
+void out_of_memory(void)
+{
+	fprintf(stderr, "agxkit: out of memory%s\n", limit_note(ENOMEM).text);
+	_exit(EXIT_FAILURE);
+}
 
 static void *checked(void *memory)
 {
-	if (!memory) {
-		fputs("agxkit: out of memory\n", stderr);
-		abort();
-	}
+	if (!memory)
+		out_of_memory();
 	return memory;
 }
 

@@ -5,7 +5,10 @@
 
 #include "util/macros.h"
 
-/* These abort when memory runs out: bound any size that input chooses before calling them. */
+/* Says so, and ends the process with status 1. */
+_Noreturn void out_of_memory(void);
+
+/* These call out_of_memory(): bound any size that input chooses before calling them. */
 void *xcalloc(size_t count, size_t size_B);
 void *xaligned_calloc(size_t alignment_B, size_t size_B);
 void *xreallocarray(void *old, size_t count, size_t size_B);

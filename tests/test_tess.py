@@ -98,7 +98,67 @@ def test_tables_as_people_save_them(table):
     assert batch(table, "--tess-path", "cpu").stdout == batch(ROW, "--tess-path", "cpu").stdout
 
 
+def swap_levels(line):
+    cells = line.split("\t")
+    return "\t".join(cells[:3] + cells[:2:-1])
+
+
+CSV_HEADER, CSV_ROW = (line.replace("\t", ",") for line in (HEADER, ROW))
+SWAPPED_HEADER, SWAPPED_ROW = swap_levels(HEADER), swap_levels(ROW)
+
+
+@pytest.mark.parametrize("table", [
+    *(f"{marker}{SWAPPED_HEADER}\n{SWAPPED_ROW}".replace("\t", separator)
+      for marker in ("#", "# ", "## ", "# columns: ") for separator in "\t, "),
+    *(f"{name}\t{HEADER}\n# a comment\n#1\t{ROW}".replace("\t", separator)
+      for name in ("id", "#", "# id") for separator in "\t; "),
+    f"{HEADER}\n#{ROW}\n# {ROW}\n{ROW}\n# {HEADER}",
+    f"# {HEADER}\n# {ROW}\n{ROW}".replace("\t", " "),
+    f"# {SWAPPED_HEADER}\n{HEADER}\n{ROW}",
+    f"# domain spacing output outer0 to outer3\n{HEADER}\n{ROW}",
+    f"Quads by domain and spacing\n{HEADER}\n{ROW}",
+    f"note\t{HEADER}\ndomain\t{ROW}",
+    "x\t" * 70 + f"{HEADER}\n" + "1\t" * 70 + ROW,
+    f"{CSV_HEADER}\n{CSV_ROW},",
+    f"{CSV_ROW},a note",
+    f"{CSV_ROW},1,2,0123abcd,0123abcd",
+    f"{HEADER}\n{ROW}\t# why",
+])
+def test_comments_ids_and_other_columns_move_no_level(table):
+    assert batch(table, "--tess-path", "cpu").stdout == batch(ROW, "--tess-path", "cpu").stdout
+
+
+@pytest.mark.parametrize("row, clean", [
+    ("triangles,equal,cw,1,2,3,,4,", "triangles equal cw 1 2 3 0 4 0"),
+    ("triangles\tequal\tcw\t1\t2\t3\t\t4", "triangles equal cw 1 2 3 0 4 0"),
+    ("isolines;equal;lines;2;3;;;;", "isolines equal lines 2 3 0 0 0 0"),
+    ("isolines equal lines 2 3", "isolines equal lines 2 3 0 0 0 0"),
+    ("quads;fractional_odd;cw;1,5;2;3;4;5;6,125", "quads fractional_odd cw 1.5 2 3 4 5 6.125"),
+])
+def test_blank_unused_levels_and_a_spreadsheets_decimal_commas(row, clean):
+    once = batch(row, "--tess-path", "cpu").stdout
+    assert once.split("\t")[-4:] == batch(clean, "--tess-path", "cpu").stdout.split("\t")[-4:]
+    assert batch(once, "--tess-path", "cpu").stdout == once
+
+
 @pytest.mark.parametrize("table, message", [
+    (f"{CSV_HEADER}\n{CSV_ROW},5", "-:2: 10 cells, but the header has 9: write levels with a dec"),
+    (f"{CSV_HEADER},note\n{CSV_ROW},5,", "-:2: 11 cells, but the header has 10"),
+    (f"{CSV_HEADER}\nisolines,equal,lines,1,5,2,,,,", "-:2: 10 cells, but the header has 9"),
+    (f"{CSV_ROW},5", "-:1: 10 cells, but the table has 9"),
+    (f"{CSV_ROW},5,a note", "-:1: 11 cells, but the table has 9"),
+    (f"{HEADER}\n{ROW}\t7", "-:2: 10 cells, but the header has 9"),
+    (f"{HEADER} points indices\ntriangles equal cw 1 2 3 4 7 18".replace("\t", " "),
+     "-:2: 9 cells for 11 columns, and spaces cannot show which is blank"),
+    ("triangles,equal,cw,1,2,3,4,,5", "-:1: inner0 is blank, but triangles use it"),
+    (f"id\t{HEADER}\n#1\t{ROW.replace('quads', 'quad')}", "-:2: domain: 'quad' is not one of"),
+    (f"id\t{HEADER}\n# 1\t{ROW}", "-:2: '# 1' may be an id or a comment"),
+    (f"{HEADER}\n{ROW.replace('quads', '#REF!')}", "-:2: domain: '#REF!' is not one of"),
+    (f"{HEADER}\n# {SWAPPED_HEADER}\n{SWAPPED_ROW}", "-:2: this comment orders the columns"),
+    (f"# {SWAPPED_HEADER.replace('outer1', 'outre1')}\n{SWAPPED_ROW}", "-:1: the header has no"),
+    (f"{ROW.replace('quads', 'quad')}\n{HEADER}\n{ROW}", "-:1: domain: 'quad' is not one of"),
+    (f'{HEADER}\tnote\n{ROW}\t"two\n# lines"', "-:2: a quote is not closed on its line"),
+    pytest.param("," * 20000, "-:1: a table can have 16384 columns", id="wide"),
     ("", "-:1: there is no header"),
     (f"{HEADER}\n{ROW[:-2]}", "-:2: 8 columns"),
     (f"{ROW}\n{ROW},5", "-:2: inner1: '6,5' is not a number"),

@@ -26,8 +26,10 @@ cli_sources = files(
   'common/stats.c',
   'serve/memory.c',
   'tess/batch.c',
+  'tess/cells.c',
   'tess/mesh.c',
   'tess/svg.c',
+  'tess/table.c',
 )
 
 cli_deps = [

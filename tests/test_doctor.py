@@ -117,6 +117,16 @@ def test_a_probe_that_differs_fails_only_the_model(tmp_path, env, status):
     agxkit("run", "--device", "model", script)
 
 
+@pytest.mark.parametrize("way, step, outcome", [
+    ("hangs", "occlusion", "timeout"), ("crashes", "occlusion", "crash"),
+    ("loses-vdm", "occlusion", "fault"), ("loses-vdm", "timing", "fault"),
+])
+def test_a_step_that_gives_no_answer_fails_on_hardware(tmp_path, way, step, outcome):
+    options = ["--step-timeout", "1", "--no-capture"] if way == "hangs" else []
+    steps = doctor(tmp_path, step, *options, env={**broken(way), **HARDWARE}, status=1)
+    assert steps[step]["outcome"] == outcome
+
+
 def test_dangerous_probes_wait_to_be_asked_for(tmp_path):
     listed = agxkit("doctor", "--list").stdout
     names = re.findall(r"^(\S+) .*\(dangerous\)$", listed, re.M)

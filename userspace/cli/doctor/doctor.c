@@ -118,7 +118,17 @@ static bool is_skipped(const struct doctor_step *step, bool on_hardware)
 	return step->dangerous && on_hardware && !cli_device_may_endanger();
 }
 
-/* Where the model runs, a probe that differs is a failure: the model is not as its page says. */
+/*
+ * A probe asks hardware a question, and another value is an answer, as is a fault that the probe
+ * risks on purpose. Where the model runs, they mean that the model is not as its page says.
+ */
+static bool is_an_answer(const struct doctor_step *step, enum doctor_outcome outcome,
+			 bool on_hardware)
+{
+	return on_hardware && step->kind == DOCTOR_PROBE &&
+	       (outcome == DOCTOR_WRONG || (outcome == DOCTOR_FAULT && step->dangerous));
+}
+
 static const char *run_steps(struct doctor *doctor, struct doctor_report *report, bool on_hardware)
 {
 	const doctor_steps *steps = doctor->chosen.count ? &doctor->chosen : &doctor->all;
@@ -141,7 +151,7 @@ static const char *run_steps(struct doctor *doctor, struct doctor_report *report
 			continue;
 		if (step->kind == DOCTOR_RUNG)
 			return "fail";
-		failed |= !on_hardware;
+		failed |= !is_an_answer(step, outcome, on_hardware);
 		if (outcome == DOCTOR_TIMEOUT) {
 			doctor_report_print(report,
 					    "\nThe GPU may be hung, so the rest is left out.\n");

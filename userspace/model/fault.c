@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include "model/place.h"
-#include "model/program.h"
+#include "model/core/program.h"
+#include "model/fault_text.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -27,7 +27,7 @@ static _Noreturn void raise_fault(struct worker *worker, struct model_fault *fau
 	struct model *model = worker->model;
 
 	if (!model->stopped)
-		place_describe(worker, fault, kind_names[fault->kind], cause, has_address);
+		fault_describe(worker, fault, kind_names[fault->kind], cause, has_address);
 
 	pthread_mutex_lock(&model->lock);
 	if (!model->stopped)
@@ -85,7 +85,7 @@ void worker_fault_layout(struct worker *worker, const struct g13_layout *layout,
 		if (address)
 			fprintf(out, " at %#" PRIx64, address);
 		fputs(" (", out);
-		place_print_layout(out, layout, packed);
+		fault_print_layout(out, layout, packed);
 		fputc(')', out);
 	}
 	fclose(out);
@@ -113,7 +113,7 @@ static void report(struct worker *worker, uint64_t address, const char *kind, co
 {
 	struct model_fault note = { .address = address };
 
-	place_describe(worker, &note, kind, cause, address);
+	fault_describe(worker, &note, kind, cause, address);
 	worker->job->report_line(worker->job->report_context, note.text);
 }
 

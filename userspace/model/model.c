@@ -3,13 +3,13 @@
 #include <search.h>
 #include <unistd.h>
 
-#include "model/block.h"
-#include "model/cdm.h"
-#include "model/check.h"
-#include "model/float_mode.h"
-#include "model/helper.h"
-#include "model/render.h"
-#include "model/wave.h"
+#include "model/core/float_mode.h"
+#include "model/core/helper.h"
+#include "model/core/wave.h"
+#include "model/format/block.h"
+#include "model/front/cdm.h"
+#include "model/raster/render.h"
+#include "observers/check/check.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -92,7 +92,7 @@ bool model_run(struct model *model, const struct model_job *job, struct model_fa
 	begin_job(model, job, fault);
 	model->workers->unwind = &unwind;
 	if (!setjmp(unwind)) {
-		helpers_try(model->workers);
+		helpers_run(model->workers);
 		if (job->compute)
 			cdm_run(model->workers);
 		else

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/picture.h"
 
-#include "model/image.h"
+#include "model/texture/image.h"
 #include "util/alloc.h"
 
 struct open_picture {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/worker.h"
 
-#include "model/float_mode.h"
+#include "model/core/float_mode.h"
 #include "util/thread.h"
 
 #define JOB_MEMORY_LIMIT_MIB 2048
@@ -79,7 +79,7 @@ void workers_stop(struct model *model)
 		pthread_join(model->workers[i].thread, NULL);
 }
 
-void worker_share(struct worker *worker, uint64_t count, worker_task *task, void *context)
+void worker_parallel_for(struct worker *worker, uint64_t count, worker_task *task, void *context)
 {
 	struct model *model = worker->model;
 

@@ -6,7 +6,7 @@
 #include <setjmp.h>
 
 #include "genxml/layout.h"
-#include "model/arena.h"
+#include "model/memory/arena.h"
 #include "model/model.h"
 
 #define TLB_ENTRIES 64
@@ -76,7 +76,7 @@ struct model {
 	atomic_bool has_unfenced_writes;
 	size_t host_page_B;
 
-	/* Guards all that follows, except `next`, and the filling of solid patches. */
+	/* Guards all that follows, except `next`, and the filling of solid compression tiles. */
 	pthread_mutex_t lock;
 	pthread_cond_t wake, idle;
 	struct model_fault *fault;
@@ -95,7 +95,7 @@ struct model {
 };
 
 /* Runs task(0) to task(count - 1) on all workers. Only the first worker may call it. */
-void worker_share(struct worker *worker, uint64_t count, worker_task *task, void *context);
+void worker_parallel_for(struct worker *worker, uint64_t count, worker_task *task, void *context);
 void workers_stop(struct model *model);
 
 /* Both fault past the limit of host memory for one job. The memory is not cleared. */

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: MIT
+/* Loads, stores and atomics on device memory, workgroup memory and the stack. */
+#include "model/core/transfer.h"
+#include "util/alloc.h"
+
+#define LINE_B 128
+#define STACK_LIMIT_B (256 << 10)
+
+static void count_transactions(struct wave *wave, const uint64_t *addresses, uint32_t lanes,
+			       unsigned size_B)
+{
+	uint64_t lines[2 * LANES];
+	unsigned count = 0;
+
+	foreach_bit(i, lanes) {
+		for (unsigned end = 0; end < 2; end++) {
+			uint64_t line = (addresses[i] + end * (size_B - 1)) / LINE_B;
+			unsigned at = count;
+
+			while (at > 0 && lines[at - 1] != line)
+				at--;
+			if (at == 0)
+				lines[count++] = line;
+		}
+	}
+	wave->work.memory_transactions += count;
+}
+
+INLINE void device_addresses(struct wave *wave, const struct isa_instr *isa,
+			     const struct isa_operand *base, unsigned element_B, unsigned size_B,
+			     uint32_t lanes, uint64_t *restrict addresses)
+{
+	unsigned shift = g13_log2(element_B) + isa->shift;
+	int64_t bases[LANES], indices[LANES];
+
+	read_wide(wave, &base[0], bases);
+	read_wide(wave, &base[1], indices);
+	foreach_lane(i)
+		addresses[i] = (bases[i] + ((uint64_t)indices[i] << shift)) & -(uint64_t)element_B;
+
+	mmu_sync(wave->worker);
+	if (wave->worker->job->report_work)
+		count_transactions(wave, addresses, lanes, size_B);
+}
+
+INLINE uint8_t *device_pointer(struct worker *worker, uint64_t address, bool write)
+{
+	uint8_t *host = mmu_try(worker, address, write);
+
+	if (unlikely(!host) && !worker->job->soft_faults)
+		mmu_fault(worker, address, write, write ? "shader store" : "shader load");
+	return host;
+}
+
+/* An element is aligned, so it lies in one page. A vector may not. */
+static void move_by_element(struct worker *worker, struct transfer *transfer, uint64_t address,
+			    unsigned lane, bool store)
+{
+	foreach_bit(c, transfer->element_mask) {
+		uint8_t *host = device_pointer(worker, address + c * transfer->element_B, store);
+		uint32_t *element = &transfer->elements[c][lane];
+
+		if (host)
+			memcpy(store ? (void *)host : element, store ? (void *)element : host,
+			       transfer->element_B);
+	}
+}
+
+/* Moves the first of `lanes` and those that are in the same mapping, and gives them. */
+INLINE uint32_t move_in_mapping(struct worker *worker, struct transfer *transfer,
+				const uint64_t *addresses, uint32_t lanes, bool store)
+{
+	unsigned first = __builtin_ctz(lanes);
+	const struct model_mapping *mapping = mmu_try_mapping(worker, addresses[first], store);
+
+	if (unlikely(!mapping ||
+		     addresses[first] - mapping->address > mapping->size_B - transfer->size_B)) {
+		move_by_element(worker, transfer, addresses[first], first, store);
+		return BIT(first);
+	}
+
+	/* Offsets have 32 bits, so a larger mapping is seen through a window. */
+	uint64_t skipped_B = (addresses[first] - mapping->address) & ~(uint64_t)UINT32_MAX;
+	uint64_t start = mapping->address + skipped_B;
+	uint32_t last_B = MIN(mapping->size_B - transfer->size_B - skipped_B, UINT32_MAX);
+	lane_bits offsets_B, windows;
+
+	foreach_lane(i) {
+		offsets_B[i] = addresses[i] - start;
+		windows[i] = (addresses[i] - start) >> 32;
+	}
+	lanes &= lanes_where(i, (windows[i] == 0) & (offsets_B[i] <= last_B));
+	transfer_move(transfer, (uint8_t *)mapping->host + skipped_B, offsets_B, lanes,
+		      transfer->element_mask, store);
+	return lanes;
+}
+
+VECTORISED void exec_device_access(struct wave *wave, const struct insn *insn)
+{
+	bool store = insn->isa.op == ISA_OP_DEVICE_STORE;
+	uint32_t lanes = store ? exec_storing_lanes(wave) : wave->active;
+	uint64_t addresses[LANES];
+	struct transfer transfer;
+
+	if (!lanes)
+		return;
+
+	transfer_init(&transfer, insn);
+	device_addresses(wave, &insn->isa, &insn->isa.src[store], transfer.element_B,
+			 transfer.size_B, lanes, addresses);
+	if (store) {
+		transfer_from_registers(&transfer, wave, insn);
+		wave->work.stored_B += (uint64_t)transfer.element_B * __builtin_popcount(lanes) *
+				       __builtin_popcount(transfer.element_mask);
+	} else {
+		transfer_clear(&transfer);
+	}
+
+	while (lanes)
+		lanes &= ~move_in_mapping(wave->worker, &transfer, addresses, lanes, store);
+	if (!store)
+		transfer_to_registers(&transfer, wave, insn);
+}
+
+/*
+ * Aligns the offsets, and gives the active lanes whose access fits. An array index out of range
+ * must not bring a program down, so only the checker objects to the others.
+ */
+INLINE uint32_t bounded(struct wave *wave, const struct isa_operand *operand, uint32_t memory_B,
+			unsigned element_B, unsigned size_B, uint32_t *restrict offsets_B)
+{
+	const uint32_t *unaligned = read_bits(wave, operand, wave->sources[0]);
+
+	foreach_lane(i)
+		offsets_B[i] = unaligned[i] & -element_B;
+
+	uint32_t inside = size_B > memory_B ? 0 : lanes_where(i, offsets_B[i] <= memory_B - size_B);
+
+	return wave->active & inside;
+}
+
+INLINE uint32_t local_offsets(struct wave *wave, const struct isa_operand *base, unsigned element_B,
+			      unsigned size_B, uint32_t *offsets_B)
+{
+	if (base[1].file != ISA_IMM || base[1].value)
+		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
+			     "an index into workgroup memory, whose unit is unknown");
+	return bounded(wave, base, wave->local_memory_B, element_B, size_B, offsets_B);
+}
+
+INLINE void move(struct transfer *transfer, struct wave *wave, const struct insn *insn,
+		 uint8_t *memory, const uint32_t *offsets_B, uint32_t lanes, bool store)
+{
+	if (store)
+		transfer_from_registers(transfer, wave, insn);
+	else
+		transfer_clear(transfer);
+	if (lanes)
+		transfer_move(transfer, memory, offsets_B, lanes, transfer->element_mask, store);
+	if (!store)
+		transfer_to_registers(transfer, wave, insn);
+}
+
+VECTORISED void exec_local_access(struct wave *wave, const struct insn *insn)
+{
+	bool store = insn->isa.op == ISA_OP_LOCAL_STORE;
+	struct transfer transfer;
+	lane_bits offsets_B;
+
+	transfer_init(&transfer, insn);
+
+	uint32_t lanes = local_offsets(wave, &insn->isa.src[store], transfer.element_B,
+				       transfer.size_B, offsets_B);
+
+	move(&transfer, wave, insn, wave->worker->local_memory, offsets_B, lanes, store);
+}
+
+VECTORISED void exec_stack_access(struct wave *wave, const struct insn *insn)
+{
+	bool store = insn->isa.op == ISA_OP_STACK_STORE;
+	uint32_t capacity_B = wave->stack_capacity_B;
+	struct transfer transfer;
+	lane_bits offsets_B;
+
+	transfer_init(&transfer, insn);
+
+	uint32_t lanes = bounded(wave, &insn->isa.src[store], wave->stack_B, transfer.element_B,
+				 transfer.size_B, offsets_B);
+
+	foreach_lane(i)
+		offsets_B[i] += i * capacity_B;
+	move(&transfer, wave, insn, wave->stack, offsets_B, lanes, store);
+}
+
+/* Each lane has a private stack, in place of the blocks that helper.c checks. */
+void exec_stack_adjust(struct wave *wave, const struct insn *insn)
+{
+	int64_t size_B =
+		wave->stack_B + (int16_t)insn->isa.src[0].value * (int64_t)sizeof(uint32_t);
+
+	if (insn->isa.src[0].file != ISA_IMM || size_B < 0 || size_B > STACK_LIMIT_B)
+		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
+			     "a stack whose size is variable or not from 0 to %d bytes",
+			     STACK_LIMIT_B);
+
+	if ((size_t)size_B > wave->stack_capacity_B) {
+		uint8_t *stack = xcalloc(LANES, size_B);
+
+		for (unsigned i = 0; wave->stack_B && i < LANES; i++)
+			memcpy(stack + i * size_B, wave->stack + i * wave->stack_capacity_B,
+			       wave->stack_B);
+		free(wave->stack);
+		wave->stack = stack;
+		wave->stack_capacity_B = size_B;
+	}
+	wave->stack_B = size_B;
+}
+
+static uint32_t atomic_result(enum isa_atomic op, uint32_t old, uint32_t value, uint32_t expected)
+{
+	switch (op) {
+	case ISA_ATOMIC_ADD:
+		return old + value;
+	case ISA_ATOMIC_SUB:
+		return old - value;
+	case ISA_ATOMIC_XCHG:
+		return value;
+	case ISA_ATOMIC_CMPXCHG:
+		return old == expected ? value : old;
+	case ISA_ATOMIC_UMIN:
+		return MIN(old, value);
+	case ISA_ATOMIC_SMIN:
+		return MIN((int32_t)old, (int32_t)value);
+	case ISA_ATOMIC_UMAX:
+		return MAX(old, value);
+	case ISA_ATOMIC_SMAX:
+		return MAX((int32_t)old, (int32_t)value);
+	case ISA_ATOMIC_AND:
+		return old & value;
+	case ISA_ATOMIC_OR:
+		return old | value;
+	default:
+		return old ^ value;
+	}
+}
+
+void exec_atomic(struct wave *wave, const struct insn *insn)
+{
+	const struct isa_instr *isa = &insn->isa;
+	const uint32_t *values = wave->registers[isa->src[0].value / 2];
+	const uint32_t *expected =
+		wave->registers[isa->src[0].value / 2 + (isa->atomic == ISA_ATOMIC_CMPXCHG)];
+	uint8_t *pointers[LANES] = { 0 };
+	uint64_t addresses[LANES];
+	lane_bits old = { 0 };
+
+	if (isa->op == ISA_OP_LOCAL_ATOMIC) {
+		lane_bits offsets_B;
+
+		foreach_bit(i, local_offsets(wave, &isa->src[1], sizeof(uint32_t), sizeof(uint32_t),
+					     offsets_B))
+			pointers[i] = wave->worker->local_memory + offsets_B[i];
+	} else {
+		device_addresses(wave, isa, &isa->src[1], sizeof(uint32_t), sizeof(uint32_t),
+				 wave->active, addresses);
+		foreach_bit(i, wave->active)
+			if (device_pointer(wave->worker, addresses[i], true))
+				pointers[i] = device_pointer(wave->worker, addresses[i], false);
+	}
+
+	foreach_lane(i) {
+		uint32_t *word = (uint32_t *)pointers[i];
+
+		while (word && !__atomic_compare_exchange_n(
+				       word, &old[i],
+				       atomic_result(isa->atomic, old[i], values[i], expected[i]),
+				       false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+			;
+	}
+	if (isa->dest.file == ISA_REG)
+		write_bits(wave, &isa->dest, old);
+}
+
+/* Workgroups and tiles run on several host threads. */
+void exec_fence(struct wave *wave, const struct insn *insn UNUSED)
+{
+	if (wave->worker->model->worker_count > 1)
+		atomic_thread_fence(memory_order_seq_cst);
+}

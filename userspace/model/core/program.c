@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: MIT
+#include "model/core/exec.h"
+#include "util/alloc.h"
+#include "util/tree.h"
+
+#define BUCKETS 1024
+#define CACHE_LIMIT_B (64 << 20)
+#define PROGRAM_LIMIT_B (4 << 20)
+
+struct program_cache {
+	struct program *buckets[BUCKETS];
+	size_t size_B;
+};
+
+struct program_cache *program_cache_create(void)
+{
+	return xcalloc(1, sizeof(struct program_cache));
+}
+
+static void cache_clear(struct program_cache *cache)
+{
+	for (unsigned i = 0; i < BUCKETS; i++) {
+		while (cache->buckets[i]) {
+			struct program *program = cache->buckets[i];
+
+			cache->buckets[i] = program->next;
+			free(program->insns);
+			free(program->code);
+			free(program);
+		}
+	}
+	cache->size_B = 0;
+}
+
+void program_cache_destroy(struct program_cache *cache)
+{
+	cache_clear(cache);
+	free(cache);
+}
+
+void program_cache_trim(struct program_cache *cache)
+{
+	if (cache->size_B > CACHE_LIMIT_B)
+		cache_clear(cache);
+}
+
+static bool is_jump(const struct insn *insn)
+{
+	return insn->isa.op == ISA_OP_JMP_ANY || insn->isa.op == ISA_OP_JMP_NONE;
+}
+
+static int compare_pc(const void *pc, const void *insn)
+{
+	return COMPARE(*(const uint64_t *)pc, ((const struct insn *)insn)->pc);
+}
+
+static void prepare(struct program *program, struct insn *insn)
+{
+	enum isa_op op = insn->isa.op;
+	uint64_t target = insn->pc + insn->isa.distance;
+
+	insn_find_registers(insn);
+	insn->exec = exec_handler(insn);
+	for (unsigned i = 0; i < ARRAY_SIZE(insn->floats); i++) {
+		const struct isa_operand *source = &insn->isa.src[i];
+
+		insn->floats[i] = float_bits(isa_fimm_value(source->value));
+		if (source->file == ISA_REG && source->size != ISA_16 && !source->abs &&
+		    !source->neg)
+			insn->plain_sources |= BIT(i);
+	}
+	if (is_jump(insn))
+		insn->target = bsearch(&target, program->insns, program->insn_count, sizeof(*insn),
+				       compare_pc);
+
+	program->has_barrier |= op == ISA_OP_BARRIER;
+	program->writes_memory |=
+		op == ISA_OP_DEVICE_STORE || op == ISA_OP_DEVICE_ATOMIC || op == ISA_OP_IMAGE_STORE;
+}
+
+/*
+ * Nothing gives a program's length, and a stop may be conditional. So decode up to a trap that
+ * no jump passes, or to bytes that are no instruction; those fault only if they are reached.
+ */
+static struct program *decode(struct worker *worker, uint64_t address)
+{
+	struct program *program = xcalloc(1, sizeof(*program));
+	VEC(struct insn) insns = { 0 };
+	VEC(uint8_t) code = { 0 };
+	int64_t furthest_jump = 0;
+
+	for (;;) {
+		struct insn *insn = vec_push(&insns, (struct insn){ .pc = address + code.count });
+		uint8_t *bytes = vec_reserve(&code, code.count + ISA_MAX_SIZE_B) + code.count;
+		size_t read_B = mmu_try_read(worker, insn->pc, bytes, ISA_MAX_SIZE_B);
+
+		if (code.count < PROGRAM_LIMIT_B)
+			insn->size_B = isa_decode(bytes, read_B, &insn->isa);
+		if (!insn->size_B) {
+			insn->isa = (struct isa_instr){ .op = ISA_OP_TRAP };
+			program->ends_unmapped = read_B < ISA_MAX_SIZE_B;
+			code.count += read_B;
+			break;
+		}
+		if (is_jump(insn))
+			furthest_jump =
+				MAX(furthest_jump, (int64_t)code.count + insn->isa.distance);
+		code.count += insn->size_B;
+		if (insn->isa.op == ISA_OP_TRAP && (int64_t)code.count > furthest_jump)
+			break;
+	}
+
+	program->address = address;
+	program->code = code.items;
+	program->code_B = code.count;
+	program->insns = xreallocarray(insns.items, insns.count, sizeof(struct insn));
+	program->insn_count = insns.count;
+	for (size_t i = 0; i < program->insn_count; i++)
+		prepare(program, &program->insns[i]);
+	return program;
+}
+
+/* Drivers reuse addresses for other code. */
+static bool is_current(struct worker *worker, const struct program *program)
+{
+	uint8_t bytes[512];
+
+	for (size_t at = 0; at < program->code_B; at += sizeof(bytes)) {
+		size_t part_B = MIN(sizeof(bytes), program->code_B - at);
+
+		if (mmu_try_read(worker, program->address + at, bytes, part_B) < part_B ||
+		    memcmp(bytes, program->code + at, part_B) != 0)
+			return false;
+	}
+	return !program->ends_unmapped ||
+	       !mmu_try(worker, program->address + program->code_B, false);
+}
+
+const struct program *program_get(struct worker *worker, uint64_t address)
+{
+	struct program_cache *cache = worker->model->programs;
+	struct program **bucket =
+		&cache->buckets[(address ^ address >> 7 ^ address >> 14) % BUCKETS];
+
+	for (struct program *program = *bucket; program; program = program->next)
+		if (program->address == address && is_current(worker, program))
+			return program;
+
+	struct program *program = decode(worker, address);
+	size_t size_B = program->insn_count * sizeof(struct insn);
+
+	program->next = *bucket;
+	*bucket = program;
+	cache->size_B += size_B;
+	worker_charge(worker, size_B);
+	if (worker->job->report_feature)
+		envelope_note_program(worker, program);
+	return program;
+}

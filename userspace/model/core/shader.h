@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* A program with the state registers that its USC words load. */
+#pragma once
+
+#include "model/core/program.h"
+#include "model/memory/mmu.h"
+
+#define SAMPLER_REGISTERS 17 /* Mesa loads 16 samplers, and one for fetches */
+
+struct sampler_state {
+	uint8_t sampler[G13_SAMPLER_SIZE_B];
+	uint8_t border[G13_BORDER_COLOUR_SIZE_B];
+};
+
+/* What the word that points to the USC words declares. */
+struct shader_request {
+	uint32_t pipeline;
+	unsigned texture_count, preshader_halves;
+	enum g13_sampler_count samplers;
+};
+
+#define shader_request_from(word, pipeline_)                                                       \
+	((struct shader_request){ pipeline_, (word).texture_count, (word).preshader_halves,        \
+				  (word).samplers })
+
+struct shader {
+	const struct program *program;
+	unsigned register_halves;
+	struct g13_usc_shared shared;
+
+	uint16_t uniforms[ISA_UNIFORMS + 4]; /* a wide operand may start at the last one */
+	struct sampler_state samplers[SAMPLER_REGISTERS];
+	unsigned sampler_size_B, texture_count;
+	uint8_t textures[][G13_TEXTURE_SIZE_B]; /* texture or PBE descriptors */
+};
+
+size_t shader_size_B(struct shader_request request);
+
+/* Reads the USC words into shader_size_B() bytes, and runs the preshader, adding to `work`. */
+struct shader *shader_load(struct worker *worker, void *memory, struct shader_request request,
+			   struct model_work *work);
+
+void shader_load_texture(struct worker *worker, struct shader *shader, unsigned index,
+			 uint64_t address);
+void shader_load_sampler(struct worker *worker, struct shader *shader, unsigned index,
+			 uint64_t address);

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: MIT
+#include "model/format/texel.h"
+
+#include "model/format/number.h"
+
+#define SMALL_EXPONENT_BITS 5
+#define SHARED_MANTISSA_BITS 9
+#define SHARED_BIAS 15
+
+static const uint8_t channel_widths[][4] = {
+	[G13_CHANNELS_R8] = { 8 },
+	[G13_CHANNELS_R16] = { 16 },
+	[G13_CHANNELS_R8G8] = { 8, 8 },
+	[G13_CHANNELS_R5G6B5] = { 5, 6, 5 },
+	[G13_CHANNELS_R4G4B4A4] = { 4, 4, 4, 4 },
+	[G13_CHANNELS_A1R5G5B5] = { 1, 5, 5, 5 },
+	[G13_CHANNELS_R5G5B5A1] = { 5, 5, 5, 1 },
+	[G13_CHANNELS_R32] = { 32 },
+	[G13_CHANNELS_R16G16] = { 16, 16 },
+	[G13_CHANNELS_R11G11B10] = { 11, 11, 10 },
+	[G13_CHANNELS_R10G10B10A2] = { 10, 10, 10, 2 },
+	[G13_CHANNELS_R9G9B9E5] = { 9, 9, 9, 5 },
+	[G13_CHANNELS_R8G8B8A8] = { 8, 8, 8, 8 },
+	[G13_CHANNELS_R32G32] = { 32, 32 },
+	[G13_CHANNELS_R16G16B16A16] = { 16, 16, 16, 16 },
+	[G13_CHANNELS_R32G32B32A32] = { 32, 32, 32, 32 },
+};
+
+bool texel_format_init(struct texel_format *format, enum g13_channels channels,
+		       enum g13_channel_type type, unsigned srgb_mask)
+{
+	if (channels >= ARRAY_SIZE(channel_widths))
+		return false;
+
+	const uint8_t *widths = channel_widths[channels];
+
+	*format = (struct texel_format){
+		.channels = channels,
+		.type = type,
+		.size_B = (widths[0] + widths[1] + widths[2] + widths[3]) / 8,
+		.block_width = 1,
+		.block_height = 1,
+		.widths = { widths[0], widths[1], widths[2], widths[3] },
+		.srgb_mask = srgb_mask,
+	};
+
+	switch (type) {
+	case G13_CHANNEL_TYPE_UNORM:
+		return srgb_mask ? widths[0] == 8 : widths[0] && widths[0] <= 16;
+	case G13_CHANNEL_TYPE_SNORM:
+		return widths[0] >= 8 && widths[0] <= 16;
+	case G13_CHANNEL_TYPE_UINT:
+	case G13_CHANNEL_TYPE_SINT:
+		return widths[0];
+	case G13_CHANNEL_TYPE_FLOAT:
+		return widths[0] > 10 || channels == G13_CHANNELS_R9G9B9E5;
+	default:
+		return false;
+	}
+}
+
+void texel_split(const struct texel_format *format, const void *memory, uint32_t bits[4])
+{
+	uint64_t word = 0;
+
+	switch (format->size_B) {
+	case 16:
+		memcpy(bits, memory, 16);
+		return;
+	case 8:
+		memcpy(&word, memory, 8);
+		break;
+	case 4:
+		memcpy(&word, memory, 4);
+		break;
+	case 2:
+		memcpy(&word, memory, 2);
+		break;
+	default:
+		memcpy(&word, memory, 1);
+	}
+	for (unsigned c = 0; c < 4; c++) {
+		bits[c] = word & (BIT(format->widths[c]) - 1);
+		word >>= format->widths[c];
+	}
+}
+
+void texel_join(const struct texel_format *format, const uint32_t bits[4], void *memory)
+{
+	uint64_t word = 0;
+
+	if (format->size_B == 16) {
+		memcpy(memory, bits, 16);
+		return;
+	}
+	for (unsigned c = 4; c-- > 0;)
+		word = word << format->widths[c] | (bits[c] & (BIT(format->widths[c]) - 1));
+	if (format->size_B == 4)
+		memcpy(memory, &word, 4);
+	else
+		memcpy(memory, &word, format->size_B);
+}
+
+float srgb_to_linear(float encoded)
+{
+	return encoded <= 0.04045f ? encoded / 12.92f : powf((encoded + 0.055f) / 1.055f, 2.4f);
+}
+
+float linear_to_srgb(float linear)
+{
+	return linear <= 0.0031308f ? linear * 12.92f : 1.055f * powf(linear, 1 / 2.4f) - 0.055f;
+}
+
+static float srgb_values[UINT8_MAX + 1];
+
+static void fill_srgb_values(void)
+{
+	for (unsigned code = 0; code < ARRAY_SIZE(srgb_values); code++)
+		srgb_values[code] = srgb_to_linear(unorm_to_float(code, 8));
+}
+
+const float *srgb_table(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, fill_srgb_values);
+	return srgb_values;
+}
+
+static bool is_srgb(const struct texel_format *format, unsigned c)
+{
+	return format->type == G13_CHANNEL_TYPE_UNORM && format->srgb_mask >> c & 1;
+}
+
+static uint32_t absent_channel(const struct texel_format *format, unsigned c)
+{
+	return c < 3 ? 0 : texel_one(format);
+}
+
+INLINE uint32_t channel_decode(enum g13_channel_type type, unsigned width, uint32_t bits)
+{
+	switch (type) {
+	case G13_CHANNEL_TYPE_UNORM:
+		return float_bits(unorm_to_float(bits, width));
+	case G13_CHANNEL_TYPE_SNORM:
+		return float_bits(snorm_to_float(bits, width));
+	case G13_CHANNEL_TYPE_SINT:
+		return (int32_t)(bits << (32 - width)) >> (32 - width);
+	case G13_CHANNEL_TYPE_FLOAT:
+		return width == 32 ? bits :
+		       width == 16 ? float_bits(half_to_float(bits)) :
+				     float_bits(small_to_float(bits, width - SMALL_EXPONENT_BITS));
+	default:
+		return bits;
+	}
+}
+
+static uint32_t channel_encode(const struct texel_format *format, unsigned c, uint32_t bits)
+{
+	unsigned width = format->widths[c];
+	int64_t limit = BIT(width - 1);
+	float value = bits_float(bits);
+
+	switch (format->type) {
+	case G13_CHANNEL_TYPE_UNORM:
+		return float_to_unorm(format->srgb_mask >> c & 1 ? linear_to_srgb(value) : value,
+				      width);
+	case G13_CHANNEL_TYPE_SNORM:
+		return float_to_snorm(value, width);
+	case G13_CHANNEL_TYPE_SINT:
+		return CLAMP((int32_t)bits, -limit, limit - 1);
+	case G13_CHANNEL_TYPE_FLOAT:
+		return width == 32 ? bits :
+		       width == 16 ? float_to_half(value) :
+				     float_to_unsigned_small(value, width - SMALL_EXPONENT_BITS);
+	default:
+		return MIN(bits, 2 * limit - 1);
+	}
+}
+
+INLINE float shared_exponent_decode(uint32_t mantissa, uint32_t exponent)
+{
+	return (int32_t)mantissa *
+	       bits_float(((exponent - SHARED_BIAS - SHARED_MANTISSA_BITS) << FLOAT_MANTISSA_BITS) +
+			  float_bits(1));
+}
+
+union texel texel_decode(const struct texel_format *format, const uint32_t bits[4])
+{
+	union texel texel;
+
+	for (unsigned c = 0; c < 4; c++) {
+		unsigned width = format->widths[c];
+
+		if (format->channels == G13_CHANNELS_R9G9B9E5)
+			texel.f[c] = c < 3 ? shared_exponent_decode(bits[c], bits[3]) : 1;
+		else if (!width)
+			texel.u[c] = absent_channel(format, c);
+		else if (is_srgb(format, c))
+			texel.f[c] = srgb_table()[bits[c] & UINT8_MAX];
+		else
+			texel.u[c] = channel_decode(format->type, width, bits[c]);
+	}
+	return texel;
+}
+
+INLINE void channel_decode_lanes(enum g13_channel_type type, unsigned width, uint32_t *bits)
+{
+	foreach_lane(i)
+		bits[i] = channel_decode(type, width, bits[i]);
+}
+
+VECTORISED void texel_decode_lanes(const struct texel_format *format, const lane_bits words[4],
+				   union lane_texels *restrict out)
+{
+	/* The commonest format takes one pass. */
+	if (format->channels == G13_CHANNELS_R8G8B8A8 && format->type == G13_CHANNEL_TYPE_UNORM &&
+	    !format->srgb_mask) {
+		for (unsigned c = 0; c < 4; c++)
+			foreach_lane(i)
+				out->f[c][i] = unorm_to_float(words[0][i] >> 8 * c & UINT8_MAX, 8);
+		return;
+	}
+
+	for (unsigned c = 0, first = 0; c < 4; first += format->widths[c++]) {
+		uint32_t mask = BIT_MASK(format->widths[c]), absent = absent_channel(format, c);
+
+		foreach_lane(i)
+			out->u[c][i] = mask ? words[first / 32][i] >> first % 32 & mask : absent;
+	}
+
+	if (format->channels == G13_CHANNELS_R9G9B9E5) {
+		foreach_lane(i) {
+			for (unsigned c = 0; c < 3; c++)
+				out->f[c][i] = shared_exponent_decode(out->u[c][i], out->u[3][i]);
+			out->f[3][i] = 1;
+		}
+		return;
+	}
+
+	/* Each call has a constant type, so that its loop vectorises. */
+	for (unsigned c = 0; c < 4 && format->widths[c]; c++) {
+		unsigned width = format->widths[c];
+
+		if (is_srgb(format, c)) {
+			const float *table = srgb_table();
+
+			foreach_lane(i)
+				out->f[c][i] = table[out->u[c][i] & UINT8_MAX];
+		} else if (format->type == G13_CHANNEL_TYPE_UNORM) {
+			channel_decode_lanes(G13_CHANNEL_TYPE_UNORM, width, out->u[c]);
+		} else if (format->type == G13_CHANNEL_TYPE_SNORM) {
+			channel_decode_lanes(G13_CHANNEL_TYPE_SNORM, width, out->u[c]);
+		} else if (format->type == G13_CHANNEL_TYPE_SINT) {
+			channel_decode_lanes(G13_CHANNEL_TYPE_SINT, width, out->u[c]);
+		} else if (format->type == G13_CHANNEL_TYPE_FLOAT) {
+			channel_decode_lanes(G13_CHANNEL_TYPE_FLOAT, width, out->u[c]);
+		}
+	}
+}
+
+/* As EXT_texture_shared_exponent defines it. */
+static void encode_shared_exponent(union texel texel, uint32_t bits[4])
+{
+	float largest = 0x1p-16f;
+	int exponent;
+
+	for (unsigned c = 0; c < 3; c++) {
+		texel.f[c] = float_clamp(texel.f[c], 0, 0x1.ffp15f);
+		largest = MAX(largest, texel.f[c]);
+	}
+	if (roundf(ldexpf(frexpf(largest, &exponent), SHARED_MANTISSA_BITS)) ==
+	    1 << SHARED_MANTISSA_BITS)
+		exponent++;
+	for (unsigned c = 0; c < 3; c++)
+		bits[c] = roundf(ldexpf(texel.f[c], SHARED_MANTISSA_BITS - exponent));
+	bits[3] = exponent + SHARED_BIAS;
+}
+
+void texel_encode(const struct texel_format *format, union texel texel, uint32_t bits[4])
+{
+	if (format->channels == G13_CHANNELS_R9G9B9E5) {
+		encode_shared_exponent(texel, bits);
+		return;
+	}
+	for (unsigned c = 0; c < 4; c++)
+		bits[c] = format->widths[c] ? channel_encode(format, c, texel.u[c]) : 0;
+}

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: MIT
+#include "model/front/cdm.h"
+
+#include "model/front/stream.h"
+#include "observers/check/check.h"
+#include "observers/check/chip.h"
+#include "observers/check/state.h"
+
+#define MAX_WORKGROUP 1024
+#define MAX_WORKGROUPS BIT(62)
+#define MAX_TEXTURES 256
+
+struct dispatch {
+	const struct shader *shader;
+	uint64_t threads[3], groups[3];
+	uint32_t local[3];
+	struct model_work work;
+};
+
+static void assign_threads(struct wave *wave, const struct dispatch *dispatch,
+			   const uint32_t group[3], const uint32_t size[3], unsigned first)
+{
+	const struct g13_usc_shared *shared = &dispatch->shader->shared;
+	unsigned x = first % size[0], y = first / size[0] % size[1], z = first / size[0] / size[1];
+
+	foreach_lane(i) {
+		wave->local[0][i] = x;
+		wave->local[1][i] = y;
+		wave->local[2][i] = z;
+		if (++x == size[0]) {
+			x = 0;
+			y = y + 1 == size[1] ? 0 : y + 1;
+			z += y == 0;
+		}
+	}
+	for (unsigned axis = 0; axis < 3; axis++) {
+		wave->group[axis] = group[axis];
+		wave->group_size[axis] = size[axis];
+		wave->launch_size[axis] = dispatch->local[axis];
+		foreach_lane(i)
+			wave->global[axis][i] =
+				group[axis] * dispatch->local[axis] + wave->local[axis][i];
+	}
+	wave->simd_group = first / LANES;
+	wave->local_memory_B = shared->enable ? shared->size_B : 0;
+	wave->tile = shader_tile(dispatch->shader);
+}
+
+static void run_workgroup(struct worker *worker, void *context, uint64_t index)
+{
+	struct dispatch *dispatch = context;
+	const struct shader *shader = dispatch->shader;
+	uint32_t group[3], size[3], waiting = 0;
+
+	/* The last workgroup on each axis may be partial. */
+	for (unsigned axis = 0; axis < 3; index /= dispatch->groups[axis++]) {
+		group[axis] = index % dispatch->groups[axis];
+		size[axis] = MIN(dispatch->local[axis],
+				 dispatch->threads[axis] -
+					 (uint64_t)group[axis] * dispatch->local[axis]);
+	}
+
+	unsigned threads = size[0] * size[1] * size[2];
+
+	if (worker->job->strict && shader->shared.enable)
+		check_begin_workgroup(worker, shader->shared.size_B);
+	for (unsigned first = 0; first < threads; first += LANES) {
+		unsigned slot = shader->program->has_barrier ? first / LANES : 0;
+		struct wave *wave =
+			wave_start_main(worker, slot, shader, MIN(threads - first, LANES));
+
+		assign_threads(wave, dispatch, group, size, first);
+		if (wave_run(wave, &dispatch->work))
+			waiting |= BIT(slot);
+	}
+	while (waiting) {
+		if (worker->job->strict)
+			check_barrier(worker, waiting, threads);
+		foreach_bit(slot, waiting)
+			if (!wave_run(worker->waves[slot], &dispatch->work))
+				waiting &= ~BIT(slot);
+	}
+}
+
+/* Gives the number of workgroups. */
+static uint64_t read_grid(struct stream *stream, enum g13_cdm_mode mode, struct dispatch *dispatch)
+{
+	struct worker *worker = stream->worker;
+	bool direct = mode == G13_CDM_MODE_DIRECT;
+	uint64_t indirect = direct ? 0 : stream_take(stream, cdm_indirect).address;
+	struct g13_cdm_size grid =
+		direct ? stream_take(stream, cdm_size) : mmu_take(worker, cdm_size, &indirect);
+	struct g13_cdm_size local = mode == G13_CDM_MODE_INDIRECT_LOCAL ?
+					    mmu_take(worker, cdm_size, &indirect) :
+					    stream_take(stream, cdm_size);
+	unsigned __int128 threads = (unsigned __int128)local.x * local.y * local.z, groups = 1;
+
+	if (!grid.x || !grid.y || !grid.z)
+		return 0;
+	if (!threads || threads > MAX_WORKGROUP)
+		worker_fault(worker, MODEL_FAULT_BAD_WORD, "a workgroup of %u x %u x %u threads",
+			     local.x, local.y, local.z);
+
+	for (unsigned axis = 0; axis < 3; axis++) {
+		uint64_t size = dispatch->local[axis] =
+			(uint32_t[]){ local.x, local.y, local.z }[axis];
+
+		dispatch->threads[axis] = (uint32_t[]){ grid.x, grid.y, grid.z }[axis] *
+					  (mode == G13_CDM_MODE_INDIRECT_GLOBAL ? size : 1);
+		dispatch->groups[axis] = DIV_ROUND_UP(dispatch->threads[axis], size);
+		groups *= dispatch->groups[axis];
+	}
+	if (groups > MAX_WORKGROUPS)
+		worker_fault(worker, MODEL_FAULT_TIMEOUT, "a grid of %u x %u x %u would never end",
+			     grid.x, grid.y, grid.z);
+	return groups;
+}
+
+static void launch(struct stream *stream, void *shader_memory)
+{
+	struct worker *worker = stream->worker;
+	struct dispatch dispatch = {
+		.work = { .stage = MODEL_STAGE_COMPUTE, .stream_address = stream->at },
+	};
+	struct g13_cdm_launch word = stream_take(stream, cdm_launch);
+	uint64_t groups = read_grid(stream, word.mode, &dispatch);
+
+	if (groups) {
+		dispatch.shader =
+			shader_load(worker, shader_memory, shader_request_from(word, word.pipeline),
+				    &dispatch.work);
+		dispatch.work.registers = dispatch.shader->register_halves;
+		if (worker->job->strict)
+			check_occupancy(worker, dispatch.shader,
+					dispatch.local[0] * dispatch.local[1] * dispatch.local[2]);
+		worker_parallel_for(worker, groups, run_workgroup, &dispatch);
+		if (dispatch.shader->program->writes_memory)
+			stream_may_change(stream);
+	}
+	worker_report(worker, &dispatch.work);
+}
+
+/* Dispatches already run one after another, so only the checker cares what is flushed. */
+static void take_barrier(struct stream *stream)
+{
+	struct g13_cdm_barrier barrier = stream_take(stream, cdm_barrier);
+
+	if (barrier.flush)
+		stream_barrier(stream);
+	if (barrier.returns)
+		stream_return(stream);
+}
+
+void cdm_run(struct worker *worker)
+{
+	struct stream stream = { .worker = worker,
+				 .at = worker->job->compute->cdm_ctrl_stream_base };
+	void *shader_memory = worker_alloc(
+		worker, shader_size_B((struct shader_request){ .texture_count = MAX_TEXTURES }));
+	uint64_t first_jump = 0;
+
+	for (;;) {
+		uint32_t word = stream_peek(&stream);
+
+		switch (mmu_unpack_at(worker, cdm_header, &word, stream.at).block) {
+		case G13_CDM_BLOCK_LAUNCH:
+			launch(&stream, shader_memory);
+			break;
+		case G13_CDM_BLOCK_LINK: {
+			struct g13_cdm_link link = stream_take(&stream, cdm_link);
+
+			if (!first_jump && !link.with_return && !stream.return_to)
+				first_jump = worker->site.address;
+			stream_link(&stream, link.target, link.with_return);
+			break;
+		}
+		case G13_CDM_BLOCK_BARRIER:
+			take_barrier(&stream);
+			break;
+		case G13_CDM_BLOCK_RETURN:
+			stream_check_word(&stream, &g13_cdm_return_layout);
+			stream_return(&stream);
+			break;
+		case G13_CDM_BLOCK_TERMINATE:
+			check_chip_stream_end(worker, first_jump);
+			stream_terminate(&stream, &g13_cdm_terminate_layout);
+			return;
+		}
+	}
+}

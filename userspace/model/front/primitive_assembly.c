@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: MIT
+/* Turns an Index List's vertices into batches of points, lines or triangles. */
+#include "model/raster/render.h"
+
+struct assembler {
+	struct worker *worker;
+	struct render *render;
+	struct batch batch;
+	uint32_t batch_limit;
+	uint32_t vertex_ids[3 * BATCH_PRIMITIVES];
+
+	/* Since the start or the last restart. recent[0] is the newest. */
+	uint32_t seen, first, recent[4];
+};
+
+static void submit(struct assembler *as)
+{
+	struct render *render = as->render;
+	size_t ids_B = as->batch.count * as->batch.draw->corners * sizeof(uint32_t);
+
+	if (!as->batch.count)
+		return;
+
+	as->batch.vertex_ids =
+		memcpy(worker_alloc_geometry(as->worker, ids_B), as->vertex_ids, ids_B);
+	render->batches[render->batch_count++] = as->batch;
+	render->waiting_primitives += as->batch.count;
+	as->batch.first_id += as->batch.count;
+	as->batch.count = 0;
+
+	uint32_t forced = as->worker->job->partial_render_primitives;
+
+	if (render->batch_count == ARRAY_SIZE(render->batches))
+		vertex_flush(as->worker, render);
+	if ((forced && render->waiting_primitives >= forced) ||
+	    as->worker->model->geometry_B >= tiler_memory_B(as->worker))
+		render_release(as->worker, render, as->batch.draw);
+}
+
+static void emit(struct assembler *as, uint32_t a, uint32_t b, uint32_t c)
+{
+	uint32_t *ids = &as->vertex_ids[as->batch.count * as->batch.draw->corners];
+
+	ids[0] = a;
+	ids[1] = b;
+	ids[2] = c;
+	if (++as->batch.count == as->batch_limit)
+		submit(as);
+}
+
+/* Both halves have the provoking vertex, which is `a` or `d`, in its place. */
+static void emit_quad(struct assembler *as, uint32_t a, uint32_t b, uint32_t c, uint32_t d)
+{
+	if (as->batch.draw->provoking_vertex) {
+		emit(as, a, b, d);
+		emit(as, b, c, d);
+	} else {
+		emit(as, a, b, c);
+		emit(as, a, c, d);
+	}
+}
+
+static void add_vertex(struct assembler *as, enum g13_primitive primitive, uint32_t id)
+{
+	bool last_provokes = as->batch.draw->provoking_vertex;
+	uint32_t *v = as->recent, seen = ++as->seen;
+
+	v[3] = v[2];
+	v[2] = v[1];
+	v[1] = v[0];
+	v[0] = id;
+	if (seen == 1)
+		as->first = id;
+	if (seen < as->batch.draw->corners)
+		return;
+
+	switch (primitive) {
+	case G13_PRIMITIVE_POINTS:
+		emit(as, id, 0, 0);
+		break;
+	case G13_PRIMITIVE_LINES:
+	case G13_PRIMITIVE_LINE_STRIP:
+	case G13_PRIMITIVE_LINE_LOOP:
+		if (primitive != G13_PRIMITIVE_LINES || seen % 2 == 0)
+			emit(as, v[1], v[0], 0);
+		break;
+	case G13_PRIMITIVE_TRIANGLES:
+		if (seen % 3 == 0)
+			emit(as, v[2], v[1], v[0]);
+		break;
+	case G13_PRIMITIVE_TRIANGLE_STRIP:
+		if (seen % 2)
+			emit(as, v[2], v[1], v[0]);
+		else if (last_provokes)
+			emit(as, v[1], v[2], v[0]);
+		else
+			emit(as, v[2], v[0], v[1]);
+		break;
+	case G13_PRIMITIVE_TRIANGLE_FAN:
+		emit(as, as->first, v[1], v[0]);
+		break;
+	case G13_PRIMITIVE_QUADS:
+		if (seen % 4 == 0)
+			emit_quad(as, v[3], v[2], v[1], v[0]);
+		break;
+	case G13_PRIMITIVE_QUAD_STRIP:
+		if (seen % 2 == 0 && last_provokes)
+			emit_quad(as, v[1], v[3], v[2], v[0]);
+		else if (seen % 2 == 0)
+			emit_quad(as, v[3], v[2], v[0], v[1]);
+		break;
+	}
+}
+
+static void restart(struct assembler *as, enum g13_primitive primitive)
+{
+	if (primitive == G13_PRIMITIVE_LINE_LOOP && as->seen > 1)
+		emit(as, as->recent[0], as->first, 0);
+	as->seen = 0;
+}
+
+/* Indices past the buffer's size are zero, which robust buffer access relies on. */
+static uint32_t read_index(struct worker *worker, const struct index_list *list, uint32_t i)
+{
+	uint64_t offset_B = (list->first_index + i) * list->index_B;
+	uint64_t address = (list->buffer + offset_B) & -(uint64_t)list->index_B;
+
+	if (offset_B >= list->buffer_B)
+		return 0;
+
+	const void *index = mmu_map(worker, address, false, "index buffer");
+
+	return list->index_B == 4 ? *(const uint32_t *)index :
+	       list->index_B == 2 ? *(const uint16_t *)index :
+				    *(const uint8_t *)index;
+}
+
+void assembly_run(struct worker *worker, struct render *render, struct draw *draw,
+		  const struct index_list *list)
+{
+	struct assembler as;
+
+	as.worker = worker;
+	as.render = render;
+	as.batch_limit =
+		MIN(worker->job->partial_render_primitives ?: UINT32_MAX, BATCH_PRIMITIVES);
+	as.seen = as.first = 0;
+	memset(as.recent, 0, sizeof(as.recent));
+	draw->corners = list->primitive == G13_PRIMITIVE_POINTS    ? 1 :
+			list->primitive <= G13_PRIMITIVE_LINE_LOOP ? 2 :
+								     3;
+
+	for (uint32_t instance = 0; instance < list->instances; instance++) {
+		as.batch = (struct batch){ .draw = draw, .instance = instance };
+		for (uint32_t i = 0; i < list->count; i++) {
+			if (i % BATCH_PRIMITIVES == 0) {
+				worker_poll(worker);
+				mmu_sync(worker);
+			}
+
+			uint32_t index = list->indexed ? read_index(worker, list, i) : i;
+
+			if (list->indexed && list->restart && index == list->restart_index)
+				restart(&as, list->primitive);
+			else
+				add_vertex(&as, list->primitive, index + list->start);
+		}
+		restart(&as, list->primitive);
+		submit(&as);
+	}
+}

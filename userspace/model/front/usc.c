@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: MIT
+#include "model/core/wave.h"
+#include "observers/check/chip.h"
+
+struct tile_layout shader_tile(const struct shader *shader)
+{
+	const struct g13_usc_shared *shared = &shader->shared;
+
+	if (!shared->enable || shared->layout == G13_SHARED_LAYOUT_NO_TILE)
+		return (struct tile_layout){ 0 };
+	return (struct tile_layout){
+		.width = shared->layout == G13_SHARED_LAYOUT_16X16 ? 16 : 32,
+		.height = shared->layout == G13_SHARED_LAYOUT_32X32 ? 32 : 16,
+		.samples = shared->samples,
+		.sample_size_B = shared->sample_size_B,
+	};
+}
+
+size_t shader_size_B(struct shader_request request)
+{
+	return sizeof(struct shader) + request.texture_count * G13_TEXTURE_SIZE_B;
+}
+
+void shader_load_texture(struct worker *worker, struct shader *shader, unsigned index,
+			 uint64_t address)
+{
+	if (index >= shader->texture_count)
+		worker_fault(worker, MODEL_FAULT_BAD_WORD,
+			     "texture register %u is loaded, but %u are declared", index,
+			     shader->texture_count);
+	mmu_read(worker, address, shader->textures[index], G13_TEXTURE_SIZE_B,
+		 "texture descriptor");
+}
+
+void shader_load_sampler(struct worker *worker, struct shader *shader, unsigned index,
+			 uint64_t address)
+{
+	if (index >= SAMPLER_REGISTERS)
+		worker_fault(worker, MODEL_FAULT_BAD_WORD, "there is no sampler register %u",
+			     index);
+	mmu_read(worker, address, &shader->samplers[index], shader->sampler_size_B,
+		 "sampler descriptor");
+}
+
+static void load_uniforms(struct worker *worker, struct shader *shader, unsigned start,
+			  unsigned halves, uint64_t address)
+{
+	if (start + halves > ISA_UNIFORMS)
+		worker_fault(worker, MODEL_FAULT_BAD_WORD, "there is no uniform half %u",
+			     start + halves - 1);
+	mmu_read(worker, address, shader->uniforms + start, halves * sizeof(uint16_t), "uniforms");
+}
+
+static void run_preshader(struct worker *worker, struct shader *shader, uint32_t code,
+			  unsigned halves, struct model_work *work)
+{
+	const struct program *program = program_get(worker, worker->job->usc_exec_base + code);
+	struct wave *wave = wave_get(worker, 0);
+
+	wave_start(wave, shader, program, halves, 1);
+	check_chip_program(worker, program, work);
+	wave->preshaded = shader;
+	wave_finish(wave, work);
+}
+
+/* Gives the word's tag. */
+static enum g13_usc_tag load_word(struct worker *worker, struct shader *shader, uint64_t *at)
+{
+	uint8_t tag;
+
+	mmu_read(worker, *at, &tag, sizeof(tag), "USC word");
+	switch (tag) {
+	case G13_USC_TAG_UNIFORM: {
+		struct g13_usc_uniform word = mmu_take(worker, usc_uniform, at);
+
+		load_uniforms(worker, shader, word.start_halves, word.size_halves, word.address);
+		break;
+	}
+	case G13_USC_TAG_UNIFORM_HIGH: {
+		struct g13_usc_uniform_high word = mmu_take(worker, usc_uniform_high, at);
+
+		load_uniforms(worker, shader, ISA_UNIFORMS / 2 + word.start_halves,
+			      word.size_halves, word.address);
+		break;
+	}
+	case G13_USC_TAG_TEXTURE: {
+		struct g13_usc_texture word = mmu_take(worker, usc_texture, at);
+
+		for (unsigned i = 0; i < word.count; i++)
+			shader_load_texture(worker, shader, word.start + i,
+					    word.address + i * G13_TEXTURE_SIZE_B);
+		break;
+	}
+	case G13_USC_TAG_SAMPLER: {
+		struct g13_usc_sampler word = mmu_take(worker, usc_sampler, at);
+
+		for (unsigned i = 0; i < word.count; i++)
+			shader_load_sampler(worker, shader, word.start + i,
+					    word.address + i * shader->sampler_size_B);
+		break;
+	}
+	case G13_USC_TAG_SHARED:
+		shader->shared = mmu_take(worker, usc_shared, at);
+		break;
+	case G13_USC_TAG_SHADER:
+		shader->program = program_get(
+			worker, worker->job->usc_exec_base + mmu_take(worker, usc_shader, at).code);
+		break;
+	case G13_USC_TAG_REGISTERS:
+		shader->register_halves = mmu_take(worker, usc_registers, at).register_halves;
+		break;
+	case G13_USC_TAG_FRAGMENT:
+		(void)mmu_take(worker, usc_fragment, at); /* hints that change no result here */
+		break;
+	case G13_USC_TAG_PRESHADER:
+	case G13_USC_TAG_NO_PRESHADER:
+		break;
+	default:
+		worker_fault(worker, MODEL_FAULT_BAD_WORD, "USC word with tag 0x%02x at %#llx", tag,
+			     (unsigned long long)*at);
+	}
+	return tag;
+}
+
+struct shader *shader_load(struct worker *worker, void *memory, struct shader_request request,
+			   struct model_work *work)
+{
+	struct shader *shader = memset(memory, 0, shader_size_B(request));
+	uint64_t at = worker->job->usc_exec_base + request.pipeline;
+	bool extended = request.samplers == G13_SAMPLER_COUNT_EXTENDED_8 ||
+			request.samplers == G13_SAMPLER_COUNT_EXTENDED_16;
+	enum g13_usc_tag tag;
+
+	shader->texture_count = request.texture_count;
+	shader->sampler_size_B = extended ? sizeof(struct sampler_state) : G13_SAMPLER_SIZE_B;
+	do {
+		worker_poll(worker);
+		tag = load_word(worker, shader, &at);
+	} while (tag != G13_USC_TAG_PRESHADER && tag != G13_USC_TAG_NO_PRESHADER);
+
+	if (!shader->program || !shader->register_halves)
+		worker_fault(worker, MODEL_FAULT_BAD_WORD,
+			     "the USC words at offset %#x lack a %s word", request.pipeline,
+			     shader->program ? "Registers" : "Shader");
+	check_chip_program(worker, shader->program, work);
+	worker->model->in_order |= worker->job->repeatable && shader->program->writes_memory;
+	if (tag == G13_USC_TAG_PRESHADER)
+		run_preshader(worker, shader, mmu_take(worker, usc_preshader, &at).code,
+			      request.preshader_halves, work);
+	return shader;
+}

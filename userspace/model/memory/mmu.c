@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: MIT
+#include "model/memory/mmu.h"
+
+#include "observers/check/check.h"
+
+void mmu_flush(struct worker *worker)
+{
+	const atomic_uint *epoch = worker->job->memory.epoch;
+
+	worker->tlb_epoch = epoch ? atomic_load(epoch) : 0;
+	memset(worker->tlb, 0, sizeof(worker->tlb));
+}
+
+void *mmu_miss(struct worker *worker, uint64_t address, bool write)
+{
+	const struct model_memory *memory = &worker->job->memory;
+	struct model_mapping mapping;
+
+	if (!memory->translate(memory->context, address, &mapping) ||
+	    !(write ? mapping.writable : mapping.readable))
+		return NULL;
+
+	if (worker->job->strict)
+		check_translation(worker, address, write, &mapping);
+	worker->tlb[address / MODEL_PAGE_B % TLB_ENTRIES] = mapping;
+	return (uint8_t *)mapping.host + (address - mapping.address);
+}
+
+void mmu_fault(struct worker *worker, uint64_t address, bool write, const char *what)
+{
+	const struct model_memory *memory = &worker->job->memory;
+	struct model_mapping mapping;
+	bool mapped = memory->translate(memory->context, address, &mapping);
+
+	worker_fault_access(worker, mapped ? MODEL_FAULT_PERMISSION : MODEL_FAULT_UNMAPPED, address,
+			    write, what);
+}
+
+size_t mmu_try_read(struct worker *worker, uint64_t address, void *to, size_t size_B)
+{
+	size_t done_B = 0;
+
+	mmu_sync(worker);
+	while (done_B < size_B) {
+		const void *host = mmu_try(worker, address, false);
+		size_t part_B = MIN(size_B - done_B, MODEL_PAGE_B - address % MODEL_PAGE_B);
+
+		if (!host)
+			break;
+		memcpy((uint8_t *)to + done_B, host, part_B);
+		done_B += part_B;
+		address += part_B;
+	}
+	return done_B;
+}
+
+void mmu_read(struct worker *worker, uint64_t address, void *to, size_t size_B, const char *what)
+{
+	if (unlikely(worker->job->strict)) {
+		worker->check->in_plain_read = true;
+		check_read(worker, address, size_B, what);
+	}
+
+	size_t done_B = mmu_try_read(worker, address, to, size_B);
+
+	if (unlikely(worker->job->strict))
+		worker->check->in_plain_read = false;
+	if (done_B < size_B)
+		mmu_fault(worker, address + done_B, false, what);
+}

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: MIT
+/* Clipping, the viewport transform, culling and polygon modes. */
+#include "model/raster/render.h"
+
+/* The viewport does not clip. This far out, an edge function's steps still fit in 32 bits. */
+#define GUARD_BAND_PX 0x1p17
+#define NOT_FINITE BIT(31)
+#define LEAST_W 1e-30f
+#define BLOCK_PRIMITIVES 32
+#define MAX_CLIP_DISTANCES 16
+
+enum plane {
+	PLANE_W,
+	PLANE_NEAR,
+	PLANE_FAR,
+	PLANE_LEFT,
+	PLANE_RIGHT,
+	PLANE_TOP,
+	PLANE_BOTTOM,
+	PLANE_USER,
+};
+
+/* Each plane adds at most one vertex to a convex polygon. Rounding can make it concave. */
+#define MAX_VERTICES (2 * (3 + PLANE_USER + MAX_CLIP_DISTANCES))
+
+struct clip_vertex {
+	double position[4];
+	double weights[3];
+};
+
+struct clipper {
+	struct worker *worker;
+	const struct render *render;
+	struct batch *batch;
+	const struct ppp *ppp;
+	const struct g13_ppp_viewport *viewport;
+	struct primitive common;
+};
+
+INLINE double distance(const struct clipper *clipper, const struct clip_vertex *v, unsigned plane)
+{
+	const struct g13_ppp_viewport *viewport = clipper->viewport;
+	const double *p = v->position;
+	double sum = 0;
+
+	switch (plane) {
+	case PLANE_W:
+		return p[3] - (clipper->ppp->min_w > LEAST_W ? clipper->ppp->min_w : LEAST_W);
+	case PLANE_NEAR:
+		return clipper->ppp->cull.depth_clip ? p[2] : 0;
+	case PLANE_FAR:
+		return clipper->ppp->cull.depth_clip ? p[3] - p[2] : 0;
+	case PLANE_LEFT:
+		return p[3] * (GUARD_BAND_PX + viewport->translate_x) + p[0] * viewport->scale_x;
+	case PLANE_RIGHT:
+		return p[3] * (GUARD_BAND_PX - viewport->translate_x) - p[0] * viewport->scale_x;
+	case PLANE_TOP:
+		return p[3] * (GUARD_BAND_PX + viewport->translate_y) + p[1] * viewport->scale_y;
+	case PLANE_BOTTOM:
+		return p[3] * (GUARD_BAND_PX - viewport->translate_y) - p[1] * viewport->scale_y;
+	default:
+		for (unsigned c = 0; c < 3; c++)
+			if (v->weights[c] != 0)
+				sum += v->weights[c] *
+				       bits_float(
+					       clipper->common.corners[c][clipper->ppp->clip_word +
+									  plane - PLANE_USER]);
+		return sum;
+	}
+}
+
+INLINE uint32_t planes_outside(const struct clipper *clipper, const struct clip_vertex *v)
+{
+	unsigned planes = PLANE_USER + clipper->ppp->vertex_words - clipper->ppp->clip_word;
+	uint32_t outside = 0;
+
+	for (unsigned plane = 0; plane < PLANE_USER; plane++)
+		outside |= !(distance(clipper, v, plane) >= 0) << plane;
+	for (unsigned plane = PLANE_USER; plane < planes; plane++)
+		outside |= !(distance(clipper, v, plane) >= 0) << plane;
+	return outside;
+}
+
+/* Always from the inside out, so that neighbours agree on a shared edge. */
+static struct clip_vertex cut(const struct clip_vertex *in, double d_in,
+			      const struct clip_vertex *out, double d_out)
+{
+	double t = d_in / (d_in - d_out);
+	struct clip_vertex v;
+
+	for (unsigned i = 0; i < 4; i++)
+		v.position[i] = in->position[i] + t * (out->position[i] - in->position[i]);
+	for (unsigned i = 0; i < 3; i++)
+		v.weights[i] = in->weights[i] + t * (out->weights[i] - in->weights[i]);
+	return v;
+}
+
+/* A line is a polygon with one edge. */
+static unsigned clip_to_plane(const struct clipper *clipper, struct clip_vertex *vertices,
+			      unsigned count, unsigned plane)
+{
+	bool closed = clipper->batch->draw->corners == 3;
+	struct clip_vertex kept[MAX_VERTICES];
+	unsigned kept_count = 0;
+
+	for (unsigned i = 0; i < count && kept_count + 2 <= MAX_VERTICES; i++) {
+		const struct clip_vertex *a = &vertices[i], *b = &vertices[(i + 1) % count];
+		double d_a = distance(clipper, a, plane), d_b = distance(clipper, b, plane);
+
+		if (isnan(d_a))
+			return 0;
+		if (d_a >= 0)
+			kept[kept_count++] = *a;
+		if ((closed || i + 1 < count) && (d_a >= 0) != (d_b >= 0))
+			kept[kept_count++] = d_a >= 0 ? cut(a, d_a, b, d_b) : cut(b, d_b, a, d_a);
+	}
+	memcpy(vertices, kept, kept_count * sizeof(*kept));
+	return kept_count;
+}
+
+INLINE int32_t snap(float pixels)
+{
+	return (int32_t)rintf(float_clamp(pixels, -2 * GUARD_BAND_PX, 2 * GUARD_BAND_PX) *
+			      SUBPIXELS);
+}
+
+INLINE struct screen_vertex project(const struct clipper *clipper, const struct clip_vertex *v)
+{
+	const struct g13_ppp_viewport *viewport = clipper->viewport;
+	double inverse_w = 1 / v->position[3];
+
+	return (struct screen_vertex){
+		.x = snap(v->position[0] * inverse_w * viewport->scale_x + viewport->translate_x),
+		.y = snap(v->position[1] * inverse_w * viewport->scale_y + viewport->translate_y),
+		.z = v->position[2] * inverse_w * viewport->scale_z + viewport->translate_z,
+		.inverse_w = inverse_w,
+		.weights = { v->weights[1], v->weights[2] },
+	};
+}
+
+static void emit(struct clipper *clipper, unsigned count, const struct screen_vertex *a,
+		 const struct screen_vertex *b, const struct screen_vertex *c)
+{
+	struct primitive *primitive = &clipper->common;
+	struct batch *batch = clipper->batch;
+	struct primitive_block *block = batch->last_block;
+
+	primitive->vertex_count = count;
+	primitive->vertices[0] = *a;
+	primitive->vertices[1] = *b;
+	primitive->vertices[2] = *c;
+
+	struct box box = primitive_box(clipper->render, primitive);
+
+	if (box_is_empty(box))
+		return;
+	memcpy(primitive->pixels, (uint16_t[]){ box.min_x, box.min_y, box.end_x, box.end_y },
+	       sizeof(primitive->pixels));
+
+	if (!block || block->count == block->capacity) {
+		unsigned capacity = MIN(batch->count, BLOCK_PRIMITIVES);
+
+		block = worker_alloc_geometry(clipper->worker,
+					      sizeof(*block) + capacity * sizeof(*primitive));
+		*block = (struct primitive_block){ .capacity = capacity };
+		*(batch->last_block ? &batch->last_block->next : &batch->first_block) = block;
+		batch->last_block = block;
+	}
+	block->primitives[block->count++] = *primitive;
+}
+
+static bool is_corner(const struct clip_vertex *v)
+{
+	return v->weights[0] == 1 || v->weights[1] == 1 || v->weights[2] == 1;
+}
+
+static bool on_one_edge(const struct clip_vertex *a, const struct clip_vertex *b)
+{
+	for (unsigned c = 0; c < 3; c++)
+		if (a->weights[c] == 0 && b->weights[c] == 0)
+			return true;
+	return false;
+}
+
+static void emit_polygon(struct clipper *clipper, const struct clip_vertex *clipped,
+			 const struct screen_vertex *v, unsigned count)
+{
+	const struct ppp *ppp = clipper->ppp;
+	double area = 0;
+
+	for (unsigned i = 1; i + 1 < count; i++)
+		area += (int64_t)(v[i].x - v[0].x) * (v[i + 1].y - v[0].y) -
+			(int64_t)(v[i + 1].x - v[0].x) * (v[i].y - v[0].y);
+
+	bool back = (area < 0) != ppp->cull.front_ccw;
+	enum g13_polygon_mode mode = ppp->sides[back].face.polygon_mode;
+
+	if (back ? ppp->cull.back : ppp->cull.front)
+		return;
+
+	clipper->common.back_facing = back;
+	for (unsigned i = 0; i < count; i++) {
+		unsigned next = (i + 1) % count;
+
+		if (mode == G13_POLYGON_MODE_FILL && i > 0 && next > 0 && area != 0)
+			emit(clipper, 3, &v[0], &v[i], &v[next]);
+		if (mode == G13_POLYGON_MODE_LINE &&
+		    (ppp->cull_2.draw_clipped_edges || on_one_edge(&clipped[i], &clipped[next])))
+			emit(clipper, 2, &v[i], &v[next], &v[next]);
+		if (mode == G13_POLYGON_MODE_POINT && is_corner(&clipped[i]))
+			emit(clipper, 1, &v[i], &v[i], &v[i]);
+	}
+}
+
+INLINE struct clip_vertex corner_vertex(const struct clipper *clipper, unsigned c)
+{
+	struct clip_vertex v = { .weights = { c == 0, c == 1, c == 2 } };
+
+	for (unsigned i = 0; i < POSITION_WORDS; i++)
+		v.position[i] = bits_float(clipper->common.corners[c][i]);
+	return v;
+}
+
+INLINE void examine(const struct clipper *clipper, struct shaded_vertex *corner, unsigned c)
+{
+	struct clip_vertex v = corner_vertex(clipper, c);
+	const double *p = v.position;
+
+	corner->view = clipper->common.view;
+	corner->outside =
+		isfinite(p[0] + p[1] + p[2] + p[3]) ? planes_outside(clipper, &v) : NOT_FINITE;
+	corner->projected = project(clipper, &v);
+}
+
+VECTORISED void clip_primitive(struct worker *worker, const struct render *render,
+			       struct batch *batch, struct shaded_vertex *const corners[3],
+			       uint32_t id)
+{
+	struct draw *draw = batch->draw;
+	const struct ppp *ppp = draw->ppp;
+	uint32_t target =
+		ppp->clip_word > ppp->layer_word ?
+			corners[MIN(draw->provoking_vertex, 2)]->outputs[ppp->layer_word] :
+			0;
+	unsigned layer = ppp->select.layer ? target & UINT16_MAX : 0;
+	unsigned view = ppp->select.viewport && target >> 16 < ppp->view_count ? target >> 16 : 0;
+	struct clip_vertex vertices[MAX_VERTICES];
+	struct screen_vertex projected[MAX_VERTICES];
+	uint32_t outside_any = 0, outside_all = UINT32_MAX;
+	unsigned count = draw->corners;
+	struct clipper clipper;
+
+	clipper.worker = worker;
+	clipper.render = render;
+	clipper.batch = batch;
+	clipper.ppp = ppp;
+	clipper.viewport = &ppp->views[view].viewport;
+	clipper.common.draw = draw;
+	clipper.common.id = id;
+	clipper.common.layer = layer < render->command->layers ? layer : 0;
+	clipper.common.view = view;
+	clipper.common.back_facing = false;
+	for (unsigned c = 0; c < 3; c++)
+		clipper.common.corners[c] = corners[c]->outputs;
+
+	for (unsigned c = 0; c < count; c++) {
+		if (corners[c]->view != view)
+			examine(&clipper, corners[c], c);
+		outside_any |= corners[c]->outside;
+		outside_all &= corners[c]->outside;
+		vertices[c] = corner_vertex(&clipper, c);
+		projected[c] = corners[c]->projected;
+		projected[c].weights[0] = c == 1;
+		projected[c].weights[1] = c == 2;
+	}
+	if (outside_all || outside_any & NOT_FINITE)
+		return;
+
+	foreach_bit(plane, outside_any)
+		count = clip_to_plane(&clipper, vertices, count, plane);
+	if (count < draw->corners)
+		return;
+	for (unsigned i = 0; outside_any && i < count; i++)
+		projected[i] = project(&clipper, &vertices[i]);
+
+	if (draw->corners == 3)
+		emit_polygon(&clipper, vertices, projected, count);
+	else
+		emit(&clipper, draw->corners, &projected[0], &projected[count - 1],
+		     &projected[count - 1]);
+}

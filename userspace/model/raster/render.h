@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A render command. The vertex half (vdm.c, assembly.c, vertex.c, clip.c) sorts primitives into
+ * tiles. The fragment half (tile.c, raster.c, depth.c, fragment.c) then draws each tile alone.
+ */
+#pragma once
+
+#include "model/core/wave.h"
+#include "model/front/ppp.h"
+#include "model/texture/image.h"
+
+#define SUBPIXELS 256
+#define MAX_SAMPLES 4
+#define MAX_COEFFICIENTS 256
+
+/* Shared by the draws that follow one fragment shader record. Loaded if any reaches a tile. */
+struct fragment_program {
+	const struct shader *shader;
+	unsigned coefficient_count;
+	struct coefficient {
+		uint8_t source, shade_model, component;
+		uint16_t slot;
+	} * coefficients;
+};
+
+/* One Index List. */
+struct draw {
+	struct draw *next;
+	struct site site;
+	const struct ppp *ppp; /* NULL if nothing is rasterised */
+	const struct shader *vertex_shader;
+	struct fragment_program *fragment;
+	unsigned vertex_words, provoking_vertex;
+	unsigned corners; /* of each primitive: 1, 2 or 3 */
+	bool reaches_tiles;
+	struct model_work vertex_work, fragment_work;
+};
+
+struct screen_vertex {
+	int32_t x, y; /* in subpixels */
+	float z, inverse_w;
+	float weights[2]; /* of the primitive's corners 1 and 2, in clip space */
+};
+
+/* A point, line or triangle after clipping. */
+struct primitive {
+	struct draw *draw;
+	const uint32_t *corners[3]; /* the outputs of its unclipped vertices; the last repeats */
+	struct screen_vertex vertices[3];
+	uint16_t pixels[4]; /* as a struct box: those that may be covered */
+	uint32_t id;
+	uint16_t layer;
+	uint8_t view, vertex_count : 2, back_facing : 1;
+};
+
+static inline struct box primitive_pixels(const struct primitive *primitive)
+{
+	const uint16_t *box = primitive->pixels;
+
+	return (struct box){ box[0], box[1], box[2], box[3] };
+}
+
+/* A shaded vertex, and what the clipper found for it, to be used by its next primitives. */
+struct shaded_vertex {
+	const uint32_t *outputs;
+	unsigned view;    /* that the rest holds for; MAX_VIEWPORTS at first */
+	uint32_t outside; /* a bit for each clip plane */
+	struct screen_vertex projected;
+};
+
+#define BATCH_PRIMITIVES 1024
+
+/* A run of one instance's primitives, which one worker shades and clips. */
+struct batch {
+	struct draw *draw;
+	uint32_t instance, first_id, count;
+	const uint32_t *vertex_ids; /* draw->corners for each primitive */
+	struct primitive_block *first_block, *last_block;
+};
+
+#define MAX_EDGES 4
+
+/* a * x + b * y + c is not negative inside. */
+struct edge {
+	int64_t a, b, c;
+};
+
+struct primitive_block {
+	struct primitive_block *next;
+	unsigned count, capacity;
+	struct primitive primitives[];
+};
+
+struct bin {
+	struct bin_block *first, *last;
+	bool resumes; /* a partial render has drawn this tile */
+};
+
+struct bin_block {
+	struct bin_block *next;
+	unsigned count;
+	const struct primitive *primitives[14];
+};
+
+struct render {
+	const struct drm_asahi_cmd_render *command;
+	struct tile_layout tile;
+	unsigned tiles_across, tiles_down;
+	struct {
+		int x, y; /* in subpixels, from the pixel's corner */
+	} sample_positions[MAX_SAMPLES];
+
+	struct draw *first_draw, **last_draw;
+	struct batch batches[256];
+	unsigned batch_count;
+	struct bin **bins; /* for each layer, NULL or one for each tile */
+
+	/* A partial render draws the tiles so far, to free the memory of their primitives. */
+	uint64_t waiting_primitives;
+	struct draw *first_waiting_draw;
+	bool is_partial, had_partial;
+
+	const struct shader *backgrounds[2]; /* for a new tile, and for one that resumes */
+	const struct shader *end_of_tile;
+	struct g13_zls_control zls;
+	struct image depth, stencil;
+};
+
+/* The words of an Index List, with those of an indirect draw filled in. */
+struct index_list {
+	enum g13_primitive primitive;
+	uint32_t count, instances, start;
+	bool indexed, restart;
+	uint32_t restart_index;
+	uint64_t buffer, buffer_B, first_index;
+	unsigned index_B;
+};
+
+void render_run(struct worker *worker);
+
+/* Draws what has been binned, in a way that later primitives can add to, and empties the bins. */
+void render_partially(struct worker *worker, struct render *render);
+
+/* Shades what waits, renders partially and frees all geometry. `draw` may have more to come. */
+void render_release(struct worker *worker, struct render *render, struct draw *draw);
+
+/* Geometry may take this much before a partial render, and so may the bins. */
+static inline size_t tiler_memory_B(const struct worker *worker)
+{
+	return worker->job->tiler_memory_B ?: 256 << 20;
+}
+
+void vdm_run(struct worker *worker, struct render *render);
+void assembly_run(struct worker *worker, struct render *render, struct draw *draw,
+		  const struct index_list *list);
+
+/* Shades, clips and bins all the batches that wait. */
+void vertex_flush(struct worker *worker, struct render *render);
+
+/* Adds what is visible of a primitive to the batch. */
+void clip_primitive(struct worker *worker, const struct render *render, struct batch *batch,
+		    struct shaded_vertex *const corners[3], uint32_t id);
+
+/* The pixels that may be covered. */
+struct box primitive_box(const struct render *render, const struct primitive *primitive);
+
+/* In subpixels. Gives their number, or 0 if the primitive has no area. */
+unsigned primitive_edges(const struct render *render, const struct primitive *primitive,
+			 struct edge edges[MAX_EDGES]);
+
+void tile_run(struct worker *worker, void *render, uint64_t index);

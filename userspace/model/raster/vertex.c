@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT
+/* Shades each batch's distinct vertices, and sorts the primitives that come of them into tiles. */
+#include "model/raster/render.h"
+
+#define VERTEX_ID_REGISTER 5
+#define INSTANCE_ID_REGISTER 6
+#define BATCH_VERTICES (3 * BATCH_PRIMITIVES)
+#define GOLDEN_RATIO 0x9e3779b1u
+
+/* Gives the number of distinct IDs, and each use's place among them. */
+static unsigned find_distinct(const uint32_t *ids, unsigned count, uint32_t *distinct,
+			      uint16_t *places)
+{
+	unsigned bits = g13_log2(count) + 2, found = 0;
+	uint16_t table[4 * BATCH_VERTICES]; /* a place + 1 */
+
+	memset(table, 0, sizeof(*table) << bits);
+	for (unsigned i = 0; i < count; i++) {
+		unsigned slot = ids[i] * GOLDEN_RATIO >> (32 - bits);
+
+		while (table[slot] && distinct[table[slot] - 1] != ids[i])
+			slot = (slot + 1) % (1u << bits);
+		if (!table[slot]) {
+			distinct[found] = ids[i];
+			table[slot] = ++found;
+		}
+		places[i] = table[slot] - 1;
+	}
+	return found;
+}
+
+static void clip_batch(struct worker *worker, const struct render *render, struct batch *batch,
+		       const uint32_t *outputs, unsigned count, const uint16_t *places)
+{
+	const struct draw *draw = batch->draw;
+	struct shaded_vertex vertices[BATCH_VERTICES];
+
+	for (unsigned i = 0; i < count; i++) {
+		vertices[i].outputs = outputs + i * draw->vertex_words;
+		vertices[i].view = MAX_VIEWPORTS;
+	}
+	for (unsigned i = 0; i < batch->count; i++, places += draw->corners) {
+		struct shaded_vertex *corners[3];
+
+		for (unsigned c = 0; c < 3; c++)
+			corners[c] = &vertices[places[MIN(c, draw->corners - 1)]];
+		clip_primitive(worker, render, batch, corners, batch->first_id + i);
+	}
+}
+
+static void shade_batch(struct worker *worker, void *context, uint64_t index)
+{
+	struct render *render = context;
+	struct batch *batch = &render->batches[index];
+	struct draw *draw = batch->draw;
+	uint32_t ids[BATCH_VERTICES];
+	uint16_t places[BATCH_VERTICES];
+	unsigned count =
+		find_distinct(batch->vertex_ids, batch->count * draw->corners, ids, places);
+	size_t outputs_B = (size_t)count * draw->vertex_words * sizeof(uint32_t);
+
+	worker->site = draw->site;
+
+	uint32_t *outputs = memset(worker_alloc_geometry(worker, outputs_B), 0, outputs_B);
+
+	for (unsigned first = 0; first < count; first += LANES) {
+		unsigned lanes = MIN(count - first, LANES);
+		struct wave *wave = wave_start_main(worker, 0, draw->vertex_shader, lanes);
+
+		for (unsigned i = 0; i < lanes; i++) {
+			wave->registers[VERTEX_ID_REGISTER][i] = ids[first + i];
+			wave->registers[INSTANCE_ID_REGISTER][i] = batch->instance;
+		}
+		wave->vertices = outputs + first * draw->vertex_words;
+		wave->vertex_words = draw->vertex_words;
+		wave_finish(wave, &draw->vertex_work);
+	}
+
+	if (draw->ppp)
+		clip_batch(worker, render, batch, outputs, count, places);
+}
+
+static void bin_add(struct worker *worker, struct bin *bin, const struct primitive *primitive)
+{
+	if (!bin->last || bin->last->count == ARRAY_SIZE(bin->last->primitives)) {
+		struct bin_block *block = arena_alloc(&worker->model->bins, sizeof(*block));
+
+		block->next = NULL;
+		block->count = 0;
+		*(bin->last ? &bin->last->next : &bin->first) = block;
+		bin->last = block;
+	}
+	bin->last->primitives[bin->last->count++] = primitive;
+}
+
+/* Whether the tile with this corner is not wholly outside one of the edges. */
+static bool reaches(const struct render *render, const struct edge *edges, unsigned count, int x,
+		    int y)
+{
+	for (unsigned e = 0; e < count; e++) {
+		int64_t inmost_x = x + (edges[e].a > 0) * render->tile.width;
+		int64_t inmost_y = y + (edges[e].b > 0) * render->tile.height;
+
+		if ((edges[e].a * inmost_x + edges[e].b * inmost_y) * SUBPIXELS + edges[e].c < 0)
+			return false;
+	}
+	return true;
+}
+
+static void bin_primitive(struct worker *worker, struct render *render,
+			  const struct primitive *primitive)
+{
+	struct box box = primitive_pixels(primitive);
+	struct bin **bins = &render->bins[primitive->layer];
+	size_t bins_B = (size_t)render->tiles_across * render->tiles_down * sizeof(struct bin);
+	unsigned across = g13_log2(render->tile.width), down = g13_log2(render->tile.height);
+	bool is_large = box.end_x - box.min_x > 1 << across && box.end_y - box.min_y > 1 << down;
+	struct edge edges[MAX_EDGES];
+	unsigned edge_count = is_large ? primitive_edges(render, primitive, edges) : 0;
+
+	if (is_large)
+		worker_poll(worker);
+	if (!*bins)
+		*bins = memset(worker_alloc(worker, bins_B), 0, bins_B);
+	for (int y = box.min_y >> down; y <= (box.end_y - 1) >> down; y++)
+		for (int x = box.min_x >> across; x <= (box.end_x - 1) >> across; x++)
+			if (reaches(render, edges, edge_count, x << across, y << down))
+				bin_add(worker, &(*bins)[y * render->tiles_across + x], primitive);
+	primitive->draw->reaches_tiles = true;
+	if (worker->model->bins.total_B >= tiler_memory_B(worker))
+		render_partially(worker, render);
+}
+
+void vertex_flush(struct worker *worker, struct render *render)
+{
+	worker_parallel_for(worker, render->batch_count, shade_batch, render);
+
+	for (unsigned b = 0; b < render->batch_count; b++) {
+		for (const struct primitive_block *block = render->batches[b].first_block; block;
+		     block = block->next) {
+			worker_poll(worker);
+			for (unsigned i = 0; i < block->count; i++)
+				bin_primitive(worker, render, &block->primitives[i]);
+		}
+	}
+	render->batch_count = 0;
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: MIT
+/* The depth and stencil loads and stores at each end of a tile. */
+#include "model/raster/fragment.h"
+
+static void describe(struct worker *worker, const struct render *render, struct image *image,
+		     const struct drm_asahi_zls_buffer *buffer, enum g13_channels channels,
+		     bool twiddled, bool compressed)
+{
+	struct g13_zls_pixels size =
+		mmu_unpack(worker, zls_pixels, &render->command->isp_zls_pixels);
+
+	*image = (struct image){
+		.tiling = twiddled ? G13_TILING_TWIDDLED : G13_TILING_GPU,
+		.address = buffer->base & -(uint64_t)sizeof(float),
+		.samples = render->tile.samples,
+	};
+	texel_format_init(&image->format, channels, G13_CHANNEL_TYPE_UINT, 0);
+	image_lay_out(image,
+		      &(struct image_shape){ size.width, size.height, render->command->layers,
+					     .metadata = compressed ? buffer->comp_base : 0 });
+	image->layer_stride_B =
+		(uint64_t)mmu_unpack(worker, zls_stride, &buffer->stride).pages * MODEL_PAGE_B;
+	image->metadata_stride_B =
+		mmu_unpack(worker, zls_metadata_stride, &buffer->comp_stride).lines * IMAGE_LINE_B;
+}
+
+void zls_set_up(struct worker *worker, struct render *render)
+{
+	const struct drm_asahi_cmd_render *command = render->command;
+	struct g13_zls_control zls = render->zls =
+		mmu_unpack(worker, zls_control, &command->zls_ctrl);
+
+	if (zls.depth_resolve || zls.stencil_resolve)
+		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "a depth or stencil resolve");
+	if (zls.depth_load || zls.depth_store || (render->is_partial && command->depth.base))
+		describe(worker, render, &render->depth, &command->depth,
+			 depth_is_unorm(render) ? G13_CHANNELS_R16 : G13_CHANNELS_R32,
+			 zls.depth_load_tiling || zls.depth_store_tiling,
+			 zls.depth_load_compressed || zls.depth_store_compressed);
+	if (zls.stencil_load || zls.stencil_store || (render->is_partial && command->stencil.base))
+		describe(worker, render, &render->stencil, &command->stencil, G13_CHANNELS_R8,
+			 zls.stencil_load_tiling || zls.stencil_store_tiling,
+			 zls.stencil_load_compressed || zls.stencil_store_compressed);
+}
+
+#define TILE_ARRAY(tile, samples)                                                                  \
+	(&(struct texel_array){ samples, (tile)->box.end_x - (tile)->box.min_x,                    \
+				(tile)->box.end_y - (tile)->box.min_y, sizeof((samples)[0][0]),    \
+				sizeof((samples)[0]) })
+
+#define foreach_sample(tile, s, pixel)                                                             \
+	for (unsigned s = 0, samples_ = (tile)->render->tile.samples; s < samples_; s++)           \
+		for (unsigned pixel = 0; pixel < TILE_PIXELS; pixel++)
+
+/* The tile holds 16-bit depths as floats. */
+static VECTORISED void move(struct tile *tile, const struct image *image, bool store)
+{
+	struct texel_position corner = { tile->box.min_x, tile->box.min_y, .layer = tile->layer };
+	typeof(image_load) *copy = store ? image_store : image_load;
+	uint16_t unorm[MAX_SAMPLES][TILE_PIXELS];
+
+	mmu_sync(tile->worker);
+	if (image->format.size_B == sizeof(uint8_t)) {
+		copy(tile->worker, image, &corner, TILE_ARRAY(tile, tile->stencil));
+	} else if (image->format.size_B == sizeof(float)) {
+		copy(tile->worker, image, &corner, TILE_ARRAY(tile, tile->depth));
+	} else {
+		foreach_sample(tile, s, pixel)
+			unorm[s][pixel] = (int32_t)tile->depth[s][pixel];
+		copy(tile->worker, image, &corner, TILE_ARRAY(tile, unorm));
+		if (!store)
+			foreach_sample(tile, s, pixel)
+				tile->depth[s][pixel] = unorm[s][pixel];
+	}
+}
+
+VECTORISED void zls_load(struct tile *tile)
+{
+	const struct render *render = tile->render;
+	const struct drm_asahi_cmd_render *command = render->command;
+	uint32_t bits = command->isp_bgobjdepth;
+	float clear = depth_is_unorm(render) ? (uint16_t)bits : bits_float(bits);
+
+	foreach_sample(tile, s, pixel)
+		tile->depth[s][pixel] = clear;
+	memset(tile->stencil,
+	       mmu_unpack(tile->worker, background_values, &command->isp_bgobjvals).stencil,
+	       render->tile.samples * sizeof(tile->stencil[0]));
+
+	if (tile->resumes ? command->depth.base : render->zls.depth_load)
+		move(tile, &render->depth, false);
+	if (tile->resumes ? command->stencil.base : render->zls.stencil_load)
+		move(tile, &render->stencil, false);
+}
+
+/* A partial render stores whichever buffers exist, even if the command would discard them. */
+void zls_store(struct tile *tile)
+{
+	const struct render *render = tile->render;
+
+	if (render->is_partial ? render->command->depth.base : render->zls.depth_store)
+		move(tile, &render->depth, true);
+	if (render->is_partial ? render->command->stencil.base : render->zls.stencil_store)
+		move(tile, &render->stencil, true);
+}

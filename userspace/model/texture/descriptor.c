@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/* Texture and PBE descriptors, as images. */
+#include "model/format/block.h"
+#include "model/texture/image.h"
+#include "util/alloc.h"
+
+#define CACHED_IMAGES 16
+
+/* An extended descriptor gives the top two bits of a texture's stride another use. */
+#define EXTENDED_STRIDE_LIMIT_B BIT(20)
+
+struct image_cache {
+	struct cached_image {
+		uint8_t packed[G13_TEXTURE_SIZE_B];
+		bool valid, is_pbe;
+		struct image image;
+	} entries[CACHED_IMAGES];
+	unsigned oldest;
+};
+
+/* The fields that both kinds of descriptor have under the same names. */
+#define COMMON_FIELDS(d)                                                                           \
+	{                                                                                          \
+		.dimension = (d).dimension, .tiling = (d).tiling, .channels = (d).channels,        \
+		.type = (d).type, .swizzle_r = (d).swizzle_r, .swizzle_g = (d).swizzle_g,          \
+		.swizzle_b = (d).swizzle_b, .swizzle_a = (d).swizzle_a, .width = (d).width,        \
+		.height = (d).height, .samples = (d).samples, .address = (d).address,              \
+		.mipmapped = (d).mipmapped, .compressed = (d).compressed, .mode = (d).mode,        \
+		.srgb = (d).srgb, .linear_stride_B = (d).linear_stride_B,                          \
+		.page_aligned_layers = (d).page_aligned_layers, .extended = (d).extended,          \
+		.metadata = (d).metadata, .linear_layers = (d).linear_layers,                      \
+		.linear_layer_stride_B = (d).linear_layer_stride_B,                                \
+	}
+
+static struct g13_texture read_pbe(struct worker *worker, const void *packed)
+{
+	struct g13_pbe pbe = mmu_unpack(worker, pbe, packed);
+	struct g13_texture texture = COMMON_FIELDS(pbe);
+
+	if (pbe.rotate_90 || pbe.flip_y)
+		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "a rotated or flipped PBE");
+	texture.first_level = texture.last_level = pbe.level;
+
+	/* It counts the slices of its own level. */
+	texture.depth = pbe.layers << (pbe.dimension == G13_DIMENSION_3D ? pbe.level : 0);
+	return texture;
+}
+
+static struct g13_texture read_texture(struct worker *worker, const void *packed)
+{
+	struct g13_texture texture = mmu_unpack(worker, texture, packed);
+
+	if (texture.extended)
+		texture.linear_stride_B %= EXTENDED_STRIDE_LIMIT_B;
+	if (texture.dimension == G13_DIMENSION_CUBE ||
+	    texture.dimension == G13_DIMENSION_CUBE_ARRAY)
+		texture.depth *= CUBE_FACES;
+	return texture;
+}
+
+static struct texel_format find_format(struct worker *worker, const struct g13_texture *d,
+				       bool is_pbe)
+{
+	unsigned srgb_mask = d->srgb ? BIT_MASK(d->srgb_two_channels ? 2 : 3) : 0;
+	struct texel_format format;
+
+	/* Mesa's shaders load these texels themselves, and come here only for the border. */
+	bool border_only = d->channels == G13_CHANNELS_SOFTWARE_R32G32B32 && !is_pbe;
+	enum g13_channels channels = border_only ? G13_CHANNELS_R32G32B32A32 : d->channels;
+
+	if (!texel_format_init(&format, channels, d->type, srgb_mask) &&
+	    !block_format_init(&format, channels, d->type, srgb_mask))
+		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "the image format %s %s",
+			     g13_channels_name(d->channels), g13_channel_type_name(d->type));
+	format.channels = d->channels;
+	return format;
+}
+
+static void describe(struct worker *worker, struct image *image, struct g13_texture d, bool is_pbe)
+{
+	bool multisampled =
+		d.dimension == G13_DIMENSION_2D_MS || d.dimension == G13_DIMENSION_2D_MS_ARRAY;
+	bool sparse = d.mode == G13_IMAGE_MODE_SPARSE && d.address && !is_pbe;
+	struct image_shape shape = {
+		.width = d.width,
+		.height = d.height,
+		.layers = d.depth,
+		.is_3d = d.dimension == G13_DIMENSION_3D,
+		.mipmapped = d.mipmapped,
+		.page_aligned_layers = d.page_aligned_layers,
+		.metadata = d.compressed ? d.metadata : 0,
+	};
+
+	*image = (struct image){
+		.tiling = d.tiling,
+		.swizzle = { d.swizzle_r, d.swizzle_g, d.swizzle_b, d.swizzle_a },
+		.address = sparse ? 0 : d.address,
+		.page_table = sparse ? d.address : 0,
+		.samples = !multisampled                   ? 1 :
+			   d.samples == G13_SAMPLE_COUNT_4 ? 4 :
+							     2,
+		.first_level = d.first_level,
+		.last_level = MAX(d.first_level, d.last_level),
+	};
+
+	image->format = find_format(worker, &d, is_pbe);
+	if (texel_has_blocks(&image->format) &&
+	    (is_pbe || multisampled || d.compressed || d.tiling == G13_TILING_LINEAR))
+		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
+			     "%s in a written, multisampled, linear or losslessly compressed image",
+			     g13_channels_name(d.channels));
+	if (d.tiling == G13_TILING_INTERCHANGE || (d.mode != G13_IMAGE_MODE_NORMAL && !sparse))
+		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
+			     "an image with %s tiling in %s mode", g13_tiling_name(d.tiling),
+			     g13_image_mode_name(d.mode));
+
+	if (d.tiling == G13_TILING_LINEAR) {
+		shape.layers = d.extended ? d.linear_layers : 1;
+		image->row_stride_B = d.linear_stride_B;
+		image->layer_stride_B = d.linear_layer_stride_B;
+	}
+	image_lay_out(image, &shape);
+	if (sparse)
+		image->layer_stride_B =
+			ALIGN_UP(image->layer_stride_B, (uint64_t)FOLIO_PAGES * MODEL_PAGE_B);
+}
+
+const struct image *image_from_descriptor(struct worker *worker, const void *packed, bool is_pbe)
+{
+	if (!worker->images)
+		worker->images = xcalloc(1, sizeof(*worker->images));
+
+	struct image_cache *cache = worker->images;
+	struct cached_image *entry;
+
+	for (entry = cache->entries; entry < cache->entries + CACHED_IMAGES; entry++)
+		if (entry->valid && entry->is_pbe == is_pbe &&
+		    !memcmp(entry->packed, packed, sizeof(entry->packed)))
+			return &entry->image;
+
+	entry = &cache->entries[cache->oldest++ % CACHED_IMAGES];
+	entry->valid = false;
+	describe(worker, &entry->image, (is_pbe ? read_pbe : read_texture)(worker, packed), is_pbe);
+	memcpy(entry->packed, packed, sizeof(entry->packed));
+	entry->is_pbe = is_pbe;
+	entry->valid = true;
+	return &entry->image;
+}

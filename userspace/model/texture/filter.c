@@ -1,0 +1,347 @@
+// SPDX-License-Identifier: MIT
+/* Filtering within one level: wrapping, borders, cube seams, comparison and interpolation. */
+#include "model/texture/filter.h"
+
+#include "model/texture/cube.h"
+
+#define BORDER (-1)
+#define SRGB_BORDER_BITS 12
+#define COORDINATE_LIMIT 0x1p30f
+
+/* The texels under the filter: one or two on each axis. */
+struct footprint {
+	unsigned level;
+	bool crosses_faces;
+	lane_ints index[3][2];
+	uint32_t outside[3][2]; /* lanes that are on the border, or off a cube's face */
+	lane_floats weight[3];  /* of the second texel */
+
+	bool has_window;
+	struct image_window window;
+};
+
+static enum g13_wrap wrap_mode(const struct sampling *s, unsigned axis)
+{
+	if (s->is_cube && !s->sampler.cube_seams)
+		return G13_WRAP_CLAMP_TO_EDGE;
+	return axis == 0 ? s->sampler.wrap_s : axis == 1 ? s->sampler.wrap_t : s->sampler.wrap_r;
+}
+
+/* For an index that is outside the level. */
+static int wrap(enum g13_wrap mode, int i, int size)
+{
+	switch (mode) {
+	case G13_WRAP_REPEAT:
+		return (i % size + size) % size;
+	case G13_WRAP_MIRRORED_REPEAT:
+		i = (i < 0 ? ~i : i) % (2 * size);
+		return i < size ? i : 2 * size - 1 - i;
+	case G13_WRAP_MIRRORED_CLAMP_TO_EDGE:
+		return MIN(i < 0 ? ~i : i, size - 1);
+	case G13_WRAP_CLAMP_TO_EDGE:
+		return i < 0 ? 0 : size - 1;
+	default:
+		return BORDER;
+	}
+}
+
+INLINE void wrap_lanes(const struct sampling *s, struct footprint *f, unsigned axis, unsigned side,
+		       bool nearest, uint32_t lanes)
+{
+	enum g13_wrap mode = wrap_mode(s, axis);
+	int size = sampling_size(s, f->level, axis);
+	int32_t *index = f->index[axis][side];
+
+	if (mode == G13_WRAP_CLAMP_GL && nearest)
+		mode = G13_WRAP_CLAMP_TO_EDGE;
+	f->outside[axis][side] = 0;
+	if (mode == G13_WRAP_REPEAT && !(size & (size - 1))) {
+		foreach_lane(i)
+			index[i] &= size - 1;
+		return;
+	}
+	if (mode == G13_WRAP_CLAMP_TO_EDGE && !f->crosses_faces) {
+		foreach_lane(i)
+			index[i] = CLAMP(index[i], 0, size - 1);
+		return;
+	}
+
+	uint32_t outside = lanes & lanes_where(i, (uint32_t)index[i] >= (uint32_t)size);
+
+	foreach_bit(i, f->crosses_faces ? 0 : outside) {
+		index[i] = wrap(mode, index[i], size);
+		if (index[i] != BORDER)
+			outside &= ~BIT(i);
+	}
+	f->outside[axis][side] = outside;
+}
+
+INLINE void try_window(const struct sampling *s, const struct lookups *in, struct footprint *f,
+		       unsigned sides, uint32_t lanes)
+{
+	unsigned first = __builtin_ctz(lanes);
+	unsigned layer = MIN(in->layer[first], s->image->levels[f->level].layers - 1);
+
+	f->has_window = sampling_axes(s) == 2 &&
+			!(f->outside[0][0] | f->outside[0][sides - 1] | f->outside[1][0] |
+			  f->outside[1][sides - 1]) &&
+			!(lanes & ~lanes_like(in->layer, first)) &&
+			image_open_window(s->worker, s->image, f->level, layer, f->index[0],
+					  f->index[1], sides, lanes, &f->window);
+}
+
+INLINE void find_footprint(const struct sampling *s, const struct lookups *in, unsigned level,
+			   bool nearest, uint32_t lanes, struct footprint *f)
+{
+	f->level = level;
+	f->crosses_faces = s->is_cube && !s->sampler.cube_seams && !nearest;
+
+	for (unsigned axis = 0; axis < sampling_axes(s); axis++) {
+		float size = sampling_size(s, level, axis);
+		float scale = s->sampler.pixel_coordinates ? 1 : size;
+		bool clamps = wrap_mode(s, axis) == G13_WRAP_CLAMP_GL;
+		float low = clamps ? 0 : -COORDINATE_LIMIT, high = clamps ? size : COORDINATE_LIMIT;
+
+		foreach_lane(i) {
+			float u = in->coordinates[axis][i] * scale;
+			int offset = in->offsets[axis][i];
+
+			u = isnan(u) ? 0 : float_clamp(u, low - offset, high - offset);
+			u = nearest ? u : filter_snap(u) - 0.5f;
+			f->index[axis][0][i] = (int)floorf(u) + offset;
+			if (nearest)
+				continue;
+			f->index[axis][1][i] = f->index[axis][0][i] + 1;
+			f->weight[axis][i] = u - floorf(u);
+		}
+		for (unsigned side = 0; side < (nearest ? 1 : 2); side++)
+			wrap_lanes(s, f, axis, side, nearest, lanes);
+	}
+	try_window(s, in, f, nearest ? 1 : 2, lanes);
+}
+
+static union texel border_colour(const struct sampling *s)
+{
+	struct texel_format format = s->image->format;
+	uint32_t one = texel_one(&format), bits[4];
+	uint32_t rgb = s->sampler.border == G13_BORDER_OPAQUE_WHITE ? one : 0;
+
+	if (s->sampler.border != G13_BORDER_CUSTOM)
+		return (union texel){
+			.u = { rgb, rgb, rgb,
+			       s->sampler.border == G13_BORDER_TRANSPARENT_BLACK ? 0 : one }
+		};
+
+	for (unsigned c = 0; c < 4; c++) {
+		if (format.widths[c] && format.srgb_mask >> c & 1)
+			format.widths[c] = SRGB_BORDER_BITS;
+		if (format.widths[c] && format.type == G13_CHANNEL_TYPE_FLOAT)
+			format.widths[c] = MAX(format.widths[c], 16);
+		bits[c] = s->border[c] & BIT_MASK(format.widths[c]);
+	}
+
+	/* The border of an sRGB texture is linear already, which is why it has more bits. */
+	format.srgb_mask = 0;
+	if (format.channels == G13_CHANNELS_R9G9B9E5)
+		format.channels = G13_CHANNELS_R16G16B16A16;
+	return texel_decode(&format, bits);
+}
+
+INLINE bool compare(enum g13_compare function, float reference, float value)
+{
+	switch (function) {
+	case G13_COMPARE_LEQUAL:
+		return reference <= value;
+	case G13_COMPARE_GEQUAL:
+		return reference >= value;
+	case G13_COMPARE_LESS:
+		return reference < value;
+	case G13_COMPARE_GREATER:
+		return reference > value;
+	case G13_COMPARE_EQUAL:
+		return reference == value;
+	case G13_COMPARE_NOTEQUAL:
+		return reference != value;
+	default:
+		return function == G13_COMPARE_ALWAYS;
+	}
+}
+
+static void cross_faces(struct lane_positions *at, uint32_t lanes, int size)
+{
+	foreach_bit(i, lanes) {
+		int position[2] = { at->x[i], at->y[i] };
+		unsigned face = at->layer[i] % CUBE_FACES;
+
+		at->layer[i] += cube_cross_edge(face, position, size) - face;
+		at->x[i] = position[0];
+		at->y[i] = position[1];
+	}
+}
+
+static VECTORISED void read_anywhere(const struct sampling *s, const struct lookups *in,
+				     const struct footprint *f, unsigned corner, uint32_t lanes,
+				     union lane_texels *out)
+{
+	const struct image_level *level = &s->image->levels[f->level];
+	struct lane_positions at;
+	uint32_t *positions[3] = { at.x, at.y, at.layer }, outside = 0;
+
+	foreach_lane(i) {
+		at.y[i] = 0;
+		at.layer[i] = in->layer[i];
+		at.sample[i] = in->sample[i] & (s->image->samples - 1);
+	}
+	for (unsigned axis = 0; axis < sampling_axes(s); axis++) {
+		memcpy(positions[axis], f->index[axis][corner >> axis & 1], sizeof(lane_bits));
+		outside |= f->outside[axis][corner >> axis & 1] & lanes;
+	}
+	if (f->crosses_faces) {
+		cross_faces(&at, outside, level->width);
+		outside = 0;
+	}
+	foreach_lane(i) {
+		at.y[i] = MIN(at.y[i], level->height - 1);
+		at.layer[i] = MIN(at.layer[i], level->layers - 1);
+	}
+
+	uint32_t absent = image_read(s->worker, s->image, f->level, &at, lanes & ~outside, out);
+
+	if (s->absent)
+		*s->absent |= absent;
+	if (outside) {
+		union texel border = border_colour(s);
+
+		for (unsigned c = 0; c < 4; c++)
+			foreach_lane(i)
+				out->u[c][i] = outside >> i & 1 ? border.u[c] : out->u[c][i];
+	}
+}
+
+/* Bit n of `corner` picks the second texel on axis n. */
+static VECTORISED void read_texels(const struct sampling *s, const struct lookups *in,
+				   const struct footprint *f, unsigned corner, uint32_t lanes,
+				   union lane_texels *out)
+{
+	if (f->has_window)
+		image_read_window(s->image, &f->window, corner, out);
+	else
+		read_anywhere(s, in, f, corner, lanes, out);
+
+	if (s->compares) {
+		bool is_unorm = s->image->format.type == G13_CHANNEL_TYPE_UNORM;
+
+		foreach_lane(i)
+			out->f[0][i] = compare(s->sampler.compare,
+					       is_unorm ? float_clamp(in->reference[i], 0, 1) :
+							  in->reference[i],
+					       out->f[0][i]);
+	}
+}
+
+/* Beyond a cube's corner there is no texel. The mean of the three that meet there stands in. */
+static void mend_cube_corner(const struct sampling *s, const struct lookups *in,
+			     const struct footprint *f, unsigned corner, uint32_t lanes,
+			     union lane_texels *out)
+{
+	union lane_texels mean, next;
+	lane_floats weight;
+
+	for (unsigned n = 0; n < 3; n++) {
+		read_texels(s, in, f, corner ^ (n + 1), lanes, n ? &next : &mean);
+		foreach_lane(i)
+			weight[i] = 1.0f / (n + 1);
+		if (n)
+			filter_blend(&mean, &next, weight);
+	}
+	lanes_merge(out, &mean, lanes);
+}
+
+static void read_corner(const struct sampling *s, const struct lookups *in,
+			const struct footprint *f, unsigned corner, uint32_t lanes,
+			union lane_texels *out)
+{
+	read_texels(s, in, f, corner, lanes, out);
+	if (!f->crosses_faces || texel_is_integer(&s->image->format))
+		return;
+
+	lanes &= f->outside[0][corner & 1] & f->outside[1][corner >> 1];
+	if (lanes)
+		mend_cube_corner(s, in, f, corner, lanes, out);
+}
+
+VECTORISED void filter_blend(union lane_texels *restrict into,
+			     const union lane_texels *restrict other, const float *restrict weight)
+{
+	for (unsigned c = 0; c < 4; c++) {
+		foreach_lane(i) {
+			float a = into->f[c][i], b = other->f[c][i];
+			float mixed = a * (1 - weight[i]) + b * weight[i];
+
+			into->f[c][i] = ((weight[i] > 0) & (a != b)) ? mixed : a;
+		}
+	}
+}
+
+/* Interpolates along the first `axes` axes. A texel with no weight is not read. */
+static void interpolate(const struct sampling *s, const struct lookups *in,
+			const struct footprint *f, const uint32_t weighted[3], unsigned axes,
+			unsigned corner, uint32_t lanes, union lane_texels *out)
+{
+	if (!axes--) {
+		read_corner(s, in, f, corner, lanes, out);
+		return;
+	}
+
+	interpolate(s, in, f, weighted, axes, corner, lanes, out);
+	if (lanes & weighted[axes]) {
+		union lane_texels next;
+
+		interpolate(s, in, f, weighted, axes, corner | 1 << axes, lanes & weighted[axes],
+			    &next);
+		filter_blend(out, &next, f->weight[axes]);
+	}
+}
+
+VECTORISED void filter_level(const struct sampling *s, const struct lookups *in, unsigned level,
+			     bool nearest, uint32_t lanes, union lane_texels *out)
+{
+	unsigned axes = nearest ? 0 : sampling_axes(s);
+	uint32_t weighted[3] = { 0 };
+	struct footprint f;
+
+	/* With `nearest` a constant, its loops have no weights. */
+	if (nearest)
+		find_footprint(s, in, level, true, lanes, &f);
+	else
+		find_footprint(s, in, level, false, lanes, &f);
+	for (unsigned axis = 0; axis < axes; axis++)
+		weighted[axis] = lanes_where(i, f.weight[axis][i] > 0);
+	interpolate(s, in, &f, weighted, axes, 0, lanes, out);
+}
+
+VECTORISED void filter_corners(const struct sampling *s, const struct lookups *in, unsigned level,
+			       uint32_t lanes, union lane_texels corners[4])
+{
+	struct footprint f;
+
+	find_footprint(s, in, level, false, lanes, &f);
+	for (unsigned corner = 0; corner < 4; corner++)
+		read_corner(s, in, &f, corner, lanes, &corners[corner]);
+}
+
+VECTORISED void filter_fetch(const struct sampling *s, const struct lookups *in, unsigned level,
+			     uint32_t lanes, union lane_texels *out)
+{
+	struct footprint f;
+
+	f.level = level;
+	f.crosses_faces = false;
+	for (unsigned axis = 0; axis < sampling_axes(s); axis++) {
+		foreach_lane(i)
+			f.index[axis][0][i] = in->positions[axis][i] + in->offsets[axis][i];
+		wrap_lanes(s, &f, axis, 0, true, lanes);
+	}
+	try_window(s, in, &f, 1, lanes);
+	read_corner(s, in, &f, 0, lanes, out);
+}

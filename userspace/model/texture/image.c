@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+/* Reading a texel for each lane, from any kind of image. */
+#include "model/format/block.h"
+#include "model/texture/image_address.h"
+
+INLINE void find_addresses(bool linear, const struct image *image, const struct image_level *level,
+			   const struct lane_positions *at, uint64_t *restrict addresses)
+{
+	foreach_lane(i)
+		addresses[i] = address_if(linear, image, level, at->x[i], at->y[i], at->layer[i],
+					  at->sample[i]);
+}
+
+/* Points the lanes that are in solid compression tiles at their first texels. */
+INLINE void find_solid_tiles(struct worker *worker, const struct image *image, unsigned level,
+			     const struct lane_positions *at, uint32_t lanes,
+			     uint64_t addresses[LANES])
+{
+	unsigned width = comp_tile_width(image), height = comp_tile_height(image);
+
+	while (lanes) {
+		unsigned first = __builtin_ctz(lanes);
+		struct texel_position tile = { at->x[first], at->y[first], at->layer[first], level,
+					       0 };
+		uint32_t same = 0;
+
+		foreach_lane(i)
+			same |= (uint32_t)(((at->x[i] ^ tile.x) < width) &
+					   ((at->y[i] ^ tile.y) < height) &
+					   (at->layer[i] == tile.layer))
+				<< i;
+		if (comp_tile_is_solid(worker, image, &tile))
+			foreach_bit(i, same)
+				addresses[i] = comp_tile_address(image, &tile);
+		lanes &= ~same;
+	}
+}
+
+/* False if the page is not resident. */
+static bool translate_sparse(struct worker *worker, const struct image *image, uint64_t *address)
+{
+	uint64_t page = *address / MODEL_PAGE_B;
+	uint64_t entry = image->page_table +
+			 (page + page / FOLIO_PAGES * FOLIO_PAGES) * G13_SPARSE_BLOCK_SIZE_B;
+	struct g13_sparse_block block = mmu_take(worker, sparse_block, &entry);
+
+	*address = block.address + *address % MODEL_PAGE_B;
+	return block.resident;
+}
+
+INLINE void read_words(struct worker *worker, const uint64_t addresses[LANES], uint32_t lanes,
+		       unsigned size_B, lane_bits words[4])
+{
+	unsigned count = DIV_ROUND_UP(size_B, sizeof(uint32_t));
+	uint64_t page = UINT64_MAX;
+	const uint8_t *mapped = NULL;
+
+	memset(words, 0, count * sizeof(lane_bits));
+	foreach_bit(i, lanes) {
+		size_t offset_B = addresses[i] % MODEL_PAGE_B;
+
+		if (unlikely(addresses[i] - offset_B != page)) {
+			mapped =
+				(uint8_t *)mmu_map(worker, addresses[i], false, "image") - offset_B;
+			page = addresses[i] - offset_B;
+		}
+		for (unsigned w = 0; w < count; w++)
+			memcpy(&words[w][i], mapped + offset_B + w * sizeof(uint32_t),
+			       MIN(size_B, sizeof(uint32_t)));
+	}
+}
+
+static uint32_t read_blocks(struct worker *worker, const struct image *image, unsigned level,
+			    const struct lane_positions *at, uint32_t lanes, union lane_texels *out)
+{
+	unsigned width = image->format.block_width, height = image->format.block_height;
+	struct texel_position corner = { 0 };
+	const union texel *texels = NULL;
+	uint32_t absent = 0;
+
+	memset(out, 0, sizeof(*out));
+	foreach_bit(i, lanes) {
+		unsigned x = at->x[i], y = at->y[i], layer = at->layer[i];
+
+		if (!texels || x - corner.x >= width || y - corner.y >= height ||
+		    layer != corner.layer) {
+			uint64_t address = element_address(image, &image->levels[level], x / width,
+							   y / height, layer, 0);
+
+			if (image->page_table && !translate_sparse(worker, image, &address)) {
+				absent |= BIT(i);
+				continue;
+			}
+			corner = (struct texel_position){ x - x % width, y - y % height,
+							  .layer = layer };
+			texels = block_decode(worker, &image->format,
+					      mmu_map(worker, address, false, "image"));
+		}
+		for (unsigned c = 0; c < 4; c++)
+			out->u[c][i] = texels[(y - corner.y) * width + x - corner.x].u[c];
+	}
+	return absent;
+}
+
+VECTORISED uint32_t image_read(struct worker *worker, const struct image *image, unsigned level,
+			       const struct lane_positions *at, uint32_t lanes,
+			       union lane_texels *out)
+{
+	unsigned size_B = image->format.size_B;
+	uint64_t addresses[LANES];
+	lane_bits words[4];
+	uint32_t absent = 0;
+
+	if (lanes && image->format.channels == G13_CHANNELS_SOFTWARE_R32G32B32)
+		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
+			     "reading a texel of three 32-bit channels");
+	if (texel_has_blocks(&image->format))
+		return read_blocks(worker, image, level, at, lanes, out);
+
+	if (image->tiling == G13_TILING_LINEAR)
+		find_addresses(true, image, &image->levels[level], at, addresses);
+	else
+		find_addresses(false, image, &image->levels[level], at, addresses);
+	if (image->levels[level].metadata)
+		find_solid_tiles(worker, image, level, at, lanes, addresses);
+	foreach_bit(i, image->page_table ? lanes : 0)
+		absent |= (uint32_t)!translate_sparse(worker, image, &addresses[i]) << i;
+	WITH_CONSTANT(size_B, read_words(worker, addresses, lanes & ~absent, size_B, words));
+	texel_decode_lanes(&image->format, words, out);
+	return absent;
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: MIT */
+/* Images in memory: what a descriptor means, and where each texel is. */
+#pragma once
+
+#include "model/format/texel.h"
+#include "model/memory/mmu.h"
+
+#define IMAGE_LEVELS 16
+#define IMAGE_LINE_B 128
+#define CUBE_FACES 6
+
+/* Lossless compression works on compression tiles of 16x16 samples, with a byte of metadata for
+ * each 8x4. */
+#define COMP_TILE_SIDE 16
+#define COMP_TILE_METADATA_B 8
+
+/* A sparse image's table is made of folios: an entry for each of 256 pages, then as many unused. */
+#define FOLIO_PAGES 256
+
+struct image_level {
+	unsigned width, height, layers;
+	uint64_t offset_B;
+
+	/* In elements: pixels, or the blocks of a block-compressed format. */
+	unsigned tile_width_log2, tile_height_log2, tiles_per_row;
+
+	/* 0 if the level is not losslessly compressed. */
+	uint64_t metadata;
+};
+
+struct image {
+	struct texel_format format;
+	enum g13_tiling tiling;
+	enum g13_swizzle swizzle[4];
+	uint64_t address;
+	uint64_t page_table; /* if sparse: addresses are then offsets that it translates */
+	unsigned samples, first_level, last_level;
+	uint64_t row_stride_B; /* if linear */
+	uint64_t layer_stride_B, metadata_stride_B;
+	struct image_level levels[IMAGE_LEVELS];
+};
+
+/* What the layout of a tiled image follows from, besides its format and samples. */
+struct image_shape {
+	unsigned width, height, layers;
+	bool is_3d, mipmapped, page_aligned_layers;
+	uint64_t metadata; /* 0 if not compressed */
+};
+
+struct texel_position {
+	unsigned x, y, layer, level, sample;
+};
+
+struct lane_positions {
+	lane_bits x, y, layer, sample;
+};
+
+/* A rectangle of texels on the host, with its pixels in Morton order. */
+struct texel_array {
+	void *first;
+	unsigned width, height;
+	size_t pixel_stride_B, sample_stride_B;
+};
+
+/* Two samples are stacked, and four make a square. */
+static inline unsigned image_samples_across(const struct image *image)
+{
+	return image->samples == 4 ? 2 : 1;
+}
+
+static inline unsigned image_samples_down(const struct image *image)
+{
+	return image->samples > 1 ? 2 : 1;
+}
+
+/* Fills in the levels and layer strides. */
+void image_lay_out(struct image *image, const struct image_shape *shape);
+
+/* The result holds until the worker's next call. */
+const struct image *image_from_descriptor(struct worker *worker, const void *packed, bool is_pbe);
+
+/*
+ * Decodes a texel for each of `lanes`. Their positions must be inside the level. Gives the lanes
+ * whose texel is not resident, and reads as zeros.
+ */
+uint32_t image_read(struct worker *worker, const struct image *image, unsigned level,
+		    const struct lane_positions *at, uint32_t lanes, union lane_texels *out);
+
+/* A layer of a level on the host. A texel's offset is the sum of its column's and its row's. */
+struct image_window {
+	const uint8_t *host;
+	lane_bits columns_B[2], rows_B[2];
+};
+
+/*
+ * A quicker way to read the 2 x 2 texels, or with `sides` 1 the single ones, of `lanes`. False
+ * unless they are plain, single-sampled and tiled, and their layer lies in one mapping.
+ */
+bool image_open_window(struct worker *worker, const struct image *image, unsigned level,
+		       unsigned layer, const lane_ints x[2], const lane_ints y[2], unsigned sides,
+		       uint32_t lanes, struct image_window *window);
+
+/* Bits 0 and 1 of `corner` pick the second column and row. */
+void image_read_window(const struct image *image, const struct image_window *window,
+		       unsigned corner, union lane_texels *out);
+
+/* The rest are not for block-compressed formats. The position must be inside the image. */
+void *image_texel_to_write(struct worker *worker, const struct image *image,
+			   const struct texel_position *at);
+
+/* Both copy every sample of the part that is inside the image. */
+void image_load(struct worker *worker, const struct image *image,
+		const struct texel_position *corner, const struct texel_array *to);
+void image_store(struct worker *worker, const struct image *image,
+		 const struct texel_position *corner, const struct texel_array *from);

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+/* Where texels and compression tiles are, for the files that read and write them. */
+#pragma once
+
+#include "model/texture/image.h"
+
+#define COMP_TILE_TEXELS (COMP_TILE_SIDE * COMP_TILE_SIDE)
+
+/* In a tiled level, an element's number is the sum of a part for its column and one for its row. */
+INLINE uint32_t tiled_column(const struct image_level *level, unsigned x)
+{
+	return x >> level->tile_width_log2 << (level->tile_width_log2 + level->tile_height_log2) |
+	       spread_bits(x & ((1u << level->tile_width_log2) - 1));
+}
+
+INLINE uint32_t tiled_row(const struct image_level *level, unsigned y)
+{
+	return (y >> level->tile_height_log2) * level->tiles_per_row
+		       << (level->tile_width_log2 + level->tile_height_log2) |
+	       spread_bits(y & ((1u << level->tile_height_log2) - 1)) << 1;
+}
+
+/* Rounded down to the texel's size, so that no texel straddles two pages. */
+INLINE uint64_t address_if(bool linear, const struct image *image, const struct image_level *level,
+			   unsigned x, unsigned y, unsigned layer, unsigned sample)
+{
+	uint32_t element = linear ? x : tiled_column(level, x) + tiled_row(level, y);
+	uint64_t size_log2 = __builtin_ctz(image->format.size_B);
+
+	return (image->address + level->offset_B + layer * image->layer_stride_B +
+		(linear ? y * image->row_stride_B : 0) +
+		((uint64_t)(element * image->samples + sample) << size_log2)) &
+	       UINT64_MAX << size_log2;
+}
+
+static inline uint64_t element_address(const struct image *image, const struct image_level *level,
+				       unsigned x, unsigned y, unsigned layer, unsigned sample)
+{
+	return address_if(image->tiling == G13_TILING_LINEAR, image, level, x, y, layer, sample);
+}
+
+static inline unsigned comp_tile_width(const struct image *image)
+{
+	return COMP_TILE_SIDE / image_samples_across(image);
+}
+
+static inline unsigned comp_tile_height(const struct image *image)
+{
+	return COMP_TILE_SIDE / image_samples_down(image);
+}
+
+static inline uint64_t comp_tile_address(const struct image *image, const struct texel_position *at)
+{
+	return element_address(image, &image->levels[at->level], at->x & -comp_tile_width(image),
+			       at->y & -comp_tile_height(image), at->layer, 0);
+}
+
+bool comp_tile_is_solid(struct worker *worker, const struct image *image,
+			const struct texel_position *at);
+
+/* Comes before any write to the compression tile. */
+void comp_tile_decompress(struct worker *worker, const struct image *image,
+			  const struct texel_position *at);
+
+/* Gives the body a constant size, so that its copies are single moves. */
+#define WITH_CONSTANT(size_B, ...)                                                                 \
+	switch (size_B) {                                                                          \
+		CONSTANT_CASE(size_B, 1, __VA_ARGS__)                                              \
+		CONSTANT_CASE(size_B, 2, __VA_ARGS__)                                              \
+		CONSTANT_CASE(size_B, 4, __VA_ARGS__)                                              \
+		CONSTANT_CASE(size_B, 8, __VA_ARGS__)                                              \
+		CONSTANT_CASE(size_B, 16, __VA_ARGS__)                                             \
+	}
+#define CONSTANT_CASE(name, value, ...)                                                            \
+	case value: {                                                                              \
+		const unsigned name = value;                                                       \
+		__VA_ARGS__;                                                                       \
+		break;                                                                             \
+	}

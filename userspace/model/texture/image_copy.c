@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: MIT
+/* Writing texels, and copying rectangles of them to and from tiles. */
+#include "model/texture/image_address.h"
+
+void *image_texel_to_write(struct worker *worker, const struct image *image,
+			   const struct texel_position *at)
+{
+	comp_tile_decompress(worker, image, at);
+	return mmu_map(worker,
+		       element_address(image, &image->levels[at->level], at->x, at->y, at->layer,
+				       at->sample),
+		       true, "image");
+}
+
+INLINE void copy_texel(void *restrict texel, void *restrict host, bool store, unsigned size_B)
+{
+	memcpy(store ? texel : host, store ? host : texel, size_B);
+}
+
+/* The part of an array that lies in one compression tile. */
+struct comp_tile_part {
+	struct texel_position at;
+	unsigned x, y, width, height; /* in the array */
+};
+
+/* A whole compression tile has the array's order. False if this is not one, or not in one page. */
+INLINE bool copy_whole_tile(struct worker *worker, const struct image *image,
+			    const struct comp_tile_part *part, const struct texel_array *array,
+			    bool store, unsigned size_B)
+{
+	const struct image_level *level = &image->levels[part->at.level];
+	uint64_t address = comp_tile_address(image, &part->at);
+	size_t stride_B = array->pixel_stride_B;
+
+	if (image->tiling == G13_TILING_LINEAR || image->samples > 1 ||
+	    MIN(part->width, part->height) < COMP_TILE_SIDE ||
+	    (part->x | part->y) % COMP_TILE_SIDE ||
+	    BIT(MIN(level->tile_width_log2, level->tile_height_log2)) < COMP_TILE_SIDE ||
+	    address % MODEL_PAGE_B + COMP_TILE_TEXELS * size_B > MODEL_PAGE_B)
+		return false;
+
+	uint8_t *texels = mmu_map(worker, address, store, "image");
+	uint8_t *host = (uint8_t *)array->first + interleave(part->x, part->y) * stride_B;
+
+	if (stride_B == size_B)
+		copy_texel(texels, host, store, COMP_TILE_TEXELS * size_B);
+	else
+		for (unsigned i = 0; i < COMP_TILE_TEXELS; i++)
+			copy_texel(texels + i * size_B, host + i * stride_B, store, size_B);
+	return true;
+}
+
+INLINE void copy_comp_tile(struct worker *worker, const struct image *image,
+			   const struct comp_tile_part *part, const struct texel_array *array,
+			   bool store, unsigned size_B)
+{
+	const struct texel_position *at = &part->at;
+	const struct image_level *level = &image->levels[at->level];
+	bool solid = !store && comp_tile_is_solid(worker, image, at);
+	uint32_t offsets_B[COMP_TILE_SIDE * 2], host_offsets_B[COMP_TILE_SIDE * 2];
+	unsigned count = 0;
+
+	if (store)
+		comp_tile_decompress(worker, image, at);
+	if (!solid && copy_whole_tile(worker, image, part, array, store, size_B))
+		return;
+
+	for (unsigned x = 0; x < part->width; x++) {
+		uint32_t column =
+			image->tiling == G13_TILING_LINEAR ?
+				x :
+				tiled_column(level, at->x + x) - tiled_column(level, at->x);
+
+		for (unsigned sample = 0; sample < image->samples; sample++) {
+			offsets_B[count] = solid ? 0 : (column * image->samples + sample) * size_B;
+			host_offsets_B[count++] =
+				interleave(part->x + x, 0) * array->pixel_stride_B +
+				sample * array->sample_stride_B;
+		}
+	}
+
+	for (unsigned y = 0; count && y < part->height; y++) {
+		uint64_t row =
+			solid ? comp_tile_address(image, at) :
+				element_address(image, level, at->x, at->y + y, at->layer, 0);
+		uint8_t *mapped = mmu_map(worker, row, store, "image");
+		uint8_t *host = (uint8_t *)array->first +
+				interleave(0, part->y + y) * array->pixel_stride_B;
+		uint32_t mapped_B = MODEL_PAGE_B - row % MODEL_PAGE_B;
+
+		for (unsigned i = 0; i < count; i++)
+			copy_texel(likely(offsets_B[i] < mapped_B) ?
+					   mapped + offsets_B[i] :
+					   mmu_map(worker, row + offsets_B[i], store, "image"),
+				   host + host_offsets_B[i], store, size_B);
+	}
+}
+
+INLINE void copy_array(struct worker *worker, const struct image *image,
+		       const struct texel_position *corner, const struct texel_array *array,
+		       bool store)
+{
+	const struct image_level *level = &image->levels[corner->level];
+	unsigned size_B = image->format.size_B;
+	struct comp_tile_part part = { .at = *corner };
+	struct texel_position *at = &part.at;
+
+	if (at->x >= level->width || at->y >= level->height || at->layer >= level->layers)
+		return;
+
+	unsigned end_x = MIN(at->x + array->width, level->width);
+	unsigned end_y = MIN(at->y + array->height, level->height);
+
+	for (; at->y < end_y; at->y += part.height) {
+		part.y = at->y - corner->y;
+		part.height = MIN(end_y, (at->y | (comp_tile_height(image) - 1)) + 1) - at->y;
+		for (at->x = corner->x; at->x < end_x; at->x += part.width) {
+			part.x = at->x - corner->x;
+			part.width = MIN(end_x, (at->x | (comp_tile_width(image) - 1)) + 1) - at->x;
+			WITH_CONSTANT(size_B,
+				      copy_comp_tile(worker, image, &part, array, store, size_B));
+		}
+	}
+}
+
+void image_load(struct worker *worker, const struct image *image,
+		const struct texel_position *corner, const struct texel_array *to)
+{
+	copy_array(worker, image, corner, to, false);
+}
+
+void image_store(struct worker *worker, const struct image *image,
+		 const struct texel_position *corner, const struct texel_array *from)
+{
+	copy_array(worker, image, corner, from, true);
+}

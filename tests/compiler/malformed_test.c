@@ -75,24 +75,20 @@ static void survives_damage(void **state)
 	free(good);
 }
 
-/* A phi for each variable at each level would take gigabytes. */
+/* A select for each element at each store would take gigabytes. */
 TEST(a_shader_that_would_explode_is_refused)
 {
-	struct ir_shader *shader = ir_shader_create(IR_STAGE_COMPUTE, "deep");
+	struct ir_shader *shader = ir_shader_create(IR_STAGE_COMPUTE, "wide");
 	struct ir_builder b = ir_at_end(shader);
-	struct ir_instr *loops[900];
+	ir_value lane = ir_special_reg(&b, IR_SPECIAL_LANE);
+	ir_value array =
+		ir_emit(&b, IR_PRIVATE, .bits = 32, .base = shader->private_count++, .range = 256);
+	ir_value element = ir_iadd(&b, array, ir_imul_imm(&b, lane, sizeof(uint32_t)));
 	struct compiler_binary binary;
 	struct error error;
 
-	for (unsigned i = 0; i < ARRAY_SIZE(loops); i++) {
-		loops[i] = ir_loop(&b);
-		ir_break_if(&b, loops[i],
-			    ir_alu_imm(&b, IR_IEQ, ir_special_reg(&b, IR_SPECIAL_LANE), i));
-	}
-	for (unsigned i = 0; i < 20000; i++)
-		ir_store_var(&b, ir_variable_create(shader, 32), ir_uint(&b, i));
-	for (unsigned i = ARRAY_SIZE(loops); i--;)
-		ir_end(&b, loops[i]);
+	for (unsigned i = 0; i < 100000; i++)
+		ir_emit(&b, IR_STORE_PRIVATE, .src = { element, lane });
 	assert_false(compiler_compile(shader, &binary, &error));
 	assert_int_equal(error.kind, ERROR_UNSUPPORTED);
 	assert_non_null(strstr(error.text, "grows past"));

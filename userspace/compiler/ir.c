@@ -124,10 +124,19 @@ void ir_remove(struct ir_instr *instr)
 	instr->next->prev = instr->prev;
 }
 
+void ir_move_range_before(struct ir_instr *position, struct ir_instr *first, struct ir_instr *last)
+{
+	first->prev->next = last->next;
+	last->next->prev = first->prev;
+	first->prev = position->prev;
+	last->next = position;
+	position->prev->next = first;
+	position->prev = last;
+}
+
 void ir_move_before(struct ir_instr *position, struct ir_instr *instr)
 {
-	ir_remove(instr);
-	ir_insert_before(position, instr);
+	ir_move_range_before(position, instr, instr);
 }
 
 /* Instructions live as long as their shader, so a pointer to a removed one stays valid. */

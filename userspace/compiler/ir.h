@@ -52,6 +52,7 @@ struct ir_shader {
 	uint32_t scratch_size_B;
 	VEC(struct ir_instr *) pool;
 	size_t allocated;
+	size_t reserve_drawn; /* by lower_variables() */
 	bool too_large; /* a pass outgrew the limit, and dropped the code: see ir_check_size() */
 };
 
@@ -92,6 +93,7 @@ static inline bool ir_is_construct(const struct ir_instr *instr)
 void ir_insert_before(struct ir_instr *position, struct ir_instr *instr);
 void ir_remove(struct ir_instr *instr);
 void ir_move_before(struct ir_instr *position, struct ir_instr *instr);
+void ir_move_range_before(struct ir_instr *position, struct ir_instr *first, struct ir_instr *last);
 
 /* Numbers the instructions from 0 and counts their uses. Returns how many there are. */
 uint32_t ir_number(struct ir_shader *shader);

@@ -12,14 +12,6 @@ static void remove_range(struct ir_instr *first, struct ir_instr *stop)
 	}
 }
 
-static void move_range(struct ir_instr *first, struct ir_instr *stop, struct ir_instr *before)
-{
-	for (struct ir_instr *next; first != stop; first = next) {
-		next = first->next;
-		ir_move_before(before, first);
-	}
-}
-
 static bool fold_conditions(struct ir_shader *shader)
 {
 	bool changed = false;
@@ -80,42 +72,54 @@ static bool remove_unreachable(struct ir_shader *shader)
 	return changed;
 }
 
-/* Whether falling through to `from` leaves `construct` with nothing run on the way. */
-static bool falls_out_of(const struct ir_instr *from, const struct ir_instr *construct)
+/* Two places with one landing have the same effect: nothing is run on the way to it. */
+struct landing {
+	struct ir_instr *after;     /* of a construct: the first thing that is run after it */
+	struct ir_instr *innermost; /* of a landing: the open loop or block that leads to it */
+	struct ir_instr *shadowed;  /* of a loop or block: the next one out that does */
+};
+
+/* The landing of `from`. Those of all the constructs that end from there on must be known. */
+static struct ir_instr *landing_of(const struct landing *all, struct ir_instr *from)
 {
-	for (;; from = from->next) {
-		if (from->op == IR_ELSE)
-			from = from->target->end;
-		if (from->op == IR_BREAK)
-			return from->target == construct;
-		if (from->op != IR_END || from->target->op == IR_LOOP)
-			return false;
-		if (from->target == construct)
-			return true;
-	}
+	bool leaves = from->op == IR_BREAK || from->op == IR_ELSE ||
+		      (from->op == IR_END && from->target->op != IR_LOOP);
+
+	return leaves ? all[from->target->index].after : from;
 }
 
 /* Aims each break at the innermost construct that has the same effect, or drops it. */
 static bool shorten_breaks(struct ir_shader *shader)
 {
+	/* The head of the list is a landing too. */
+	shader->list.index = ir_number(shader);
+
+	struct landing *all = xcalloc(shader->list.index + 1, sizeof(*all));
 	bool changed = false;
 
 	ir_foreach_reverse(instr, shader) {
-		if (instr->op != IR_BREAK)
-			continue;
-		if (falls_out_of(instr->next, instr->target)) {
-			ir_remove(instr);
-			changed = true;
-			continue;
-		}
-		for (struct ir_instr *c = instr->parent; c != instr->target; c = c->parent) {
-			if (c->op != IR_IF && falls_out_of(c->end->next, instr->target)) {
-				instr->target = c;
-				changed = true;
-				break;
-			}
+		struct ir_instr *to = instr->target;
+
+		if (instr->op == IR_END) {
+			struct ir_instr *after = landing_of(all, instr->next);
+
+			all[to->index].after = after;
+			all[to->index].shadowed = all[after->index].innermost;
+			if (to->op != IR_IF)
+				all[after->index].innermost = to;
+		} else if (ir_is_construct(instr)) {
+			all[all[instr->index].after->index].innermost = all[instr->index].shadowed;
+		} else if (instr->op == IR_BREAK) {
+			struct ir_instr *after = landing_of(all, instr);
+			bool needless = landing_of(all, instr->next) == after;
+
+			if (needless)
+				ir_remove(instr);
+			instr->target = all[after->index].innermost;
+			changed |= needless || instr->target != to;
 		}
 	}
+	free(all);
 	return changed;
 }
 
@@ -125,7 +129,8 @@ static void swap_branches(struct ir_shader *shader, struct ir_instr *instr)
 	struct ir_instr *first = instr->next, *middle = instr->otherwise;
 
 	instr->src[0] = ir_inot(&b, instr->src[0]);
-	move_range(middle->next, instr->end, first);
+	if (middle->next != instr->end)
+		ir_move_range_before(first, middle->next, instr->end->prev);
 	if (first != middle)
 		ir_move_before(first, middle);
 	else

@@ -19,7 +19,10 @@ static uint64_t hash(const struct ir_instr *instr)
 
 	h = (h ^ instr->imm) * golden;
 	for (unsigned i = 0; i < IR_MAX_SOURCES; i++) {
-		h += instr->src[i] ? instr->src[i]->index + 1 : 0;
+		/* Scrambled, or every a[i] * a[n - i] would have one sum. */
+		uint64_t source = instr->src[i] ? (instr->src[i]->index + 1) * golden : 0;
+
+		h += source ^ source >> 29;
 		if (i || !commutes(instr))
 			h = (h ^ h >> 29) * golden;
 	}

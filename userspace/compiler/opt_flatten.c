@@ -22,8 +22,6 @@ static bool can_flatten(struct ir_instr *instr)
 	for (struct ir_instr *it = instr->next; it != instr->end && cost <= MAX_COST;
 	     it = it->next) {
 		if (it->op == IR_SET_PHI && it->index < middle->index) {
-			if (!find_setter(middle, instr->end, it->target))
-				return false;
 			unpaired++;
 			cost++;
 		} else if (it->op == IR_SET_PHI) {
@@ -36,7 +34,15 @@ static bool can_flatten(struct ir_instr *instr)
 			cost += it->op != IR_CONST && it->op != IR_UNDEF && it->op != IR_FNEG;
 		}
 	}
-	return cost <= MAX_COST && !unpaired;
+	if (cost > MAX_COST || unpaired)
+		return false;
+
+	/* Only here, where the branches are known to hold no further constructs to search. */
+	for (struct ir_instr *it = instr->next; it != middle; it = it->next) {
+		if (it->op == IR_SET_PHI && !find_setter(middle, instr->end, it->target))
+			return false;
+	}
+	return true;
 }
 
 static void flatten(struct ir_shader *shader, struct ir_instr *instr)

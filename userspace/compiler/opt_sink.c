@@ -3,12 +3,18 @@
  * Delays arithmetic until its first use, and into the branch that holds all its uses, wherever
  * that keeps no more registers live than before.
  */
+#include "compiler/nesting.h"
 #include "compiler/passes.h"
 
 struct node {
 	struct ir_instr *first_user, *last_user; /* as the instructions that they now precede */
 	uint32_t live_until;
 	struct ir_instr *front; /* the earliest of those that were moved before this one */
+};
+
+struct state {
+	struct node *nodes; /* by instruction index */
+	struct ir_nesting *constructs, *loops;
 };
 
 static bool contains(const struct ir_instr *construct, const struct ir_instr *instr)
@@ -27,24 +33,21 @@ static bool same_branch(const struct ir_instr *construct, const struct ir_instr 
 }
 
 /* A value that a loop uses lives to the end of that loop. */
-static uint32_t needed_until(const struct ir_instr *value, const struct ir_instr *user)
+static uint32_t needed_until(const struct state *s, const struct ir_instr *value,
+			     const struct ir_instr *user)
 {
-	uint32_t until = user->index;
+	const struct ir_instr *loop = ir_outermost_apart(s->loops, user, value);
 
-	for (const struct ir_instr *c = user->parent; !contains(c, value); c = c->parent) {
-		if (c->op == IR_LOOP)
-			until = c->end->index;
-	}
-	return until;
+	return (loop ? loop->end : user)->index;
 }
 
-static void extend_sources(struct node *nodes, const struct ir_instr *instr,
+static void extend_sources(struct state *s, const struct ir_instr *instr,
 			   const struct ir_instr *position)
 {
 	ir_foreach_source(src, instr) {
-		uint32_t *until = &nodes[(*src)->index].live_until;
+		uint32_t *until = &s->nodes[(*src)->index].live_until;
 
-		*until = MAX(*until, needed_until(*src, position));
+		*until = MAX(*until, needed_until(s, *src, position));
 	}
 }
 
@@ -54,52 +57,54 @@ static bool is_free(const struct ir_instr *value)
 }
 
 /* The bits that moving an instruction stops, less those that it starts, keeping live. */
-static int gain(const struct node *nodes, const struct ir_instr *instr, const struct ir_instr *to)
+static int gain(const struct state *s, const struct ir_instr *instr, const struct ir_instr *to)
 {
 	int bits = MAX(instr->bits, 16) * instr->comps;
 
 	ir_foreach_source(src, instr) {
-		if (!is_free(*src) && nodes[(*src)->index].live_until < needed_until(*src, to))
+		if (!is_free(*src) &&
+		    s->nodes[(*src)->index].live_until < needed_until(s, *src, to))
 			bits -= MAX((*src)->bits, 16);
 	}
 	return bits;
 }
 
-static struct ir_instr *find_place(const struct node *nodes, struct ir_instr *instr)
+static struct ir_instr *find_place(const struct state *s, struct ir_instr *instr)
 {
-	const struct node *node = &nodes[instr->index];
+	const struct node *node = &s->nodes[instr->index];
 	struct ir_instr *place = node->first_user;
 
 	if (!place || !same_branch(instr->parent, instr, node->last_user))
 		return NULL;
-	while (!same_branch(place->parent, place, node->last_user))
+	place = ir_outermost_apart(s->constructs, place, node->last_user) ?: place;
+	if (!same_branch(place->parent, place, node->last_user))
 		place = place->parent;
-	for (struct ir_instr *c = place->parent; c != instr->parent; c = c->parent) {
-		if (c->op == IR_LOOP)
-			place = c;
-	}
-	return gain(nodes, instr, place) >= 0 ? place : NULL;
+	place = ir_outermost_apart(s->loops, place, instr) ?: place;
+	return gain(s, instr, place) >= 0 ? place : NULL;
 }
 
 bool opt_sink(struct ir_shader *shader)
 {
-	struct node *nodes = xcalloc(ir_number(shader) + 1, sizeof(*nodes));
+	uint32_t count = ir_number(shader);
+	struct node *nodes = xcalloc(count + 1, sizeof(*nodes));
+	struct state s = { nodes, ir_nesting_create(shader, count, false),
+			   ir_nesting_create(shader, count, true) };
 	bool changed = false;
 
 	ir_foreach(instr, shader) {
-		extend_sources(nodes, instr, instr);
+		extend_sources(&s, instr, instr);
 		nodes[instr->index].front = instr;
 	}
 	ir_foreach_reverse(instr, shader) {
 		bool movable = ir_is_pure(instr) && !is_free(instr) &&
 			       instr->op != IR_LOAD_GLOBAL && instr->op != IR_LOAD_VARYING;
-		struct ir_instr *place = movable ? find_place(nodes, instr) : NULL;
+		struct ir_instr *place = movable ? find_place(&s, instr) : NULL;
 
 		if (place) {
 			changed |= instr->next != nodes[place->index].front;
 			ir_move_before(nodes[place->index].front, instr);
 			nodes[place->index].front = instr;
-			extend_sources(nodes, instr, place);
+			extend_sources(&s, instr, place);
 		}
 		place = place ?: instr;
 		ir_foreach_source(src, instr) {
@@ -111,6 +116,8 @@ bool opt_sink(struct ir_shader *shader)
 				node->last_user = place;
 		}
 	}
+	free(s.loops);
+	free(s.constructs);
 	free(nodes);
 	return changed;
 }

@@ -104,7 +104,8 @@ static const char *check_sources(const struct ir_instr *instr, ir_value *seen)
 	return NULL;
 }
 
-static const char *check_nesting(struct ir_instr *instr, ir_value *open, unsigned *depth)
+static const char *check_nesting(struct ir_instr *instr, ir_value *seen, ir_value *open,
+				 unsigned *depth)
 {
 	if (ir_is_construct(instr))
 		open[(*depth)++] = instr;
@@ -112,14 +113,18 @@ static const char *check_nesting(struct ir_instr *instr, ir_value *open, unsigne
 		if (!*depth || open[*depth - 1] != instr->target ||
 		    (instr->op == IR_ELSE && instr->target->op != IR_IF))
 			return "it does not match the open construct";
-		*depth -= instr->op == IR_END;
+		if (instr->op == IR_END)
+			seen[open[--*depth]->index] = NULL;
 	}
 	if (instr->op != IR_BREAK)
 		return NULL;
-	for (unsigned i = *depth; i--;) {
-		if (open[i] == instr->target && open[i]->op != IR_IF)
-			return NULL;
-	}
+
+	/* A construct stays in `seen` only while it is open. */
+	const struct ir_instr *to = instr->target;
+
+	if (to && (to->op == IR_LOOP || to->op == IR_BLOCK) && to->index < instr->index &&
+	    seen[to->index] == to)
+		return NULL;
 	return "its target is not a loop or block around it";
 }
 
@@ -140,7 +145,7 @@ bool ir_validate(struct ir_shader *shader, struct error *error)
 	unsigned depth = 0;
 
 	ir_foreach(instr, shader) {
-		problem = check_sources(instr, seen) ?: check_nesting(instr, open, &depth);
+		problem = check_sources(instr, seen) ?: check_nesting(instr, seen, open, &depth);
 		if (problem) {
 			error_set(error, ERROR_INPUT, "instruction %u (%s): %s", instr->index,
 				  ir_ops[instr->op].name, problem);

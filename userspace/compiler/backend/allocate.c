@@ -6,6 +6,8 @@
 #include "compiler/backend/mir.h"
 
 #define SPILL_STEP_HALVES 8
+#define FEW_RANGES 64
+#define PATIENCE_PER_INSTRUCTION 16
 
 struct member {
 	uint32_t leader; /* the widest virtual register of the group */
@@ -21,19 +23,42 @@ static unsigned alignment(const struct mir_vreg *vreg)
 	return vreg->halves == 1 ? 1 : 2u << (31 - __builtin_clz(vreg->halves - 1));
 }
 
-static struct member find(const struct member *members, uint32_t vreg)
+static struct member find(struct member *members, uint32_t vreg)
 {
 	struct member found = { vreg, 0 };
 
 	while (members[found.leader].leader) {
-		found.offset += members[found.leader].offset;
-		found.leader = members[found.leader].leader;
+		struct member *link = &members[found.leader], next = members[link->leader];
+
+		/* Halves the path for the next search. */
+		if (next.leader)
+			*link = (struct member){ next.leader, link->offset + next.offset };
+		found = (struct member){ link->leader, found.offset + link->offset };
 	}
 	return found;
 }
 
+/*
+ * Each range of the side that has fewer is looked up in the other. Where they join, that pays for
+ * itself, but two large groups may be refused again and again. So refusals use up `patience`.
+ */
+static bool may_share(const mir_ranges *a, const mir_ranges *b, size_t *patience)
+{
+	const mir_ranges *few = a->count < b->count ? a : b, *many = few == a ? b : a;
+
+	if (few->count > FEW_RANGES + *patience)
+		return false;
+	for (size_t i = 0; i < few->count; i++) {
+		if (mir_ranges_overlap(many, few->items[i])) {
+			*patience -= MIN(i, *patience);
+			return false;
+		}
+	}
+	return true;
+}
+
 static bool absorb(struct mir_program *program, struct member *members, struct member outer,
-		   struct member inner)
+		   struct member inner, size_t *patience)
 {
 	struct mir_vreg *big = &program->vregs.items[outer.leader];
 	struct mir_vreg *small = &program->vregs.items[inner.leader];
@@ -43,28 +68,25 @@ static bool absorb(struct mir_program *program, struct member *members, struct m
 	    offset % alignment(small))
 		return false;
 	for (unsigned i = 0; i < small->halves; i++) {
-		if (mir_ranges_overlap(&big->live[offset + i], &small->live[i]))
+		if (!may_share(&big->live[offset + i], &small->live[i], patience))
 			return false;
 	}
-	for (unsigned i = 0; i < small->halves; i++) {
-		vec_foreach(range, &small->live[i])
-			vec_push(&big->live[offset + i], *range);
-		mir_ranges_sort(&big->live[offset + i]);
-	}
+	for (unsigned i = 0; i < small->halves; i++)
+		mir_ranges_take(&big->live[offset + i], &small->live[i]);
 	members[inner.leader] = (struct member){ outer.leader, offset };
 	return true;
 }
 
 static void coalesce_copy(struct mir_program *program, struct member *members,
-			  const struct mir_instr *copy)
+			  const struct mir_instr *copy, size_t *patience)
 {
 	struct member to = find(members, copy->refs[0].vreg);
 	struct member from = find(members, copy->refs[1].vreg);
 
 	to.offset += copy->isa.dest.value;
 	from.offset += copy->isa.src[0].value;
-	if (to.leader != from.leader && !absorb(program, members, from, to))
-		absorb(program, members, to, from);
+	if (to.leader != from.leader && !absorb(program, members, from, to, patience))
+		absorb(program, members, to, from, patience);
 }
 
 /* The copies in the deepest loops go first, since those that come later may be refused. */
@@ -74,6 +96,7 @@ static void coalesce(struct mir_program *program, struct member *members)
 		DEEPEST = 3
 	};
 	bool *is_loop = xcalloc(program->label_count + 1, sizeof(bool));
+	size_t patience = PATIENCE_PER_INSTRUCTION * program->code.count;
 
 	for (unsigned wanted = DEEPEST + 1; wanted--;) {
 		unsigned depth = 0;
@@ -84,8 +107,12 @@ static void coalesce(struct mir_program *program, struct member *members)
 			depth -= instr->kind == MIR_END && is_loop[instr->label];
 			if (instr->kind == MIR_COPY && MIN(depth, DEEPEST) == wanted &&
 			    instr->refs[0].vreg && instr->refs[1].vreg)
-				coalesce_copy(program, members, instr);
+				coalesce_copy(program, members, instr, &patience);
 		}
+	}
+	vec_foreach(vreg, &program->vregs) {
+		for (unsigned half = 0; half < vreg->halves; half++)
+			mir_ranges_sort(&vreg->live[half]);
 	}
 	free(is_loop);
 }
@@ -166,7 +193,7 @@ static bool place_all(struct mir_program *program, const struct member *members)
 	return ok;
 }
 
-static void rewrite(struct mir_program *program, const struct member *members)
+static void rewrite(struct mir_program *program, struct member *members)
 {
 	unsigned *used = &program->binary->register_halves;
 	struct mir_instr *kept = program->code.items;

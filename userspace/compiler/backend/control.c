@@ -20,6 +20,7 @@ struct state {
 	struct mir_program *program;
 	mir_list code;
 	VEC(struct open) open;
+	uint32_t *outer_levels; /* by construct, while it is open */
 };
 
 static void emit(struct state *s, enum mir_kind kind, struct isa_instr isa, uint32_t label)
@@ -73,11 +74,7 @@ static void maybe_skip(struct state *s, const struct mir_instr *next)
 
 static unsigned levels_to(const struct state *s, uint32_t construct)
 {
-	unsigned levels = 1;
-
-	while (s->open.items[s->open.count - levels].construct != construct)
-		levels++;
-	return levels;
+	return s->open.count - s->outer_levels[construct];
 }
 
 static void break_if(struct state *s, struct mir_instr test, unsigned levels)
@@ -109,6 +106,7 @@ static struct open *push(struct state *s, const struct mir_instr *mark)
 	uint32_t first = s->program->label_count;
 
 	s->program->label_count += 2;
+	s->outer_levels[mark->label] = s->open.count;
 	return vec_push(&s->open, (struct open){ mark->kind, mark->label, first, first + 1 });
 }
 
@@ -175,7 +173,8 @@ static void emit_prologue(struct state *s)
 
 void mir_lower_control(struct mir_program *program)
 {
-	struct state s = { .program = program };
+	struct state s = { .program = program,
+			   .outer_levels = xcalloc(program->label_count + 1, sizeof(uint32_t)) };
 
 	emit_prologue(&s);
 	vec_foreach(instr, &program->code) {
@@ -206,6 +205,7 @@ void mir_lower_control(struct mir_program *program)
 			vec_push(&s.code, *instr);
 		}
 	}
+	free(s.outer_levels);
 	vec_free(&s.open);
 	vec_free(&program->code);
 	program->code = s.code;

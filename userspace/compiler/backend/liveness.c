@@ -2,13 +2,21 @@
 /*
  * Finds when each half of each virtual register is live. An instruction writes only the active
  * lanes, so what counts is the path that one lane takes, not the order in which the code is run.
+ *
+ * Following those paths costs the live values times the branches that they cross. Where that is out
+ * of proportion to the code, a value counts as live all the way from its first access to its last.
  */
 #include "compiler/backend/mir.h"
+
+/* The blocks that a trace may visit for each access. Past that it draws on a common reserve. */
+#define STEPS_PER_ACCESS 16
+#define RESERVE_STEPS(instructions) (65536 + 8 * (instructions))
 
 struct block {
 	uint32_t start, end; /* times */
 	VEC(uint32_t) predecessors;
 	uint32_t seen; /* by the half being traced */
+	uint32_t loop; /* the innermost one around it, or 0 */
 };
 
 struct construct {
@@ -18,13 +26,20 @@ struct construct {
 	VEC(uint32_t) exits;
 };
 
+struct loop {
+	struct mir_range times;
+	uint32_t outer;
+};
+
 typedef VEC(uint32_t) times;
 
 struct flow {
 	VEC(struct block) blocks;
-	uint32_t *block_of; /* by instruction */
+	VEC(struct loop) loops; /* the first stands for none */
+	uint32_t *block_of;     /* by instruction */
 	times stack;
 	uint32_t trace;
+	size_t reserve;
 };
 
 static void add_edges(struct block *next, uint32_t ended, const struct mir_instr *mark,
@@ -58,8 +73,10 @@ static void add_edges(struct block *next, uint32_t ended, const struct mir_instr
 static void find_blocks(struct mir_program *program, struct flow *flow)
 {
 	struct construct *constructs = xcalloc(program->label_count + 1, sizeof(*constructs));
+	uint32_t loop = 0;
 
 	vec_push(&flow->blocks, (struct block){});
+	vec_push(&flow->loops, (struct loop){});
 	for (uint32_t i = 0; i < program->code.count; i++) {
 		const struct mir_instr *instr = &program->code.items[i];
 		uint32_t current = flow->block_of[i] = flow->blocks.count - 1;
@@ -67,8 +84,16 @@ static void find_blocks(struct mir_program *program, struct flow *flow)
 		flow->blocks.items[current].end = 2 * i + 2;
 		if (instr->kind < MIR_IF)
 			continue;
+		if (instr->kind == MIR_LOOP) {
+			vec_push(&flow->loops, (struct loop){ { .start = 2 * i + 2 }, loop });
+			loop = flow->loops.count - 1;
+		} else if (instr->kind == MIR_END && constructs[instr->label].kind == MIR_LOOP) {
+			flow->loops.items[loop].times.end = 2 * i + 2;
+			loop = flow->loops.items[loop].outer;
+		}
 
-		struct block *next = vec_push(&flow->blocks, (struct block){ .start = 2 * i + 2 });
+		struct block *next =
+			vec_push(&flow->blocks, (struct block){ .start = 2 * i + 2, .loop = loop });
 
 		add_edges(next, current, instr, &constructs[instr->label], flow->blocks.items);
 	}
@@ -91,14 +116,20 @@ static uint32_t write_before(const times *writes, uint32_t time)
 	return low ? writes->items[low - 1] : 0;
 }
 
-/* Walks back from a read to every write that can reach it. */
-static void trace(struct flow *flow, const times *writes, uint32_t read, mir_ranges *live)
+/* Walks back from a read to every write that can reach it. False if it runs out of steps. */
+static bool trace(struct flow *flow, const times *writes, uint32_t read, mir_ranges *live,
+		  size_t *steps)
 {
 	const struct block *block = &flow->blocks.items[flow->block_of[read / 2]];
 
+	flow->stack.count = 0;
 	for (uint32_t end = read + 1;; end = block->end) {
 		uint32_t write = write_before(writes, end);
+		size_t cost = 1 + (write <= block->start ? block->predecessors.count : 0);
 
+		if (cost > *steps)
+			return false;
+		*steps -= cost;
 		vec_push(live, (struct mir_range){ MAX(write, block->start), end });
 		if (write <= block->start) {
 			vec_foreach(from, &block->predecessors) {
@@ -108,53 +139,65 @@ static void trace(struct flow *flow, const times *writes, uint32_t read, mir_ran
 			}
 		}
 		if (!flow->stack.count)
-			return;
+			return true;
 		block = &flow->blocks.items[flow->stack.items[--flow->stack.count]];
 	}
 }
 
-static int compare_ranges(const void *a, const void *b)
+static uint32_t loop_at(const struct flow *flow, uint32_t time)
 {
-	const struct mir_range *x = a, *y = b;
-
-	return (x->start > y->start) - (x->start < y->start);
+	return flow->blocks.items[flow->block_of[time / 2]].loop;
 }
 
-/* Also joins those that touch. */
-void mir_ranges_sort(mir_ranges *ranges)
+/*
+ * From the first access to the last, and on to the end of each loop that starts in between. No
+ * value goes round a loop that holds its first write: a phi's input and a variable are written
+ * before it.
+ */
+static struct mir_range hull(const struct flow *flow, const times *reads, const times *writes)
 {
-	struct mir_range *last = ranges->items;
+	struct mir_range all = { reads->items[0], reads->items[reads->count - 1] + 1 };
 
-	if (!ranges->count)
-		return;
-	qsort(ranges->items, ranges->count, sizeof(*last), compare_ranges);
-	vec_foreach(range, ranges) {
-		if (range->start <= last->end)
-			last->end = MAX(last->end, range->end);
-		else
-			*++last = *range;
-	}
-	ranges->count = last + 1 - ranges->items;
+	vec_foreach(write, writes)
+		all = (struct mir_range){ MIN(all.start, *write), MAX(all.end, *write + 1) };
+	for (const struct loop *loop = &flow->loops.items[loop_at(flow, all.end - 1)];
+	     loop->times.start > all.start; loop = &flow->loops.items[loop->outer])
+		all.end = loop->times.end;
+	return all;
 }
 
-bool mir_ranges_overlap(const mir_ranges *a, const mir_ranges *b)
+static void find_ranges(struct flow *flow, const times *reads, const times *writes,
+			mir_ranges *live)
 {
-	for (size_t i = 0, k = 0; i < a->count && k < b->count;) {
-		if (a->items[i].end <= b->items[k].start)
-			i++;
-		else if (b->items[k].end <= a->items[i].start)
-			k++;
-		else
-			return true;
+	size_t steps = STEPS_PER_ACCESS * (reads->count + writes->count) + flow->reserve;
+
+	flow->trace++;
+	live->count = 0;
+	vec_foreach(write, writes)
+		vec_push(live, (struct mir_range){ *write, *write + 1 });
+	vec_foreach(read, reads) {
+		if (!trace(flow, writes, *read, live, &steps)) {
+			live->count = 0;
+			vec_push(live, hull(flow, reads, writes));
+			break;
+		}
 	}
-	return false;
+	flow->reserve = MIN(flow->reserve, steps);
+	mir_ranges_sort(live);
+}
+
+static bool same_times(const times *a, const times *b)
+{
+	return a->count == b->count &&
+	       (!a->count || !memcmp(a->items, b->items, a->count * sizeof(*a->items)));
 }
 
 void mir_find_live_ranges(struct mir_program *program)
 {
 	size_t count = program->vregs.count * MIR_MAX_HALVES;
 	times *reads = xcalloc(count, sizeof(*reads)), *writes = xcalloc(count, sizeof(*writes));
-	struct flow flow = { .block_of = xcalloc(program->code.count, sizeof(uint32_t)) };
+	struct flow flow = { .block_of = xcalloc(program->code.count, sizeof(uint32_t)),
+			     .reserve = RESERVE_STEPS(program->code.count) };
 	mir_ranges pieces = {};
 
 	find_blocks(program, &flow);
@@ -170,26 +213,29 @@ void mir_find_live_ranges(struct mir_program *program)
 					 2 * i + !k);
 		}
 	}
-	for (size_t i = 0; i < count; i++) {
-		mir_ranges *live =
-			&program->vregs.items[i / MIR_MAX_HALVES].live[i % MIR_MAX_HALVES];
+	vec_foreach(vreg, &program->vregs) {
+		times *read = &reads[(vreg - program->vregs.items) * MIR_MAX_HALVES];
+		times *written = &writes[read - reads];
 
-		flow.trace++;
-		live->count = pieces.count = 0;
-		vec_foreach(write, &writes[i])
-			vec_push(&pieces, (struct mir_range){ *write, *write + 1 });
-		vec_foreach(read, &reads[i])
-			trace(&flow, &writes[i], *read, &pieces);
-		mir_ranges_sort(&pieces);
-		vec_foreach(piece, &pieces)
-			vec_push(live, *piece);
-		vec_free(&reads[i]);
-		vec_free(&writes[i]);
+		for (unsigned half = 0; half < vreg->halves; half++) {
+			/* The halves of a word mostly live and die together. */
+			if (!half || !same_times(&read[half], &read[half - 1]) ||
+			    !same_times(&written[half], &written[half - 1]))
+				find_ranges(&flow, &read[half], &written[half], &pieces);
+			vreg->live[half].count = 0;
+			vec_foreach(piece, &pieces)
+				vec_push(&vreg->live[half], *piece);
+		}
+		for (unsigned half = 0; half < vreg->halves; half++) {
+			vec_free(&read[half]);
+			vec_free(&written[half]);
+		}
 	}
 
 	vec_foreach(block, &flow.blocks)
 		vec_free(&block->predecessors);
 	vec_free(&flow.blocks);
+	vec_free(&flow.loops);
 	vec_free(&flow.stack);
 	vec_free(&pieces);
 	free(flow.block_of);

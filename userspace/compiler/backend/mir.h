@@ -95,9 +95,14 @@ void mir_lower_control(struct mir_program *program);
 void mir_insert_waits(struct mir_program *program);
 bool mir_encode(struct mir_program *program, struct error *error);
 
+/* Also joins those that touch. */
+void mir_ranges_sort(mir_ranges *ranges);
+/* Moves ranges into others that they do not overlap. That leaves them sorted only in part. */
+void mir_ranges_take(mir_ranges *to, mir_ranges *from);
+/* `ranges` are sorted, or as mir_ranges_take() left them. */
+bool mir_ranges_overlap(const mir_ranges *ranges, struct mir_range other);
+
 /* The parts of mir_allocate() */
 void mir_find_live_ranges(struct mir_program *program);
-bool mir_ranges_overlap(const mir_ranges *a, const mir_ranges *b);
-void mir_ranges_sort(mir_ranges *ranges);
 /* Moves registers to scratch until at most `halves` are live anywhere. False if it moved none. */
 bool mir_spill(struct mir_program *program, unsigned halves);

@@ -59,6 +59,19 @@ static struct mir_operand phi_input(struct selector *s, const struct ir_instr *p
 	return *input;
 }
 
+/* Each variable that lower_variables() left has a register, which is undefined at first. */
+static void select_variables(struct selector *s)
+{
+	ir_foreach(instr, s->shader) {
+		if ((instr->op != IR_LOAD_VAR && instr->op != IR_STORE_VAR) ||
+		    s->variables[instr->base].ref.vreg)
+			continue;
+		s->variables[instr->base] = mir_new_vreg(
+			s->program, select_size(instr->bits ?: instr->src[0]->bits), 1);
+		EMIT(s, MIR_DEFINE, (ISA_OP_BITOP), s->variables[instr->base]);
+	}
+}
+
 static void select_gather(struct selector *s, struct ir_instr *instr)
 {
 	struct mir_operand whole = select_result(s, instr);
@@ -103,6 +116,12 @@ static bool select_plumbing(struct selector *s, struct ir_instr *instr)
 		break;
 	case IR_SET_PHI:
 		select_move(s, phi_input(s, instr->target), x);
+		break;
+	case IR_LOAD_VAR:
+		select_copy(s, select_result(s, instr), s->variables[instr->base]);
+		break;
+	case IR_STORE_VAR:
+		select_move(s, s->variables[instr->base], x);
 		break;
 	case IR_IF ... IR_BREAK:
 		select_control(s, instr);
@@ -157,12 +176,14 @@ bool mir_select(struct mir_program *program, struct ir_shader *shader, bool hois
 		.shader = shader,
 		.places = xcalloc(count + 1, sizeof(*s.places)),
 		.phi_inputs = xcalloc(count + 1, sizeof(*s.phi_inputs)),
+		.variables = xcalloc(shader->variable_count + 1, sizeof(*s.variables)),
 		.hoist = hoist,
 		.error = error,
 	};
 
 	program->label_count = count;
 	select_preloads(&s);
+	select_variables(&s);
 	select_find_coefficients(&s);
 	ir_foreach(instr, shader) {
 		if (s.failed)
@@ -179,6 +200,7 @@ bool mir_select(struct mir_program *program, struct ir_shader *shader, bool hois
 
 	free(s.places);
 	free(s.phi_inputs);
+	free(s.variables);
 	vec_free(&s.loaded);
 	vec_free(&s.before_loop);
 	return !s.failed;

@@ -18,6 +18,7 @@ struct selector {
 	struct ir_shader *shader;
 	struct mir_operand *places; /* by instruction index: a register or a uniform */
 	struct mir_operand *phi_inputs;
+	struct mir_operand *variables; /* by ID */
 	VEC(struct loaded) loaded;
 
 	bool hoist;

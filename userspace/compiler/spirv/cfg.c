@@ -5,6 +5,8 @@
  */
 #include "compiler/spirv/cfg.h"
 
+#define MAX_NESTED_RUN 16
+
 static bool is_terminator(SpvOp op)
 {
 	return (op >= SpvOpBranch && op <= SpvOpUnreachable) || op == SpvOpTerminateInvocation;
@@ -109,11 +111,24 @@ static struct spv_block *common_dominator(struct spv_reader *r, struct spv_block
 	while (a != b) {
 		spv_spend(r);
 		if (a->order > b->order)
-			a = a->dominator;
+			a = a->jump->order >= b->order ? a->jump : a->dominator;
 		else
-			b = b->dominator;
+			b = b->jump->order >= a->order ? b->jump : b->dominator;
 	}
 	return a;
+}
+
+/* Two jumps of one length make a longer one, as in compiler/nesting.c. */
+static void link_to_dominator(struct spv_block *block)
+{
+	struct spv_block *parent = block->dominator, *far = parent ? parent->jump : NULL;
+
+	block->jump = parent ?: block;
+	if (!parent)
+		return;
+	block->depth = parent->depth + 1;
+	if (parent->depth - far->depth == far->depth - far->jump->depth)
+		block->jump = far->jump;
 }
 
 /* One pass is enough where every backward edge goes to a dominator. */
@@ -127,6 +142,7 @@ static void find_dominator(struct spv_reader *r, struct spv_block *block)
 		block->is_follower = block->dominator;
 		block->dominator = common_dominator(r, block->dominator ?: from, from);
 	}
+	link_to_dominator(block);
 }
 
 static void find_loop(struct spv_reader *r, struct spv_block *header, struct spv_block **stack)
@@ -162,9 +178,23 @@ static void find_loop(struct spv_reader *r, struct spv_block *header, struct spv
 
 static bool is_in_loop(const struct spv_block *block, const struct spv_block *header)
 {
-	for (block = block->loop; block && block != header;)
+	for (block = block->loop; block && block->order > header->order;)
 		block = block->outer;
-	return block;
+	return block == header;
+}
+
+/*
+ * After `if (c) return;` the rest of the function is the other branch, so a run of such statements
+ * would nest as deep as it is long. Far enough down one, the larger branch follows the IF instead.
+ */
+static void break_up_run(struct spv_block *block)
+{
+	struct spv_block *parent = block->dominator;
+
+	block->run = block->is_follower ? parent->run : parent->run + (parent->successor_count > 1);
+	if (block->run > MAX_NESTED_RUN && parent->terminator.op == SpvOpBranchConditional &&
+	    2 * block->dominated >= parent->dominated)
+		block->is_follower = true;
 }
 
 static void attach(struct spv_reader *r, struct spv_block *block)
@@ -200,6 +230,10 @@ struct spv_block *spv_plan_function(struct spv_reader *r, size_t position)
 		find_dominator(r, sorted[reachable++]);
 	for (unsigned i = reachable; i--;)
 		find_loop(r, sorted[i], stack);
+	for (unsigned i = reachable; --i;)
+		sorted[i]->dominator->dominated += 1 + sorted[i]->dominated;
+	for (unsigned i = 1; i < reachable; i++)
+		break_up_run(sorted[i]);
 	for (unsigned i = reachable; --i;)
 		attach(r, sorted[i]);
 	return entry;

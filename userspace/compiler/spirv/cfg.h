@@ -12,9 +12,12 @@ struct spv_block {
 	struct spv_block **successors, **predecessors;
 	unsigned successor_count, predecessor_count, visited;
 	unsigned order; /* reverse postorder, from 1; 0 if unreachable */
-	struct spv_block *dominator;
-	struct spv_block *loop;  /* the header of the innermost loop that it is in */
-	struct spv_block *outer; /* for a header, that of the next loop out */
+	struct spv_block *dominator,
+		*jump;             /* its parent in the dominator tree, and one further up */
+	unsigned depth, dominated; /* the blocks above it in that tree, and below */
+	unsigned run;              /* of those above it, the ones in whose branch it lies */
+	struct spv_block *loop;    /* the header of the innermost loop that it is in */
+	struct spv_block *outer;   /* for a header, that of the next loop out */
 
 	/*
 	 * A follower is reached by breaking out of a BLOCK: it is where paths meet, or where a loop

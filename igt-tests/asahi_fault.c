@@ -194,6 +194,7 @@ static void recovery_subtests(void)
 		asahi_job_wait_for(&next, timeline, 1);
 		asahi_job_add(&next, asahi_store(gpu, ASAHI_COMPUTE, cell.va, VALUE));
 		asahi_job_run(&next);
+		igt_assert_eq(asahi_job_status(&bad), EIO);
 		igt_assert_eq_u32(*cell.word, VALUE);
 	}
 

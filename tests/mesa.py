@@ -41,7 +41,6 @@ def on_llvmpipe(script):
 
 
 def on_asahi(script, *sim_options):
-    """Mesa falls back to llvmpipe in silence, so this checks what ran."""
     with tempfile.NamedTemporaryFile() as stats:
         def launch(*command, **options):
             return agxkit("sim", *sim_options, "--stats-json", stats.name, "--", *command,

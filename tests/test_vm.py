@@ -65,7 +65,8 @@ def test_random_ioctls_get_the_shims_answers(guest):
     if CROSS:
         on_shim = (RESULTS / "sim.answers").read_text().splitlines()
     else:
-        on_shim = agxkit("sim", "--timeout", "0.2", "--", BUILD / "tests/guest/random-ioctls",
+        on_shim = agxkit("sim", "--timeout", "0.2", "--allow-faults", "--",
+                         BUILD / "tests/guest/random-ioctls",
                          *arguments.split()).stdout.splitlines()
     differences = [(line, *answers) for line, answers in enumerate(zip(on_vagx, on_shim), 1)
                    if answers[0] != answers[1]]

@@ -71,8 +71,7 @@ def run(case: Case, on_model: bool, sim_options: tuple[str, ...] = ()) -> Outcom
         env = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
         env |= {"PIGLIT_PLATFORM": PLATFORM, "MESA_SHADER_CACHE_DISABLE": "true"}
         if on_model:
-            # With no such software driver, Mesa fails where it would fall back in silence.
-            env |= {"GALLIUM_DRIVER": "none", "AGXKIT_SIM_FEATURES": str(features)}
+            env |= {"AGXKIT_SIM_FEATURES": str(features)}
             launcher = [str(AGXKIT), "sim", "--threads=1", f"--timeout={TIMEOUT_S // 2}",
                         *sim_options, "--"]
         else:
@@ -93,13 +92,13 @@ def run(case: Case, on_model: bool, sim_options: tuple[str, ...] = ()) -> Outcom
 
 
 def verdict(status: int, output: str) -> str:
-    """Mesa does not notice a GPU fault, so a case that had one fails whatever it says."""
+    """piglit notices neither a GPU fault nor a software renderer, but `agxkit sim` does."""
     results = re.findall(r'PIGLIT: (\{"result": .*\})', output)
     if not 0 <= status < 128:
         return "crash"
     if "agxkit: GPU fault" in output:
         return "fault"
-    return str(json.loads(results[-1])["result"]) if results else "fail"
+    return str(json.loads(results[-1])["result"]) if results and not status else "fail"
 
 
 def driver(on_model: bool, sim_options: tuple[str, ...] = ()) -> str:

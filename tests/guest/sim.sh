@@ -9,6 +9,6 @@ for name in buffer fence poll process; do "${sim[@]}" "$AGXKIT_BUILD/test-shim-$
 "${sim[@]}" igt-tests/run asahi_{gem,mmap,prime,bind,timestamps,sync}
 
 read -ra arguments </run/share/random_ioctls.answers
-"$AGXKIT_BUILD/agxkit" sim --timeout 0.2 -- "$AGXKIT_BUILD/tests/guest/random-ioctls" "${arguments[@]}" \
-	>"$TMPDIR/answers" 2>/dev/null
+"$AGXKIT_BUILD/agxkit" sim --timeout 0.2 --allow-faults -- \
+	"$AGXKIT_BUILD/tests/guest/random-ioctls" "${arguments[@]}" >"$TMPDIR/answers" 2>/dev/null
 cp "$TMPDIR/answers" /run/share/sim.answers

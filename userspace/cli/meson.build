@@ -24,6 +24,7 @@ cli_sources = files(
   'common/sim_options.c',
   'common/sim_run.c',
   'common/stats.c',
+  'common/verdict.c',
   'serve/memory.c',
   'tess/batch.c',
   'tess/cells.c',

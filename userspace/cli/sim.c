@@ -6,9 +6,17 @@
 static enum cli_status sim_main(int argc, char **argv)
 {
 	struct cli_sim_options options = { 0 };
+	const struct cli_option own_options[] = {
+		CLI_FLAG("allow-faults", &options.settings.allow_faults,
+			 "Pass even if a GPU job fails and the program never reads its status"),
+		CLI_FLAG("allow-software", &options.settings.allow_software,
+			 "Pass even if GL or Vulkan runs on another renderer, such as llvmpipe"),
+		{ 0 },
+	};
 	const struct cli_syntax syntax = {
 		.operands = "-- COMMAND [ARG...]",
-		.doc = "Runs a program with the model as its asahi render node, and exits as it does.",
+		.doc = "Runs a program with the model as its asahi render node, and exits as it does. A GPU fault that it never learned of fails the run, and so does rendering in software.",
+		.options = own_options,
 		.shared = &cli_sim_argp,
 		.shared_input = &options,
 		.takes_command = true,

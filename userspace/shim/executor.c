@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "shim/executor.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shim/findings.h"
 #include "util/alloc.h"
 
 struct executor {
@@ -14,6 +16,7 @@ struct executor {
 	struct drm_asahi_params_global chip;
 	VEC(char *) stats_paths;
 	VEC(struct model_work) work; /* of the running command */
+	atomic_bool has_lost_records;
 };
 
 struct executor *executor_create(const struct sim_settings *settings, const char *stats_paths)
@@ -49,6 +52,16 @@ static void record_work(void *context, const struct model_work *work)
 	vec_push(&executor->work, *work);
 }
 
+static void note_loss(struct executor *executor, const char *what, const char *path)
+{
+	const char *cause = strerror(errno);
+
+	if (atomic_exchange(&executor->has_lost_records, true))
+		return;
+	dprintf(STDERR_FILENO, "agxkit: %s lost: %s: %s\n", what, path, cause);
+	finding_report(FINDING_LOSS, "lost %s: %s: %s", what, path, cause);
+}
+
 /* One append for each command, so that those of several processes do not interleave. */
 static void flush_work(struct executor *executor)
 {
@@ -57,21 +70,24 @@ static void flush_work(struct executor *executor)
 	vec_foreach(path, &executor->stats_paths) {
 		int fd = open(*path, O_WRONLY | O_APPEND | O_CLOEXEC);
 
-		if (fd < 0 || write(fd, executor->work.items, size_B) != size_B)
-			dprintf(STDERR_FILENO, "agxkit: statistics lost: %s: %m\n", *path);
+		/* A short write sets no errno. A file that is gone was that of a run that has
+		 * ended. */
+		errno = fd < 0 ? errno : ENOSPC;
+		if (fd < 0 ? errno != ENOENT : write(fd, executor->work.items, size_B) != size_B)
+			note_loss(executor, "statistics", *path);
 		if (fd >= 0)
 			close(fd);
 	}
 	executor->work.count = 0;
 }
 
-static void record_feature(void *context UNUSED, const char *feature)
+static void record_feature(void *context, const char *feature)
 {
 	const char *path = getenv(SIM_ENV_FEATURES);
 	int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, DEFFILEMODE);
 
 	if (fd < 0 || dprintf(fd, "%s\n", feature) < 0)
-		dprintf(STDERR_FILENO, "agxkit: features lost: %s: %m\n", path);
+		note_loss(context, "features", path);
 	if (fd >= 0)
 		close(fd);
 }

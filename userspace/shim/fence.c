@@ -16,8 +16,7 @@
 static struct session_table *table;
 static int table_fd;
 
-/* A process holds a lock on byte `owner` of the table's file, which exit and exec release. */
-static uint32_t owner;
+static uint32_t owner; /* see session_owner_lock() */
 
 static int table_map(void)
 {
@@ -74,16 +73,9 @@ void fence_forget_owner(void)
 	owner = 0;
 }
 
-static struct flock owner_lock(uint32_t id)
-{
-	return (struct flock){ .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = id, .l_len = 1 };
-}
-
 static bool owner_is_gone(uint32_t id)
 {
-	struct flock lock = owner_lock(id);
-
-	return id != owner && fcntl(table_fd, F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+	return id != owner && session_owner_is_gone(table_fd, id);
 }
 
 void fence_lock(void)
@@ -137,7 +129,7 @@ fence_id fence_create(void)
 	if (!owner) {
 		owner = ++table->last_owner;
 
-		struct flock lock = owner_lock(owner);
+		struct flock lock = session_owner_lock(owner);
 
 		fcntl(table_fd, F_SETLK, &lock);
 	}
@@ -211,7 +203,26 @@ uint64_t fence_time_ns(fence_id fence)
 {
 	const struct session_fence *entry = entry_of(fence);
 
+	/* The kernel lists a link's parts, so there the time tells which job failed. */
+	while (entry && !entry->owner && fence_status(entry->id) < 0)
+		entry = entry_of(fence_status(entry->inner) < 0 ? entry->inner : entry->earlier);
 	return entry ? entry->time_ns : 1;
+}
+
+void fence_set_unread(fence_id fence, finding_id finding)
+{
+	entry_of(fence)->unread = finding;
+}
+
+/* It takes the way of link_status(), since only those jobs can have given the error. */
+void fence_mark_read(fence_id fence)
+{
+	struct session_fence *entry = entry_of(fence);
+
+	for (; entry && !entry->owner; entry = entry->point ? NULL : entry_of(entry->earlier))
+		fence_mark_read(entry->inner);
+	if (entry)
+		finding_withdraw(atomic_exchange(&entry->unread, 0));
 }
 
 static fence_id merge_locked(fence_id a, fence_id b)

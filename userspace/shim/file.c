@@ -99,6 +99,7 @@ void file_reap(void)
 			LIST_REMOVE(file, link);
 			descriptor_close(file->write_end);
 			file_put(file);
+			next = LIST_FIRST(&files); /* that may have released the lock */
 		}
 	}
 }

@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "kernel/vagx_validate.h"
@@ -16,6 +17,7 @@
 #include "shim/interpose_poll.h"
 #include "shim/memory.h"
 #include "shim/process.h"
+#include "shim/renderer.h"
 #include "shim/sync.h"
 
 static int device_ioctl(int fd, ino_t inode, unsigned request, uint64_t user_args)
@@ -42,6 +44,18 @@ static int our_ioctl(int fd, const struct stat *info, unsigned request, uint64_t
 	}
 }
 
+/* The guard would refuse it too, but with no word of why, and with ENOTTY in place of EBADF. */
+static int refuse_drm_ioctl(int fd)
+{
+	struct stat info;
+
+	if (descriptor_stat(fd, &info) != 0)
+		return -1;
+	if (S_ISCHR(info.st_mode) && major(info.st_rdev) == SESSION_DRM_MAJOR)
+		renderer_note_real_node();
+	return libc_result(-ENOTTY);
+}
+
 EXPORT int ioctl(int fd, unsigned long request, ...)
 {
 	unsigned type = _IOC_TYPE(request);
@@ -58,7 +72,8 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 	    !process_active() || descriptor_stat(fd, &info) != 0 ||
 	    (info.st_mode != DESCRIPTOR_DEVICE && info.st_mode != DESCRIPTOR_SYNC_FILE &&
 	     info.st_mode != DESCRIPTOR_DMA_BUF))
-		return NEXT(ioctl)(fd, request, args);
+		return type == DRM_IOCTL_BASE ? refuse_drm_ioctl(fd) :
+						NEXT(ioctl)(fd, request, args);
 
 	int saved_errno = errno;
 

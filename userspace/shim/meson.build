@@ -1,7 +1,7 @@
 # What the shim shares with the agxkit program.
 sim_dep = declare_dependency(
-  link_with: static_library('sim', 'executor.c', 'session.c', 'settings.c',
-    '../../kernel/vagx_chip.c', dependencies: [model_dep, util_dep]),
+  link_with: static_library('sim', 'executor.c', 'findings.c', 'guard.c', 'session.c',
+    'settings.c', '../../kernel/vagx_chip.c', dependencies: [model_dep, util_dep]),
   dependencies: [model_dep, threads_dep, util_dep],
 )
 
@@ -20,7 +20,9 @@ shim = shared_module('agxkit-shim',
     'gem.c',
     'handles.c',
     'hazard.c',
+    'interpose_driver.c',
     'interpose_epoll.c',
+    'interpose_exec.c',
     'interpose_fd.c',
     'interpose_path.c',
     'interpose_poll.c',
@@ -28,6 +30,7 @@ shim = shared_module('agxkit-shim',
     'ioctl.c',
     'process.c',
     'queue.c',
+    'renderer.c',
     'scheduler.c',
     'sync_file.c',
     'syncobj.c',

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "kernel/vagx_validate.h"
+#include "shim/guard.h"
 #include "shim/queue.h"
 #include "shim/sync.h"
 #include "util/limit.h"
@@ -57,6 +58,7 @@ static void read_environment(void)
 	process.session = strdup(session);
 	process.stats_paths = strdup(getenv(SIM_ENV_STATS) ?: "");
 	sim_settings_inherit(&process.settings);
+	findings_attach(findings_map(session), sim_settings_run());
 	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
@@ -71,7 +73,16 @@ bool process_active(void)
 /* Before the client can clear its environment. */
 __attribute__((constructor)) static void process_start(void)
 {
+	struct error error;
+	int saved_errno = errno;
+
+	/* `agxkit sim` has done this, unless the shim was preloaded by hand. */
+	if (!guard_raise(&error)) {
+		dprintf(STDERR_FILENO, "agxkit: %s\n", error.text);
+		_exit(EXIT_FAILURE);
+	}
 	process_active();
+	errno = saved_errno;
 }
 
 /* The lock is never held for long, unless exit() was called by a signal handler inside us. */
@@ -84,6 +95,12 @@ __attribute__((destructor)) static void process_finish(void)
 	scheduler_drain();
 	watch_check_all();
 	pthread_mutex_unlock(&process.lock);
+}
+
+void process_finish_jobs(void)
+{
+	if (scheduler_is_running())
+		process_finish();
 }
 
 int process_start_thread(void *(*main)(void *), const char *name)

@@ -27,6 +27,9 @@ bool process_active(void);
 void process_enter(void);
 void process_leave(void);
 
+/* Before the process goes without exit(): waits for those of its jobs that can run. */
+void process_finish_jobs(void);
+
 /* Starts a detached thread that takes none of the client's signals. */
 int process_start_thread(void *(*main)(void *), const char *name);
 

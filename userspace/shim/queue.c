@@ -152,6 +152,9 @@ int ioctl_submit(struct file *file, struct drm_asahi_submit *args)
 
 	if (err)
 		return err;
+	if (!findings_are_attached())
+		return process_refuse(-ENODEV, "a fault would go unseen: %s/%s could not be mapped",
+				      process.session, FINDINGS_FILE);
 
 	struct out_sync *outs = xcalloc(args->out_sync_count, sizeof(*outs));
 	fence_list in_fences = { 0 };

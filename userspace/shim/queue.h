@@ -47,10 +47,11 @@ void queue_put(struct queue *queue);
 void job_free(struct job *job);
 
 int scheduler_start(void);
+bool scheduler_is_running(void); /* needs no lock, and is false in the child of a vfork() */
 void scheduler_add(struct job *job);
-void scheduler_cancel_file(const struct file *file);
 void scheduler_forget_jobs(void);
 
-/* Both may release the process's lock. The first returns with no command running. */
+/* These may release the process's lock. The first returns with no command running. */
 void scheduler_wait_between_commands(void);
 void scheduler_drain(void);
+void scheduler_cancel_file(const struct file *file);

@@ -5,8 +5,11 @@
 #include "shim/executor.h"
 #include "shim/queue.h"
 
+/* As long as the DRM scheduler waits for the jobs of a file that is closed. */
+#define CLOSE_GRACE_NS NS_PER_S
+
 static struct scheduler {
-	bool started;
+	_Atomic pid_t process;   /* that has started the worker, or 0 */
 	LIST_HEAD(, queue) busy; /* the queues that have jobs */
 	uint64_t last_serial;
 	struct command *running;
@@ -103,6 +106,11 @@ static int run_command(struct executor *executor, struct command *command)
 
 	int err = executor_run(executor, &request, &fault);
 
+	if (err && err != -ECANCELED && !process.settings.allow_faults)
+		fence_set_unread(command->job->out_fence,
+				 finding_report(FINDING_FAULT,
+						"never learned that a job failed: %s", fault.text));
+
 	pthread_mutex_lock(&process.lock);
 	buffer_finish_frees();
 	hazard_end_run(&run, command);
@@ -176,10 +184,18 @@ static void *scheduler_main(void *unused UNUSED)
 
 int scheduler_start(void)
 {
-	int err = scheduler.started ? 0 : process_start_thread(scheduler_main, "agxkit-gpu");
+	if (scheduler.process)
+		return 0;
 
-	scheduler.started = !err;
+	int err = process_start_thread(scheduler_main, "agxkit-gpu");
+
+	scheduler.process = err ? 0 : getpid();
 	return err;
+}
+
+bool scheduler_is_running(void)
+{
+	return scheduler.process && scheduler.process == getpid();
 }
 
 void scheduler_add(struct job *job)
@@ -195,9 +211,25 @@ void scheduler_add(struct job *job)
 	fence_wake_all();
 }
 
-void scheduler_cancel_file(const struct file *file)
+static bool has_jobs(const struct file *file)
 {
 	struct queue *queue;
+
+	LIST_FOREACH(queue, &scheduler.busy, busy_link) {
+		if (queue->file == file)
+			return true;
+	}
+	return false;
+}
+
+void scheduler_cancel_file(const struct file *file)
+{
+	uint64_t deadline_ns = clock_now_ns() + CLOSE_GRACE_NS;
+	struct queue *queue;
+
+	/* Whether a fault is seen should not depend on how soon the client closes its file. */
+	while (has_jobs(file) && clock_now_ns() < deadline_ns)
+		fence_sleep(fence_changes(), deadline_ns);
 
 	hazard_note_close();
 	if (scheduler.running && scheduler.running->job->queue->file == file)
@@ -234,9 +266,13 @@ void scheduler_wait_between_commands(void)
 	fence_wake_all();
 }
 
-/* At exit. Another process may share the file, and statistics should not depend on a race. */
+/* At exit. Another process may share the file, and the verdict should not depend on a race. */
 void scheduler_drain(void)
 {
-	while (scheduler.running || choose_command(NULL))
+	/* Other threads may never stop submitting. */
+	const uint64_t last = scheduler.last_serial;
+
+	for (const struct command *oldest;
+	     (oldest = choose_command(NULL)) && oldest->serial <= last;)
 		fence_sleep(fence_changes(), UINT64_MAX);
 }

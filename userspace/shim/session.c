@@ -119,6 +119,21 @@ static bool create_table(int folder)
 	return true;
 }
 
+/* It is allocated whole, since a store to a hole is SIGBUS if the disk is full. */
+static bool create_findings(int folder)
+{
+	int fd = openat(folder, FINDINGS_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return false;
+
+	int err = posix_fallocate(fd, 0, sizeof(struct findings));
+
+	close(fd);
+	errno = err;
+	return !err;
+}
+
 static bool populate(const char *path, const struct vagx_chip *chip)
 {
 	int folder = open(path, O_DIRECTORY | O_CLOEXEC);
@@ -126,7 +141,8 @@ static bool populate(const char *path, const struct vagx_chip *chip)
 
 	for (size_t i = 0; ok && i < ARRAY_SIZE(entries); i++)
 		ok = create_entry(folder, &entries[i]);
-	ok = ok && create_uevent(folder, chip) && create_node(folder) && create_table(folder);
+	ok = ok && create_uevent(folder, chip) && create_node(folder) && create_table(folder) &&
+	     create_findings(folder);
 	if (folder >= 0)
 		close(folder);
 	return ok;
@@ -159,4 +175,37 @@ char *session_create(uint32_t chip, struct error *error)
 		folder_remove(path);
 	free(path);
 	return NULL;
+}
+
+static uint32_t settle_table(int fd, const struct session_table *table, bool (*pause)(void))
+{
+	const fence_id end = table->next_fence;
+	uint64_t used = MIN(end % BIT(SESSION_FENCE_SERIAL_BITS), table->fence_capacity);
+	uint32_t unfinished = 0;
+
+	for (const struct session_fence *f = table->fences; f < table->fences + used; f++) {
+		while (f->owner && f->id < end && !f->status &&
+		       !session_owner_is_gone(fd, f->owner) && pause())
+			;
+		unfinished += f->owner && f->id < end && (!f->status || f->status == -ECANCELED);
+	}
+	return unfinished;
+}
+
+uint32_t session_settle(const char *path, bool (*pause)(void))
+{
+	char *file = xasprintf("%s/" SESSION_TABLE_FILE, path);
+	int fd = open(file, O_RDONLY | O_CLOEXEC);
+	off_t size_B = lseek(fd, 0, SEEK_END);
+	struct session_table *table = mmap(NULL, size_B, PROT_READ, MAP_SHARED, fd, 0);
+	uint32_t unfinished = 0;
+
+	if (table != MAP_FAILED) {
+		unfinished = settle_table(fd, table, pause);
+		munmap(table, size_B);
+	}
+	if (fd >= 0)
+		close(fd);
+	free(file);
+	return unfinished;
 }

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A session is a temporary folder that all the processes under one `agxkit sim` share. It holds
- * stand-ins for the device's entries in /dev and /sys, and the table of fences.
+ * stand-ins for the device's entries in /dev and /sys, the table of fences, and the findings.
  */
 #pragma once
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 
+#include "shim/findings.h"
 #include "util/error.h"
 
 #define SESSION_DRM_MAJOR 226
@@ -39,7 +41,11 @@ struct session_fence {
 	atomic_int status;        /* as in a sync file: 0 pending, 1 signalled, or -errno */
 	uint32_t owner;           /* of a job's fence: the process that will signal it */
 	_Atomic uint64_t time_ns; /* when it signalled */
-	fence_id inner, earlier;  /* of a link: it signals once both have */
+	union {
+		fence_id inner;            /* of a link: it signals once this and `earlier` have */
+		_Atomic finding_id unread; /* of a job that failed, until its status is read */
+	};
+	fence_id earlier;
 	uint64_t point, earlier_point;
 };
 
@@ -60,6 +66,21 @@ struct session_table {
 	struct session_fence fences[]; /* a ring, in which only those that succeeded give way */
 };
 
+/* A process holds a lock on byte `owner` of the table's file, which exit and exec release. */
+static inline struct flock session_owner_lock(uint32_t owner)
+{
+	return (struct flock){
+		.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = owner, .l_len = 1
+	};
+}
+
+static inline bool session_owner_is_gone(int table_fd, uint32_t owner)
+{
+	struct flock lock = session_owner_lock(owner);
+
+	return fcntl(table_fd, F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+}
+
 static inline uint64_t session_table_size_B(uint64_t fences)
 {
 	return sizeof(struct session_table) + fences * sizeof(struct session_fence);
@@ -67,3 +88,9 @@ static inline uint64_t session_table_size_B(uint64_t fences)
 
 /* Gives the path of a new session of vagx_chips[chip], for folder_remove() when it has ended. */
 char *session_create(uint32_t chip, struct error *error);
+
+/*
+ * Waits for the jobs that were submitted before the call, for as long as `pause` gives true. Gives
+ * the number of jobs that never ran to their end.
+ */
+uint32_t session_settle(const char *path, bool (*pause)(void));

@@ -9,7 +9,7 @@
 #define ENV_SETTINGS "AGXKIT_SIM_SETTINGS"
 #define FORMAT                                                                                     \
 	"strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u partial-renders=%u " \
-	"chip=%u"
+	"chip=%u allow-faults=%u allow-software=%u"
 #define ENV_TRACE "AGXKIT_SIM_TRACE"
 #define TRACE_FORMAT "%u:%u,%u,%u"
 
@@ -25,14 +25,20 @@ static struct model_trace inherited_trace(void)
 	return trace;
 }
 
+uint32_t sim_settings_run(void)
+{
+	return strtoul(getenv(SIM_ENV_RUN) ?: "0", NULL, 10);
+}
+
 void sim_settings_inherit(struct sim_settings *settings)
 {
 	const char *text = getenv(ENV_SETTINGS);
 	unsigned strict, soft_faults, reorder, seed, timeout_ms, threads, partial_renders, chip;
+	unsigned allow_faults, allow_software;
 
 	if (!text ||
 	    sscanf(text, FORMAT, &strict, &soft_faults, &reorder, &seed, &timeout_ms, &threads,
-		   &partial_renders, &chip) != 8 ||
+		   &partial_renders, &chip, &allow_faults, &allow_software) != 10 ||
 	    chip > VAGX_CHIP_COUNT)
 		return;
 
@@ -40,6 +46,8 @@ void sim_settings_inherit(struct sim_settings *settings)
 		.chip = settings->chip ?: chip,
 		.strict = settings->strict || strict,
 		.soft_faults = settings->soft_faults || soft_faults,
+		.allow_faults = settings->allow_faults || allow_faults,
+		.allow_software = settings->allow_software || allow_software,
 		.reorder = settings->reorder || reorder,
 		.seed = settings->reorder ? settings->seed : seed,
 		.timeout_ms = settings->timeout_ms ?: timeout_ms,
@@ -55,7 +63,8 @@ void sim_settings_export(const struct sim_settings *settings)
 
 	snprintf(text, sizeof(text), FORMAT, settings->strict, settings->soft_faults,
 		 settings->reorder, settings->seed, settings->timeout_ms, settings->threads,
-		 settings->partial_renders, settings->chip);
+		 settings->partial_renders, settings->chip, settings->allow_faults,
+		 settings->allow_software);
 	setenv(ENV_SETTINGS, text, true);
 	if (!settings->trace.enable)
 		return;

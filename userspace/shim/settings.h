@@ -5,10 +5,15 @@
 #include "model/model.h"
 
 #define SIM_NODE "/dev/dri/renderD128"
+#define SIM_ENV_PREFIX "AGXKIT_SIM_"
+#define SIM_ENV_RUN "AGXKIT_SIM_RUN"               /* which of the session's nested runs this is */
 #define SIM_ENV_SESSION "AGXKIT_SIM_SESSION"       /* the folder that session_create() made */
 #define SIM_ENV_STATS "AGXKIT_SIM_STATS"           /* files of struct model_work, colon-separated */
 #define SIM_ENV_FEATURES "AGXKIT_SIM_FEATURES"     /* a file that gets the envelope features used */
 #define SIM_ENV_REPEATABLE "AGXKIT_SIM_REPEATABLE" /* set by trace and replay: see model_job */
+
+/* Lets a program built with AddressSanitizer be preloaded into. */
+#define SIM_SANITIZER_OPTIONS "verify_asan_link_order=0"
 
 #define SIM_DEFAULT_TIMEOUT_MS 30000
 #define SIM_NO_TIMEOUT UINT32_MAX
@@ -16,6 +21,7 @@
 /* Zero always means the default. */
 struct sim_settings {
 	bool strict, soft_faults;
+	bool allow_faults, allow_software; /* see findings.h */
 	bool reorder;
 	uint32_t seed;
 	uint32_t timeout_ms;
@@ -29,6 +35,8 @@ static inline uint32_t sim_settings_chip(const struct sim_settings *settings)
 {
 	return settings->chip ? settings->chip - 1 : 0;
 }
+
+uint32_t sim_settings_run(void);
 
 /* Fills the fields that are zero from an enclosing `agxkit sim`, if there is one. */
 void sim_settings_inherit(struct sim_settings *settings);

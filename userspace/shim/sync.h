@@ -26,6 +26,10 @@ bool fence_is_foreign(fence_id fence);
 int fence_status(fence_id fence);
 uint64_t fence_time_ns(fence_id fence);
 
+/* A job's fault fails the run, until a client reads it from a fence that has signalled with it. */
+void fence_set_unread(fence_id fence, finding_id finding);
+void fence_mark_read(fence_id fence);
+
 /* Of a timeline's link, which brings it along into another syncobj. Otherwise 0. */
 uint64_t fence_point(fence_id fence);
 

@@ -8,6 +8,7 @@
 
 #include "shim/descriptor.h"
 #include "shim/sync.h"
+#include "util/observer.h"
 
 int sync_file_create(fence_id fence)
 {
@@ -75,13 +76,20 @@ static int sync_file_info(fence_id fence, uint64_t user_args)
 	if (args.flags || args.pad)
 		return -EINVAL;
 
+	bool is_observer = !memcmp(args.name, OBSERVER_NAME, sizeof(OBSERVER_NAME));
+
 	args.status = info.status = fence_status(fence);
 	info.timestamp_ns = info.status ? fence_time_ns(fence) : 0;
 	if (args.num_fences && user_write(args.sync_fence_info, &info, sizeof(info)))
 		return -EFAULT;
 	args.num_fences = 1;
 	strcpy(args.name, "asahi");
-	return user_write(user_args, &args, sizeof(args));
+
+	int err = user_write(user_args, &args, sizeof(args));
+
+	if (!err && info.status < 0 && !is_observer)
+		fence_mark_read(fence);
+	return err;
 }
 
 int sync_file_ioctl(int fd, unsigned request, uint64_t user_args)

@@ -11,6 +11,7 @@
 #include "capture/touched.h"
 #include "capture/tracer/tracer.h"
 #include "util/clock.h"
+#include "util/observer.h"
 
 /* Up to this, reading every page is quicker than asking which were touched. */
 #define SMALL_BUFFER_B (4 * CAPTURE_PAGE_SIZE)
@@ -137,7 +138,7 @@ static void describe_device(struct traced_file *file)
 /* As a sync file has it: 0 while the job runs, then 1 or a negative errno. */
 static int fence_status(int sync_file)
 {
-	struct sync_file_info info = { 0 };
+	struct sync_file_info info = { .name = OBSERVER_NAME };
 
 	return real_ioctl(sync_file, SYNC_IOC_FILE_INFO, &info) ? -EBADF : info.status;
 }

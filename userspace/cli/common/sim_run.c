@@ -8,9 +8,20 @@
 #include "cli/common/child.h"
 #include "cli/common/paths.h"
 #include "cli/common/stats.h"
+#include "cli/common/verdict.h"
+#include "shim/guard.h"
 #include "shim/session.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/file.h"
+
+struct run {
+	const struct cli_sim_options *options;
+	const char *program;
+	char **argv;
+	const char *session;
+	bool owns_session;
+};
 
 /* The loader splits LD_PRELOAD at spaces, so it gets a link in the session instead of the path. */
 static bool preload_shim(const char *session, struct error *error)
@@ -30,25 +41,45 @@ static bool preload_shim(const char *session, struct error *error)
 	return ok;
 }
 
-static int run_child(const char *program, char **argv)
+/* A signal that would have ended the program ends the wait instead. */
+static int interruption;
+
+static bool pause_unless_interrupted(void)
+{
+	const struct timespec moment = { .tv_nsec = 10 * NS_PER_MS };
+	sigset_t signals;
+
+	sigprocmask(SIG_BLOCK, NULL, &signals);
+	sigdelset(&signals, SIGCHLD);
+	if (!interruption)
+		interruption = MAX(sigtimedwait(&signals, NULL, &moment), 0);
+	return !interruption;
+}
+
+static int run_child(const struct run *run)
 {
 	struct cli_child child;
 
-	if (cli_child_start(&child, program, argv))
+	if (cli_child_start(&child, run->program, run->argv))
 		while (!cli_child_has_ended(&child))
 			;
-	return child.status;
+	if (!run->owns_session || child.status)
+		return child.status;
+
+	/* A process that has outlived the program may be about to fault. */
+	uint32_t unfinished = session_settle(run->session, pause_unless_interrupted);
+
+	if (unfinished)
+		fprintf(stderr,
+			"agxkit: submits that are unchecked, since their file was closed or their process killed first: %u\n",
+			unfinished);
+	return interruption ? CHILD_SIGNAL + interruption : CLI_PASS;
 }
 
-static int run_in_session(const struct cli_sim_options *options, const char *session,
-			  const char *program, char **argv)
+static int run_with_statistics(const struct run *run)
 {
 	struct error error;
-
-	if (!options->stats && !options->stats_json)
-		return run_child(program, argv);
-
-	char *path = xasprintf("%s/stats-XXXXXX", session);
+	char *path = xasprintf("%s/stats-XXXXXX", run->session);
 	int fd = mkstemp(path), status = CLI_FAIL;
 
 	if (fd < 0) {
@@ -56,8 +87,8 @@ static int run_in_session(const struct cli_sim_options *options, const char *ses
 	} else {
 		close(fd);
 		cli_env_add(SIM_ENV_STATS, path, false);
-		status = run_child(program, argv);
-		if (!cli_stats_report(options, path, &error)) {
+		status = run_child(run);
+		if (!cli_stats_report(run->options, path, &error)) {
 			int failure = cli_report(&error);
 
 			status = status ?: failure;
@@ -68,29 +99,45 @@ static int run_in_session(const struct cli_sim_options *options, const char *ses
 	return status;
 }
 
+static int run_in_session(const struct run *run, const char *enclosing)
+{
+	bool wants_statistics = run->options->stats || run->options->stats_json;
+	struct cli_verdict verdict;
+	struct error error;
+
+	if (!cli_verdict_begin(&verdict, run->session, enclosing, &error))
+		return cli_report(&error);
+	return cli_verdict_end(&verdict,
+			       wants_statistics ? run_with_statistics(run) : run_child(run));
+}
+
 int cli_sim_run(const struct cli_sim_options *options, const char *program, char **argv)
 {
 	const char *enclosing = getenv(SIM_ENV_SESSION);
 	struct sim_settings settings = options->settings, outer = { 0 };
+	struct run run = { options, program, argv, .session = enclosing };
 	struct error error;
 
+	if (!guard_raise(&error))
+		return cli_report(&error);
 	sim_settings_inherit(&settings);
 	sim_settings_inherit(&outer);
 	sim_settings_export(&settings);
 
 	/* Another chip is another device, with its own sysfs. */
 	if (enclosing && sim_settings_chip(&settings) == sim_settings_chip(&outer))
-		return run_in_session(options, enclosing, program, argv);
+		return run_in_session(&run, enclosing);
 
 	char *session = session_create(sim_settings_chip(&settings), &error);
 
 	if (!session)
 		return cli_report(&error);
 	setenv(SIM_ENV_SESSION, session, true);
+	run.session = session;
+	run.owns_session = true;
 
-	int status = preload_shim(session, &error) ?
-			     run_in_session(options, session, program, argv) :
-			     (int)cli_report(&error);
+	int status = preload_shim(session, &error) ? run_in_session(&run, enclosing) :
+						     (int)cli_report(&error);
 
 	folder_remove(session);
 	free(session);

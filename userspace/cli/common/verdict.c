@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+#include "cli/common/verdict.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/cli.h"
+#include "shim/settings.h"
+
+bool cli_verdict_begin(struct cli_verdict *verdict, const char *session, const char *enclosing,
+		       struct error *error)
+{
+	char number[16];
+
+	*verdict = (struct cli_verdict){ .findings = findings_map(session) };
+	if (!verdict->findings)
+		return error_set(error, ERROR_FAILED, "%s/" FINDINGS_FILE ": %m", session);
+	if (enclosing) {
+		verdict->outer_findings =
+			strcmp(session, enclosing) ? findings_map(enclosing) : verdict->findings;
+		verdict->outer_run = sim_settings_run();
+	}
+	verdict->run = ++verdict->findings->last_run;
+	verdict->unlisted_before = verdict->findings->unlisted;
+	snprintf(number, sizeof(number), "%u", verdict->run);
+	setenv(SIM_ENV_RUN, number, true);
+	return true;
+}
+
+int cli_verdict_end(const struct cli_verdict *verdict, int program_status)
+{
+	struct findings *findings = verdict->findings, *outer = verdict->outer_findings;
+	int unlisted = MAX(findings->unlisted - verdict->unlisted_before, 0);
+	uint64_t kinds = 0;
+
+	for (struct finding *f = findings->list; f < findings->list + FINDINGS_LISTED; f++) {
+		unsigned kind = f->kind;
+
+		/* The session's first run also answers for inner ones that were killed. */
+		if (kind < FINDING_FAULT || kind > FINDING_LOSS ||
+		    (outer == findings && f->run != verdict->run))
+			continue;
+		f->text[sizeof(f->text) - 1] = '\0';
+		fprintf(stderr, "agxkit: failed: %s\n", f->text);
+		kinds |= BIT(kind);
+		if (outer == findings)
+			f->run = verdict->outer_run;
+		else if (outer)
+			findings_add(outer, verdict->outer_run, kind, f->text);
+	}
+	if (unlisted)
+		fprintf(stderr, "agxkit: failed: %d more, whose causes were printed as they came\n",
+			unlisted);
+	if (outer && outer != findings)
+		outer->unlisted += unlisted;
+	if (kinds & BIT(FINDING_FAULT))
+		fputs("agxkit: if faults are intended, give `sim --allow-faults`\n", stderr);
+	if (kinds & BIT(FINDING_SOFTWARE))
+		fputs("agxkit: if another renderer is intended, give `sim --allow-software`\n",
+		      stderr);
+
+	/* Test runners take a skip for no failure. */
+	bool would_pass = program_status == CLI_PASS || program_status == CLI_SKIP;
+
+	return would_pass && (kinds || unlisted) ? CLI_FAIL : program_status;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Judges a run on the model by its findings, as well as by its program's exit status. */
+#pragma once
+
+#include "shim/findings.h"
+#include "util/error.h"
+
+struct cli_verdict {
+	struct findings *findings;
+	uint32_t run;
+	int unlisted_before;
+
+	/* Of the enclosing `agxkit sim`, which fails too. NULL if there is none. */
+	struct findings *outer_findings;
+	uint32_t outer_run;
+};
+
+/* Call it before the program starts. `enclosing` is that run's session, or NULL. */
+bool cli_verdict_begin(struct cli_verdict *verdict, const char *session, const char *enclosing,
+		       struct error *error);
+
+/* Prints the findings, and gives the status to exit with. */
+int cli_verdict_end(const struct cli_verdict *verdict, int program_status);

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The libc functions that end a program or start one. Jobs that were submitted must not vanish with
+ * their process, and a child that is given a new environment must not lose the model: it would
+ * render in software, unseen. All of this may run after vfork(), so it allocates only on the stack.
+ */
+#include "util/interpose.h"
+
+#include <alloca.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "shim/process.h"
+
+#define PRELOAD "LD_PRELOAD="
+#define SANITIZER "ASAN_OPTIONS="
+
+static VEC(char *) settings; /* the variables that `agxkit sim` set */
+static const char *shim_path;
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+__attribute__((constructor)) static void keep_settings(void)
+{
+	Dl_info shim;
+
+	if (!process_active() || !dladdr(&settings, &shim))
+		return;
+	shim_path = shim.dli_fname;
+	for (char **variable = environ; variable && *variable; variable++) {
+		if (starts_with(*variable, SIM_ENV_PREFIX))
+			vec_push(&settings, xasprintf("%s", *variable));
+	}
+}
+
+struct environment {
+	char *const *given;
+	size_t count;
+	const char *preload;
+	bool has_session, has_sanitizer_options;
+};
+
+static struct environment survey(char *const *given)
+{
+	struct environment environment = { given, .preload = "" };
+
+	for (; given && *given; given++, environment.count++) {
+		if (starts_with(*given, PRELOAD))
+			environment.preload = *given + strlen(PRELOAD);
+		environment.has_session |= starts_with(*given, SIM_ENV_SESSION "=");
+		environment.has_sanitizer_options |= starts_with(*given, SANITIZER);
+	}
+	return environment;
+}
+
+static size_t pointers_B(const struct environment *environment)
+{
+	return (environment->count + settings.count + 3) * sizeof(char *);
+}
+
+static size_t room_B(const struct environment *environment)
+{
+	return pointers_B(environment) + sizeof(PRELOAD ":") + strlen(environment->preload) +
+	       strlen(shim_path ?: "");
+}
+
+static char *const *restore(const struct environment *environment, char **room)
+{
+	bool has_shim = strstr(environment->preload, "libagxkit-shim");
+	char **next = room, *preload = (char *)room + pointers_B(environment);
+
+	if (!shim_path || (has_shim && environment->has_session))
+		return environment->given;
+
+	for (size_t i = 0; i < environment->count; i++) {
+		if (has_shim || !starts_with(environment->given[i], PRELOAD))
+			*next++ = environment->given[i];
+	}
+	if (!has_shim) {
+		sprintf(preload, PRELOAD "%s%s%s", environment->preload,
+			*environment->preload ? ":" : "", shim_path);
+		*next++ = preload;
+	}
+	if (!environment->has_sanitizer_options)
+		*next++ = SANITIZER SIM_SANITIZER_OPTIONS;
+	for (size_t i = 0; i < settings.count && !environment->has_session; i++)
+		*next++ = settings.items[i];
+	*next = NULL;
+	return room;
+}
+
+#define RESTORED(given)                                                                            \
+	({                                                                                         \
+		const struct environment environment = survey(given);                              \
+		restore(&environment, alloca(room_B(&environment)));                               \
+	})
+
+EXPORT int execve(const char *path, char *const argv[], char *const envp[])
+{
+	process_finish_jobs();
+	return NEXT(execve)(path, argv, RESTORED(envp));
+}
+
+EXPORT int execveat(int folder, const char *path, char *const argv[], char *const envp[], int flags)
+{
+	process_finish_jobs();
+	return NEXT(execveat)(folder, path, argv, RESTORED(envp), flags);
+}
+
+EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
+{
+	process_finish_jobs();
+	return NEXT(fexecve)(fd, argv, RESTORED(envp));
+}
+
+EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
+{
+	process_finish_jobs();
+	return NEXT(execvpe)(file, argv, RESTORED(envp));
+}
+
+EXPORT int execv(const char *path, char *const argv[])
+{
+	return execve(path, argv, environ);
+}
+
+EXPORT int execvp(const char *file, char *const argv[])
+{
+	return execvpe(file, argv, environ);
+}
+
+/* execl() and its kin. For execle(), the environment follows the list's NULL. */
+static int exec_list(__typeof__(execve) *exec, const char *file, const char *first, va_list rest,
+		     bool has_environment)
+{
+	size_t count = 1;
+	va_list again;
+
+	va_copy(again, rest);
+	while (va_arg(again, char *))
+		count++;
+	va_end(again);
+
+	char *argv[count + 1];
+
+	argv[0] = (char *)first;
+	for (size_t i = 1; i <= count; i++)
+		argv[i] = va_arg(rest, char *);
+	return exec(file, argv, has_environment ? va_arg(rest, char **) : environ);
+}
+
+#define EXEC_LIST(name, exec, has_environment)                                                     \
+	EXPORT int name(const char *file, const char *first, ...)                                  \
+	{                                                                                          \
+		va_list rest;                                                                      \
+		va_start(rest, first);                                                             \
+		int result = exec_list(exec, file, first, rest, has_environment);                  \
+		va_end(rest);                                                                      \
+		return result;                                                                     \
+	}
+
+EXEC_LIST(execl, execve, false)
+EXEC_LIST(execle, execve, true)
+EXEC_LIST(execlp, execvpe, false)
+
+EXPORT int posix_spawn(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,
+		       const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
+{
+	return NEXT(posix_spawn)(child, path, actions, attributes, argv, RESTORED(envp));
+}
+
+EXPORT int posix_spawnp(pid_t *child, const char *file, const posix_spawn_file_actions_t *actions,
+			const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
+{
+	return NEXT(posix_spawnp)(child, file, actions, attributes, argv, RESTORED(envp));
+}
+
+/* Not through NEXT(): signal handlers call this, and dlsym() takes a lock. */
+EXPORT void _exit(int status)
+{
+	process_finish_jobs();
+	for (;;)
+		syscall(SYS_exit_group, status);
+}
+
+EXPORT void _Exit(int status)
+{
+	_exit(status);
+}

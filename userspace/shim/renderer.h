@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Notices a GL or Vulkan program whose work goes to another renderer than the model. */
+#pragma once
+
+#include "util/macros.h"
+
+enum renderer_api {
+	RENDERER_GL,
+	RENDERER_GLX,
+	RENDERER_VULKAN,
+};
+
+/* These two only help to say why. */
+void renderer_note_ioctl(unsigned request);
+void renderer_note_real_node(void);
+
+/* This thread has made a GL context current, with that GL_RENDERER. NULL is no context. */
+void renderer_note_context(enum renderer_api api, const char *renderer);
+void renderer_note_gl_work(void);
+
+/* A renderer that is known not to be the model has been given work. */
+void renderer_note_foreign_work(enum renderer_api api, const char *renderer);

@@ -56,7 +56,8 @@ def test_a_live_trace_of_igt_runs_with_the_same_results(binary, tmp_path):
     name = next(name for name in names.split() if name.startswith("bad"))
     lines = live(BUILD / f"igt-tests/asahi_{binary}", "--run-subtest", name)
     assert any(re.search(r"-> E[A-Z]+$", line) for line in lines)
-    ioctl(tmp_path, "\n".join(line for line in lines if "SYNC_FILE_INFO" not in line))
+    ioctl(tmp_path, "\n".join(line for line in lines if "SYNC_FILE_INFO" not in line),
+          "--allow-faults")
 
 
 def test_a_live_trace_of_mesa_names_every_field_and_flag(tmp_path):
@@ -66,7 +67,8 @@ def test_a_live_trace_of_mesa_names_every_field_and_flag(tmp_path):
     assert not [line for line in lines if re.search(r"^(\w+: )?0x|flags=\S*0x|bytes\.", line)]
 
     # A poll's result depends on timing.
-    again = ioctl(tmp_path, "\n".join(line for line in lines if "WAIT" not in line)).stdout
+    again = ioctl(tmp_path, "\n".join(line for line in lines if "WAIT" not in line),
+                  "--allow-faults").stdout
     assert [line for line in again.splitlines() if "SUBMIT" in line] == \
         [line for line in lines if "SUBMIT" in line]
 
@@ -135,3 +137,42 @@ def test_a_mistake_is_named_before_anything_runs(line, message, tmp_path):
 
 def test_an_empty_script_is_no_pass(tmp_path):
     assert "no ioctl in it" in ioctl(tmp_path, "# nothing\n", status=2).stderr
+
+
+FAULTING = SET_UP + "SYNCOBJ_CREATE -> handle=other\n"
+STREAM = "cmdbuf=[COMPUTE{cdm_ctrl_stream_base=0x100000 cdm_ctrl_stream_end=0x100004}]"
+FAULT = f"SUBMIT queue_id=queue syncs=[{{handle=sync}}] {STREAM}\n"
+WAIT = "SYNCOBJ_WAIT handles=[sync] timeout_nsec=+60s\n"
+EXPORT = "SYNCOBJ_HANDLE_TO_FD handle=sync flags=EXPORT_SYNC_FILE -> fd=fence\n"
+CHECK = WAIT + EXPORT + "fence: SYNC_FILE_INFO -> status=-5\n"
+ON_TIMELINE = FAULT.replace("{handle", "{sync_type=TIMELINE_SYNCOBJ timeline_value=3 handle")
+
+
+@pytest.mark.parametrize("text", [
+    FAULT, FAULT + WAIT + EXPORT, FAULT + WAIT + EXPORT + "fence: SYNC_FILE_INFO", ON_TIMELINE,
+    f"SUBMIT queue_id=queue {STREAM}", FAULT + "CLOSE", FAULT + FAULT + CHECK,
+], ids=["alone", "waited for", "printed", "timeline", "no fence", "closed", "the second checked"])
+def test_a_fault_that_the_script_does_not_check_fails_it(text, tmp_path):
+    errors = ioctl(tmp_path, FAULTING + text, status=1).stderr
+    assert re.findall(r"script:(\d+): SUBMIT: its job failed with EIO", errors) == ["6"]
+    ioctl(tmp_path, FAULTING + text, "--allow-faults")
+
+
+@pytest.mark.parametrize("text", [
+    FAULT + CHECK, ON_TIMELINE + CHECK,
+    FAULT + "SYNCOBJ_TRANSFER src_handle=sync dst_handle=other\n" + CHECK.replace("sync", "other"),
+], ids=["binary", "timeline", "transferred"])
+def test_a_fault_that_the_script_checks_passes(text, tmp_path):
+    ioctl(tmp_path, FAULTING + text)
+
+
+def test_json_has_the_failure(tmp_path):
+    last = json.loads(ioctl(tmp_path, FAULTING + FAULT, "--json", status=1).stdout)["lines"][-1]
+    assert last["name"] == "failed" and "script:6: SUBMIT" in last["fields"]["cause"]
+
+
+def test_following_a_job_takes_none_of_the_scripts_handles(tmp_path):
+    text = f"SUBMIT queue_id=queue {STREAM}\nSYNCOBJ_DESTROY handle=3 -> EINVAL\n"
+    text += ON_TIMELINE.replace("handle=sync", "handle=3")
+    done = ioctl(tmp_path, FAULTING + text, "--allow-faults", status=1)
+    assert "script:8: SUBMIT: expected success, got ENOENT" in done.stderr

@@ -2,10 +2,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/sync_file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "capture/ioctl_jobs.h"
 #include "capture/ioctl_parse.h"
 #include "util/clock.h"
 
@@ -13,6 +15,7 @@ struct run {
 	struct ioctl_script *script;
 	struct parser parser;
 	struct uapi_handles handles;
+	struct ioctl_jobs jobs;
 	VEC(struct guarded) arrays;
 };
 
@@ -85,12 +88,16 @@ static int access_buffer(int fd, const struct uapi_call *call, bool writes)
 	return 0;
 }
 
-static int make_call(struct statement *statement, const struct uapi_call *call)
+static int make_call(struct run *run, struct statement *statement, const struct uapi_call *call)
 {
 	if (statement->ioctl == &statement_write || statement->ioctl == &statement_read)
 		return access_buffer(call->fd, call, statement->ioctl == &statement_write);
+	if (statement->request == DRM_IOCTL_ASAHI_SUBMIT && !statement->expected_error)
+		return ioctl_jobs_submit(&run->jobs, call, statement->line);
 	if (statement->request)
 		return ioctl(call->fd, statement->request, statement->args) < 0 ? errno : 0;
+
+	ioctl_jobs_note_close(&run->jobs, call->fd);
 
 	/* Its number may be reused, and must not be closed again. */
 	statement->target->is_closed = true;
@@ -105,7 +112,7 @@ static void fail(struct run *run, const struct statement *statement, const char 
 			       what, expected, got);
 
 	run->script->failures++;
-	run->script->report(text);
+	run->script->report(run->script, text);
 	free(text);
 }
 
@@ -171,6 +178,27 @@ static void check_results(struct run *run, const struct statement *statement,
 		else if (text->is_expected)
 			check_value(run, statement, field->name, field, text->expected,
 				    uapi_get(field, call->after));
+
+		if (text->is_expected && call->request == SYNC_IOC_FILE_INFO &&
+		    ((const struct sync_file_info *)call->after)->status < 0)
+			ioctl_jobs_note_check(&run->jobs, call->fd);
+	}
+}
+
+/* SUBMIT and a wait both succeed for a job that faults. */
+static void check_jobs(struct run *run)
+{
+	ioctl_jobs_finish(&run->jobs);
+	if (run->script->allow_faults)
+		return;
+	vec_foreach(job, &run->jobs.all) {
+		char *text = xasprintf(
+			"%s:%u: SUBMIT: its job failed with %s, and the script does not check that",
+			run->script->path, job->line, errno_name(-job->status));
+
+		run->script->failures++;
+		run->script->report(run->script, text);
+		free(text);
 	}
 }
 
@@ -223,7 +251,7 @@ static bool run_statement(struct run *run, struct statement *statement, struct e
 	if (statement->ioctl)
 		place_arrays(run, statement, &call);
 	memcpy(before, statement->args, _IOC_SIZE(call.request));
-	call.error = make_call(statement, &call);
+	call.error = make_call(run, statement, &call);
 
 	name_handles(run, statement, &call);
 	uapi_print_call(run->script->printer, &run->handles, &call, 0);
@@ -256,6 +284,8 @@ bool ioctl_script_run(struct ioctl_script *script, struct error *error)
 			name_handles(&run, &statement, NULL);
 		statement_free(&statement);
 	}
+	check_jobs(&run);
+	ioctl_jobs_free(&run.jobs);
 	parser_free(&run.parser);
 	uapi_handles_free(&run.handles);
 	vec_free(&run.arrays);

@@ -11,9 +11,10 @@ struct ioctl_script {
 	const char *node;        /* NULL only checks the text */
 	struct printer *printer; /* gets each ioctl with its real result */
 	bool keep_going;
+	bool allow_faults; /* a job may fail without the script checking its status */
 
 	/* Called for each result that is not the one expected, with "PATH:LINE: ...". */
-	void (*report)(const char *text);
+	void (*report)(const struct ioctl_script *script, const char *text);
 	unsigned failures;
 };
 

@@ -4,7 +4,7 @@ capture_needs = [dependency('libpng'), dependency('libzstd'), decode_dep, drm_de
 
 capture_dep = declare_dependency(
   link_with: static_library('capture',
-    'attachment.c', 'input.c', 'ioctl_lex.c', 'ioctl_parse.c', 'ioctl_script.c',
+    'attachment.c', 'input.c', 'ioctl_jobs.c', 'ioctl_lex.c', 'ioctl_parse.c', 'ioctl_script.c',
     'json_printer.c', 'listing.c', 'memory.c', 'mirror.c', 'picture.c', 'reader.c', 'recorder.c',
     'replay.c', 'space.c', 'touched.c', 'writer.c',
     dependencies: capture_needs,

@@ -19,6 +19,8 @@ static void parse(struct arguments *arguments, int argc, char **argv)
 	const struct cli_option options[] = {
 		CLI_FLAG("keep-going", &arguments->script.keep_going,
 			 "Go on after a result that was not expected"),
+		CLI_FLAG("allow-faults", &arguments->script.allow_faults,
+			 "Pass even if a job fails and the script does not check its status"),
 		CLI_FLAG("json", &arguments->json, "Print JSON"),
 		{ 0 },
 	};
@@ -34,16 +36,27 @@ static void parse(struct arguments *arguments, int argc, char **argv)
 	arguments->script.path = strcmp(path, "-") ? path : "/dev/stdin";
 }
 
-static void report(const char *text)
+static void report(const struct ioctl_script *script UNUSED, const char *text)
 {
 	fprintf(stderr, "agxkit: %s\n", text);
+}
+
+static void report_in_json_too(const struct ioctl_script *script, const char *text)
+{
+	const struct line line = { .name = "failed" };
+	struct printer *printer = script->printer;
+
+	report(script, text);
+	printer->begin(printer, &line);
+	print_text(printer, "cause", text);
+	printer->end(printer, &line);
 }
 
 static enum cli_status ioctl_main(int argc, char **argv)
 {
 	struct text_printer text = text_printer(stdout);
 	struct json_printer json = json_printer(stdout);
-	struct arguments arguments = { .script.report = report };
+	struct arguments arguments = { 0 };
 	struct ioctl_script *script = &arguments.script;
 	struct error error;
 
@@ -56,6 +69,7 @@ static enum cli_status ioctl_main(int argc, char **argv)
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	script->text = source;
 	script->printer = arguments.json ? &json.printer : &text.printer;
+	script->report = arguments.json ? report_in_json_too : report;
 
 	/* A mistake on any line is found before the first one runs. */
 	bool ok = source && ioctl_script_run(script, &error);

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Each job gets a sync file of ours, which takes none of the script's handles and outlasts its
+ * file. The script may check a job through another, after any transfers and merges. But each lists
+ * its fences with the times at which they signalled, and those tell the jobs apart.
+ */
+#include "capture/ioctl_jobs.h"
+
+#include <errno.h>
+#include <linux/sync_file.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "util/observer.h"
+
+static void read_status(struct ioctl_job *job)
+{
+	struct sync_fence_info fence = { 0 };
+	struct sync_file_info info = { .num_fences = 1, .sync_fence_info = (uintptr_t)&fence };
+
+	job->status = ioctl(job->sync_file, SYNC_IOC_FILE_INFO, &info) ? -errno : info.status;
+	job->end_ns = fence.timestamp_ns;
+	if (job->status) {
+		close(job->sync_file);
+		job->sync_file = -1;
+	}
+}
+
+static void collect(struct ioctl_jobs *jobs, bool waits)
+{
+	while (jobs->ended < jobs->all.count) {
+		struct ioctl_job *job = &jobs->all.items[jobs->ended];
+
+		if (!job->status)
+			read_status(job);
+		if (job->status)
+			jobs->ended++;
+		else if (waits)
+			poll(&(struct pollfd){ job->sync_file, POLLIN, 0 }, 1, -1);
+		else
+			break;
+	}
+}
+
+/* Every job that is pending takes a descriptor. */
+static void allow_all_descriptors(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static void follow(struct ioctl_jobs *jobs, int file, uint32_t syncobj, unsigned line)
+{
+	struct drm_syncobj_handle export = {
+		.handle = syncobj,
+		.flags = DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE,
+		.fd = OBSERVER_FD,
+	};
+
+	if (!jobs->all.count)
+		allow_all_descriptors();
+	collect(jobs, false);
+
+	int status = ioctl(file, DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, &export) ? -errno : 0;
+
+	vec_push(&jobs->all, (struct ioctl_job){ line, file, status ? -1 : export.fd, status, 0 });
+}
+
+/* For a job with no binary out-sync of its own. */
+static int submit_with_syncobj(struct ioctl_jobs *jobs, int file, struct drm_asahi_submit args,
+			       const struct drm_asahi_sync *given, unsigned line)
+{
+	size_t count = (size_t)args.in_sync_count + args.out_sync_count++;
+	struct drm_syncobj_create ours = { 0 };
+
+	if (ioctl(file, DRM_IOCTL_SYNCOBJ_CREATE, &ours) != 0)
+		return errno;
+
+	struct drm_asahi_sync *syncs = xcalloc(count + 1, sizeof(*syncs));
+
+	/* A handle that did not exist must still be refused. */
+	for (size_t i = 0; i < count; i++) {
+		syncs[i] = given[i];
+		syncs[i].handle = given[i].handle == ours.handle ? 0 : given[i].handle;
+	}
+	syncs[count].handle = ours.handle;
+	args.syncs = (uintptr_t)syncs;
+
+	int error = ioctl(file, DRM_IOCTL_ASAHI_SUBMIT, &args) ? errno : 0;
+
+	if (!error)
+		follow(jobs, file, ours.handle, line);
+	ioctl(file, DRM_IOCTL_SYNCOBJ_DESTROY, &(struct drm_syncobj_destroy){ ours.handle, 0 });
+	free(syncs);
+	return error;
+}
+
+int ioctl_jobs_submit(struct ioctl_jobs *jobs, const struct uapi_call *call, unsigned line)
+{
+	struct drm_asahi_submit args = *(const struct drm_asahi_submit *)call->before;
+	size_t count = (size_t)args.in_sync_count + args.out_sync_count;
+	const struct drm_asahi_sync *syncs = NULL;
+
+	for (unsigned i = 0; i < call->array_count; i++) {
+		if (call->arrays[i].pointer_offset_B == offsetof(struct drm_asahi_submit, syncs))
+			syncs = call->arrays[i].bytes;
+	}
+
+	/* A list that cannot be read is the driver's to refuse. */
+	if (count && !syncs)
+		return ioctl(call->fd, call->request, &args) ? errno : 0;
+
+	if (!args.out_sync_count || syncs[count - 1].sync_type != DRM_ASAHI_SYNC_SYNCOBJ)
+		return submit_with_syncobj(jobs, call->fd, args, syncs, line);
+	if (ioctl(call->fd, call->request, &args) != 0)
+		return errno;
+	follow(jobs, call->fd, syncs[count - 1].handle, line);
+	return 0;
+}
+
+void ioctl_jobs_note_check(struct ioctl_jobs *jobs, int sync_file)
+{
+	struct sync_file_info info = { 0 };
+
+	if (ioctl(sync_file, SYNC_IOC_FILE_INFO, &info) != 0)
+		return;
+
+	struct sync_fence_info *fences = xcalloc(info.num_fences + 1, sizeof(*fences));
+
+	info.sync_fence_info = (uintptr_t)fences;
+	if (ioctl(sync_file, SYNC_IOC_FILE_INFO, &info) == 0) {
+		for (uint32_t i = 0; i < info.num_fences; i++) {
+			if (fences[i].status < 0)
+				vec_push(&jobs->checked_ns, fences[i].timestamp_ns);
+		}
+	}
+	free(fences);
+}
+
+void ioctl_jobs_note_close(struct ioctl_jobs *jobs, int file)
+{
+	for (size_t i = jobs->ended; i < jobs->all.count; i++) {
+		if (jobs->all.items[i].file == file)
+			jobs->all.items[i].file = -1;
+	}
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	const uint64_t *x = a, *y = b;
+
+	return (*x > *y) - (*x < *y);
+}
+
+void ioctl_jobs_finish(struct ioctl_jobs *jobs)
+{
+	size_t kept = 0, checks = jobs->checked_ns.count;
+
+	collect(jobs, true);
+	if (checks)
+		qsort(jobs->checked_ns.items, checks, sizeof(uint64_t), compare_times);
+	vec_foreach(job, &jobs->all) {
+		bool was_abandoned = job->status == -ECANCELED && job->file < 0;
+		bool is_checked = checks && bsearch(&job->end_ns, jobs->checked_ns.items, checks,
+						    sizeof(uint64_t), compare_times);
+
+		if (job->status < 0 && !was_abandoned && !is_checked)
+			jobs->all.items[kept++] = *job;
+	}
+	jobs->ended = jobs->all.count = kept;
+}
+
+void ioctl_jobs_free(struct ioctl_jobs *jobs)
+{
+	vec_free(&jobs->all);
+	vec_free(&jobs->checked_ns);
+}

@@ -3,7 +3,7 @@
  * The capture format, which `agxkit trace` and vagx's core dumps share.
  * docs/capture-format.md describes it.
  *
- * A capture is a capture_header and then records, either plain or as one zstd
+ * A capture is a capture_header and then records, either plain or as a zstd
  * stream. All is little-endian, and there is no padding between records.
  * Readers skip records of unknown types, so a new type needs no new version.
  */
@@ -49,6 +49,19 @@ enum capture_type {
 	CAPTURE_SUBMIT = 13,
 	CAPTURE_TIMESTAMP = 14,
 	CAPTURE_RESULT = 15,
+	CAPTURE_GAP = 16,	/* empty; the note before it says what is missing */
+};
+
+#define CAPTURE_SEAL_MAGIC	0x184d2a5aU
+
+/*
+ * A skippable zstd frame, before the frame that holds CAPTURE_END. zstd's own
+ * checksum is of the content, so it lets some damage to the file pass.
+ */
+struct capture_seal {
+	__u32 magic;
+	__u32 size;	/* of @hash */
+	__u64 hash;	/* XXH64, with seed 0, of all the file's other bytes */
 };
 
 struct capture_record {

@@ -1,5 +1,6 @@
 """Captures that are cut short, damaged, wrong or large."""
 import json
+import random
 import resource
 import struct
 import subprocess
@@ -9,7 +10,7 @@ import pytest
 import capture_file
 from capture_file import PAGE, PAGE_B, Record, Type
 from captures import BASE, TERMINATE, TRIANGLE, compute, replay, write
-from harness import agxkit, memory_cap
+from harness import TOP, agxkit, memory_cap
 
 
 def test_a_file_cut_anywhere_opens_up_to_there(frames, tmp_path):
@@ -17,11 +18,57 @@ def test_a_file_cut_anywhere_opens_up_to_there(frames, tmp_path):
         counts = []
         for size in range(len(data) // 5, len(data), len(data) // 7):
             (tmp_path / "cut.agx").write_bytes(data[:size])
-            done = replay(tmp_path / "cut.agx", "--verify", "--json", status=None)
+            done = replay(tmp_path / "cut.agx", "--verify", "--json", status=1)
             counts.append(json.loads(done.stdout)["compared"])
-            assert done.returncode == (0 if counts[-1] else 77)
             assert "was cut short" in done.stderr
         assert counts == sorted(counts) and len(set(counts)) > 3
+
+
+OLD = TOP / "tests/data/triangle-v1.agx"
+COMMANDS = [["decode"], ["decode", "--submit=1"], ["replay", "--device=model"],
+            ["replay", "--device=model", "--verify"],
+            ["replay", "--device=model", "--verify", "--submit=1"]]
+
+
+def statuses(data, tmp_path, commands):
+    (tmp_path / "made.agx").write_bytes(data)
+    return {agxkit(*command, "made.agx", cwd=tmp_path, status=None).returncode
+            for command in commands}
+
+
+def test_a_cut_at_any_record_is_no_pass(triangle, tmp_path):
+    records = capture_file.read(triangle)
+    result = next(n for n, record in enumerate(records) if record.type == Type.RESULT)
+    assert statuses(capture_file.join(records), tmp_path, COMMANDS) == {0}
+    for count in range(len(records)):
+        commands = COMMANDS if count in (result, result + 1, len(records) - 1) else COMMANDS[:1]
+        assert statuses(capture_file.join(records[:count]), tmp_path, commands) == {1}
+
+
+@pytest.mark.parametrize("is_old", [False, True])
+def test_a_cut_in_the_last_bytes_is_no_pass(is_old, triangle, tmp_path):
+    data = (OLD if is_old else triangle).read_bytes()
+    assert statuses(data, tmp_path, COMMANDS) == {0}
+    for lost in range(1, 64):
+        assert statuses(data[:-lost], tmp_path, COMMANDS if lost < 3 else COMMANDS[:1]) == {1}
+
+
+def test_bytes_after_the_end_are_damage(triangle, tmp_path):
+    for data in triangle.read_bytes(), capture_file.plain(triangle), OLD.read_bytes():
+        for tail in data, b"\0":
+            assert statuses(data + tail, tmp_path, COMMANDS[1::2]) == {2}
+
+
+def test_no_flipped_bit_passes(triangle, tmp_path):
+    """zstd itself misses flips in a frame's header and in the unused parts of its tables."""
+    data = triangle.read_bytes()
+    bits = [*range(80), *range(8 * (len(data) - 48), 8 * len(data)),
+            *random.Random(1).sample(range(8 * len(data)), 400)]
+    for n, bit in enumerate(bits):
+        flipped = bytearray(data)
+        flipped[bit // 8] ^= 1 << bit % 8
+        commands = COMMANDS[:1] if n % 40 else [[*COMMANDS[3], "--timeout=2"]]
+        assert statuses(flipped, tmp_path, commands) <= {1, 2}, bit
 
 
 def test_damage_is_never_a_difference_of_the_gpu(frames, tmp_path):

@@ -42,7 +42,9 @@ def test_filters(frames, tmp_path):
     assert "mapping flags=READ " in agxkit("decode", "--submit=1", "--mappings", frames).stdout
     with frames.open("rb") as file:
         script = agxkit("decode", "--ioctls", "-", stdin=file).stdout
-    done = agxkit("ioctl", "--device=model", "-", input=re.sub(r"-> status=1", "", script))
+
+    # A script has no memory, so its jobs fault.
+    done = agxkit("ioctl", "--device=model", "-", input=script.replace("status=1", "status=-5"))
     assert done.stdout.count("SUBMIT") == 20
 
 

@@ -1,13 +1,15 @@
 """`agxkit replay`."""
+import json
 import struct
 
 import numpy
+import pytest
 
 import capture_file
-from capture_file import PAGE, PAGE_B, Type
+from capture_file import PAGE, PAGE_B, Record, Type
 from captures import (BASE, DISPATCH, EIO, LINK, TERMINATE, TRIANGLE, compute, pixels, replay,
                       trace, write)
-from harness import AGXKIT, interrupt_at
+from harness import AGXKIT, interrupt_at, run
 
 
 def change_the_picture(records, by):
@@ -63,9 +65,67 @@ def test_a_fence_that_differs(tmp_path):
     assert "its fence has no error, and had EIO in the recording" in done.stdout
 
 
+def change_a_word(records):
+    """Changes the last byte of the last page that the job wrote."""
+    result = next(n for n, record in enumerate(records) if record.type == Type.RESULT)
+    assert records[result - 1].type == Type.PAGE
+    records[result - 1].payload = records[result - 1].payload[:-1] + b"\x55"
+    return records
+
+
+@pytest.mark.parametrize("options", [
+    ["--verify"], ["--tolerance=255"], ["--exact", "--tolerance=0"], ["--tolerance=0", "--exact"],
+    ["--exact", "--attachments-only", "--verify"]])
+def test_a_compute_result_that_differs_between_devices_fails(options, tmp_path):
+    trace(tmp_path / "store.agx", AGXKIT, "ioctl", DISPATCH)
+    records = from_hardware(capture_file.read(tmp_path / "store.agx"))
+    done = replay(write(tmp_path, records), "--json", *options)
+    assert json.loads(done.stdout)["result"] == "pass"
+    done = replay(write(tmp_path, change_a_word(records)), "--json", *options, status=1)
+    report = json.loads(done.stdout)
+    assert (report["result"], report["difference"]["address"]) == ("fail", BASE + PAGE_B - 1)
+    assert report["exact"] == ("--exact" in options)
+
+
+def test_a_tolerance_covers_an_attachment_and_not_what_shares_its_submit(triangle, tmp_path):
+    records = from_hardware(change_the_picture(capture_file.read(triangle), 1))
+    replay(write(tmp_path, records), "--exact", "--tolerance=2", status=1)
+    submit = next(n for n, record in enumerate(records) if record.type == Type.SUBMIT)
+    draw = next(record for record in records[submit:] if record.type == Type.PAGE and
+                struct.pack("<III", 3, 1, 0) in record.payload[PAGE.size:])
+    draw.payload = draw.payload[:-1] + b"\x55"
+    path = write(tmp_path, records)
+    assert "outside its attachments, 1 byte in 1 page" in replay(path, "--verify", status=1).stdout
+    assert "other bytes that differ: 1" in replay(path, "--attachments-only").stdout
+
+
 def test_verifying_nothing_is_no_pass(tmp_path):
-    done = replay(write(tmp_path, compute(TERMINATE, 0)[:-2]), "--verify", status=77)
-    assert "no submit could be compared" in done.stderr
+    records = compute(TERMINATE, 0)
+    assert "no attachment" in replay(write(tmp_path, records), "--attachments-only",
+                                     status=77).stderr
+    path = write(tmp_path, [*records[:-3], records[-1]])
+    assert "no submit could be compared" in replay(path, "--verify", status=77).stderr
+    assert "no submit was run" in replay(path, status=77).stderr
+
+
+@pytest.mark.parametrize("outcome", [2, 3], ids=["unfinished", "overlapped"])
+def test_a_submit_that_cannot_be_compared_is_no_pass(outcome, tmp_path):
+    *records, end = compute(TERMINATE, 0)
+    result = Record(Type.RESULT, struct.pack("<II", outcome, 0))
+    path = write(tmp_path, [*records, records[-2], result, end])
+    report = json.loads(replay(path, "--verify", "--json", status=1).stdout)
+    assert (report["result"], report["compared"], report["not_compared"]) == ("fail", 1, 1)
+    replay(path, "--verify", "--submit=1")
+    replay(path)
+
+
+@pytest.mark.parametrize("words", ["cat a.agx | {} -", "{} - <a.agx", "{} <(cat a.agx)",
+                                   "cat a.agx | agxkit sim {} /dev/stdin"])
+def test_a_pipe_gives_the_chip_and_soft_faults_too(words, tmp_path):
+    trace(tmp_path / "a.agx", AGXKIT, "run", TRIANGLE, sim=["--chip=G13C", "--soft-faults"])
+    words = words.replace("agxkit", str(AGXKIT)).format(f"{AGXKIT} replay --device=model --verify")
+    done = run("bash", "-c", words, cwd=tmp_path)
+    assert "1 identical" in done.stdout and "it was recorded" not in done.stderr
 
 
 def test_replay_takes_the_chip_of_the_recording(tmp_path):

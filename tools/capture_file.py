@@ -15,7 +15,7 @@ PAGE = struct.Struct("<IIII")
 ZEROS, BYTES, KEEP, SLOT = range(4)
 
 Type = IntEnum("Type", "END NOTE PROCESS EXIT DEVICE IOCTL VM VM_FREE BUFFER BUFFER_FREE MAP PAGE "
-                       "SUBMIT TIMESTAMP RESULT")
+                       "SUBMIT TIMESTAMP RESULT GAP")
 
 
 @dataclass

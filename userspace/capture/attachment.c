@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "capture/mirror.h"
 #include "model/picture.h"
 
 #define MAX_RENDERS 64
@@ -121,10 +122,11 @@ static void rows_close(struct rows *rows)
 	free(rows->row);
 }
 
-static bool rows_read(struct rows *rows, unsigned index, unsigned sample, struct error *error)
+/* Gives the row's layer within `rows->picture`. */
+static unsigned rows_seek(struct rows *rows, unsigned index)
 {
 	const struct attachment *attachment = rows->attachment;
-	unsigned layer = index / rows->picture->height, y = index % rows->picture->height;
+	unsigned layer = index / rows->picture->height;
 
 	if (attachment->layers && layer != rows->layer) {
 		struct g13_pbe pbe;
@@ -140,8 +142,14 @@ static bool rows_read(struct rows *rows, unsigned index, unsigned sample, struct
 		rows->picture = model_picture_open(rows->memory, &packed);
 		rows->layer = layer;
 	}
-	if (!model_picture_read(rows->picture, attachment->layers ? 0 : layer, y, sample,
-				rows->row))
+	return attachment->layers ? 0 : layer;
+}
+
+static bool rows_read(struct rows *rows, unsigned index, unsigned sample, struct error *error)
+{
+	unsigned y = index % rows->picture->height, layer = rows_seek(rows, index);
+
+	if (!model_picture_read(rows->picture, layer, y, sample, rows->row))
 		return error_set(error, ERROR_UNSUPPORTED, "%s", rows->picture->fault.text);
 	return true;
 }
@@ -247,6 +255,24 @@ bool attachment_compare(const struct attachment *attachment, struct model_memory
 	rows_close(&sides[0]);
 	rows_close(&sides[1]);
 	return ok;
+}
+
+void attachment_visit_bytes(const struct attachment *attachment, const struct memory_vm *vm,
+			    void (*visit)(const struct memory_vm *, uint64_t address,
+					  size_t size_B))
+{
+	struct error ignored;
+	struct rows rows;
+	bool ok = rows_open(&rows, attachment, mirror_recorded(vm), &ignored);
+
+	for (unsigned index = 0; ok && index < rows.count; index++) {
+		unsigned y = index % rows.picture->height, layer = rows_seek(&rows, index);
+		uint64_t address;
+		size_t size_B = model_picture_span(rows.picture, layer, y, &address);
+
+		visit(vm, address, size_B);
+	}
+	rows_close(&rows);
 }
 
 struct picture picture_of_pages(const uint8_t *recorded, const uint8_t *replayed)

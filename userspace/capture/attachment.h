@@ -41,5 +41,10 @@ bool attachment_compare(const struct attachment *attachment, struct model_memory
 			struct model_memory replayed, double tolerance,
 			struct attachment_difference *difference, struct error *error);
 
+/* Names the memory of an attachment that could be compared, with the padding of its tiles. */
+void attachment_visit_bytes(const struct attachment *attachment, const struct memory_vm *vm,
+			    void (*visit)(const struct memory_vm *, uint64_t address,
+					  size_t size_B));
+
 /* The same three panels for a page of memory, with a pixel for each byte. */
 struct picture picture_of_pages(const uint8_t *recorded, const uint8_t *replayed);

@@ -92,6 +92,24 @@ static void set_page(void *device UNUSED, const struct memory_buffer *buffer, ui
 	memcpy(mirror_page(buffer, index), page ? page->bytes : memory_zeros, CAPTURE_PAGE_SIZE);
 }
 
+void mirror_restore(const struct memory_vm *vm, uint64_t address, size_t size_B)
+{
+	for (size_t part_B; size_B; address += part_B, size_B -= part_B) {
+		const struct mapping *mapping = space_find(&vm->space, address);
+		size_t in_page_B = address % CAPTURE_PAGE_SIZE;
+
+		part_B = MIN(size_B, CAPTURE_PAGE_SIZE - in_page_B);
+		if (!mapping)
+			continue;
+
+		const struct memory_buffer *buffer = (const struct memory_buffer *)mapping->buffer;
+		uint32_t index = mapping_offset_B(mapping, address) / CAPTURE_PAGE_SIZE;
+
+		memcpy(mirror_page(buffer, index) + in_page_B,
+		       memory_page(buffer, index, true) + in_page_B, part_B);
+	}
+}
+
 struct memory_mirror mirror_on(struct gpu_device *device)
 {
 	return (struct memory_mirror){ device,   add_vm,  add_buffer, map,

@@ -14,6 +14,9 @@ struct memory_mirror mirror_on(struct gpu_device *device);
 /* The device's copy of a page. A buffer's pages follow one another. */
 uint8_t *mirror_page(const struct memory_buffer *buffer, uint32_t index);
 
+/* Gives what is mapped of these addresses the bytes that the recorded job left there. */
+void mirror_restore(const struct memory_vm *vm, uint64_t address, size_t size_B);
+
 /* Runs a submit to its end. `status` gets the fence's errno. */
 bool mirror_submit(const struct submit *submit, unsigned timeout_ms, int *status,
 		   struct error *error);

@@ -8,8 +8,8 @@
 
 struct picture picture_create(unsigned width, unsigned height)
 {
-	return (struct picture){ width, height,
-				 xcalloc((size_t)width * height, sizeof(uint8_t[4])) };
+	return (struct picture){ width, height, xcalloc((size_t)width * height, sizeof(uint8_t[4])),
+				 true };
 }
 
 bool picture_save(const struct picture *picture, bool bottom_up, const char *path,
@@ -24,7 +24,8 @@ bool picture_save(const struct picture *picture, bool bottom_up, const char *pat
 	void *png = xcalloc(size_B, 1);
 	bool ok = png_image_write_to_memory(&image, png, &size_B, false, picture->pixels, stride,
 					    NULL) ?
-			  file_replace(path, png, size_B, error) :
+			  (picture->is_private ? file_replace_private :
+						 file_replace)(path, png, size_B, error) :
 			  error_set(error, ERROR_FAILED, "%s: %s", path, image.message);
 
 	free(png);

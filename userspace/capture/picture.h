@@ -7,9 +7,10 @@
 struct picture {
 	unsigned width, height;
 	uint8_t (*pixels)[4];
+	bool is_private; /* it shows a capture's memory, so its file is for the user alone */
 };
 
-/* Free its pixels. */
+/* A private one. Free its pixels. */
 struct picture picture_create(unsigned width, unsigned height);
 
 /* As a PNG. */

@@ -5,6 +5,9 @@
 
 #define MAX_STAMPS 1024
 
+/* In a file from before CAPTURE_GAP, only this note tells of missing work. */
+#define LEFT_OUT_NOTE "a submit is left out"
+
 /* A record adds a page at the most, so this much memory outlasts so many of them. */
 #define RECORDS_BETWEEN_CHECKS 256
 #define SPARE_MEMORY_B ((size_t)2 * RECORDS_BETWEEN_CHECKS * CAPTURE_PAGE_SIZE)
@@ -111,8 +114,9 @@ static bool has_spare_memory(void)
 static bool read_record(struct capture_reader *reader, struct error *error)
 {
 	struct capture_record *record = &reader->record;
-	uint8_t byte;
 
+	if (record->type == CAPTURE_END)
+		return true;
 	reader->record_at_B = input_position_B(reader->input);
 	if (++reader->records % RECORDS_BETWEEN_CHECKS == 0 && !has_spare_memory())
 		return error_set(error, ERROR_INPUT,
@@ -129,12 +133,13 @@ static bool read_record(struct capture_reader *reader, struct error *error)
 		is_whole = input_read(reader->input, reader->payload.items, record->size);
 	}
 
-	/* Reading on makes zstd check its sum. */
 	if (is_whole && record->type == CAPTURE_END)
-		input_read(reader->input, &byte, 1);
-	if (input_damage(reader->input))
+		is_whole = input_end(reader->input);
+	if (input_damage(reader->input)) {
+		record->type = 0;
 		return error_set(error, ERROR_INPUT, "the file is damaged: %s",
 				 input_damage(reader->input));
+	}
 	if (!is_whole) {
 		reader->is_cut_short = true;
 		*record = (struct capture_record){ .type = CAPTURE_END };
@@ -268,7 +273,12 @@ static bool next_event(struct capture_reader *reader, struct capture_event *even
 		case CAPTURE_NOTE:
 		case CAPTURE_PROCESS:
 			event->text = (const char *)reader->payload.items;
+			reader->has_gaps |=
+				!strncmp(event->text, LEFT_OUT_NOTE, strlen(LEFT_OUT_NOTE));
 			return true;
+		case CAPTURE_GAP:
+			reader->has_gaps = true;
+			break;
 		case CAPTURE_EXIT:
 			memory_free_process(&reader->memory, record->process);
 			return true;
@@ -290,23 +300,25 @@ static bool next_event(struct capture_reader *reader, struct capture_event *even
 	return false;
 }
 
-bool capture_next(struct capture_reader *reader, struct capture_event *event, struct error *error)
+static bool name_the_place(const struct capture_reader *reader, struct error *error)
 {
-	memory_end_submit(&reader->memory);
-	return next_event(reader, event, error) ||
-	       error_prefix(error, "%s: at uncompressed byte %" PRIu64 ": ", reader->name,
+	return error_prefix(error, "%s: at uncompressed byte %" PRIu64 ": ", reader->name,
 			    reader->record_at_B);
 }
 
-bool capture_check_rest(struct capture_reader *reader, struct error *error)
+bool capture_next(struct capture_reader *reader, struct capture_event *event, struct error *error)
 {
-	uint8_t bytes[CAPTURE_PAGE_SIZE];
+	memory_end_submit(&reader->memory);
+	return next_event(reader, event, error) || name_the_place(reader, error);
+}
 
-	while (input_read(reader->input, bytes, sizeof(bytes)))
-		;
-	return !input_damage(reader->input) ||
-	       error_set(error, ERROR_INPUT, "%s: the file is damaged: %s", reader->name,
-			 input_damage(reader->input));
+bool capture_skip_to(struct capture_reader *reader, enum capture_type type, struct error *error)
+{
+	while (read_record(reader, error)) {
+		if (reader->record.type == type || reader->record.type == CAPTURE_END)
+			return true;
+	}
+	return name_the_place(reader, error);
 }
 
 void capture_print_text(struct printer *printer, enum capture_type type, uint32_t process,

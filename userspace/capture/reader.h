@@ -35,6 +35,7 @@ struct capture_reader {
 	struct capture_device device; /* the last one described */
 	bool has_device;
 	bool is_cut_short; /* known at CAPTURE_END */
+	bool has_gaps;     /* work or memory is missing from the events so far */
 	struct memory memory;
 
 	struct input *input;
@@ -52,8 +53,11 @@ void capture_close(struct capture_reader *reader);
 
 bool capture_next(struct capture_reader *reader, struct capture_event *event, struct error *error);
 
-/* For stopping early. The checksum is at the end, so this reads all that is left. */
-bool capture_check_rest(struct capture_reader *reader, struct error *error);
+/*
+ * Passes over records, until `record` is of the type or CAPTURE_END. No event can follow. One who
+ * stops early must skip to the end, where the checksums are.
+ */
+bool capture_skip_to(struct capture_reader *reader, enum capture_type type, struct error *error);
 
 /* The call points into the payload, and its arguments may be unaligned. */
 bool capture_parse_call(const struct capture_record *record, const uint8_t *payload,

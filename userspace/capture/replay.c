@@ -59,15 +59,19 @@ static void copy_stamps(const struct submit *submit)
 	}
 }
 
+static bool is_stray(const struct memory_buffer *buffer, uint32_t index)
+{
+	return memcmp(memory_page(buffer, index, true), mirror_page(buffer, index),
+		      CAPTURE_PAGE_SIZE) != 0;
+}
+
 static void find_strays_in(const struct memory_buffer *buffer, bool is_lazy, stray_list *strays)
 {
 	bool *touched = touched_pages(mirror_page(buffer, 0), buffer->size_B, is_lazy);
 
 	for (uint32_t i = 0; i < buffer->size_B / CAPTURE_PAGE_SIZE; i++) {
-		const uint8_t *recorded = memory_page(buffer, i, true);
-
-		if ((touched[i] || recorded != memory_zeros) &&
-		    memcmp(recorded, mirror_page(buffer, i), CAPTURE_PAGE_SIZE) != 0)
+		if ((touched[i] || memory_page(buffer, i, true) != memory_zeros) &&
+		    is_stray(buffer, i))
 			vec_push(strays, (struct stray_page){ buffer, i });
 	}
 	free(touched);
@@ -156,46 +160,87 @@ static void describe_strays(struct replay_difference *difference, const struct s
 		difference->picture = picture_of_pages(recorded, replayed);
 }
 
-/* Gives whether an attachment differs. */
-static bool compare_attachments(struct replay *replay, const struct capture_reader *reader,
-				const struct submit *submit, bool has_strays)
+/* Gives whether it could be compared. If it differs, the replay has a difference's picture. */
+static bool compare_attachment(struct replay *replay, const struct capture_reader *reader,
+			       const struct submit *submit, const struct attachment *attachment)
 {
+	struct attachment_difference found = { 0 };
+	struct error error;
 	bool has_hardware =
 		replay->backend == CAPTURE_HARDWARE || reader->device.backend == CAPTURE_HARDWARE;
-	attachment_list attachments = attachments_find(submit);
-	struct replay_difference *difference = &replay->difference;
-	struct error error;
-
-	vec_foreach(attachment, &attachments) {
-		struct attachment_difference found = { 0 };
-
-		if (has_strays && has_hardware && attachment_is_compressed(attachment))
-			remark(replay, submit,
-			       "%s is not compared: it is compressed; record with --mesa-compression off",
-			       attachment->name);
-		else if (has_strays &&
-			 !attachment_compare(attachment, mirror_recorded(submit->vm),
+	bool ok = has_hardware && attachment_is_compressed(attachment) ?
+			  error_set(&error, ERROR_UNSUPPORTED,
+				    "it is compressed; record with --mesa-compression off") :
+			  attachment_compare(attachment, mirror_recorded(submit->vm),
 					     mirror_replayed(submit->vm),
 					     replay->compared_bytes ? 0 : replay->tolerance, &found,
-					     &error))
-			remark(replay, submit, "%s is not compared: %s", attachment->name,
-			       error.text);
-		else
-			replay->attachments++;
+					     &error);
 
-		if (found.pixels) {
-			describe(difference,
-				 "%s: %" PRIu64
-				 " pixel%s by up to %.4g, from (%u, %u) in layer %u\n  ",
-				 attachment->name, found.pixels, found.pixels == 1 ? "" : "s",
-				 found.largest, found.x, found.y, found.layer);
-			difference->picture = found.picture;
-			break;
-		}
+	if (!ok)
+		remark(replay, submit, "%s cannot be compared as a picture: %s", attachment->name,
+		       error.text);
+	if (!found.pixels) {
 		free(found.picture.pixels);
+		return ok;
 	}
-	vec_free(&attachments);
-	return difference->picture.pixels;
+	describe(&replay->difference,
+		 "%s: %" PRIu64 " pixel%s by up to %.4g, from (%u, %u) in layer %u\n  ",
+		 attachment->name, found.pixels, found.pixels == 1 ? "" : "s", found.largest,
+		 found.x, found.y, found.layer);
+	replay->difference.picture = found.picture;
+	return ok;
+}
+
+/* Leaves only the strays that differ outside the attachments. */
+static void excuse(const struct submit *submit, const attachment_list *attachments,
+		   stray_list *strays)
+{
+	size_t kept = 0;
+
+	vec_foreach(attachment, attachments)
+		attachment_visit_bytes(attachment, submit->vm, mirror_restore);
+	vec_foreach(stray, strays) {
+		if (is_stray(stray->buffer, stray->index))
+			strays->items[kept++] = *stray;
+	}
+	strays->count = kept;
+}
+
+/* Gives false if an attachment was neither compared as a picture nor as bytes. */
+static bool compare_memory(struct replay *replay, const struct capture_reader *reader,
+			   const struct submit *submit, stray_list *strays)
+{
+	struct replay_difference *difference = &replay->difference, ignored = { 0 };
+	attachment_list all = attachments_find(submit), compared = { 0 };
+	bool only_attachments = replay->comparison == REPLAY_COMPARE_ATTACHMENTS;
+
+	vec_foreach(attachment, &all) {
+		if (!difference->picture.pixels &&
+		    (!strays->count || compare_attachment(replay, reader, submit, attachment)))
+			vec_push(&compared, *attachment);
+	}
+	replay->attachments += compared.count;
+
+	bool differs = difference->picture.pixels;
+	bool is_complete = differs || !only_attachments || compared.count == all.count;
+
+	if (strays->count && !differs && !replay->compared_bytes) {
+		excuse(submit, &compared, strays);
+		if (strays->count && !only_attachments)
+			describe(difference, "outside its attachments, ");
+	}
+	if (differs || (strays->count && !only_attachments)) {
+		difference->submit = submit->number;
+		describe_strays(difference, submit, strays);
+	} else if (strays->count && !replay->ignored++) {
+		describe_strays(&ignored, submit, strays);
+		remark(replay, submit, "the first that differs outside its attachments: %s",
+		       ignored.text);
+		free(ignored.picture.pixels);
+	}
+	vec_free(&compared);
+	vec_free(&all);
+	return is_complete;
 }
 
 static const char *status_name(unsigned status)
@@ -203,8 +248,9 @@ static const char *status_name(unsigned status)
 	return status ? errno_name(status) : "no error";
 }
 
-static void compare(struct replay *replay, const struct capture_reader *reader,
-		    const struct submit *submit, int status, const stray_list *strays)
+/* Gives whether all that was asked for could be compared. */
+static bool compare(struct replay *replay, const struct capture_reader *reader,
+		    const struct submit *submit, int status, stray_list *strays)
 {
 	struct replay_difference *difference = &replay->difference;
 
@@ -217,30 +263,18 @@ static void compare(struct replay *replay, const struct capture_reader *reader,
 		       submit->result.outcome == CAPTURE_UNFINISHED ?
 			       "the recording does not have its end" :
 			       "it was recorded beside another job");
-		return;
+		return false;
 	}
-
-	replay->compared++;
 	if ((unsigned)status != submit->result.error) {
 		difference->submit = submit->number;
 		describe(difference, "its fence has %s", status_name(status));
 		describe(difference, ", and had %s in the recording",
 			 status_name(submit->result.error));
-	} else if (status) {
-		return; /* a job that fails stops at no particular place */
-	} else if (compare_attachments(replay, reader, submit, strays->count) ||
-		   (strays->count && replay->compared_bytes)) {
-		difference->submit = submit->number;
-		describe_strays(difference, submit, strays);
-	} else if (strays->count && !replay->other_differences++) {
-		struct replay_difference other = { 0 };
-
-		describe_strays(&other, submit, strays);
-		remark(replay, submit,
-		       "the first whose bytes differ, though no attachment is past the tolerance: %s",
-		       other.text);
-		free(other.picture.pixels);
+		return true;
 	}
+
+	/* A job that fails stops at no particular place. */
+	return status || compare_memory(replay, reader, submit, strays);
 }
 
 static bool show_attachments(const struct replay *replay, const struct submit *submit,
@@ -296,8 +330,12 @@ bool replay_submit(struct replay *replay, const struct capture_reader *reader,
 	stray_list strays = find_strays(replay, submit);
 	bool ok = !replay->show || show_attachments(replay, submit, error);
 
-	if (replay->comparison && !replay->difference.submit)
-		compare(replay, reader, submit, status, &strays);
+	if (replay->comparison && !replay->difference.submit) {
+		bool is_compared = compare(replay, reader, submit, status, &strays);
+
+		replay->compared += is_compared;
+		replay->not_compared += !is_compared;
+	}
 	vec_foreach(stray, &strays)
 		restore(stray->buffer, stray->index);
 	vec_free(&strays);

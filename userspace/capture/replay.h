@@ -7,11 +7,13 @@
 
 #define REPLAY_DEFAULT_TOLERANCE 2
 
+/* Where several are asked for, the last in this list holds. */
 enum replay_comparison {
 	REPLAY_COMPARE_NOTHING,
-	REPLAY_COMPARE_BY_DEVICE, /* bytes on the kind of model that recorded; else attachments */
-	REPLAY_COMPARE_BYTES,
+	REPLAY_COMPARE_BY_DEVICE, /* bytes on the kind of model that recorded; else tolerant */
+	REPLAY_COMPARE_TOLERANT,  /* attachments within the tolerance, and all other bytes */
 	REPLAY_COMPARE_ATTACHMENTS,
+	REPLAY_COMPARE_BYTES,
 };
 
 struct replay_difference {
@@ -33,8 +35,8 @@ struct replay {
 	void (*remark)(void *context, const struct submit *submit, const char *text);
 	void *context;
 
-	uint64_t submits, failures, compared, attachments;
-	uint64_t other_differences; /* submits whose bytes differ though their attachments agree */
+	uint64_t submits, failures, compared, not_compared, attachments;
+	uint64_t ignored; /* submits whose other bytes differ, under REPLAY_COMPARE_ATTACHMENTS */
 	bool compared_bytes;
 	struct replay_difference difference; /* the first; the caller frees its pixels */
 };

@@ -19,9 +19,24 @@ struct capture_writer {
 	int fd, error;
 	uint64_t size_B;
 	ZSTD_CCtx *zstd;
+	XXH64_state_t file_hash;
 	XXH128_hash_t slots[CAPTURE_SLOTS];
 	uint8_t out[ZSTD_BLOCKSIZE_MAX];
 };
+
+static bool put(struct capture_writer *writer, const void *bytes, size_t size_B)
+{
+	for (size_t at = 0; at < size_B && !writer->error;) {
+		ssize_t written_B = write(writer->fd, (const uint8_t *)bytes + at, size_B - at);
+
+		if (written_B < 0 && errno != EINTR)
+			writer->error = errno;
+		at += MAX(written_B, 0);
+		writer->size_B += MAX(written_B, 0);
+	}
+	errno = writer->error;
+	return !writer->error;
+}
 
 static bool compress(struct capture_writer *writer, const void *bytes, size_t size_B,
 		     ZSTD_EndDirective directive)
@@ -34,14 +49,8 @@ static bool compress(struct capture_writer *writer, const void *bytes, size_t si
 
 		if (ZSTD_isError(left_B))
 			writer->error = ENOMEM;
-		for (size_t at = 0; at < out.pos && !writer->error;) {
-			ssize_t written_B = write(writer->fd, writer->out + at, out.pos - at);
-
-			if (written_B < 0 && errno != EINTR)
-				writer->error = errno;
-			at += MAX(written_B, 0);
-			writer->size_B += MAX(written_B, 0);
-		}
+		XXH64_update(&writer->file_hash, writer->out, out.pos);
+		put(writer, writer->out, out.pos);
 		done = directive == ZSTD_e_continue ? in.pos == in.size : !left_B;
 	}
 	errno = writer->error;
@@ -59,6 +68,7 @@ struct capture_writer *capture_writer_create(int fd, uint32_t flags)
 	struct capture_header header = { .version = CAPTURE_VERSION, .flags = flags };
 
 	writer->fd = fd;
+	XXH64_reset(&writer->file_hash, 0);
 	writer->zstd = ZSTD_createCCtx();
 	if (!writer->zstd)
 		abort();
@@ -114,11 +124,25 @@ bool capture_writer_flush(struct capture_writer *writer)
 	return compress(writer, NULL, 0, ZSTD_e_flush);
 }
 
+/* The end comes after the seal, so that a file that has lost its seal is seen to be cut short. */
 bool capture_writer_finish(struct capture_writer *writer)
 {
 	const struct capture_record end = { .type = CAPTURE_END };
+	struct capture_seal seal = { CAPTURE_SEAL_MAGIC, sizeof(seal.hash), 0 };
 
-	return compress(writer, &end, sizeof(end), ZSTD_e_end);
+	if (!compress(writer, NULL, 0, ZSTD_e_end))
+		return false;
+
+	size_t end_B =
+		ZSTD_compress2(writer->zstd, writer->out, sizeof(writer->out), &end, sizeof(end));
+
+	if (ZSTD_isError(end_B)) {
+		errno = writer->error = ENOMEM;
+		return false;
+	}
+	XXH64_update(&writer->file_hash, writer->out, end_B);
+	seal.hash = XXH64_digest(&writer->file_hash);
+	return put(writer, &seal, sizeof(seal)) && put(writer, writer->out, end_B);
 }
 
 uint64_t capture_writer_size_B(const struct capture_writer *writer)

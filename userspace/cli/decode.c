@@ -34,7 +34,7 @@ static void parse(struct arguments *arguments, int argc, char **argv)
 	};
 	const struct cli_syntax syntax = {
 		.operands = "FILE",
-		.doc = "Prints a capture, or a core dump from vagx. It exits with 1 if a word is unknown or out of reach.",
+		.doc = "Prints a capture, or a core dump from vagx. It exits with 1 if a word is unknown or out of reach, or the capture is not whole.",
 		.options = options,
 	};
 
@@ -66,7 +66,7 @@ static enum cli_status decode_main(int argc, char **argv)
 	struct json_printer json = json_printer(stdout);
 	struct arguments arguments = { 0 };
 	struct listing *listing = &arguments.listing;
-	struct cli_capture capture;
+	struct cli_capture capture = { 0 };
 	struct error error;
 
 	parse(&arguments, argc, argv);
@@ -87,7 +87,7 @@ static enum cli_status decode_main(int argc, char **argv)
 	if (listing->problems)
 		fprintf(stderr, "agxkit: %s: %" PRIu64 " line%s with a problem\n", arguments.path,
 			listing->problems, listing->problems == 1 ? "" : "s");
-	return listing->problems ? CLI_FAIL : CLI_PASS;
+	return listing->problems || !capture.is_whole ? CLI_FAIL : CLI_PASS;
 }
 
 CLI_COMMAND("decode", "print a capture's ioctls, commands and shaders", decode_main);

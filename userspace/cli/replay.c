@@ -16,22 +16,31 @@
 struct arguments {
 	const char *path, *folder;
 	struct cli_submits submits;
-	bool flip, json;
+	bool flip, json, is_whole;
 	struct cli_device_options device;
 	struct replay replay;
 	uint64_t pictures, remarks;
 };
 
+/* No option undoes another, in whatever order they come. */
+static void ask_for(struct replay *replay, enum replay_comparison comparison)
+{
+	replay->comparison = MAX(replay->comparison, comparison);
+}
+
 static void take_verify(void *to, char *text UNUSED)
 {
-	struct replay *replay = to;
-
-	replay->comparison = replay->comparison ?: REPLAY_COMPARE_BY_DEVICE;
+	ask_for(to, REPLAY_COMPARE_BY_DEVICE);
 }
 
 static void take_exact(void *to, char *text UNUSED)
 {
-	((struct replay *)to)->comparison = REPLAY_COMPARE_BYTES;
+	ask_for(to, REPLAY_COMPARE_BYTES);
+}
+
+static void take_attachments_only(void *to, char *text UNUSED)
+{
+	ask_for(to, REPLAY_COMPARE_ATTACHMENTS);
 }
 
 static void take_tolerance(void *to, char *text)
@@ -39,7 +48,7 @@ static void take_tolerance(void *to, char *text)
 	struct replay *replay = to;
 	char *end;
 
-	replay->comparison = REPLAY_COMPARE_ATTACHMENTS;
+	ask_for(replay, REPLAY_COMPARE_TOLERANT);
 	replay->tolerance = strtod(text, &end);
 	if (end == text || *end || !(replay->tolerance >= 0 && replay->tolerance <= UINT8_MAX))
 		cli_usage_error("--tolerance takes a number from 0 to 255, not '%s'", text);
@@ -50,11 +59,14 @@ static void parse(struct arguments *arguments, int argc, char **argv)
 	struct replay *replay = &arguments->replay;
 	const struct cli_option options[] = {
 		{ "verify", NULL,
-		  "Stop at the first submit whose result differs from the recording: in any byte from the model to the model, and otherwise in an attachment",
+		  "Stop at the first submit whose result differs from the recording in any byte; between two devices, attachments have a tolerance",
 		  take_verify, .to = replay },
-		{ "exact", NULL, "Verify every byte, on any device", take_exact, .to = replay },
-		{ "tolerance", "N", "Verify attachments, to within N/255 (default 2)",
+		{ "exact", NULL, "Verify with no tolerance, on any device", take_exact,
+		  .to = replay },
+		{ "tolerance", "N", "Verify, letting attachments differ by N/255 (default 2)",
 		  take_tolerance, .to = replay },
+		{ "attachments-only", NULL, "Verify attachments and fences, but no other memory",
+		  take_attachments_only, .to = replay },
 		CLI_TEXT("png", "FOLDER", &arguments->folder,
 			 "Write each render's attachments there"),
 		CLI_FLAG("flip", &arguments->flip,
@@ -108,7 +120,7 @@ static bool save_attachment(void *context, const struct submit *submit,
 }
 
 /*
- * Shaders are built for a chip, and may rely on soft faults. Only a file can be read twice.
+ * Shaders are built for a chip, and may rely on soft faults.
  * False if the file is bad before its first submit, so that there is nothing to replay.
  */
 static bool take_recorded_settings(const char *path, struct sim_settings *settings,
@@ -117,14 +129,11 @@ static bool take_recorded_settings(const char *path, struct sim_settings *settin
 	const struct drm_asahi_params_global *params;
 	struct capture_event event = { 0 };
 	struct cli_capture capture;
-	struct stat info;
 	bool ok = true;
 
-	if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) || !strcmp(path, "-"))
-		return true;
-	if (!cli_capture_open(&capture, path, NULL, error))
+	if (!cli_capture_preview(&capture, path, error))
 		return false;
-	while (ok && event.type != CAPTURE_END && !capture.reader.has_device)
+	while (ok && event.type != CAPTURE_END && !event.submit && !capture.reader.has_device)
 		ok = capture_next(&capture.reader, &event, error);
 	ok = ok || capture.reader.submit.number;
 
@@ -194,16 +203,43 @@ static bool run(struct arguments *arguments, struct cli_capture *capture,
 	return cli_capture_finish(capture, arguments->submits.first, error);
 }
 
+static enum cli_status verdict(const struct arguments *arguments, const char **reason)
+{
+	const struct replay *replay = &arguments->replay;
+
+	*reason = replay->difference.submit ? "a submit differs" :
+		  replay->failures          ? "a job failed" :
+		  !arguments->is_whole      ? "the capture is not whole" :
+		  replay->not_compared      ? "not every submit could be compared" :
+					      NULL;
+	if (*reason)
+		return CLI_FAIL;
+	if (!replay->submits)
+		*reason = replay->comparison ? "no submit could be compared" : "no submit was run";
+	else if (replay->comparison == REPLAY_COMPARE_ATTACHMENTS && !replay->attachments)
+		*reason = "no attachment could be compared";
+	return *reason ? CLI_SKIP : CLI_PASS;
+}
+
 static void print_json(const struct arguments *arguments, const char *picture)
 {
 	const struct replay *replay = &arguments->replay;
 	const struct replay_difference *difference = &replay->difference;
 	json_object *report = json_object_new_object(), *found = NULL;
+	const char *reason;
+	enum cli_status status = verdict(arguments, &reason);
 
+	cli_json_add_text(report, "result",
+			  !status            ? "pass" :
+			  status == CLI_SKIP ? "skip" :
+					       "fail");
+	json_object_object_add(report, "reason", reason ? json_object_new_string(reason) : NULL);
+	json_object_object_add(report, "whole", json_object_new_boolean(arguments->is_whole));
 	cli_json_add_text(report, "device", capture_backend_name(replay->backend));
 	cli_json_add_number(report, "submits", replay->submits);
 	cli_json_add_number(report, "failed", replay->failures);
 	cli_json_add_number(report, "compared", replay->compared);
+	cli_json_add_number(report, "not_compared", replay->not_compared);
 	json_object_object_add(report, "exact", json_object_new_boolean(replay->compared_bytes));
 	cli_json_add_number(report, "attachments", replay->attachments);
 	cli_json_add_number(report, "pictures", arguments->pictures);
@@ -238,8 +274,12 @@ static void print_text_report(const struct arguments *arguments, const char *pic
 	else if (replay->comparison)
 		printf(", %" PRIu64 " compared; attachments: %" PRIu64 " within %g/255",
 		       replay->compared, replay->attachments, replay->tolerance);
-	if (replay->other_differences)
-		printf("; submits with bytes that differ: %" PRIu64, replay->other_differences);
+	if (replay->ignored)
+		printf("; submits with other bytes that differ: %" PRIu64, replay->ignored);
+	else if (replay->compared && !replay->compared_bytes)
+		printf("; other bytes: identical");
+	if (replay->not_compared)
+		printf("; not compared: %" PRIu64, replay->not_compared);
 	if (arguments->folder)
 		printf("; pictures: %" PRIu64, arguments->pictures);
 	putchar('\n');
@@ -258,12 +298,14 @@ static enum cli_status report(const struct arguments *arguments)
 	if (picture->pixels && !is_saved)
 		cli_report(&error);
 	free(path);
-	if (replay->failures || replay->difference.submit)
-		return CLI_FAIL;
-	if (!replay->comparison || replay->compared)
-		return CLI_PASS;
-	fputs("agxkit: no submit could be compared\n", stderr);
-	return CLI_SKIP;
+
+	const char *reason;
+	enum cli_status status = verdict(arguments, &reason);
+
+	fflush(stdout);
+	if (reason && !replay->failures && !replay->difference.submit)
+		fprintf(stderr, "agxkit: no pass: %s\n", reason);
+	return status;
 }
 
 static enum cli_status replay_main(int argc, char **argv)
@@ -289,6 +331,7 @@ static enum cli_status replay_main(int argc, char **argv)
 		   errno == EEXIST || error_set(&error, ERROR_INPUT, "%s: %m", arguments.folder)) &&
 		  run(&arguments, &capture, &device, &error);
 
+	arguments.is_whole = ok && capture.is_whole;
 	cli_capture_close(&capture);
 	gpu_device_close(&device);
 

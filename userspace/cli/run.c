@@ -47,7 +47,7 @@ static void parse(struct run *run, int argc, char **argv)
 static bool save_png(const char *path, const struct script *script, uint8_t *rgba,
 		     struct error *error)
 {
-	const struct picture picture = { script->width_px, script->height_px, (void *)rgba };
+	const struct picture picture = { script->width_px, script->height_px, (void *)rgba, false };
 
 	return picture_save(&picture, true, path, error);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/picture.h"
 
-#include "model/texture/image.h"
+#include "model/texture/image_address.h"
 #include "util/alloc.h"
 
 struct open_picture {
@@ -93,4 +93,19 @@ bool model_picture_read(struct model_picture *picture, unsigned layer, unsigned 
 	if (!picture->fault.kind && !setjmp(open->unwind))
 		read_row(open, layer, y, sample, row);
 	return !picture->fault.kind;
+}
+
+size_t model_picture_span(const struct model_picture *picture, unsigned layer, unsigned y,
+			  uint64_t *address)
+{
+	const struct image *image = &((const struct open_picture *)picture)->image;
+	const struct image_level *level = &image->levels[image->first_level];
+	size_t pixel_B = (size_t)image->format.size_B * image->samples;
+
+	*address = element_address(image, level, 0, y, layer, 0);
+	if (image->tiling == G13_TILING_LINEAR)
+		return picture->width * pixel_B;
+	if (y % BIT(level->tile_height_log2))
+		return 0;
+	return level->tiles_per_row * pixel_B << (level->tile_width_log2 + level->tile_height_log2);
 }

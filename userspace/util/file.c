@@ -178,7 +178,8 @@ static bool write_and_close(int fd, const void *data, size_t size_B)
 	return fclose(file) == 0 && written;
 }
 
-bool file_replace(const char *path, const void *data, size_t size_B, struct error *error)
+static bool replace(const char *path, mode_t mode, const void *data, size_t size_B,
+		    struct error *error)
 {
 	struct replacement replacement;
 	sigset_t all, before;
@@ -187,7 +188,7 @@ bool file_replace(const char *path, const void *data, size_t size_B, struct erro
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, file_is_written_in_place(path) ? NULL : &all, &before);
 
-	bool done = (replacement_open(&replacement, path, DEFFILEMODE) &&
+	bool done = (replacement_open(&replacement, path, mode) &&
 		     write_and_close(replacement.fd, data, size_B) &&
 		     replacement_publish(&replacement)) ||
 		    error_set(error, ERROR_INPUT, "%s: %m", path);
@@ -195,6 +196,16 @@ bool file_replace(const char *path, const void *data, size_t size_B, struct erro
 	replacement_free(&replacement);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return done;
+}
+
+bool file_replace(const char *path, const void *data, size_t size_B, struct error *error)
+{
+	return replace(path, DEFFILEMODE, data, size_B, error);
+}
+
+bool file_replace_private(const char *path, const void *data, size_t size_B, struct error *error)
+{
+	return replace(path, S_IRUSR | S_IWUSR, data, size_B, error);
 }
 
 static int remove_entry(const char *path, const struct stat *info UNUSED, int type UNUSED,

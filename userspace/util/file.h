@@ -20,6 +20,9 @@ bool file_is_written_in_place(const char *path);
 /* Replaces a file atomically, unless it is written in place. */
 bool file_replace(const char *path, const void *data, size_t size_B, struct error *error);
 
+/* The same for a file that shows a program's memory: only the user can read it. */
+bool file_replace_private(const char *path, const void *data, size_t size_B, struct error *error);
+
 /* The same in steps, for a file that is written bit by bit. The caller closes `fd`. */
 struct replacement {
 	int fd;

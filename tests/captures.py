@@ -8,8 +8,9 @@ from PIL import Image
 
 import capture_file
 from capture_file import PAGE, PAGE_B, Record, Type
-from harness import AGXKIT, TOP, agxkit
+from harness import AGXKIT, BUILD, TOP, agxkit
 
+CLIENT = BUILD / "traced-client"
 TRIANGLE = TOP / "examples/bare/triangle.shader_test"
 DISPATCH = TOP / "examples/ioctl/dispatch.ioctl"
 BASE = 1 << 32

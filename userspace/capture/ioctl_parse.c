@@ -266,6 +266,23 @@ static void set_defaults(struct statement *statement)
 	}
 }
 
+/* A trace leaves out what the driver did not take. Zeros stand for it. */
+static bool complete_lists(struct parser *parser, struct statement *statement)
+{
+	const struct uapi_struct *type = statement->ioctl->args;
+
+	uapi_foreach(field, type) {
+		struct field_text *text = text_of(statement, field);
+		uint64_t size_B =
+			text->has_bytes ? uapi_array_size_B(type, field, statement->args) : 0;
+
+		if (size_B > text->bytes.count &&
+		    !extend(parser, &text->bytes, size_B - text->bytes.count))
+			return false;
+	}
+	return true;
+}
+
 static char next_mark(const struct parser *parser)
 {
 	return parser->at[strspn(parser->at, " \t")];
@@ -331,9 +348,14 @@ bool parser_next(struct parser *parser, struct statement *statement)
 	*statement = (struct statement){ .line = parser->line };
 
 	bool ok = parse_target(parser, statement) && parse_name(parser, statement);
+	bool is_partial = false;
 
-	while (ok && statement->ioctl && parser->token == 'w')
-		ok = parse_input(parser, statement);
+	while (ok && statement->ioctl && parser->token == 'w') {
+		if (lex_accept_word(parser, "partial"))
+			is_partial = true;
+		else
+			ok = parse_input(parser, statement);
+	}
 	if (ok && lex_accept(parser, '>')) {
 		if (!statement->ioctl || parser->token != 'w' || next_mark(parser) != '=')
 			ok = lex_errno(parser, &statement->expected_error);
@@ -342,6 +364,7 @@ bool parser_next(struct parser *parser, struct statement *statement)
 	}
 	if (ok && statement->ioctl)
 		set_defaults(statement);
+	ok = ok && (!is_partial || complete_lists(parser, statement));
 	return ok && (!parser->token || parser->token == '\n' ||
 		      lex_unexpected(parser, "the end of the line"));
 }

@@ -14,8 +14,9 @@ capture_dep = declare_dependency(
 
 # It is loaded into any program, so it links nothing but libc.
 tracer = shared_module('agxkit-trace',
-  'space.c', 'touched.c', 'tracer/call.c', 'tracer/files.c', 'tracer/hooks.c',
-  'tracer/link.c', 'tracer/objects.c', 'tracer/submit.c', '../../kernel/vagx_validate.c',
+  'space.c', 'touched.c', 'tracer/call.c', 'tracer/consumed.c', 'tracer/files.c',
+  'tracer/hooks.c', 'tracer/link.c', 'tracer/objects.c', 'tracer/submit.c',
+  '../../kernel/vagx_parse.c', '../../kernel/vagx_validate.c',
   dependencies: [decode_dep, dependency('dl'), threads_dep, xxhash_dep],
   link_args: preload_link_args,
   install: true,

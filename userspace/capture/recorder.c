@@ -2,36 +2,70 @@
 #include "capture/recorder.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <poll.h>
-#include <sys/socket.h>
-#include <sys/un.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "capture/reader.h"
-#include "capture/wire.h"
 
 #define READ_B (256 << 10)
+#define NAME_B 16
 
 struct peer {
 	int fd;
-	uint32_t process;
+	uint32_t process; /* 0 until it has given the key */
 	VEC(uint8_t) in;
 };
 
+static bool random_text(char *text, size_t length)
+{
+	if (getentropy(text, length) != 0)
+		return false;
+	for (size_t i = 0; i < length; i++)
+		text[i] = 'a' + (text[i] & 15);
+	return true;
+}
+
+static int listen_at(const char *name, enum wire_place place)
+{
+	struct sockaddr_un address;
+	socklen_t size_B = wire_address(&address, name, place);
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	mode_t mask = umask(0);
+
+	if (fd >= 0 &&
+	    (bind(fd, (struct sockaddr *)&address, size_B) != 0 || listen(fd, SOMAXCONN) != 0)) {
+		close(fd);
+		fd = -1;
+	}
+	umask(mask);
+	return fd;
+}
+
+static void stop_listening(const struct recorder *recorder)
+{
+	struct sockaddr_un address;
+
+	wire_address(&address, recorder->socket_name, WIRE_FILE);
+	if (recorder->listeners[WIRE_FILE] >= 0) {
+		unlink(address.sun_path);
+		close(recorder->listeners[WIRE_FILE]);
+	}
+	close(recorder->listeners[WIRE_ABSTRACT]);
+}
+
 bool recorder_open(struct recorder *recorder, struct error *error)
 {
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	socklen_t size_B = sizeof(address);
-	int fd = recorder->listener =
-		socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-
-	/* With no name, Linux picks an abstract one, which leaves nothing to clean up. */
-	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address.sun_family)) != 0 ||
-	    listen(fd, SOMAXCONN) != 0 ||
-	    getsockname(fd, (struct sockaddr *)&address, &size_B) != 0)
+	if (!random_text(recorder->socket_name, NAME_B) ||
+	    !random_text(recorder->key, WIRE_KEY_B) ||
+	    (recorder->listeners[WIRE_ABSTRACT] = listen_at(recorder->socket_name, WIRE_ABSTRACT)) <
+		    0)
 		return error_set(error, ERROR_FAILED, "the recorder's socket: %m");
-	snprintf(recorder->socket_name, sizeof(recorder->socket_name), "%.31s",
-		 address.sun_path + 1);
+
+	/* Few programs need it, so a read-only /tmp is no error. */
+	recorder->listeners[WIRE_FILE] = listen_at(recorder->socket_name, WIRE_FILE);
 	return true;
 }
 
@@ -58,6 +92,31 @@ static void print_record(struct recorder *recorder, const struct capture_record 
 	}
 }
 
+static void sync_file(struct recorder *recorder, int fd)
+{
+	if (recorder->syncs && fd >= 0)
+		check(recorder, fdatasync(fd) == 0 || errno == EINVAL);
+}
+
+static void publish(struct recorder *recorder)
+{
+	if (!recorder->file->temporary)
+		return;
+	check(recorder, capture_writer_flush(recorder->writer));
+	sync_file(recorder, recorder->file->fd);
+	if (recorder->write_error)
+		return;
+	check(recorder, replacement_publish(recorder->file));
+
+	char *target = xasprintf("%s", recorder->file->target);
+	int folder = open(dirname(target), O_RDONLY | O_CLOEXEC);
+
+	sync_file(recorder, folder);
+	if (folder >= 0)
+		close(folder);
+	free(target);
+}
+
 static void take_record(struct recorder *recorder, const struct capture_record *record,
 			const void *payload)
 {
@@ -69,7 +128,11 @@ static void take_record(struct recorder *recorder, const struct capture_record *
 		return;
 	}
 
+	recorder->gaps += record->type == CAPTURE_GAP;
 	check(recorder, capture_write(recorder->writer, record, payload));
+	if (record->type == CAPTURE_SUBMIT ||
+	    (record->type == CAPTURE_IOCTL && !recorder->needs_submit))
+		publish(recorder);
 	if (record->type == CAPTURE_SUBMIT) {
 		recorder->submits++;
 		recorder->in_submit = true;
@@ -101,8 +164,8 @@ static void take_message(struct recorder *recorder, struct peer *peer,
 		recorder->holder = NULL;
 		break;
 	case WIRE_SYNC:
-		if (recorder->sync_fd >= 0)
-			check(recorder, fdatasync(recorder->sync_fd) == 0 || errno == EINVAL);
+		if (recorder->writer)
+			sync_file(recorder, recorder->file->fd);
 		answer(peer, 0);
 		break;
 	default:
@@ -110,7 +173,8 @@ static void take_message(struct recorder *recorder, struct peer *peer,
 	}
 }
 
-static void drop_peer(struct recorder *recorder, size_t index)
+/* `gap` says what is lost with it, or is NULL. */
+static void drop_peer(struct recorder *recorder, size_t index, const char *gap)
 {
 	const struct capture_result unseen = { .outcome = CAPTURE_UNFINISHED };
 	struct peer *peer = recorder->peers.items[index];
@@ -122,11 +186,31 @@ static void drop_peer(struct recorder *recorder, size_t index)
 			&unseen);
 	if (recorder->holder == peer)
 		recorder->holder = NULL;
-	take_record(recorder, &(struct capture_record){ CAPTURE_EXIT, 0, peer->process }, NULL);
+	if (peer->process && gap) {
+		take_record(recorder,
+			    &(struct capture_record){ CAPTURE_NOTE, strlen(gap), peer->process },
+			    gap);
+		take_record(recorder, &(struct capture_record){ CAPTURE_GAP, 0, peer->process },
+			    NULL);
+	}
+	if (peer->process) {
+		take_record(recorder, &(struct capture_record){ CAPTURE_EXIT, 0, peer->process },
+			    NULL);
+		recorder->connected--;
+	}
 	recorder->peers.items[index] = recorder->peers.items[--recorder->peers.count];
 	close(peer->fd);
 	vec_free(&peer->in);
 	free(peer);
+}
+
+static bool admit(struct recorder *recorder, struct peer *peer, const void *key)
+{
+	if (memcmp(key, recorder->key, WIRE_KEY_B) != 0)
+		return false;
+	peer->process = ++recorder->processes;
+	recorder->connected++;
+	return true;
 }
 
 /* Gives what recv() did, or 0 for a peer that makes no sense. */
@@ -141,12 +225,16 @@ static ssize_t read_peer(struct recorder *recorder, struct peer *peer)
 		return read_B < 0 && errno == EAGAIN ? -1 : 0;
 	for (peer->in.count += read_B; peer->in.count - at >= sizeof(record);) {
 		memcpy(&record, in + at, sizeof(record));
-		if (record.size > CAPTURE_MAX_RECORD_SIZE)
+		if (peer->process ? record.size > CAPTURE_MAX_RECORD_SIZE :
+				    record.type != WIRE_KEY || record.size != WIRE_KEY_B)
 			return 0;
 		if (peer->in.count - at - sizeof(record) < record.size)
 			break;
 		record.process = peer->process;
-		take_message(recorder, peer, &record, in + at + sizeof(record));
+		if (peer->process)
+			take_message(recorder, peer, &record, in + at + sizeof(record));
+		else if (!admit(recorder, peer, in + at + sizeof(record)))
+			return 0;
 		at += sizeof(record) + record.size;
 	}
 	peer->in.count -= at;
@@ -154,23 +242,10 @@ static ssize_t read_peer(struct recorder *recorder, struct peer *peer)
 	return read_B;
 }
 
-/* Anybody can reach an abstract socket. */
-static void accept_peers(struct recorder *recorder)
+static void accept_peers(struct recorder *recorder, enum wire_place place)
 {
-	for (int fd; (fd = accept4(recorder->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
-		struct ucred who = { .uid = -1 };
-		socklen_t size_B = sizeof(who);
-
-		getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &who, &size_B);
-		if (recorder->write_error || who.uid != geteuid()) {
-			close(fd);
-			continue;
-		}
-
-		struct peer *peer = *vec_push(&recorder->peers, xcalloc(1, sizeof(*peer)));
-
-		*peer = (struct peer){ .fd = fd, .process = ++recorder->processes };
-	}
+	for (int fd; (fd = accept4(recorder->listeners[place], NULL, NULL, SOCK_CLOEXEC)) >= 0;)
+		(*vec_push(&recorder->peers, xcalloc(1, sizeof(struct peer))))->fd = fd;
 }
 
 static bool is_heard(const struct recorder *recorder, const struct peer *peer)
@@ -181,29 +256,32 @@ static bool is_heard(const struct recorder *recorder, const struct peer *peer)
 bool recorder_serve(struct recorder *recorder, int other_fd, int timeout_ms)
 {
 	size_t count = recorder->peers.count;
-	struct pollfd *fds = xcalloc(count + 2, sizeof(*fds));
+	struct pollfd *fds = xcalloc(count + 1 + WIRE_PLACES, sizeof(*fds));
 
 	for (size_t i = 0; i < count; i++) {
 		const struct peer *peer = recorder->peers.items[i];
 
 		fds[i] = (struct pollfd){ is_heard(recorder, peer) ? peer->fd : -1, POLLIN, 0 };
 	}
-	fds[count] = (struct pollfd){ recorder->listener, POLLIN, 0 };
-	fds[count + 1] = (struct pollfd){ other_fd, POLLIN, 0 };
-	poll(fds, count + 2, timeout_ms);
+	fds[count] = (struct pollfd){ other_fd, POLLIN, 0 };
+	for (size_t i = 0; i < WIRE_PLACES; i++)
+		fds[count + 1 + i] = (struct pollfd){ recorder->listeners[i], POLLIN, 0 };
+	poll(fds, count + 1 + WIRE_PLACES, timeout_ms);
 
 	for (size_t i = count; i--;) {
 		struct peer *peer = recorder->peers.items[i];
 
 		if (fds[i].revents && is_heard(recorder, peer) && !read_peer(recorder, peer))
-			drop_peer(recorder, i);
+			drop_peer(recorder, i, NULL);
+	}
+	for (size_t i = 0; i < WIRE_PLACES; i++) {
+		if (fds[count + 1 + i].revents)
+			accept_peers(recorder, i);
 	}
 	while (recorder->write_error && recorder->peers.count)
-		drop_peer(recorder, 0);
-	if (fds[count].revents)
-		accept_peers(recorder);
+		drop_peer(recorder, 0, NULL);
 
-	bool is_readable = fds[count + 1].revents;
+	bool is_readable = fds[count].revents;
 
 	free(fds);
 	return is_readable;
@@ -211,19 +289,24 @@ bool recorder_serve(struct recorder *recorder, int other_fd, int timeout_ms)
 
 void recorder_close(struct recorder *recorder)
 {
-	accept_peers(recorder);
-	close(recorder->listener);
+	for (size_t i = 0; i < WIRE_PLACES; i++)
+		accept_peers(recorder, i);
+	stop_listening(recorder);
 	while (recorder->peers.count) {
 		size_t i = 0;
 
 		while (!is_heard(recorder, recorder->peers.items[i]))
 			i++;
 
+		struct peer *peer = recorder->peers.items[i];
+		bool has_ended = poll(&(struct pollfd){ .fd = peer->fd }, 1, 0) > 0;
+
 		/* A process that outlives the command can then send no more. */
-		shutdown(recorder->peers.items[i]->fd, SHUT_RDWR);
-		while (read_peer(recorder, recorder->peers.items[i]) > 0)
+		shutdown(peer->fd, SHUT_RDWR);
+		while (read_peer(recorder, peer) > 0)
 			;
-		drop_peer(recorder, i);
+		drop_peer(recorder, i,
+			  has_ended ? NULL : "a process went on after the trace had ended");
 	}
 	if (recorder->writer)
 		check(recorder, capture_writer_finish(recorder->writer));

@@ -3,17 +3,18 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "capture/reader.h"
 #include "capture/recorder.h"
-#include "capture/wire.h"
 #include "cli/cli.h"
 #include "cli/common/child.h"
 #include "cli/common/device.h"
 #include "cli/common/output.h"
 #include "cli/common/paths.h"
 #include "cli/common/progress.h"
-#include "util/file.h"
+#include "util/clock.h"
 
 #define DEFAULT_WAIT_MS 20000
 #define MAX_WAIT_S 1000000
@@ -26,7 +27,6 @@ struct arguments {
 	char **command;
 };
 
-/* An old file stays until the program has used the GPU or has ended. */
 struct output {
 	const char *path;
 	struct replacement file;
@@ -59,8 +59,8 @@ static void parse(struct arguments *arguments, int argc, char **argv)
 			"sync", &arguments->sync,
 			"Put each submit on the disk before it runs, in case the machine goes down"),
 		{ "wait", "SECONDS",
-		  "Let the program go on if a job has not ended by then (default 20)", take_wait,
-		  .to = &arguments->wait_ms },
+		  "How long to wait for a job, and for processes that outlive the command (default 20)",
+		  take_wait, .to = &arguments->wait_ms },
 		{ "mesa-compression", "on|off",
 		  "Whether Mesa may compress images (default: off when recording on hardware)",
 		  take_compression, .to = &arguments->compression },
@@ -82,15 +82,33 @@ static void parse(struct arguments *arguments, int argc, char **argv)
 
 static bool output_open(struct output *output, struct error *error)
 {
-	return replacement_open(&output->file, output->path, S_IRUSR | S_IWUSR) ||
-	       error_set(error, ERROR_INPUT, "%s: %m", output->path);
+	struct stat info;
+
+	if (!replacement_open(&output->file, output->path, S_IRUSR | S_IWUSR))
+		return error_set(error, ERROR_INPUT, "%s: %m", output->path);
+
+	/* With `-o /dev/stdout >FILE`, the shell has chosen the mode. */
+	if (!fstat(output->file.fd, &info) && S_ISREG(info.st_mode))
+		fchmod(output->file.fd, info.st_mode & S_IRWXU);
+	return true;
 }
 
-static void output_publish(struct output *output, struct recorder *recorder)
+static bool holds_a_submit(const char *path)
 {
-	if (output->file.temporary && !recorder->write_error &&
-	    !(capture_writer_flush(recorder->writer) && replacement_publish(&output->file)))
-		recorder->write_error = errno;
+	struct capture_reader reader;
+	struct error ignored;
+	FILE *file = fopen(path, "rbe");
+
+	if (!file)
+		return false;
+
+	bool found = capture_open(&reader, file, path, NULL, &ignored) &&
+		     capture_skip_to(&reader, CAPTURE_SUBMIT, &ignored) &&
+		     reader.record.type == CAPTURE_SUBMIT;
+
+	capture_close(&reader);
+	fclose(file);
+	return found;
 }
 
 /* The tracer goes in front of the shim. The loader would split its path at a space. */
@@ -109,35 +127,47 @@ static bool preload_tracer(struct error *error)
 	return fd >= 0;
 }
 
-static void set_environment(const struct arguments *arguments, const struct recorder *recorder)
+static uint32_t default_wait_ms(void)
 {
 	struct sim_settings settings = { 0 };
-	uint32_t wait_ms = DEFAULT_WAIT_MS;
 
 	sim_settings_inherit(&settings);
-	if (arguments->path)
-		setenv(SIM_ENV_REPEATABLE, "1", true);
 
 	/* Short of a longer timeout, or a job that waits for the program could only time out. */
-	if (settings.timeout_ms > SIM_DEFAULT_TIMEOUT_MS)
-		wait_ms = settings.timeout_ms - (SIM_DEFAULT_TIMEOUT_MS - DEFAULT_WAIT_MS);
+	return settings.timeout_ms > SIM_DEFAULT_TIMEOUT_MS ?
+		       settings.timeout_ms - (SIM_DEFAULT_TIMEOUT_MS - DEFAULT_WAIT_MS) :
+		       DEFAULT_WAIT_MS;
+}
 
-	char *text = xasprintf("socket=%s records=%d syncs=%d wait-ms=%u", recorder->socket_name,
-			       arguments->path != NULL, arguments->sync,
-			       arguments->wait_ms < 0 ? wait_ms : (uint32_t)arguments->wait_ms);
+static void set_environment(const struct arguments *arguments, const struct recorder *recorder)
+{
+	char *text = xasprintf(
+		"socket=%s key=%s records=%d syncs=%d wait-ms=%u", recorder->socket_name,
+		recorder->key, arguments->path != NULL, arguments->sync,
+		arguments->wait_ms < 0 ? default_wait_ms() : (uint32_t)arguments->wait_ms);
 
+	if (arguments->path)
+		setenv(SIM_ENV_REPEATABLE, "1", true);
 	setenv(WIRE_ENV, text, true);
 	free(text);
 }
 
-static void summarise(const struct output *output, const struct recorder *recorder)
+/* Gives whether a whole capture was written. */
+static bool summarise(const struct output *output, const struct recorder *recorder)
 {
 	cli_progress_clear();
 	if (!recorder->ioctls)
 		fputs("agxkit: the program made no asahi ioctl; with no Mac, put `agxkit sim --` in front\n",
 		      stderr);
 	if (!recorder->writer || recorder->write_error)
-		return;
+		return false;
+	if (output->file.temporary) {
+		fprintf(stderr, "agxkit: %s %s\n", output->path,
+			recorder->ioctls ?
+				"is kept, since it has submits and this run had none: name another output to record only ioctls" :
+				"is not written, since nothing was recorded");
+		return false;
+	}
 	fprintf(stderr, "agxkit: %s: %" PRIu64 " KiB; ioctls: %" PRIu64 "; submits: %" PRIu64,
 		output->path, DIV_ROUND_UP(capture_writer_size_B(recorder->writer), 1024),
 		recorder->ioctls, recorder->submits);
@@ -145,7 +175,11 @@ static void summarise(const struct output *output, const struct recorder *record
 		fprintf(stderr, ", %u failed", recorder->failed_submits);
 	if (recorder->unfinished_submits)
 		fprintf(stderr, ", %u not seen to end", recorder->unfinished_submits);
+	if (recorder->gaps)
+		fputs("; it lacks some work or memory, and `agxkit decode` has notes of what",
+		      stderr);
 	fputc('\n', stderr);
+	return recorder->ioctls && !recorder->gaps;
 }
 
 static void report_write_error(const struct output *output, const struct recorder *recorder)
@@ -160,6 +194,28 @@ static void report_write_error(const struct output *output, const struct recorde
 	is_reported = true;
 }
 
+/* A process that has used the GPU may outlive the command. One that never ends must not hang us. */
+static void serve_the_rest(const struct arguments *arguments, struct recorder *recorder)
+{
+	uint64_t wait_ms = arguments->wait_ms < 0 ? DEFAULT_WAIT_MS : arguments->wait_ms;
+	uint64_t deadline_ns = clock_now_ns() + MAX(wait_ms, PROGRESS_MS) * NS_PER_MS;
+	sigset_t stops;
+
+	/* cli_child_start() has blocked them. */
+	sigemptyset(&stops);
+	sigaddset(&stops, SIGHUP);
+	sigaddset(&stops, SIGINT);
+	sigaddset(&stops, SIGTERM);
+
+	int signals = signalfd(-1, &stops, SFD_CLOEXEC);
+
+	recorder_serve(recorder, -1, 0);
+	while (recorder->connected && (uint64_t)clock_now_ns() < deadline_ns &&
+	       !recorder_serve(recorder, signals, PROGRESS_MS))
+		cli_progress("waiting for the processes that outlive the command");
+	close(signals);
+}
+
 static int trace(const struct arguments *arguments, struct output *output,
 		 struct recorder *recorder)
 {
@@ -172,26 +228,26 @@ static int trace(const struct arguments *arguments, struct output *output,
 		signal(SIGXFSZ, SIG_IGN);
 		while (!recorder_serve(recorder, child.signals, PROGRESS_MS) ||
 		       !cli_child_has_ended(&child)) {
-			if (recorder->processes)
-				output_publish(output, recorder);
 			report_write_error(output, recorder);
 			if (recorder->writer && !recorder->write_error)
 				cli_progress("recorded %" PRIu64 " submits in %" PRIu64 " KiB",
 					     recorder->submits,
 					     capture_writer_size_B(recorder->writer) >> 10);
 		}
+		serve_the_rest(arguments, recorder);
 	}
 	recorder_close(recorder);
 	if (!recorder->processes &&
 	    (child.status == CHILD_NOT_FOUND || child.status == CHILD_CANNOT_RUN))
 		return child.status;
 
-	output_publish(output, recorder);
 	if (recorder->writer && close(output->file.fd) != 0 && !recorder->write_error)
 		recorder->write_error = errno;
 	report_write_error(output, recorder);
-	summarise(output, recorder);
-	return child.status ?: recorder->write_error ? CLI_FAIL : CLI_PASS;
+
+	bool is_whole = summarise(output, recorder);
+
+	return child.status ?: recorder->writer && !is_whole ? CLI_FAIL : CLI_PASS;
 }
 
 static enum cli_status trace_main(int argc, char **argv)
@@ -203,15 +259,15 @@ static enum cli_status trace_main(int argc, char **argv)
 	parse(&arguments, argc, argv);
 
 	struct output output = { .path = arguments.path, .file.fd = -1 };
-	struct recorder recorder = { .sync_fd = -1 };
+	struct recorder recorder = { .file = &output.file, .syncs = arguments.sync };
 	bool no_compression = arguments.compression ? !strcmp(arguments.compression, "off") :
 						      arguments.path && cli_device_has_hardware();
 	int status;
 
 	if (no_compression)
 		cli_env_add("ASAHI_MESA_DEBUG", "nocompress", false);
-	if (!preload_tracer(&error) || !recorder_open(&recorder, &error) ||
-	    (output.path && !output_open(&output, &error))) {
+	if (!preload_tracer(&error) || (output.path && !output_open(&output, &error)) ||
+	    !recorder_open(&recorder, &error)) {
 		replacement_free(&output.file);
 		return cli_report(&error);
 	}
@@ -219,7 +275,7 @@ static enum cli_status trace_main(int argc, char **argv)
 	if (output.path) {
 		recorder.writer = capture_writer_create(
 			output.file.fd, no_compression ? CAPTURE_MESA_NOCOMPRESS : 0);
-		recorder.sync_fd = arguments.sync ? output.file.fd : -1;
+		recorder.needs_submit = (output.file.temporary && holds_a_submit(output.path));
 	} else {
 		setvbuf(stderr, NULL, _IOLBF, 0);
 		recorder.printer = &text.printer;

@@ -111,10 +111,15 @@ static void print_list(const struct context *c, const char *key, const struct ua
 	bool are_structs = *item->fields->name;
 
 	c->printer->open(c->printer, key, NULL, true);
-	for (size_t at = 0; at + item->size_B <= size_B; at += item->size_B) {
+	for (size_t at = 0; at < size_B; at += item->size_B) {
+		uint8_t whole[item->size_B];
+
+		/* The last item may have been recorded only in part. */
+		memset(whole, 0, sizeof(whole));
+		memcpy(whole, bytes + at, MIN(sizeof(whole), size_B - at));
 		if (are_structs)
 			c->printer->open(c->printer, NULL, NULL, false);
-		print_fields(c, item, bytes + at);
+		print_fields(c, item, whole);
 		if (are_structs)
 			c->printer->close(c->printer, false);
 	}
@@ -126,7 +131,7 @@ static void print_command(const struct context *c, const struct uapi_command *co
 	print_fields(c, &uapi_command_header, &command->header);
 	if (!command->type) {
 		print_list(c, "attachments", &uapi_attachment, command->bytes,
-			   command->header.size);
+			   command->header.size - command->header.size % uapi_attachment.size_B);
 		return;
 	}
 	if (command->header.size != command->type->size_B)
@@ -193,6 +198,16 @@ static bool is_regular(const struct uapi_struct *type, const struct uapi_field *
 	       uapi_get(uapi_field_find(type, pointer->stride), args) == pointer->item->size_B;
 }
 
+/* Whether the tracer left out a part that the driver did not take. */
+static bool is_partial(const struct context *c, const struct uapi_struct *type,
+		       const struct uapi_field *pointer, const void *args)
+{
+	const struct uapi_array *array = find_array(c->call, pointer);
+
+	return array && pointer->role == UAPI_IN && uapi_is_pointer(pointer) &&
+	       array->size_B < uapi_array_size_B(type, pointer, args);
+}
+
 /* Whether a script that leaves out this count or stride would get the same value. */
 static bool is_implied(const struct context *c, const struct uapi_struct *type,
 		       const struct uapi_field *field, const void *args, bool *has_default)
@@ -212,7 +227,7 @@ static bool is_implied(const struct context *c, const struct uapi_struct *type,
 		*has_default = pointer->kind == UAPI_STRUCT || (array && !pointer->role);
 		if (pointer->kind == UAPI_STRUCT)
 			return value == pointer->item->size_B;
-		return *has_default &&
+		return *has_default && !is_partial(c, type, pointer, args) &&
 		       (pointer->kind == UAPI_COMMANDS || is_regular(type, pointer, array, args));
 	}
 	return false;
@@ -243,10 +258,13 @@ static void print_input_pointer(const struct context *c, const struct uapi_struc
 
 static void print_inputs(const struct context *c, const struct uapi_struct *type, const void *args)
 {
+	bool has_partial = false;
+
 	uapi_foreach(field, type) {
 		uint64_t value = uapi_get(field, args);
 		bool has_default = false;
 
+		has_partial |= is_partial(c, type, field, args);
 		if (uapi_is_pointer(field))
 			print_input_pointer(c, type, field, args);
 		else if (field->role == UAPI_IN &&
@@ -254,6 +272,8 @@ static void print_inputs(const struct context *c, const struct uapi_struct *type
 			 (has_default || is_worth_printing(field, value)))
 			print_scalar(c, field, value);
 	}
+	if (has_partial)
+		print_number(c->printer, "partial", VALUE_TRUE, true);
 }
 
 static void print_output_pointer(const struct context *c, const struct uapi_field *field,

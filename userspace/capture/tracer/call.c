@@ -18,6 +18,20 @@ bool program_read(void *to, uint64_t from, size_t size_B)
 	return true;
 }
 
+/*
+ * A request's size may be wrong too. The driver uses only the fields that it knows, and only in the
+ * request's directions, so the rest stays zero.
+ */
+static bool read_argument(const struct traced_call *traced, const void *copy, unsigned direction)
+{
+	uint32_t request = traced->call.request;
+	const struct uapi_ioctl *known = uapi_ioctl_find(request);
+
+	return !known || !(_IOC_DIR(request) & direction) ||
+	       program_read((void *)copy, (uintptr_t)traced->user_args,
+			    MIN(_IOC_SIZE(request), known->args->size_B));
+}
+
 /* Both copies are zero-extended to the size that we know. */
 bool call_begin(struct traced_call *traced, int fd, uint32_t request, void *user_args)
 {
@@ -33,9 +47,9 @@ bool call_begin(struct traced_call *traced, int fd, uint32_t request, void *user
 			  .after = copies + room_B },
 		.user_args = user_args,
 	};
-	if (program_read(copies, (uintptr_t)user_args, _IOC_SIZE(request)))
+	if (read_argument(traced, copies, _IOC_WRITE))
 		return true;
-	link_note("%s was given an argument that cannot be read", known ? known->name : "an ioctl");
+	link_note("%s was given an argument that cannot be read", known->name);
 	link_flush();
 	free(copies);
 	return false;
@@ -63,19 +77,20 @@ static void read_array(struct uapi_call *call, const struct uapi_struct *type,
 	call->arrays[call->array_count++] = (struct uapi_array){ pointer->offset_B, size_B, bytes };
 }
 
-void call_end(struct traced_call *traced, int error)
+void call_end(const struct traced_file *file, struct traced_call *traced, int error)
 {
 	struct uapi_call *call = &traced->call;
 	const struct uapi_ioctl *known = uapi_ioctl_find(call->request);
 
 	call->error = error;
-	program_read((void *)call->after, (uintptr_t)traced->user_args, _IOC_SIZE(call->request));
+	read_argument(traced, call->after, _IOC_READ | _IOC_WRITE);
 	if (!known)
 		return;
 	uapi_foreach(field, known->args) {
 		if (uapi_is_pointer(field))
 			read_array(call, known->args, field);
 	}
+	call_trim(file, call, known);
 }
 
 void call_send(const struct uapi_call *call)

@@ -66,15 +66,16 @@ static enum capture_backend find_backend(const struct stat *info)
 }
 
 /* The program may still hold a duplicate on which it has made no ioctl yet. */
-static int find_duplicate(const struct descriptor *of)
+static int find_duplicate(const struct descriptor *of, unsigned first, unsigned last)
 {
 	DIR *folder = opendir("/proc/self/fd");
 	int found = -1;
 
 	for (struct dirent *entry; folder && found < 0 && (entry = readdir(folder));) {
-		int fd = strtol(entry->d_name, NULL, 10);
+		unsigned fd = strtol(entry->d_name, NULL, 10);
 
-		if (*entry->d_name != '.' && fd != of->fd && fd < MAX_FD && is_same_file(fd, of))
+		if (*entry->d_name != '.' && (fd < first || fd > last) && fd < MAX_FD &&
+		    is_same_file(fd, of))
 			found = fd;
 	}
 	if (folder)
@@ -88,7 +89,7 @@ static void remember(struct descriptor descriptor)
 	known[descriptor.fd] = true;
 }
 
-static void forget(struct descriptor *descriptor)
+static void forget(struct descriptor *descriptor, unsigned first, unsigned last)
 {
 	struct descriptor gone = *descriptor;
 
@@ -101,7 +102,7 @@ static void forget(struct descriptor *descriptor)
 			return;
 	}
 
-	int duplicate = has_inode(gone.fd, &gone) ? find_duplicate(&gone) : -1;
+	int duplicate = has_inode(gone.fd, &gone) ? find_duplicate(&gone, first, last) : -1;
 
 	if (duplicate >= 0) {
 		remember((struct descriptor){ duplicate, gone.device, gone.inode, gone.file });
@@ -114,13 +115,13 @@ static void forget(struct descriptor *descriptor)
 	free(gone.file);
 }
 
-void files_close(int fd)
+void files_close(unsigned first, unsigned last)
 {
-	vec_foreach(descriptor, &descriptors) {
-		if (descriptor->fd == fd) {
-			forget(descriptor);
-			return;
-		}
+	for (size_t i = descriptors.count; i--;) {
+		unsigned fd = descriptors.items[i].fd;
+
+		if (fd >= first && fd <= last)
+			forget(&descriptors.items[i], first, last);
 	}
 }
 
@@ -153,7 +154,7 @@ struct traced_file *files_find(int fd)
 			file = descriptor->file;
 	}
 	if (!file) {
-		files_close(fd);
+		files_close(fd, fd);
 		file = adopt(fd);
 	}
 	if (file)

@@ -2,6 +2,8 @@
 /* The libc functions that the tracer stands in front of. */
 #include "util/interpose.h"
 
+#include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <sys/ioctl.h>
@@ -66,7 +68,7 @@ __attribute__((constructor)) static void read_environment(void)
 	const char *settings = getenv(WIRE_ENV);
 
 	if (settings)
-		sscanf(settings, WIRE_ENV_FORMAT, tracer.socket_name, &tracer.records,
+		sscanf(settings, WIRE_ENV_FORMAT, tracer.socket_name, tracer.key, &tracer.records,
 		       &tracer.syncs, &tracer.wait_ms);
 }
 
@@ -81,9 +83,9 @@ static void start(void)
 
 static void finish_call(struct traced_file *file, struct traced_call *traced, int error)
 {
-	call_end(traced, error);
+	call_end(file, traced, error);
 	call_send(&traced->call);
-	if (file && tracer.records)
+	if (file)
 		objects_update(file, &traced->call);
 }
 
@@ -102,7 +104,7 @@ static int trace_call(struct traced_file *file, struct traced_call *traced)
 		leave();
 		error = real_ioctl(call->fd, call->request, traced->user_args);
 		enter();
-		file = NULL; /* another thread may have closed it */
+		file = file ? files_find(call->fd) : NULL; /* another thread may have closed it */
 	} else {
 		error = real_ioctl(call->fd, call->request, traced->user_args);
 	}
@@ -163,15 +165,53 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 	return libc_result(-error);
 }
 
+/* Afterwards it would be too late to ask which other descriptors are of the same file. */
+static void before_closing(unsigned first, unsigned last)
+{
+	if (inside || (first == last && !files_know(first)) || getpid() != owner)
+		return;
+
+	int saved_errno = errno;
+
+	enter();
+	files_close(first, last);
+	leave();
+	errno = saved_errno;
+}
+
 EXPORT int close(int fd)
 {
-	if (!inside && files_know(fd) && getpid() == owner) {
-		int saved_errno = errno;
-
-		enter();
-		files_close(fd);
-		leave();
-		errno = saved_errno;
-	}
+	before_closing(fd, fd);
 	return NEXT(close)(fd);
+}
+
+EXPORT int close_range(unsigned first, unsigned last, int flags)
+{
+	if (!(flags & ~CLOSE_RANGE_UNSHARE))
+		before_closing(first, last);
+	return NEXT(close_range)(first, last, flags);
+}
+
+EXPORT void closefrom(int first)
+{
+	before_closing(MAX(first, 0), INT_MAX);
+	NEXT(closefrom)(first);
+}
+
+static void before_replacing(int fd, int by)
+{
+	if (files_know(fd) && fd != by && fcntl(by, F_GETFD) >= 0)
+		before_closing(fd, fd);
+}
+
+EXPORT int dup2(int from, int to)
+{
+	before_replacing(to, from);
+	return NEXT(dup2)(from, to);
+}
+
+EXPORT int dup3(int from, int to, int flags)
+{
+	before_replacing(to, from);
+	return NEXT(dup3)(from, to, flags);
 }

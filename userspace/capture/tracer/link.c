@@ -5,7 +5,6 @@
 #include <stdarg.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "capture/tracer/tracer.h"
@@ -42,16 +41,25 @@ static void link_end(void)
 	connection.has_ended = true;
 }
 
+static bool connect_to(int fd, enum wire_place place)
+{
+	struct sockaddr_un address;
+	socklen_t size_B = wire_address(&address, tracer.socket_name, place);
+	int result;
+
+	while ((result = connect(fd, (struct sockaddr *)&address, size_B)) != 0 && errno == EINTR)
+		;
+	return result == 0;
+}
+
 static bool connect_to_recorder(void)
 {
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	char *end = stpcpy(address.sun_path + 1, tracer.socket_name);
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), high;
 	struct stat info;
 
 	if (fd < 0)
 		return false;
-	if (connect(fd, (struct sockaddr *)&address, end - (char *)&address) != 0) {
+	if (!connect_to(fd, WIRE_ABSTRACT) && !connect_to(fd, WIRE_FILE)) {
 		real_close(fd);
 		return false;
 	}
@@ -65,7 +73,7 @@ static bool connect_to_recorder(void)
 	return true;
 }
 
-static void send_text(enum capture_type type, const char *text)
+static void send_text(uint32_t type, const char *text)
 {
 	size_t size_B = strlen(text);
 
@@ -80,10 +88,14 @@ bool link_open(void)
 
 	link_forget();
 	if (!connect_to_recorder()) {
+		dprintf(STDERR_FILENO,
+			"agxkit: %s is not traced: it cannot reach the recorder: %m\n",
+			program_invocation_short_name);
 		link_end();
 		return false;
 	}
 	tracer.epoch++;
+	send_text(WIRE_KEY, tracer.key);
 	send_text(CAPTURE_PROCESS, program_invocation_short_name);
 	return true;
 }
@@ -116,15 +128,33 @@ void *link_record(uint32_t type, size_t size_B)
 	return mempcpy(connection.out.items + at, &record, sizeof(record));
 }
 
-void link_note(const char *format, ...)
+static void send_note(const char *format, va_list args) PRINTF_LIKE(1, 0);
+
+static void send_note(const char *format, va_list args)
 {
 	char text[256];
+
+	vsnprintf(text, sizeof(text), format, args);
+	send_text(CAPTURE_NOTE, text);
+}
+
+void link_note(const char *format, ...)
+{
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	send_note(format, args);
 	va_end(args);
-	send_text(CAPTURE_NOTE, text);
+}
+
+void link_gap(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	send_note(format, args);
+	va_end(args);
+	link_record(CAPTURE_GAP, 0);
 }
 
 wire_answer link_ask(enum wire_type type)

@@ -172,20 +172,23 @@ static void import_buffer(struct traced_file *file, const struct drm_prime_handl
 
 	struct traced_buffer *buffer =
 		add_buffer(file, args->handle, size_B - size_B % CAPTURE_PAGE_SIZE, 0);
-	void *map = mmap(NULL, buffer->size_B, PROT_READ, MAP_SHARED, args->fd, 0);
+	void *map = tracer.records ?
+			    mmap(NULL, buffer->size_B, PROT_READ, MAP_SHARED, args->fd, 0) :
+			    MAP_FAILED;
 
 	buffer->map = map == MAP_FAILED ? NULL : map;
 	buffer->has_other_writers = true;
 }
 
 /* Ops before one that fails stay applied. */
-static void bind(struct traced_file *file, const struct uapi_call *call)
+static void apply_binds(struct traced_file *file, const struct uapi_call *call)
 {
 	const struct drm_asahi_vm_bind *args = call->before;
 	const struct traced_object *object = object_find(file, UAPI_VM, args->vm_id);
 	__u64 size_B;
 
-	if (!object || vagx_check_vm_bind(args, &size_B) || size_B > VAGX_MAX_ARRAY_SIZE)
+	if (!tracer.records || !object || vagx_check_vm_bind(args, &size_B) ||
+	    size_B > VAGX_MAX_ARRAY_SIZE)
 		return;
 
 	struct traced_vm *vm = object->vm;
@@ -203,13 +206,13 @@ static void bind(struct traced_file *file, const struct uapi_call *call)
 		if (call->error && vagx_check_bind_op(&op, bo ? bo->buffer->size_B : 0, &kernel))
 			break;
 		if (!space_fits(&op)) {
-			link_note("the driver accepted an impossible bind, of %#llx bytes at %#llx",
-				  op.range, op.addr);
+			link_gap("the driver accepted an impossible bind, of %#llx bytes at %#llx",
+				 op.range, op.addr);
 			continue;
 		}
 		if (!bo && !(op.flags & DRM_ASAHI_BIND_UNBIND)) {
-			link_note("handle %u was made by another process, so its memory is missing",
-				  op.handle);
+			link_gap("handle %u was made by another process, so its memory is missing",
+				 op.handle);
 			continue;
 		}
 		space_apply(&vm->space, &op, bo ? &bo->buffer->mapped : NULL);
@@ -269,7 +272,7 @@ void objects_update(struct traced_file *file, const struct uapi_call *call)
 		object_remove(file, UAPI_VM, first);
 		break;
 	case DRM_IOCTL_ASAHI_VM_BIND:
-		bind(file, call);
+		apply_binds(file, call);
 		break;
 	case DRM_IOCTL_ASAHI_GEM_CREATE:
 		add_buffer(file, gem->handle, gem->size, gem->flags);
@@ -286,6 +289,15 @@ void objects_update(struct traced_file *file, const struct uapi_call *call)
 		break;
 	case DRM_IOCTL_ASAHI_GEM_BIND_OBJECT:
 		bind_object(file, call->after);
+		break;
+	case DRM_IOCTL_SYNCOBJ_CREATE:
+	case DRM_IOCTL_SYNCOBJ_FD_TO_HANDLE:
+		object_add(file,
+			   (struct traced_object){ .kind = UAPI_SYNC,
+						   .handle = *(const uint32_t *)call->after });
+		break;
+	case DRM_IOCTL_SYNCOBJ_DESTROY:
+		object_remove(file, UAPI_SYNC, first);
 		break;
 	case DRM_IOCTL_ASAHI_QUEUE_CREATE:
 		add_queue(file, call->after);

@@ -43,9 +43,9 @@ static bool buffer_map(const struct traced_file *file, struct traced_buffer *buf
 
 	buffer->is_unreadable = map == MAP_FAILED;
 	if (buffer->is_unreadable)
-		link_note("a buffer of %" PRIu64
-			  " bytes cannot be mapped (%s), so it holds zeros here",
-			  buffer->size_B, errno_name(error ?: errno));
+		link_gap("a buffer of %" PRIu64
+			 " bytes cannot be mapped (%s), so it holds zeros here",
+			 buffer->size_B, errno_name(error ?: errno));
 	else
 		buffer->map = map;
 	return buffer->map;
@@ -200,8 +200,8 @@ void submits_forget(void)
 }
 
 /* The job may have no out-sync, so it gets one of ours. `syncs` has room for it. */
-static int run_job(int fd, struct traced_call *traced, struct drm_asahi_sync *syncs,
-		   wire_answer number, struct capture_result *result)
+static int start_job(int fd, const struct traced_call *traced, struct drm_asahi_sync *syncs,
+		     uint32_t *syncobj)
 {
 	struct drm_asahi_submit args = *(const struct drm_asahi_submit *)traced->call.before;
 	struct drm_syncobj_create ours = { 0 };
@@ -212,31 +212,13 @@ static int run_job(int fd, struct traced_call *traced, struct drm_asahi_sync *sy
 		syncs[i].handle = syncs[i].handle == ours.handle ? 0 : syncs[i].handle;
 	syncs[args.in_sync_count + args.out_sync_count++].handle = ours.handle;
 	args.syncs = (uintptr_t)syncs;
-	error = error ?: real_ioctl(fd, DRM_IOCTL_ASAHI_SUBMIT, &args);
-	call_end(traced, error);
-	call_send(&traced->call);
-	link_flush();
-
-	*result = error ? (struct capture_result){ CAPTURE_REFUSED, error } :
-			  wait_for_job(fd, ours.handle, number);
-	real_ioctl(fd, DRM_IOCTL_SYNCOBJ_DESTROY, &(struct drm_syncobj_destroy){ ours.handle, 0 });
-	return error;
+	*syncobj = ours.handle;
+	return error ?: real_ioctl(fd, DRM_IOCTL_ASAHI_SUBMIT, &args);
 }
 
-static int record_job(struct traced_file *file, const struct traced_object *queue,
-		      struct traced_call *traced, const void *commands,
-		      struct drm_asahi_sync *syncs)
+static void send_submit(const struct traced_file *file, const struct traced_object *queue,
+			const void *commands, size_t size_B)
 {
-	size_t size_B = ((const struct drm_asahi_submit *)traced->call.before)->cmdbuf_size;
-	wire_answer number = link_ask(WIRE_LOCK);
-	mapping_list mappings = space_list(&queue->vm->space);
-	struct capture_result result;
-
-	submits_check_unfinished();
-	describe_device(file);
-	vm_describe(queue->vm);
-	vm_scan(file, &mappings, false);
-
 	const struct capture_submit head = { queue->vm->id, queue->queue.priority,
 					     queue->queue.usc_exec_base };
 
@@ -246,12 +228,47 @@ static int record_job(struct traced_file *file, const struct traced_object *queu
 	if (tracer.syncs)
 		link_ask(WIRE_SYNC);
 	link_flush();
+}
 
-	int error = run_job(file->fd, traced, syncs, number, &result);
+static int record_job(struct traced_file *file, const struct traced_object *queue,
+		      struct traced_call *traced, const void *commands,
+		      struct drm_asahi_sync *syncs)
+{
+	size_t size_B = ((const struct drm_asahi_submit *)traced->call.before)->cmdbuf_size;
+	size_t valid_B = commands_consumed_B(file, commands, size_B);
+	wire_answer number = link_ask(WIRE_LOCK);
+	mapping_list mappings = space_list(&queue->vm->space);
+	uint32_t syncobj;
 
+	/* What follows a bad command is the program's, unless the driver turns out to take it. */
+	bool is_sent_first = valid_B == size_B || tracer.syncs;
+
+	submits_check_unfinished();
+	describe_device(file);
+	vm_describe(queue->vm);
+	vm_scan(file, &mappings, false);
+	if (is_sent_first)
+		send_submit(file, queue, commands, valid_B);
+
+	int error = start_job(file->fd, traced, syncs, &syncobj);
+
+	if (!is_sent_first)
+		send_submit(file, queue, commands, error ? valid_B : size_B);
+	call_end(file, traced, error);
+	call_send(&traced->call);
+	link_flush();
+
+	struct capture_result result = error ? (struct capture_result){ CAPTURE_REFUSED, error } :
+					       wait_for_job(file->fd, syncobj, number);
+
+	real_ioctl(file->fd, DRM_IOCTL_SYNCOBJ_DESTROY,
+		   &(struct drm_syncobj_destroy){ syncobj, 0 });
 	if (!error)
 		vm_scan(file, &mappings, true);
 	link_send(CAPTURE_RESULT, result);
+	if (!error && is_sent_first && valid_B < size_B)
+		link_gap("submit %" PRIu64 " lacks the commands from the first that seemed bad",
+			 number);
 	link_record(WIRE_UNLOCK, 0);
 	vec_free(&mappings);
 	return error;
@@ -273,12 +290,12 @@ int submit_record(struct traced_file *file, struct traced_call *traced)
 		error = record_job(file, queue, traced, commands, syncs);
 	} else {
 		error = real_ioctl(file->fd, traced->call.request, traced->user_args);
-		call_end(traced, error);
+		call_end(file, traced, error);
 		call_send(&traced->call);
 		has_left_a_job |= !error;
 		if (!error)
-			link_note("a submit is left out: %s",
-				  fits ? "another process made its queue" : "it is too large");
+			link_gap("a submit is left out: %s",
+				 fits ? "another process made its queue" : "it is too large");
 	}
 	free(commands);
 	free(syncs);

@@ -15,7 +15,7 @@
 
 /* The lock of hooks.c guards all of this. */
 extern struct tracer {
-	char socket_name[32];
+	char socket_name[32], key[WIRE_KEY_B + 1];
 	unsigned records; /* memory and submits too, and not only ioctls */
 	unsigned syncs;   /* each submit reaches the disk before it reaches the device */
 	unsigned wait_ms; /* for a job, before the program may go on */
@@ -72,6 +72,7 @@ bool link_open(void);
 void link_forget(void);
 void *link_record(uint32_t type, size_t size_B); /* holds until the next link_ call */
 void link_note(const char *format, ...) PRINTF_LIKE(1, 2);
+void link_gap(const char *format, ...) PRINTF_LIKE(1, 2); /* a note of what the capture lacks */
 void link_flush(void);
 wire_answer link_ask(enum wire_type type);
 
@@ -88,14 +89,19 @@ bool program_read(void *to, uint64_t from, size_t size_B);
 
 /* False if the argument cannot be read. */
 bool call_begin(struct traced_call *traced, int fd, uint32_t request, void *user_args);
-void call_end(struct traced_call *traced, int error);
+void call_end(const struct traced_file *file, struct traced_call *traced, int error);
 void call_send(const struct uapi_call *call);
 void call_free(struct traced_call *traced);
 
+/* consumed.c. The first cuts the call's arrays to what the driver took; `file` may be NULL. */
+void call_trim(const struct traced_file *file, struct uapi_call *call,
+	       const struct uapi_ioctl *known);
+size_t commands_consumed_B(const struct traced_file *file, const void *commands, size_t size_B);
+
 /* files.c */
-bool files_know(int fd);                /* needs no lock */
-struct traced_file *files_find(int fd); /* NULL unless it is an asahi node */
-void files_close(int fd);
+bool files_know(int fd);                         /* needs no lock */
+struct traced_file *files_find(int fd);          /* NULL unless it is an asahi node */
+void files_close(unsigned first, unsigned last); /* before the program closes them */
 void files_share(void);
 
 /* objects.c */

@@ -1,6 +1,7 @@
 # In dependency order: a folder can use only the NAME_dep of those above it.
 subdir('util')
 subdir('isa')
+subdir('streams')
 subdir('decode')
 subdir('drm')
 subdir('cmd')

@@ -44,6 +44,8 @@ static void helper(struct walk *walk, const char *name,
 
 static void sampler_heap(struct walk *walk, uint64_t address, unsigned count)
 {
+	struct stream_cursor heap = { &walk->reader, .at = address };
+
 	if (!count)
 		return;
 	heading(walk, "sampler_heap");
@@ -52,7 +54,7 @@ static void sampler_heap(struct walk *walk, uint64_t address, unsigned count)
 		walk_problem(walk, address, "sampler", "a heap holds at most %d samplers, not %u",
 			     MAX_HEAP_SAMPLERS, count);
 	else
-		while (count-- && walk_skip(walk, &address, sampler))
+		while (count-- && walk_take(&heap, sampler))
 			;
 	walk->depth--;
 }
@@ -71,12 +73,12 @@ static void work(struct walk *walk, unsigned index, const struct uapi_command *c
 	}
 
 	if (command->header.cmd_type == DRM_ASAHI_CMD_COMPUTE) {
-		walk_cdm(walk, index, compute->cdm_ctrl_stream_base);
+		walk_stream(walk, index, NULL, compute->cdm_ctrl_stream_base);
 		sampler_heap(walk, compute->sampler_heap, compute->sampler_count);
 		helper(walk, "helper", &compute->helper);
 		return;
 	}
-	walk_vdm(walk, index, render);
+	walk_stream(walk, index, render, render->vdm_ctrl_stream_base);
 	tile_program(walk, "bg", &render->bg);
 	tile_program(walk, "eot", &render->eot);
 	tile_program(walk, "partial_bg", &render->partial_bg);
@@ -122,6 +124,7 @@ static void commands(struct walk *walk)
 unsigned decode_submit(struct printer *printer, const struct decode_request *request)
 {
 	struct walk walk = {
+		.reader = { walk_read_record, walk_print_record, request->chip },
 		.printer = printer,
 		.request = request,
 		.depth = 1,

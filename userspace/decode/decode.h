@@ -23,6 +23,7 @@ struct decode_request {
 	size_t size_B;
 	uint64_t usc_exec_base;
 	struct decode_memory memory;
+	const struct drm_asahi_params_global *chip; /* optional */
 	bool no_disassembly;
 	unsigned max_lines; /* 0 for DECODE_MAX_LINES */
 };

@@ -1,271 +1,145 @@
 // SPDX-License-Identifier: MIT
-/* The compute and vertex control streams. Each block's function gives false to end the stream. */
+/* Lists a control stream. Each function that gives a bool gives false to end the stream. */
 #include "decode/walk.h"
+#include "streams/ppp.h"
 
-#define VDM_STATE_ALIGNMENT_B 8
 #define MAX_IDLE_BLOCKS 65536
 
-struct stream {
+struct listing {
+	struct stream stream;
 	struct walk *walk;
-	struct visit place;
-	unsigned calls;
+	unsigned command;
 	unsigned idle_blocks; /* since the last dispatch or draw */
+
+	const struct drm_asahi_cmd_render *render;
+	struct vdm_state state;
+	struct ppp ppp;
+	bool arrays_changed; /* the next draw may use other scissors or another depth bias */
 };
 
-static bool stream_peek(struct stream *stream, const char *name, uint32_t *word)
+static const char *header_name(const struct stream *stream)
 {
-	uint64_t at = stream->place.at;
+	return stream->is_compute ? "cdm_header" : "vdm_header";
+}
 
-	if (at % sizeof(*word))
-		walk_problem(stream->walk, at, name, "the stream is not word-aligned");
-	else if (stream->idle_blocks++ == MAX_IDLE_BLOCKS)
-		walk_problem(stream->walk, at, name, "%d blocks in a row launch or draw nothing",
-			     MAX_IDLE_BLOCKS);
-	else
-		return walk_fetch(stream->walk, at, name, word, sizeof(*word));
+static bool peek(struct stream *stream, uint32_t *word)
+{
+	struct listing *listing = (struct listing *)stream;
+
+	if (listing->idle_blocks++ < MAX_IDLE_BLOCKS)
+		return walk_fetch(listing->walk, stream->address, header_name(stream), word,
+				  sizeof(*word));
+	walk_problem(listing->walk, stream->address, header_name(stream),
+		     "%d blocks in a row launch or draw nothing", MAX_IDLE_BLOCKS);
 	return false;
 }
 
-static bool stream_link(struct stream *stream, uint64_t target, bool with_return)
+static bool is_new_place(struct listing *listing)
 {
-	if (with_return && stream->calls == WALK_MAX_CALLS) {
-		walk_problem(stream->walk, target, "stream", "more than %d calls are nested",
-			     WALK_MAX_CALLS);
-		return false;
-	}
-	if (with_return)
-		stream->place.returns[stream->calls++] = stream->place.at;
-	stream->place.at = target;
-	if (walk_visit(stream->walk, &stream->place))
+	struct visit place = { VISIT_LINK, listing->command, .at = listing->stream.cursor.at };
+
+	memcpy(place.returns, listing->stream.returns, sizeof(place.returns));
+	if (walk_visit(listing->walk, &place))
 		return true;
-	walk_problem(stream->walk, target, "stream",
+	walk_problem(listing->walk, place.at, "stream",
 		     "the link leads back to here, so the stream never ends");
 	return false;
 }
 
-static bool stream_return(struct stream *stream, uint64_t address)
+void walk_fragment_shader(struct walk *walk, const void *packed)
 {
-	if (!stream->calls) {
-		walk_problem(stream->walk, address, "stream", "a Return outside a call");
-		return false;
-	}
-	stream->place.at = stream->place.returns[--stream->calls];
-	stream->place.returns[stream->calls] = 0;
-	return true;
-}
+	struct g13_ppp_fragment_shader shader;
 
-/* Only its first word counts: the rest is room for the hardware to read ahead. */
-static bool stream_terminate(struct stream *stream, const struct g13_layout *layout, uint32_t word)
-{
-	const uint32_t words[G13_LAYOUT_MAX_B / sizeof(word)] = { word };
-	const struct line line = { .address = stream->place.at,
-				   .bytes = words,
-				   .size_B = sizeof(word) };
+	(void)g13_ppp_fragment_shader_unpack(packed, &shader);
 
-	walk_print(stream->walk, line, layout, words);
-	return false;
-}
-
-static bool cdm_launch(struct walk *walk, uint64_t *at)
-{
-	struct g13_cdm_launch launch;
-	struct g13_cdm_indirect indirect;
-	bool ok = walk_take(walk, at, cdm_launch, &launch);
+	struct stream_cursor bindings = { &walk->reader,
+					  .at = walk->request->usc_exec_base + shader.cf_bindings };
 
 	walk->depth++;
-	if (ok && launch.mode == G13_CDM_MODE_DIRECT) {
-		ok = walk_layout(walk, at, "threads", &g13_cdm_size_layout, NULL);
-	} else if (ok && (ok = walk_take(walk, at, cdm_indirect, &indirect))) {
-		bool has_local = launch.mode == G13_CDM_MODE_INDIRECT_LOCAL;
-
-		if (walk_layout(walk, &indirect.address, has_local ? "threads" : "workgroups",
-				&g13_cdm_size_layout, NULL) &&
-		    has_local)
-			walk_layout(walk, &indirect.address, "workgroup_size", &g13_cdm_size_layout,
-				    NULL);
-	}
-	if (ok && launch.mode != G13_CDM_MODE_INDIRECT_LOCAL)
-		ok = walk_layout(walk, at, "workgroup_size", &g13_cdm_size_layout, NULL);
-	if (ok)
-		walk_usc(walk, launch.pipeline, launch.samplers);
+	if (shader.cf_binding_count && walk_take(&bindings, cf_header))
+		while (shader.cf_binding_count-- && walk_take(&bindings, cf_binding))
+			;
+	walk_usc(walk, shader.pipeline, shader.samplers);
 	walk->depth--;
-	return ok;
 }
 
-static bool cdm_block(struct stream *stream)
+static void list_ppp_update(struct listing *listing, struct g13_vdm_ppp_state block)
 {
-	struct walk *walk = stream->walk;
-	uint64_t *at = &stream->place.at, start = *at;
-	struct g13_cdm_header header;
-	struct g13_cdm_barrier barrier;
-	struct g13_cdm_link link;
-	uint32_t word;
+	struct stream_cursor cursor = { &listing->walk->reader, .at = block.address };
+	struct g13_ppp_header has = ppp_take_update(&cursor, &listing->ppp);
 
-	if (!stream_peek(stream, "cdm_header", &word))
-		return false;
-	(void)g13_cdm_header_unpack(&word, &header);
-
-	switch (header.block) {
-	case G13_CDM_BLOCK_LAUNCH:
-		stream->idle_blocks = 0;
-		return cdm_launch(walk, at);
-	case G13_CDM_BLOCK_LINK:
-		return walk_take(walk, at, cdm_link, &link) &&
-		       stream_link(stream, link.target, link.with_return);
-	case G13_CDM_BLOCK_BARRIER:
-		return walk_take(walk, at, cdm_barrier, &barrier) &&
-		       (!barrier.returns || stream_return(stream, start));
-	case G13_CDM_BLOCK_RETURN:
-		return walk_skip(walk, at, cdm_return) && stream_return(stream, start);
-	case G13_CDM_BLOCK_TERMINATE:
-		return stream_terminate(stream, &g13_cdm_terminate_layout, word);
-	}
-	walk_skip(walk, at, cdm_header);
-	return false;
+	if (cursor.failed)
+		return;
+	if (cursor.at - block.address != block.size_B)
+		walk_problem(listing->walk, block.address, "ppp_header",
+			     "its records have %u bytes, but vdm_ppp_state declares %u",
+			     (unsigned)(cursor.at - block.address), block.size_B);
+	listing->arrays_changed |= has.control || has.control_2 || has.indices || has.viewport;
 }
 
-void walk_cdm(struct walk *walk, unsigned command, uint64_t address)
+/* What follows a block's first record, and what the block points to, go under it. */
+static bool list_rest(struct listing *listing)
 {
-	struct stream stream = { .walk = walk, .place = { VISIT_LINK, command, .at = address } };
-
-	walk_visit(walk, &stream.place);
-	while (cdm_block(&stream))
-		;
-}
-
-struct vdm {
-	struct stream stream;
-	const struct drm_asahi_cmd_render *render;
-	struct g13_shader_counts counts;
-	struct ppp_state ppp;
-};
-
-static bool vdm_state(struct vdm *vdm)
-{
-	struct walk *walk = vdm->stream.walk;
-	uint64_t *at = &vdm->stream.place.at, start = *at;
-	struct g13_vdm_state has;
-	struct g13_usc_pointer pipeline = { 0 };
-
-	if (!walk_take(walk, at, vdm_state, &has))
-		return false;
-	if (has.has_tessellation || has.has_tessellation_scale) {
-		walk_problem(walk, start, "vdm_state", "the tessellation words are unknown");
-		return false;
-	}
+	struct stream *stream = &listing->stream;
+	struct walk *walk = listing->walk;
+	struct g13_cdm_size grid, local;
+	bool is_known = true;
 
 	walk->depth++;
-
-	bool ok = (!has.has_restart_index || walk_words(walk, at, "restart", KEYS("index"))) &&
-		  (!has.has_counts || walk_take(walk, at, shader_counts, &vdm->counts)) &&
-		  (!has.has_pipeline || walk_take(walk, at, usc_pointer, &pipeline)) &&
-		  (!has.has_outputs || walk_skip(walk, at, vdm_outputs)) &&
-		  (!has.has_assembly || walk_skip(walk, at, vdm_assembly));
-
-	if (ok && has.has_pipeline)
-		walk_usc(walk, pipeline.offset, vdm->counts.samplers);
-	walk->depth--;
-	*at = start + ALIGN_UP(*at - start, VDM_STATE_ALIGNMENT_B);
-	return ok;
-}
-
-static bool vdm_draw_words(struct walk *walk, uint64_t *at, const struct g13_vdm_index_list *has)
-{
-	const struct {
-		bool present;
-		const char *key;
-	} words[] = {
-		{ has->has_buffer, "buffer_low" },       { has->has_count, "count" },
-		{ has->has_instances, "instances" },     { has->has_start, "start" },
-		{ has->has_unknown_pair, "unknown_25" }, { has->has_unknown_pair, "unknown_25b" },
-	};
-	const char *keys[ARRAY_SIZE(words) + 1] = { NULL };
-	struct g13_vdm_indirect indirect;
-
-	for (unsigned i = 0, count = 0; i < ARRAY_SIZE(words); i++) {
-		if (words[i].present)
-			keys[count++] = words[i].key;
+	if (stream->block == BLOCK_LAUNCH) {
+		listing->idle_blocks = 0;
+		cdm_take_grid(stream, &grid, &local);
+		if (!stream->cursor.failed)
+			walk_usc(walk, stream->launch.pipeline, stream->launch.samplers);
+	} else if (stream->block == BLOCK_STATE) {
+		is_known = vdm_take_state(stream, &listing->state);
+		if (is_known && !stream->cursor.failed && stream->state.has_pipeline)
+			walk_usc(walk, listing->state.pipeline.offset,
+				 listing->state.counts.samplers);
+	} else if (stream->block == BLOCK_PPP_STATE) {
+		list_ppp_update(listing, stream->ppp_state);
+	} else if (stream->block == BLOCK_INDEX_LIST) {
+		listing->idle_blocks = 0;
+		vdm_take_index_list(&stream->cursor, &stream->index_list);
+		if (listing->arrays_changed)
+			ppp_resolve(&walk->reader, &listing->ppp, listing->render);
+		listing->arrays_changed = false;
 	}
-	if (!walk_words(walk, at, "draw", keys) ||
-	    (has->has_indirect && !walk_take(walk, at, vdm_indirect, &indirect)))
-		return false;
-	if (has->has_indirect)
-		walk_words(walk, &indirect.address, "draw",
-			   has->has_buffer ? KEYS("count", "instances", "first_index", "start") :
-					     KEYS("count", "instances", "start"));
-	return (!has->has_unknown_word || walk_words(walk, at, "draw", KEYS("unknown_27"))) &&
-	       (!has->has_buffer_size || walk_skip(walk, at, vdm_buffer_size));
-}
-
-static bool vdm_draw(struct vdm *vdm)
-{
-	struct walk *walk = vdm->stream.walk;
-	struct g13_vdm_index_list list;
-
-	if (!walk_take(walk, &vdm->stream.place.at, vdm_index_list, &list))
-		return false;
-	walk->depth++;
-
-	bool ok = vdm_draw_words(walk, &vdm->stream.place.at, &list);
-
-	walk_ppp_arrays(walk, &vdm->ppp, vdm->render);
 	walk->depth--;
-	return ok;
+
+	if (!is_known)
+		walk_problem(walk, stream->address, "vdm_state",
+			     "the tessellation words are unknown");
+	if (stream->block == BLOCK_TESSELLATE)
+		walk_problem(walk, stream->address, "vdm_tessellate",
+			     "this block's layout is unknown");
+	if (stream->block == BLOCK_LINK)
+		return is_new_place(listing);
+	return is_known && stream->block != BLOCK_TESSELLATE && stream->block != BLOCK_TERMINATE &&
+	       stream->block != BLOCK_UNKNOWN;
 }
 
-static bool vdm_block(struct vdm *vdm)
+void walk_stream(struct walk *walk, unsigned command, const struct drm_asahi_cmd_render *render,
+		 uint64_t address)
 {
-	struct stream *stream = &vdm->stream;
-	struct walk *walk = stream->walk;
-	uint64_t *at = &stream->place.at, start = *at;
-	struct g13_vdm_header header;
-	struct g13_vdm_ppp_state ppp;
-	struct g13_vdm_barrier barrier;
-	struct g13_vdm_link link;
-	uint32_t word;
-
-	if (!stream_peek(stream, "vdm_header", &word))
-		return false;
-	(void)g13_vdm_header_unpack(&word, &header);
-
-	switch (header.block) {
-	case G13_VDM_BLOCK_PPP_STATE:
-		if (!walk_take(walk, at, vdm_ppp_state, &ppp))
-			return false;
-		walk->depth++;
-		walk_ppp(walk, &vdm->ppp, ppp.address, ppp.size_B);
-		walk->depth--;
-		return true;
-	case G13_VDM_BLOCK_BARRIER:
-		return walk_take(walk, at, vdm_barrier, &barrier) &&
-		       (!barrier.returns || stream_return(stream, start));
-	case G13_VDM_BLOCK_STATE:
-		return vdm_state(vdm);
-	case G13_VDM_BLOCK_INDEX_LIST:
-		stream->idle_blocks = 0;
-		return vdm_draw(vdm);
-	case G13_VDM_BLOCK_LINK:
-		return walk_take(walk, at, vdm_link, &link) &&
-		       stream_link(stream, link.target, link.with_return);
-	case G13_VDM_BLOCK_TESSELLATE:
-		walk_problem(walk, start, "vdm_tessellate", "this block's layout is unknown");
-		return false;
-	case G13_VDM_BLOCK_TERMINATE:
-		return stream_terminate(stream, &g13_vdm_terminate_layout, word);
-	}
-	walk_skip(walk, at, vdm_header);
-	return false;
-}
-
-void walk_vdm(struct walk *walk, unsigned command, const struct drm_asahi_cmd_render *render)
-{
-	struct vdm vdm = {
-		.stream = { .walk = walk,
-			    .place = { VISIT_LINK, command, .at = render->vdm_ctrl_stream_base } },
+	struct listing listing = {
+		{ { &walk->reader, .at = address }, !render, STREAM_MAX_CALLS, .peek = peek },
+		walk,
+		command,
 		.render = render,
 	};
+	struct stream *stream = &listing.stream;
 
-	walk_visit(walk, &vdm.stream.place);
-	while (vdm_block(&vdm))
+	is_new_place(&listing);
+	while (stream_next(stream) && list_rest(&listing))
 		;
+
+	if (stream->error == STREAM_MISALIGNED)
+		walk_problem(walk, stream->address, header_name(stream),
+			     "the stream is not word-aligned");
+	else if (stream->error == STREAM_TOO_DEEP)
+		walk_problem(walk, stream->link.target, "stream", "more than %d calls are nested",
+			     STREAM_MAX_CALLS);
+	else if (stream->error == STREAM_STRAY_RETURN)
+		walk_problem(walk, stream->address, "stream", "a Return outside a call");
 }

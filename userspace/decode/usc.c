@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Shader set-up words, and the uniforms, descriptors and code that they point to. */
 #include "decode/walk.h"
-#include "isa/isa.h"
 
 #define UNIFORM_LINE_WORDS 8
 #define MAX_USC_WORDS 1024
@@ -36,13 +35,13 @@ static unsigned plausibility(const struct walk *walk, bool unpacks, uint64_t add
 }
 
 /* Nothing says which kind a descriptor is, but the two hold their addresses at different bits. */
-static bool image_descriptor(struct walk *walk, uint64_t *at)
+static bool image_descriptor(struct walk *walk, struct stream_cursor *cursor)
 {
 	struct g13_texture_packed packed;
 	struct g13_texture texture;
 	struct g13_pbe pbe;
 
-	if (!walk_fetch(walk, *at, "texture", &packed, sizeof(packed)))
+	if (!walk_fetch(walk, cursor->at, "texture", &packed, sizeof(packed)))
 		return false;
 
 	bool is_texture = g13_texture_unpack(&packed, &texture),
@@ -50,126 +49,89 @@ static bool image_descriptor(struct walk *walk, uint64_t *at)
 
 	if (plausibility(walk, is_pbe, pbe.address) >
 	    plausibility(walk, is_texture, texture.address))
-		return walk_skip(walk, at, pbe);
-	return walk_skip(walk, at, texture);
+		return walk_take(cursor, pbe);
+	return walk_take(cursor, texture);
 }
 
-static void samplers(struct walk *walk, struct g13_usc_sampler word, enum g13_sampler_count kind)
+static void follow_word(struct walk *walk, struct usc_word word, enum g13_sampler_count kind)
 {
-	bool extended =
-		kind == G13_SAMPLER_COUNT_EXTENDED_8 || kind == G13_SAMPLER_COUNT_EXTENDED_16;
+	struct stream_cursor cursor = { .reader = &walk->reader };
 
-	while (word.count-- && walk_skip(walk, &word.address, sampler) &&
-	       (!extended || walk_skip(walk, &word.address, border_colour)))
-		;
-}
-
-static const struct g13_layout *usc_layout(uint8_t tag)
-{
-	static const struct g13_layout *const layouts[UINT8_MAX + 1] = {
-		[G13_USC_TAG_SHADER] = &g13_usc_shader_layout,
-		[G13_USC_TAG_UNIFORM] = &g13_usc_uniform_layout,
-		[G13_USC_TAG_UNIFORM_HIGH] = &g13_usc_uniform_high_layout,
-		[G13_USC_TAG_SHARED] = &g13_usc_shared_layout,
-		[G13_USC_TAG_FRAGMENT] = &g13_usc_fragment_layout,
-		[G13_USC_TAG_REGISTERS] = &g13_usc_registers_layout,
-		[G13_USC_TAG_SAMPLER] = &g13_usc_sampler_layout,
-		[G13_USC_TAG_TEXTURE] = &g13_usc_texture_layout,
-		[G13_USC_TAG_PRESHADER] = &g13_usc_preshader_layout,
-		[G13_USC_TAG_NO_PRESHADER] = &g13_usc_no_preshader_layout,
-	};
-
-	return layouts[tag];
-}
-
-static bool ends_list(uint8_t tag)
-{
-	return tag == G13_USC_TAG_PRESHADER || tag == G13_USC_TAG_NO_PRESHADER;
-}
-
-#define UNPACK(name, packed)                                                                       \
-	({                                                                                         \
-		struct g13_##name fields_;                                                         \
-		(void)g13_##name##_unpack(packed, &fields_);                                       \
-		fields_;                                                                           \
-	})
-
-static void follow_word(struct walk *walk, const uint8_t *packed, enum g13_sampler_count kind)
-{
-	struct g13_usc_uniform uniform = UNPACK(usc_uniform, packed);
-	struct g13_usc_texture texture = UNPACK(usc_texture, packed);
-
-	switch (*packed) {
+	switch (word.tag) {
 	case G13_USC_TAG_UNIFORM:
-		uniforms(walk, uniform.address, uniform.start_halves, uniform.size_halves);
-		break;
 	case G13_USC_TAG_UNIFORM_HIGH:
-		uniforms(walk, uniform.address, ISA_UNIFORMS / 2 + uniform.start_halves,
-			 uniform.size_halves);
+		uniforms(walk, word.uniform.address, word.uniform.start_halves,
+			 word.uniform.size_halves);
 		break;
 	case G13_USC_TAG_TEXTURE:
-		while (texture.count-- && image_descriptor(walk, &texture.address))
+		for (cursor.at = word.texture.address;
+		     word.texture.count-- && image_descriptor(walk, &cursor);)
 			;
 		break;
 	case G13_USC_TAG_SAMPLER:
-		samplers(walk, UNPACK(usc_sampler, packed), kind);
+		for (cursor.at = word.sampler.address;
+		     word.sampler.count-- && walk_take(&cursor, sampler);)
+			if (usc_has_borders(kind))
+				(void)stream_take(&cursor, border_colour);
 		break;
 	case G13_USC_TAG_SHADER:
-		walk_code(walk, UNPACK(usc_shader, packed).code);
+		walk_code(walk, word.shader.code);
 		break;
 	case G13_USC_TAG_PRESHADER:
-		walk_code(walk, UNPACK(usc_preshader, packed).code);
+		walk_code(walk, word.preshader.code);
 		break;
 	}
 }
 
 void walk_usc(struct walk *walk, uint32_t offset, enum g13_sampler_count kind)
 {
-	uint64_t at = walk->request->usc_exec_base + offset;
-	uint8_t packed[G13_LAYOUT_MAX_B] __attribute__((aligned(8))) = { 0 };
+	struct stream_cursor cursor = { &walk->reader,
+					.at = walk->request->usc_exec_base + offset };
+	struct usc_word word = { 0 };
 
-	for (unsigned count = 0; !ends_list(*packed); count++) {
-		if (!walk_fetch(walk, at, "usc", packed, 1))
-			return;
+	for (unsigned count = 0; !usc_ends_list(word.tag); count++) {
 		if (count == MAX_USC_WORDS) {
-			walk_problem(walk, at, "usc", "the list has over %d words", MAX_USC_WORDS);
+			walk_problem(walk, cursor.at, "usc", "the list has over %d words",
+				     MAX_USC_WORDS);
 			return;
 		}
-		if (!usc_layout(*packed)) {
-			walk_problem(walk, at, "usc", "no USC word has the tag 0x%02x", *packed);
+		if (!usc_take(&cursor, &word)) {
+			if (!cursor.failed)
+				walk_problem(walk, cursor.at, "usc",
+					     "no USC word has the tag 0x%02x", word.tag);
 			return;
 		}
-		if (!walk_layout(walk, &at, NULL, usc_layout(*packed), packed))
-			return;
 		walk->depth++;
-		follow_word(walk, packed, kind);
+		follow_word(walk, word, kind);
 		walk->depth--;
 	}
+}
+
+static bool read_quietly(struct stream_reader *reader, const struct stream_record *record, void *to)
+{
+	return walk_read((struct walk *)reader, record->address, to, record->size_B) ==
+	       record->size_B;
 }
 
 unsigned decode_targets(const struct decode_request *request,
 			const struct drm_asahi_cmd_render *render,
 			struct g13_pbe_packed targets[DECODE_MAX_TARGETS])
 {
-	const struct walk walk = { .request = request };
-	uint64_t at = request->usc_exec_base + UNPACK(program_pointer, &render->eot.usc).offset;
+	struct walk walk = { { read_quietly, NULL, request->chip }, .request = request };
+	struct g13_program_pointer eot;
+	struct usc_word word;
 	unsigned count = 0;
 
-	for (unsigned words = 0; words < MAX_USC_WORDS; words++) {
-		uint8_t packed[G13_LAYOUT_MAX_B] __attribute__((aligned(8))) = { 0 };
+	(void)g13_program_pointer_unpack(&render->eot.usc, &eot);
 
-		walk_read(&walk, at, packed, G13_USC_TEXTURE_SIZE_B);
-		if (!usc_layout(*packed) || ends_list(*packed))
-			break;
-		at += usc_layout(*packed)->size_B;
+	struct stream_cursor cursor = { &walk.reader, .at = request->usc_exec_base + eot.offset };
 
-		struct g13_usc_texture word = UNPACK(usc_texture, packed);
-
-		for (unsigned i = 0;
-		     *packed == G13_USC_TAG_TEXTURE && i < word.count && count < DECODE_MAX_TARGETS;
+	for (unsigned words = 0;
+	     words < MAX_USC_WORDS && usc_take(&cursor, &word) && !usc_ends_list(word.tag); words++)
+		for (unsigned i = 0; word.tag == G13_USC_TAG_TEXTURE && i < word.texture.count &&
+				     count < DECODE_MAX_TARGETS;
 		     i++)
-			count += walk_read(&walk, word.address + i * sizeof(*targets),
+			count += walk_read(&walk, word.texture.address + i * sizeof(*targets),
 					   &targets[count], sizeof(*targets)) == sizeof(*targets);
-	}
 	return count;
 }

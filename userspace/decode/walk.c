@@ -117,37 +117,32 @@ void walk_print(struct walk *walk, struct line line, const struct g13_layout *la
 	walk_end(walk, &line);
 }
 
-bool walk_layout(struct walk *walk, uint64_t *cursor, const char *name,
-		 const struct g13_layout *layout, void *packed)
+bool walk_read_record(struct stream_reader *reader, const struct stream_record *record, void *to)
 {
-	uint8_t unwanted[G13_LAYOUT_MAX_B];
-	struct line line = { .name = name ?: layout->name,
-			     .address = *cursor,
-			     .bytes = packed ?: unwanted,
-			     .size_B = layout->size_B };
-
-	if (!walk_fetch(walk, *cursor, line.name, packed ?: unwanted, layout->size_B))
-		return false;
-	walk_print(walk, line, layout, line.bytes);
-	*cursor += layout->size_B;
-	return true;
+	return walk_fetch((struct walk *)reader, record->address, record->name, to, record->size_B);
 }
 
-bool walk_words(struct walk *walk, uint64_t *cursor, const char *name, const char *const *keys)
+void walk_print_record(struct stream_reader *reader, const struct stream_record *record,
+		       const void *bytes, bool is_valid UNUSED)
 {
-	uint32_t words[G13_LAYOUT_MAX_B / sizeof(uint32_t)];
-	struct line line = { .name = name, .address = *cursor, .bytes = words };
+	struct walk *walk = (struct walk *)reader;
+	struct line line = { .name = record->name,
+			     .address = record->address,
+			     .bytes = bytes,
+			     .size_B = record->size_B };
 
-	for (unsigned i = 0; keys[i]; i++)
-		line.size_B += sizeof(*words);
-	if (!line.size_B)
-		return true;
-	if (!walk_fetch(walk, *cursor, name, words, line.size_B) || !walk_begin(walk, &line))
-		return false;
-	for (unsigned i = 0; keys[i]; i++)
-		print_number(walk->printer, keys[i],
-			     strcmp(keys[i], "buffer_low") ? VALUE_UINT : VALUE_ADDRESS, words[i]);
-	walk_end(walk, &line);
-	*cursor += line.size_B;
-	return true;
+	if (record->layout) {
+		walk_print(walk, line, record->layout, bytes);
+	} else if (walk_begin(walk, &line)) {
+		for (unsigned i = 0; record->keys[i]; i++)
+			print_number(walk->printer, record->keys[i],
+				     strcmp(record->keys[i], "buffer_low") ? VALUE_UINT :
+									     VALUE_ADDRESS,
+				     ((const uint32_t *)bytes)[i]);
+		walk_end(walk, &line);
+	}
+
+	/* It is in the middle of its update, and what it points to belongs under it. */
+	if (record->layout == &g13_ppp_fragment_shader_layout)
+		walk_fragment_shader(walk, bytes);
 }

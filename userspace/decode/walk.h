@@ -3,10 +3,11 @@
 #pragma once
 
 #include "decode/decode.h"
-
-#define WALK_MAX_CALLS 4
+#include "streams/streams.h"
 
 struct walk {
+	struct stream_reader
+		reader; /* prints each record, and what a fragment shader record leads to */
 	struct printer *printer;
 	const struct decode_request *request;
 	unsigned depth, lines_left, problems;
@@ -21,7 +22,7 @@ enum visit_kind {
 /* Where a stream is. With memory fixed, the same place twice is a cycle. */
 struct visit {
 	uint64_t kind, command, at;
-	uint64_t returns[WALK_MAX_CALLS];
+	uint64_t returns[STREAM_MAX_CALLS];
 };
 
 /* False if the walk has been here before. */
@@ -49,35 +50,18 @@ bool walk_fetch(struct walk *walk, uint64_t address, const char *name, void *to,
 void walk_print(struct walk *walk, struct line line, const struct g13_layout *layout,
 		const void *packed);
 
-/* These print what is at *cursor and step past it. They give false only if it cannot be read. */
-bool walk_layout(struct walk *walk, uint64_t *cursor, const char *name,
-		 const struct g13_layout *layout, void *packed);
-bool walk_words(struct walk *walk, uint64_t *cursor, const char *name, const char *const *keys);
+/* The two functions of walk->reader. */
+bool walk_read_record(struct stream_reader *reader, const struct stream_record *record, void *to);
+void walk_print_record(struct stream_reader *reader, const struct stream_record *record,
+		       const void *bytes, bool is_valid);
 
-#define walk_take(walk, cursor, name, fields)                                                      \
-	({                                                                                         \
-		uint8_t packed_[G13_LAYOUT_MAX_B] __attribute__((aligned(8))) = { 0 };             \
-		bool read_ = walk_layout(walk, cursor, NULL, &g13_##name##_layout, packed_);       \
-		(void)g13_##name##_unpack(packed_, fields);                                        \
-		read_;                                                                             \
-	})
-#define walk_skip(walk, cursor, name) walk_layout(walk, cursor, NULL, &g13_##name##_layout, NULL)
+/* Prints the layout at a cursor and steps past it. Gives false only if it cannot be read. */
+#define walk_take(cursor, type) ((void)stream_take(cursor, type), !(cursor)->failed)
 
-#define KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
-/* The fixed-function state that a draw needs in order to find its scissors and depth bias. */
-struct ppp_state {
-	uint32_t control_words[2];
-	struct g13_ppp_indices indices;
-	unsigned viewport_count;
-	bool changed;
-};
-
-void walk_cdm(struct walk *walk, unsigned command, uint64_t address);
-void walk_vdm(struct walk *walk, unsigned command, const struct drm_asahi_cmd_render *render);
-void walk_ppp(struct walk *walk, struct ppp_state *state, uint64_t address, unsigned size_B);
-void walk_ppp_arrays(struct walk *walk, struct ppp_state *state,
-		     const struct drm_asahi_cmd_render *render);
+/* Prints the VDM stream of `render`, or if that is NULL the CDM stream at `address`. */
+void walk_stream(struct walk *walk, unsigned command, const struct drm_asahi_cmd_render *render,
+		 uint64_t address);
+void walk_fragment_shader(struct walk *walk, const void *packed);
 
 /* Both offsets are from usc_exec_base. */
 void walk_usc(struct walk *walk, uint32_t offset, enum g13_sampler_count samplers);

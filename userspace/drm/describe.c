@@ -20,6 +20,7 @@ char *gpu_submit_describe(const struct gpu_vm *vm, const void *commands, size_t 
 		.size_B = size_B,
 		.usc_exec_base = vm->usc_base,
 		.memory = { .context = (void *)vm, .read = read_vm },
+		.chip = &vm->device->params,
 		.max_lines = MAX_LINES,
 	};
 	char *lines = decode_submit_text(&request);

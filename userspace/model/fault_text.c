@@ -74,31 +74,6 @@ static void print_nearest(FILE *out, const struct model_memory *memory, uint64_t
 	fprintf(out, "; no mapping within %d MiB", NEAREST_MIB);
 }
 
-static const struct g13_layout *block_layout(bool is_compute, uint32_t word)
-{
-	static const struct g13_layout *const cdm[8] = {
-		[G13_CDM_BLOCK_LAUNCH] = &g13_cdm_launch_layout,
-		[G13_CDM_BLOCK_LINK] = &g13_cdm_link_layout,
-		[G13_CDM_BLOCK_TERMINATE] = &g13_cdm_terminate_layout,
-		[G13_CDM_BLOCK_BARRIER] = &g13_cdm_barrier_layout,
-		[G13_CDM_BLOCK_RETURN] = &g13_cdm_return_layout,
-	};
-	static const struct g13_layout *const vdm[8] = {
-		[G13_VDM_BLOCK_PPP_STATE] = &g13_vdm_ppp_state_layout,
-		[G13_VDM_BLOCK_BARRIER] = &g13_vdm_barrier_layout,
-		[G13_VDM_BLOCK_STATE] = &g13_vdm_state_layout,
-		[G13_VDM_BLOCK_INDEX_LIST] = &g13_vdm_index_list_layout,
-		[G13_VDM_BLOCK_LINK] = &g13_vdm_link_layout,
-		[G13_VDM_BLOCK_TERMINATE] = &g13_vdm_terminate_layout,
-	};
-	struct g13_cdm_header cdm_header;
-	struct g13_vdm_header vdm_header;
-
-	if (is_compute)
-		return g13_cdm_header_unpack(&word, &cdm_header) ? cdm[cdm_header.block] : NULL;
-	return g13_vdm_header_unpack(&word, &vdm_header) ? vdm[vdm_header.block] : NULL;
-}
-
 /* It bypasses the TLB, whose misses the checker watches. */
 static uint32_t peek_word(const struct model_memory *memory, uint64_t address)
 {
@@ -118,7 +93,7 @@ void fault_print_layout(FILE *out, const struct g13_layout *layout, const void *
 
 static void print_site(FILE *out, const struct model_job *job, const struct site *site)
 {
-	const struct g13_layout *layout = block_layout(job->compute, site->word);
+	const struct g13_layout *layout = stream_block_layout(job->compute, site->word);
 	uint32_t packed[G13_LAYOUT_MAX_B / sizeof(uint32_t)] = {
 		site->word, peek_word(&job->memory, site->address + sizeof(uint32_t))
 	};

@@ -27,7 +27,6 @@ model_sources = files(
   'format/bptc.c',
   'format/texel.c',
   'front/cdm.c',
-  'front/ppp.c',
   'front/primitive_assembly.c',
   'front/stream.c',
   'front/usc.c',
@@ -57,6 +56,7 @@ model_sources = files(
   '../observers/check/chip.c',
   '../observers/check/memory.c',
   '../observers/check/state.c',
+  '../observers/check/stream.c',
   '../observers/check/writes.c',
   '../observers/envelope.c',
   '../observers/thread_trace.c',
@@ -74,9 +74,9 @@ model_dep = declare_dependency(
       '-mstringop-strategy=libcall', '-mmove-max=256', '-mstore-max=256'),
     cpp_args: ['-fvisibility=hidden', astcenc_dep.found() ? '-DHAVE_ASTCENC' : []],
     override_options: get_option('b_sanitize') == 'none' ? ['optimization=3'] : [],
-    dependencies: [block_deps, genxml_dep, isa_dep, threads_dep],
+    dependencies: [block_deps, isa_dep, streams_dep, threads_dep],
   ),
-  dependencies: [genxml_dep, isa_dep, threads_dep],
+  dependencies: [isa_dep, streams_dep, threads_dep],
 )
 
 foreach name, source : {'chip': 'chip_test.c', 'core': 'core/core_test.c',

@@ -7,7 +7,7 @@
 #include "model/core/helper.h"
 #include "model/core/wave.h"
 #include "model/format/block.h"
-#include "model/front/cdm.h"
+#include "model/front/stream.h"
 #include "model/raster/render.h"
 #include "observers/check/check.h"
 #include "util/alloc.h"
@@ -31,8 +31,11 @@ struct model *model_create(unsigned threads)
 	model->started_count = 1;
 	model->host_page_B = getpagesize();
 	model->workers = xcalloc(model->worker_count, sizeof(*model->workers));
-	for (unsigned i = 0; i < model->worker_count; i++)
+	for (unsigned i = 0; i < model->worker_count; i++) {
+		model->workers[i].reader =
+			(struct stream_reader){ mmu_read_record, mmu_visit_record, NULL };
 		model->workers[i].model = model;
+	}
 	model->programs = program_cache_create();
 	pthread_mutex_init(&model->lock, NULL);
 	pthread_cond_init(&model->wake, NULL);
@@ -76,6 +79,7 @@ static void begin_job(struct model *model, const struct model_job *job, struct m
 
 	for (struct worker *w = model->workers; w < model->workers + model->worker_count; w++) {
 		w->job = job;
+		w->reader.chip = job->chip;
 		w->site = (struct site){ 0 };
 		w->insn = NULL;
 		w->subject = NULL;

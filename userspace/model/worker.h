@@ -5,18 +5,13 @@
 #include <pthread.h>
 #include <setjmp.h>
 
-#include "genxml/layout.h"
 #include "model/memory/arena.h"
 #include "model/model.h"
+#include "streams/streams.h"
 
 #define TLB_ENTRIES 64
 #define LOCAL_MEMORY_B 65536
 #define WORKER_WAVES 32
-
-/* The addresses of the last link outside a call, the open call, and the last link inside it. */
-struct stream_path {
-	uint64_t outer_link, call, inner_link;
-};
 
 /* A block of a control stream. */
 struct site {
@@ -27,6 +22,7 @@ struct site {
 };
 
 struct worker {
+	struct stream_reader reader; /* reads through this worker's TLB, and faults */
 	struct model *model;
 	const struct model_job *job;
 	pthread_t thread;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Reads a patch back the way the VDM and the TES do. */
 #include "cli/tess/tess.h"
+#include "streams/streams.h"
 
 #define MAX_POINTS (65 * 65)
 #define MAX_INDICES (64 * 64 * 6)
@@ -56,6 +57,13 @@ static bool slot_is_empty(const struct pipe_tessellation *written, uint32_t slot
 	return true;
 }
 
+/* The slots are the host's, so a cursor's address is a pointer. */
+static bool read_slot(struct stream_reader *reader UNUSED, const struct stream_record *record,
+		      void *to)
+{
+	return memcpy(to, (const void *)(uintptr_t)record->address, record->size_B);
+}
+
 static bool read_list(struct tess_mesh *mesh, const struct pipe_tessellation *written,
 		      struct tess_mode mode, const uint32_t *word, struct error *error)
 {
@@ -63,9 +71,10 @@ static bool read_list(struct tess_mesh *mesh, const struct pipe_tessellation *wr
 				       mode.output == TESS_LINES  ? G13_PRIMITIVE_LINES :
 								    G13_PRIMITIVE_TRIANGLES;
 	struct g13_vdm_index_list list;
-	struct g13_vdm_buffer_size size = { 0 };
+	struct stream_cursor rest = { &(struct stream_reader){ .read = read_slot },
+				      .at = (uintptr_t)(word + 1) };
 
-	if (!g13_vdm_index_list_unpack(word++, &list))
+	if (!g13_vdm_index_list_unpack(word, &list))
 		return corrupt(error, "a slot that is neither an Index List nor no-ops");
 	if (list.primitive != primitive || !list.has_buffer || !list.has_count ||
 	    !list.has_instances || !list.has_start || !list.has_buffer_size || list.has_indirect ||
@@ -73,14 +82,12 @@ static bool read_list(struct tess_mesh *mesh, const struct pipe_tessellation *wr
 	    list.index_size != G13_INDEX_SIZE_U16)
 		return corrupt(error, "an Index List with the wrong flags");
 
-	uint64_t address = (uint64_t)list.buffer_high << 32 | *word++;
-	uint32_t count = *word++, instances = *word++, bias = *word++;
+	struct vdm_index_list draw = vdm_take_index_list(&rest, &list);
 
-	g13_vdm_buffer_size_unpack(word, &size);
-	if (instances != 1 || count * sizeof(uint16_t) > size.size_B)
+	if (draw.instances != 1 || draw.count * sizeof(uint16_t) > draw.buffer_B)
 		return corrupt(error, "an Index List with the wrong instance count or buffer size");
-	return read_ids(mesh, written, address - written->heap_va, sizeof(uint16_t), count, bias,
-			error);
+	return read_ids(mesh, written, draw.buffer - written->heap_va, sizeof(uint16_t), draw.count,
+			draw.start, error);
 }
 
 /* A patch's vertex IDs are among those of the first Index List from its own slot on. */

@@ -110,7 +110,7 @@ static void bind_sampler(struct sampling *s, const struct wave *wave, unsigned i
 		memcpy(s->border, wave->shader->samplers[index].border, sizeof(s->border));
 	} else if (index - FIRST_HEAP_SAMPLER < heap_count) {
 		heap += (index - FIRST_HEAP_SAMPLER) * G13_SAMPLER_SIZE_B;
-		s->sampler = mmu_take(s->worker, sampler, &heap);
+		s->sampler = mmu_take(s->worker, sampler, heap);
 		memset(s->border, 0, sizeof(s->border));
 	} else {
 		worker_fault(s->worker, MODEL_FAULT_BAD_INSTRUCTION,

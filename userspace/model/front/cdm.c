@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "model/front/cdm.h"
 
 #include "model/front/stream.h"
 #include "observers/check/check.h"
-#include "observers/check/chip.h"
+
 #include "observers/check/state.h"
 
 #define MAX_WORKGROUP 1024
@@ -83,16 +82,12 @@ static void run_workgroup(struct worker *worker, void *context, uint64_t index)
 }
 
 /* Gives the number of workgroups. */
-static uint64_t read_grid(struct stream *stream, enum g13_cdm_mode mode, struct dispatch *dispatch)
+static uint64_t read_grid(struct worker *worker, struct stream *stream, struct dispatch *dispatch)
 {
-	struct worker *worker = stream->worker;
-	bool direct = mode == G13_CDM_MODE_DIRECT;
-	uint64_t indirect = direct ? 0 : stream_take(stream, cdm_indirect).address;
-	struct g13_cdm_size grid =
-		direct ? stream_take(stream, cdm_size) : mmu_take(worker, cdm_size, &indirect);
-	struct g13_cdm_size local = mode == G13_CDM_MODE_INDIRECT_LOCAL ?
-					    mmu_take(worker, cdm_size, &indirect) :
-					    stream_take(stream, cdm_size);
+	struct g13_cdm_size grid, local;
+
+	cdm_take_grid(stream, &grid, &local);
+
 	unsigned __int128 threads = (unsigned __int128)local.x * local.y * local.z, groups = 1;
 
 	if (!grid.x || !grid.y || !grid.z)
@@ -105,8 +100,9 @@ static uint64_t read_grid(struct stream *stream, enum g13_cdm_mode mode, struct 
 		uint64_t size = dispatch->local[axis] =
 			(uint32_t[]){ local.x, local.y, local.z }[axis];
 
-		dispatch->threads[axis] = (uint32_t[]){ grid.x, grid.y, grid.z }[axis] *
-					  (mode == G13_CDM_MODE_INDIRECT_GLOBAL ? size : 1);
+		dispatch->threads[axis] =
+			(uint32_t[]){ grid.x, grid.y, grid.z }[axis] *
+			(stream->launch.mode == G13_CDM_MODE_INDIRECT_GLOBAL ? size : 1);
 		dispatch->groups[axis] = DIV_ROUND_UP(dispatch->threads[axis], size);
 		groups *= dispatch->groups[axis];
 	}
@@ -116,75 +112,37 @@ static uint64_t read_grid(struct stream *stream, enum g13_cdm_mode mode, struct 
 	return groups;
 }
 
-static void launch(struct stream *stream, void *shader_memory)
+static void launch(struct worker *worker, struct stream *stream, void *shader_memory)
 {
-	struct worker *worker = stream->worker;
 	struct dispatch dispatch = {
-		.work = { .stage = MODEL_STAGE_COMPUTE, .stream_address = stream->at },
+		.work = { .stage = MODEL_STAGE_COMPUTE, .stream_address = stream->address },
 	};
-	struct g13_cdm_launch word = stream_take(stream, cdm_launch);
-	uint64_t groups = read_grid(stream, word.mode, &dispatch);
+	uint64_t groups = read_grid(worker, stream, &dispatch);
 
 	if (groups) {
 		dispatch.shader =
-			shader_load(worker, shader_memory, shader_request_from(word, word.pipeline),
+			shader_load(worker, shader_memory,
+				    shader_request_from(stream->launch, stream->launch.pipeline),
 				    &dispatch.work);
 		dispatch.work.registers = dispatch.shader->register_halves;
 		if (worker->job->strict)
 			check_occupancy(worker, dispatch.shader,
 					dispatch.local[0] * dispatch.local[1] * dispatch.local[2]);
 		worker_parallel_for(worker, groups, run_workgroup, &dispatch);
-		if (dispatch.shader->program->writes_memory)
-			stream_may_change(stream);
+		if (worker->job->strict && dispatch.shader->program->writes_memory)
+			worker->check->quiet_links = 0;
 	}
 	worker_report(worker, &dispatch.work);
 }
 
-/* Dispatches already run one after another, so only the checker cares what is flushed. */
-static void take_barrier(struct stream *stream)
-{
-	struct g13_cdm_barrier barrier = stream_take(stream, cdm_barrier);
-
-	if (barrier.flush)
-		stream_barrier(stream);
-	if (barrier.returns)
-		stream_return(stream);
-}
-
 void cdm_run(struct worker *worker)
 {
-	struct stream stream = { .worker = worker,
-				 .at = worker->job->compute->cdm_ctrl_stream_base };
+	struct stream stream = front_open(worker, worker->job->compute->cdm_ctrl_stream_base);
 	void *shader_memory = worker_alloc(
 		worker, shader_size_B((struct shader_request){ .texture_count = MAX_TEXTURES }));
-	uint64_t first_jump = 0;
 
-	for (;;) {
-		uint32_t word = stream_peek(&stream);
-
-		switch (mmu_unpack_at(worker, cdm_header, &word, stream.at).block) {
-		case G13_CDM_BLOCK_LAUNCH:
-			launch(&stream, shader_memory);
-			break;
-		case G13_CDM_BLOCK_LINK: {
-			struct g13_cdm_link link = stream_take(&stream, cdm_link);
-
-			if (!first_jump && !link.with_return && !stream.return_to)
-				first_jump = worker->site.address;
-			stream_link(&stream, link.target, link.with_return);
-			break;
-		}
-		case G13_CDM_BLOCK_BARRIER:
-			take_barrier(&stream);
-			break;
-		case G13_CDM_BLOCK_RETURN:
-			stream_check_word(&stream, &g13_cdm_return_layout);
-			stream_return(&stream);
-			break;
-		case G13_CDM_BLOCK_TERMINATE:
-			check_chip_stream_end(worker, first_jump);
-			stream_terminate(&stream, &g13_cdm_terminate_layout);
-			return;
-		}
-	}
+	/* Dispatches already run one after another, so a Barrier has nothing to do. */
+	while (front_next(&stream))
+		if (stream.block == BLOCK_LAUNCH)
+			launch(worker, &stream, shader_memory);
 }

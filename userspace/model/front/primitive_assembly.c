@@ -122,17 +122,18 @@ static void restart(struct assembler *as, enum g13_primitive primitive)
 /* Indices past the buffer's size are zero, which robust buffer access relies on. */
 static uint32_t read_index(struct worker *worker, const struct index_list *list, uint32_t i)
 {
-	uint64_t offset_B = (list->first_index + i) * list->index_B;
-	uint64_t address = (list->buffer + offset_B) & -(uint64_t)list->index_B;
+	uint64_t index_B = BIT(list->flags.index_size);
+	uint64_t offset_B = (list->words.first_index + i) * index_B;
+	uint64_t address = (list->words.buffer + offset_B) & -index_B;
 
-	if (offset_B >= list->buffer_B)
+	if (offset_B >= list->words.buffer_B)
 		return 0;
 
 	const void *index = mmu_map(worker, address, false, "index buffer");
 
-	return list->index_B == 4 ? *(const uint32_t *)index :
-	       list->index_B == 2 ? *(const uint16_t *)index :
-				    *(const uint8_t *)index;
+	return index_B == 4 ? *(const uint32_t *)index :
+	       index_B == 2 ? *(const uint16_t *)index :
+			      *(const uint8_t *)index;
 }
 
 void assembly_run(struct worker *worker, struct render *render, struct draw *draw,
@@ -146,26 +147,27 @@ void assembly_run(struct worker *worker, struct render *render, struct draw *dra
 		MIN(worker->job->partial_render_primitives ?: UINT32_MAX, BATCH_PRIMITIVES);
 	as.seen = as.first = 0;
 	memset(as.recent, 0, sizeof(as.recent));
-	draw->corners = list->primitive == G13_PRIMITIVE_POINTS    ? 1 :
-			list->primitive <= G13_PRIMITIVE_LINE_LOOP ? 2 :
-								     3;
+	draw->corners = list->flags.primitive == G13_PRIMITIVE_POINTS    ? 1 :
+			list->flags.primitive <= G13_PRIMITIVE_LINE_LOOP ? 2 :
+									   3;
 
-	for (uint32_t instance = 0; instance < list->instances; instance++) {
+	for (uint32_t instance = 0; instance < list->words.instances; instance++) {
 		as.batch = (struct batch){ .draw = draw, .instance = instance };
-		for (uint32_t i = 0; i < list->count; i++) {
+		for (uint32_t i = 0; i < list->words.count; i++) {
 			if (i % BATCH_PRIMITIVES == 0) {
 				worker_poll(worker);
 				mmu_sync(worker);
 			}
 
-			uint32_t index = list->indexed ? read_index(worker, list, i) : i;
+			uint32_t index = list->flags.has_buffer ? read_index(worker, list, i) : i;
 
-			if (list->indexed && list->restart && index == list->restart_index)
-				restart(&as, list->primitive);
+			if (list->flags.has_buffer && list->flags.restart &&
+			    index == list->restart_index)
+				restart(&as, list->flags.primitive);
 			else
-				add_vertex(&as, list->primitive, index + list->start);
+				add_vertex(&as, list->flags.primitive, index + list->words.start);
 		}
-		restart(&as, list->primitive);
+		restart(&as, list->flags.primitive);
 		submit(&as);
 	}
 }

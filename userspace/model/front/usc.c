@@ -63,80 +63,56 @@ static void run_preshader(struct worker *worker, struct shader *shader, uint32_t
 	wave_finish(wave, work);
 }
 
-/* Gives the word's tag. */
-static enum g13_usc_tag load_word(struct worker *worker, struct shader *shader, uint64_t *at)
+static void apply_word(struct worker *worker, struct shader *shader, const struct usc_word *word)
 {
-	uint8_t tag;
-
-	mmu_read(worker, *at, &tag, sizeof(tag), "USC word");
-	switch (tag) {
-	case G13_USC_TAG_UNIFORM: {
-		struct g13_usc_uniform word = mmu_take(worker, usc_uniform, at);
-
-		load_uniforms(worker, shader, word.start_halves, word.size_halves, word.address);
+	switch (word->tag) {
+	case G13_USC_TAG_UNIFORM:
+	case G13_USC_TAG_UNIFORM_HIGH:
+		load_uniforms(worker, shader, word->uniform.start_halves, word->uniform.size_halves,
+			      word->uniform.address);
 		break;
-	}
-	case G13_USC_TAG_UNIFORM_HIGH: {
-		struct g13_usc_uniform_high word = mmu_take(worker, usc_uniform_high, at);
-
-		load_uniforms(worker, shader, ISA_UNIFORMS / 2 + word.start_halves,
-			      word.size_halves, word.address);
+	case G13_USC_TAG_TEXTURE:
+		for (unsigned i = 0; i < word->texture.count; i++)
+			shader_load_texture(worker, shader, word->texture.start + i,
+					    word->texture.address + i * G13_TEXTURE_SIZE_B);
 		break;
-	}
-	case G13_USC_TAG_TEXTURE: {
-		struct g13_usc_texture word = mmu_take(worker, usc_texture, at);
-
-		for (unsigned i = 0; i < word.count; i++)
-			shader_load_texture(worker, shader, word.start + i,
-					    word.address + i * G13_TEXTURE_SIZE_B);
+	case G13_USC_TAG_SAMPLER:
+		for (unsigned i = 0; i < word->sampler.count; i++)
+			shader_load_sampler(worker, shader, word->sampler.start + i,
+					    word->sampler.address + i * shader->sampler_size_B);
 		break;
-	}
-	case G13_USC_TAG_SAMPLER: {
-		struct g13_usc_sampler word = mmu_take(worker, usc_sampler, at);
-
-		for (unsigned i = 0; i < word.count; i++)
-			shader_load_sampler(worker, shader, word.start + i,
-					    word.address + i * shader->sampler_size_B);
-		break;
-	}
 	case G13_USC_TAG_SHARED:
-		shader->shared = mmu_take(worker, usc_shared, at);
+		shader->shared = word->shared;
 		break;
 	case G13_USC_TAG_SHADER:
-		shader->program = program_get(
-			worker, worker->job->usc_exec_base + mmu_take(worker, usc_shader, at).code);
+		shader->program =
+			program_get(worker, worker->job->usc_exec_base + word->shader.code);
 		break;
 	case G13_USC_TAG_REGISTERS:
-		shader->register_halves = mmu_take(worker, usc_registers, at).register_halves;
+		shader->register_halves = word->registers.register_halves;
 		break;
-	case G13_USC_TAG_FRAGMENT:
-		(void)mmu_take(worker, usc_fragment, at); /* hints that change no result here */
-		break;
-	case G13_USC_TAG_PRESHADER:
-	case G13_USC_TAG_NO_PRESHADER:
-		break;
-	default:
-		worker_fault(worker, MODEL_FAULT_BAD_WORD, "USC word with tag 0x%02x at %#llx", tag,
-			     (unsigned long long)*at);
 	}
-	return tag;
 }
 
 struct shader *shader_load(struct worker *worker, void *memory, struct shader_request request,
 			   struct model_work *work)
 {
 	struct shader *shader = memset(memory, 0, shader_size_B(request));
-	uint64_t at = worker->job->usc_exec_base + request.pipeline;
-	bool extended = request.samplers == G13_SAMPLER_COUNT_EXTENDED_8 ||
-			request.samplers == G13_SAMPLER_COUNT_EXTENDED_16;
-	enum g13_usc_tag tag;
+	struct stream_cursor cursor =
+		mmu_cursor(worker, worker->job->usc_exec_base + request.pipeline);
+	struct usc_word word;
 
 	shader->texture_count = request.texture_count;
-	shader->sampler_size_B = extended ? sizeof(struct sampler_state) : G13_SAMPLER_SIZE_B;
+	shader->sampler_size_B = usc_has_borders(request.samplers) ? sizeof(struct sampler_state) :
+								     G13_SAMPLER_SIZE_B;
 	do {
 		worker_poll(worker);
-		tag = load_word(worker, shader, &at);
-	} while (tag != G13_USC_TAG_PRESHADER && tag != G13_USC_TAG_NO_PRESHADER);
+		if (!usc_take(&cursor, &word))
+			worker_fault(worker, MODEL_FAULT_BAD_WORD,
+				     "USC word with tag 0x%02x at %#llx", word.tag,
+				     (unsigned long long)cursor.at);
+		apply_word(worker, shader, &word);
+	} while (!usc_ends_list(word.tag));
 
 	if (!shader->program || !shader->register_halves)
 		worker_fault(worker, MODEL_FAULT_BAD_WORD,
@@ -144,8 +120,7 @@ struct shader *shader_load(struct worker *worker, void *memory, struct shader_re
 			     shader->program ? "Registers" : "Shader");
 	check_chip_program(worker, shader->program, work);
 	worker->model->in_order |= worker->job->repeatable && shader->program->writes_memory;
-	if (tag == G13_USC_TAG_PRESHADER)
-		run_preshader(worker, shader, mmu_take(worker, usc_preshader, &at).code,
-			      request.preshader_halves, work);
+	if (word.tag == G13_USC_TAG_PRESHADER)
+		run_preshader(worker, shader, word.preshader.code, request.preshader_halves, work);
 	return shader;
 }

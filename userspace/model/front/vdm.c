@@ -2,19 +2,16 @@
 /* The vertex control stream. */
 #include "model/front/stream.h"
 #include "model/raster/render.h"
+#include "observers/check/check.h"
 #include "observers/check/state.h"
-
-#define STATE_ALIGNMENT_B 8
 
 struct vdm {
 	struct stream stream;
+	struct worker *worker;
 	struct render *render;
 
-	uint32_t restart_index;
-	struct g13_shader_counts counts;
-	uint32_t pipeline;
+	struct vdm_state state;
 	bool has_counts, has_pipeline;
-	unsigned vertex_words, provoking_vertex;
 	struct ppp ppp;
 	bool has_rasterised;
 
@@ -26,92 +23,66 @@ struct vdm {
 
 static void take_state(struct vdm *vdm)
 {
-	struct stream *stream = &vdm->stream;
-	uint64_t start = stream->at;
-	struct g13_vdm_state state = stream_take(stream, vdm_state);
+	const struct g13_vdm_state *has = &vdm->stream.state;
 
-	if (state.has_tessellation || state.has_tessellation_scale)
-		worker_fault(stream->worker, MODEL_FAULT_UNIMPLEMENTED, "tessellation state");
-
-	if (state.has_restart_index)
-		vdm->restart_index = mmu_take_word(stream->worker, &stream->at, "restart index");
-	if (state.has_counts)
-		vdm->counts = stream_take(stream, shader_counts);
-	if (state.has_pipeline)
-		vdm->pipeline = stream_take(stream, usc_pointer).offset;
-	if (state.has_outputs)
-		vdm->vertex_words = stream_take(stream, vdm_outputs).count;
-	if (state.has_assembly)
-		vdm->provoking_vertex = stream_take(stream, vdm_assembly).provoking_vertex;
-	stream->at = start + ALIGN_UP(stream->at - start, STATE_ALIGNMENT_B);
-
-	vdm->has_counts |= state.has_counts;
-	vdm->has_pipeline |= state.has_pipeline;
-	if (state.has_counts || state.has_pipeline)
+	if (!vdm_take_state(&vdm->stream, &vdm->state))
+		worker_fault(vdm->worker, MODEL_FAULT_UNIMPLEMENTED, "tessellation state");
+	vdm->has_counts |= has->has_counts;
+	vdm->has_pipeline |= has->has_pipeline;
+	if (has->has_counts || has->has_pipeline)
 		vdm->vertex_shader = NULL;
 }
 
-static void take_ppp_state(struct vdm *vdm)
+static void take_ppp_update(struct vdm *vdm, struct g13_vdm_ppp_state block)
 {
-	struct g13_vdm_ppp_state state = stream_take(&vdm->stream, vdm_ppp_state);
+	struct stream_cursor cursor = mmu_cursor(vdm->worker, block.address);
 
-	if (ppp_update(vdm->stream.worker, &vdm->ppp, state.address, state.size_B))
+	if (ppp_take_update(&cursor, &vdm->ppp).fragment_shader)
 		vdm->fragment = NULL;
 	vdm->resolved_ppp = NULL;
-}
-
-static void read_indirect(struct worker *worker, struct index_list *list, uint64_t at)
-{
-	list->count = mmu_take_word(worker, &at, "indirect draw");
-	list->instances = mmu_take_word(worker, &at, "indirect draw");
-	if (list->indexed)
-		list->first_index = mmu_take_word(worker, &at, "indirect draw");
-	list->start = mmu_take_word(worker, &at, "indirect draw");
+	if (cursor.at - block.address != block.size_B)
+		worker_fault(vdm->worker, MODEL_FAULT_BAD_WORD,
+			     "the PPP update at %#llx has %u bytes of records, but declares %u",
+			     (unsigned long long)block.address,
+			     (unsigned)(cursor.at - block.address), block.size_B);
 }
 
 static struct index_list take_index_list(struct vdm *vdm)
 {
-	struct stream *stream = &vdm->stream;
-	struct worker *worker = stream->worker;
-	struct g13_vdm_index_list word = stream_take(stream, vdm_index_list);
-	struct index_list list = {
-		.primitive = word.primitive,
-		.instances = 1,
-		.indexed = word.has_buffer,
-		.restart = word.restart,
-		.restart_index = vdm->restart_index,
-		.buffer_B = UINT64_MAX,
-		.index_B = 1 << word.index_size,
-	};
+	struct index_list list = { vdm->stream.index_list,
+				   .restart_index = vdm->state.restart_index };
 
-	if (word.has_unknown_pair || word.has_unknown_word)
-		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
+	if (list.flags.has_unknown_pair || list.flags.has_unknown_word)
+		worker_fault(vdm->worker, MODEL_FAULT_UNIMPLEMENTED,
 			     "an Index List with its unknown words");
-	if (!word.has_count && !word.has_indirect)
-		worker_fault(worker, MODEL_FAULT_BAD_WORD, "an Index List with no count");
+	if (!list.flags.has_count && !list.flags.has_indirect)
+		worker_fault(vdm->worker, MODEL_FAULT_BAD_WORD, "an Index List with no count");
 
-	if (word.has_buffer)
-		list.buffer = (uint64_t)word.buffer_high << 32 |
-			      mmu_take_word(worker, &stream->at, "Index List");
-	if (word.has_count)
-		list.count = mmu_take_word(worker, &stream->at, "Index List");
-	if (word.has_instances)
-		list.instances = mmu_take_word(worker, &stream->at, "Index List");
-	if (!list.instances)
-		worker_fault(worker, MODEL_FAULT_BAD_WORD, "an Index List with no instances");
-	if (word.has_start)
-		list.start = mmu_take_word(worker, &stream->at, "Index List");
-	if (word.has_indirect)
-		read_indirect(worker, &list, stream_take(stream, vdm_indirect).address);
-	if (word.has_buffer_size)
-		list.buffer_B = stream_take(stream, vdm_buffer_size).size_B;
+	list.words = vdm_take_index_list(&vdm->stream.cursor, &list.flags);
+	if (!list.words.direct_instances)
+		worker_fault(vdm->worker, MODEL_FAULT_BAD_WORD, "an Index List with no instances");
 	return list;
+}
+
+static const struct ppp *resolve_ppp(struct worker *worker, struct ppp *ppp)
+{
+	uint32_t control = ppp->control_words[0] | ppp->control_words[1];
+
+	if (!control || !ppp->view_count)
+		worker_fault(worker, MODEL_FAULT_BAD_WORD, "a draw before any %s record",
+			     control ? "viewport" : "ppp_control");
+	(void)mmu_unpack(worker, ppp_control, &control);
+	ppp_resolve(&worker->reader, ppp, worker->job->render);
+	if (worker->job->strict)
+		check_region_clips(worker, ppp);
+	return worker_new(worker, *ppp);
 }
 
 static void bind_state(struct vdm *vdm, struct draw *draw)
 {
-	struct worker *worker = vdm->stream.worker;
-	struct shader_request request = shader_request_from(vdm->counts, vdm->pipeline);
+	struct worker *worker = vdm->worker;
+	struct shader_request request =
+		shader_request_from(vdm->state.counts, vdm->state.pipeline.offset);
 
 	if (!vdm->has_counts || !vdm->has_pipeline)
 		worker_fault(worker, MODEL_FAULT_BAD_WORD,
@@ -122,8 +93,8 @@ static void bind_state(struct vdm *vdm, struct draw *draw)
 				    &draw->vertex_work);
 	draw->vertex_shader = vdm->vertex_shader;
 	draw->vertex_work.registers = vdm->vertex_shader->register_halves;
-	draw->vertex_words = vdm->vertex_words;
-	draw->provoking_vertex = vdm->provoking_vertex;
+	draw->vertex_words = vdm->state.outputs.count;
+	draw->provoking_vertex = vdm->state.assembly.provoking_vertex;
 
 	if (vdm->ppp.cull.discard || vdm->ppp.cull_2.discard) {
 		if (worker->job->strict)
@@ -131,25 +102,21 @@ static void bind_state(struct vdm *vdm, struct draw *draw)
 		return;
 	}
 
-	if (!vdm->resolved_ppp) {
-		ppp_resolve(worker, &vdm->ppp);
-		if (worker->job->strict)
-			check_region_clips(worker, &vdm->ppp);
-		vdm->resolved_ppp = worker_new(worker, vdm->ppp);
-	}
+	if (!vdm->resolved_ppp)
+		vdm->resolved_ppp = resolve_ppp(worker, &vdm->ppp);
 	if (!vdm->fragment)
 		vdm->fragment = worker_new(worker, (struct fragment_program){ 0 });
-	if (vdm->vertex_words < vdm->ppp.vertex_words)
+	if (draw->vertex_words < vdm->ppp.vertex_words)
 		worker_fault(worker, MODEL_FAULT_BAD_WORD,
 			     "vertices have %u words, but the PPP state selects %u",
-			     vdm->vertex_words, vdm->ppp.vertex_words);
+			     draw->vertex_words, vdm->ppp.vertex_words);
 	draw->ppp = vdm->resolved_ppp;
 	draw->fragment = vdm->fragment;
 }
 
 static void take_draw(struct vdm *vdm)
 {
-	struct worker *worker = vdm->stream.worker;
+	struct worker *worker = vdm->worker;
 	struct render *render = vdm->render;
 	struct index_list list = take_index_list(vdm);
 	struct draw *draw = worker_alloc(worker, sizeof(*draw));
@@ -162,7 +129,7 @@ static void take_draw(struct vdm *vdm)
 	};
 	*render->last_draw = draw;
 	render->last_draw = &draw->next;
-	if (!list.count || !list.instances)
+	if (!list.words.count || !list.words.instances)
 		return;
 
 	bind_state(vdm, draw);
@@ -178,57 +145,28 @@ static void take_draw(struct vdm *vdm)
 	assembly_run(worker, render, draw, &list);
 	if (writes) {
 		vertex_flush(worker, render);
-		stream_may_change(&vdm->stream);
+		if (worker->job->strict)
+			worker->check->quiet_links = 0;
 	}
-}
-
-static void take_barrier(struct vdm *vdm)
-{
-	struct g13_vdm_barrier barrier = stream_take(&vdm->stream, vdm_barrier);
-
-	if (barrier.invalidate_usc) {
-		vdm->vertex_shader = NULL;
-		stream_barrier(&vdm->stream);
-	}
-	if (barrier.returns)
-		stream_return(&vdm->stream);
 }
 
 void vdm_run(struct worker *worker, struct render *render)
 {
-	struct vdm vdm = {
-		.stream = { .worker = worker, .at = render->command->vdm_ctrl_stream_base },
-		.render = render,
-	};
+	struct vdm vdm = { front_open(worker, render->command->vdm_ctrl_stream_base), worker,
+			   .render = render };
 
-	for (;;) {
-		uint32_t word = stream_peek(&vdm.stream);
-
-		switch (mmu_unpack_at(worker, vdm_header, &word, vdm.stream.at).block) {
-		case G13_VDM_BLOCK_PPP_STATE:
-			take_ppp_state(&vdm);
-			break;
-		case G13_VDM_BLOCK_BARRIER:
-			take_barrier(&vdm);
-			break;
-		case G13_VDM_BLOCK_STATE:
+	while (front_next(&vdm.stream)) {
+		if (vdm.stream.block == BLOCK_PPP_STATE)
+			take_ppp_update(&vdm, vdm.stream.ppp_state);
+		else if (vdm.stream.block == BLOCK_STATE)
 			take_state(&vdm);
-			break;
-		case G13_VDM_BLOCK_INDEX_LIST:
+		else if (vdm.stream.block == BLOCK_INDEX_LIST)
 			take_draw(&vdm);
-			break;
-		case G13_VDM_BLOCK_LINK: {
-			struct g13_vdm_link link = stream_take(&vdm.stream, vdm_link);
-
-			stream_link(&vdm.stream, link.target, link.with_return);
-			break;
-		}
-		case G13_VDM_BLOCK_TESSELLATE:
+		else if (vdm.stream.block == BLOCK_BARRIER && vdm.stream.vdm_barrier.invalidate_usc)
+			vdm.vertex_shader =
+				NULL; /* its uniforms are read again, and its preshader runs */
+		else if (vdm.stream.block == BLOCK_TESSELLATE)
 			worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "the Tessellate block");
-		case G13_VDM_BLOCK_TERMINATE:
-			stream_terminate(&vdm.stream, &g13_vdm_terminate_layout);
-			vertex_flush(worker, render);
-			return;
-		}
 	}
+	vertex_flush(worker, render);
 }

@@ -68,3 +68,30 @@ void mmu_read(struct worker *worker, uint64_t address, void *to, size_t size_B, 
 	if (done_B < size_B)
 		mmu_fault(worker, address + done_B, false, what);
 }
+
+bool mmu_read_record(struct stream_reader *reader, const struct stream_record *record, void *to)
+{
+	struct worker *worker = (struct worker *)reader;
+	unsigned step_B = record->kind == RECORD_FIELDS ? record->size_B : sizeof(uint32_t);
+
+	for (unsigned at_B = 0; record->kind != RECORD_MARK && at_B < record->size_B;
+	     at_B += step_B) {
+		mmu_read(worker, record->address + at_B, (uint8_t *)to + at_B, step_B,
+			 record->what ?: record->layout->name);
+		if (record->kind == RECORD_ZEROS && ((uint32_t *)to)[at_B / step_B])
+			worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
+				     "a %s record that is not zero", record->what);
+	}
+	return true;
+}
+
+void mmu_visit_record(struct stream_reader *reader, const struct stream_record *record,
+		      const void *bytes, bool is_valid)
+{
+	struct worker *worker = (struct worker *)reader;
+
+	if (!is_valid)
+		worker_fault_layout(worker, record->layout, bytes, record->address);
+	if (record->kind == RECORD_FIELDS && worker->job->report_feature)
+		envelope_note_word(worker, record->layout, bytes);
+}

@@ -50,31 +50,24 @@ static inline void *mmu_map(struct worker *worker, uint64_t address, bool write,
 size_t mmu_try_read(struct worker *worker, uint64_t address, void *to, size_t size_B);
 void mmu_read(struct worker *worker, uint64_t address, void *to, size_t size_B, const char *what);
 
-#define mmu_unpack(worker, name, packed) mmu_unpack_at(worker, name, packed, 0)
-#define mmu_unpack_at(worker, name, packed, address)                                               \
+/* The two functions of worker->reader. They fault on what they cannot read or accept. */
+bool mmu_read_record(struct stream_reader *reader, const struct stream_record *record, void *to);
+void mmu_visit_record(struct stream_reader *reader, const struct stream_record *record,
+		      const void *bytes, bool is_valid);
+
+#define mmu_cursor(worker, address) ((struct stream_cursor){ &(worker)->reader, address, false })
+
+/* Reads, checks and unpacks the `struct g13_TYPE` at an address. */
+#define mmu_take(worker, type, address) stream_take(&mmu_cursor(worker, address), type)
+
+/* The same for bytes that are already at hand. `address` is where they came from, or 0. */
+#define mmu_unpack(worker, type, packed) mmu_unpack_at(worker, type, packed, 0)
+#define mmu_unpack_at(worker, type, packed, address_)                                              \
 	({                                                                                         \
-		struct g13_##name fields_;                                                         \
-		if (!g13_##name##_unpack(packed, &fields_))                                        \
-			worker_fault_layout(worker, &g13_##name##_layout, packed, address);        \
-		if (unlikely((worker)->job->report_feature))                                       \
-			envelope_note_word(worker, &g13_##name##_layout, packed);                  \
+		struct stream_record from_ = { .layout = &g13_##type##_layout,                     \
+					       .address = address_ };                              \
+		struct g13_##type fields_;                                                         \
+		mmu_visit_record(&(worker)->reader, &from_, packed,                                \
+				 g13_##type##_unpack(packed, &fields_));                           \
 		fields_;                                                                           \
 	})
-
-/* Reads and unpacks a `struct g13_NAME` at *cursor, and steps past it. */
-#define mmu_take(worker, name, cursor)                                                             \
-	({                                                                                         \
-		uint8_t packed_[G13_LAYOUT_MAX_B];                                                 \
-		mmu_read(worker, *(cursor), packed_, g13_##name##_layout.size_B, #name);           \
-		*(cursor) += g13_##name##_layout.size_B;                                           \
-		mmu_unpack_at(worker, name, packed_, *(cursor)-g13_##name##_layout.size_B);        \
-	})
-
-static inline uint32_t mmu_take_word(struct worker *worker, uint64_t *cursor, const char *what)
-{
-	uint32_t word;
-
-	mmu_read(worker, *cursor, &word, sizeof(word), what);
-	*cursor += sizeof(word);
-	return word;
-}

@@ -7,14 +7,15 @@
 static void load_bindings(struct worker *worker, struct fragment_program *program,
 			  const struct g13_ppp_fragment_shader *word)
 {
-	uint64_t at = worker->job->usc_exec_base + word->cf_bindings;
+	struct stream_cursor cursor =
+		mmu_cursor(worker, worker->job->usc_exec_base + word->cf_bindings);
 	unsigned count = program->coefficient_count =
-		mmu_take(worker, cf_header, &at).register_count;
+		stream_take(&cursor, cf_header).register_count;
 	size_t size_B = count * sizeof(struct coefficient);
 
 	program->coefficients = memset(worker_alloc(worker, size_B), 0, size_B);
 	for (unsigned i = 0; i < word->cf_binding_count; i++) {
-		struct g13_cf_binding binding = mmu_take(worker, cf_binding, &at);
+		struct g13_cf_binding binding = stream_take(&cursor, cf_binding);
 
 		if (binding.source == G13_CF_SOURCE_BARYCENTRIC)
 			worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "barycentric coefficients");

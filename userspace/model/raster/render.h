@@ -6,8 +6,8 @@
 #pragma once
 
 #include "model/core/wave.h"
-#include "model/front/ppp.h"
 #include "model/texture/image.h"
+#include "streams/ppp.h"
 
 #define SUBPIXELS 256
 #define MAX_SAMPLES 4
@@ -126,14 +126,10 @@ struct render {
 	struct image depth, stencil;
 };
 
-/* The words of an Index List, with those of an indirect draw filled in. */
 struct index_list {
-	enum g13_primitive primitive;
-	uint32_t count, instances, start;
-	bool indexed, restart;
+	struct g13_vdm_index_list flags;
+	struct vdm_index_list words;
 	uint32_t restart_index;
-	uint64_t buffer, buffer_B, first_index;
-	unsigned index_B;
 };
 
 void render_run(struct worker *worker);

@@ -42,7 +42,7 @@ static bool translate_sparse(struct worker *worker, const struct image *image, u
 	uint64_t page = *address / MODEL_PAGE_B;
 	uint64_t entry = image->page_table +
 			 (page + page / FOLIO_PAGES * FOLIO_PAGES) * G13_SPARSE_BLOCK_SIZE_B;
-	struct g13_sparse_block block = mmu_take(worker, sparse_block, &entry);
+	struct g13_sparse_block block = mmu_take(worker, sparse_block, entry);
 
 	*address = block.address + *address % MODEL_PAGE_B;
 	return block.resident;

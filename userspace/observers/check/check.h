@@ -17,6 +17,9 @@ struct check {
 	int traced_lane;
 	bool in_plain_read; /* one that check_read() sees, so that its misses need no check */
 
+	struct model_mapping ahead;
+	uint64_t first_jump, cycle_at, cycle_return, quiet_links;
+
 	struct site writer_site; /* that `writer` stands for */
 	unsigned writer;
 	uintptr_t filled_pages[64]; /* of the host: known to have been written */
@@ -41,6 +44,9 @@ void check_begin_workgroup(struct worker *worker, unsigned local_memory_B);
 
 /* `waiting` has a bit for each of the worker's waves that has just reached a barrier. */
 void check_barrier(struct worker *worker, uint32_t waiting, unsigned threads);
+
+void check_read_ahead(struct worker *worker);
+void check_block(struct worker *worker, const struct stream *stream);
 
 /* check_memory.c */
 void check_device_access(struct wave *wave, const struct insn *insn);

@@ -45,21 +45,3 @@ void check_chip_program(struct worker *worker, const struct program *program,
 	}
 	worker->insn = NULL;
 }
-
-/*
- * The UAPI wants the end of the first piece. Mesa's GL driver gives the address of its last block,
- * and Honeykrisp the end of that block or of the whole allocation, so all of those pass.
- */
-void check_chip_stream_end(struct worker *worker, uint64_t first_jump)
-{
-	const struct model_job *job = worker->job;
-	uint64_t end = job->compute->cdm_ctrl_stream_end, terminate = worker->site.address;
-	uint64_t last = first_jump ?: terminate;
-
-	if (job->strict && job->chip &&
-	    (end < last || (first_jump && end == terminate + G13_CDM_TERMINATE_SIZE_B)))
-		worker_fault(
-			worker, MODEL_FAULT_STRICT,
-			"cdm_ctrl_stream_end is %#llx, but the stream's first piece ends with the block at %#llx",
-			(unsigned long long)end, (unsigned long long)last);
-}

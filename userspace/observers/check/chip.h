@@ -10,6 +10,3 @@
  */
 void check_chip_program(struct worker *worker, const struct program *program,
 			const struct model_work *work);
-
-/* At a CDM stream's Terminate. `first_jump` is the Link that left its first piece, or 0. */
-void check_chip_stream_end(struct worker *worker, uint64_t first_jump);

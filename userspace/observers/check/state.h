@@ -6,7 +6,7 @@
 #pragma once
 
 #include "model/core/wave.h"
-#include "model/front/ppp.h"
+#include "streams/ppp.h"
 
 void check_occupancy(struct worker *worker, const struct shader *shader, unsigned threads);
 

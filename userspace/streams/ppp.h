@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The fixed-function state, which partial updates change. */
+/* The fixed-function state between the vertex and fragment shaders, and its updates. */
 #pragma once
 
-#include "model/memory/mmu.h"
+#include "streams/streams.h"
 
 #define MAX_VIEWPORTS 16
 #define REGION_UNIT_PX 32
@@ -34,11 +34,12 @@ struct ppp_view {
 	struct g13_ppp_viewport viewport;
 	struct g13_ppp_region_clip region;
 
-	/* Set by ppp_resolve(). */
+	/* Set by ppp_resolve(): the pixels that may be drawn, and the range of depth. */
 	struct box box;
 	float min_z, max_z;
 };
 
+/* It starts as zeros, and lasts for one VDM stream. */
 struct ppp {
 	uint32_t control_words[2];
 	struct ppp_side sides[2]; /* front, back */
@@ -53,14 +54,18 @@ struct ppp {
 	struct g13_ppp_fragment_shader fragment_shader;
 	unsigned occlusion_index;
 
-	/* Set by ppp_resolve(). */
+	/* Set by ppp_resolve(). The last four are offsets in a vertex, and its size. */
 	struct g13_ppp_control control;
 	struct g13_depth_bias depth_bias;
 	unsigned point_size_word, layer_word, clip_word, vertex_words;
 };
 
-/* Applies the records of one update. True if they include the fragment shader. */
-bool ppp_update(struct worker *worker, struct ppp *ppp, uint64_t address, unsigned size_B);
+/*
+ * Applies the update at the cursor, and gives its header. The caller can compare how far the cursor
+ * has moved with the size that the PPP State block declares.
+ */
+struct g13_ppp_header ppp_take_update(struct stream_cursor *cursor, struct ppp *ppp);
 
-/* Works out what follows from the records, reading the scissor and depth bias arrays. */
-void ppp_resolve(struct worker *worker, struct ppp *ppp);
+/* Works out what follows from the records, reading the command's scissor and depth bias arrays. */
+void ppp_resolve(struct stream_reader *reader, struct ppp *ppp,
+		 const struct drm_asahi_cmd_render *command);

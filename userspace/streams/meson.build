@@ -1,0 +1,5 @@
+# The tracer links this through the decoder, so it needs nothing but libc.
+streams_dep = declare_dependency(
+  link_with: static_library('streams', 'control.c', 'ppp.c', 'usc.c', dependencies: genxml_dep),
+  dependencies: genxml_dep,
+)

@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "cli/common/progress.h"
+#include "cli/common/resources.h"
 
 extern const struct cli_command *const __start_cli_commands[] __attribute__((weak));
 extern const struct cli_command *const __stop_cli_commands[] __attribute__((weak));
@@ -76,7 +77,7 @@ int main(int argc, char **argv)
 		signal(SIGXFSZ, SIG_IGN);
 	argp_err_exit_status = CLI_BAD_INPUT;
 
-	enum cli_status status = dispatch(argc, argv);
+	enum cli_status status = cli_run_within_limits(dispatch, argc, argv);
 
 	cli_progress_clear();
 	if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -21,6 +21,7 @@ cli_sources = files(
   'common/output.c',
   'common/paths.c',
   'common/progress.c',
+  'common/resources.c',
   'common/sim_options.c',
   'common/sim_run.c',
   'common/stats.c',

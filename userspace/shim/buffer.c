@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * A buffer is a memfd, which the kernel fills on demand. Past a share of the descriptor limit we
- * close it and keep only our mapping, which mremap() can duplicate for the client. Exporting such
- * a buffer moves it to a new memfd.
+ * A buffer is a memfd, which the kernel fills on demand. Once those have used their share of the
+ * descriptors, it is a part of a pool, and exporting it moves it to a memfd.
  */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/sysmacros.h>
-#include <unistd.h>
 
 #include "shim/descriptor.h"
 #include "shim/memory.h"
@@ -18,11 +14,17 @@
 #include "util/tree.h"
 
 #define MMAP_OFFSET_SHIFT 24
-#define LARGEST_HOST_PAGE_B (64 << 10)
+
+/* Each memfd also costs us a mapping, of which the client should have most. */
+#define MOST_MEMFDS 4096
+
+/* These never move. Still, Valgrind cannot duplicate a pool's mapping, so the first few have one.
+ */
+#define MOST_PRIVATE_MEMFDS 128
 
 static void *by_serial, *by_inode; /* tsearch() trees */
 static uint64_t last_serial = 1 << (32 - MMAP_OFFSET_SHIFT);
-static unsigned descriptors_held;
+static unsigned memfds;
 static bool deferring;
 static VEC(struct buffer *) deferred;
 
@@ -40,8 +42,20 @@ static int compare_inodes(const void *a, const void *b)
 	return COMPARE(x->inode, y->inode);
 }
 
-/* Takes over the descriptor. */
-static int buffer_wrap(int fd, struct buffer **wrapped)
+static struct buffer *buffer_add(struct buffer fields)
+{
+	struct buffer *buffer = xcalloc(1, sizeof(*buffer));
+
+	*buffer = fields;
+	buffer->references = 1;
+	buffer->serial = ++last_serial;
+	if (!tsearch(buffer, &by_serial, compare_serials))
+		out_of_memory();
+	return buffer;
+}
+
+/* Takes over the descriptor, and fills the fields that describe it. */
+static int memfd_attach(struct buffer *buffer, int fd)
 {
 	struct stat info;
 
@@ -55,52 +69,52 @@ static int buffer_wrap(int fd, struct buffer **wrapped)
 		descriptor_close(fd);
 		return -ENOMEM;
 	}
-
-	struct buffer *buffer = *wrapped = xcalloc(1, sizeof(*buffer));
-
-	*buffer = (struct buffer){
-		.references = 1,
-		.size_B = info.st_size,
-		.host = host,
-		.fd = descriptor_keep(fd),
-		.inode = info.st_ino,
-		.serial = ++last_serial,
-	};
-	descriptors_held++;
-	tsearch(buffer, &by_serial, compare_serials);
+	buffer->size_B = info.st_size;
+	buffer->host = host;
+	buffer->fd = descriptor_keep(fd);
+	buffer->inode = info.st_ino;
+	memfds++;
 	return 0;
 }
 
-static void drop_descriptor(struct buffer *buffer)
+static void memfd_detach(const struct buffer *buffer)
 {
-	if (buffer->fd < 0)
-		return;
+	munmap(buffer->host, buffer->size_B);
 	descriptor_close(buffer->fd);
-	buffer->fd = -1;
-	descriptors_held--;
+	memfds--;
+}
+
+static int lacks(int err, const char *verb, uint64_t size_B)
+{
+	char action[64];
+
+	snprintf(action, sizeof(action), "%s a buffer of %" PRIu64 " KiB", verb, size_B >> 10);
+	return process_lacks(err, action);
 }
 
 int buffer_create(uint64_t size_B, const struct vm *private_to, struct buffer **buffer)
 {
-	struct rlimit limit;
-	int err = buffer_wrap(descriptor_create_memory(DESCRIPTOR_DMA_BUF, size_B), buffer);
+	struct buffer fields = { .size_B = size_B, .fd = -1, .private_to = private_to };
+	unsigned share = descriptor_room() / 2;
 
-	if (err)
-		return err;
+	share = private_to ? MIN(share / 2, MOST_PRIVATE_MEMFDS) : MIN(share, MOST_MEMFDS);
+	if (memfds >= share ||
+	    memfd_attach(&fields, descriptor_create_memory(DESCRIPTOR_DMA_BUF, size_B))) {
+		int err = pool_take(size_B, &fields.pooled);
 
-	(*buffer)->private_to = private_to;
-	getrlimit(RLIMIT_NOFILE, &limit);
-
-	/* select() cannot wait on high descriptors, so leave the client most of the low ones. */
-	if (descriptors_held > MIN(limit.rlim_cur, FD_SETSIZE) / (private_to ? 8 : 4))
-		drop_descriptor(*buffer);
+		if (err)
+			return lacks(err, "create", size_B);
+		fields.host = fields.pooled.host;
+	}
+	*buffer = buffer_add(fields);
 	return 0;
 }
 
 static void buffer_share(struct buffer *buffer)
 {
 	buffer->shared = true;
-	tsearch(buffer, &by_inode, compare_inodes);
+	if (!tsearch(buffer, &by_inode, compare_inodes))
+		out_of_memory();
 }
 
 int buffer_import(int fd, struct buffer **buffer)
@@ -112,76 +126,41 @@ int buffer_import(int fd, struct buffer **buffer)
 	if (info.st_mode != DESCRIPTOR_DMA_BUF || !info.st_size)
 		return -EINVAL;
 
-	struct buffer key = { .inode = info.st_ino };
+	struct buffer fields = { .inode = info.st_ino };
 
-	*buffer = tree_find(&by_inode, &key, compare_inodes);
+	*buffer = tree_find(&by_inode, &fields, compare_inodes);
 	if (*buffer) {
 		(*buffer)->references++;
 		return 0;
 	}
 
-	int err = buffer_wrap(descriptor_reopen(fd, O_RDWR | O_CLOEXEC), buffer);
+	int err = memfd_attach(&fields, descriptor_reopen(fd, O_RDWR | O_CLOEXEC));
 
-	if (!err)
-		buffer_share(*buffer);
-	return err;
-}
-
-/* Points every mapping of the buffer's old memfd in this process at `fd`, described by `info`. */
-static int move_mappings(const struct buffer *buffer, int fd, const struct stat *info)
-{
-	FILE *maps = fopen("/proc/self/maps", "re");
-	char *line = NULL, mode[5];
-	size_t capacity;
-	int err = 0;
-
-	if (!maps)
-		return -errno;
-	while (getline(&line, &capacity, maps) > 0) {
-		uint64_t start, end, offset, inode;
-		unsigned major, minor;
-
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64, &start,
-			   &end, mode, &offset, &major, &minor, &inode) != 7 ||
-		    inode != buffer->inode || makedev(major, minor) != info->st_dev)
-			continue;
-		if (mmap((void *)(uintptr_t)start, end - start,
-			 (mode[0] == 'r' ? PROT_READ : 0) | (mode[1] == 'w' ? PROT_WRITE : 0),
-			 MAP_SHARED | MAP_FIXED, fd, offset) == MAP_FAILED)
-			err = -ENOMEM;
-	}
-	free(line);
-	fclose(maps);
-	return err;
-}
-
-static int move_to_new_memfd(struct buffer *buffer)
-{
-	static const uint8_t zeros[LARGEST_HOST_PAGE_B];
-	struct stat info;
-	int fd = descriptor_create_memory(DESCRIPTOR_DMA_BUF, buffer->size_B), err = 0;
-
-	if (fd < 0)
-		return fd;
-	descriptor_stat(fd, &info);
-	for (uint64_t at = 0; at < buffer->size_B && !err; at += sizeof(zeros)) {
-		ssize_t size_B = MIN(sizeof(zeros), buffer->size_B - at);
-
-		/* Looking at a page has filled it, so give it back at once. */
-		if (!memcmp(buffer->host + at, zeros, size_B))
-			madvise(buffer->host + at, size_B, MADV_REMOVE);
-		else if (pwrite(fd, buffer->host + at, size_B, at) != size_B)
-			err = -ENOMEM;
-	}
-	err = err ?: move_mappings(buffer, fd, &info);
-	if (err) {
-		descriptor_close(fd);
-		return err;
-	}
-	buffer->fd = descriptor_keep(fd);
-	buffer->inode = info.st_ino;
-	descriptors_held++;
+	if (err)
+		return lacks(err, "import", info.st_size);
+	*buffer = buffer_add(fields);
+	buffer_share(*buffer);
 	return 0;
+}
+
+/* No command may be running, since the buffer's address changes. */
+static int move_to_memfd(struct buffer *buffer)
+{
+	struct buffer fields = *buffer;
+	int err =
+		memfd_attach(&fields, descriptor_create_memory(DESCRIPTOR_DMA_BUF, buffer->size_B));
+	bool moved;
+
+	if (err)
+		return lacks(err, "export", buffer->size_B);
+	err = pool_move(&buffer->pooled, fields.fd, fields.host, &moved);
+	if (moved) {
+		pool_give_back(buffer->pooled);
+		*buffer = fields;
+	} else {
+		memfd_detach(&fields);
+	}
+	return err;
 }
 
 int buffer_export(struct buffer *buffer, int flags)
@@ -189,7 +168,7 @@ int buffer_export(struct buffer *buffer, int flags)
 	if (buffer->fd < 0)
 		scheduler_wait_between_commands();
 
-	int err = buffer->fd < 0 ? move_to_new_memfd(buffer) : 0;
+	int err = buffer->fd < 0 ? move_to_memfd(buffer) : 0;
 
 	if (err)
 		return err;
@@ -199,7 +178,10 @@ int buffer_export(struct buffer *buffer, int flags)
 
 static void buffer_free(struct buffer *buffer)
 {
-	munmap(buffer->host, buffer->size_B);
+	if (buffer->fd < 0)
+		pool_give_back(buffer->pooled);
+	else
+		memfd_detach(buffer);
 	vec_free(&buffer->handles);
 	free(buffer);
 }
@@ -211,7 +193,6 @@ void buffer_put(struct buffer *buffer)
 	tdelete(buffer, &by_serial, compare_serials);
 	if (buffer->shared)
 		tdelete(buffer, &by_inode, compare_inodes);
-	drop_descriptor(buffer);
 	if (deferring)
 		vec_push(&deferred, buffer);
 	else
@@ -243,12 +224,12 @@ struct buffer *buffer_at_mmap_offset(uint64_t offset)
 	return found && buffer_mmap_offset(found) == offset ? found : NULL;
 }
 
-int buffer_map(const struct buffer *buffer, void *address, size_t size_B, int protection)
+int buffer_map(struct buffer *buffer, void *address, size_t size_B, int protection)
 {
-	void *mapped =
-		buffer->fd >= 0 ?
-			mmap(address, size_B, protection, MAP_SHARED | MAP_FIXED, buffer->fd, 0) :
-			mremap(buffer->host, 0, size_B, MREMAP_MAYMOVE | MREMAP_FIXED, address);
-
-	return mapped == MAP_FAILED || mprotect(address, size_B, protection) != 0 ? -errno : 0;
+	if (buffer->fd < 0)
+		return pool_map(&buffer->pooled, address, size_B, protection);
+	return mmap(address, size_B, protection, MAP_SHARED | MAP_FIXED, buffer->fd, 0) ==
+			       MAP_FAILED ?
+		       -errno :
+		       0;
 }

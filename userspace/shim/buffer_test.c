@@ -15,26 +15,6 @@
 
 #define SLACK_KIB 16384
 
-static uint32_t create(int fd, uint64_t size_B)
-{
-	struct drm_asahi_gem_create args = { .size = size_B };
-
-	assert_int_equal(drmIoctl(fd, DRM_IOCTL_ASAHI_GEM_CREATE, &args), 0);
-	return args.handle;
-}
-
-static uint32_t *map(int fd, uint32_t handle)
-{
-	struct drm_asahi_gem_mmap_offset args = { .handle = handle };
-
-	assert_int_equal(drmIoctl(fd, DRM_IOCTL_ASAHI_GEM_MMAP_OFFSET, &args), 0);
-
-	void *words = mmap(NULL, GPU_PAGE_B, PROT_READ | PROT_WRITE, MAP_SHARED, fd, args.offset);
-
-	assert_true(words != MAP_FAILED);
-	return words;
-}
-
 static int export(int fd, uint32_t handle)
 {
 	int dma_buf;
@@ -45,10 +25,12 @@ static int export(int fd, uint32_t handle)
 
 static int count_descriptors(void)
 {
+	DIR *folder = opendir("/proc/self/fd");
 	int count = 0;
 
-	for (int fd = 0; fd < FD_SETSIZE; fd++)
-		count += fcntl(fd, F_GETFD) >= 0;
+	while (readdir(folder))
+		count++;
+	closedir(folder);
 	return count;
 }
 
@@ -109,7 +91,7 @@ TEST(a_duplicate_shares_handles_and_another_open_does_not)
 	assert_true(gpu_device_open(&first, NULL, &error));
 	assert_true(gpu_device_open(&second, NULL, &error));
 
-	uint32_t handle = create(first.fd, GPU_PAGE_B);
+	uint32_t handle = node_create_buffer(first.fd, GPU_PAGE_B);
 	int copy = fcntl(first.fd, F_DUPFD_CLOEXEC, 100);
 
 	gpu_device_close(&first);
@@ -127,7 +109,7 @@ TEST(closing_releases_every_descriptor)
 
 	for (int i = 0; i < 50; i++) {
 		assert_true(gpu_device_open(&device, NULL, &error));
-		create(device.fd, GPU_PAGE_B);
+		node_create_buffer(device.fd, GPU_PAGE_B);
 		gpu_device_close(&device);
 	}
 	assert_int_equal(count_descriptors(), before);
@@ -165,8 +147,8 @@ TEST(ten_thousand_buffers_fit_under_1024_descriptors)
 	assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
 	client_open(&client);
 	for (int i = 0; i < COUNT; i++) {
-		handles[i] = create(client.fd, GPU_PAGE_B);
-		maps[i] = map(client.fd, handles[i]);
+		handles[i] = node_create_buffer(client.fd, GPU_PAGE_B);
+		maps[i] = node_map_buffer(client.fd, handles[i]);
 		maps[i][0] = i;
 	}
 
@@ -187,7 +169,7 @@ TEST(ten_thousand_buffers_fit_under_1024_descriptors)
 	struct rusage before, after;
 
 	getrusage(RUSAGE_SELF, &before);
-	close(export(client.fd, create(client.fd, 4L * SLACK_KIB << 10)));
+	close(export(client.fd, node_create_buffer(client.fd, 4L * SLACK_KIB << 10)));
 	getrusage(RUSAGE_SELF, &after);
 	if (pages_can_be_given_back())
 		assert_true(after.ru_maxrss < before.ru_maxrss + SLACK_KIB);
@@ -211,7 +193,7 @@ TEST(the_lowest_free_handle_comes_next)
 	assert_true(gpu_device_open(&device, NULL, &error));
 	for (int round = 0; round < 2; round++) {
 		for (uint32_t i = 0; i < COUNT; i++)
-			assert_int_equal(create(device.fd, GPU_PAGE_B), i + 1);
+			assert_int_equal(node_create_buffer(device.fd, GPU_PAGE_B), i + 1);
 		for (uint32_t i = 0; i < COUNT; i++)
 			assert_int_equal(drmCloseBufferHandle(device.fd, i * STEP % COUNT + 1), 0);
 	}
@@ -227,7 +209,7 @@ TEST(an_untouched_buffer_costs_no_memory)
 	client_open(&client);
 	getrusage(RUSAGE_SELF, &before);
 
-	int dma_buf = export(client.fd, create(client.fd, size_B));
+	int dma_buf = export(client.fd, node_create_buffer(client.fd, size_B));
 	uint8_t *bytes = mmap(NULL, size_B, PROT_READ | PROT_WRITE, MAP_SHARED, dma_buf, 0);
 
 	assert_true(bytes != MAP_FAILED);
@@ -260,7 +242,7 @@ TEST(a_mapping_outlives_its_handle_and_file)
 
 	client_open(&client);
 
-	uint32_t *words = map(client.fd, create(client.fd, GPU_PAGE_B));
+	uint32_t *words = node_map_buffer(client.fd, node_create_buffer(client.fd, GPU_PAGE_B));
 
 	words[0] = 7;
 	client_close(&client);
@@ -288,7 +270,8 @@ static void *churn(void *argument)
 	const struct client *client = argument;
 
 	for (uint32_t i = 0; i < 50; i++) {
-		uint32_t handle = create(client->fd, GPU_PAGE_B), *words = map(client->fd, handle);
+		uint32_t handle = node_create_buffer(client->fd, GPU_PAGE_B),
+			 *words = node_map_buffer(client->fd, handle);
 
 		assert_int_equal(words[0], 0);
 		words[0] = handle;

@@ -3,12 +3,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "shim/process.h"
+#include "util/limit.h"
+
+/* The kernel's table is as long as the highest descriptor, and fork copies it. */
+#define HIGHEST_START 8192
 
 /* These change under the process's lock, but are read without it. */
 static atomic_bool kept[DESCRIPTOR_LIMIT];
@@ -26,13 +33,40 @@ void descriptor_close(int fd)
 	syscall(SYS_close, fd);
 }
 
-int descriptor_keep(int fd)
+/* What lies between the soft and the hard limit is out of the client's reach, and costs it nothing.
+ */
+static bool has_room_above(struct rlimit limit)
+{
+	return limit.rlim_cur <= HIGHEST_START && limit.rlim_max - limit.rlim_cur >= FD_SETSIZE;
+}
+
+unsigned descriptor_room(void)
 {
 	struct rlimit limit;
 
 	getrlimit(RLIMIT_NOFILE, &limit);
+	return MIN(has_room_above(limit) ? limit.rlim_max - limit.rlim_cur : limit.rlim_cur / 2,
+		   DESCRIPTOR_LIMIT);
+}
 
-	int high = fcntl(fd, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur, FD_SETSIZE) / 2);
+static int duplicate_high(int fd)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (!has_room_above(limit) ||
+	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max }) != 0)
+		return fcntl(fd, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur / 2, HIGHEST_START));
+
+	int high = fcntl(fd, F_DUPFD_CLOEXEC, (int)limit.rlim_cur);
+
+	setrlimit(RLIMIT_NOFILE, &limit);
+	return high;
+}
+
+int descriptor_keep(int fd)
+{
+	int high = duplicate_high(fd);
 
 	if (high >= 0) {
 		descriptor_close(fd);
@@ -69,7 +103,7 @@ int descriptor_create_pipe(enum descriptor_kind kind, int *write_end)
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC) != 0)
-		return -errno;
+		return process_lacks(-errno, "create a pipe");
 	fchmod(ends[0], kind & ALLPERMS);
 	*write_end = ends[1];
 	return ends[0];
@@ -77,7 +111,11 @@ int descriptor_create_pipe(enum descriptor_kind kind, int *write_end)
 
 int descriptor_create_memory(enum descriptor_kind kind, uint64_t size_B)
 {
-	int fd = memfd_create("agxkit", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	/* Going over the limit would kill the client with SIGXFSZ. */
+	if (size_B > limit_get(RLIMIT_FSIZE))
+		return -EFBIG;
+
+	int fd = memfd_create(basename(process.session), MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
 	if (fd < 0)
 		return -errno;
@@ -87,6 +125,23 @@ int descriptor_create_memory(enum descriptor_kind kind, uint64_t size_B)
 		return -ENOMEM;
 	}
 	return fd;
+}
+
+bool descriptor_is_foreign(int fd)
+{
+	char path[64], name[NAME_MAX] = "";
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return syscall(SYS_readlinkat, AT_FDCWD, path, name, sizeof(name) - 1) > 0 &&
+	       !strstr(name, basename(process.session));
+}
+
+int descriptor_refuse_foreign(const char *kind)
+{
+	return process_refuse(-EINVAL,
+			      "a %s from under another `agxkit sim` has fences that we cannot see: "
+			      "run both programs under one",
+			      kind);
 }
 
 int descriptor_reopen(int fd, int flags)

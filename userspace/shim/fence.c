@@ -119,9 +119,8 @@ static fence_id entry_add(struct session_fence fields)
 			return fence;
 		}
 	}
-	process_refuse(-ENOSPC, "more than %u fences are pending or have failed%s",
-		       table->fence_capacity, limit_note(EFBIG).text);
-	_exit(EXIT_FAILURE);
+	limit_reached(EFBIG, "more than %u fences are pending or have failed",
+		      table->fence_capacity);
 }
 
 fence_id fence_create(void)

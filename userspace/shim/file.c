@@ -3,30 +3,96 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "shim/descriptor.h"
 #include "shim/memory.h"
 #include "shim/queue.h"
 #include "shim/sync.h"
 
-static LIST_HEAD(, file) files;
+/*
+ * A node's pipe carries in its access time how many handles are spoken for, so that a process that
+ * gets the descriptor through exec or a socket leaves those alone. This marks such a time.
+ */
+#define HANDLES_MARK_NS 226128
+#define HANDLES_STEP 64
 
-static struct file *file_create(ino_t inode, int write_end)
+#define TABLES(file)                                                                               \
+	{                                                                                          \
+		&(file)->buffers, &(file)->vms, &(file)->stamp_objects, &(file)->queues,           \
+			&(file)->syncobjs                                                          \
+	}
+
+static LIST_HEAD(, file) files;
+static _Atomic pid_t files_pid; /* of the process in whose descriptors they are */
+
+static uint32_t published_handles(const struct stat *info)
+{
+	return info->st_atim.tv_nsec == HANDLES_MARK_NS ? info->st_atim.tv_sec : 0;
+}
+
+static struct file *file_create(int fd, int write_end)
 {
 	struct file *file = xcalloc(1, sizeof(*file));
+	struct handles *tables[] = TABLES(file);
+	struct stat info;
 
+	descriptor_stat(fd, &info);
 	*file = (struct file){
 		.references = 1,
-		.inode = inode,
+		.inode = info.st_ino,
 		.write_end = descriptor_keep(write_end),
+		.published = published_handles(&info),
 	};
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		handles_leave_to_others(tables[i], file->published);
 	LIST_INSERT_HEAD(&files, file, link);
+	files_pid = getpid();
 	return file;
+}
+
+void file_publish_handles(struct file *file, int fd)
+{
+	struct handles *tables[] = TABLES(file);
+	size_t most = 0;
+	struct stat info;
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		most = MAX(most, tables[i]->slots.count);
+	if (most <= file->published || descriptor_stat(fd, &info) != 0 ||
+	    info.st_ino != file->inode)
+		return;
+	file->published = MAX(ALIGN_UP(most, HANDLES_STEP), published_handles(&info));
+	futimens(fd,
+		 (struct timespec[]){ { file->published, HANDLES_MARK_NS }, { 0, UTIME_OMIT } });
+}
+
+bool file_any_open(void)
+{
+	return files_pid && files_pid == getpid();
+}
+
+void file_before_fork(void)
+{
+	struct file *file;
+
+	LIST_FOREACH(file, &files, link) {
+		struct handles *tables[] = TABLES(file);
+
+		for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+			handles_before_fork(tables[i]);
+		syncobj_before_fork(&file->syncobjs);
+	}
+}
+
+void file_after_fork_in_child(void)
+{
+	files_pid = LIST_EMPTY(&files) ? 0 : getpid();
 }
 
 int file_open(int flags)
 {
-	struct stat info;
 	int write_end, err = fence_attach();
 
 	if (err)
@@ -37,10 +103,21 @@ int file_open(int flags)
 
 	if (fd < 0)
 		return fd;
+	file_create(fd, write_end);
+
+	/* The access mode shows in F_GETFL, fdopen() and mmap(). */
+	if ((flags & O_ACCMODE) != O_RDONLY) {
+		int both = descriptor_reopen(fd, O_RDWR | O_CLOEXEC);
+
+		if (both < 0) {
+			descriptor_close(fd);
+			return both;
+		}
+		syscall(SYS_dup3, both, fd, O_CLOEXEC);
+		descriptor_close(both);
+	}
 	fcntl(fd, F_SETFD, flags & O_CLOEXEC ? FD_CLOEXEC : 0);
 	fcntl(fd, F_SETFL, flags & O_NONBLOCK);
-	descriptor_stat(fd, &info);
-	file_create(info.st_ino, write_end);
 	return fd;
 }
 
@@ -57,7 +134,7 @@ int file_get(int fd, ino_t inode, struct file **found)
 
 		if (write_end < 0)
 			return write_end;
-		file = file_create(inode, write_end);
+		file = file_create(fd, write_end);
 	}
 	file->references++;
 	*found = file;
@@ -69,7 +146,11 @@ void file_put(struct file *file)
 	if (--file->references)
 		return;
 
+	struct handles *tables[] = TABLES(file);
+
 	scheduler_cancel_file(file);
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		handles_unshare(tables[i]);
 	handles_foreach(id, &file->queues)
 		queue_put(handles_remove(&file->queues, id));
 	handles_foreach(id, &file->stamp_objects)
@@ -81,11 +162,8 @@ void file_put(struct file *file)
 	handles_foreach(handle, &file->syncobjs)
 		syncobj_put(handles_remove(&file->syncobjs, handle));
 
-	handles_finish(&file->queues);
-	handles_finish(&file->stamp_objects);
-	handles_finish(&file->vms);
-	handles_finish(&file->buffers);
-	handles_finish(&file->syncobjs);
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		handles_finish(tables[i]);
 	free(file);
 }
 

@@ -12,6 +12,7 @@ struct file {
 	unsigned references; /* one while it is open, and one for each ioctl under way */
 	ino_t inode;         /* of the client's pipe */
 	int write_end;       /* polls as an error once every copy of that is closed */
+	uint32_t published;  /* how many handles other processes know to leave alone */
 	struct handles buffers, vms, stamp_objects, queues, syncobjs;
 };
 
@@ -21,6 +22,15 @@ int file_open(int flags);
 /* Takes a reference. A descriptor that came through exec or a socket gets a new, empty file. */
 int file_get(int fd, ino_t inode, struct file **file);
 void file_put(struct file *file);
+
+/* After a call on `fd` that may have made a handle. */
+void file_publish_handles(struct file *file, int fd);
+
+void file_before_fork(void);
+void file_after_fork_in_child(void);
+
+/* Needs no lock. False in a child of vfork(), which must leave our memory alone. */
+bool file_any_open(void);
 
 /* Releases the files that have no descriptor left. */
 void file_reap(void);

@@ -77,7 +77,7 @@ int ioctl_gem_mmap_offset(struct file *file, struct drm_asahi_gem_mmap_offset *a
 int gem_mmap(struct file *file, void **address, size_t size_B, int protection, int flags,
 	     uint64_t offset)
 {
-	const struct buffer *buffer = buffer_at_mmap_offset(offset);
+	struct buffer *buffer = buffer_at_mmap_offset(offset);
 
 	if (!buffer || size_B > ALIGN_UP(buffer->size_B, getpagesize()))
 		return -EINVAL;
@@ -91,7 +91,7 @@ int gem_mmap(struct file *file, void **address, size_t size_B, int protection, i
 	*address =
 		mmap(*address, size_B, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | placement, -1, 0);
 	if (*address == MAP_FAILED)
-		return -errno;
+		return errno == ENOMEM ? process_lacks(-ENOMEM, "map a buffer") : -errno;
 
 	int err = buffer_map(buffer, *address, size_B, protection);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * epoll refuses a memfd. In a dma-buf's place the set gets a sync file of its implicit fences,
- * whose events we translate. If the dma-buf has become busy again, a new sync file takes over.
+ * epoll refuses a dma-buf's memfd, and would report the hang-up of a sync file's pipe. In the place
+ * of either, the set gets a new sync file, whose events we translate. If a dma-buf has become busy
+ * again, another takes over.
  */
 #include "util/interpose.h"
 
@@ -19,7 +20,7 @@
 #define MODES (EPOLLET | EPOLLONESHOT)
 
 struct member {
-	int set, dma_buf, sync_file;
+	int set, fd, stand_in;
 	pid_t pid; /* a child must leave its parent's set alone */
 	uint64_t inode, cookie;
 	struct epoll_event event;
@@ -33,11 +34,11 @@ static atomic_uint involved_end;
 
 static void member_disarm(struct member *member)
 {
-	if (member->sync_file < 0)
+	if (member->stand_in < 0)
 		return;
-	NEXT(epoll_ctl)(member->set, EPOLL_CTL_DEL, member->sync_file, NULL);
-	descriptor_close(member->sync_file);
-	member->sync_file = -1;
+	NEXT(epoll_ctl)(member->set, EPOLL_CTL_DEL, member->stand_in, NULL);
+	descriptor_close(member->stand_in);
+	member->stand_in = -1;
 }
 
 /* With no fence, the member stays silent. */
@@ -54,8 +55,8 @@ static int member_arm(struct member *member, fence_id fence)
 
 	if (fd < 0)
 		return fd;
-	member->sync_file = descriptor_keep(fd);
-	return NEXT(epoll_ctl)(member->set, EPOLL_CTL_ADD, member->sync_file, &event) ? -errno : 0;
+	member->stand_in = descriptor_keep(fd);
+	return NEXT(epoll_ctl)(member->set, EPOLL_CTL_ADD, member->stand_in, &event) ? -errno : 0;
 }
 
 static void member_remove(struct member *member)
@@ -64,26 +65,26 @@ static void member_remove(struct member *member)
 	*member = members.items[--members.count];
 }
 
-static int member_control(int set, int operation, int dma_buf, uint64_t inode,
+static int member_control(int set, int operation, int fd, uint64_t inode,
 			  const struct epoll_event *event)
 {
 	static uint32_t serial;
 	struct member *member = NULL;
 
 	vec_foreach(known, &members) {
-		if (known->set == set && known->dma_buf == dma_buf && known->inode == inode)
+		if (known->set == set && known->fd == fd && known->inode == inode)
 			member = known;
 	}
 	if (operation == EPOLL_CTL_ADD) {
 		if (member)
 			return -EEXIST;
-		if ((unsigned)set >= DESCRIPTOR_LIMIT || dma_buf >= DESCRIPTOR_LIMIT)
+		if ((unsigned)set >= DESCRIPTOR_LIMIT || fd >= DESCRIPTOR_LIMIT)
 			return -EBADF;
-		vec_push(&members, ((struct member){ set, dma_buf, -1, getpid(), inode,
+		vec_push(&members, ((struct member){ set, fd, -1, getpid(), inode,
 						     .cookie = TAG << TAG_SHIFT | ++serial }));
 		member = &members.items[members.count - 1];
-		involved[set] = involved[dma_buf] = true;
-		involved_end = MAX(involved_end, MAX(set, dma_buf) + 1u);
+		involved[set] = involved[fd] = true;
+		involved_end = MAX(involved_end, MAX(set, fd) + 1u);
 	} else if (operation != EPOLL_CTL_MOD && operation != EPOLL_CTL_DEL) {
 		return -EINVAL;
 	} else if (!member) {
@@ -93,10 +94,10 @@ static int member_control(int set, int operation, int dma_buf, uint64_t inode,
 	int err = 0;
 
 	if (operation != EPOLL_CTL_DEL) {
+		struct awaited fences;
+
 		err = user_read(&member->event, (uintptr_t)event, sizeof(*event));
-
-		struct awaited fences = awaited_of_dma_buf(inode, member->event.events);
-
+		err = err ?: awaited_of(fd, member->event.events, &fences);
 		err = err ?: member_arm(member, fences.in ?: fences.out);
 	}
 	if (operation == EPOLL_CTL_DEL || (err && operation == EPOLL_CTL_ADD))
@@ -108,7 +109,7 @@ EXPORT int epoll_ctl(int set, int operation, int fd, struct epoll_event *event)
 {
 	struct stat info;
 
-	if (!process.session || !descriptor_is(fd, DESCRIPTOR_DMA_BUF, &info))
+	if (!process.session || !has_fences(fd, &info))
 		return NEXT(epoll_ctl)(set, operation, fd, event);
 
 	process_enter();
@@ -133,8 +134,7 @@ void epoll_forget(unsigned first, unsigned last)
 	for (size_t i = members.count; i-- > 0;) {
 		struct member *member = &members.items[i];
 
-		if ((member->set - first <= last - first ||
-		     member->dma_buf - first <= last - first) &&
+		if ((member->set - first <= last - first || member->fd - first <= last - first) &&
 		    member->pid == getpid())
 			member_remove(member);
 	}
@@ -151,16 +151,23 @@ static void translate(struct epoll_event *event)
 		if (member->cookie != event->data.u64)
 			continue;
 
-		struct awaited fences = awaited_of_dma_buf(member->inode, member->event.events);
+		struct awaited fences;
+		struct stat info;
+
+		/* It was closed in a way that we do not see. */
+		if (!has_fences(member->fd, &info) || info.st_ino != member->inode) {
+			member_remove(member);
+			return;
+		}
+
+		int err = awaited_of(member->fd, member->event.events, &fences);
 
 		*event = (struct epoll_event){ awaited_events(fences), member->event.data };
-
-		int err = 0;
-
 		if (!event->events)
-			err = member_arm(member, fences.in ?: fences.out);
-		else if ((member->event.events & MODES) == EPOLLET && !(event->events & EPOLLOUT))
-			err = member_arm(member, fences.out);
+			err = err ?: member_arm(member, fences.in ?: fences.out);
+		else if ((member->event.events & MODES) == EPOLLET)
+			err = member_arm(member,
+					 event->events & EPOLLOUT ? FENCE_NONE : fences.out);
 		if (err)
 			event->events |= EPOLLERR;
 		return;

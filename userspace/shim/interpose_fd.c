@@ -2,7 +2,7 @@
 /* The libc functions that act on our descriptors. */
 #include "util/interpose.h"
 
-#include <limits.h>
+#include <fcntl.h>
 #include <linux/dma-buf.h>
 #include <linux/sync_file.h>
 #include <stdarg.h>
@@ -14,7 +14,6 @@
 
 #include "kernel/vagx_validate.h"
 #include "shim/descriptor.h"
-#include "shim/interpose_poll.h"
 #include "shim/memory.h"
 #include "shim/process.h"
 #include "shim/renderer.h"
@@ -28,6 +27,7 @@ static int device_ioctl(int fd, ino_t inode, unsigned request, uint64_t user_arg
 	if (err)
 		return err;
 	err = file_ioctl(file, request, user_args);
+	file_publish_handles(file, fd);
 	file_put(file);
 	return err;
 }
@@ -40,7 +40,7 @@ static int our_ioctl(int fd, const struct stat *info, unsigned request, uint64_t
 	case DESCRIPTOR_SYNC_FILE:
 		return sync_file_ioctl(fd, request, user_args);
 	default:
-		return dma_buf_ioctl(info->st_ino, request, user_args);
+		return dma_buf_ioctl(fd, info->st_ino, request, user_args);
 	}
 }
 
@@ -98,6 +98,11 @@ mmap(void *address, size_t size_B, int protection, int flags, int fd, off_t offs
 		return (void *)syscall(SYS_mmap, address, size_B, protection, flags, fd, offset);
 	if (!descriptor_is(fd, DESCRIPTOR_DEVICE, &info) || !process_active())
 		return NEXT(mmap)(address, size_B, protection, flags, fd, offset);
+	if (protection & PROT_WRITE && (flags & MAP_TYPE) != MAP_PRIVATE &&
+	    (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY) {
+		errno = EACCES;
+		return MAP_FAILED;
+	}
 
 	process_enter();
 
@@ -111,43 +116,3 @@ mmap(void *address, size_t size_B, int protection, int flags, int fd, off_t offs
 	return libc_result(err) ? MAP_FAILED : address;
 }
 EXPORT_ALSO_AS_64(mmap);
-
-/* A last descriptor that goes another way, as by dup2(), is noticed at the next open or close. */
-EXPORT int close(int fd)
-{
-	if (descriptor_is_kept(fd))
-		return libc_result(-EBADF);
-	epoll_forget(fd, fd);
-
-	struct stat info;
-	bool device = process.session && descriptor_is(fd, DESCRIPTOR_DEVICE, &info);
-	int result = NEXT(close)(fd);
-
-	if (device) {
-		process_enter();
-		file_reap();
-		process_leave();
-	}
-	return result;
-}
-
-EXPORT int close_range(unsigned first, unsigned last, int flags)
-{
-	if (!(flags & CLOSE_RANGE_CLOEXEC))
-		epoll_forget(first, last);
-	for (int kept; (kept = descriptor_next_kept(first, last)) >= 0; first = kept + 1) {
-		if (first < (unsigned)kept && NEXT(close_range)(first, kept - 1, flags) != 0)
-			return -1;
-		if (last == (unsigned)kept)
-			return 0;
-	}
-	return NEXT(close_range)(first, last, flags);
-}
-
-EXPORT void closefrom(int first)
-{
-	epoll_forget(MAX(first, 0), UINT_MAX);
-	for (first = MAX(first, 0); descriptor_next_kept(first, UINT_MAX) >= 0; first++)
-		close(first);
-	NEXT(closefrom)(first);
-}

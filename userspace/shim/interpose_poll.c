@@ -16,41 +16,59 @@
 int __poll_chk(struct pollfd *entries, nfds_t count, int timeout_ms, size_t room_B);
 int __ppoll_chk(struct pollfd *entries, nfds_t count, const struct timespec *timeout,
 		const sigset_t *signals, size_t room_B);
-void __chk_fail(void);
 
-struct awaited awaited_of_dma_buf(uint64_t inode, unsigned events)
-{
-	return (struct awaited){ events & POLLIN ? reservation_get(inode, true) : FENCE_NONE,
-				 events & POLLOUT ? reservation_get(inode, false) : FENCE_NONE };
-}
-
-static bool is_too_early(const struct pollfd *entry)
+int awaited_of(int fd, unsigned events, struct awaited *fences)
 {
 	struct stat info;
 
-	if (!entry->revents || descriptor_stat(entry->fd, &info) != 0)
+	*fences = (struct awaited){ FENCE_NONE, FENCE_NONE };
+	if (!descriptor_is(fd, DESCRIPTOR_DMA_BUF, &info)) {
+		fence_id fence = sync_file_fence(fd);
+
+		fences->in = events & POLLIN ? fence : FENCE_NONE;
+		return fence ? 0 : -EINVAL;
+	}
+	if (descriptor_is_foreign(fd))
+		return descriptor_refuse_foreign("dma-buf");
+	if (events & POLLIN)
+		fences->in = reservation_get(info.st_ino, true);
+	if (events & POLLOUT)
+		fences->out = reservation_get(info.st_ino, false);
+	return 0;
+}
+
+bool has_fences(int fd, struct stat *info)
+{
+	return descriptor_stat(fd, info) == 0 &&
+	       (info->st_mode == DESCRIPTOR_DMA_BUF || info->st_mode == DESCRIPTOR_SYNC_FILE);
+}
+
+/* Also hides the hang-up of a sync file's pipe, which follows its one write. */
+static bool is_too_early(struct pollfd *entry)
+{
+	struct stat info;
+
+	if (!entry->revents || !has_fences(entry->fd, &info))
 		return false;
-	return info.st_mode == DESCRIPTOR_DMA_BUF ||
-	       (info.st_mode == DESCRIPTOR_SYNC_FILE && entry->revents == POLLHUP);
+	entry->revents &= ~POLLHUP;
+	return info.st_mode == DESCRIPTOR_DMA_BUF || !entry->revents;
 }
 
 /* Replaces the entry if it is one of ours. */
 static int stand_in(struct pollfd *entry, struct awaited *awaited)
 {
-	struct awaited fences = { .in = sync_file_fence(entry->fd) };
+	struct awaited fences;
 	struct stat info;
 
-	if (descriptor_is(entry->fd, DESCRIPTOR_DMA_BUF, &info))
-		fences = awaited_of_dma_buf(info.st_ino, entry->events);
-	else if (!fences.in)
+	if (!has_fences(entry->fd, &info))
 		return 0;
-	else if (!(entry->events & POLLIN))
-		fences.in = FENCE_NONE;
+
+	int err = awaited_of(entry->fd, entry->events, &fences);
 
 	/* poll() skips a -1. */
 	entry->fd = -1;
 	if (!fences.in && !fences.out)
-		return 0;
+		return err;
 
 	*entry = (struct pollfd){ sync_file_create(fences.in ?: fences.out), .events = POLLIN };
 	if (entry->fd < 0)
@@ -142,6 +160,7 @@ EXPORT int poll(struct pollfd *entries, nfds_t count, int timeout_ms)
 
 	return ppoll(entries, count, timeout_from_ms(timeout_ms, &timeout), NULL);
 }
+EXPORT_ALSO_AS(poll, __poll);
 
 EXPORT int __poll_chk(struct pollfd *entries, nfds_t count, int timeout_ms, size_t room_B)
 {

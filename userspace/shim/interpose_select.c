@@ -2,6 +2,7 @@
 /* A select() that involves a dma-buf or a sync file becomes a call of our ppoll(). */
 #include "util/interpose.h"
 
+#include <dirent.h>
 #include <poll.h>
 #include <sys/select.h>
 #include <sys/time.h>
@@ -27,22 +28,50 @@ static const struct {
 	[EXCEPT_SET] = { POLLPRI, POLLPRI },
 };
 
+/* A set may be longer than an fd_set. */
+static fd_mask *word_of(fd_set *set, int fd)
+{
+	return (fd_mask *)set + fd / NFDBITS;
+}
+
 static short events_asked(fd_set *const sets[SETS], int fd)
 {
 	short events = 0;
 
 	for (int set = 0; set < SETS; set++)
-		events |= sets[set] && FD_ISSET(fd, sets[set]) ? meanings[set].asks : 0;
+		events |= sets[set] && *word_of(sets[set], fd) & BIT(fd % NFDBITS) ?
+				  meanings[set].asks :
+				  0;
 	return events;
+}
+
+/*
+ * Some programs pass their descriptor limit with sets of the usual size. The kernel stops at the
+ * end of its table, which our own descriptors have made longer than the client's would.
+ */
+static int clamp_end(int end)
+{
+	DIR *folder = process.session && end > FD_SETSIZE ? opendir("/proc/self/fd") : NULL;
+	int client_end = FD_SETSIZE;
+
+	if (!folder)
+		return end;
+	for (const struct dirent *entry; client_end < end && (entry = readdir(folder));) {
+		int fd = strtol(entry->d_name, NULL, 10);
+
+		if (!descriptor_is_kept(fd))
+			client_end = MAX(client_end, fd + 1);
+	}
+	closedir(folder);
+	return MIN(end, client_end);
 }
 
 static bool involves_a_fence(int end, fd_set *const sets[SETS])
 {
 	struct stat info;
 
-	for (int fd = 0; process.session && end <= FD_SETSIZE && fd < end; fd++) {
-		if (events_asked(sets, fd) && descriptor_stat(fd, &info) == 0 &&
-		    (info.st_mode == DESCRIPTOR_DMA_BUF || info.st_mode == DESCRIPTOR_SYNC_FILE))
+	for (int fd = 0; process.session && fd < end; fd++) {
+		if (events_asked(sets, fd) && has_fences(fd, &info))
 			return true;
 	}
 	return false;
@@ -75,7 +104,7 @@ static int select_by_poll(int end, fd_set *const sets[SETS], struct timespec *ti
 	while (!events_asked(sets, end - 1))
 		end--;
 
-	struct pollfd entries[end];
+	struct pollfd *entries = xcalloc(end, sizeof(*entries));
 	int ready, polled;
 
 	for (int fd = 0; fd < end; fd++) {
@@ -95,9 +124,10 @@ static int select_by_poll(int end, fd_set *const sets[SETS], struct timespec *ti
 	for (int set = 0; set < SETS && ready >= 0; set++) {
 		for (int fd = 0; sets[set] && fd < end; fd++) {
 			if (!answers(&entries[fd], set))
-				FD_CLR(fd, sets[set]);
+				*word_of(sets[set], fd) &= ~BIT(fd % NFDBITS);
 		}
 	}
+	free(entries);
 	return ready;
 }
 
@@ -106,6 +136,7 @@ EXPORT int pselect(int end, fd_set *read, fd_set *write, fd_set *except,
 {
 	fd_set *const sets[SETS] = { read, write, except };
 
+	end = clamp_end(end);
 	if (!involves_a_fence(end, sets))
 		return NEXT(pselect)(end, read, write, except, timeout, signals);
 
@@ -119,6 +150,7 @@ EXPORT int select(int end, fd_set *read, fd_set *write, fd_set *except, struct t
 	fd_set *const sets[SETS] = { read, write, except };
 	struct timespec left;
 
+	end = clamp_end(end);
 	if (!involves_a_fence(end, sets))
 		return NEXT(select)(end, read, write, except, timeout);
 	if (!timeout)
@@ -132,3 +164,4 @@ EXPORT int select(int end, fd_set *read, fd_set *write, fd_set *except, struct t
 	TIMESPEC_TO_TIMEVAL(timeout, &left);
 	return ready;
 }
+EXPORT_ALSO_AS(select, __select);

@@ -40,6 +40,18 @@ int ioctl_get_cap(struct file *file UNUSED, struct drm_get_cap *args)
 	}
 }
 
+/* Only debugfs and fdinfo would show the name, so it is not kept. */
+int ioctl_set_client_name(struct file *file UNUSED, struct drm_set_client_name *args)
+{
+	unsigned char name[DRM_CLIENT_NAME_MAX_LEN];
+	int err = args->name_len > sizeof(name) ? -EINVAL :
+						  user_read(name, args->name, args->name_len);
+
+	for (size_t i = 0; !err && i < args->name_len; i++)
+		err = name[i] > ' ' && name[i] <= '~' ? 0 : -EINVAL;
+	return err;
+}
+
 int ioctl_get_params(struct file *file UNUSED, struct drm_asahi_get_params *args)
 {
 	struct drm_asahi_params_global params;

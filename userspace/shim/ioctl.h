@@ -10,6 +10,7 @@
 #define IOCTLS(X)                                                                                  \
 	X(VERSION, version, version)                                                               \
 	X(GET_CAP, get_cap, get_cap)                                                               \
+	X(SET_CLIENT_NAME, set_client_name, set_client_name)                                       \
 	X(GEM_CLOSE, gem_close, gem_close)                                                         \
 	X(PRIME_HANDLE_TO_FD, prime_export, prime_handle)                                          \
 	X(PRIME_FD_TO_HANDLE, prime_import, prime_handle)                                          \

@@ -5,6 +5,7 @@
 #include "kernel/vagx_validate.h"
 #include "model/model.h"
 #include "shim/file.h"
+#include "shim/pool.h"
 #include "util/trie.h"
 
 struct buffer_handle {
@@ -15,8 +16,9 @@ struct buffer_handle {
 struct buffer {
 	unsigned references;
 	uint64_t size_B;
-	uint8_t *host; /* our own mapping of its memfd */
-	int fd;        /* -1 while we save descriptors */
+	uint8_t *host; /* our own mapping */
+	int fd;        /* its memfd, or -1 while it is in a pool */
+	struct pool_range pooled;
 	ino_t inode;
 	uint64_t serial;
 	const struct vm *private_to; /* only compared */
@@ -34,7 +36,7 @@ uint64_t buffer_mmap_offset(const struct buffer *buffer);
 struct buffer *buffer_at_mmap_offset(uint64_t offset);
 
 /* Maps the buffer over `address`, which the caller has reserved. */
-int buffer_map(const struct buffer *buffer, void *address, size_t size_B, int protection);
+int buffer_map(struct buffer *buffer, void *address, size_t size_B, int protection);
 
 /* Between these, released buffers stay mapped: a running job may still be touching them. */
 void buffer_defer_frees(void);

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/select.h>
 #include <unistd.h>
 
@@ -142,9 +143,107 @@ TEST(epoll_follows_a_dma_buf_from_one_job_to_the_next)
 	client_close(&client);
 }
 
+TEST(a_signalled_sync_file_is_readable_and_no_more)
+{
+	struct client client;
+	int set = epoll_create1(EPOLL_CLOEXEC);
+	struct epoll_event event = { EPOLLIN | EPOLLOUT | EPOLLET, { .fd = set } };
+
+	client_open(&client);
+
+	int job = client_spin(&client);
+
+	assert_int_equal(epoll_ctl(set, EPOLL_CTL_ADD, job, &event), 0);
+	assert_int_equal(epolled(set, 0), 0);
+	client.flags->released = true;
+	assert_int_equal(epolled(set, PATIENCE_MS), EPOLLIN);
+	assert_int_equal(epolled(set, MOMENT_MS), 0);
+	assert_int_equal(poll_for(job, POLLIN | POLLOUT, 0), POLLIN);
+
+	event.events = EPOLLIN;
+	assert_int_equal(epoll_ctl(set, EPOLL_CTL_MOD, job, &event), 0);
+	assert_int_equal(epolled(set, 0), EPOLLIN);
+	assert_int_equal(dup2(STDERR_FILENO, job), job);
+	assert_int_equal(epolled(set, 0), 0);
+	close(job);
+	close(set);
+	client_close(&client);
+}
+
+TEST(an_edge_of_a_dma_buf_comes_once_until_it_is_asked_for_again)
+{
+	struct client client;
+	int set = epoll_create1(EPOLL_CLOEXEC);
+	struct epoll_event event = { EPOLLOUT | EPOLLET, { .fd = set } };
+
+	client_open(&client);
+
+	int dma_buf = client_export_flags(&client);
+
+	assert_int_equal(epoll_ctl(set, EPOLL_CTL_ADD, dma_buf, &event), 0);
+	assert_int_equal(epolled(set, 0), EPOLLOUT);
+
+	int job = client_spin(&client);
+
+	dma_buf_attach_fence(dma_buf, DMA_BUF_SYNC_WRITE, job);
+	client.flags->released = true;
+	assert_int_equal(sync_file_finish(job), 1);
+	assert_int_equal(epolled(set, MOMENT_MS), 0);
+	assert_int_equal(epoll_ctl(set, EPOLL_CTL_MOD, dma_buf, &event), 0);
+	assert_int_equal(epolled(set, 0), EPOLLOUT);
+	close(dma_buf);
+	close(set);
+	client_close(&client);
+}
+
+TEST(select_takes_sets_of_any_size)
+{
+	enum {
+		HIGH = FD_SETSIZE + 3 * NFDBITS
+	};
+	struct {
+		fd_mask words[HIGH / NFDBITS + 1];
+	} set = { 0 }, before;
+	struct client client;
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
+	client_open(&client);
+
+	int job = client_spin(&client), dma_buf = client_export_flags(&client);
+
+	/* What follows an ordinary set is left alone, though the count runs over it. */
+	set.words[FD_SETSIZE / NFDBITS] = -1;
+	before = set;
+	assert_int_equal(
+		select(getdtablesize(), (fd_set *)&set, NULL, NULL, &(struct timeval){ 0 }), 0);
+	assert_memory_equal(&set, &before, sizeof(set));
+
+	dma_buf_attach_fence(dma_buf, DMA_BUF_SYNC_WRITE, job);
+	assert_int_equal(dup2(dma_buf, HIGH), HIGH);
+	set.words[FD_SETSIZE / NFDBITS] = 0;
+	for (int ready = 0; ready < 2; ready++) {
+		set.words[HIGH / NFDBITS] = 1;
+		client.flags->released = ready;
+		assert_int_equal(select(HIGH + 1, (fd_set *)&set, NULL, NULL,
+					&(struct timeval){ ready * PATIENCE_MS / 1000, 0 }),
+				 ready);
+		assert_int_equal(set.words[HIGH / NFDBITS], ready);
+	}
+	close(HIGH);
+	close(dma_buf);
+	close(job);
+	client_close(&client);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(select_takes_sets_of_any_size),
+		cmocka_unit_test(a_signalled_sync_file_is_readable_and_no_more),
+		cmocka_unit_test(an_edge_of_a_dma_buf_comes_once_until_it_is_asked_for_again),
 		cmocka_unit_test(poll_on_a_dma_buf_waits_for_its_fences),
 		cmocka_unit_test(select_waits_for_a_dma_bufs_fences),
 		cmocka_unit_test(epoll_follows_a_dma_buf_from_one_job_to_the_next),

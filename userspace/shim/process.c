@@ -33,16 +33,21 @@ void process_leave(void)
 static void before_fork(void)
 {
 	pthread_mutex_lock(&process.lock);
+	file_before_fork();
+	pool_before_fork();
 }
 
 static void after_fork_in_parent(void)
 {
+	pool_after_fork(false);
 	pthread_mutex_unlock(&process.lock);
 }
 
 /* The parent's threads go on serving its jobs and watches; the child sees their fences signal. */
 static void after_fork_in_child(void)
 {
+	file_after_fork_in_child();
+	pool_after_fork(true);
 	fence_forget_owner();
 	watch_forget_all();
 	scheduler_forget_jobs();

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -26,10 +27,15 @@ static void wait_as_orphan(const struct client *client, int job, int verdict)
 	while (getppid() == maker)
 		usleep(1000);
 
-	bool waited = poll_for(copy, POLLIN, MOMENT_MS) == 0;
+	struct epoll_event event = { .events = EPOLLIN };
+	int set = epoll_create1(0);
+	bool waited = poll_for(copy, POLLIN, MOMENT_MS) == 0 &&
+		      epoll_ctl(set, EPOLL_CTL_ADD, copy, &event) == 0 &&
+		      epoll_wait(set, &event, 1, MOMENT_MS) == 0;
 
 	client->flags->released = true;
-	waited &= poll_for(copy, POLLIN, -1) & POLLIN && sync_file_status(copy) == 1;
+	waited &= poll_for(copy, POLLIN, -1) == POLLIN && sync_file_status(copy) == 1 &&
+		  epoll_wait(set, &event, 1, PATIENCE_MS) == 1 && event.events == EPOLLIN;
 	_exit(write(verdict, &waited, sizeof(waited)) < 0);
 }
 
@@ -58,7 +64,7 @@ TEST(a_sync_file_outlives_the_process_that_made_it)
 
 static void close_each(int first)
 {
-	for (int fd = first; fd < FD_SETSIZE; fd++)
+	for (int fd = first; fd < getdtablesize(); fd++)
 		close(fd);
 }
 
@@ -226,9 +232,30 @@ TEST(a_job_runs_on_a_buffer_whose_exporter_has_closed)
 	client_close(&client);
 }
 
+TEST(what_a_child_does_to_inherited_objects_shows_in_its_parent)
+{
+	struct client client;
+
+	client_open(&client);
+
+	uint32_t timeline = client_syncobj(&client), destroyed = client_syncobj(&client);
+	uint64_t point = 5;
+	pid_t child = fork_test_child();
+
+	if (!child)
+		_exit(drmSyncobjTimelineSignal(client.fd, &timeline, &point, 1) ||
+		      drmSyncobjDestroy(client.fd, destroyed));
+	assert_exits_cleanly(child);
+	assert_int_equal(drmSyncobjQuery(client.fd, &timeline, &point, 1), 0);
+	assert_int_equal(point, 5);
+	assert_int_not_equal(drmSyncobjDestroy(client.fd, destroyed), 0);
+	client_close(&client);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(what_a_child_does_to_inherited_objects_shows_in_its_parent),
 		cmocka_unit_test(a_client_may_close_or_replace_descriptors_that_it_did_not_open),
 		cmocka_unit_test(a_sync_file_outlives_the_process_that_made_it),
 		cmocka_unit_test(two_threads_in_each_of_two_processes_pass_a_timeline_round),

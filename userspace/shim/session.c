@@ -15,6 +15,7 @@
 #include "util/limit.h"
 
 #define FEWEST_FENCES 256
+#define ADDRESS_SPACE_DIVISOR 32 /* the table takes no more of `ulimit -v` than this share */
 
 #define PLATFORM_DEVICE "devices/platform/agxkit-sim"
 #define DEVICE "sys/" PLATFORM_DEVICE
@@ -39,6 +40,7 @@ static const struct entry {
 	{ .path = DEVICE "/drm" },
 	{ .path = MINOR },
 	{ .path = MINOR "/dev", .text = "226:128\n" },
+	{ .path = MINOR "/subsystem", .link = "../../../../../class/drm" },
 	{ .path = MINOR "/device", .link = "../../../agxkit-sim" },
 	{ .path = MINOR "/uevent",
 	  .text = "MAJOR=226\nMINOR=128\nDEVNAME=dri/renderD128\nDEVTYPE=drm_minor\n" },
@@ -92,7 +94,10 @@ static bool create_node(int folder)
 static bool create_table(int folder)
 {
 	int fd = openat(folder, SESSION_TABLE_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	const uint64_t size_B = MIN(session_table_size_B(SESSION_FENCES), limit_get(RLIMIT_FSIZE));
+	const uint64_t room_B =
+		MIN(limit_get(RLIMIT_FSIZE), limit_get(RLIMIT_AS) / ADDRESS_SPACE_DIVISOR);
+	const uint64_t size_B = CLAMP(room_B, session_table_size_B(FEWEST_FENCES),
+				      session_table_size_B(SESSION_FENCES));
 	const uint64_t start_B = MIN(sizeof(struct session_table) + 2 * SESSION_AHEAD_B, size_B);
 	struct session_table *table = MAP_FAILED;
 	pthread_mutexattr_t attributes;

@@ -61,10 +61,14 @@ void fence_wake_all(void);
 
 struct syncobj {
 	unsigned references;
-	struct timeline *timeline; /* `private`, or once exported a page of `fd` */
+	struct timeline *timeline; /* `private`, or in `forked`, or once exported a page of `fd` */
 	struct timeline private;
+	struct forked_timelines *forked;
 	int fd;
 };
+
+/* Moves the private timelines to memory that a child will share. */
+void syncobj_before_fork(const struct handles *syncobjs);
 
 void syncobj_put(struct syncobj *syncobj);
 
@@ -80,9 +84,9 @@ void syncobj_put_array(struct syncobj **array, uint32_t count);
 int syncobj_wait_submitted(struct syncobj *syncobj, uint64_t point, uint64_t deadline_ns);
 
 int sync_file_create(fence_id fence);
-fence_id sync_file_fence(int fd); /* FENCE_NONE if it is no sync file */
+fence_id sync_file_fence(int fd); /* FENCE_NONE if it is no sync file of this session */
 int sync_file_ioctl(int fd, unsigned request, uint64_t user_args);
-int dma_buf_ioctl(uint64_t inode, unsigned request, uint64_t user_args);
+int dma_buf_ioctl(int fd, uint64_t inode, unsigned request, uint64_t user_args);
 
 /* Writes to a pipe or eventfd, and closes it, once a fence or a syncobj's point has signalled. */
 struct watch {

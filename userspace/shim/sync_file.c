@@ -4,11 +4,11 @@
  * number in its access time, which every copy of the descriptor sees and only a read would change.
  */
 #include <linux/dma-buf.h>
-#include <linux/sync_file.h>
 
 #include "shim/descriptor.h"
 #include "shim/sync.h"
 #include "util/observer.h"
+#include "util/sync_deadline.h"
 
 int sync_file_create(fence_id fence)
 {
@@ -30,8 +30,12 @@ fence_id sync_file_fence(int fd)
 {
 	struct stat info;
 
-	return descriptor_is(fd, DESCRIPTOR_SYNC_FILE, &info) ? (fence_id)info.st_atim.tv_sec :
-								FENCE_NONE;
+	if (!descriptor_is(fd, DESCRIPTOR_SYNC_FILE, &info))
+		return FENCE_NONE;
+	if (!fence_is_foreign(info.st_atim.tv_sec))
+		return info.st_atim.tv_sec;
+	descriptor_refuse_foreign("sync file");
+	return FENCE_NONE;
 }
 
 /* Stores a new sync file in `*fd`, a field of `args`, and copies those back to the client. */
@@ -92,13 +96,27 @@ static int sync_file_info(fence_id fence, uint64_t user_args)
 	return err;
 }
 
+/* The model has no clock to raise. */
+static int sync_file_set_deadline(uint64_t user_args)
+{
+	struct sync_set_deadline args;
+
+	return user_read(&args, user_args, sizeof(args)) ?: args.pad ? -EINVAL : 0;
+}
+
 int sync_file_ioctl(int fd, unsigned request, uint64_t user_args)
 {
+	fence_id fence = sync_file_fence(fd);
+
+	if (!fence)
+		return -EINVAL;
 	switch (request) {
 	case SYNC_IOC_MERGE:
-		return sync_file_merge(sync_file_fence(fd), user_args);
+		return sync_file_merge(fence, user_args);
 	case SYNC_IOC_FILE_INFO:
-		return sync_file_info(sync_file_fence(fd), user_args);
+		return sync_file_info(fence, user_args);
+	case SYNC_IOC_SET_DEADLINE:
+		return sync_file_set_deadline(user_args);
 	default:
 		return -ENOTTY;
 	}
@@ -153,8 +171,26 @@ static int dma_buf_bracket_access(uint64_t inode, uint64_t user_args)
 	return 0;
 }
 
-int dma_buf_ioctl(uint64_t inode, unsigned request, uint64_t user_args)
+/* The argument is the text itself. Only debugfs and fdinfo would show it, so it is not kept. */
+static int dma_buf_set_name(uint64_t user_name)
 {
+	for (unsigned i = 0; i < DMA_BUF_NAME_LEN; i++) {
+		char letter;
+
+		if (user_read(&letter, user_name + i, 1))
+			return -EFAULT;
+		if (!letter)
+			return 0;
+	}
+	return -EINVAL;
+}
+
+int dma_buf_ioctl(int fd, uint64_t inode, unsigned request, uint64_t user_args)
+{
+	if (request == DMA_BUF_SET_NAME_A || request == DMA_BUF_SET_NAME_B)
+		return dma_buf_set_name(user_args);
+	if (descriptor_is_foreign(fd))
+		return descriptor_refuse_foreign("dma-buf");
 	switch (request) {
 	case DMA_BUF_IOCTL_EXPORT_SYNC_FILE:
 		return dma_buf_export_fence(inode, user_args);

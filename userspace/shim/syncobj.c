@@ -17,6 +17,45 @@ static struct syncobj *syncobj_create(void)
 	return syncobj;
 }
 
+struct forked_timelines {
+	size_t references, count;
+	struct timeline *shared;
+};
+
+static struct syncobj *if_private(const struct handles *syncobjs, uint32_t handle)
+{
+	struct syncobj *syncobj = syncobjs->slots.items[handle - 1].object;
+
+	return syncobj->timeline == &syncobj->private ? syncobj : NULL;
+}
+
+void syncobj_before_fork(const struct handles *syncobjs)
+{
+	size_t count = 0;
+
+	handles_foreach(handle, syncobjs)
+		count += if_private(syncobjs, handle) != NULL;
+	if (!count)
+		return;
+
+	struct forked_timelines *forked = xcalloc(1, sizeof(*forked));
+
+	forked->count = count;
+	forked->shared = mmap(NULL, count * sizeof(struct timeline), PROT_READ | PROT_WRITE,
+			      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (forked->shared == MAP_FAILED)
+		out_of_memory();
+	handles_foreach(handle, syncobjs) {
+		struct syncobj *syncobj = if_private(syncobjs, handle);
+
+		if (!syncobj)
+			continue;
+		syncobj->forked = forked;
+		syncobj->timeline = &forked->shared[forked->references++];
+		*syncobj->timeline = syncobj->private;
+	}
+}
+
 void syncobj_put(struct syncobj *syncobj)
 {
 	if (--syncobj->references)
@@ -24,6 +63,10 @@ void syncobj_put(struct syncobj *syncobj)
 	if (syncobj->fd >= 0) {
 		munmap(syncobj->timeline, sizeof(*syncobj->timeline));
 		descriptor_close(syncobj->fd);
+	}
+	if (syncobj->forked && !--syncobj->forked->references) {
+		munmap(syncobj->forked->shared, syncobj->forked->count * sizeof(struct timeline));
+		free(syncobj->forked);
 	}
 	free(syncobj);
 }
@@ -119,16 +162,21 @@ static int syncobj_attach(struct syncobj *syncobj, int fd)
 	return 0;
 }
 
-static int syncobj_to_descriptor(struct syncobj *syncobj)
+static int syncobj_to_descriptor(struct file *file, uint32_t handle, struct syncobj *syncobj)
 {
 	if (syncobj->fd < 0) {
+		const struct timeline *old = syncobj->timeline;
 		int err =
 			syncobj_attach(syncobj, descriptor_create_memory(DESCRIPTOR_SYNCOBJ,
 									 sizeof(struct timeline)));
 
 		if (err)
-			return err;
-		*syncobj->timeline = syncobj->private;
+			return process_lacks(err, "export a syncobj");
+		if (syncobj->forked)
+			handles_take_over(&file->syncobjs, handle);
+		fence_lock();
+		*syncobj->timeline = *old;
+		fence_unlock();
 	}
 	return descriptor_reopen(syncobj->fd, O_RDWR | O_CLOEXEC);
 }
@@ -161,7 +209,8 @@ int ioctl_syncobj_export(struct file *file, struct drm_syncobj_handle *args)
 
 		fd = fence ? sync_file_create(fence) : -EINVAL;
 	} else {
-		fd = syncobj && !args->point ? syncobj_to_descriptor(syncobj) : -EINVAL;
+		fd = syncobj && !args->point ? syncobj_to_descriptor(file, args->handle, syncobj) :
+					       -EINVAL;
 	}
 	if (fd >= 0)
 		args->fd = fd;
@@ -192,6 +241,8 @@ int ioctl_syncobj_import(struct file *file, struct drm_syncobj_handle *args)
 	if (args->point || !descriptor_is(args->fd, DESCRIPTOR_SYNCOBJ, &info) ||
 	    info.st_size != sizeof(struct timeline))
 		return -EINVAL;
+	if (descriptor_is_foreign(args->fd))
+		return descriptor_refuse_foreign("syncobj");
 
 	struct syncobj *syncobj = syncobj_create();
 	int err = syncobj_attach(syncobj, descriptor_reopen(args->fd, O_RDWR | O_CLOEXEC));

@@ -7,6 +7,7 @@
 #include <linux/sync_file.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -81,6 +82,26 @@ void client_close(struct client *client)
 	gpu_queue_destroy(&client->queue);
 	gpu_vm_destroy(&client->vm);
 	gpu_device_close(&client->device);
+}
+
+uint32_t node_create_buffer(int fd, uint64_t size_B)
+{
+	struct drm_asahi_gem_create args = { .size = size_B };
+
+	assert_int_equal(drmIoctl(fd, DRM_IOCTL_ASAHI_GEM_CREATE, &args), 0);
+	return args.handle;
+}
+
+void *node_map_buffer(int fd, uint32_t handle)
+{
+	struct drm_asahi_gem_mmap_offset args = { .handle = handle };
+
+	assert_int_equal(drmIoctl(fd, DRM_IOCTL_ASAHI_GEM_MMAP_OFFSET, &args), 0);
+
+	void *words = mmap(NULL, GPU_PAGE_B, PROT_READ | PROT_WRITE, MAP_SHARED, fd, args.offset);
+
+	assert_true(words != MAP_FAILED);
+	return words;
 }
 
 uint32_t client_syncobj(const struct client *client)
@@ -164,17 +185,22 @@ int client_export_flags(const struct client *client)
 	return dma_buf;
 }
 
-void client_bind_as_flags(const struct client *client, uint32_t handle)
+void client_bind(const struct client *client, uint32_t handle, uint64_t address)
 {
 	struct drm_asahi_gem_bind_op op = {
 		.flags = DRM_ASAHI_BIND_READ | DRM_ASAHI_BIND_WRITE,
 		.handle = handle,
 		.range = GPU_PAGE_B,
-		.addr = client->flag_buffer->va,
+		.addr = address,
 	};
 	struct drm_asahi_vm_bind bind = { client->vm.id, 1, sizeof(op), 0, (uintptr_t)&op };
 
 	assert_int_equal(drmIoctl(client->fd, DRM_IOCTL_ASAHI_VM_BIND, &bind), 0);
+}
+
+void client_bind_as_flags(const struct client *client, uint32_t handle)
+{
+	client_bind(client, handle, client->flag_buffer->va);
 }
 
 void client_run_on_dma_buf(struct client *client, int dma_buf, struct spin_flags *mapped)

@@ -30,6 +30,11 @@ struct client {
 void client_open(struct client *client);
 void client_close(struct client *client);
 
+/* The second maps the buffer's first page. */
+uint32_t node_create_buffer(int fd, uint64_t size_B);
+void *node_map_buffer(int fd, uint32_t handle);
+
+void client_bind(const struct client *client, uint32_t handle, uint64_t address);
 uint32_t client_syncobj(const struct client *client);
 
 /* Gives 0 or an errno. `in` and `out` are syncobjs; `in` may be 0, and a point makes a timeline. */

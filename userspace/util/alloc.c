@@ -4,15 +4,12 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "util/limit.h"
 
-/* Other threads may be at work, and exit handlers would want memory, so none of them runs. */
 void out_of_memory(void)
 {
-	fprintf(stderr, "agxkit: out of memory%s\n", limit_note(ENOMEM).text);
-	_exit(EXIT_FAILURE);
+	limit_reached(ENOMEM, "out of memory");
 }
 
 static void *checked(void *memory)

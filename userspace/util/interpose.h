@@ -13,9 +13,14 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
+#define EXPORT_ALSO_AS(name, alias)                                                                \
+	__asm__(".globl " #alias "\n.type " #alias ", STT_FUNC\n.set " #alias ", " #name)
+
 /* On a 64-bit host, NAME64 is the same function as NAME. */
-#define EXPORT_ALSO_AS_64(name)                                                                    \
-	__asm__(".globl " #name "64\n.type " #name "64, STT_FUNC\n.set " #name "64, " #name)
+#define EXPORT_ALSO_AS_64(name) EXPORT_ALSO_AS(name, name##64)
+
+/* How a function of _FORTIFY_SOURCE reports a buffer that is too small. */
+_Noreturn void __chk_fail(void);
 
 _Static_assert(sizeof(off_t) == 8, "interposing needs a 64-bit host");
 

@@ -3,9 +3,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
-
-#include "util/macros.h"
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 uint64_t limit_get(int resource)
 {
@@ -42,4 +44,19 @@ struct limit_note limit_note(int error)
 				 causes[i].in_kib ? " KiB" : "");
 	}
 	return note;
+}
+
+void limit_reached(int error, const char *format, ...)
+{
+	char text[512];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	fprintf(stderr, "agxkit: %s%s\n", text, limit_note(error).text);
+
+	/* Even _exit() waits for the model's job under the shim, and that job may be calling. */
+	for (;;)
+		syscall(SYS_exit_group, EXIT_FAILURE);
 }

@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <sys/resource.h>
 
+#include "util/macros.h"
+
 /* The soft limit, or UINT64_MAX if there is none. */
 uint64_t limit_get(int resource);
 
@@ -17,3 +19,6 @@ struct limit_note {
  * errno. It allocates nothing.
  */
 struct limit_note limit_note(int error);
+
+/* Prints the message with that note, and ends the process with status 1. No exit handler runs. */
+_Noreturn void limit_reached(int error, const char *format, ...) PRINTF_LIKE(2, 3);

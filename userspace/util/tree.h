@@ -24,7 +24,7 @@ static inline void *tree_intern(void **tree, const void *key, size_t size_B,
 	void **slot = tsearch(key, tree, compare);
 
 	if (!slot)
-		abort();
+		out_of_memory();
 	if (*slot == key)
 		*slot = memcpy(xcalloc(1, size_B), key, size_B);
 	return *slot;

@@ -2,10 +2,13 @@
 
 All the written tessellation and geometry ones run, and one generated script in
 AGXKIT_PIGLIT_STRIDE. So does a sample of all the others, seeded by AGXKIT_PIGLIT_SEED.
+The scripts that expect a link error all run, and so do the known failures.
 """
+import functools
 import json
 import os
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -18,35 +21,39 @@ STRIDE = int(os.environ.get("AGXKIT_PIGLIT_STRIDE", 20))
 SEED = int(os.environ.get("AGXKIT_PIGLIT_SEED", 1))
 BATCH = 500
 
-# Mistakes that shader_runner lets pass, and for which we give a message.
-REFUSED = {
-    "fs-array-of-structs-std140-indirect": "a vec2 needs 2 values",
-    "glsl-uniform-initializer-3": "a vec4 needs 4 values",
-    "glsl-vs-deadcode-2": "a vec4 needs 4 values",
-    "glsl-fs-uniform-array-loop-unroll": "no [test] section",
-    "sampler-bug": "no [test] section",
-    "glsl-const-folding-01": "No function definition",
-}
+KNOWN_FAILURES = {
+    name: message
+    for line in (Path(__file__).parent / "data/piglit-script-failures.txt").read_text().splitlines()
+    if not line.startswith("#") for name, message, _ in [line.split("\t")]}
 READS_UNWRITTEN_MEMORY = "fs-large-local-array-out-of-bounds-read"
 
 
+@functools.cache
+def piglit():
+    return Path(run(IN_ROOT, "printenv", "PIGLIT_SOURCE_DIR").stdout.strip())
+
+
 def scripts_under(folder):
-    piglit = Path(run(IN_ROOT, "printenv", "PIGLIT_SOURCE_DIR").stdout.strip())
-    return sorted((piglit / folder).rglob("*.shader_test"))
+    return sorted((piglit() / folder).rglob("*.shader_test"))
+
+
+def is_expected(result):
+    """A listed script must fail as the list says, and no other may fail."""
+    message = KNOWN_FAILURES.get(str(Path(result["file"]).relative_to(piglit()).with_suffix("")))
+    if message is None:
+        return result["result"] != "fail"
+    return result["result"] == "fail" and message in result["messages"][0]
 
 
 def count_passes(scripts, tmp_path, *options):
-    """None may fail, or leave the envelope. A skip must say why."""
+    """None may fail unless it is listed, or leave the envelope. A skip must say why."""
     results = []
     for first in range(0, len(scripts), BATCH):
         done = run_scripts("--json", *options, *scripts[first:first + BATCH], status=None,
                            env={"AGXKIT_SIM_FEATURES": str(tmp_path / "features")})
         results += json.loads(done.stdout)["results"]
 
-    def is_refused(result):
-        return REFUSED.get(Path(result["file"]).stem, "\0") in result["messages"][0]
-
-    assert [r for r in results if r["result"] == "fail" and not is_refused(r)] == []
+    assert [result for result in results if not is_expected(result)] == []
     assert all(result["messages"] for result in results if result["result"] == "skip")
     assert_inside(tmp_path / "features")
     passed = sum(result["result"] == "pass" for result in results)
@@ -70,6 +77,23 @@ def test_any_script_passes_or_skips(folder, least, tmp_path):
     scripts = [path for path in scripts_under(folder) if path.stem != READS_UNWRITTEN_MEMORY]
     scripts = random.Random(SEED).sample(scripts, len(scripts) // STRIDE)
     assert count_passes(scripts, tmp_path) >= least * len(scripts) > 0
+
+
+def test_the_known_failures_still_fail():
+    scripts = [piglit() / f"{name}.shader_test" for name in KNOWN_FAILURES]
+    results = json.loads(run_scripts("--json", *scripts, status=2).stdout)["results"]
+    assert [result for result in results if not is_expected(result)] == []
+
+
+def test_link_errors_are_found():
+    """A script may be skipped only for an extension that it requires, or for a type."""
+    scripts = scripts_under("tests") + scripts_under("generated_tests/spec/glsl-1.30/linker")
+    scripts = [path for path in scripts if b"\nlink error" in path.read_bytes()]
+    results = json.loads(run_scripts("--json", *scripts, status=None).stdout)["results"]
+    assert [result for result in results if not is_expected(result)] == []
+    skips = [result["messages"][0] for result in results if result["result"] == "skip"]
+    assert [text for text in skips if not re.search("needs GL_|fp64|nested arrays", text)] == []
+    assert len(results) - len(skips) > 250
 
 
 def test_a_script_that_reads_unwritten_memory_passes_and_is_reported():

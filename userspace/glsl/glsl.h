@@ -9,9 +9,8 @@
 #define GLSL_PROJECTION "legacy_Projection"  /* a mat4; the model-view matrix is the identity */
 #define GLSL_COLOUR "legacy_Color"           /* the current colour */
 #define GLSL_CLIP_PLANES "legacy_ClipPlanes" /* turn gl_ClipVertex into clip distances */
+#define GLSL_READ_PLANES "legacy_ClipPlane"  /* the same values, for gl_ClipPlane */
 #define GLSL_MAX_CLIP_PLANES 8
-
-#define GLSL_UNMATCHED_INPUT "no earlier stage writes input" /* in an error's text */
 
 struct glsl_source {
 	enum ir_stage stage;
@@ -24,6 +23,26 @@ struct glsl_source {
 /* A SPIR-V module for each stage; empty where the program has no such stage. */
 struct glsl_program {
 	VEC(uint32_t) spirv[IR_STAGE_COUNT];
+	bool reads_depth_mode; /* through shadow2D() or its kin */
+};
+
+enum glsl_linkage {
+	GLSL_WHOLE_PROGRAM,
+	GLSL_SEPARABLE_PROGRAM,
+	GLSL_PROGRAM_PER_STAGE,
+};
+
+/* What a program is, besides its sources. */
+struct glsl_options {
+	enum glsl_linkage linkage;
+	bool fixed_vertex_stage; /* add one, to fragment shaders that come alone */
+};
+
+/* From best to worst. */
+enum glsl_outcome {
+	GLSL_LINKED,
+	GLSL_LINK_ERROR, /* each shader compiles, but they make no program */
+	GLSL_REFUSED,    /* one does not compile, or is past a limit, or needs what we lack */
 };
 
 /*
@@ -36,8 +55,10 @@ bool glsl_compile(const struct glsl_source *sources, size_t count, struct glsl_p
 		  struct error *error);
 void glsl_program_free(struct glsl_program *program);
 
-/* Names rules of linking that apply to these sources and that nothing here checks, or is NULL. */
-const char *glsl_unchecked_rules(const struct glsl_source *sources, size_t count);
+/* As glsl_compile(). */
+enum glsl_outcome glsl_build(const struct glsl_source *sources, size_t count,
+			     const struct glsl_options *options, struct glsl_program *program,
+			     struct error *error);
 
 /* Checks a module that came from a user against the SPIR-V specification. */
 bool spirv_validate(const uint32_t *words, size_t word_count, struct error *error);

@@ -109,8 +109,8 @@ TEST(errors_keep_their_lines)
 		ERROR_INPUT, "void main() {}",
 		"/* a\ncomment */\n#version 130\nvarying vec4\ngl_TexCoord[];\nvoid main() { oops; }",
 		"file:105: 'oops'");
-	assert_refused(ERROR_UNSUPPORTED, "\nvoid main() { gl_Position = gl_Fog.color; }",
-		       "void main() {}", "file:2: 'gl_Fog'");
+	assert_refused(ERROR_UNSUPPORTED, "#version 400\nsubroutine void s();", "void main() {}",
+		       "file:2: needs subroutines");
 }
 
 TEST(any_prefix_of_a_shader_is_safe)

@@ -10,6 +10,7 @@
 #define MAX_LOCATIONS (IR_SLOT_COUNT - IR_SLOT_USER)
 #define MAX_COMPONENTS (4 * MAX_LOCATIONS)
 #define MAX_PATCH_VERTICES 32
+#define MAX_STREAMS 4
 
 struct id {
 	const uint32_t *definition;
@@ -22,7 +23,7 @@ struct module {
 	enum ir_stage stage;
 	struct id *ids;
 	uint32_t bound;
-	uint32_t output_vertices;
+	uint32_t output_vertices, last_stream;
 	size_t decorations_end; /* in words */
 	VEC(uint32_t) added;
 };
@@ -77,6 +78,12 @@ static void module_read(struct module *module, const uint32_t *words, size_t cou
 		case SpvOpSpecConstant:
 		case SpvOpVariable:
 			module->ids[w[2]].definition = w;
+			break;
+		case SpvOpEmitStreamVertex:
+		case SpvOpEndStreamPrimitive:
+			if (module->ids[w[1]].definition)
+				module->last_stream =
+					MAX(module->last_stream, module->ids[w[1]].definition[3]);
 			break;
 		case SpvOpLoad:
 		case SpvOpAccessChain:
@@ -258,7 +265,7 @@ static bool link_input(uint64_t taken[2], const variables *outputs, struct varia
 		return true;
 	}
 	return !used || input->is_explicit ||
-	       error_set(error, ERROR_INPUT, GLSL_UNMATCHED_INPUT " '%s'", input->name);
+	       error_set(error, ERROR_INPUT, "no earlier stage writes input '%s'", input->name);
 }
 
 /* Either module may be NULL, at the ends of the pipeline. */
@@ -304,6 +311,9 @@ bool glsl_assign_locations(struct glsl_program *program, enum ir_stage *culprit,
 		    modules[stage].output_vertices > MAX_PATCH_VERTICES)
 			ok = error_set(error, ERROR_INPUT, "a patch must have 1 to %u vertices",
 				       MAX_PATCH_VERTICES);
+		if (modules[stage].last_stream >= MAX_STREAMS)
+			ok = error_set(error, ERROR_INPUT, "a stream must be 0 to %u",
+				       MAX_STREAMS - 1);
 		ok = ok && link_pair(previous, &modules[stage], culprit, error);
 		previous = &modules[stage];
 	}

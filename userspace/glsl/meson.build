@@ -9,8 +9,9 @@ glsl_libraries = [
 ]
 
 glsl_dep = declare_dependency(
-  link_with: static_library('glsl', 'glsl.c', 'lacks.c', 'limits.c', 'locations.c',
-    'modernise.c', 'precise.c', 'repair.c', 'token.c', 'varyings.c', 'versions.c',
+  link_with: static_library('glsl', 'builtins.c', 'declarations.c', 'directives.c', 'glsl.c',
+    'glslang.c', 'lacks.c', 'limits.c', 'locations.c', 'modernise.c', 'precise.c', 'repair.c',
+    'rules.c', 'sharing.c', 'token.c', 'varyings.c', 'versions.c',
     dependencies: [compiler_dep, glsl_libraries],
   ),
   dependencies: [compiler_dep, glsl_libraries],

@@ -4,21 +4,19 @@
  * out dot(), mix() and every other built-in, and the body of any function that is called. So in a
  * stage that says `precise` or `invariant`, all arithmetic gets the mark here.
  */
+#include "glsl/declarations.h"
 #include "glsl/private.h"
 
-static bool wants_exact(const struct glsl_source *sources, size_t count, enum ir_stage stage)
+static bool wants_exact(const struct shader *shaders, size_t count, enum ir_stage stage)
 {
 	bool found = false;
 
-	for (size_t i = 0; !found && i < count; i++) {
-		if (sources[i].stage != stage)
+	for (const struct shader *s = shaders; s < shaders + count; s++) {
+		if (s->source->stage != stage)
 			continue;
-
-		tokens list = tokens_read(sources[i].text);
-
-		vec_foreach(token, &list)
+		found |= s->all_invariant;
+		vec_foreach(token, &s->tokens)
 			found |= token_is(token, "precise") || token_is(token, "invariant");
-		vec_free(&list);
 	}
 	return found;
 }
@@ -34,10 +32,10 @@ static bool is_float_arithmetic(SpvOp op)
 	       op == SpvOpFDiv || (op >= SpvOpFRem && op <= SpvOpDot) || op == SpvOpExtInst;
 }
 
-void glsl_mark_precise(const struct glsl_source *sources, size_t count, enum ir_stage stage,
+void glsl_mark_precise(const struct shader *shaders, size_t count, enum ir_stage stage,
 		       struct glsl_program *program)
 {
-	if (!wants_exact(sources, count, stage))
+	if (!wants_exact(shaders, count, stage))
 		return;
 
 	__auto_type module = &program->spirv[stage];

@@ -11,6 +11,8 @@
 #define GLSL_QUICK 440
 #define GLSL_LATEST 460
 
+#define GLSL_MAX_DRAW_BUFFERS 8
+
 #define SPIRV_HEADER_WORDS 5
 #define SPIRV_HEADER_BOUND 3 /* the word that every ID is below */
 
@@ -19,9 +21,48 @@
 	for (const uint32_t *w = (words) + SPIRV_HEADER_WORDS; w < (words) + (count);              \
 	     w += *w >> SpvWordCountShift)
 
-/* Gives sources[index] as GLSL `desktop_version` or ES 3.20, with its line numbers. */
-char *glsl_modernise(const struct glsl_source *sources, size_t count, size_t index,
+/* A preprocessed source. Its default_version is the one that it has. */
+struct shader;
+
+bool glsl_is_es(unsigned version);
+
+/* Gives the text to preprocess, as GLSL `desktop_version` or ES 3.20, and the version it had. */
+char *glsl_raise_version(const struct glsl_source *source, unsigned desktop_version,
+			 unsigned *version, struct error *error);
+
+/* Gives the source its version and a new text, which the caller frees. */
+bool glsl_preprocess(struct glsl_source *source, unsigned desktop_version, struct error *error);
+
+/* Makes the module of the stage that has `first` as its first source. */
+enum glsl_outcome glsl_compile_stage(const struct shader *shaders, size_t count,
+				     const struct glsl_source *first, unsigned version,
+				     struct glsl_program *program, struct error *error);
+
+/* The line in the file of a place in a preprocessed text. */
+unsigned glsl_line_of(const struct glsl_source *source, const char *place);
+
+/* A shader's text with what it needs from the others of its stage, or NULL if it is alone. */
+char *glsl_share(const struct shader *shaders, size_t count, size_t index);
+
+/* Gives `text`, which is that of shaders[index], as GLSL `desktop_version` or ES 3.20. */
+char *glsl_modernise(const struct shader *shaders, size_t count, size_t index, const char *text,
 		     unsigned desktop_version);
+
+/* What a built-in becomes. Declarations are made once, however many names need them. */
+struct glsl_rename {
+	const char *from, *to;
+	uint32_t stages;
+	const char *declarations[2];
+	const char *closing; /* if set, `to` replaces a call's "(" too, and this its ")" */
+};
+
+const struct glsl_rename *glsl_find_rename(const struct token *word, enum ir_stage stage);
+
+bool glsl_reads_depth_mode(const struct shader *shader);
+
+/* For shaders that have compiled. */
+bool glsl_check_rules(const struct shader *shaders, size_t count, enum glsl_linkage linkage,
+		      struct error *error);
 
 /* Whether some stage is likely to fail at GLSL_QUICK. */
 bool glsl_wants_latest(const struct glsl_source *sources, size_t count);
@@ -38,18 +79,14 @@ typedef VEC(char *) glsl_strings;
 /* Replaces tokens. The caller frees what is added to `made`, after writing them. */
 void glsl_repair(tokens *list, unsigned version, glsl_strings *made);
 
-/* Another source's declaration of the size of the stage's arrays, or NULL. The caller frees it. */
-char *glsl_shared_layout(const struct glsl_source *sources, size_t count, size_t index);
-
-/* What a stage needs of us, if that and no mistake is the cause of glslang's message. Or NULL. */
-const char *glsl_lack(const struct glsl_source *sources, size_t count, enum ir_stage stage,
-		      const char *message);
+/* Fails with ERROR_UNSUPPORTED if the shader uses what glslang cannot turn into SPIR-V. */
+bool glsl_check_uses(const struct shader *shader, struct error *error);
 
 /* Whether a converted `out` argument has an index that is not constant. */
 bool glsl_indexes_after_call(const uint32_t *words, size_t count);
 
 /* Decorates the stage's arithmetic with NoContraction, if it says `precise` or `invariant`. */
-void glsl_mark_precise(const struct glsl_source *sources, size_t count, enum ir_stage stage,
+void glsl_mark_precise(const struct shader *shaders, size_t count, enum ir_stage stage,
 		       struct glsl_program *program);
 
 /* The limits of size, before and after the preprocessor. */

@@ -97,39 +97,3 @@ void glsl_repair(tokens *list, unsigned version, glsl_strings *made)
 			round_long_literal(token, made);
 	}
 }
-
-/* `layout(triangles) in;` or `layout(vertices = 3) out;`, or NULL. */
-static char *find_array_layout(const struct glsl_source *source)
-{
-	bool geometry = source->stage == IR_STAGE_GEOMETRY;
-	tokens list = tokens_read(source->text);
-	char *layout = NULL;
-
-	for (size_t i = 0; !layout && i + 6 < list.count; i++) {
-		const struct token *t = &list.items[i];
-
-		if (!token_is(t, "layout"))
-			continue;
-		if (geometry && token_is(t + 4, "in") && token_is(t + 5, ";"))
-			layout = xasprintf("layout(%.*s) in;", t[2].length, t[2].text);
-		else if (!geometry && token_is(t + 2, "vertices") && token_is(t + 5, ")") &&
-			 isdigit((unsigned char)*t[4].text))
-			layout = xasprintf("layout(vertices = %.*s) out;", t[4].length, t[4].text);
-	}
-	vec_free(&list);
-	return layout;
-}
-
-char *glsl_shared_layout(const struct glsl_source *sources, size_t count, size_t index)
-{
-	enum ir_stage stage = sources[index].stage;
-	char *layout = NULL;
-
-	if (stage != IR_STAGE_GEOMETRY && stage != IR_STAGE_TESS_CONTROL)
-		return NULL;
-	for (size_t i = 0; !layout && i < count; i++) {
-		if (i != index && sources[i].stage == stage)
-			layout = find_array_layout(&sources[i]);
-	}
-	return layout;
-}

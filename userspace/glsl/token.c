@@ -50,6 +50,12 @@ bool token_is(const struct token *token, const char *word)
 	       !word[token->length];
 }
 
+int token_compare(const struct token *a, const struct token *b)
+{
+	return a->length != b->length ? (int)a->length - (int)b->length :
+					memcmp(a->text, b->text, a->length);
+}
+
 char *tokens_write(const tokens *list, const char *text)
 {
 	size_t size_B = strlen(text) + 1;

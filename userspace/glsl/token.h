@@ -17,6 +17,11 @@ typedef VEC(struct token) tokens;
 tokens tokens_read(const char *text);
 bool token_is(const struct token *token, const char *word);
 
+/* An order of the tokens' texts, for sorting. */
+int token_compare(const struct token *a, const struct token *b);
+
+#define WORD(word) (&(const struct token){ .text = (word), .length = strlen(word) })
+
 /* Gives the text with the replacements made. Blanks, comments and lines stay as they are. */
 char *tokens_write(const tokens *list, const char *text);
 

@@ -3,16 +3,25 @@
 
 /* Each becomes legacy_NAME_STAGE, named for the stage that writes it. */
 static const struct {
-	const char *name, *fragment_name, *array;
+	const char *name, *fragment_name, *type, *array;
 } built_ins[VARYING_COUNT] = {
-	[CLIP_VERTEX] = { "gl_ClipVertex", NULL, "" },
-	[FRONT_COLOUR] = { "gl_FrontColor", "gl_Color", "" },
-	[SECONDARY_COLOUR] = { "gl_FrontSecondaryColor", "gl_SecondaryColor", "" },
-	[TEX_COORD] = { "gl_TexCoord", "gl_TexCoord", "[8]" },
+	[CLIP_VERTEX] = { "gl_ClipVertex", NULL, "vec4", "" },
+	[FRONT_COLOUR] = { "gl_FrontColor", "gl_Color", "vec4", "" },
+	[SECONDARY_COLOUR] = { "gl_FrontSecondaryColor", "gl_SecondaryColor", "vec4", "" },
+	[TEX_COORD] = { "gl_TexCoord", "gl_TexCoord", "vec4", "[8]" },
+	[FOG_COORD] = { "gl_FogFragCoord", "gl_FogFragCoord", "float", "" },
+
+	/* No fragment gets these, since two-sided colour stays off. */
+	[BACK_COLOUR] = { "gl_BackColor", NULL, "vec4", "" },
+	[BACK_SECONDARY_COLOUR] = { "gl_BackSecondaryColor", NULL, "vec4", "" },
 };
+
+#define CLAMPED (BIT(FRONT_COLOUR) | BIT(SECONDARY_COLOUR))
 
 static int find_varying(const struct token *token, enum ir_stage stage)
 {
+	if (strncmp(token->text, "gl_", 3) != 0)
+		return -1;
 	for (int i = 0; i < VARYING_COUNT; i++) {
 		const char *name =
 			stage == IR_STAGE_FRAGMENT ? built_ins[i].fragment_name : built_ins[i].name;
@@ -23,44 +32,43 @@ static int find_varying(const struct token *token, enum ir_stage stage)
 	return -1;
 }
 
-static uint32_t used_varyings(const struct glsl_source *sources, size_t count)
+static uint32_t used_varyings(const struct shader *shaders, size_t count)
 {
 	uint32_t used = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		tokens list = tokens_read(sources[i].text);
-
-		vec_foreach(token, &list) {
-			int varying = find_varying(token, sources[i].stage);
+	for (const struct shader *s = shaders; s < shaders + count; s++) {
+		vec_foreach(token, &s->tokens) {
+			int varying = find_varying(token, s->source->stage);
 
 			used |= varying < 0 ? 0 : BIT(varying);
 		}
-		vec_free(&list);
 	}
 	return used;
 }
 
-const char *varyings_fixed_fragment(const struct glsl_source *sources, size_t count)
+const char *varyings_fixed_fragment(const struct shader *shaders, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (sources[i].stage == IR_STAGE_FRAGMENT)
+		if (shaders[i].source->stage == IR_STAGE_FRAGMENT)
 			return NULL;
 	}
-	return used_varyings(sources, count) & BIT(FRONT_COLOUR) ?
+	return used_varyings(shaders, count) & BIT(FRONT_COLOUR) ?
 		       "void main() { gl_FragColor = gl_Color; }" :
 		       NULL;
 }
 
-struct varyings varyings_plan(const struct glsl_source *sources, size_t count, enum ir_stage stage)
+struct varyings varyings_plan(const struct shader *shaders, size_t count, enum ir_stage stage)
 {
-	struct varyings v = { .stage = stage, .used = used_varyings(sources, count) };
+	struct varyings v = { .stage = stage, .used = used_varyings(shaders, count) };
 	bool is_last = stage < IR_STAGE_FRAGMENT; /* before the rasteriser */
 	enum ir_stage previous = IR_STAGE_VERTEX;
 
 	for (size_t i = 0; i < count; i++) {
-		if (sources[i].stage < stage)
-			previous = MAX(previous, sources[i].stage);
-		is_last &= sources[i].stage <= stage || sources[i].stage >= IR_STAGE_FRAGMENT;
+		enum ir_stage other = shaders[i].source->stage;
+
+		if (other < stage)
+			previous = MAX(previous, other);
+		is_last &= other <= stage || other >= IR_STAGE_FRAGMENT;
 	}
 	for (unsigned i = 0; i < VARYING_COUNT; i++) {
 		const char *name = built_ins[i].name + strlen("gl_");
@@ -68,7 +76,7 @@ struct varyings varyings_plan(const struct glsl_source *sources, size_t count, e
 		snprintf(v.inputs[i], VARYING_NAME_MAX_B, "legacy_%s_%u", name, previous);
 		snprintf(v.outputs[i], VARYING_NAME_MAX_B, "legacy_%s_%u", name, stage);
 	}
-	v.needs_epilogue = is_last && v.used & ~BIT(TEX_COORD);
+	v.needs_epilogue = is_last && v.used & (BIT(CLIP_VERTEX) | CLAMPED);
 	return v;
 }
 
@@ -106,7 +114,8 @@ struct token *varyings_rewrite(struct varyings *v, tokens *list, struct token *t
 {
 	const char *hooked = v->stage == IR_STAGE_GEOMETRY ? "EmitVertex" : "main";
 	int varying = token->replacement ? -1 : find_varying(token, v->stage);
-	bool declared = varying >= 0 && token > list->items && token_is(token - 1, "vec4");
+	bool declared =
+		varying >= 0 && token > list->items && token_is(token - 1, built_ins[varying].type);
 	bool fragment = v->stage == IR_STAGE_FRAGMENT;
 
 	v->has_main |= token_is(token, "main");
@@ -130,10 +139,11 @@ void varyings_print_prologue(const struct varyings *v, FILE *out)
 {
 	foreach_bit(i, v->used) {
 		if (v->stage != IR_STAGE_VERTEX)
-			fprintf(out, "%sin vec4 %s%s%s;", v->interpolation[i] ?: "", v->inputs[i],
+			fprintf(out, "%sin %s %s%s%s;", v->interpolation[i] ?: "",
+				built_ins[i].type, v->inputs[i],
 				v->stage == IR_STAGE_FRAGMENT ? "" : "[]", built_ins[i].array);
 		if (v->stage != IR_STAGE_FRAGMENT)
-			fprintf(out, "out vec4 %s%s%s;", v->outputs[i],
+			fprintf(out, "out %s %s%s%s;", built_ins[i].type, v->outputs[i],
 				v->stage == IR_STAGE_TESS_CONTROL ? "[]" : "", built_ins[i].array);
 	}
 	if (v->needs_epilogue)
@@ -154,7 +164,7 @@ void varyings_print_epilogue(const struct varyings *v, FILE *out)
 	for (unsigned i = 0; v->used & BIT(CLIP_VERTEX) && i < GLSL_MAX_CLIP_PLANES; i++)
 		fprintf(out, "gl_ClipDistance[%u] = dot(%s, " GLSL_CLIP_PLANES "[%u]);", i,
 			v->outputs[CLIP_VERTEX], i);
-	foreach_bit(i, v->used & (BIT(FRONT_COLOUR) | BIT(SECONDARY_COLOUR)))
+	foreach_bit(i, v->used & CLAMPED)
 		fprintf(out, "%s = clamp(%s, 0.0, 1.0);", v->outputs[i], v->outputs[i]);
 	fputs(geometry ? "EmitVertex(); }\n" : "}\n", out);
 }

@@ -4,8 +4,7 @@
 
 #include <stdio.h>
 
-#include "glsl/glsl.h"
-#include "glsl/token.h"
+#include "glsl/declarations.h"
 
 #define VARYING_NAME_MAX_B 48
 
@@ -14,6 +13,9 @@ enum varying {
 	FRONT_COLOUR,
 	SECONDARY_COLOUR,
 	TEX_COORD,
+	FOG_COORD,
+	BACK_COLOUR,
+	BACK_SECONDARY_COLOUR,
 	VARYING_COUNT,
 };
 
@@ -26,7 +28,7 @@ struct varyings {
 	const char *interpolation[VARYING_COUNT];
 };
 
-struct varyings varyings_plan(const struct glsl_source *sources, size_t count, enum ir_stage stage);
+struct varyings varyings_plan(const struct shader *shaders, size_t count, enum ir_stage stage);
 
 /* Call it for each token. Gives the last that it has dealt with, or NULL if this is not its own. */
 struct token *varyings_rewrite(struct varyings *v, tokens *list, struct token *token);
@@ -36,4 +38,4 @@ void varyings_print_prologue(const struct varyings *v, FILE *out);
 void varyings_print_epilogue(const struct varyings *v, FILE *out);
 
 /* A fragment shader that stands in for the fixed-function one, or NULL if none is needed. */
-const char *varyings_fixed_fragment(const struct glsl_source *sources, size_t count);
+const char *varyings_fixed_fragment(const struct shader *shaders, size_t count);

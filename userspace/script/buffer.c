@@ -92,6 +92,20 @@ static double as_double(union script_value value, enum ir_scalar scalar)
 					   (double)value.u;
 }
 
+static bool always_holds(enum g13_zs_func comparison, union script_value expected,
+			 enum ir_scalar scalar)
+{
+	double value = as_double(expected, scalar);
+	double least = scalar == IR_SCALAR_INT ? INT32_MIN : 0;
+	double most = scalar == IR_SCALAR_INT ? INT32_MAX : UINT32_MAX;
+
+	/* A NaN fails any other comparison of floats. */
+	if (scalar == IR_SCALAR_FLOAT)
+		return comparison == G13_ZS_FUNC_NOTEQUAL && isnan(value);
+	return (comparison == G13_ZS_FUNC_GEQUAL && value == least) ||
+	       (comparison == G13_ZS_FUNC_LEQUAL && value == most);
+}
+
 bool probe_word(struct runner *runner, const struct call *call, const void *word,
 		enum ir_scalar scalar, struct error *error)
 {
@@ -102,6 +116,9 @@ bool probe_word(struct runner *runner, const struct call *call, const void *word
 	if (!word || !comparison_read(last[0], &comparison, error) ||
 	    !value_read(last[1], scalar, &expected, error))
 		return false;
+	if (always_holds(comparison, expected, scalar))
+		return error_set(error, ERROR_INPUT, "this probe cannot fail: every value is %s %s",
+				 last[0], last[1]);
 	memcpy(&observed, word, WORD_B);
 	return comparison_holds(comparison, as_double(observed, scalar),
 				as_double(expected, scalar)) ||

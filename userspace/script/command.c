@@ -6,29 +6,47 @@
 
 #include "script/runner.h"
 
-/* piglit's commands for which we have no counterpart: scripts that use them are skipped. */
+/*
+ * piglit's commands for which we have no counterpart: scripts that use them are skipped. Each has
+ * all its fixed words, so that a misspelt command of ours matches none.
+ */
 static const struct command_type missing_commands[] = {
-	{ .form = "active" },
+	{ .form = "active shader program" },
 	{ .form = "blend barrier" },
 	{ .form = "blit" },
-	{ .form = "block" },
+	{ .form = "block binding" },
+	{ .form = "block matrix stride" },
+	{ .form = "block offset" },
+	{ .form = "block row major" },
 	{ .form = "compute group size" },
-	{ .form = "fb" },
+	{ .form = "fb draw ms" },
+	{ .form = "fb draw tex" },
+	{ .form = "fb ms" },
+	{ .form = "fb read ms" },
+	{ .form = "fb read tex" },
+	{ .form = "fb tex slice 1darray" },
+	{ .form = "fb tex slice 3d" },
+	{ .form = "fb tex slice cube" },
+	{ .form = "fb tex slice cubearray" },
 	{ .form = "fbfetch barrier" },
 	{ .form = "hint" },
 	{ .form = "image texture" },
 	{ .form = "light" },
+	{ .form = "multidraw arrays" },
 	{ .form = "parameter" },
-	{ .form = "probe warn" },
+	{ .form = "probe warn all rgba" },
 	{ .form = "probe xfb buffer double" },
-	{ .form = "program binary" },
+	{ .form = "program binary save restore" },
 	{ .form = "relative probe rect rgba int" },
-	{ .form = "resident" },
-	{ .form = "shade model" },
+	{ .form = "resident image texture" },
+	{ .form = "resident texture" },
+	{ .form = "shade model flat" },
 	{ .form = "subuniform" },
 	{ .form = "texcoord" },
-	{ .form = "texture" },
-	{ .form = "verify" },
+	{ .form = "texture integer" },
+	{ .form = "texture storage" },
+	{ .form = "verify program_interface_query" },
+	{ .form = "verify program_query" },
 	{ .form = "vertex attrib" },
 	{ .form = "viewport swizzle" },
 	{ 0 },
@@ -54,7 +72,7 @@ static bool next_part(struct part *part)
 
 static bool is_argument(struct part part)
 {
-	return isupper((unsigned char)*part.text);
+	return isupper((unsigned char)*part.text) || *part.text == '[';
 }
 
 /* How many fixed words the form has, if the line has them all. Otherwise 0. */
@@ -121,6 +139,10 @@ static bool read_arguments(struct script *script, const char *form, const text_w
 				read_argument(script, words->items[at], type, error);
 			return true;
 		}
+		if (at == words->count && type == ']')
+			return true;
+		if (type == ']')
+			type = part.text[part.length - 2];
 		if (at == words->count)
 			return wrong_count(form, error);
 		if (is_argument(part) && !read_argument(script, words->items[at], type, error))
@@ -136,10 +158,10 @@ static bool refuse(const text_words *words, enum error_kind kind, const char *wh
 			 words->count > 1 ? " " : "", words->count > 1 ? words->items[1] : "");
 }
 
-bool read_command(struct script *script, const text_words *words, unsigned line,
-		  struct error *error)
+/* The form with the most fixed words that the line has, or NULL. */
+static const struct command_type *find_command(const text_words *words)
 {
-	struct script_command command = { .line = line, .first_argument = script->arguments.count };
+	const struct command_type *found = NULL;
 	unsigned best = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
@@ -148,10 +170,25 @@ bool read_command(struct script *script, const text_words *words, unsigned line,
 
 			if (fixed > best) {
 				best = fixed;
-				command.type = type;
+				found = type;
 			}
 		}
 	}
+	return found;
+}
+
+bool is_command(const text_words *words)
+{
+	return find_command(words);
+}
+
+bool read_command(struct script *script, const text_words *words, unsigned line,
+		  struct error *error)
+{
+	struct script_command command = { .type = find_command(words),
+					  .line = line,
+					  .first_argument = script->arguments.count };
+
 	if (!command.type)
 		return refuse(words, ERROR_INPUT, "unknown command", error);
 	if (!command.type->run)

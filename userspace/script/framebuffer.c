@@ -15,6 +15,12 @@ static bool run_framebuffer(struct runner *runner, const struct call *call, stru
 	bool slice = call->variant & FB_SLICE;
 	unsigned layer = slice ? call->values[2].u : 0;
 
+	for (size_t i = 1; !slice && i < call->count; i++) {
+		int32_t unit;
+
+		if (!text_to_int(call->words[i], &unit, error))
+			return false;
+	}
 	if (slice ? call->values[1].u != 0 : call->count > 1)
 		return error_set(error, ERROR_UNSUPPORTED,
 				 "needs mipmaps or several colour buffers");

@@ -56,16 +56,33 @@ static bool run_colour(struct runner *runner, const struct call *call, struct er
 	return set_state(runner, GLSL_COLOUR, call->values, 4, error);
 }
 
+static bool writes_clip_distances(const struct pipe_program *program)
+{
+	bool found = false;
+
+	for (unsigned stage = 0; program && stage < IR_STAGE_FRAGMENT; stage++) {
+		const struct ir_info *info = pipe_program_info(program, stage);
+
+		found = info ? info->clip_distances : found;
+	}
+	return found;
+}
+
 static bool run_clip_plane(struct runner *runner, const struct call *call, struct error *error)
 {
-	char name[64];
+	static const char *const arrays[] = { GLSL_CLIP_PLANES, GLSL_READ_PLANES };
+	bool ok = check_below(call->values[0].u, GLSL_MAX_CLIP_PLANES, "clip plane", error);
 
-	if (!uniform_find(runner, GLSL_CLIP_PLANES))
+	if (ok && !writes_clip_distances(runner->state.program))
 		return error_set(error, ERROR_UNSUPPORTED,
 				 "needs clip planes without gl_ClipVertex");
-	snprintf(name, sizeof(name), GLSL_CLIP_PLANES "[%u]", call->values[0].u);
-	return check_below(call->values[0].u, GLSL_MAX_CLIP_PLANES, "clip plane", error) &&
-	       set_state(runner, name, call->values + 1, 4, error);
+	for (size_t i = 0; ok && i < ARRAY_SIZE(arrays); i++) {
+		char name[64];
+
+		snprintf(name, sizeof(name), "%s[%u]", arrays[i], call->values[0].u);
+		ok = set_state(runner, name, call->values + 1, 4, error);
+	}
+	return ok;
 }
 
 const struct command_type legacy_commands[] = {

@@ -68,6 +68,17 @@ static bool channel_matches(uint8_t observed, float expected, float tolerance, b
 	return fabsf(observed / (float)UINT8_MAX - expected) <= tolerance;
 }
 
+static bool can_fail(const struct runner *runner, const union script_value *expected,
+		     unsigned channels, bool as_bytes)
+{
+	for (unsigned c = 0; c < channels; c++) {
+		if (!channel_matches(0, expected[c].f, runner->tolerance[c], as_bytes) ||
+		    !channel_matches(UINT8_MAX, expected[c].f, runner->tolerance[c], as_bytes))
+			return true;
+	}
+	return false;
+}
+
 static bool report_pixel(struct runner *runner, const struct call *call, unsigned x, unsigned y,
 			 const union script_value *expected, const uint8_t *observed,
 			 unsigned channels)
@@ -93,6 +104,9 @@ static bool run_probe(struct runner *runner, const struct call *call, struct err
 	bool as_bytes = call->variant & (PROBE_ALL | PROBE_RECT);
 	struct area area;
 
+	if (!can_fail(runner, expected, channels, as_bytes))
+		return error_set(error, ERROR_INPUT,
+				 "this probe cannot fail: the tolerance takes every colour");
 	if (!read_area(runner, call, &area, error) || !read_pixels(runner, error))
 		return false;
 
@@ -143,6 +157,8 @@ static bool run_tolerance(struct runner *runner, const struct call *call, struct
 	for (size_t i = 0; i < call->count; i++) {
 		if (!text_to_float(call->words[i], &runner->tolerance[i], error))
 			return false;
+		if (!isfinite(runner->tolerance[i]))
+			return error_set(error, ERROR_INPUT, "a tolerance must be finite");
 	}
 	return true;
 }
@@ -152,7 +168,7 @@ static bool run_tolerance(struct runner *runner, const struct call *call, struct
 #define RGBA " R:f G:f B:f A:f"
 
 /* piglit's own scripts give some of these an alpha, which it ignores. */
-#define RGB " R:f G:f B:f IGNORED..."
+#define RGB " R:f G:f B:f [IGNORED:f]"
 
 const struct command_type probe_commands[] = {
 	{ "probe rgb" POINT RGB, run_probe, 0 },

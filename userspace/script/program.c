@@ -15,17 +15,10 @@ static bool run_link(struct runner *runner, const struct call *call, struct erro
 {
 	if (!call->variant)
 		return runner_need_program(runner, error);
-	if (!runner->state.program)
-		return true;
-
-	const char *rules = runner->script->separate_stages ?
-				    "separable programs" :
-				    glsl_unchecked_rules(runner->script->sources.items,
-							 runner->script->sources.count);
-
-	if (rules)
-		return error_set(error, ERROR_UNSUPPORTED, "needs a linker that checks %s", rules);
-	return runner_fail(runner, call, "the program linked, but must not");
+	if (!runner->script->sources.count)
+		return error_set(error, ERROR_INPUT, "there are no shaders to link");
+	return !runner->state.program ||
+	       runner_fail(runner, call, "the program linked, but must not");
 }
 
 static bool expects_link_error(const struct script *script)
@@ -37,61 +30,75 @@ static bool expects_link_error(const struct script *script)
 	return false;
 }
 
-/* The start of the first stage that the compiler refuses alone, or else of the first of all. */
-static unsigned line_to_blame(const struct script *script, const struct pipe_spirv *modules)
+/* The first source of the first stage that the compiler refuses alone, or NULL. */
+static const struct glsl_source *refused_source(const struct script *script,
+						const struct pipe_spirv *modules)
 {
-	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++) {
-		vec_foreach(source, &script->sources) {
-			if (source->stage != stage)
-				continue;
+	uint32_t tried = 0;
 
-			struct error ignored;
-			struct ir_shader *shader = spirv_to_ir(
-				modules[stage].words, modules[stage].word_count, NULL, &ignored);
+	vec_foreach(source, &script->sources) {
+		const struct pipe_spirv *module = &modules[source->stage];
+		struct error ignored;
 
-			if (!shader)
-				return source->first_line;
-			ir_shader_destroy(shader);
-			break;
-		}
+		if (tried & BIT(source->stage))
+			continue;
+		tried |= BIT(source->stage);
+
+		struct ir_shader *shader =
+			spirv_to_ir(module->words, module->word_count, NULL, &ignored);
+
+		if (!shader)
+			return source;
+		ir_shader_destroy(shader);
 	}
-	return script->sources.items[0].first_line;
+	return NULL;
 }
 
-static bool build_program(struct runner *runner, struct error *error)
+static enum glsl_outcome link_modules(struct runner *runner, const struct glsl_program *compiled,
+				      struct error *error)
 {
 	const struct script *script = runner->script;
 	struct pipe_spirv modules[IR_STAGE_COUNT];
-	struct glsl_program program = { 0 };
 
-	if (!glsl_compile(script->sources.items, script->sources.count, &program, error)) {
-		if (script->separate_stages && strstr(error->text, GLSL_UNMATCHED_INPUT))
-			error_set(
-				error, ERROR_UNSUPPORTED,
-				"%s:%u: needs separate programs, whose inputs need no output of their name",
-				script->path, script->sources.items[0].first_line);
-		return false;
-	}
 	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++)
-		modules[stage] = (struct pipe_spirv){ program.spirv[stage].items,
-						      program.spirv[stage].count };
-	runner->state.program =
+		modules[stage] = (struct pipe_spirv){ compiled->spirv[stage].items,
+						      compiled->spirv[stage].count };
+
+	struct pipe_program *program =
 		pipe_program_create(runner->context, modules, IR_STAGE_COUNT, error);
-	if (!runner->state.program)
-		error_prefix(error, "%s:%u: ", script->path, line_to_blame(script, modules));
-	glsl_program_free(&program);
-	if (runner->state.program && !program_link(runner->state.program, error)) {
-		pipe_program_destroy(runner->state.program);
-		runner->state.program = NULL;
-		error_prefix(error, "%s:%u: ", script->path, script->sources.items[0].first_line);
+
+	if (program && program_link(program, error)) {
+		runner->state.program = program;
+		return GLSL_LINKED;
 	}
-	return runner->state.program;
+
+	const struct glsl_source *refused = program ? NULL : refused_source(script, modules);
+
+	pipe_program_destroy(program);
+	error_prefix(error, "%s:%u: ", script->path,
+		     (refused ?: script->sources.items)->first_line);
+	return refused || error->kind != ERROR_INPUT ? GLSL_REFUSED : GLSL_LINK_ERROR;
 }
 
+/* As in piglit, only the linking of one whole program may fail as `link error` says. */
 bool program_set_up(struct runner *runner, struct error *error)
 {
-	return !runner->script->sources.count || build_program(runner, error) ||
-	       (error->kind == ERROR_INPUT && expects_link_error(runner->script));
+	const struct script *script = runner->script;
+	struct glsl_program compiled;
+
+	if (!script->sources.count)
+		return true;
+
+	enum glsl_outcome outcome = glsl_build(script->sources.items, script->sources.count,
+					       &script->glsl, &compiled, error);
+
+	runner->reads_depth_mode = compiled.reads_depth_mode;
+	if (outcome == GLSL_LINKED)
+		outcome = link_modules(runner, &compiled, error);
+	glsl_program_free(&compiled);
+	return outcome == GLSL_LINKED ||
+	       (outcome == GLSL_LINK_ERROR && script->glsl.linkage != GLSL_PROGRAM_PER_STAGE &&
+		expects_link_error(script));
 }
 
 const struct command_type program_commands[] = {

@@ -21,6 +21,11 @@ static const char *const properties[] = {
 	[ARRAY_STRIDE] = "GL_UNIFORM_ARRAY_STRIDE",
 	[MATRIX_STRIDE] = "GL_UNIFORM_MATRIX_STRIDE",
 	[IS_ROW_MAJOR] = "GL_UNIFORM_IS_ROW_MAJOR",
+
+	/* piglit also has these. */
+	"GL_UNIFORM_NAME_LENGTH",
+	"GL_UNIFORM_BLOCK_INDEX",
+	"GL_UNIFORM_ATOMIC_COUNTER_BUFFER_INDEX",
 };
 
 static bool has_type(const struct ir_field *field, enum ir_scalar scalar, const char *wanted)
@@ -53,6 +58,28 @@ static int32_t number(const struct ir_field *field, bool in_block, enum property
 	return in_block ? layout[property] : -1;
 }
 
+/* Whether it names a sampler or an atomic counter, whose types the compiler does not keep. */
+static bool is_opaque(const struct runner *runner, const char *name)
+{
+	size_t length = strcspn(name, "[");
+	unsigned element;
+
+	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++) {
+		const struct ir_info *info = pipe_program_info(runner->state.program, stage);
+
+		for (size_t i = 0; info && i < info->resources.count; i++) {
+			const struct ir_resource *r = &info->resources.items[i];
+
+			if (r->kind != IR_RESOURCE_UNIFORM_BUFFER &&
+			    r->kind != IR_RESOURCE_STORAGE_BUFFER &&
+			    ((!strncmp(r->name, name, length) && !r->name[length]) ||
+			     field_find(&r->fields, name, &element)))
+				return true;
+		}
+	}
+	return false;
+}
+
 static bool run_active_uniform(struct runner *runner, const struct call *call, struct error *error)
 {
 	const char *name = call->words[0], *wanted = call->words[2];
@@ -68,9 +95,13 @@ static bool run_active_uniform(struct runner *runner, const struct call *call, s
 	bool in_block = field;
 
 	field = field ?: uniform_find(runner, name);
-	if (!field || !TEXT_CHOOSE(call->words[1], properties, &property, error))
-		return error_set(error, ERROR_UNSUPPORTED, "needs %.32s of '%.64s'", call->words[1],
-				 name);
+	if (!TEXT_CHOOSE(call->words[1], properties, &property, error))
+		return false;
+	if (property > IS_ROW_MAJOR || (!field && is_opaque(runner, name)))
+		return error_set(error, ERROR_UNSUPPORTED, "needs %s of '%.64s'",
+				 properties[property], name);
+	if (!field)
+		return runner_fail(runner, call, "there is no uniform '%.64s'", name);
 
 	/* SPIR-V has made a block's bools uints. */
 	if (property == TYPE)

@@ -7,6 +7,7 @@
 #include "script/reader.h"
 
 #define DEFAULT_SIZE_PX 250
+#define DIGITS "0123456789"
 
 /* piglit takes this for a comment. */
 #define EXTENSION_MARK "#agxkit"
@@ -16,10 +17,6 @@ static const char passthrough_source[] = "#if __VERSION__ < 130\n"
 					 "#endif\n"
 					 "in vec4 piglit_vertex;\n"
 					 "void main() { gl_Position = piglit_vertex; }\n";
-
-static const char fixed_vertex_source[] =
-	"void main() { gl_Position = ftransform(); gl_FrontColor = gl_Color;"
-	"gl_TexCoord[0] = gl_MultiTexCoord0; }\n";
 
 enum section_kind {
 	SECTION_LINES,
@@ -54,6 +51,7 @@ static const struct section {
 };
 
 static const struct section spirv_section = { .kind = SECTION_SPIRV };
+static const char *const spirv_endings[] = { " spirv]", " specializations]" };
 
 struct reader {
 	struct script *script;
@@ -61,6 +59,9 @@ struct reader {
 	bool has_require;
 	unsigned line;
 	text_words words;
+
+	unsigned spirv_lines[IR_STAGE_COUNT]; /* of each stage's SPIR-V section */
+	struct error lack; /* the first in a section; a mistake further on matters more */
 };
 
 static const struct section *find_section(const char *line)
@@ -72,19 +73,51 @@ static const struct section *find_section(const char *line)
 	return NULL;
 }
 
+/* "[vertex shader spirv]" and the like. */
+static const struct section *find_spirv_section(struct reader *reader, const char *line)
+{
+	for (const struct section *s = sections; s < sections + ARRAY_SIZE(sections); s++) {
+		size_t length = strlen(s->heading) - 1;
+
+		if (s->kind != SECTION_SHADER || strncasecmp(line, s->heading, length) != 0)
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(spirv_endings); i++) {
+			if (!strncasecmp(line + length, spirv_endings[i],
+					 strlen(spirv_endings[i]))) {
+				reader->spirv_lines[s->stage] = reader->line;
+				return &spirv_section;
+			}
+		}
+	}
+	return NULL;
+}
+
+static bool is_blank_or_comment(const char *text)
+{
+	text += strspn(text, " \t\f\v");
+	return !*text || *text == '#' || !strncmp(text, "//", 2);
+}
+
+static bool check_comment_closed(const struct reader *reader, struct error *error)
+{
+	return !reader->script->in_comment ||
+	       error_set(error, ERROR_INPUT, "a comment in [require] has no */ at a line's end");
+}
+
 /* A shader's text runs from `next` to wherever the next heading cuts it off. */
 static bool start_section(struct reader *reader, const char *line, const char *next,
 			  struct error *error)
 {
-	const struct section *section = find_section(line);
+	const struct section *section = find_section(line) ?: find_spirv_section(reader, line);
 
-	if (!section &&
-	    (strstr(line, " shader spirv]") || strstr(line, " shader specializations]")))
-		section = &spirv_section;
+	if (!check_comment_closed(reader, error))
+		return false;
 	if (!section)
 		return error_set(error, ERROR_INPUT, "unknown section %.64s", line);
 	if (section->kind == SECTION_UNSUPPORTED)
 		return error_set(error, ERROR_UNSUPPORTED, "needs %s sections", section->heading);
+	if (!is_blank_or_comment(strchr(line, ']') + 1))
+		return error_set(error, ERROR_INPUT, "a heading must have a line to itself");
 
 	if (section->kind == SECTION_SHADER || section->kind == SECTION_PASSTHROUGH) {
 		vec_push(
@@ -132,6 +165,43 @@ static bool check_plain(const text_words *words, const char *line, struct error 
 	return true;
 }
 
+/* Commas part numbers, so "0,5" would be two. Between parentheses that is what is meant. */
+static bool check_no_decimal_comma(const char *line, struct error *error)
+{
+	for (const char *at = line; *at && !strchr("(#", *at) && strncmp(at, "//", 2) != 0; at++) {
+		if (!isblank((unsigned char)*at))
+			continue;
+
+		const char *word = at + 1, *comma = word + strspn(word, "-" DIGITS);
+		const char *end = *comma == ',' ? comma + 1 + strspn(comma + 1, DIGITS) : comma;
+
+		if (comma > word && end > comma + 1 && (!*end || isblank((unsigned char)*end)))
+			return error_set(error, ERROR_INPUT,
+					 "'%.*s' has a decimal comma; write a point",
+					 (int)MIN(end - word, 64), word);
+	}
+	return true;
+}
+
+/* Nothing that looks like work may stand where it is not read. */
+static bool check_outside_test(struct reader *reader, const char *start, const char *end,
+			       struct error *error)
+{
+	const struct section *section = reader->section;
+	char *copy = xasprintf("%.*s", (int)(end - start), start);
+	bool ok = true;
+
+	if (is_extension(copy)) {
+		text_split(copy + 1, &reader->words);
+		ok = !is_command(&reader->words) ||
+		     error_set(error, ERROR_INPUT, "this command must be in [test]");
+	} else if (section && section->kind == SECTION_PASSTHROUGH && !is_blank_or_comment(copy)) {
+		ok = error_set(error, ERROR_INPUT, "%s takes no text", section->heading);
+	}
+	free(copy);
+	return ok;
+}
+
 static bool read_line(struct reader *reader, char *line, char *end, struct error *error)
 {
 	const struct section *section = reader->section;
@@ -159,31 +229,48 @@ static bool read_line(struct reader *reader, char *line, char *end, struct error
 		*line = '\0';
 		return ok;
 	}
+
+	bool in_test = section && section->read_line == read_command;
+
+	if (!in_test && !check_outside_test(reader, start, end, error))
+		return false;
 	if (!section || !section->read_line)
 		return true;
 
 	*end = '\0';
-	if (section->read_line == read_command && is_extension(start))
+	if (in_test && is_extension(start))
 		start++;
+
+	bool commas_ok = !in_test || check_no_decimal_comma(start, error);
+
 	text_split(start, &reader->words);
 	if (!reader->script->in_comment && strncmp(start, "/*", 2) != 0 &&
 	    !check_plain(&reader->words, line, error))
 		return false;
-	return !reader->words.count ||
-	       section->read_line(reader->script, &reader->words, reader->line, error);
+	if (!reader->words.count ||
+	    section->read_line(reader->script, &reader->words, reader->line, error))
+		return commas_ok;
+	if (!in_test || error->kind != ERROR_UNSUPPORTED)
+		return false;
+	if (!reader->lack.kind)
+		error_set(&reader->lack, error->kind, "%s:%u: %s", reader->script->path,
+			  reader->line, error->text);
+	return true;
 }
 
-/* A fragment shader alone gets its inputs from fixed function. */
-static void add_fixed_vertex_stage(struct script *script)
+static bool check_spirv_twins(const struct reader *reader, struct error *error)
 {
-	vec_foreach(source, &script->sources) {
-		if (source->stage != IR_STAGE_FRAGMENT)
-			return;
+	uint32_t stages = 0;
+
+	vec_foreach(source, &reader->script->sources)
+		stages |= BIT(source->stage);
+	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++) {
+		if (reader->spirv_lines[stage] && !(stages & BIT(stage)))
+			return error_set(error, ERROR_UNSUPPORTED,
+					 "%s:%u: needs shaders in SPIR-V assembly",
+					 reader->script->path, reader->spirv_lines[stage]);
 	}
-	if (script->sources.count)
-		vec_push(&script->sources,
-			 (struct glsl_source){ IR_STAGE_VERTEX, fixed_vertex_source, script->path,
-					       script->sources.items[0].first_line, 0 });
+	return true;
 }
 
 static bool read_text(struct script *script, const char *path, char *text, struct error *error)
@@ -196,6 +283,7 @@ static bool read_text(struct script *script, const char *path, char *text, struc
 		.text = text,
 		.width_px = DEFAULT_SIZE_PX,
 		.height_px = DEFAULT_SIZE_PX,
+		.glsl.fixed_vertex_stage = true,
 	};
 	if (!script->text)
 		return false;
@@ -210,15 +298,18 @@ static bool read_text(struct script *script, const char *path, char *text, struc
 	vec_free(&reader.words);
 	script->line_count = reader.line;
 
-	if (!ok)
+	if (!ok || !check_comment_closed(&reader, error))
 		return error_prefix(error, "%s:%u: ", path, reader.line);
 	if (!reader.has_require)
 		return error_set(error, ERROR_INPUT, "%s:1: there is no [require] section", path);
+	if (reader.lack.kind) {
+		*error = reader.lack;
+		return false;
+	}
 
 	vec_foreach(source, &script->sources)
 		source->default_version = script->glsl_version;
-	add_fixed_vertex_stage(script);
-	return blocks_check(script, error);
+	return check_spirv_twins(&reader, error) && blocks_check(script, error);
 }
 
 bool script_read(struct script *script, const char *path, struct error *error)

@@ -14,6 +14,8 @@ bool read_elements(struct script *script, const text_words *words, unsigned line
 bool read_command(struct script *script, const text_words *words, unsigned line,
 		  struct error *error);
 
+bool is_command(const text_words *words);
+
 /* "<", "<=", "==" and so on, in the order of enum g13_zs_func. */
 bool comparison_read(const char *word, enum g13_zs_func *comparison, struct error *error);
 bool comparison_holds(enum g13_zs_func comparison, double left, double right);

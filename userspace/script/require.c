@@ -104,6 +104,9 @@ static bool require_version(struct script *script, const text_words *words, stru
 	const char *profile = words->count > 1 ? words->items[1] : "";
 	bool es = !strcasecmp(profile, "ES"), compatibility = !strcasecmp(profile, "COMPAT");
 
+	if (words->count > 2 && !strchr(words->items[words->count - 1], '.') &&
+	    strlen(words->items[words->count - 1]) > 1)
+		return error_set(error, ERROR_INPUT, "a version is written like 1.50");
 	return require_number(words, 1 + (es || compatibility || !strcasecmp(profile, "CORE")),
 			      words->items[0], 100, es ? ES_VERSION : DESKTOP_VERSION,
 			      glsl ? &script->glsl_version : NULL, error);
@@ -160,7 +163,10 @@ bool read_requirement(struct script *script, const text_words *words, unsigned l
 		script->in_comment = !strstr(words->items[words->count - 1], "*/");
 		return true;
 	}
-	script->separate_stages |= !strcasecmp(first, "SSO") || !strcasecmp(first, "SEPARABLE");
+	if (!strcasecmp(first, "SSO"))
+		script->glsl.linkage = GLSL_PROGRAM_PER_STAGE;
+	if (!strcasecmp(first, "SEPARABLE"))
+		script->glsl.linkage = GLSL_SEPARABLE_PROGRAM;
 	if (!strcasecmp(first, "GL") || !strcasecmp(first, "GLSL"))
 		return require_version(script, words, error);
 	if (!strcasecmp(first, "INT") && *second)

@@ -74,6 +74,10 @@ static bool set_up(struct runner *runner, struct error *error)
 		return error_set(error, ERROR_INPUT,
 				 "%s:%u: the script ends with no [test] section", script->path,
 				 script->line_count);
+	if (!script->commands.count && !script->sources.count)
+		return error_set(error, ERROR_INPUT,
+				 "%s:%u: the script has neither shaders nor commands", script->path,
+				 script->line_count);
 	if (!program_set_up(runner, error))
 		return false;
 	if (runner->state.program && !vertices_set_up(runner, error))
@@ -160,6 +164,15 @@ bool script_run(const struct script *script, struct pipe_context *context,
 	bool ok = set_up(&runner, error) && runner_run(&runner, 0, script->commands.count, error) &&
 		  finish(&runner, error);
 
+	/* What was recorded before a skip may still fault. */
+	if (!ok && error->kind == ERROR_UNSUPPORTED) {
+		struct error fault;
+
+		if (!pipe_flush(context, &fault)) {
+			*error = fault;
+			error_prefix(error, "%s: ", script->path);
+		}
+	}
 	if (runner.state.program)
 		result->code = pipe_program_code_size(runner.state.program);
 	tear_down(&runner);

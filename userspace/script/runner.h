@@ -22,7 +22,8 @@ struct runner;
 struct command_type {
 	/*
 	 * Lower-case words stand for themselves. Arguments are NAME for a word, NAME:f, NAME:i and
-	 * NAME:u for numbers, and a final NAME... for any number of words. NULL ends a table.
+	 * NAME:u for numbers, and a final NAME... for any number of words. A last argument in
+	 * brackets may be left out. NULL ends a table.
 	 */
 	const char *form;
 	bool (*run)(struct runner *runner, const struct call *call, struct error *error);
@@ -46,6 +47,7 @@ struct runner {
 	struct pipe_context *context;
 
 	struct pipe_state state;
+	bool reads_depth_mode;
 
 	struct pipe_target window;
 	struct pipe_target textures[PIPE_MAX_TEXTURES];

@@ -31,6 +31,7 @@ static const char *const channels[] = {
 	[G13_SWIZZLE_A] = "alpha",
 };
 
+/* `name` is one of piglit's, so a failure is that of choosing the value. */
 static bool set_choice(struct pipe_texture *texture, const char *name, const char *value,
 		       struct error *error)
 {
@@ -56,8 +57,7 @@ static bool set_choice(struct pipe_texture *texture, const char *name, const cha
 		for (unsigned c = 0; c < ARRAY_SIZE(texture->swizzle); c++)
 			texture->swizzle[c] = c ? G13_SWIZZLE_R + c : choice;
 	} else {
-		return error_set(error, ERROR_UNSUPPORTED, "needs texparameter %.32s %.32s", name,
-				 value);
+		return false;
 	}
 	return true;
 }
@@ -92,14 +92,41 @@ static bool set_level(struct pipe_texture *texture, bool is_first, const char *v
 	return true;
 }
 
+/* From GLSL 1.30 on, a comparison gives one number whatever the mode. */
+static bool set_depth_mode(const struct runner *runner, const char *value, struct error *error)
+{
+	static const char *const modes[] = { "luminance", "intensity", "alpha", "red" };
+	unsigned mode;
+
+	return TEXT_CHOOSE(value, modes, &mode, error) &&
+	       (!mode || !runner->reads_depth_mode ||
+		error_set(error, ERROR_UNSUPPORTED, "needs the depth mode %s", modes[mode]));
+}
+
 static bool run_parameter(struct runner *runner, const struct call *call, struct error *error)
 {
+	static const char *const targets[] = { "1D",   "2D",      "3D",      "Rect",
+					       "Cube", "1DArray", "2DArray", "CubeArray" };
+	static const char *const names[] = {
+		"min",       "mag",          "wrap_s",     "wrap_t",
+		"wrap_r",    "compare_func", "depth_mode", "base_level",
+		"max_level", "border_color", "swizzle_r",  "lod_bias",
+	};
 	struct pipe_texture *texture = &runner->state.bindings.textures[runner->texture_unit];
-	const char *name = call->words[1], *value = call->count > 2 ? call->words[2] : "";
+	unsigned choice;
 
-	/* From GLSL 1.30 on, a comparison gives one number whatever the mode. */
+	if (!TEXT_CHOOSE(call->words[0], targets, &choice, error) ||
+	    !TEXT_CHOOSE(call->words[1], names, &choice, error))
+		return false;
+
+	const char *name = names[choice], *value = call->count > 2 ? call->words[2] : "";
+
+	if (strcmp(name, "border_color") != 0 && call->count != 3)
+		return error_set(error, ERROR_INPUT, "%s takes one value", name);
+	if (!strcmp(name, "lod_bias"))
+		return error_set(error, ERROR_UNSUPPORTED, "needs texparameter lod_bias");
 	if (!strcmp(name, "depth_mode"))
-		return true;
+		return set_depth_mode(runner, value, error);
 	if (!strcmp(name, "border_color"))
 		return set_border(texture, call, error);
 	if (!strcmp(name, "base_level") || !strcmp(name, "max_level"))

@@ -55,7 +55,8 @@ struct script {
 
 	unsigned width_px, height_px;
 	unsigned glsl_version;
-	bool ignore_missing_uniforms, separate_stages;
+	struct glsl_options glsl;
+	bool ignore_missing_uniforms;
 	bool in_comment; /* while [require] is read */
 
 	VEC(struct glsl_source) sources;

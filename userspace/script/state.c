@@ -4,6 +4,14 @@
 
 #include "script/runner.h"
 
+/* All of these are off at first, or make no difference here. */
+#define MISSING_CAPABILITIES                                                                        \
+	"GL_(ALPHA_TEST|COLOR_(LOGIC_OP|MATERIAL|SUM)|DEPTH_CLAMP|DITHER|FOG|FRAMEBUFFER_SRGB|"     \
+	"LIGHT([0-7]|ING)|(LINE|POINT|POLYGON)_SMOOTH|(LINE|POLYGON)_STIPPLE|MULTISAMPLE|"          \
+	"NORMALIZE|POINT_SPRITE|POLYGON_OFFSET_(FILL|LINE|POINT)|PRIMITIVE_RESTART(_FIXED_INDEX)?|" \
+	"SAMPLE_(ALPHA_TO_(COVERAGE|ONE)|COVERAGE|MASK|SHADING)|SCISSOR_TEST|STENCIL_TEST|"         \
+	"TEXTURE_([123]D|CUBE_MAP(_SEAMLESS)?|RECTANGLE)|VERTEX_PROGRAM_(POINT_SIZE|TWO_SIDE))"
+
 static void copy_floats(float *to, const struct call *call)
 {
 	for (size_t i = 0; i < call->count; i++)
@@ -68,7 +76,7 @@ static bool run_enable(struct runner *runner, const struct call *call, struct er
 			return true;
 		}
 	}
-	if (strncmp(name, "GL_", 3) != 0)
+	if (!text_matches(name, MISSING_CAPABILITIES))
 		return error_set(error, ERROR_INPUT, "'%.64s' is not an OpenGL capability", name);
 	return !call->variant || error_set(error, ERROR_UNSUPPORTED, "needs %.64s", name);
 }
@@ -139,13 +147,17 @@ static bool run_front_face(struct runner *runner, const struct call *call,
 
 static bool run_polygon_mode(struct runner *runner, const struct call *call, struct error *error)
 {
-	bool lines = !strcasecmp(call->words[1], "GL_LINE");
+	static const char *const faces[] = { "GL_FRONT_AND_BACK", "GL_FRONT", "GL_BACK" };
+	static const char *const modes[] = { "GL_FILL", "GL_LINE", "GL_POINT" };
+	unsigned face, mode;
 
-	if (strcasecmp(call->words[0], "GL_FRONT_AND_BACK") != 0 ||
-	    (!lines && strcasecmp(call->words[1], "GL_FILL") != 0))
+	if (!TEXT_CHOOSE(call->words[0], faces, &face, error) ||
+	    !TEXT_CHOOSE(call->words[1], modes, &mode, error))
+		return false;
+	if (face != 0 || mode > 1)
 		return error_set(error, ERROR_UNSUPPORTED, "needs polygon mode %.32s %.32s",
 				 call->words[0], call->words[1]);
-	runner->state.wireframe = lines || runner->options->wireframe;
+	runner->state.wireframe = mode || runner->options->wireframe;
 	return true;
 }
 

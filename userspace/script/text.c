@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "script/text.h"
 
+#include <regex.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -114,6 +115,21 @@ bool text_to_float(const char *word, float *value, struct error *error)
 	if (end == word || (*end && strcasecmp(end, "f") != 0))
 		return error_set(error, ERROR_INPUT, "'%.64s' is not a number", word);
 	return true;
+}
+
+bool text_matches(const char *word, const char *pattern)
+{
+	char *whole = xasprintf("^(%s)$", pattern);
+	regex_t compiled;
+
+	if (regcomp(&compiled, whole, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+		out_of_memory();
+
+	bool matches = regexec(&compiled, word, 0, NULL, 0) == 0;
+
+	regfree(&compiled);
+	free(whole);
+	return matches;
 }
 
 bool text_choose(const char *word, const char *const *names, size_t count, unsigned *choice,

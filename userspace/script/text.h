@@ -23,6 +23,9 @@ bool text_to_float(const char *word, float *value, struct error *error);
 bool text_to_int(const char *word, int32_t *value, struct error *error);
 bool text_to_uint(const char *word, uint32_t *value, struct error *error);
 
+/* Whether an extended regular expression matches the whole word, in any letter case. */
+bool text_matches(const char *word, const char *pattern);
+
 /* Finds a word, in any letter case, among `count` names. NULL names are gaps. */
 bool text_choose(const char *word, const char *const *names, size_t count, unsigned *choice,
 		 struct error *error);

@@ -7,6 +7,11 @@
 #define MIPTREE_PX 8
 #define CUBE_FACES 6
 
+/* The shape of the names of OpenGL's internal formats. */
+#define FORMATS                                                                                      \
+	"GL_(COMPRESSED_[A-Z0-9_]+|(S?RGBA?|RG?|RED|S?LUMINANCE|ALPHA|INTENSITY|DEPTH(_COMPONENT)?)" \
+	"[0-9]*(F|U?I|_SNORM)?(_(A|B|E|G|ALPHA|STENCIL)[0-9]*(F|UI)?)*)"
+
 typedef union script_value colour[4];
 
 /* Red, green, blue, white, yellow, magenta, cyan and black. */
@@ -106,9 +111,12 @@ static bool run_rgbw(struct runner *runner, const struct call *call, struct erro
 {
 	struct pipe_image shape = read_shape(call, 1);
 
-	if (call->count > 3 && strcmp(call->words[3], "GL_RGBA8") != 0 &&
-	    strcmp(call->words[3], "GL_RGBA") != 0)
-		return error_set(error, ERROR_UNSUPPORTED, "needs %.32s textures", call->words[3]);
+	if (call->count > 3 && !text_matches(call->words[3], "GL_RGBA8?"))
+		return text_matches(call->words[3], FORMATS) ?
+			       error_set(error, ERROR_UNSUPPORTED, "needs %.32s textures",
+					 call->words[3]) :
+			       error_set(error, ERROR_INPUT, "'%.64s' is not a texture format",
+					 call->words[3]);
 	if (!create_texture(runner, call->values[0].u, shape, error))
 		return false;
 	for (unsigned y = 0; y < shape.height_px; y++) {
@@ -236,12 +244,12 @@ static bool run_junk(struct runner *runner, const struct call *call, struct erro
 #define COLOUR " R:f G:f B:f A:f"
 
 const struct command_type texture_commands[] = {
-	{ "texture rgbw UNIT:u WIDTH:u HEIGHT:u FORMAT...", run_rgbw, 0 },
+	{ "texture rgbw UNIT:u WIDTH:u HEIGHT:u [FORMAT]", run_rgbw, 0 },
 	{ "texture rgbw 1d UNIT:u", run_rgbw_1d, 0 },
 	{ "texture rgbw 3d UNIT:u", run_rgbw_3d, 0 },
 	{ "texture rgbw 1darray UNIT:u WIDTH:u LAYERS:u", run_rgbw_array, ONE_ROW | LAYERED },
 	{ "texture rgbw 2darray UNIT:u WIDTH:u HEIGHT:u LAYERS:u", run_rgbw_array, LAYERED },
-	{ "texture miptree UNIT:u IGNORED...", run_miptree, 0 },
+	{ "texture miptree UNIT:u", run_miptree, 0 },
 	{ "texture shadow1d UNIT:u WIDTH:u", run_shadow, ONE_ROW },
 	{ "texture shadow2d UNIT:u WIDTH:u HEIGHT:u", run_shadow, 0 },
 	{ "texture shadowrect UNIT:u WIDTH:u HEIGHT:u", run_shadow, 0 },

@@ -77,7 +77,8 @@ static bool read_type(const char *word, struct uniform_type *type, struct error 
 				return true;
 		}
 	}
-	if (*word == 'd' || strstr(word, "64") || strstr(word, "16") || !strcmp(word, "handle"))
+	if (text_matches(word, "double|dvec[2-4]|dmat[2-4](x[2-4])?|handle|"
+			       "(float|u?int)(16|64)_t|[fiu](16|64)vec[2-4]"))
 		return error_set(error, ERROR_UNSUPPORTED, "needs %.32s uniforms", word);
 	return error_set(error, ERROR_INPUT, "unknown uniform type '%.32s'", word);
 }
@@ -170,6 +171,10 @@ static bool run_uniform(struct runner *runner, const struct call *call, struct e
 	/* piglit ignores surplus values, and its own scripts have some. */
 	if (call->count - 2 < count)
 		return error_set(error, ERROR_INPUT, "a %s needs %u values", call->words[0], count);
+	for (size_t i = count; i < call->count - 2; i++) {
+		if (!text_to_float(call->words[2 + i], &values->f, error))
+			return false;
+	}
 	for (unsigned i = 0; i < count; i++) {
 		/* As in GLSL, an int may be written as the unsigned number that has its bits. */
 		enum ir_scalar spelling =

@@ -9,7 +9,7 @@ bool scalar_read(const char *word, enum ir_scalar *scalar, struct error *error)
 	bool ok = TEXT_CHOOSE(word, names, &choice, error);
 
 	*scalar = choice;
-	if (!strcmp(word, "double") || strstr(word, "64"))
+	if (!strcmp(word, "double") || !strcmp(word, "int64") || !strcmp(word, "uint64"))
 		return error_set(error, ERROR_UNSUPPORTED, "needs %.32s values", word);
 	return ok;
 }

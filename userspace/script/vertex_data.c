@@ -26,7 +26,8 @@ static bool read_heading(struct script_vertices *vertices, char *heading, struct
 		return error_set(error, ERROR_INPUT,
 				 "expected NAME/TYPE/COUNT, such as vertex/float/2, at '%.64s'",
 				 column.name);
-	if (!strcmp(type, "double") || !strcmp(type, "half") || *shape == 'd')
+	if (!strcmp(type, "double") || !strcmp(type, "half") ||
+	    text_matches(shape, "double|dvec[2-4]|dmat[2-4](x[2-4])?"))
 		return error_set(error, ERROR_UNSUPPORTED, "needs fp64 or fp16 vertex data");
 	if (!TEXT_CHOOSE(type, types, &choice, error) ||
 	    (heading && !text_to_uint(heading, &column.matrix_column, error)))
@@ -36,9 +37,9 @@ static bool read_heading(struct script_vertices *vertices, char *heading, struct
 			*types[choice] == 'u' ? IR_SCALAR_UINT :
 						IR_SCALAR_INT;
 	column.components = components_of(shape);
-	if (column.components - 1 >= 4 || (isdigit((unsigned char)*shape) && shape[1]))
-		return error_set(error, ERROR_INPUT, "%.64s must have 1 to 4 components",
-				 column.name);
+	if (!text_matches(shape, "[1-4]|float|u?int|[iu]?vec[2-4]|mat[2-4](x[2-4])?"))
+		return error_set(error, ERROR_INPUT,
+				 "%.64s must have 1 to 4 components, or a GLSL type", column.name);
 	if (vertices->columns.count == PIPE_MAX_ATTRIBUTES)
 		return error_set(error, ERROR_INPUT, "more than %u columns", PIPE_MAX_ATTRIBUTES);
 

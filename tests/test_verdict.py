@@ -91,16 +91,22 @@ def test_a_shell_cannot_hide_a_fault(line, status):
 
 @pytest.mark.parametrize("call", ["subprocess.run(argv, env={})", "os.execve(argv[0], argv, {})",
                                   "os.waitpid(os.posix_spawn(argv[0], argv, {}), 0)",
+                                  "os.environ.clear(); os.system(' '.join(argv))",
                                   "libc.execle(*map(str.encode, argv[:1] + argv), None, None)"])
 def test_a_child_with_a_new_environment_keeps_the_model(call):
     code = "import ctypes, os, subprocess, sys; libc = ctypes.CDLL(None); argv = sys.argv[1:]; "
     assert UNMAPPED in failures(sys.executable, "-c", code + call, FAULTY, "fault")[0]
 
 
-@pytest.mark.parametrize("steps", ["spin close", "spin die"])
-def test_work_that_the_program_abandons_is_named(steps):
-    done = agxkit("sim", "sh", "-c", f'"$0" {steps}; true', FAULTY)
-    assert "submits that are unchecked" in done.stderr
+def test_closing_the_node_does_not_hide_a_hang():
+    [line] = failures(FAULTY, "spin", "close")
+    assert "its file was closed before it ended" in line
+    assert passes(FAULTY, "spin", "close", "check") and passes(FAULTY, "succeed", "close")
+
+
+def test_the_jobs_of_a_process_that_is_killed_are_counted():
+    done = agxkit("sim", "sh", "-c", '"$0" spin die; true', FAULTY)
+    assert "submits that were cancelled, as when their process is killed: 1" in done.stderr
 
 
 def test_the_tracer_does_not_read_a_status_for_its_program(tmp_path):
@@ -123,9 +129,11 @@ def test_faults_can_be_allowed():
     assert failures("--allow-software", FAULTY, "fault")
 
 
-def test_statistics_are_written_for_a_run_that_fails(tmp_path):
+def test_statistics_say_that_their_run_failed(tmp_path):
     failures("--stats-json", tmp_path / "stats", "sh", "-c", '"$@"; "$0" fault', FAULTY, *MESA_DRAW)
-    assert json.loads((tmp_path / "stats").read_text())["work"]
+    stats = json.loads((tmp_path / "stats").read_text())
+    assert stats["work"] and stats["exit_status"] == 1
+    assert [UNMAPPED in failure for failure in stats["failures"]] == [True]
 
 
 def test_lost_records_fail_the_run():
@@ -177,11 +185,12 @@ def test_one_program_on_the_model_does_not_excuse_another():
                         *MESA_DRAW)) == 1
 
 
-def test_a_program_linked_straight_to_llvmpipe(tmp_path):
+@pytest.mark.parametrize("driver", ["llvmpipe", "softpipe"])
+def test_a_program_linked_straight_to_a_software_mesa(driver, tmp_path):
     run("cc", "-xc", "-", "-o", tmp_path / "osmesa", "-l:libOSMesa.so.8",
         input="void *OSMesaCreateContext(int, void *);\n"
               "int main(void) { return !OSMesaCreateContext(0x1908, 0); }")
-    assert "ran on llvmpipe" in failures(tmp_path / "osmesa", env={"LP_NUM_THREADS": "1"})[0]
+    assert driver in failures(tmp_path / "osmesa", env={"GALLIUM_DRIVER": driver})[0]
 
 
 def test_software_can_be_allowed():

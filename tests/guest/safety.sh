@@ -42,6 +42,16 @@ for script in unchecked unfenced; do
 	if "$agxkit" ioctl "$TMPDIR/$script" 2>"$TMPDIR/error"; then exit 1; fi
 	grep 'SUBMIT: its job failed with EIO' "$TMPDIR/error"
 done
+
+# With no sysfs vagx counts as hardware, on which a script with no memory does not run.
+sed '/^WRITE/d' "$TMPDIR/checked" >"$TMPDIR/empty"
+# shellcheck disable=SC2016 # the inner shell expands it
+as_hardware=(unshare -m sh -c '"$BUSYBOX" mount -t tmpfs none /sys && exec "$@"' sh "$agxkit" ioctl)
+if "${as_hardware[@]}" "$TMPDIR/empty" >"$TMPDIR/calls" 2>"$TMPDIR/error"; then exit 1; fi
+grep 'would fault a real GPU' "$TMPDIR/error"
+[ ! -s "$TMPDIR/calls" ]
+AGXKIT_DANGEROUS=1 "${as_hardware[@]}" "$TMPDIR/empty"
+
 # shellcheck source=tools/vm/guest.sh
 . tools/vm/guest.sh
 wait_for dismiss_dumps

@@ -68,7 +68,7 @@ static void follow(struct ioctl_jobs *jobs, int file, uint32_t syncobj, unsigned
 
 	int status = ioctl(file, DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, &export) ? -errno : 0;
 
-	vec_push(&jobs->all, (struct ioctl_job){ line, file, status ? -1 : export.fd, status, 0 });
+	vec_push(&jobs->all, (struct ioctl_job){ line, status ? -1 : export.fd, status, 0 });
 }
 
 /* For a job with no binary out-sync of its own. */
@@ -142,14 +142,6 @@ void ioctl_jobs_note_check(struct ioctl_jobs *jobs, int sync_file)
 	free(fences);
 }
 
-void ioctl_jobs_note_close(struct ioctl_jobs *jobs, int file)
-{
-	for (size_t i = jobs->ended; i < jobs->all.count; i++) {
-		if (jobs->all.items[i].file == file)
-			jobs->all.items[i].file = -1;
-	}
-}
-
 static int compare_times(const void *a, const void *b)
 {
 	const uint64_t *x = a, *y = b;
@@ -165,11 +157,10 @@ void ioctl_jobs_finish(struct ioctl_jobs *jobs)
 	if (checks)
 		qsort(jobs->checked_ns.items, checks, sizeof(uint64_t), compare_times);
 	vec_foreach(job, &jobs->all) {
-		bool was_abandoned = job->status == -ECANCELED && job->file < 0;
 		bool is_checked = checks && bsearch(&job->end_ns, jobs->checked_ns.items, checks,
 						    sizeof(uint64_t), compare_times);
 
-		if (job->status < 0 && !was_abandoned && !is_checked)
+		if (job->status < 0 && !is_checked)
 			jobs->all.items[kept++] = *job;
 	}
 	jobs->ended = jobs->all.count = kept;

@@ -7,7 +7,6 @@
 
 struct ioctl_job {
 	unsigned line;
-	int file;      /* -1 once the script has closed it */
 	int sync_file; /* -1 once the job has ended */
 	int status;    /* as in a sync file */
 	uint64_t end_ns;
@@ -24,7 +23,6 @@ int ioctl_jobs_submit(struct ioctl_jobs *jobs, const struct uapi_call *call, uns
 
 /* The script has compared this sync file's status with a value. */
 void ioctl_jobs_note_check(struct ioctl_jobs *jobs, int sync_file);
-void ioctl_jobs_note_close(struct ioctl_jobs *jobs, int file);
 
 /* Waits for every job, and leaves in `all` only those that failed unchecked. */
 void ioctl_jobs_finish(struct ioctl_jobs *jobs);

@@ -16,6 +16,7 @@ struct run {
 	struct parser parser;
 	struct uapi_handles handles;
 	struct ioctl_jobs jobs;
+	bool has_written;
 	VEC(struct guarded) arrays;
 };
 
@@ -88,16 +89,19 @@ static int access_buffer(int fd, const struct uapi_call *call, bool writes)
 	return 0;
 }
 
+static bool is_job(const struct statement *statement)
+{
+	return statement->request == DRM_IOCTL_ASAHI_SUBMIT && !statement->expected_error;
+}
+
 static int make_call(struct run *run, struct statement *statement, const struct uapi_call *call)
 {
 	if (statement->ioctl == &statement_write || statement->ioctl == &statement_read)
 		return access_buffer(call->fd, call, statement->ioctl == &statement_write);
-	if (statement->request == DRM_IOCTL_ASAHI_SUBMIT && !statement->expected_error)
+	if (is_job(statement))
 		return ioctl_jobs_submit(&run->jobs, call, statement->line);
 	if (statement->request)
 		return ioctl(call->fd, statement->request, statement->args) < 0 ? errno : 0;
-
-	ioctl_jobs_note_close(&run->jobs, call->fd);
 
 	/* Its number may be reused, and must not be closed again. */
 	statement->target->is_closed = true;
@@ -223,6 +227,14 @@ static void name_handles(struct run *run, const struct statement *statement,
 	}
 }
 
+static void survey_statement(struct run *run, const struct statement *statement)
+{
+	name_handles(run, statement, NULL);
+	run->has_written |= statement->ioctl == &statement_write;
+	if (is_job(statement) && !run->has_written && !run->script->line_of_empty_submit)
+		run->script->line_of_empty_submit = statement->line;
+}
+
 static bool run_statement(struct run *run, struct statement *statement, struct error *error)
 {
 	struct symbol *target = statement->target;
@@ -281,7 +293,7 @@ bool ioctl_script_run(struct ioctl_script *script, struct error *error)
 			error_prefix(error, "%s:%u: ", script->path,
 				     run.parser.token ? run.parser.line : statement.line);
 		else if (!script->node)
-			name_handles(&run, &statement, NULL);
+			survey_statement(&run, &statement);
 		statement_free(&statement);
 	}
 	check_jobs(&run);

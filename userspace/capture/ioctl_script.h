@@ -16,6 +16,9 @@ struct ioctl_script {
 	/* Called for each result that is not the one expected, with "PATH:LINE: ...". */
 	void (*report)(const struct ioctl_script *script, const char *text);
 	unsigned failures;
+
+	/* The first SUBMIT that is meant to succeed though nothing has been written yet, or 0. */
+	unsigned line_of_empty_submit;
 };
 
 /* False if the text is wrong, or the node does not open. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* agxkit ioctl: runs ioctls that are written as text. */
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "capture/ioctl_script.h"
@@ -52,6 +53,21 @@ static void report_in_json_too(const struct ioctl_script *script, const char *te
 	printer->end(printer, &line);
 }
 
+/* A trace that is run as a script has no memory, and a fault can kill the desktop's work. */
+static bool spares_hardware(const struct ioctl_script *script, const char *node,
+			    struct error *error)
+{
+	int fd = open(node, O_PATH | O_CLOEXEC);
+	bool is_hardware = cli_device_kind(fd) == CAPTURE_HARDWARE;
+
+	close(fd);
+	return !is_hardware || !script->line_of_empty_submit || cli_device_may_endanger() ||
+	       error_set(
+		       error, ERROR_INPUT,
+		       "%s:%u: no WRITE comes before this SUBMIT, so it would fault a real GPU; give --device model, or set AGXKIT_DANGEROUS=1",
+		       script->path, script->line_of_empty_submit);
+}
+
 static enum cli_status ioctl_main(int argc, char **argv)
 {
 	struct text_printer text = text_printer(stdout);
@@ -72,7 +88,8 @@ static enum cli_status ioctl_main(int argc, char **argv)
 	script->report = arguments.json ? report_in_json_too : report;
 
 	/* A mistake on any line is found before the first one runs. */
-	bool ok = source && ioctl_script_run(script, &error);
+	bool ok =
+		source && ioctl_script_run(script, &error) && spares_hardware(script, node, &error);
 
 	if (ok) {
 		cli_device_warn_if_unknown(node);

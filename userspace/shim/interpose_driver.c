@@ -218,14 +218,15 @@ static void *look_up_in_library(void *library, const char *name)
  * they are ready for instrumented code.
  */
 #ifdef __clang__
-#define KEEPS_CALLER __attribute__((disable_sanitizer_instrumentation))
+#define BEFORE_SANITIZERS __attribute__((disable_sanitizer_instrumentation))
 #define JUMP __attribute__((musttail)) return
 #else
-#define KEEPS_CALLER __attribute__((optimize("O2"), no_sanitize("address", "thread", "undefined")))
+#define BEFORE_SANITIZERS                                                                          \
+	__attribute__((optimize("O2"), no_sanitize("address", "thread", "undefined")))
 #define JUMP return
 #endif
 
-KEEPS_CALLER EXPORT void *dlsym(void *library, const char *name)
+BEFORE_SANITIZERS EXPORT void *dlsym(void *library, const char *name)
 {
 	if (!real_dlsym)
 		real_dlsym = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
@@ -236,11 +237,12 @@ KEEPS_CALLER EXPORT void *dlsym(void *library, const char *name)
 
 /*
  * A program that is linked straight to OSMesa, or to a Mesa built without libglvnd, looks nothing
- * up. llvmpipe gives itself away by naming the threads that it starts for its first context.
+ * up. But llvmpipe and softpipe give themselves away: each context has Mesa's `draw` module, which
+ * reads this variable.
  */
-EXPORT int pthread_setname_np(pthread_t thread, const char *name)
+BEFORE_SANITIZERS EXPORT char *getenv(const char *name)
 {
-	if (!hook_count && !strcmp(name, "llvmpipe-0") && process_active())
-		renderer_note_foreign_work(RENDERER_GL, "llvmpipe");
-	return NEXT(pthread_setname_np)(thread, name);
+	if (name[0] == 'D' && !hook_count && !strcmp(name, "DRAW_NO_FSE") && process_active())
+		renderer_note_draw_module();
+	return NEXT(getenv)(name);
 }

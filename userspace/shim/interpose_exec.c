@@ -181,6 +181,28 @@ EXPORT int posix_spawnp(pid_t *child, const char *file, const posix_spawn_file_a
 	return NEXT(posix_spawnp)(child, file, actions, attributes, argv, RESTORED(envp));
 }
 
+/* These two take the environment from `environ`, which is swapped only if it has lost the model. */
+#define WITH_ENVIRON_RESTORED(call)                                                                \
+	({                                                                                         \
+		char **own = environ, **restored = (char **)RESTORED(own);                         \
+		if (restored != own)                                                               \
+			environ = restored;                                                        \
+		__auto_type result = call;                                                         \
+		if (restored != own)                                                               \
+			environ = own;                                                             \
+		result;                                                                            \
+	})
+
+EXPORT int system(const char *command)
+{
+	return WITH_ENVIRON_RESTORED(NEXT(system)(command));
+}
+
+EXPORT FILE *popen(const char *command, const char *mode)
+{
+	return WITH_ENVIRON_RESTORED(NEXT(popen)(command, mode));
+}
+
 /* Not through NEXT(): signal handlers call this, and dlsym() takes a lock. */
 EXPORT void _exit(int status)
 {

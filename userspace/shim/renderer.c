@@ -14,7 +14,7 @@
 #include "shim/findings.h"
 #include "shim/process.h"
 
-static atomic_bool has_opened_node, has_asahi_driver, has_met_real_node;
+static atomic_bool has_opened_node, has_asahi_driver, has_queue, has_met_real_node;
 static atomic_bool has_model_context, has_foreign_context, has_foreign_work;
 static _Atomic finding_id lone_context;
 
@@ -28,6 +28,8 @@ void renderer_note_ioctl(unsigned request)
 	has_opened_node = true;
 	if (request == DRM_IOCTL_ASAHI_GET_PARAMS)
 		has_asahi_driver = true;
+	if (request == DRM_IOCTL_ASAHI_QUEUE_CREATE)
+		has_queue = true;
 }
 
 void renderer_note_real_node(void)
@@ -116,6 +118,13 @@ void renderer_note_gl_work(void)
 {
 	if (*current.renderer)
 		renderer_note_foreign_work(current.api, current.renderer);
+}
+
+/* A context on the model has a queue, and uses that module too, for GL_SELECT and glRasterPos(). */
+void renderer_note_draw_module(void)
+{
+	if (!has_queue)
+		renderer_note_foreign_work(RENDERER_GL, "llvmpipe or softpipe");
 }
 
 /* A finding is its own process's to withdraw. */

@@ -10,7 +10,6 @@ enum renderer_api {
 	RENDERER_VULKAN,
 };
 
-/* These two only help to say why. */
 void renderer_note_ioctl(unsigned request);
 void renderer_note_real_node(void);
 
@@ -20,3 +19,6 @@ void renderer_note_gl_work(void);
 
 /* A renderer that is known not to be the model has been given work. */
 void renderer_note_foreign_work(enum renderer_api api, const char *renderer);
+
+/* Mesa has set up its software vertex stages, for a context that we cannot see. */
+void renderer_note_draw_module(void);

@@ -77,6 +77,14 @@ static void write_stamp(const struct command *command, enum vagx_stamp stamp, ui
 		       &time_ns, sizeof(time_ns));
 }
 
+static void report_failure(const struct job *job, const char *cause)
+{
+	if (!process.settings.allow_faults)
+		fence_set_unread(job->out_fence,
+				 finding_report(FINDING_FAULT,
+						"never learned that a job failed: %s", cause));
+}
+
 static int run_command(struct executor *executor, struct command *command)
 {
 	struct queue *queue = command->job->queue;
@@ -106,10 +114,8 @@ static int run_command(struct executor *executor, struct command *command)
 
 	int err = executor_run(executor, &request, &fault);
 
-	if (err && err != -ECANCELED && !process.settings.allow_faults)
-		fence_set_unread(command->job->out_fence,
-				 finding_report(FINDING_FAULT,
-						"never learned that a job failed: %s", fault.text));
+	if (err && err != -ECANCELED)
+		report_failure(command->job, fault.text);
 
 	pthread_mutex_lock(&process.lock);
 	buffer_finish_frees();
@@ -173,8 +179,11 @@ static void *scheduler_main(void *unused UNUSED)
 		/* After a fault, or once its file is closed, the rest of a job is skipped. */
 		struct job *job = command->job;
 
-		if (!job->error)
+		if (!job->error) {
 			job->error = job->queue->file ? run_command(executor, command) : -ECANCELED;
+			if (job->error == -ECANCELED)
+				report_failure(job, "its file was closed before it ended");
+		}
 		retire_command(command);
 		if (scheduler.pauses)
 			fence_wake_all();

@@ -71,32 +71,25 @@ static int run_child(const struct run *run)
 
 	if (unfinished)
 		fprintf(stderr,
-			"agxkit: submits that are unchecked, since their file was closed or their process killed first: %u\n",
+			"agxkit: submits that were cancelled, as when their process is killed: %u\n",
 			unfinished);
 	return interruption ? CHILD_SIGNAL + interruption : CLI_PASS;
 }
 
-static int run_with_statistics(const struct run *run)
+/* Gives the file that will get the run's statistics. */
+static char *collect_statistics(const char *session, struct error *error)
 {
-	struct error error;
-	char *path = xasprintf("%s/stats-XXXXXX", run->session);
-	int fd = mkstemp(path), status = CLI_FAIL;
+	char *path = xasprintf("%s/stats-XXXXXX", session);
+	int fd = mkstemp(path);
 
 	if (fd < 0) {
-		fprintf(stderr, "agxkit: %s: %m\n", path);
-	} else {
-		close(fd);
-		cli_env_add(SIM_ENV_STATS, path, false);
-		status = run_child(run);
-		if (!cli_stats_report(run->options, path, &error)) {
-			int failure = cli_report(&error);
-
-			status = status ?: failure;
-		}
-		unlink(path);
+		error_set(error, ERROR_FAILED, "%s: %m", path);
+		free(path);
+		return NULL;
 	}
-	free(path);
-	return status;
+	close(fd);
+	cli_env_add(SIM_ENV_STATS, path, false);
+	return path;
 }
 
 static int run_in_session(const struct run *run, const char *enclosing)
@@ -104,11 +97,24 @@ static int run_in_session(const struct run *run, const char *enclosing)
 	bool wants_statistics = run->options->stats || run->options->stats_json;
 	struct cli_verdict verdict;
 	struct error error;
+	char *statistics = NULL;
 
-	if (!cli_verdict_begin(&verdict, run->session, enclosing, &error))
+	if (!cli_verdict_begin(&verdict, run->session, enclosing, &error) ||
+	    (wants_statistics && !(statistics = collect_statistics(run->session, &error))))
 		return cli_report(&error);
-	return cli_verdict_end(&verdict,
-			       wants_statistics ? run_with_statistics(run) : run_child(run));
+
+	cli_verdict_judge(&verdict, run_child(run));
+	if (statistics) {
+		if (!cli_stats_report(run->options, statistics, &verdict, &error)) {
+			int failure = cli_report(&error);
+
+			verdict.status = verdict.status ?: failure;
+		}
+		unlink(statistics);
+		free(statistics);
+	}
+	cli_verdict_end(&verdict);
+	return verdict.status;
 }
 
 int cli_sim_run(const struct cli_sim_options *options, const char *program, char **argv)

@@ -72,10 +72,15 @@ static json_object *work_to_json(const struct model_work *work)
 }
 
 static bool write_json(const char *path, const struct model_work *works, size_t count,
-		       struct error *error)
+		       const struct cli_verdict *verdict, struct error *error)
 {
 	json_object *top = json_object_new_object(), *list = json_object_new_array();
+	json_object *failures = json_object_new_array();
 
+	cli_json_add_number(top, "exit_status", verdict->status);
+	json_object_object_add(top, "failures", failures);
+	vec_foreach(failure, &verdict->failures)
+		json_object_array_add(failures, json_object_new_string(*failure));
 	json_object_object_add(top, "work", list);
 	for (size_t i = 0; i < count; i++)
 		json_object_array_add(list, work_to_json(&works[i]));
@@ -88,7 +93,8 @@ static bool write_json(const char *path, const struct model_work *works, size_t 
 	return ok;
 }
 
-bool cli_stats_report(const struct cli_sim_options *options, const char *path, struct error *error)
+bool cli_stats_report(const struct cli_sim_options *options, const char *path,
+		      const struct cli_verdict *verdict, struct error *error)
 {
 	size_t size_B;
 	struct model_work *works = (void *)file_read(path, MAX_FILE_B, &size_B, error);
@@ -101,7 +107,8 @@ bool cli_stats_report(const struct cli_sim_options *options, const char *path, s
 	if (options->stats)
 		print_table(works, count);
 
-	bool ok = !options->stats_json || write_json(options->stats_json, works, count, error);
+	bool ok = !options->stats_json ||
+		  write_json(options->stats_json, works, count, verdict, error);
 
 	free(works);
 	return ok;

@@ -27,11 +27,10 @@ bool cli_verdict_begin(struct cli_verdict *verdict, const char *session, const c
 	return true;
 }
 
-int cli_verdict_end(const struct cli_verdict *verdict, int program_status)
+void cli_verdict_judge(struct cli_verdict *verdict, int program_status)
 {
 	struct findings *findings = verdict->findings, *outer = verdict->outer_findings;
 	int unlisted = MAX(findings->unlisted - verdict->unlisted_before, 0);
-	uint64_t kinds = 0;
 
 	for (struct finding *f = findings->list; f < findings->list + FINDINGS_LISTED; f++) {
 		unsigned kind = f->kind;
@@ -41,26 +40,35 @@ int cli_verdict_end(const struct cli_verdict *verdict, int program_status)
 		    (outer == findings && f->run != verdict->run))
 			continue;
 		f->text[sizeof(f->text) - 1] = '\0';
-		fprintf(stderr, "agxkit: failed: %s\n", f->text);
-		kinds |= BIT(kind);
+		vec_push(&verdict->failures, xasprintf("%s", f->text));
+		verdict->kinds |= BIT(kind);
 		if (outer == findings)
 			f->run = verdict->outer_run;
 		else if (outer)
 			findings_add(outer, verdict->outer_run, kind, f->text);
 	}
 	if (unlisted)
-		fprintf(stderr, "agxkit: failed: %d more, whose causes were printed as they came\n",
-			unlisted);
+		vec_push(&verdict->failures,
+			 xasprintf("%d more, whose causes were printed as they came", unlisted));
 	if (outer && outer != findings)
 		outer->unlisted += unlisted;
-	if (kinds & BIT(FINDING_FAULT))
-		fputs("agxkit: if faults are intended, give `sim --allow-faults`\n", stderr);
-	if (kinds & BIT(FINDING_SOFTWARE))
-		fputs("agxkit: if another renderer is intended, give `sim --allow-software`\n",
-		      stderr);
 
 	/* Test runners take a skip for no failure. */
 	bool would_pass = program_status == CLI_PASS || program_status == CLI_SKIP;
 
-	return would_pass && (kinds || unlisted) ? CLI_FAIL : program_status;
+	verdict->status = would_pass && verdict->failures.count ? CLI_FAIL : program_status;
+}
+
+void cli_verdict_end(struct cli_verdict *verdict)
+{
+	vec_foreach(failure, &verdict->failures) {
+		fprintf(stderr, "agxkit: failed: %s\n", *failure);
+		free(*failure);
+	}
+	vec_free(&verdict->failures);
+	if (verdict->kinds & BIT(FINDING_FAULT))
+		fputs("agxkit: if faults are intended, give `sim --allow-faults`\n", stderr);
+	if (verdict->kinds & BIT(FINDING_SOFTWARE))
+		fputs("agxkit: if another renderer is intended, give `sim --allow-software`\n",
+		      stderr);
 }

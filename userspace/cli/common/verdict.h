@@ -3,6 +3,7 @@
 #pragma once
 
 #include "shim/findings.h"
+#include "util/alloc.h"
 #include "util/error.h"
 
 struct cli_verdict {
@@ -13,11 +14,18 @@ struct cli_verdict {
 	/* Of the enclosing `agxkit sim`, which fails too. NULL if there is none. */
 	struct findings *outer_findings;
 	uint32_t outer_run;
+
+	/* Once it is judged. */
+	int status; /* to exit with */
+	VEC(char *) failures;
+	uint64_t kinds; /* a bit for each enum finding_kind among them */
 };
 
 /* Call it before the program starts. `enclosing` is that run's session, or NULL. */
 bool cli_verdict_begin(struct cli_verdict *verdict, const char *session, const char *enclosing,
 		       struct error *error);
 
-/* Prints the findings, and gives the status to exit with. */
-int cli_verdict_end(const struct cli_verdict *verdict, int program_status);
+void cli_verdict_judge(struct cli_verdict *verdict, int program_status);
+
+/* Prints and frees the failures. */
+void cli_verdict_end(struct cli_verdict *verdict);

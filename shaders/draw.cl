@@ -41,7 +41,7 @@ INLINE uint32_t find_strips(GLOBAL struct draw_params *draw, GLOBAL struct strip
 
 kernel void set_up_draw(GLOBAL struct draw_params *draw)
 {
-	GLOBAL struct heap *heap = POINTER(struct heap, draw->heap);
+	GLOBAL struct heap *heap = POINTER(struct heap, draw->values.heap);
 	GLOBAL uint32_t *record = POINTER(uint32_t, draw->indirect);
 	uint32_t count = draw->indirect ? record[0] : draw->values.count;
 	uint32_t first = draw->indirect ? record[2] : draw->values.first;
@@ -86,7 +86,7 @@ kernel void set_up_geometry(GLOBAL struct draw_params *draw)
 	if (simd_lane())
 		return;
 	draw->values.tess_first_index = draw->tess_draw.first_index;
-	size_geometry(draw, POINTER(struct heap, draw->heap),
+	size_geometry(draw, POINTER(struct heap, draw->values.heap),
 		      draw->tess_draw.index_count / draw->gs_corners_in);
 }
 

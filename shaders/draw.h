@@ -15,20 +15,22 @@
 
 /* What the draw's own shaders find in their first uniform registers. */
 struct draw_values {
+	uint64_t heap; /* the struct heap */
 	uint64_t heap_base;
 	uint64_t indices;
-	uint64_t strips;      /* with restart: a struct strip_primitive for each primitive */
-	uint64_t vertices;    /* the outputs of a VS that runs unmerged */
-	uint64_t patches;     /* TCS outputs: each starts with struct tess_levels */
-	uint64_t gs_vertices; /* max_vertices for each GS thread */
-	uint64_t gs_counts;   /* by thread: vertices emitted, then each stream's indices */
+	uint64_t strips;    /* with restart: a struct strip_primitive for each primitive */
+	uint64_t vertices;  /* the outputs of a VS that runs unmerged */
+	uint64_t patches;   /* TCS outputs: each starts with struct tess_levels */
+	uint64_t gs_counts; /* by thread: its last vertex, then each stream's number of indices */
 	uint32_t count, instances, first, base_vertex, base_instance;
 	uint32_t last_index; /* the last that the index buffer holds */
 	uint32_t restart_index;
-	uint32_t primitives;     /* of one instance */
-	uint32_t all_primitives; /* of all instances */
+	uint32_t primitives;         /* of one instance */
+	uint32_t all_primitives;     /* of all instances, or of this piece of the draw */
+	uint32_t earlier_primitives; /* in the pieces before this one */
 	uint32_t all_vertices;
 	uint32_t gs_primitives, gs_threads;
+	uint32_t gs_room; /* the first unit of the vertices that are set aside for each thread */
 	uint32_t tess_first_index; /* in the heap, of the primitives that a TES gives a GS */
 	uint32_t padding;
 };
@@ -43,7 +45,12 @@ struct topology_rule {
 	uint32_t least, step, closes;
 };
 
-/* The last word of a GS vertex: 0, or the stream plus one if the vertex completes a primitive. */
+/* A GS vertex's ID is the number of its first heap unit. Its slots come first, and then this. */
+struct gs_vertex_end {
+	uint32_t tag;      /* 0, or the stream plus one if the vertex completes a primitive */
+	uint32_t previous; /* the ID of the vertex that the thread emitted before it */
+};
+
 #define GS_TAG_STREAM 7u
 #define GS_TAG_ODD 8u /* the primitive is an odd one of its strip */
 
@@ -79,7 +86,6 @@ struct stream_params {
 struct draw_params {
 	struct draw_values values;
 
-	uint64_t heap;
 	uint64_t indirect;     /* the API's record, or 0 */
 	uint64_t link;         /* the VDM path, if indirect: where the words that lead on go */
 	uint64_t xfb_counters; /* struct xfb_counters */
@@ -90,6 +96,7 @@ struct draw_params {
 	uint32_t vertex_B;
 	uint32_t patch_B, patches_per_group, has_slots;
 	uint32_t gs_vertex_B, gs_max_vertices, gs_invocations, gs_per_group, gs_streams;
+	uint32_t gs_room_B; /* set aside for a thread; if 0, it takes each vertex as it emits it */
 	uint32_t gs_corners_in, gs_corners_out, first_provokes;
 
 	/* Workgroups of KERNEL_WORKGROUP_THREADS. */
@@ -98,7 +105,6 @@ struct draw_params {
 	struct tess_params tess;
 	struct scan_params tess_scan;
 	struct indexed_draw tess_draw;
-	uint32_t padding;
 	struct stream_params streams[DRAW_STREAMS];
 };
 

@@ -42,8 +42,9 @@ INLINE void size_geometry(GLOBAL struct draw_params *draw, GLOBAL struct heap *h
 		take_array(heap, threads, (1 + draw->gs_streams) * sizeof(uint32_t), 0, &fits);
 
 	draw->values.gs_counts = counts;
-	draw->values.gs_vertices =
-		take_array(heap, threads, draw->gs_max_vertices * draw->gs_vertex_B, 0, &fits);
+	draw->values.gs_room =
+		(take_array(heap, threads, draw->gs_room_B, 0, &fits) - heap->base_va) /
+		HEAP_UNIT_B;
 	if (!fits)
 		primitives = threads = 0;
 
@@ -80,11 +81,21 @@ INLINE void size_tessellation(GLOBAL struct draw_params *draw, GLOBAL struct hea
 			 vdm_barrier, .returns = true);
 }
 
+INLINE void size_primitives(GLOBAL struct draw_params *draw, GLOBAL struct heap *heap, uint32_t all,
+			    uint32_t fits)
+{
+	if (draw->patch_B)
+		size_tessellation(draw, heap, all, &fits);
+	else if (draw->gs_vertex_B)
+		size_geometry(draw, heap, fits ? all : 0);
+	draw->values.all_primitives = fits ? all : 0;
+}
+
 /* `primitives` is of one instance. */
 INLINE void size_draw(GLOBAL struct draw_params *draw, GLOBAL struct heap *heap,
 		      uint32_t primitives)
 {
-	uint32_t all = saturating_product(primitives, draw->values.instances), fits = 1;
+	uint32_t fits = 1;
 
 	if (draw->vertex_B) {
 		uint32_t vertices = saturating_product(draw->values.count, draw->values.instances);
@@ -93,12 +104,6 @@ INLINE void size_draw(GLOBAL struct draw_params *draw, GLOBAL struct heap *heap,
 		draw->values.all_vertices = fits ? vertices : 0;
 		set_grid(draw->vertex_grid, draw->values.all_vertices, KERNEL_WORKGROUP_THREADS);
 	}
-
-	if (draw->patch_B)
-		size_tessellation(draw, heap, all, &fits);
-	else if (draw->gs_vertex_B)
-		size_geometry(draw, heap, fits ? all : 0);
-
 	draw->values.primitives = primitives;
-	draw->values.all_primitives = fits ? all : 0;
+	size_primitives(draw, heap, saturating_product(primitives, draw->values.instances), fits);
 }

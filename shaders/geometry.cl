@@ -2,7 +2,12 @@
 /* What follows a GS and the scan of its counts, once for each vertex stream. */
 #include "shaders/draw_size.h"
 
-/* A thread for each GS thread: turns its strips into a list, at its place in the index buffer. */
+_Static_assert(sizeof(struct gs_vertex_end) == HEAP_UNIT_B, "vertex IDs index an array of them");
+
+/*
+ * A thread for each GS thread: turns its strips into a list, at its place in the index buffer.
+ * The vertices are linked from the last, so the list is written from its end.
+ */
 kernel void list_primitives(CONSTANT struct stream_params *stream)
 {
 	CONSTANT struct draw_params *draw = (CONSTANT struct draw_params *)stream->draw;
@@ -11,15 +16,17 @@ kernel void list_primitives(CONSTANT struct stream_params *stream)
 	if (thread >= draw->values.gs_threads || stream->indexed.index_count == 0)
 		return;
 
-	GLOBAL uint32_t *out = POINTER(uint32_t, draw->values.heap_base) +
-			       stream->indexed.first_index +
-			       POINTER(uint32_t, stream->scan.counts)[thread];
-	uint32_t id = thread * draw->gs_max_vertices;
-	uint32_t end = id + POINTER(uint32_t, draw->values.gs_counts)[thread];
+	GLOBAL uint32_t *places = POINTER(uint32_t, stream->scan.counts);
+	GLOBAL uint32_t *out =
+		POINTER(uint32_t, draw->values.heap_base) + stream->indexed.first_index;
+	GLOBAL struct gs_vertex_end *ends =
+		POINTER(struct gs_vertex_end, draw->values.heap_base + draw->gs_vertex_B) - 1;
+	uint32_t start = places[thread], id = POINTER(uint32_t, draw->values.gs_counts)[thread];
+	uint32_t place = thread + 1 < draw->values.gs_threads ? places[thread + 1] :
+								stream->indexed.index_count;
 
-	for (; id < end; id++) {
-		uint32_t tag = POINTER(uint32_t,
-				       draw->values.gs_vertices + (id + 1) * draw->gs_vertex_B)[-1];
+	for (; place > start; id = ends[id].previous) {
+		uint32_t tag = ends[id].tag, before = ends[id].previous;
 
 		if ((tag & GS_TAG_STREAM) != stream->number + 1)
 			continue;
@@ -28,11 +35,12 @@ kernel void list_primitives(CONSTANT struct stream_params *stream)
 		uint32_t odd = corners == 3 && (tag & GS_TAG_ODD);
 		uint32_t swap_first = odd && !draw->first_provokes, swap_last = odd - swap_first;
 
-		if (corners == 3)
-			*out++ = id - 2 + swap_first;
+		out[place - 1 - swap_last] = id;
 		if (corners >= 2)
-			*out++ = id - 1 - swap_first + swap_last;
-		*out++ = id - swap_last;
+			out[place - 2 - swap_first + swap_last] = before;
+		if (corners == 3)
+			out[place - 3 + swap_first] = ends[before].previous;
+		place -= corners;
 	}
 }
 
@@ -75,7 +83,7 @@ kernel void capture_vertices(CONSTANT struct stream_params *stream)
 
 	uint32_t id =
 		POINTER(uint32_t, draw->values.heap_base)[stream->indexed.first_index + position];
-	uint64_t vertex = draw->values.gs_vertices + id * draw->gs_vertex_B;
+	uint64_t vertex = draw->values.heap_base + id * HEAP_UNIT_B;
 
 	for (uint32_t i = 0; i < stream->word_count; i++) {
 		GLOBAL struct xfb_word *word = POINTER(struct xfb_word, stream->words) + i;

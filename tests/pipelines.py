@@ -50,7 +50,7 @@ void main() {
 }"""
 # llvmpipe reads stray memory if a geometry shader indexes its inputs in a loop.
 GS = """layout($layout, invocations = $invocations) in;
-layout($output, max_vertices = 7) out;
+layout($output, max_vertices = $max_vertices) out;
 in vec4 $input[];
 #define FROM(i) i % gl_in.length()
 #define EMIT(i) if (i < count) { \\
@@ -96,6 +96,7 @@ class Case:
     tess_path: str = "vdm"
     gs: str = None  # its output
     gs_invocations: int = 1
+    gs_max_vertices: int = 7
     capacity_B: int = 1 << 16
     side_px: int = 96
     positions: list = field(default_factory=scattered, repr=False)
@@ -123,7 +124,8 @@ class Case:
         if self.gs:
             stages.append(("geometry", GS, {
                 "layout": self.gs_input()[0], "output": self.gs,
-                "invocations": self.gs_invocations, "primitive": primitive}))
+                "invocations": self.gs_invocations, "primitive": primitive,
+                "max_vertices": self.gs_max_vertices}))
 
         shaders, previous = {}, None
         for stage, text, values in stages:
@@ -171,14 +173,15 @@ def on_llvmpipe(case):
     return reply["captured"], pixels.reshape(case.side_px, case.side_px, 3)[::-1]
 
 
-def captured(case, words, folder):
+def captured(case, words, folder, *options):
     """Checks the count, and reads the buffer through probes that cannot pass."""
     script = folder / "capture.shader_test"
     written = words // 4 // case.corners()
     script.write_text(case.script(capture=True) + "".join(
         [f"verify query_object GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN {written}\n"] +
         [f"probe xfb buffer float 0 {i} nan\n" for i in range(words)]))
-    done = run_scripts(script, "--json", "--tess-path", case.tess_path, status=int(words > 0))
+    done = run_scripts(script, "--json", "--tess-path", case.tess_path, *options,
+                       status=int(words > 0))
     messages = json.loads(done.stdout)["results"][0]["messages"]
     assert [message for message in messages if "expected nan" not in message] == []
     return [float(message.split()[-1]) for message in messages]
@@ -246,4 +249,7 @@ def random_case(seed):
 
     # Mesa turns a strip's or fan's triangles for a geometry shader when the first vertex provokes.
     case.first_provokes = rng.random() < 0.4 and not (case.gs and "TRIANGLE_" in case.topology)
+
+    # So few vertices are set aside for each thread, and so many are taken one by one.
+    case.gs_max_vertices = rng.choice([7, 20])
     return case

@@ -94,8 +94,8 @@ def test_partial_and_empty_draws(script, draw, picture, path, indirect):
 @pytest.mark.parametrize("path", PATHS)
 def test_a_full_heap_is_an_error_not_a_hole(script, path):
     big = script(STRIPES + "uniform float level 64\n" + DRAW_ALL + probes("#" * 8))
-    run_scripts(big, "--tess-path", path)
-    done = run_scripts(big, "--tess-path", path, "--heap", 128, status=1)
+    run_scripts(big, "--tess-path", path, "--heap", 256)
+    done = run_scripts(big, "--tess-path", path, "--heap", 64, status=1)
     assert "heap" in done.stderr and "pixel" not in done.stderr
 
 

@@ -107,7 +107,9 @@ def check_heap(script: str, work: Work, tessellator_B: int) -> None:
     """Bytes stored stand for heap used, so the draw must fit in them and in what else is there."""
     all_B = sum(entry["stored_B"] for entry in work if str(entry["stage"]) == "compute")
     other_B = CONTROL_PADDING * (all_B - tessellator_B) + READ_AHEAD_B * script.count("\ndraw ")
-    render("vdm", script, math.ceil((tessellator_B + other_B) / 1024))
+    tight = render("vdm", script, math.ceil((tessellator_B + other_B) / 1024)).work
+    require(sum(entry["stored_B"] for entry in tight if str(entry["stage"]) == "compute") == all_B,
+            "the draw was split, for lack of heap")
 
 
 def figures(costs: dict[str, Cost], goals: Goals) -> Sequence[Figure]:

@@ -131,3 +131,12 @@ ir_value assembly_split(struct lowering *l, ir_value number, ir_value per_instan
 	*instance = l->key->instanced ? ir_udiv(b, number, per_instance) : ir_uint(b, 0);
 	return ir_isub(b, number, ir_imul(b, *instance, per_instance));
 }
+
+ir_value assembly_primitive(struct lowering *l, ir_value item, ir_value *instance)
+{
+	struct ir_builder *b = &l->b;
+
+	if (l->key->in_pieces)
+		item = ir_iadd(b, item, load_draw_value(b, earlier_primitives));
+	return assembly_split(l, item, load_draw_value(b, primitives), instance);
+}

@@ -21,7 +21,8 @@ void batch_reset(struct pipe_context *context)
 	vec_foreach(buffer, &context->retired)
 		gpu_buffer_destroy(*buffer);
 	vec_free(&context->retired);
-	context->heap.used = 0;
+	context->heap_last_used = context->heap.used;
+	context->heap.used = context->heap_kept;
 }
 
 bool batch_use_target(struct pipe_context *context, const struct pipe_target *target,
@@ -78,11 +79,9 @@ static bool submit_until_it_fits(struct pipe_context *context, const struct gpu_
 	while (submit_once(context, commands, &overflowed, error)) {
 		if (!overflowed)
 			return true;
-		if (context->batch.compute_has_effects)
-			return error_set(
-				error, ERROR_FAILED,
-				"the geometry heap of %u bytes is full, and a draw whose shaders write memory cannot be repeated: split the draw, or start with a larger heap",
-				context->heap.size * HEAP_UNIT_B);
+		if (context->batch.compute_has_effects && !context->heap_is_held)
+			return error_set(error, ERROR_FAILED,
+					 "a draw took more of the geometry heap than it can need");
 		if (!heap_grow(context, error))
 			return false;
 		vec_foreach(undo, &context->batch.undos)

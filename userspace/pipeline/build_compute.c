@@ -112,7 +112,7 @@ static void merge_vertex(struct merged *m, const struct variant *variant,
 	struct ir_builder *b = &l->b;
 	struct ir_instr *has_vertex = if_lane_below(m, m->all_vertices.vertices);
 	ir_value instance;
-	ir_value primitive = assembly_split(l, m->item, load_draw_value(b, primitives), &instance);
+	ir_value primitive = assembly_primitive(l, m->item, &instance);
 	ir_value position = assembly_position(l, assembly_place(l, primitive), m->lane_in_item);
 
 	l->outputs = m->own_vertex;
@@ -155,8 +155,7 @@ static void locate_patch(struct lowering *l, const struct variant *variant,
 		.vertices = set->stages[IR_STAGE_TESS_CONTROL]->info.tess.output_vertices,
 		.is_constant = is_constant,
 	};
-	l->sysvals[IR_SYSVAL_PRIMITIVE_ID] =
-		assembly_split(l, patch, load_draw_value(b, primitives), &instance);
+	l->sysvals[IR_SYSVAL_PRIMITIVE_ID] = assembly_primitive(l, patch, &instance);
 }
 
 static bool prepare_vertex(struct variant *variant, const struct stage_set *set, uint64_t slots,
@@ -265,7 +264,7 @@ static void set_geometry_sysvals(struct merged *m, const struct variant *variant
 	/* After tessellation, the primitive ID is the patch's. */
 	if (variant->plan->has_tessellation)
 		number = ir_extract(b, load_block(b, tessellated_id(m, ir_uint(b, 0))), 1);
-	number = assembly_split(l, number, load_draw_value(b, primitives), &instance);
+	number = assembly_primitive(l, number, &instance);
 
 	struct strip_place place = assembly_place(l, number);
 

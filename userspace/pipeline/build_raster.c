@@ -97,8 +97,7 @@ static void append_geometry_reader(struct lowering *l, const struct variant *var
 
 	l->inputs = (struct records){
 		.slots = variant->gs_slots,
-		.base = array_element(&l->b, load_draw_value(&l->b, gs_vertices), id,
-				      variant->params.gs_vertex_B),
+		.base = array_element(&l->b, load_draw_value(&l->b, heap_base), id, HEAP_UNIT_B),
 		.is_constant = true,
 	};
 	lowering_append(l, copy, set->rasterised_slots);

@@ -24,8 +24,8 @@ struct batch {
 	bool writes_depth;
 
 	unsigned scratch_size_B[CMD_SHADER_TILE]; /* by kind */
-	uint64_t patches;                         /* of the direct draws */
-	bool gpu_uses_heap;
+	double heap_bound_B;                      /* the most that its draws can take */
+	bool gpu_uses_heap, captures;
 	bool compute_has_effects, render_has_effects; /* shaders write the API's memory */
 	VEC(struct undo) undos;
 };
@@ -60,12 +60,17 @@ struct pipe_context {
 	/* The CPU takes from `heap` while it records. Kernels go on from there in `gpu_heap`. */
 	struct heap heap;
 	struct gpu_buffer *heap_memory, *gpu_heap;
+	uint32_t heap_last_used; /* by the batch before */
+
+	/* For a draw in pieces: units that outlast each batch, and a heap that may not grow. */
+	uint32_t heap_kept;
+	bool heap_is_held, heap_was_full;
 };
 
 /* heap.c */
 bool heap_prepare(struct pipe_context *context, struct error *error);
 
-/* Keeps what the CPU has taken. Fails with the "heap is full" error at the limit. */
+/* Keeps what the CPU has taken. Fails, and sets heap_was_full, at the limit or if it is held. */
 bool heap_grow(struct pipe_context *context, struct error *error);
 
 /* batch.c */
@@ -124,6 +129,7 @@ struct recording {
 	struct draw_params *params;
 	uint64_t params_va;
 	bool sized_on_gpu;
+	uint32_t piece_primitives; /* 0 for a whole draw */
 	enum pipe_tess_path path;
 	enum tess_domain domain;
 };
@@ -143,6 +149,36 @@ bool recording_set_up(struct recording *recording, struct error *error);
 bool recording_tessellate(struct recording *recording, struct error *error);
 void recording_geometry(struct recording *recording, const struct cmd_usc *geometry,
 			bool follows_tessellation);
+
+/* Some consecutive primitives of a direct draw, counted through all its instances. */
+struct draw_piece {
+	struct draw_values whole; /* from draw_run_vertices() */
+	uint32_t first, count;
+};
+
+struct draw_job {
+	struct pipe_context *context;
+	const struct pipe_state *state;
+	const struct pipe_draw *draw;
+	const struct variant *variant;
+	const struct draw_piece *piece; /* NULL for the whole draw */
+
+	/* These are draw.c's own. */
+	struct recording recording;
+	struct cmd_usc unmerged_vertex, control, geometry, vertex, fragment;
+};
+
+/* draw.c */
+bool draw_record(struct draw_job *job, struct error *error);
+
+/* Runs what the pieces share: the search for restarts, and a VS with a kernel of its own. */
+bool draw_run_vertices(struct draw_job *job, struct draw_values *whole, struct error *error);
+
+/* pieces.c: the most that a draw can take from the heap. It reads an indirect draw's record. */
+double draw_heap_bound_B(const struct draw_job *job);
+
+/* Runs a draw that may not fit, whole or in pieces. The batch holds nothing but clears. */
+bool draw_large(struct draw_job *job, struct error *error);
 
 /* bind.c */
 struct bind_sources {

@@ -4,17 +4,6 @@
 
 #define DEFAULT_PATCH_VERTICES 3
 
-/* What the tessellator takes from the heap for a level-64 quad with U32 indices, rounded up. */
-#define LARGEST_PATCH_B (132u << 10)
-
-struct draw_job {
-	struct recording recording;
-	const struct pipe_state *state;
-	const struct pipe_draw *draw;
-	const struct variant *variant;
-	struct cmd_usc unmerged_vertex, control, geometry, vertex, fragment;
-};
-
 static uint64_t slice_va(const struct pipe_slice *slice)
 {
 	return slice->buffer ? slice->buffer->va + slice->offset_B : 0;
@@ -77,11 +66,21 @@ static void describe_draw(struct draw_job *job)
 	}
 }
 
+static void describe_piece(struct draw_job *job)
+{
+	struct draw_params *params = job->recording.params;
+
+	params->values = job->piece->whole;
+	params->values.earlier_primitives = job->piece->first;
+	params->restart = false;
+	job->recording.piece_primitives = job->piece->count;
+}
+
 static void describe_capture(struct draw_job *job, unsigned number)
 {
 	const struct pipe_program *program = job->state->program;
 	struct stream_params *stream = &job->recording.params->streams[number];
-	struct cmd_ptr words = cmd_pool_alloc(&job->recording.context->data,
+	struct cmd_ptr words = cmd_pool_alloc(&job->context->data,
 					      program->captured.count * sizeof(struct xfb_word));
 
 	stream->words = words.va;
@@ -113,8 +112,7 @@ static void begin_capture(struct draw_job *job)
 	const struct pipe_slice *counters = &job->state->xfb.counters;
 
 	job->recording.params->xfb_counters = slice_va(counters);
-	batch_save(&job->recording.context->batch,
-		   (uint8_t *)counters->buffer->map + counters->offset_B,
+	batch_save(&job->context->batch, (uint8_t *)counters->buffer->map + counters->offset_B,
 		   sizeof(struct xfb_counters));
 	for (unsigned s = 0; s < job->recording.params->gs_streams; s++)
 		describe_capture(job, s);
@@ -122,7 +120,7 @@ static void begin_capture(struct draw_job *job)
 
 static enum pipe_tess_path choose_path(const struct draw_job *job)
 {
-	enum pipe_tess_path asked = job->recording.context->options.tess_path;
+	enum pipe_tess_path asked = job->context->options.tess_path;
 
 	if (job->variant->plan->has_geometry)
 		return PIPE_TESS_PREFIX_SUM;
@@ -133,7 +131,7 @@ static enum pipe_tess_path choose_path(const struct draw_job *job)
 
 static bool bind_shaders(struct draw_job *job, struct error *error)
 {
-	struct pipe_context *context = job->recording.context;
+	struct pipe_context *context = job->context;
 	const struct variant *variant = job->variant;
 	const struct bind_sources sources = {
 		.program = job->state->program,
@@ -150,18 +148,23 @@ static bool bind_shaders(struct draw_job *job, struct error *error)
 	       bind_shader(context, &variant->fragment, &sources, &job->fragment, error);
 }
 
+static void record_vertices(struct draw_job *job)
+{
+	struct recording *recording = &job->recording;
+
+	if (job->variant->unmerged_vertex.code)
+		launch_usc(job->context, &job->unmerged_vertex,
+			   recording_grid(recording, vertex_grid));
+}
+
 static bool record_compute(struct draw_job *job, struct error *error)
 {
 	struct recording *recording = &job->recording;
 	const struct stage_plan *plan = job->variant->plan;
 
-	if (job->variant->unmerged_vertex.code)
-		launch_usc(recording->context, &job->unmerged_vertex,
-			   recording_grid(recording, vertex_grid));
-
 	for (const enum step *step = plan->compute; *step != STEP_END; step++) {
 		if (*step == STEP_CONTROL)
-			launch_usc(recording->context, &job->control,
+			launch_usc(job->context, &job->control,
 				   recording_grid(recording, control_grid));
 		else if (*step == STEP_GEOMETRY)
 			recording_geometry(recording, &job->geometry, plan->has_tessellation);
@@ -197,7 +200,7 @@ static void record_render(struct draw_job *job)
 {
 	const struct recording *recording = &job->recording;
 	const struct variant *variant = job->variant;
-	struct pipe_context *context = recording->context;
+	struct pipe_context *context = job->context;
 	struct cmd_stream *vdm = &context->batch.vdm;
 
 	raster_emit_state(context, job->state, variant, &job->vertex, &job->fragment);
@@ -220,29 +223,48 @@ static void record_render(struct draw_job *job)
 	}
 }
 
-static uint64_t direct_patches(const struct draw_job *job)
-{
-	if (!job->variant->plan->has_tessellation || job->draw->indirect.buffer)
-		return 0;
-	return MIN((uint64_t)(job->draw->count / job->variant->key.patch_vertices) *
-			   job->draw->instances,
-		   UINT32_MAX);
-}
-
-static bool record(struct pipe_context *context, struct draw_job *job, struct error *error)
+static bool begin(struct draw_job *job, struct error *error)
 {
 	const struct variant *variant = job->variant;
 	struct recording *recording = &job->recording;
 	bool uses_heap = variant->plan->compute[0] != STEP_END;
 
-	if (!batch_use_target(context, job->state->target, error) ||
-	    !recording_begin(recording, context, &variant->params, uses_heap, error) ||
+	if (!recording_begin(recording, job->context, &variant->params, uses_heap, error) ||
 	    !bind_shaders(job, error))
 		return false;
-
 	recording->path = choose_path(job);
 	recording->domain = variant->domain;
 	describe_draw(job);
+	return true;
+}
+
+bool draw_run_vertices(struct draw_job *job, struct draw_values *whole, struct error *error)
+{
+	if (!begin(job, error))
+		return false;
+
+	struct draw_params *params = job->recording.params;
+
+	params->patch_B = params->gs_vertex_B = 0;
+	if (!recording_set_up(&job->recording, error))
+		return false;
+	record_vertices(job);
+	if (!batch_run_compute(job->context, error))
+		return false;
+	*whole = params->values;
+	return true;
+}
+
+bool draw_record(struct draw_job *job, struct error *error)
+{
+	const struct variant *variant = job->variant;
+	struct recording *recording = &job->recording;
+	struct batch *batch = &job->context->batch;
+
+	if (!batch_use_target(job->context, job->state->target, error) || !begin(job, error))
+		return false;
+	if (job->piece)
+		describe_piece(job);
 	if (variant->key.captures)
 		begin_capture(job);
 	if (!recording_set_up(recording, error))
@@ -252,9 +274,11 @@ static bool record(struct pipe_context *context, struct draw_job *job, struct er
 	if (!recording->sized_on_gpu && !recording->params->values.all_primitives)
 		return true;
 
-	context->batch.patches += direct_patches(job);
-	context->batch.compute_has_effects |= variant_compute_has_effects(variant);
-	context->batch.render_has_effects |= variant_render_has_effects(variant);
+	batch->captures |= variant->key.captures;
+	batch->compute_has_effects |= variant_compute_has_effects(variant);
+	batch->render_has_effects |= variant_render_has_effects(variant);
+	if (!job->piece)
+		record_vertices(job);
 	if (!record_compute(job, error))
 		return false;
 	if (!job->state->discard || variant->vertex.writes_memory)
@@ -262,25 +286,58 @@ static bool record(struct pipe_context *context, struct draw_job *job, struct er
 	return true;
 }
 
-static bool has_effects(const struct variant *variant)
+static bool end_earlier_draws(struct pipe_context *context, struct error *error)
 {
-	return variant_compute_has_effects(variant) || variant_render_has_effects(variant);
+	return (!context->batch.vdm.cursor && !context->batch.cdm.cursor) ||
+	       pipe_flush(context, error);
 }
 
-static bool must_start_batch(const struct pipe_context *context, const struct draw_job *job)
+/*
+ * A draw that can need more than this must run while we have its state, in case it has to be split.
+ * Patches seldom come near their bound, so they may count on growth. But growing repeats the batch,
+ * so a draw whose dispatches write memory may not.
+ */
+static double room_to_defer_B(const struct draw_job *job)
 {
-	const struct batch *batch = &context->batch;
+	const struct pipe_context *context = job->context;
 
-	if (!batch->vdm.cursor && !batch->cdm.cursor)
+	if (variant_compute_has_effects(job->variant))
+		return (double)(context->heap.size - context->heap.used) * HEAP_UNIT_B;
+	return job->variant->plan->has_geometry ? context->heap.size * HEAP_UNIT_B :
+						  context->options.heap_max_B;
+}
+
+static bool schedule(struct draw_job *job, struct error *error)
+{
+	struct pipe_context *context = job->context;
+	const struct variant *variant = job->variant;
+	bool has_effects =
+		variant_compute_has_effects(variant) || variant_render_has_effects(variant);
+
+	/*
+	 * A batch's dispatches all run before its draws, so memory writes would be out of order.
+	 * And the record of an indirect draw, which is read below, may be still to be captured.
+	 */
+	if ((has_effects || variant->key.captures ||
+	     (job->draw->indirect.buffer && context->batch.captures)) &&
+	    !end_earlier_draws(context, error))
 		return false;
 
-	/* A batch's dispatches all run before its draws, so memory writes would be out of order. */
-	if (has_effects(job->variant) || job->variant->key.captures)
-		return true;
+	double bound_B = draw_heap_bound_B(job);
+
+	if (bound_B && !heap_prepare(context, error))
+		return false;
 
 	/* Draws that fit in the heap one by one must not fail for sharing it. */
-	return batch->patches &&
-	       batch->patches + direct_patches(job) > context->options.heap_max_B / LARGEST_PATCH_B;
+	if (context->batch.heap_bound_B + bound_B > context->options.heap_max_B &&
+	    !end_earlier_draws(context, error))
+		return false;
+	if (bound_B > room_to_defer_B(job))
+		return draw_large(job, error);
+	if (!draw_record(job, error))
+		return false;
+	context->batch.heap_bound_B += bound_B;
+	return !has_effects || pipe_flush(context, error);
 }
 
 /* Outlines would change what is captured, so such a draw is made twice. */
@@ -317,6 +374,7 @@ bool pipe_draw(struct pipe_context *context, const struct pipe_state *state,
 		return capture_then_outline(context, state, draw, error);
 
 	struct draw_job job = {
+		.context = context,
 		.state = state,
 		.draw = draw,
 		.variant = program_variant(state->program, &key, error),
@@ -326,9 +384,5 @@ bool pipe_draw(struct pipe_context *context, const struct pipe_state *state,
 		return false;
 	if (!draw->indirect.buffer && (!draw->count || !draw->instances))
 		return true;
-
-	if (must_start_batch(context, &job) && !pipe_flush(context, error))
-		return false;
-	return record(context, &job, error) &&
-	       (!has_effects(job.variant) || pipe_flush(context, error));
+	return schedule(&job, error);
 }

@@ -37,12 +37,11 @@ bool heap_grow(struct pipe_context *context, struct error *error)
 	uint64_t size_B = context->heap_memory->size_B - PADDING_B;
 
 	context->heap.overflowed = false;
-	if (size_B >= context->options.heap_max_B)
-		return error_set(
-			error, ERROR_FAILED,
-			"the geometry heap is full at its limit of %u bytes: split the draw, "
-			"or lower its tessellation levels or max_vertices",
-			context->options.heap_max_B);
+	context->heap_was_full = context->heap_is_held || size_B >= context->options.heap_max_B;
+	if (context->heap_was_full)
+		return error_set(error, ERROR_FAILED,
+				 "the geometry heap is full at its limit of %u bytes",
+				 context->options.heap_max_B);
 
 	size_B = MIN(size_B * GROWTH, context->options.heap_max_B);
 	if (!gpu_buffer_grow(context->heap_memory, size_B + PADDING_B,

@@ -91,12 +91,12 @@ bool recording_begin(struct recording *recording, struct pipe_context *context,
 		return false;
 
 	params->values.heap_base = context->heap.base_va;
-	params->heap = params->tess.heap = params->tess_scan.heap = context->gpu_heap->va;
+	params->values.heap = params->tess.heap = params->tess_scan.heap = context->gpu_heap->va;
 	params->tess.draw = params->tess_scan.draw = recording_va(recording, tess_draw);
 	for (unsigned s = 0; s < DRAW_STREAMS; s++) {
 		params->streams[s].draw = ptr.va;
 		params->streams[s].number = s;
-		params->streams[s].scan.heap = params->heap;
+		params->streams[s].scan.heap = params->values.heap;
 		params->streams[s].scan.draw = recording_va(recording, streams[s].indexed);
 	}
 	return true;
@@ -105,9 +105,12 @@ bool recording_begin(struct recording *recording, struct pipe_context *context,
 static void size_on_cpu(struct recording *recording)
 {
 	struct draw_params *params = recording->params;
+	struct heap *heap = &recording->context->heap;
 
-	size_draw(params, &recording->context->heap,
-		  rule_primitives(params->rule, params->values.count));
+	if (recording->piece_primitives)
+		size_primitives(params, heap, recording->piece_primitives, true);
+	else
+		size_draw(params, heap, rule_primitives(params->rule, params->values.count));
 }
 
 static void tessellate_on_cpu(struct recording *recording)
@@ -149,7 +152,7 @@ bool recording_set_up(struct recording *recording, struct error *error)
 	if (params->patch_B && params->has_slots)
 		params->link =
 			cmd_pool_alloc(&context->data, G13_VDM_LINK_SIZE_B + CMD_READ_AHEAD_B).va;
-	context->batch.gpu_uses_heap |= params->heap != 0;
+	context->batch.gpu_uses_heap |= params->values.heap != 0;
 	launch_kernel(context, &set_up_draw_kernel, recording->params_va, NULL);
 	return true;
 }

@@ -100,6 +100,9 @@ ir_value assembly_index(struct lowering *l, ir_value position);
 ir_value assembly_split(struct lowering *l, ir_value number, ir_value per_instance,
 			ir_value *instance);
 
+/* The number within its instance of a primitive or patch, from its number within this dispatch. */
+ir_value assembly_primitive(struct lowering *l, ir_value item, ir_value *instance);
+
 /* generated.c and passthrough.c: stages that the program does not bring. */
 ir_value generated_load(struct ir_builder *b, ir_value vertex, unsigned word);
 void generated_store(struct ir_builder *b, ir_value vertex, unsigned word, ir_value value);

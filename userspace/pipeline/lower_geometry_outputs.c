@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A GS thread runs once, so that its side effects do too. It writes its vertices to room of its
- * own, tags those that complete a primitive, and counts each stream's indices for the prefix sum.
+ * A GS thread runs once, so that its side effects do too. It links each vertex to the one before,
+ * tags those that complete a primitive, and counts each stream's indices for the prefix sum.
  */
 #include "pipeline/lower.h"
 
 struct emitter {
 	const struct variant *variant;
-	ir_value first_vertex;
+	ir_value room; /* the ID of the first vertex that is set aside for the thread */
 	struct ir_variable words[VERTEX_WORDS];
 	bool is_stored[VERTEX_WORDS];
-	struct ir_variable emitted, in_strip, indices[DRAW_STREAMS];
+	struct ir_variable emitted, last, in_strip, indices[DRAW_STREAMS];
 };
 
 static ir_value increment(struct ir_builder *b, struct ir_variable variable, ir_value amount)
@@ -21,13 +21,51 @@ static ir_value increment(struct ir_builder *b, struct ir_variable variable, ir_
 	return sum;
 }
 
-static void emit_vertex(struct ir_builder *b, const struct emitter *e, unsigned stream)
+static ir_value heap_member(struct ir_builder *b, unsigned offset_B)
+{
+	return ir_address(b, load_draw_value(b, heap), ir_uint(b, offset_B));
+}
+
+static ir_value heap_atomic(struct ir_builder *b, enum ir_atomic mode, unsigned offset_B,
+			    ir_value value)
+{
+	return ir_emit(b, IR_ATOMIC_GLOBAL, .bits = 32, .mode = mode,
+		       .src = { heap_member(b, offset_B), value });
+}
+
+/* As heap_take_together(), but for whichever lanes are active. Gives the ID. */
+static ir_value take_vertex(struct ir_builder *b, unsigned units, ir_value *fits)
+{
+	struct ir_variable taken = ir_variable_create(b->shader, 32);
+	ir_value size = ir_load_constant(b, heap_member(b, offsetof(struct heap, size)), 32, 1);
+	ir_value rank = ir_special_reg(b, IR_SPECIAL_ACTIVE_RANK);
+	ir_value total = ir_imul_imm(b, ir_special_reg(b, IR_SPECIAL_ACTIVE_COUNT), units);
+
+	ir_store_var(b, taken, ir_uint(b, 0));
+
+	struct ir_instr *leads = ir_if(b, ir_alu_imm(b, IR_IEQ, rank, 0));
+	ir_value first = heap_atomic(b, IR_ATOMIC_ADD, offsetof(struct heap, used), total);
+
+	ir_store_var(b, taken, first);
+
+	struct ir_instr *full = ir_if(b, ir_ult(b, size, ir_iadd(b, first, total)));
+
+	heap_atomic(b, IR_ATOMIC_UMIN, offsetof(struct heap, used), size);
+	heap_atomic(b, IR_ATOMIC_OR, offsetof(struct heap, overflowed), ir_uint(b, 1));
+	ir_end(b, full);
+	ir_end(b, leads);
+
+	first = ir_emit(b, IR_REDUCE, .bits = 32, .mode = IR_IADD,
+			.src = { ir_load_var(b, taken) });
+	*fits = ir_uge(b, size, ir_iadd(b, first, total));
+	return ir_iadd(b, first, ir_imul_imm(b, rank, units));
+}
+
+static void store_vertex(struct ir_builder *b, const struct emitter *e, unsigned stream,
+			 ir_value id)
 {
 	const struct draw_params *params = &e->variant->params;
-	ir_value number = ir_load_var(b, e->emitted), zero = ir_uint(b, 0);
-	struct ir_instr *has_room =
-		ir_if(b, ir_alu_imm(b, IR_ULT, number, params->gs_max_vertices));
-	ir_value vertex = array_element(b, e->first_vertex, number, params->gs_vertex_B);
+	ir_value vertex = array_element(b, load_draw_value(b, heap_base), id, HEAP_UNIT_B);
 
 	for (unsigned word = 0; word < VERTEX_WORDS; word++) {
 		if (!e->is_stored[word] || !(e->variant->gs_slots & BIT(word / SLOT_WORDS)))
@@ -38,16 +76,34 @@ static void emit_vertex(struct ir_builder *b, const struct emitter *e, unsigned 
 		ir_store_global(b, ir_address(b, vertex, offset_B), ir_load_var(b, e->words[word]));
 	}
 
-	ir_value length = increment(b, e->in_strip, ir_uint(b, 1));
+	ir_value length = increment(b, e->in_strip, ir_uint(b, 1)), zero = ir_uint(b, 0);
 	ir_value completes = ir_alu_imm(b, IR_UGE, length, params->gs_corners_out);
 	ir_value odd = ir_imul_imm(b, ir_alu_imm(b, IR_IAND, ir_inot(b, length), 1), GS_TAG_ODD);
+	const ir_value end[] = { ir_select(b, completes, ir_iadd_imm(b, odd, stream + 1), zero),
+				 ir_load_var(b, e->last) };
 
 	ir_store_global(b, ir_address(b, vertex, ir_uint(b, record_size_B(e->variant->gs_slots))),
-			ir_select(b, completes, ir_iadd_imm(b, odd, stream + 1), zero));
+			ir_vec(b, end, ARRAY_SIZE(end)));
+	ir_store_var(b, e->last, id);
 	increment(b, e->indices[stream],
 		  ir_select(b, completes, ir_uint(b, params->gs_corners_out), zero));
-	increment(b, e->emitted, ir_uint(b, 1));
+}
+
+static void emit_vertex(struct ir_builder *b, const struct emitter *e, unsigned stream)
+{
+	const struct draw_params *params = &e->variant->params;
+	unsigned units = params->gs_vertex_B / HEAP_UNIT_B;
+	ir_value number = ir_load_var(b, e->emitted), fits = ir_bool(b, true);
+	struct ir_instr *is_allowed =
+		ir_if(b, ir_alu_imm(b, IR_ULT, number, params->gs_max_vertices));
+	ir_value id = params->gs_room_B ? ir_iadd(b, e->room, ir_imul_imm(b, number, units)) :
+					  take_vertex(b, units, &fits);
+	struct ir_instr *has_room = ir_if(b, fits);
+
+	store_vertex(b, e, stream, id);
 	ir_end(b, has_room);
+	increment(b, e->emitted, ir_uint(b, 1));
+	ir_end(b, is_allowed);
 }
 
 static ir_value replace_output(struct ir_builder *b, struct ir_instr *instr, void *data)
@@ -87,9 +143,10 @@ void lower_geometry_outputs(struct lowering *l, const struct variant *variant, i
 	struct ir_builder *b = &l->b, after_thread = { b->shader, thread->next, 0 };
 	struct emitter e = {
 		.variant = variant,
-		.first_vertex =
-			array_element(&after_thread, load_draw_value(&after_thread, gs_vertices),
-				      thread, params->gs_max_vertices * params->gs_vertex_B),
+		.room = ir_iadd(
+			&after_thread, load_draw_value(&after_thread, gs_room),
+			ir_imul_imm(&after_thread, thread, params->gs_room_B / HEAP_UNIT_B)),
+		.last = counter_create(b->shader),
 		.emitted = counter_create(b->shader),
 		.in_strip = counter_create(b->shader),
 	};
@@ -104,6 +161,6 @@ void lower_geometry_outputs(struct lowering *l, const struct variant *variant, i
 
 		ir_store_global(
 			b, array_element(b, load_draw_value(b, gs_counts), index, sizeof(uint32_t)),
-			ir_load_var(b, row ? e.indices[row - 1] : e.emitted));
+			ir_load_var(b, row ? e.indices[row - 1] : e.last));
 	}
 }

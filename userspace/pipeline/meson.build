@@ -25,6 +25,7 @@ pipeline_sources = files(
   'names.c',
   'pass.c',
   'passthrough.c',
+  'pieces.c',
   'program.c',
   'raster.c',
   'stages.c',

@@ -74,7 +74,7 @@ struct hardware_shader {
 /* Every member is a byte, so that keys compare as memory. */
 struct variant_key {
 	uint8_t topology, patch_vertices, index_size_B;
-	bool restart, instanced, first_provokes;
+	bool restart, instanced, in_pieces, first_provokes;
 	bool captures, discard, wireframe, edge_flags;
 	bool cull_ccw, cull_cw, front_is_cw; /* in wireframe */
 	bool program_point_size, layered;

@@ -7,6 +7,9 @@
 #define CLIP_SLOTS (UINT64_C(3) << IR_SLOT_CLIP_DISTANCE)
 #define CULL_SLOTS (UINT64_C(3) << IR_SLOT_CULL_DISTANCE)
 
+/* Room for so few costs less than an atomic for each. No passthrough GS emits more. */
+#define MAX_VERTICES_SET_ASIDE 8
+
 static void set_generated(struct stage_set *set, struct ir_shader *shader)
 {
 	set->stages[shader->info.stage] = set->generated[shader->info.stage] = shader;
@@ -108,8 +111,10 @@ static bool plan_geometry(struct variant *variant, struct stage_set *set,
 
 	variant->gs_slots = slots & geometry->used.outputs;
 	variant->rasterised = geometry->geometry.output;
-	params->gs_vertex_B = record_size_B(variant->gs_slots) + sizeof(uint32_t);
+	params->gs_vertex_B = record_size_B(variant->gs_slots) + sizeof(struct gs_vertex_end);
 	params->gs_max_vertices = geometry->geometry.max_vertices;
+	if (params->gs_max_vertices <= MAX_VERTICES_SET_ASIDE)
+		params->gs_room_B = params->gs_max_vertices * params->gs_vertex_B;
 	params->gs_invocations = MAX(geometry->geometry.invocations, 1);
 	params->gs_corners_in = input->corners;
 	params->gs_corners_out = topology_info(topology_of_list(variant->rasterised))->corners;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Geometry shaders, uniforms and attributes, seen through transform feedback. */
+#include "pipeline/context.h"
 #include "pipeline/tests/fixture.h"
 
 static const char vertex_id[] = "out int id; void main() { id = gl_VertexID; }";
@@ -54,6 +55,30 @@ TEST(streams_fill_their_buffers_and_count_what_did_not_fit)
 	assert_memory_equal(capture_counters(f)->written, ((uint32_t[]){ 10, 0, 3, 0 }), 16);
 	capture_check(f, 0, "0123456789");
 	capture_check(f, 1, "1f0 3f0 5f0");
+	fixture_destroy(f);
+}
+
+TEST(a_batch_that_is_repeated_captures_once)
+{
+	const char *sources[IR_STAGE_COUNT] = { vertex_id };
+	struct fixture *f =
+		fixture_create((struct pipe_options){ .heap_size_B = 1 << 17 }, sources);
+	struct pipe_draw draw = { .topology = PIPE_POINTS, .count = 3, .instances = 1 };
+
+	capture_begin(f, (const char *[]){ "id" }, 1, CAPTURE_ROOM_B);
+	fixture_draw(f, draw);
+
+	/* Each of these is sure to fit alone, so they join the batch. Together they fill the heap.
+	 */
+	struct pipe_slice counters = f->state.xfb.counters;
+
+	f->state.xfb.counters.buffer = NULL;
+	draw = fixture_indexed(f, PIPE_QUADS, (uint16_t[400]){ 0 }, 400);
+	for (unsigned i = 0; i < 24; i++)
+		fixture_draw(f, draw);
+	f->state.xfb.counters = counters;
+	capture_check(f, 0, "012");
+	assert_true(f->context->heap.size * HEAP_UNIT_B > 1 << 17);
 	fixture_destroy(f);
 }
 
@@ -149,6 +174,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(invocations_emit_strips_of_their_own_lengths_in_order),
 		cmocka_unit_test(streams_fill_their_buffers_and_count_what_did_not_fit),
+		cmocka_unit_test(a_batch_that_is_repeated_captures_once),
 		cmocka_unit_test(a_tessellated_draw_is_captured_patch_by_patch),
 		cmocka_unit_test(uniforms_past_the_registers_are_loaded),
 		cmocka_unit_test(attributes_follow_divisors_and_stay_in_their_buffers),

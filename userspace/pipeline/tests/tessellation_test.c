@@ -99,21 +99,29 @@ ROUTE_TEST(a_full_heap_grows_and_nothing_is_drawn_twice)
 	fixture_destroy(f);
 }
 
-ROUTE_TEST(a_heap_at_its_limit_is_an_error_and_the_context_goes_on)
+ROUTE_TEST(a_draw_beyond_the_heap_is_split_and_only_a_larger_patch_is_an_error)
 {
 	route.options.heap_max_B = 65536;
 
-	struct fixture *f = grid_create(route.options, 8, 24);
-	const struct pipe_draw draws[] = { routed(f, route, grid_patches(64)),
-					   routed(f, route, grid_patches(UINT32_MAX)) };
+	struct fixture *f = grid_create(route.options, 8, 64);
+	struct pipe_draw draw = routed(f, route, grid_patches(64));
 
-	for (unsigned i = 0; i < ARRAY_SIZE(draws); i++) {
-		assert_false(pipe_draw(f->context, &f->state, &draws[i], &f->error) &&
-			     pipe_flush(f->context, &f->error));
-		assert_non_null(strstr(f->error.text, "heap is full at its limit of 65536 bytes"));
-	}
-	fixture_draw(f, grid_patches(1));
-	grid_check(f, 8, 1);
+	assert_false(pipe_draw(f->context, &f->state, &draw, &f->error));
+	assert_non_null(strstr(f->error.text, "heap is full at its limit of 65536 bytes"));
+	fixture_uniform(f, "level", 24);
+	fixture_draw(f, draw);
+	grid_check(f, 8, 64);
+	fixture_destroy(f);
+}
+
+TEST(the_pieces_of_a_draw_share_one_timeout)
+{
+	struct fixture *f =
+		grid_create((struct pipe_options){ .heap_max_B = 65536, .timeout_ms = 500 }, 8, 1);
+	struct pipe_draw draw = grid_patches(UINT32_MAX);
+
+	assert_false(pipe_draw(f->context, &f->state, &draw, &f->error));
+	assert_non_null(strstr(f->error.text, "did not finish within 500 ms"));
 	fixture_destroy(f);
 }
 
@@ -167,17 +175,16 @@ ROUTE_TEST(a_vertex_shader_that_writes_memory_runs_once_for_each_vertex)
 	fixture_destroy(f);
 }
 
-TEST(a_draw_that_writes_memory_is_not_repeated)
+ROUTE_TEST(a_draw_that_fills_the_heap_writes_memory_once)
 {
-	struct fixture *f = counting_create((struct pipe_options){ .heap_size_B = 65536 });
-	struct pipe_draw draw = grid_patches(128);
+	route.options.heap_size_B = 65536;
 
-	/* The first SIMD group's patches fit, but half a draw must not reach the target. */
+	struct fixture *f = counting_create(route.options);
+
 	assert_ok(f, pipe_clear(f->context, &f->target, (float[4]){ 0 }, NULL, &f->error));
-	assert_false(pipe_draw(f->context, &f->state, &draw, &f->error));
-	assert_non_null(strstr(f->error.text, "cannot be repeated"));
+	fixture_draw(f, routed(f, route, grid_patches(128)));
 	assert_int_equal(runs(f), 128);
-	grid_check(f, 8, 0);
+	grid_check(f, 8, 64);
 	fixture_destroy(f);
 }
 
@@ -213,10 +220,12 @@ int main(void)
 		cmocka_unit_test(indices_bases_and_instances_pick_the_patches),
 		cmocka_unit_test(patches_past_524288),
 		cmocka_unit_test(a_full_heap_grows_and_nothing_is_drawn_twice),
-		cmocka_unit_test(a_heap_at_its_limit_is_an_error_and_the_context_goes_on),
+		cmocka_unit_test(
+			a_draw_beyond_the_heap_is_split_and_only_a_larger_patch_is_an_error),
+		cmocka_unit_test(the_pieces_of_a_draw_share_one_timeout),
 		cmocka_unit_test(draws_that_each_fit_the_heap_need_no_flush_between_them),
 		cmocka_unit_test(a_vertex_shader_that_writes_memory_runs_once_for_each_vertex),
-		cmocka_unit_test(a_draw_that_writes_memory_is_not_repeated),
+		cmocka_unit_test(a_draw_that_fills_the_heap_writes_memory_once),
 		cmocka_unit_test(a_default_control_shader_passes_1_to_32_vertices),
 	};
 

@@ -5,7 +5,7 @@
 /* clang-format off */
 #define CASES(X) \
 	X(collatz) X(nested_exits) X(gotos) X(switches) X(wide) X(narrow) X(division) X(arrays) \
-	X(structs) X(table) X(floats) X(calls)
+	X(structs) X(table) X(floats) X(calls) X(overflows)
 /* clang-format on */
 
 static unsigned collatz(unsigned a, unsigned b)
@@ -15,6 +15,15 @@ static unsigned collatz(unsigned a, unsigned b)
 	for (a = a % 1000 + 1; a != 1 && steps < b % 128; steps++)
 		a = a & 1 ? 3 * a + 1 : a / 2;
 	return a << 8 | steps;
+}
+
+/* clang makes an intrinsic of each test. */
+static unsigned overflows(unsigned a, unsigned b)
+{
+	unsigned x = a >> b % 32, y = b >> a % 32;
+	unsigned long wide_x = (unsigned long)x << a % 33, wide_y = (unsigned long)y << b % 31;
+
+	return (x && x * y / x != y) + 2 * (wide_x && wide_x * wide_y / wide_x != wide_y);
 }
 
 static unsigned nested_exits(unsigned a, unsigned b)

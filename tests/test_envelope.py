@@ -12,7 +12,7 @@ CLIENTS = {
     **{path: [AGXKIT, "run", *EXAMPLES, "--tess-path", path] for path in ("vdm", "prefix-sum")},
     **{program["name"]: program["cmd"] for program in PROGRAMS
        if program["name"] in ("capture", "geometry", "raster", "streams", "tessellation",
-                              "libagxkit")},
+                              "libagxkit", "resources")},
 }
 
 

@@ -204,8 +204,8 @@ probe ssbo int 0 12 == 3132
 @pytest.mark.parametrize("declaration, statement, need", [
     ("uniform double d;", "c = vec4(d);", "fp64"),
     ("uniform sampler2D s;", "c = textureQueryLod(s, v.xy).xyxy;", "textureQueryLod"),
-    ("uniform samplerCube s;", "c = textureGrad(s, v.xyz, v.yzw, v.zwx);", "gradients"),
-    ("layout(rgba8) uniform image2D s;", "c = imageLoad(s, ivec2(v));", "storage images"),
+    ("uniform samplerBuffer s;", "c = texelFetch(s, int(v.x));", "buffer textures"),
+    ("layout(rgba8) uniform image2DMS s;", "c = imageLoad(s, ivec2(v), 0);", "storage images"),
 ])
 def test_what_is_missing_is_named(tmp_path, declaration, statement, need):
     source = tmp_path / "shader.frag"

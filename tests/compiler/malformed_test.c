@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * libagxkit takes SPIR-V with no validator in front. Whatever a damaged module holds, the compiler
- * must give code or a message. COMPILER_SEEDS=N damages each module more often.
+ * Whatever a damaged module holds, the compiler must give code or a message. COMPILER_SEEDS=N
+ * damages each module more often.
  */
 #include "compiler/builder.h"
 #include "compiler/compiler.h"
@@ -67,7 +67,7 @@ static void survives_damage(void **state)
 		refused += !compiles(words, count, names.items[i % names.count]);
 		free(words);
 	}
-	assert_in_range(refused, seeds / 20, seeds - seeds / 20);
+	assert_in_range(refused, seeds / 2, seeds - seeds / 100);
 
 	vec_foreach(name, &names)
 		free(*name);

@@ -1,7 +1,7 @@
 #version 450
 // SPDX-License-Identifier: MIT
 // Many kinds of instruction in a small module, for malformed_test.c to damage.
-struct Light { vec3 at; bool on; };
+struct Light { vec3 at; int on; };
 layout(location = 0) uniform Light lights[2];
 layout(location = 8) uniform float gain = 2.0;
 layout(binding = 0, row_major) uniform Block { mat3 turn; ivec2 texel; } blocks[2];
@@ -14,7 +14,7 @@ layout(location = 0) out vec4 colour;
 
 mediump vec3 shade(Light light, inout mediump float total)
 {
-	if (!light.on)
+	if (light.on == 0)
 		return vec3(0);
 	total *= total;
 	return refract(normalize(light.at), position.xyz, gain) * inverse(blocks[index].turn);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <spawn.h>
-#include <spirv/unified1/spirv.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -16,7 +15,6 @@
 #include "util/file.h"
 
 #define MAX_SPIRV_B (64 << 20)
-#define SPIRV_HEADER_WORDS 5
 
 struct compile {
 	const char *path;
@@ -130,26 +128,15 @@ static bool compile_module(struct compile *compile, const uint32_t *words, size_
 	return ok || error_prefix(error, "%s: ", compile->path);
 }
 
-/* The validator refuses the loops that llvm-spirv writes. Our reader checks what it reads. */
-static bool is_opencl(const uint32_t *words, size_t count)
-{
-	for (size_t i = SPIRV_HEADER_WORDS;
-	     i + 1 < count && (words[i] & SpvOpCodeMask) == SpvOpCapability; i += 2) {
-		if (words[i + 1] == SpvCapabilityKernel)
-			return true;
-	}
-	return false;
-}
-
 static bool compile_spirv(struct compile *compile, const char *path, struct error *error)
 {
 	size_t size_B;
 	uint32_t *words = (void *)file_read(path, MAX_SPIRV_B, &size_B, error);
 	bool ok = words;
 
-	if (ok && !is_opencl(words, size_B / sizeof(*words)) &&
-	    !spirv_validate(words, size_B / sizeof(*words), error))
-		ok = error_prefix(error, "%s: ", path);
+	if (ok && size_B % sizeof(*words))
+		ok = error_set(error, ERROR_INPUT,
+			       "%s: invalid SPIR-V: %zu bytes are not whole words", path, size_B);
 	ok = ok && compile_module(compile, words, size_B / sizeof(*words), error);
 	free(words);
 	return ok;

@@ -6,6 +6,7 @@
 #define WORD_B 4
 #define VERTEX_B (IR_SLOT_COUNT * 4 * WORD_B)
 #define ALL_SAMPLES 0xff
+#define TEXTURE_REGISTERS 16
 
 /* Uniform registers, in halves. */
 enum {
@@ -77,7 +78,10 @@ static ir_value lower(struct ir_builder *b, struct ir_instr *instr, void *data U
 	case IR_BUFFER_ADDRESS ... IR_TEXTURE_SIZE:
 		return from_table(b, instr, sizeof(uint64_t));
 	case IR_SAMPLE:
-		instr->op = IR_TEXTURE;
+	case IR_WRITE_IMAGE:
+		instr->op = instr->op == IR_SAMPLE ? IR_TEXTURE : IR_STORE_IMAGE;
+		instr->base %= TEXTURE_REGISTERS;
+		instr->range %= TEXTURE_REGISTERS;
 		instr->src[4] = NULL;
 		return instr;
 	case IR_DISCARD:

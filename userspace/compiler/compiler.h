@@ -4,6 +4,9 @@
 
 #include "compiler/ir.h"
 
+/* Checks a module's operands, types, control flow and interface. spirv_to_ir() begins with it. */
+bool spirv_verify(const uint32_t *words, size_t word_count, struct error *error);
+
 /*
  * Reads the named entry point, or the only one if `entry` is NULL. The result is optimised.
  * An OpenCL kernel needs no lowering: its arguments are uniform registers from u0, laid out as

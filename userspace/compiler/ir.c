@@ -221,6 +221,7 @@ void ir_gather(struct ir_shader *shader)
 		case IR_LOAD_SYSVAL:
 			used.sysvals |= instr->base < 64 ? BIT(instr->base) : 0;
 			break;
+		case IR_WRITE_IMAGE:
 		case IR_STORE_GLOBAL:
 		case IR_ATOMIC_GLOBAL:
 			used.writes_memory = true;

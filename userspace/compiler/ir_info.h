@@ -98,14 +98,18 @@ enum ir_resource_kind {
 	IR_RESOURCE_UNIFORM_BUFFER,
 	IR_RESOURCE_STORAGE_BUFFER,
 	IR_RESOURCE_ATOMIC_COUNTERS, /* a buffer */
-	IR_RESOURCE_TEXTURE,         /* with its sampler */
+	IR_RESOURCE_TEXTURE,         /* with a sampler, unless the shader gives it another */
+	IR_RESOURCE_SAMPLER,
+	IR_RESOURCE_IMAGE, /* a storage image */
+	IR_RESOURCE_ATTACHMENT,
 };
 
 struct ir_resource {
 	char *name; /* the block's, or the sampler variable's */
 	enum ir_resource_kind kind;
-	unsigned binding;
-	unsigned length; /* 0 unless an array, which takes consecutive bindings */
+	unsigned set, binding;
+	unsigned length; /* 0 unless an array */
+	bool unsized;    /* an array whose length the shader leaves to the caller */
 	unsigned size_B; /* of a buffer, without any unsized array */
 	ir_fields fields;
 };

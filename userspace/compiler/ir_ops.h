@@ -133,12 +133,16 @@ enum ir_op_flags {
 	/* (offset?): a word of the default uniform block. .base, .range and offset in bytes. */   \
 	X(LOAD_UNIFORM, load_uniform, IR_PURE)                                                     \
 	/* These take (array element?) and .base, an index into info.resources. */                 \
-	X(BUFFER_ADDRESS, buffer_address, IR_PURE) /* 64-bit */                                    \
+	X(BUFFER_ADDRESS, buffer_address, IR_PURE) /* 64-bit; also of an image in rows */          \
 	X(BUFFER_SIZE, buffer_size, IR_PURE)       /* in bytes */                                  \
 	/* (array element?) .mode = enum ir_tex_size, of the first level */                        \
 	X(TEXTURE_SIZE, texture_size, IR_PURE)                                                     \
-	/* As TEXTURE, but .base is a resource and src[4] its array element, if any. */            \
+	/*                                                                                         \
+	 * As TEXTURE and STORE_IMAGE, but .base is a resource, .range is 0 or one more than that  \
+	 * of a separate sampler, and src[4] holds the array elements of the two.                  \
+	 */                                                                                        \
 	X(SAMPLE, sample, IR_READS)                                                                \
+	X(WRITE_IMAGE, write_image, 0)                                                             \
 	X(DISCARD, discard, 0)             /* the lane goes on running, as a helper */             \
 	X(EMIT_VERTEX, emit_vertex, 0)     /* .base = stream */                                    \
 	X(END_PRIMITIVE, end_primitive, 0) /* .base = stream */                                    \
@@ -166,7 +170,7 @@ enum ir_op_flags {
 	X(LOAD_SCRATCH, load_scratch, IR_READS) /* (byte offset) */                                \
 	X(STORE_SCRATCH, store_scratch, 0)      /* (byte offset, value) */                         \
 	X(BARRIER, barrier, 0)                  /* the workgroup meets; orders local memory */     \
-	X(MEMORY_BARRIER, memory_barrier, 0)    /* orders device memory */                         \
+	X(MEMORY_BARRIER, memory_barrier, 0)    /* .mode = enum ir_fence */                        \
 	X(STORE_VARYING, store_varying, 0)      /* (value) .base = word of the vertex's output */  \
 	/*                                                                                         \
 	 * Interpolates varying .base, a number of the caller's choosing, as .mode (enum           \
@@ -184,8 +188,11 @@ enum ir_op_flags {
 	 * .format an enum ir_tex_dim. The layer is the last coordinate. Coordinates and lod are   \
 	 * floats, or integers in a fetch. `offset` is a vector of integers from -8 to 7.          \
 	 * A gather takes channel .mask of four texels. The layer must be within the texture.      \
+	 * A sample's number is the low half of the last coordinate, and any layer the high half.  \
 	 */                                                                                        \
 	X(TEXTURE, texture, IR_READS)                                                              \
+	/* (coordinates, four values): .base is the register with the PBE descriptor; .format */   \
+	X(STORE_IMAGE, store_image, 0)                                                             \
 	/*                                                                                         \
 	 * Writes the tile to an image: (byte in the sample, layer?). .base is the texture state   \
 	 * register with the PBE descriptor, .format the tile's, .mode an enum ir_tex_dim.         \
@@ -301,6 +308,14 @@ enum ir_atomic {
 	IR_ATOMIC_XOR,
 };
 
+enum ir_fence {
+	IR_FENCE_MEMORY,
+	IR_FENCE_IMAGES_BEFORE, /* these two stand on each side of a barrier */
+	IR_FENCE_IMAGES_AFTER,
+	IR_FENCE_AFTER_IMAGE_WRITE, /* these two let the lane read what it wrote */
+	IR_FENCE_AFTER_IMAGE_ATOMIC,
+};
+
 enum ir_interp {
 	IR_INTERP_SMOOTH,
 	IR_INTERP_FLAT,
@@ -309,11 +324,12 @@ enum ir_interp {
 
 enum ir_tex_mode {
 	IR_TEX_AUTO, /* fragment shaders only, like BIAS */
-	IR_TEX_BIAS,
+	IR_TEX_BIAS, /* a second component of `lod` is the least level */
 	IR_TEX_LOD,
 	IR_TEX_FETCH,
 	IR_TEX_GRADIENT, /* `lod` is du/dx, du/dy, dv/dx, dv/dy */
 	IR_TEX_GATHER,
+	IR_TEX_READ, /* a fetch from an image that shaders write */
 };
 
 enum ir_tex_size {
@@ -321,6 +337,9 @@ enum ir_tex_size {
 	IR_SIZE_HEIGHT,
 	IR_SIZE_LAYERS, /* or depth */
 	IR_SIZE_LEVELS,
+	IR_SIZE_SAMPLES,
+	IR_SIZE_ROW_B, /* these two only of an image in rows */
+	IR_SIZE_LAYER_B,
 };
 
 /* 1D textures are 2D ones of one row. */
@@ -329,4 +348,7 @@ enum ir_tex_dim {
 	IR_DIM_2D_ARRAY,
 	IR_DIM_3D,
 	IR_DIM_CUBE,
+	IR_DIM_CUBE_ARRAY,
+	IR_DIM_2D_MS,
+	IR_DIM_2D_MS_ARRAY,
 };

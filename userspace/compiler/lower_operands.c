@@ -36,19 +36,23 @@ static ir_value pack_offset(struct ir_builder *b, ir_value offset)
 
 static ir_value lower_texture(struct ir_builder *b, struct ir_instr *instr)
 {
-	bool fetch = instr->mode == IR_TEX_FETCH;
-	ir_value *src = instr->src;
+	bool fetch = instr->mode == IR_TEX_FETCH || instr->mode == IR_TEX_READ;
+	ir_value *src = instr->src, comps[IR_MAX_COMPS];
 
-	if (instr->format == IR_DIM_2D_ARRAY && !fetch && src[0]->comps == 3) {
-		ir_value layer = ir_f2u(b, ir_fround(b, ir_extract(b, src[0], 2)), src[0]->bits);
+	if ((instr->format == IR_DIM_2D_ARRAY || instr->format == IR_DIM_CUBE_ARRAY) && !fetch) {
+		unsigned last = src[0]->comps - 1;
 
-		src[0] = ir_vec(
-			b,
-			(ir_value[]){ ir_extract(b, src[0], 0), ir_extract(b, src[0], 1), layer },
-			3);
+		for (unsigned i = 0; i <= last; i++)
+			comps[i] = ir_extract(b, src[0], i);
+		comps[last] = ir_f2u(b, ir_fround(b, comps[last]), src[0]->bits);
+		src[0] = ir_vec(b, comps, last + 1);
 	}
-	if (src[1] && instr->mode != IR_TEX_GRADIENT)
-		src[1] = ir_convert(b, fetch ? IR_U2U : IR_F2F, src[1], 16);
+	if (src[1] && instr->mode != IR_TEX_GRADIENT) {
+		for (unsigned i = 0; i < src[1]->comps; i++)
+			comps[i] = ir_convert(b, fetch ? IR_U2U : IR_F2F, ir_extract(b, src[1], i),
+					      16);
+		src[1] = ir_vec(b, comps, src[1]->comps);
+	}
 	if (src[3])
 		src[3] = pack_offset(b, src[3]);
 	return instr;

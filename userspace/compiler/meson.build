@@ -63,7 +63,23 @@ compiler_sources = files(
   'spirv/sync.c',
   'spirv/types.c',
   'spirv/variables.c',
+  'verify/arithmetic.c',
+  'verify/composites.c',
+  'verify/declarations.c',
+  'verify/decorations.c',
+  'verify/dominators.c',
+  'verify/flow.c',
+  'verify/ids.c',
+  'verify/images.c',
+  'verify/interface.c',
+  'verify/memory.c',
+  'verify/module.c',
+  'verify/operands.c',
 )
+
+spirv_headers = dependency('SPIRV-Headers').get_variable('includedir')
+compiler_sources += custom_target(input: 'verify/gen_grammar.py', output: 'grammar.c', capture: true,
+                                  command: [python, '-B', '@INPUT@', spirv_headers / 'spirv/unified1'])
 
 compiler_dep = declare_dependency(
   link_with: static_library('compiler', compiler_sources, dependencies: isa_dep),

@@ -30,6 +30,7 @@ struct agxkit_program {
 	struct agxkit_device *device;
 	LIST_ENTRY(agxkit_program) link;
 	struct pipe_state state;
+	VEC(struct pipe_descriptor) descriptors;
 };
 
 static _Thread_local struct error last_error;
@@ -109,10 +110,15 @@ struct agxkit_buffer *agxkit_buffer_create(struct agxkit_device *device, const v
 	return buffer;
 }
 
-static void unbind(struct pipe_state *state, const struct gpu_buffer *memory)
+static void unbind(struct agxkit_program *program, const struct gpu_buffer *memory)
 {
+	struct pipe_state *state = &program->state;
 	struct pipe_bindings *bindings = &state->bindings;
 
+	vec_foreach(descriptor, &program->descriptors) {
+		if (descriptor->buffer.buffer == memory)
+			descriptor->buffer.buffer = NULL;
+	}
 	for (unsigned i = 0; i < PIPE_MAX_ATTRIBUTES; i++) {
 		if (state->attributes[i].slice.buffer == memory)
 			state->attributes[i].slice.buffer = NULL;
@@ -130,7 +136,7 @@ void agxkit_buffer_destroy(struct agxkit_buffer *buffer)
 		return;
 	for (struct agxkit_program *program = LIST_FIRST(&buffer->device->programs); program;
 	     program = LIST_NEXT(program, link))
-		unbind(&program->state, buffer->memory);
+		unbind(program, buffer->memory);
 	pipe_buffer_destroy(buffer->device->context, buffer->memory);
 	LIST_REMOVE(buffer, link);
 	free(buffer);
@@ -139,6 +145,11 @@ void agxkit_buffer_destroy(struct agxkit_buffer *buffer)
 void *agxkit_buffer_map(struct agxkit_buffer *buffer)
 {
 	return buffer->memory->map;
+}
+
+uint64_t agxkit_buffer_address(const struct agxkit_buffer *buffer)
+{
+	return buffer->memory->va;
 }
 
 struct agxkit_target *agxkit_target_create(struct agxkit_device *device, uint32_t width_px,
@@ -185,9 +196,16 @@ struct agxkit_program *agxkit_program_create(struct agxkit_device *device,
 		error_set(&last_error, ERROR_INPUT, "there are more modules than stages");
 		return NULL;
 	}
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		if (modules[i].size_B % sizeof(uint32_t)) {
+			error_set(&last_error, ERROR_INPUT,
+				  "invalid SPIR-V: %zu bytes are not whole words",
+				  modules[i].size_B);
+			return NULL;
+		}
 		stages[i] = (struct pipe_spirv){ modules[i].words,
 						 modules[i].size_B / sizeof(uint32_t) };
+	}
 
 	struct pipe_program *linked =
 		pipe_program_create(device->context, stages, count, &last_error);
@@ -212,6 +230,7 @@ void agxkit_program_destroy(struct agxkit_program *program)
 	if (!program)
 		return;
 	pipe_program_destroy(program->state.program);
+	vec_free(&program->descriptors);
 	LIST_REMOVE(program, link);
 	free(program);
 }
@@ -270,6 +289,35 @@ bool agxkit_program_set_buffer(struct agxkit_program *program, uint32_t binding,
 				 binding, PIPE_MAX_BINDINGS - 1);
 	return to_slice(program, buffer, &bindings->uniform_buffers[binding]) &&
 	       to_slice(program, buffer, &bindings->storage_buffers[binding]);
+}
+
+bool agxkit_program_set_descriptor(struct agxkit_program *program, uint32_t set, uint32_t binding,
+				   uint32_t element, struct agxkit_buffer *buffer)
+{
+	struct pipe_descriptor wanted = { .set = set, .binding = binding, .element = element };
+	struct pipe_descriptor *place = NULL;
+	unsigned last = element;
+
+	if (element >= PIPE_MAX_BINDINGS)
+		return error_set(&last_error, ERROR_INPUT, "element %u: elements go up to %u",
+				 element, PIPE_MAX_BINDINGS - 1);
+	if (!to_slice(program, buffer, &wanted.buffer))
+		return false;
+	vec_foreach(old, &program->descriptors) {
+		if (old->set != set || old->binding != binding)
+			continue;
+		last = MAX(last, old->element);
+		if (old->element == element)
+			place = old;
+	}
+	if (place)
+		*place = wanted;
+	else
+		vec_push(&program->descriptors, wanted);
+	program->state.bindings.descriptors = program->descriptors.items;
+	program->state.bindings.descriptor_count = program->descriptors.count;
+	pipe_program_set_length(program->state.program, set, binding, last + 1);
+	return true;
 }
 
 bool agxkit_draw(struct agxkit_target *target, struct agxkit_program *program,

@@ -45,6 +45,9 @@ void agxkit_buffer_destroy(struct agxkit_buffer *buffer);
 /* Call agxkit_finish() before touching a buffer that recorded work uses. */
 void *agxkit_buffer_map(struct agxkit_buffer *buffer);
 
+/* For shaders that use buffer device addresses. It holds until the buffer is destroyed. */
+uint64_t agxkit_buffer_address(const struct agxkit_buffer *buffer);
+
 /* RGBA8 colour, and depth. */
 struct agxkit_target *agxkit_target_create(struct agxkit_device *device, uint32_t width_px,
 					   uint32_t height_px);
@@ -61,12 +64,12 @@ struct agxkit_spirv {
 	size_t size_B;
 };
 
-/* One module for each stage, in any order. */
+/* One module for each stage, in any order. An invalid module is a failure. */
 struct agxkit_program *agxkit_program_create(struct agxkit_device *device,
 					     const struct agxkit_spirv *modules, size_t count);
 void agxkit_program_destroy(struct agxkit_program *program);
 
-/* Sets a uniform outside any block, from tightly packed 32-bit values. */
+/* Sets a uniform outside any block, or a push constant, from tightly packed 32-bit values. */
 bool agxkit_program_set_uniform(struct agxkit_program *program, const char *name,
 				const void *values, size_t size_B);
 
@@ -78,6 +81,10 @@ bool agxkit_program_set_attribute(struct agxkit_program *program, uint32_t locat
 /* Uniform and storage blocks share one set of bindings. */
 bool agxkit_program_set_buffer(struct agxkit_program *program, uint32_t binding,
 			       struct agxkit_buffer *buffer);
+
+/* The same by Vulkan's names for a place, where an array has one binding. NULL unbinds. */
+bool agxkit_program_set_descriptor(struct agxkit_program *program, uint32_t set, uint32_t binding,
+				   uint32_t element, struct agxkit_buffer *buffer);
 
 /* The numbers are OpenGL's. */
 enum agxkit_topology {

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
+#include <spirv/unified1/spirv.h>
+
 #include "glsl/glsl.h"
 #include "libagxkit/agxkit.h"
 #include "util/test.h"
+#include "vulkan_spirv.h"
 
 #define assert_fails(call, text)                                                                   \
 	do {                                                                                       \
@@ -54,6 +57,48 @@ TEST(a_dispatch_sees_its_uniforms_and_buffers)
 	agxkit_close(device);
 }
 
+TEST(a_vulkan_module_takes_descriptors_addresses_and_push_constants)
+{
+	struct agxkit_device *device = agxkit_open(NULL);
+	struct agxkit_program *program = agxkit_program_create(
+		device, &(struct agxkit_spirv){ vulkan_comp, sizeof(vulkan_comp) }, 1);
+	struct agxkit_buffer *sums = agxkit_buffer_create(device, NULL, 12), *terms[3];
+	uint64_t address = agxkit_buffer_address(sums);
+
+	assert_true(agxkit_program_set_uniform(program, "Push.sums", &address, sizeof(address)));
+	assert_true(agxkit_program_set_buffer(
+		program, 0, agxkit_buffer_create(device, (uint32_t[]){ 100 }, 4)));
+	for (uint32_t i = 3; i--;) {
+		terms[i] = agxkit_buffer_create(device, (uint32_t[]){ 7 * i }, 4);
+		assert_true(agxkit_program_set_descriptor(program, 2, 0, i, terms[i]));
+	}
+	assert_true(agxkit_dispatch(program, 1, 1, 1));
+	assert_true(agxkit_finish(device));
+	assert_memory_equal(agxkit_buffer_map(sums), ((uint32_t[]){ 100, 107, 114 }), 12);
+
+	agxkit_buffer_destroy(terms[1]);
+	assert_fails(agxkit_dispatch(program, 1, 1, 1), "Term, at set 2, binding 0, element 1");
+	agxkit_close(device);
+}
+
+TEST(an_invalid_module_is_refused)
+{
+	struct agxkit_device *device = agxkit_open(NULL);
+	uint32_t words[ARRAY_SIZE(vulkan_comp)], *sum = words;
+
+	memcpy(words, vulkan_comp, sizeof(words));
+	assert_fails(agxkit_program_create(device,
+					   &(struct agxkit_spirv){ words, sizeof(words) - 1 }, 1),
+		     "not whole words");
+	while (*sum != (5 << SpvWordCountShift | SpvOpIAdd))
+		sum++;
+	*sum += SpvOpFAdd - SpvOpIAdd;
+	assert_fails(
+		agxkit_program_create(device, &(struct agxkit_spirv){ words, sizeof(words) }, 1),
+		"is not a scalar or vector of floats");
+	agxkit_close(device);
+}
+
 TEST(bad_arguments_are_named)
 {
 	struct agxkit_device *device = agxkit_open(NULL);
@@ -83,6 +128,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_dispatch_sees_its_uniforms_and_buffers),
+		cmocka_unit_test(a_vulkan_module_takes_descriptors_addresses_and_push_constants),
+		cmocka_unit_test(an_invalid_module_is_refused),
 		cmocka_unit_test(bad_arguments_are_named),
 	};
 

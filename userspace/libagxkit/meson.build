@@ -21,4 +21,9 @@ libagxkit_dep = declare_dependency(link_with: libagxkit_shared, include_director
 libagxkit_static_dep = declare_dependency(link_with: libagxkit_static, include_directories: '.',
                                           dependencies: libagxkit_needs)
 
-device_tests += {'libagxkit': [files('agxkit_test.c'), [libagxkit_static_dep, glsl_dep]]}
+vulkan_spirv_h = custom_target(input: 'vulkan_test.comp', output: 'vulkan_spirv.h',
+  command: [glslang, '--quiet', '--target-env', 'vulkan1.3', '--vn', 'vulkan_comp',
+            '-o', '@OUTPUT@', '@INPUT@'])
+device_tests += {
+  'libagxkit': [[files('agxkit_test.c'), vulkan_spirv_h], [libagxkit_static_dep, glsl_dep]],
+}

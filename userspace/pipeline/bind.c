@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* Fills a shader's table and descriptors from the state of one draw or dispatch. */
-#include <math.h>
-
 #include "pipeline/context.h"
 
 uint32_t slice_size_B(const struct pipe_slice *slice)
@@ -14,63 +12,6 @@ uint32_t slice_size_B(const struct pipe_slice *slice)
 const struct pipe_attribute *state_attribute(const struct pipe_state *state, unsigned location)
 {
 	return location == EDGE_FLAG_ATTRIBUTE ? &state->edge_flags : &state->attributes[location];
-}
-
-static const struct ir_resource *push_resource(const struct bind_sources *sources,
-					       const struct push *push)
-{
-	return &sources->program->stages[push->stage]->info.resources.items[push->index];
-}
-
-static const struct pipe_slice *find_buffer(const struct bind_sources *sources,
-					    const struct push *push, struct error *error)
-{
-	const struct ir_resource *resource = push_resource(sources, push);
-	const struct pipe_slice *const tables[] = {
-		[IR_RESOURCE_UNIFORM_BUFFER] = sources->bindings->uniform_buffers,
-		[IR_RESOURCE_STORAGE_BUFFER] = sources->bindings->storage_buffers,
-		[IR_RESOURCE_ATOMIC_COUNTERS] = sources->bindings->atomic_buffers,
-		[IR_RESOURCE_TEXTURE] = NULL,
-	};
-	const struct pipe_slice *table = tables[resource->kind];
-	unsigned binding = program_binding(sources->program, resource, push->element);
-
-	if (!table || binding >= PIPE_MAX_BINDINGS || !table[binding].buffer)
-		error_set(error, ERROR_INPUT, "no buffer is bound for %s, at binding %u",
-			  resource->name, binding);
-	else if (slice_size_B(&table[binding]) < resource->size_B ||
-		 table[binding].offset_B % sizeof(uint32_t))
-		error_set(error, ERROR_INPUT,
-			  "%s needs %u bytes at an offset of whole words, but binding %u has %u",
-			  resource->name, resource->size_B, binding, slice_size_B(&table[binding]));
-	else
-		return &table[binding];
-	return NULL;
-}
-
-static const struct pipe_texture *bound_texture(const struct bind_sources *sources,
-						const struct push *push)
-{
-	unsigned binding =
-		program_binding(sources->program, push_resource(sources, push), push->element);
-
-	return binding < PIPE_MAX_TEXTURES && sources->bindings->textures[binding].image ?
-		       &sources->bindings->textures[binding] :
-		       NULL;
-}
-
-static const struct pipe_texture *find_texture(const struct bind_sources *sources,
-					       const struct used_texture *used, struct error *error)
-{
-	const struct ir_resource *resource = push_resource(sources, &used->source);
-	const struct pipe_texture *texture = bound_texture(sources, &used->source);
-
-	if (texture && image_is_sampled_as(texture->image, used->dim))
-		return texture;
-	error_set(error, ERROR_INPUT, "no texture%s is bound for %s, at binding %u",
-		  texture ? " of the right shape" : "", resource->name,
-		  program_binding(sources->program, resource, used->source.element));
-	return NULL;
 }
 
 static uint64_t attribute_value(struct pipe_context *context,
@@ -111,8 +52,6 @@ static bool push_value(struct pipe_context *context, const struct bind_sources *
 		       const struct push *push, uint64_t *value, struct error *error)
 {
 	const struct pipe_program *program = sources->program;
-	const struct pipe_texture *texture;
-	const struct pipe_slice *slice;
 
 	switch (push->kind) {
 	case PUSH_UNIFORM_WORD:
@@ -124,16 +63,8 @@ static bool push_value(struct pipe_context *context, const struct bind_sources *
 		break;
 	case PUSH_BUFFER:
 	case PUSH_BUFFER_SIZE:
-		slice = find_buffer(sources, push, error);
-		if (!slice)
-			return false;
-		*value = push->kind == PUSH_BUFFER ? slice->buffer->va + slice->offset_B :
-						     slice_size_B(slice);
-		break;
-	case PUSH_TEXTURE_WIDTH ... PUSH_TEXTURE_LEVELS:
-		texture = bound_texture(sources, push);
-		*value = texture ? texture_size(texture, push->kind - PUSH_TEXTURE_WIDTH) : 0;
-		break;
+	case PUSH_TEXTURE_WIDTH ... PUSH_TEXTURE_LAYER_B:
+		return bind_resource_value(sources, push, value, error);
 	case PUSH_ATTRIBUTE:
 	case PUSH_ATTRIBUTE_STRIDE:
 	case PUSH_ATTRIBUTE_LAST:
@@ -178,55 +109,6 @@ static bool bind_table(struct pipe_context *context, const struct hardware_shade
 		.start_halves = TABLE_START_HALVES,
 		.size_halves = MIN(shader->table_B, TABLE_IN_REGISTERS_B) / 2,
 	};
-	return true;
-}
-
-static void push_sampler(uint8_t **cursor, const struct pipe_texture *texture, bool has_borders)
-{
-	g13_sampler_pack(*cursor, texture->sampler);
-	*cursor += G13_SAMPLER_SIZE_B;
-
-	for (unsigned c = 0; has_borders && c < ARRAY_SIZE(texture->border); c++) {
-		float value = texture->border[c];
-		bool is_unorm = texture->image && texture->image->format == PIPE_RGBA8;
-
-		cmd_push_word(cursor,
-			      is_unorm ? (uint32_t)lrintf(fminf(fmaxf(value, 0), 1) * UINT8_MAX) :
-					 float_bits(value));
-	}
-}
-
-static bool bind_textures(struct pipe_context *context, const struct hardware_shader *shader,
-			  const struct bind_sources *sources, struct cmd_shader *usc,
-			  struct error *error)
-{
-	const struct pipe_texture *bound[MAX_SHADER_TEXTURES];
-	unsigned count = shader->textures.count;
-
-	for (unsigned i = 0; i < count; i++) {
-		bound[i] = find_texture(sources, &shader->textures.items[i], error);
-		if (!bound[i])
-			return false;
-		usc->has_borders |= bound[i]->sampler.border == G13_BORDER_CUSTOM;
-	}
-
-	struct cmd_ptr textures =
-		cmd_pool_alloc(&context->data, (size_t)count * G13_TEXTURE_SIZE_B);
-	struct cmd_ptr samplers =
-		cmd_pool_alloc(&context->data, ((size_t)count + 1) * (G13_SAMPLER_SIZE_B +
-								      G13_BORDER_COLOUR_SIZE_B));
-	uint8_t *cursor = samplers.map;
-
-	push_sampler(&cursor, &(struct pipe_texture){ .sampler = fetch_sampler }, usc->has_borders);
-	for (unsigned i = 0; i < count; i++) {
-		g13_texture_pack((struct g13_texture_packed *)textures.map + i,
-				 texture_descriptor(bound[i], shader->textures.items[i].dim));
-		push_sampler(&cursor, bound[i], usc->has_borders);
-	}
-	usc->textures = textures.va;
-	usc->texture_count = count;
-	usc->samplers = samplers.va;
-	usc->sampler_count = count + 1;
 	return true;
 }
 

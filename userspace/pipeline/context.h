@@ -95,17 +95,23 @@ bool pass_finish(struct pipe_context *context, struct drm_asahi_cmd_render *rend
 uint64_t target_depth_layer_B(const struct pipe_target *target);
 
 /* image.c */
+#define CUBE_FACES 6
+
 uint64_t image_upload_texture(struct cmd_pool *pool, const struct pipe_image *image);
 uint64_t image_upload_pbe(struct cmd_pool *pool, const struct pipe_image *image);
 struct g13_texture image_texture(const struct pipe_image *image, bool layered);
+struct g13_pbe image_pbe(const struct pipe_image *image, bool layered);
+unsigned image_texel_B(const struct pipe_image *image); /* with all its samples */
 
-/* tiling.c: one level of 32-bit texels, in the GPU's own order. */
-uint64_t tiled_size_B(unsigned width_px, unsigned height_px);
-size_t tiled_texel(unsigned width_px, unsigned height_px, unsigned x, unsigned y);
+/* tiling.c: one level, in the GPU's own order. */
+uint64_t tiled_size_B(unsigned texel_B, unsigned width_px, unsigned height_px);
+size_t tiled_texel(unsigned texel_B, unsigned width_px, unsigned height_px, unsigned x, unsigned y);
 
 /* texture.c */
-bool image_is_sampled_as(const struct pipe_image *image, enum ir_tex_dim dim);
+bool image_has_shape(const struct pipe_image *image, enum ir_resource_kind use,
+		     enum ir_tex_dim dim);
 struct g13_texture texture_descriptor(const struct pipe_texture *texture, enum ir_tex_dim dim);
+struct g13_pbe texture_pbe(const struct pipe_texture *texture, enum ir_tex_dim dim);
 unsigned texture_size(const struct pipe_texture *texture, enum ir_tex_size which);
 
 /* The sampler that fetches use: out of bounds, they give zeros. */
@@ -196,6 +202,12 @@ bool bind_shader(struct pipe_context *context, const struct hardware_shader *sha
 /* The bytes from a slice's offset to the end of its buffer, at most what 32 bits hold. */
 uint32_t slice_size_B(const struct pipe_slice *slice);
 const struct pipe_attribute *state_attribute(const struct pipe_state *state, unsigned location);
+
+/* bind_resources.c: the value of a push that describes a buffer or an image, and descriptors. */
+bool bind_resource_value(const struct bind_sources *sources, const struct push *push,
+			 uint64_t *value, struct error *error);
+bool bind_textures(struct pipe_context *context, const struct hardware_shader *shader,
+		   const struct bind_sources *sources, struct cmd_shader *usc, struct error *error);
 
 /* raster.c */
 void raster_emit_state(struct pipe_context *context, const struct pipe_state *state,

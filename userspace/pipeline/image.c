@@ -12,7 +12,14 @@ static const struct {
 	[PIPE_RGBA8] = { 4, G13_CHANNELS_R8G8B8A8, G13_CHANNEL_TYPE_UNORM },
 	[PIPE_RGBA32F] = { 16, G13_CHANNELS_R32G32B32A32, G13_CHANNEL_TYPE_FLOAT },
 	[PIPE_R32F] = { 4, G13_CHANNELS_R32, G13_CHANNEL_TYPE_FLOAT },
+	[PIPE_R32UI] = { 4, G13_CHANNELS_R32, G13_CHANNEL_TYPE_UINT },
+	[PIPE_R32I] = { 4, G13_CHANNELS_R32, G13_CHANNEL_TYPE_SINT },
 };
+
+unsigned image_texel_B(const struct pipe_image *image)
+{
+	return formats[image->format].texel_B * MAX(image->samples, 1);
+}
 
 static uint8_t *image_row(const struct pipe_image *image, unsigned layer, unsigned y)
 {
@@ -40,9 +47,9 @@ static uint64_t level_offset_B(const struct pipe_image *image, unsigned level)
 	uint64_t offset_B = 0;
 
 	for (unsigned l = 0; l < level; l++)
-		offset_B += ALIGN_UP(
-			tiled_size_B(minify(image->width_px, l), minify(image->height_px, l)),
-			CACHE_LINE_B);
+		offset_B += ALIGN_UP(tiled_size_B(image_texel_B(image), minify(image->width_px, l),
+						  minify(image->height_px, l)),
+				     CACHE_LINE_B);
 	return offset_B;
 }
 
@@ -51,9 +58,17 @@ bool pipe_tiled_image_create(struct pipe_context *context, struct pipe_image *im
 {
 	bool powers_of_two =
 		__builtin_popcount(image->width_px) + __builtin_popcount(image->height_px) == 2;
+	bool multisampled = image->dim == IR_DIM_2D_MS || image->dim == IR_DIM_2D_MS_ARRAY;
+	bool cubes = image->dim == IR_DIM_CUBE || image->dim == IR_DIM_CUBE_ARRAY;
 
 	if (!check_size(image, error))
 		return false;
+	if (multisampled ? image->samples != 2 && image->samples != 4 : image->samples)
+		return error_set(error, ERROR_INPUT, "this image cannot have %u samples",
+				 image->samples);
+	if (cubes && image->layers % CUBE_FACES)
+		return error_set(error, ERROR_INPUT, "%u layers are not whole cubes",
+				 image->layers);
 	if (formats[image->format].texel_B != sizeof(uint32_t) ||
 	    (image->mipmapped && (image->dim != IR_DIM_2D || !powers_of_two)))
 		return error_set(error, ERROR_UNSUPPORTED,
@@ -71,8 +86,9 @@ void *pipe_image_texel(const struct pipe_image *image, unsigned level, unsigned 
 	if (!image->tiled)
 		return image_row(image, layer, y) + (size_t)x * formats[image->format].texel_B;
 	return image_row(image, layer, 0) + level_offset_B(image, level) +
-	       sizeof(uint32_t) * tiled_texel(minify(image->width_px, level),
-					      minify(image->height_px, level), x, y);
+	       image_texel_B(image) * tiled_texel(image_texel_B(image),
+						  minify(image->width_px, level),
+						  minify(image->height_px, level), x, y);
 }
 
 bool pipe_image_create(struct pipe_context *context, struct pipe_image *image,
@@ -110,6 +126,11 @@ struct g13_texture image_texture(const struct pipe_image *image, bool layered)
 	return (struct g13_texture){ IMAGE_FIELDS(image, layered) };
 }
 
+struct g13_pbe image_pbe(const struct pipe_image *image, bool layered)
+{
+	return (struct g13_pbe){ IMAGE_FIELDS(image, layered) };
+}
+
 uint64_t image_upload_texture(struct cmd_pool *pool, const struct pipe_image *image)
 {
 	struct cmd_ptr ptr = cmd_pool_alloc(pool, G13_TEXTURE_SIZE_B);
@@ -122,6 +143,6 @@ uint64_t image_upload_pbe(struct cmd_pool *pool, const struct pipe_image *image)
 {
 	struct cmd_ptr ptr = cmd_pool_alloc(pool, G13_PBE_SIZE_B);
 
-	g13_pack(ptr.map, pbe, IMAGE_FIELDS(image, image->layers > 1));
+	g13_pbe_pack(ptr.map, image_pbe(image, image->layers > 1));
 	return ptr.va;
 }

@@ -22,38 +22,52 @@ static ir_value load_uniform(struct ir_builder *b, struct lowering *l, const str
 	return ir_load_constant(b, ir_address(b, address, ir_uint(b, instr->base)), 32, 1);
 }
 
-static ir_value sample(struct ir_builder *b, struct lowering *l, const struct ir_instr *instr,
-		       unsigned element)
+/* Which elements an instruction uses: of its resource, and of a separate sampler. */
+enum {
+	RESOURCE,
+	SAMPLER,
+	ELEMENTS
+};
+
+static ir_value use_texture(struct ir_builder *b, struct lowering *l, const struct ir_instr *instr,
+			    const unsigned *elements)
 {
-	struct used_texture texture = { stage_push(l, 0, instr->base, element), instr->format };
+	struct push source = stage_push(l, 0, instr->base, elements[RESOURCE]);
+	struct used_texture texture = {
+		.source = source,
+		.sampler = instr->range ? stage_push(l, 0, instr->range - 1, elements[SAMPLER]) :
+					  source,
+		.dim = instr->format,
+		.is_written = instr->op == IR_WRITE_IMAGE,
+	};
 	struct ir_instr copy = *instr;
 	unsigned i = 0;
 
 	while (i < l->hardware->textures.count &&
 	       memcmp(&l->hardware->textures.items[i], &texture, sizeof(texture)) != 0)
 		i++;
-	if (i == l->hardware->textures.count)
-		vec_push(&l->hardware->textures, texture);
 	if (i >= MAX_SHADER_TEXTURES)
 		l->unsupported = "more than 15 textures in one hardware shader";
+	else if (i == l->hardware->textures.count)
+		vec_push(&l->hardware->textures, texture);
 
-	copy.op = IR_TEXTURE;
+	copy.op = texture.is_written ? IR_STORE_IMAGE : IR_TEXTURE;
 	copy.base = i;
-	copy.range = instr->mode == IR_TEX_FETCH ? 0 : i + 1;
+	copy.range = instr->mode == IR_TEX_FETCH || instr->mode == IR_TEX_READ ? 0 : i + 1;
 	copy.src[4] = NULL;
 	return ir_insert(b, &copy);
 }
 
-static ir_value use_element(struct ir_builder *b, struct lowering *l, const struct ir_instr *instr,
-			    unsigned element)
+static ir_value use_elements(struct ir_builder *b, struct lowering *l, const struct ir_instr *instr,
+			     const unsigned *elements)
 {
 	enum push_kind kind = instr->op == IR_BUFFER_ADDRESS ? PUSH_BUFFER : PUSH_BUFFER_SIZE;
 
-	if (instr->op == IR_SAMPLE)
-		return sample(b, l, instr, element);
+	if (instr->op == IR_SAMPLE || instr->op == IR_WRITE_IMAGE)
+		return use_texture(b, l, instr, elements);
 	if (instr->op == IR_TEXTURE_SIZE)
 		kind = PUSH_TEXTURE_WIDTH + instr->mode;
-	return load_push(b, l->hardware, stage_push(l, kind, instr->base, element));
+	return load_push(b, l->hardware, stage_push(l, kind, instr->base, elements[RESOURCE]));
 }
 
 static ir_value select_vector(struct ir_builder *b, ir_value condition, ir_value x, ir_value y)
@@ -65,38 +79,66 @@ static ir_value select_vector(struct ir_builder *b, ir_value condition, ir_value
 	return ir_vec(b, comps, x->comps);
 }
 
-/* A dynamic index chooses among all the elements. */
-static ir_value use_resource(struct ir_builder *b, struct lowering *l, const struct ir_instr *instr,
-			     ir_value element)
+static unsigned array_length(struct lowering *l, unsigned index)
 {
-	unsigned length = MAX(l->info->resources.items[instr->base].length, 1);
+	const struct ir_resource *resource = &l->info->resources.items[index];
 
-	if (length > PIPE_MAX_BINDINGS) {
+	if (resource->unsized && !resource->length)
+		l->unsupported = "an unsized array of blocks or textures that was given no length";
+	if (resource->length > PIPE_MAX_BINDINGS)
 		l->unsupported = "an array of more blocks or samplers than there are bindings";
-		length = 1;
+	return l->unsupported ? 1 : MAX(resource->length, 1);
+}
+
+/*
+ * Settles the elements from `which` on. With a dynamic index, every element is read and one result
+ * is chosen, so that derivatives hold however the index varies. A write is made under a condition.
+ */
+static ir_value use_resource(struct ir_builder *b, struct lowering *l, const struct ir_instr *instr,
+			     const ir_value *indices, unsigned *elements, unsigned which)
+{
+	if (which == ELEMENTS || !indices[which])
+		return use_elements(b, l, instr, elements);
+
+	ir_value index = indices[which], result = NULL;
+	unsigned length = array_length(l, which == RESOURCE ? instr->base : instr->range - 1);
+
+	if (ir_is_const(index)) {
+		elements[which] = MIN(index->imm, length - 1);
+		return use_resource(b, l, instr, indices, elements, which + 1);
 	}
-	if (element && ir_is_const(element))
-		return use_element(b, l, instr, MIN(element->imm, length - 1));
+	for (unsigned i = 0; i < length && !(result && l->unsupported); i++) {
+		ir_value chosen = ir_alu_imm(b, IR_IEQ, index, i);
+		struct ir_instr *guard = instr->bits ? NULL : ir_if(b, chosen);
 
-	ir_value result = use_element(b, l, instr, 0);
+		elements[which] = i;
 
-	for (unsigned i = 1; element && i < length; i++)
-		result = select_vector(b, ir_alu_imm(b, IR_IEQ, element, i),
-				       use_element(b, l, instr, i), result);
+		ir_value value = use_resource(b, l, instr, indices, elements, which + 1);
+
+		if (guard)
+			ir_end(b, guard);
+		result = result && !guard ? select_vector(b, chosen, value, result) : value;
+	}
 	return result;
 }
 
 static ir_value replace_resource(struct ir_builder *b, struct ir_instr *instr, void *data)
 {
+	ir_value indices[ELEMENTS] = { instr->src[0] };
+	unsigned elements[ELEMENTS] = {};
+
 	switch (instr->op) {
 	case IR_LOAD_UNIFORM:
 		return load_uniform(b, data, instr);
 	case IR_BUFFER_ADDRESS:
 	case IR_BUFFER_SIZE:
 	case IR_TEXTURE_SIZE:
-		return use_resource(b, data, instr, instr->src[0]);
+		return use_resource(b, data, instr, indices, elements, RESOURCE);
 	case IR_SAMPLE:
-		return use_resource(b, data, instr, instr->src[4]);
+	case IR_WRITE_IMAGE:
+		indices[RESOURCE] = ir_extract(b, instr->src[4], RESOURCE);
+		indices[SAMPLER] = instr->range ? ir_extract(b, instr->src[4], SAMPLER) : NULL;
+		return use_resource(b, data, instr, indices, elements, RESOURCE);
 	default:
 		return NULL;
 	}

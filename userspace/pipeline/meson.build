@@ -3,6 +3,7 @@ pipeline_sources = files(
   'bare.c',
   'batch.c',
   'bind.c',
+  'bind_resources.c',
   'build_compute.c',
   'build_raster.c',
   'capture.c',

@@ -64,6 +64,8 @@ enum pipe_format {
 	PIPE_RGBA8,
 	PIPE_RGBA32F,
 	PIPE_R32F,
+	PIPE_R32UI,
+	PIPE_R32I,
 };
 
 /* Unless it is tiled, an image has one level, and texel (x, y) is in row y of memory->map. */
@@ -76,6 +78,7 @@ struct pipe_image {
 
 	bool tiled, mipmapped;
 	enum ir_tex_dim dim; /* if tiled */
+	unsigned samples;    /* 2 or 4 with a multisampled `dim`, else 0 */
 };
 
 static inline unsigned minify(unsigned size_px, unsigned level)
@@ -89,14 +92,15 @@ bool pipe_image_create(struct pipe_context *context, struct pipe_image *image,
 		       unsigned layers, const void *texels, struct error *error);
 
 /*
- * Gives memory to an image that can only be sampled. The caller has set its format (of 32-bit
- * texels), sizes, `dim` and `mipmapped`. Only a 2D one whose sides are powers of two has mipmaps.
+ * Gives memory to an image that cannot be drawn to. The caller has set its format (of 32-bit
+ * texels), sizes, `dim`, `samples` and `mipmapped`. A cube has six layers. Only a 2D one whose
+ * sides are powers of two has mipmaps.
  */
 bool pipe_tiled_image_create(struct pipe_context *context, struct pipe_image *image,
 			     struct error *error);
 unsigned pipe_image_levels(const struct pipe_image *image);
 
-/* Where the CPU finds a texel of any image. */
+/* Where the CPU finds a texel of any image. Its samples follow one another. */
 void *pipe_image_texel(const struct pipe_image *image, unsigned level, unsigned layer, unsigned x,
 		       unsigned y);
 
@@ -159,6 +163,10 @@ bool pipe_program_set_uniform(struct pipe_program *program, const char *name, co
 bool pipe_program_set_binding(struct pipe_program *program, const char *name, unsigned binding,
 			      struct error *error);
 
+/* Gives an array that the shaders declare as `name[]` its length, as a Vulkan layout would. */
+void pipe_program_set_length(struct pipe_program *program, unsigned set, unsigned binding,
+			     unsigned length);
+
 /*
  * As glTransformFeedbackVaryings: captures these outputs of the last stage before the rasteriser,
  * in place of any that its xfb qualifiers name. Knows gl_NextBuffer and gl_SkipComponentsN.
@@ -181,8 +189,22 @@ struct pipe_texture {
 	enum g13_swizzle swizzle[4];
 };
 
-/* Indexed by binding. It is an error for a shader to use one that is empty or too small. */
+/* Vulkan's way to bind. A sampler needs no image, and a storage image uses its first level. */
+struct pipe_descriptor {
+	unsigned set, binding, element;
+	struct pipe_slice buffer;
+	struct pipe_texture texture;
+};
+
+/*
+ * A shader's resource is looked for among the descriptors. Failing that, one of set 0 comes from
+ * the tables, where as in OpenGL an array takes consecutive bindings. Those hold no storage
+ * images or attachments. It is an error for a shader to use what is empty or too small.
+ */
 struct pipe_bindings {
+	const struct pipe_descriptor *descriptors;
+	size_t descriptor_count;
+
 	struct pipe_slice uniform_buffers[PIPE_MAX_BINDINGS];
 	struct pipe_slice storage_buffers[PIPE_MAX_BINDINGS];
 	struct pipe_slice atomic_buffers[PIPE_MAX_BINDINGS];

@@ -19,10 +19,13 @@ struct push {
 	enum push_kind {
 		PUSH_UNIFORM_WORD,  /* index: its byte in the stage's default block */
 		PUSH_BUFFER_SIZE,   /* index: the resource */
-		PUSH_TEXTURE_WIDTH, /* these four follow enum ir_tex_size */
+		PUSH_TEXTURE_WIDTH, /* these seven follow enum ir_tex_size */
 		PUSH_TEXTURE_HEIGHT,
 		PUSH_TEXTURE_LAYERS,
 		PUSH_TEXTURE_LEVELS,
+		PUSH_TEXTURE_SAMPLES,
+		PUSH_TEXTURE_ROW_B,
+		PUSH_TEXTURE_LAYER_B,
 		PUSH_ATTRIBUTE_STRIDE, /* index: the location */
 		PUSH_ATTRIBUTE_LAST,
 		PUSH_ATTRIBUTE_DIVISOR,
@@ -56,8 +59,9 @@ static inline unsigned push_size_B(enum push_kind kind)
 #define MAX_SHADER_TEXTURES (CMD_MAX_SAMPLERS - 1)
 
 struct used_texture {
-	struct push source; /* only its stage, resource and element count */
+	struct push source, sampler; /* only their stages, resources and elements count */
 	enum ir_tex_dim dim;
+	unsigned is_written; /* the register holds a PBE descriptor */
 };
 
 /* One piece of machine code, which may hold several API stages. */

@@ -4,8 +4,9 @@
 
 uint64_t target_depth_layer_B(const struct pipe_target *target)
 {
-	return ALIGN_UP(tiled_size_B(target->colour.width_px, target->colour.height_px),
-			GPU_PAGE_B);
+	return ALIGN_UP(
+		tiled_size_B(sizeof(float), target->colour.width_px, target->colour.height_px),
+		GPU_PAGE_B);
 }
 
 bool pipe_target_create(struct pipe_context *context, struct pipe_target *target, unsigned width_px,
@@ -60,7 +61,7 @@ bool pipe_read_depth(struct pipe_context *context, const struct pipe_target *tar
 
 	for (unsigned y = 0; y < target->colour.height_px; y++) {
 		for (unsigned x = 0; x < target->colour.width_px; x++)
-			*depth++ = texels[tiled_texel(target->colour.width_px,
+			*depth++ = texels[tiled_texel(sizeof(float), target->colour.width_px,
 						      target->colour.height_px, x, y)];
 	}
 	return true;

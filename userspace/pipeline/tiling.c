@@ -1,30 +1,53 @@
 /* SPDX-License-Identifier: MIT */
-/* Square tiles, row by row, each in Morton order. A tile fills a page, but in a small image. */
+/*
+ * Tiles, row by row, each in Morton order. A tile fills a page, and is square or twice as wide as
+ * high. In an image too small for that, tiles are square.
+ */
 #include "pipeline/context.h"
 
-#define PAGE_TILE_PX 64
+#define PAGE_LOG2 14
+
+struct tile {
+	unsigned width_px, height_px;
+	bool is_page;
+};
 
 static unsigned power_of_two_from(unsigned n)
 {
 	return n > 1 ? 2u << g13_log2(n - 1) : 1;
 }
 
-uint64_t tiled_size_B(unsigned width_px, unsigned height_px)
+static struct tile tile_of(unsigned texel_B, unsigned width_px, unsigned height_px)
 {
-	if (MIN(width_px, height_px) < PAGE_TILE_PX)
-		return sizeof(uint32_t) * power_of_two_from(width_px) *
-		       power_of_two_from(height_px);
-	return sizeof(uint32_t) * (size_t)ALIGN_UP(width_px, PAGE_TILE_PX) *
-	       (size_t)ALIGN_UP(height_px, PAGE_TILE_PX);
+	unsigned bits = PAGE_LOG2 - g13_log2(texel_B);
+	unsigned side_px = power_of_two_from(MIN(width_px, height_px));
+	struct tile page = { 1u << (bits - bits / 2), 1u << bits / 2, true };
+
+	if (width_px >= page.width_px && height_px >= page.height_px)
+		return page;
+	return (struct tile){ side_px, side_px, false };
 }
 
-size_t tiled_texel(unsigned width_px, unsigned height_px, unsigned x, unsigned y)
+uint64_t tiled_size_B(unsigned texel_B, unsigned width_px, unsigned height_px)
 {
-	unsigned tile_px = MIN(power_of_two_from(MIN(width_px, height_px)), PAGE_TILE_PX);
-	size_t tile = y / tile_px * DIV_ROUND_UP(width_px, tile_px) + x / tile_px;
-	size_t index = tile * tile_px * tile_px;
+	struct tile tile = tile_of(texel_B, width_px, height_px);
 
-	for (unsigned bit = 1; bit < tile_px; bit *= 2)
+	if (!tile.is_page)
+		return (uint64_t)texel_B * power_of_two_from(width_px) *
+		       power_of_two_from(height_px);
+	return (uint64_t)texel_B * ALIGN_UP(width_px, tile.width_px) *
+	       ALIGN_UP(height_px, tile.height_px);
+}
+
+size_t tiled_texel(unsigned texel_B, unsigned width_px, unsigned height_px, unsigned x, unsigned y)
+{
+	struct tile tile = tile_of(texel_B, width_px, height_px);
+	size_t number =
+		y / tile.height_px * DIV_ROUND_UP(width_px, tile.width_px) + x / tile.width_px;
+	size_t index = number * tile.width_px * tile.height_px;
+
+	y %= tile.height_px;
+	for (unsigned bit = 1; bit < tile.width_px; bit *= 2)
 		index += (x & bit) * bit + (y & bit) * bit * 2;
 	return index;
 }

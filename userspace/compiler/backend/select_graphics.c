@@ -2,6 +2,8 @@
 /* Selects varyings, the tile buffer, sample masks and textures. */
 #include "compiler/backend/select.h"
 
+#define COHERENT_WRITE 3
+
 /* What earlier pixels must have finished, as Mesa asks for it. */
 enum {
 	WAIT_TESTS = 1,
@@ -14,6 +16,9 @@ static const enum isa_dim dims[] = {
 	[IR_DIM_2D_ARRAY] = ISA_DIM_2D_ARRAY,
 	[IR_DIM_3D] = ISA_DIM_3D,
 	[IR_DIM_CUBE] = ISA_DIM_CUBE,
+	[IR_DIM_CUBE_ARRAY] = ISA_DIM_CUBE_ARRAY,
+	[IR_DIM_2D_MS] = ISA_DIM_2D_MS,
+	[IR_DIM_2D_MS_ARRAY] = ISA_DIM_2D_MS_ARRAY,
 };
 
 static struct compiler_coefficient coefficient_of(const struct ir_instr *load, unsigned comp)
@@ -154,25 +159,41 @@ static void select_texture(struct selector *s, struct ir_instr *instr)
 	static const enum isa_lod lods[] = {
 		[IR_TEX_BIAS] = ISA_LOD_BIAS,   [IR_TEX_LOD] = ISA_LOD_LEVEL,
 		[IR_TEX_FETCH] = ISA_LOD_LEVEL, [IR_TEX_GRADIENT] = ISA_LOD_GRADIENT,
-		[IR_TEX_GATHER] = ISA_LOD_AUTO,
+		[IR_TEX_GATHER] = ISA_LOD_AUTO, [IR_TEX_READ] = ISA_LOD_LEVEL,
 	};
 	static const enum isa_gather gathers[] = { ISA_GATHER_R, ISA_GATHER_G, ISA_GATHER_B,
 						   ISA_GATHER_A };
 	ir_value *src = instr->src;
-	bool fetch = instr->mode == IR_TEX_FETCH;
+	bool fetch = instr->mode == IR_TEX_FETCH, read = instr->mode == IR_TEX_READ;
+	bool has_minimum = instr->mode == IR_TEX_BIAS && src[1]->comps > 1;
 	bool implicit = !src[1] || (fetch && ir_is_imm(src[1], 0));
 	struct mir_operand coordinates = select_register(s, src[0], src[0]->bits);
 	struct mir_operand lod = implicit ? NO_OPERAND : select_register(s, src[1], src[1]->bits);
 	struct mir_operand extra = pair(s, src[2], src[3], 32);
 
 	EMIT(s, MIR_PURE,
-	     (fetch ? ISA_OP_TEXTURE_LOAD : ISA_OP_TEXTURE_SAMPLE, .dim = dims[instr->format],
-	      .mask = BIT_MASK(instr->comps), .compare = !!src[2], .has_offset = !!src[3],
+	     (fetch || read ? ISA_OP_TEXTURE_LOAD : ISA_OP_TEXTURE_SAMPLE,
+	      .dim = dims[instr->format], .mask = BIT_MASK(instr->comps), .compare = !!src[2],
+	      .has_offset = !!src[3],
 	      .gather = instr->mode == IR_TEX_GATHER ? gathers[instr->mask % ARRAY_SIZE(gathers)] :
 						       ISA_GATHER_NONE,
-	      .lod = implicit ? ISA_LOD_AUTO : lods[instr->mode]),
+	      .writable = read, .coherent = read && instr->flags & IR_COHERENT,
+	      .lod = implicit    ? ISA_LOD_AUTO :
+		     has_minimum ? ISA_LOD_BIAS_MIN :
+				   lods[instr->mode]),
 	     select_result(s, instr), coordinates, lod, NO_OPERAND, IMMEDIATE(instr->base),
 	     IMMEDIATE(instr->range), extra);
+}
+
+static void select_image_store(struct selector *s, struct ir_instr *instr)
+{
+	struct mir_operand coordinates = select_register(s, instr->src[0], 32);
+	struct mir_operand texel = select_register(s, instr->src[1], 32);
+
+	EMIT(s, MIR_EFFECT,
+	     (ISA_OP_IMAGE_STORE, .dim = dims[instr->format],
+	      .coherent = instr->flags & IR_COHERENT ? COHERENT_WRITE : 0),
+	     NO_OPERAND, coordinates, IMMEDIATE(0), NO_OPERAND, IMMEDIATE(instr->base), texel);
 }
 
 static void select_block_store(struct selector *s, struct ir_instr *instr)
@@ -209,6 +230,9 @@ bool select_graphics_op(struct selector *s, struct ir_instr *instr)
 		break;
 	case IR_TEXTURE:
 		select_texture(s, instr);
+		break;
+	case IR_STORE_IMAGE:
+		select_image_store(s, instr);
 		break;
 	case IR_STORE_BLOCK:
 		select_block_store(s, instr);

@@ -101,16 +101,28 @@ static void select_atomic(struct selector *s, struct ir_instr *instr, enum isa_o
 		    operands);
 }
 
-/* The run that Mesa emits: the first alone within a workgroup. */
+/* The runs that Mesa emits. Within a workgroup, memory needs only the first of its run. */
 static void select_fences(struct selector *s, const struct ir_instr *instr)
 {
-	static const enum isa_fence run[] = { ISA_FENCE_MEMORY,    ISA_FENCE_UNKNOWN_1,
-					      ISA_FENCE_MEMORY_2,  ISA_FENCE_DEVICE_2,
-					      ISA_FENCE_UNKNOWN_2, ISA_FENCE_MEMORY_3,
-					      ISA_FENCE_DEVICE_1 };
+	static const enum isa_fence runs[][8] = {
+		[IR_FENCE_MEMORY] = { ISA_FENCE_MEMORY, ISA_FENCE_UNKNOWN_1, ISA_FENCE_MEMORY_2,
+				      ISA_FENCE_DEVICE_2, ISA_FENCE_UNKNOWN_2, ISA_FENCE_MEMORY_3,
+				      ISA_FENCE_DEVICE_1 },
+		[IR_FENCE_IMAGES_BEFORE] = { ISA_FENCE_IMAGE_1, ISA_FENCE_IMAGE_2 },
+		[IR_FENCE_IMAGES_AFTER] = { ISA_FENCE_IMAGE_3, ISA_FENCE_IMAGE_4 },
+		[IR_FENCE_AFTER_IMAGE_WRITE] = { ISA_FENCE_IMAGE_1, ISA_FENCE_IMAGE_2,
+						 ISA_FENCE_IMAGE_3, ISA_FENCE_IMAGE_4 },
+		[IR_FENCE_AFTER_IMAGE_ATOMIC] = { ISA_FENCE_MEMORY, ISA_FENCE_MEMORY_2,
+						  ISA_FENCE_IMAGE_1, ISA_FENCE_IMAGE_2,
+						  ISA_FENCE_IMAGE_3, ISA_FENCE_IMAGE_4,
+						  ISA_FENCE_TO_TEXTURE },
+	};
 
-	for (unsigned i = 0; i < (instr->flags & IR_COHERENT ? ARRAY_SIZE(run) : 1); i++)
-		EMIT(s, MIR_EFFECT, (ISA_OP_FENCE, .fence = run[i]), NO_OPERAND);
+	for (const enum isa_fence *fence = runs[instr->mode]; *fence; fence++) {
+		EMIT(s, MIR_EFFECT, (ISA_OP_FENCE, .fence = *fence), NO_OPERAND);
+		if (instr->mode == IR_FENCE_MEMORY && !(instr->flags & IR_COHERENT))
+			break;
+	}
 }
 
 /* Inactive lanes take part in choosing the lane, so under a mask the index goes through r0h. */

@@ -2,7 +2,6 @@
 /* Built-in variables: system values, and the slots of built-in inputs and outputs. */
 #include "compiler/spirv/reader.h"
 
-#define SIMD_LANES 32
 #define MAX_DISTANCES 8
 
 static const struct source {
@@ -47,7 +46,7 @@ static ir_value component(struct spv_reader *r, SpvBuiltIn builtin, unsigned com
 	if (builtin == SpvBuiltInSamplePosition)
 		return ir_float(b, 0.5f);
 	if (builtin == SpvBuiltInSubgroupSize || builtin == SpvBuiltInSubgroupMaxSize)
-		return ir_uint(b, SIMD_LANES);
+		return ir_uint(b, SPV_SIMD_LANES);
 	for (const struct source *s = sources; s < sources + ARRAY_SIZE(sources); s++) {
 		if (s->builtin == builtin && comp >= s->comps)
 			spv_invalid(r, "built-in %u has the wrong type", builtin);
@@ -116,7 +115,8 @@ static unsigned builtin_slot(struct spv_reader *r, struct spv_pointer *p,
 		return builtin == SpvBuiltInTessLevelOuter ? IR_PATCH_SLOT_OUTER :
 							     IR_PATCH_SLOT_INNER;
 	default:
-		spv_unsupported(r, "the built-in %s (%u)", notes->name, builtin);
+		spv_unsupported(r, "the built-in %s",
+				grammar_find(&grammar_BuiltIn, builtin)->name);
 	}
 }
 

@@ -192,7 +192,6 @@ bool spv_composite(struct spv_reader *r, const struct spv_instr *in)
 		construct(r, in);
 		return true;
 	case SpvOpCopyObject:
-	case SpvOpImage:
 		spv_id(r, in, 1)->value = spv_any_value(r, in, 2);
 		return true;
 	case SpvOpCompositeExtract:

@@ -97,6 +97,7 @@ static struct spv_block *emit_terminator(struct spv_reader *r, const struct call
 		return emit_switch(r, call, block);
 	case SpvOpKill:
 	case SpvOpTerminateInvocation:
+		spv_check_stage(r, in);
 		ir_emit(r->b, IR_DISCARD);
 		ir_break(r->b, r->main_block);
 		return NULL;

@@ -3,6 +3,7 @@
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include "compiler/spirv/reader.h"
+#include "compiler/verify/opcodes.h"
 
 static void extended(struct spv_reader *r, const struct spv_instr *in)
 {
@@ -77,8 +78,27 @@ static uint8_t precision_flags(struct spv_reader *r, const struct spv_instr *in)
 	return spv_has(notes, SpvDecorationRelaxedPrecision) ? IR_RELAXED : 0;
 }
 
+/* The verifier cannot tell, since a function may serve several entry points. */
+void spv_check_stage(struct spv_reader *r, const struct spv_instr *in)
+{
+	SpvOp op = spirv_dense_image_op(in->op);
+	bool implicit_lod = op >= SpvOpImageSampleImplicitLod && op < SpvOpImageFetch &&
+			    (op - SpvOpImageSampleImplicitLod) % 2 == 0;
+	bool derives = implicit_lod || (op >= SpvOpDPdx && op <= SpvOpFwidthCoarse);
+	bool discards = op == SpvOpKill || op == SpvOpTerminateInvocation ||
+			op == SpvOpDemoteToHelperInvocationEXT;
+	enum ir_stage stage = r->shader->info.stage;
+
+	if (derives && stage == IR_STAGE_COMPUTE)
+		spv_unsupported(r, "derivatives in compute shaders");
+	if ((derives || discards) && stage != IR_STAGE_FRAGMENT)
+		spv_invalid(r, "only a fragment shader can %s",
+			    discards ? "discard" : "take derivatives");
+}
+
 void spv_instruction(struct spv_reader *r, const struct spv_instr *in)
 {
+	spv_check_stage(r, in);
 	r->b->flags = precision_flags(r, in);
 	switch (in->op) {
 	case SpvOpNop:
@@ -102,7 +122,7 @@ void spv_instruction(struct spv_reader *r, const struct spv_instr *in)
 	default:
 		if (!spv_memory(r, in) && !spv_composite(r, in) && !spv_alu(r, in) &&
 		    !spv_image(r, in) && !spv_sync(r, in) && !spv_subgroup(r, in))
-			spv_unsupported(r, "SPIR-V opcode %u", in->op);
+			spv_unsupported(r, "%s", grammar_find(&grammar_opcode, in->op)->name);
 	}
 	r->b->flags = 0;
 }

@@ -29,6 +29,13 @@ static ir_value access_uniform(struct spv_reader *r, const struct spv_pointer *p
 {
 	uint32_t end_B = p->dynamic ? p->end_B : p->offset_B + SPV_WORD_B;
 
+	if (bits == 64) {
+		struct spv_pointer high = *p;
+		ir_value low = access_uniform(r, p, 32);
+
+		high.offset_B += SPV_WORD_B;
+		return ir_pack(r->b, low, access_uniform(r, &high, 32));
+	}
 	if (bits != 32)
 		spv_unsupported(r, "%u-bit uniforms", bits);
 	if (p->offset_B >= end_B || end_B > r->shader->info.uniforms_size_B)
@@ -50,7 +57,8 @@ static ir_value access_scalar(struct spv_reader *r, struct spv_pointer p, unsign
 
 	if (p.space == SPV_INPUT || p.space == SPV_OUTPUT)
 		return access_io(r, &p, stored);
-	if (p.space == SPV_RESOURCE || (stored && p.space == SPV_UNIFORM))
+	if (p.space == SPV_RESOURCE || p.texel_exists ||
+	    (stored && (p.space == SPV_UNIFORM || p.flags & IR_CONSTANT)))
 		spv_invalid(r, "this pointer cannot be used so");
 	if (p.space == SPV_UNIFORM)
 		return access_uniform(r, &p, bits);
@@ -125,10 +133,11 @@ void spv_copy(struct spv_reader *r, struct spv_pointer to, struct spv_pointer fr
 static struct spv_pointer with_operands(struct spv_reader *r, const struct spv_instr *in,
 					unsigned pointer, unsigned operand)
 {
+	const uint32_t shared = SpvMemoryAccessVolatileMask | SpvMemoryAccessNonPrivatePointerMask;
 	struct spv_pointer p = spv_pointer(r, in, pointer);
 	uint32_t mask = operand < in->count ? in->words[operand] : 0;
 
-	if (mask & SpvMemoryAccessVolatileMask && p.space == SPV_GLOBAL)
+	if (mask & shared && p.space == SPV_GLOBAL)
 		p.flags = IR_COHERENT;
 	if (mask & SpvMemoryAccessAlignedMask)
 		p.align_B = MIN(spv_word(r, in, operand + 1), SPV_SLOT_B);
@@ -170,6 +179,8 @@ static void array_length(struct spv_reader *r, const struct spv_instr *in)
 
 	if (p.type->op != SpvOpTypeRuntimeArray || !p.explicit_layout || p.space != SPV_GLOBAL)
 		spv_invalid(r, "only a buffer's last array has a length");
+	if (p.physical)
+		spv_unsupported(r, "the length of an array that is reached by its address");
 
 	ir_value size_B =
 		ir_emit(b, IR_BUFFER_SIZE, .bits = 32, .base = p.resource, .src = { p.index });

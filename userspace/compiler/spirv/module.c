@@ -4,18 +4,6 @@
 
 #define HEADER_WORDS 5
 #define HEADER_BOUND 3
-#define MAX_IDS 0x3fffff /* the specification's own limits */
-#define MAX_MEMBERS 16383
-
-static void read_header(struct spv_reader *r)
-{
-	if (r->word_count < HEADER_WORDS || r->words[0] != SpvMagicNumber)
-		spv_invalid(r, "it does not start with a little-endian SPIR-V header");
-	if (r->words[HEADER_BOUND] > MAX_IDS)
-		spv_invalid(r, "its ID bound is over %u", MAX_IDS);
-	r->id_count = r->words[HEADER_BOUND];
-	r->ids = xcalloc(r->id_count + 1, sizeof(*r->ids));
-}
 
 static void reader_finish(struct spv_reader *r)
 {
@@ -37,8 +25,6 @@ static struct spv_notes *notes_for(struct spv_reader *r, const struct spv_instr 
 	struct spv_notes **notes = &id->notes;
 
 	if (member) {
-		if (spv_word(r, in, 1) >= MAX_MEMBERS)
-			spv_invalid(r, "there is no member %u", in->words[1]);
 		while (id->member_notes.count <= in->words[1]) {
 			spv_spend(r);
 			vec_push(&id->member_notes, NULL);
@@ -123,6 +109,13 @@ static uint32_t bounded(struct spv_reader *r, const struct spv_instr *in, unsign
 	return in->words[operand];
 }
 
+void spv_set_workgroup_size(struct spv_reader *r, unsigned axis, uint32_t size)
+{
+	if (size > COMPILER_MAX_THREADS)
+		spv_unsupported(r, "more than %u threads in a workgroup", COMPILER_MAX_THREADS);
+	r->shader->info.workgroup_size[axis] = size;
+}
+
 static void execution_mode(struct spv_reader *r, const struct spv_instr *in)
 {
 	struct ir_info *info = &r->shader->info;
@@ -171,8 +164,25 @@ static void execution_mode(struct spv_reader *r, const struct spv_instr *in)
 		break;
 	case SpvExecutionModeLocalSize:
 		for (unsigned i = 0; i < 3; i++)
-			info->workgroup_size[i] = bounded(r, in, 2 + i, COMPILER_MAX_THREADS,
-							  "threads in a workgroup");
+			spv_set_workgroup_size(r, i, spv_word(r, in, 2 + i));
+		break;
+	case SpvExecutionModeLocalSizeId:
+		r->size_ids = *in;
+		break;
+	case SpvExecutionModeSignedZeroInfNanPreserve:
+		r->exact = true;
+		break;
+	case SpvExecutionModeDenormPreserve:
+	case SpvExecutionModeDenormFlushToZero:
+		/* G13 flushes 32-bit denormals, and keeps 16-bit ones. */
+		if ((spv_word(r, in, 2) == 32) == (in->words[1] == SpvExecutionModeDenormPreserve))
+			spv_unsupported(r, "another treatment of %u-bit denormals", in->words[2]);
+		break;
+	case SpvExecutionModeRoundingModeRTZ:
+		spv_unsupported(r, "rounding towards zero");
+	case SpvExecutionModeSubgroupSize:
+		if (spv_word(r, in, 2) != SPV_SIMD_LANES)
+			spv_unsupported(r, "subgroups of %u lanes", in->words[2]);
 		break;
 	default:
 		break;
@@ -213,6 +223,7 @@ static bool read_preamble(struct spv_reader *r, const struct spv_instr *in, cons
 		}
 		return true;
 	case SpvOpExecutionMode:
+	case SpvOpExecutionModeId:
 		if (spv_id(r, in, 0) == *entry)
 			execution_mode(r, in);
 		return true;
@@ -252,7 +263,8 @@ static void read_module(struct spv_reader *r, const char *wanted)
 	struct spv_id *entry = NULL;
 	bool in_functions = false;
 
-	read_header(r);
+	r->id_count = r->words[HEADER_BOUND];
+	r->ids = xcalloc(r->id_count + 1, sizeof(*r->ids));
 	for (size_t position = HEADER_WORDS; position < r->word_count;) {
 		struct spv_instr in = spv_next(r, &position);
 
@@ -271,6 +283,10 @@ static void read_module(struct spv_reader *r, const char *wanted)
 		error_set(r->error, ERROR_INPUT, "the module has no entry point%s%s",
 			  wanted ? " named " : "", wanted ?: "");
 		longjmp(r->failed, 1);
+	}
+	for (unsigned axis = 0; r->size_ids.count && axis < 3; axis++) {
+		if (!r->shader->info.workgroup_size[axis])
+			spv_set_workgroup_size(r, axis, spv_constant(r, &r->size_ids, 2 + axis));
 	}
 	spv_inline_entry(r, entry);
 }
@@ -299,6 +315,9 @@ static struct spv_reader *reader_create(const uint32_t *words, size_t count, str
 struct ir_shader *spirv_to_ir(const uint32_t *words, size_t word_count, const char *entry,
 			      struct error *error)
 {
+	if (!spirv_verify(words, word_count, error))
+		return NULL;
+
 	struct spv_reader *const volatile r = reader_create(words, word_count, error);
 
 	if (setjmp(r->failed)) {
@@ -322,27 +341,14 @@ struct ir_shader *spirv_to_ir(const uint32_t *words, size_t word_count, const ch
 	return shader;
 }
 
-static void list_entry_points(struct spv_reader *r, spirv_names *names)
-{
-	read_header(r);
-	for (size_t position = HEADER_WORDS; position < r->word_count;) {
-		struct spv_instr in = spv_next(r, &position);
-
-		if (in.op == SpvOpEntryPoint)
-			vec_push(names, xasprintf("%s", spv_string(r, &in, 2)));
-	}
-}
-
 bool spirv_entry_points(const uint32_t *words, size_t word_count, spirv_names *names,
 			struct error *error)
 {
-	struct spv_reader *const volatile r = reader_create(words, word_count, error);
-
-	if (setjmp(r->failed)) {
-		reader_finish(r);
+	if (!spirv_verify(words, word_count, error))
 		return false;
+	for (size_t at = HEADER_WORDS; at < word_count; at += words[at] >> SpvWordCountShift) {
+		if ((words[at] & SpvOpCodeMask) == SpvOpEntryPoint)
+			vec_push(names, xasprintf("%s", (const char *)&words[at + 3]));
 	}
-	list_entry_points(r, names);
-	reader_finish(r);
 	return true;
 }

@@ -86,7 +86,7 @@ static ir_value one_scalar(struct spv_reader *r, const struct spv_instr *in, uin
 		return ir_select(
 			b, ir_alu_imm(b, spv_type(r, in, 0)->length ? IR_ILT : IR_INE, z, 0), y, x);
 	default:
-		spv_unsupported(r, "OpenCL.std instruction %u", op);
+		spv_unsupported(r, "OpenCL's %s", grammar_find(&grammar_opencl, op)->name);
 	}
 }
 

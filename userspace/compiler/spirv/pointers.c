@@ -7,6 +7,17 @@ static bool is_io(const struct spv_pointer *p)
 	return p->space == SPV_INPUT || p->space == SPV_OUTPUT;
 }
 
+/* A matrix's layout comes from the struct around it, which a number cannot remember. */
+static bool is_plain_address(const struct spv_pointer *p)
+{
+	const struct spv_type *type = p->type;
+
+	while (type->op == SpvOpTypeArray || type->op == SpvOpTypeRuntimeArray)
+		type = type->element;
+	return type->op != SpvOpTypeMatrix &&
+	       !(type->op == SpvOpTypeVector && p->component_stride_B);
+}
+
 struct spv_pointer spv_pointer(struct spv_reader *r, const struct spv_instr *in, unsigned operand)
 {
 	struct spv_value value = spv_any_value(r, in, operand);
@@ -26,6 +37,12 @@ struct spv_pointer spv_pointer(struct spv_reader *r, const struct spv_instr *in,
 	case SpvStorageClassCrossWorkgroup:
 		p.space = SPV_GLOBAL;
 		return p;
+	case SpvStorageClassPhysicalStorageBuffer:
+		if (!is_plain_address(&p))
+			spv_unsupported(r, "addresses of matrices outside their structs");
+		p.space = SPV_GLOBAL;
+		p.explicit_layout = p.physical = true;
+		return p;
 	case SpvStorageClassWorkgroup:
 		p.space = SPV_LOCAL;
 		return p;
@@ -34,6 +51,14 @@ struct spv_pointer spv_pointer(struct spv_reader *r, const struct spv_instr *in,
 	default:
 		spv_unsupported(r, "generic and variable pointers");
 	}
+}
+
+/* Whether such a pointer is also a number. */
+static bool is_physical(const struct spv_reader *r, const struct spv_type *type)
+{
+	return type->op == SpvOpTypePointer &&
+	       (r->kernel ? type->storage != SpvStorageClassGeneric :
+			    type->storage == SpvStorageClassPhysicalStorageBuffer);
 }
 
 ir_value spv_address(struct spv_reader *r, const struct spv_pointer *p)
@@ -47,8 +72,8 @@ void spv_pointer_result(struct spv_reader *r, const struct spv_instr *in, struct
 
 	value.pointer = spv_alloc(r, 1, sizeof(p));
 	*value.pointer = p;
-	if (r->kernel && p.space <= SPV_GLOBAL && value.type->op == SpvOpTypePointer &&
-	    value.type->storage != SpvStorageClassGeneric && p.dynamic->bits == value.type->bits) {
+	if (is_physical(r, value.type) && p.space <= SPV_GLOBAL && is_plain_address(&p) &&
+	    p.dynamic->bits == value.type->bits) {
 		value.comps = spv_alloc(r, 1, sizeof(ir_value));
 		value.comps[0] = spv_address(r, &p);
 	}
@@ -118,13 +143,19 @@ static struct spv_pointer first_element(struct spv_reader *r, struct spv_pointer
 	return p;
 }
 
+/* As in C: the index is signed, and as wide as the address. */
+static void step(struct spv_reader *r, struct spv_pointer *p, ir_value index, uint32_t stride_B)
+{
+	index = ir_i2i(r->b, index, p->dynamic->bits);
+	p->dynamic = ir_iadd(r->b, p->dynamic, ir_imul_imm(r->b, index, stride_B));
+}
+
 static void advance(struct spv_reader *r, struct spv_pointer *p, ir_value index, uint32_t stride_B)
 {
 	struct ir_builder *b = r->b;
 
-	if (r->kernel && p->space <= SPV_GLOBAL) {
-		index = ir_i2i(b, index, p->dynamic->bits);
-		p->dynamic = ir_iadd(b, p->dynamic, ir_imul_imm(b, index, stride_B));
+	if (p->physical || (r->kernel && p->space <= SPV_GLOBAL)) {
+		step(r, p, index, stride_B);
 		return;
 	}
 
@@ -199,9 +230,15 @@ void spv_access_chain(struct spv_reader *r, const struct spv_instr *in)
 	unsigned operand = 3;
 
 	if (in->op == SpvOpPtrAccessChain || in->op == SpvOpInBoundsPtrAccessChain) {
-		if (!r->kernel || p.space > SPV_GLOBAL)
+		const struct spv_type *type = spv_any_value(r, in, 2).type;
+		uint32_t stride_B =
+			r->kernel ? p.type->size_B : type->notes->values[SpvDecorationArrayStride];
+
+		if (!is_physical(r, type) || p.space > SPV_GLOBAL)
 			spv_unsupported(r, "variable pointers");
-		advance(r, &p, spv_comp(r, in, operand++, 0), p.type->size_B);
+		if (!r->kernel && !stride_B)
+			spv_invalid(r, "a pointer is indexed, but its type has no ArrayStride");
+		step(r, &p, spv_comp(r, in, operand++, 0), stride_B);
 	}
 	for (; operand < in->count; operand++)
 		p = index_into(r, p, spv_comp(r, in, operand, 0));

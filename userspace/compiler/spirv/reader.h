@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The SPIR-V reader's state. It trusts nothing in the module: the accessors check what they hand
- * out, and leave through spv_invalid() or spv_unsupported(). Composites are flat lists of scalars.
+ * The SPIR-V reader's state. The module has passed spirv_verify(), so operands have the types that
+ * their opcodes ask for. What is wrong for this entry point, or is beyond the compiler, leaves
+ * through spv_invalid() or spv_unsupported(). Composites are flat lists of scalars.
  */
 #pragma once
 
@@ -10,9 +11,11 @@
 
 #include "compiler/compiler.h"
 #include "compiler/passes.h"
+#include "compiler/verify/grammar.h"
 
 #define SPV_MAX_SCALARS 65536 /* in one value */
 #define SPV_MAX_DEPTH 1000    /* of control flow and calls together */
+#define SPV_SIMD_LANES 32
 #define SPV_WORD_B 4
 #define SPV_SLOT_B 16
 
@@ -44,8 +47,9 @@ struct spv_type {
 	const struct spv_type *element; /* or the pointee */
 	struct spv_member *members;
 	SpvStorageClass storage;
+	enum ir_resource_kind resource; /* of an image or sampler */
 	SpvDim dim;
-	bool arrayed;
+	bool arrayed, multisampled;
 	uint32_t scalars, slots, depth;
 	uint32_t size_B, align_B; /* where no layout is given: C's, or packed outside kernels */
 };
@@ -57,7 +61,7 @@ enum spv_space {
 	SPV_UNIFORM,
 	SPV_INPUT,
 	SPV_OUTPUT,
-	SPV_RESOURCE, /* a texture, or an array of buffers */
+	SPV_RESOURCE, /* an image, a sampler, or an array of those or of buffers */
 };
 
 struct spv_pointer {
@@ -69,6 +73,7 @@ struct spv_pointer {
 	uint32_t align_B;            /* 0 if natural */
 	uint8_t flags;               /* for its accesses */
 
+	bool physical; /* from a buffer device address, so offsets may pass 32 bits */
 	bool explicit_layout, row_major;
 	uint32_t matrix_stride_B, component_stride_B;
 
@@ -76,7 +81,11 @@ struct spv_pointer {
 	enum ir_interp interp;
 	ir_value index; /* the vertex, or the element of an array of resources */
 	uint32_t resource;
-	uint32_t plane_B; /* in a copy of a fragment input that can be interpolated again */
+	uint32_t sampler; /* one more than the resource, if a texture has been given one */
+	ir_value sampler_index;
+	bool write_only;
+	ir_value texel_exists; /* if it points into an image */
+	uint32_t plane_B;      /* in a copy of a fragment input that can be interpolated again */
 };
 
 struct spv_value {
@@ -117,9 +126,11 @@ struct spv_reader {
 	struct ir_shader *shader;
 	struct ir_builder *b;
 	bool kernel, interpolates, culls;
+	bool has_images, has_push_constants, has_loose_uniforms;
 	bool exact;            /* no arithmetic may depend on what is around it */
 	ir_value inverse_w[3]; /* if it interpolates: the value, and its slopes in x and y */
 	VEC(struct spv_shadow) shadows;
+	struct spv_instr size_ids; /* a LocalSizeId mode, which precedes the constants it names */
 	struct ir_instr *main_block;
 	unsigned depth;
 	size_t steps;
@@ -156,6 +167,9 @@ static inline bool spv_has(const struct spv_notes *notes, SpvDecoration decorati
 {
 	return notes->present & BIT(decoration);
 }
+
+/* module.c */
+void spv_set_workgroup_size(struct spv_reader *r, unsigned axis, uint32_t size);
 
 /* types.c */
 bool spv_declare(struct spv_reader *r, const struct spv_instr *in);
@@ -205,6 +219,7 @@ bool spv_subgroup(struct spv_reader *r, const struct spv_instr *in);
 bool spv_sync(struct spv_reader *r, const struct spv_instr *in);
 void spv_glsl_instruction(struct spv_reader *r, const struct spv_instr *in);
 void spv_opencl_instruction(struct spv_reader *r, const struct spv_instr *in);
+void spv_check_stage(struct spv_reader *r, const struct spv_instr *in);
 void spv_instruction(struct spv_reader *r, const struct spv_instr *in);
 
 /* math.c */

@@ -47,7 +47,7 @@ static void add_field(struct walk *w, struct spv_pointer p, const char *name)
 		field.matrix_stride_B = p.row_major ? p.matrix_stride_B : spv_stride_B(&p);
 		p = spv_child(w->r, p, 0);
 	}
-	field.rows = p.type->scalars;
+	field.rows = p.type->scalars * (p.type->bits == 64 ? 2 : 1);
 	field.scalar = p.type->scalar;
 	field.name = xasprintf("%s", name);
 	vec_push(w->fields, field);

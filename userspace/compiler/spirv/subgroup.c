@@ -113,7 +113,7 @@ static ir_value one_scalar(struct spv_reader *r, const struct spv_instr *in, uin
 	case SpvOpGroupNonUniformShuffle ... SpvOpGroupNonUniformShuffleDown:
 		return shuffle(r, in, x);
 	default:
-		spv_unsupported(r, "the subgroup operation with opcode %u", in->op);
+		spv_unsupported(r, "%s", grammar_find(&grammar_opcode, in->op)->name);
 	}
 }
 

@@ -2,6 +2,23 @@
 /* Atomics and barriers. */
 #include "compiler/spirv/reader.h"
 
+/* Outside the image, nothing changes and the result is 0. */
+static ir_value texel_atomic(struct ir_builder *b, const struct spv_pointer *p,
+			     const struct ir_instr *atomic)
+{
+	struct ir_variable old = ir_variable_create(b->shader, atomic->bits);
+
+	ir_store_var(b, old, ir_uint(b, 0));
+
+	struct ir_instr *inside = ir_if(b, p->texel_exists);
+
+	ir_store_var(b, old, ir_insert(b, atomic));
+	ir_end(b, inside);
+	if (!p->write_only)
+		ir_emit(b, IR_MEMORY_BARRIER, .mode = IR_FENCE_AFTER_IMAGE_ATOMIC);
+	return ir_load_var(b, old);
+}
+
 static void atomic(struct spv_reader *r, const struct spv_instr *in)
 {
 	static const enum ir_atomic modes[] = {
@@ -21,6 +38,8 @@ static void atomic(struct spv_reader *r, const struct spv_instr *in)
 
 	if (p.space != SPV_GLOBAL && p.space != SPV_LOCAL)
 		spv_unsupported(r, "atomics outside buffers and workgroup memory");
+	if (p.flags & IR_CONSTANT)
+		spv_invalid(r, "an atomic changes a uniform buffer");
 	if (p.type->bits != 32)
 		spv_unsupported(r, "%u-bit atomics", p.type->bits);
 
@@ -33,10 +52,16 @@ static void atomic(struct spv_reader *r, const struct spv_instr *in)
 		value = spv_comp(r, in, 5, 0);
 		value = in->op == SpvOpAtomicISub ? ir_ineg(r->b, value) : value;
 	}
-	spv_scalar_result(r, in,
-			  ir_emit(r->b, p.space == SPV_GLOBAL ? IR_ATOMIC_GLOBAL : IR_ATOMIC_LOCAL,
-				  .bits = 32, .mode = modes[in->op],
-				  .src = { spv_address(r, &p), value, comparand }));
+
+	struct ir_instr instr = {
+		.op = p.space == SPV_GLOBAL ? IR_ATOMIC_GLOBAL : IR_ATOMIC_LOCAL,
+		.bits = 32,
+		.mode = modes[in->op],
+		.src = { spv_address(r, &p), value, comparand },
+	};
+
+	spv_scalar_result(
+		r, in, p.texel_exists ? texel_atomic(r->b, &p, &instr) : ir_insert(r->b, &instr));
 }
 
 static void atomic_move(struct spv_reader *r, const struct spv_instr *in)
@@ -47,6 +72,8 @@ static void atomic_move(struct spv_reader *r, const struct spv_instr *in)
 
 	if (!spv_is_scalar(p.type))
 		spv_invalid(r, "an atomic is not a scalar");
+	if (p.texel_exists)
+		spv_unsupported(r, "atomic loads and stores of texels");
 	p.flags = p.space == SPV_GLOBAL ? IR_COHERENT : 0;
 	if (store) {
 		spv_store(r, p, spv_value(r, in, 3));
@@ -56,18 +83,36 @@ static void atomic_move(struct spv_reader *r, const struct spv_instr *in)
 	}
 }
 
-static void memory_barrier(struct spv_reader *r, const struct spv_instr *in, unsigned operand)
+/* Gives whether it orders images, whose second half of the fences follows any wait. */
+static bool memory_barrier(struct spv_reader *r, const struct spv_instr *in, unsigned operand)
 {
 	const uint32_t device_memory = SpvMemorySemanticsUniformMemoryMask |
 				       SpvMemorySemanticsCrossWorkgroupMemoryMask |
 				       SpvMemorySemanticsAtomicCounterMemoryMask;
 	SpvScope scope = spv_constant(r, in, operand);
+	uint32_t semantics = spv_constant(r, in, operand + 1);
+	bool images = r->has_images && semantics & SpvMemorySemanticsImageMemoryMask;
 
-	if (spv_constant(r, in, operand + 1) & device_memory)
+	if (images || semantics & device_memory)
 		ir_emit(r->b, IR_MEMORY_BARRIER,
 			.flags = scope < SpvScopeWorkgroup || scope == SpvScopeQueueFamily ?
 					 IR_COHERENT :
 					 0);
+	if (images)
+		ir_emit(r->b, IR_MEMORY_BARRIER, .mode = IR_FENCE_IMAGES_BEFORE);
+	return images;
+}
+
+static void barrier(struct spv_reader *r, const struct spv_instr *in)
+{
+	bool waits = in->op == SpvOpControlBarrier, images = memory_barrier(r, in, waits);
+
+	if (waits && r->shader->info.stage == IR_STAGE_TESS_CONTROL)
+		ir_emit(r->b, IR_PATCH_BARRIER);
+	else if (waits && spv_constant(r, in, 0) != SpvScopeSubgroup)
+		ir_emit(r->b, IR_BARRIER);
+	if (images)
+		ir_emit(r->b, IR_MEMORY_BARRIER, .mode = IR_FENCE_IMAGES_AFTER);
 }
 
 bool spv_sync(struct spv_reader *r, const struct spv_instr *in)
@@ -81,14 +126,8 @@ bool spv_sync(struct spv_reader *r, const struct spv_instr *in)
 		atomic(r, in);
 		return true;
 	case SpvOpMemoryBarrier:
-		memory_barrier(r, in, 0);
-		return true;
 	case SpvOpControlBarrier:
-		memory_barrier(r, in, 1);
-		if (r->shader->info.stage == IR_STAGE_TESS_CONTROL)
-			ir_emit(r->b, IR_PATCH_BARRIER);
-		else if (spv_constant(r, in, 0) != SpvScopeSubgroup)
-			ir_emit(r->b, IR_BARRIER);
+		barrier(r, in);
 		return true;
 	default:
 		return false;

@@ -108,10 +108,9 @@ static void declare_pointer(struct spv_reader *r, const struct spv_instr *in, st
 	type->storage = spv_word(r, in, 1);
 
 	bool wide = type->storage == SpvStorageClassCrossWorkgroup ||
-		    type->storage == SpvStorageClassUniformConstant;
+		    type->storage == SpvStorageClassUniformConstant ||
+		    type->storage == SpvStorageClassPhysicalStorageBuffer;
 
-	if (type->storage == SpvStorageClassPhysicalStorageBuffer)
-		spv_unsupported(r, "buffer device addresses");
 	declare_scalar(r, type, IR_SCALAR_UINT, wide ? 64 : 32);
 	type->size_B = type->align_B = POINTER_B;
 	type->element = in->op == SpvOpTypePointer ? spv_type(r, in, 2) : NULL;
@@ -126,17 +125,26 @@ static void declare_image(struct spv_reader *r, const struct spv_instr *in, stru
 		SAMPLED,
 		STORAGE_IMAGE = 2
 	};
-	SpvDim dim = spv_word(r, in, DIM);
-	bool arrayed = spv_word(r, in, ARRAYED);
+	bool storage = spv_word(r, in, SAMPLED) == STORAGE_IMAGE;
 
-	if (spv_word(r, in, SAMPLED) == STORAGE_IMAGE || r->kernel)
-		spv_unsupported(r, "storage images");
-	if (in->words[MULTISAMPLED])
-		spv_unsupported(r, "multisampled textures");
-	if (dim > SpvDimRect || (arrayed && dim > SpvDim2D))
-		spv_unsupported(r, "buffer and cube array textures");
-	type->dim = dim;
-	type->arrayed = arrayed;
+	type->dim = in->words[DIM];
+	type->arrayed = in->words[ARRAYED];
+	type->multisampled = in->words[MULTISAMPLED];
+	type->resource = type->dim == SpvDimSubpassData ? IR_RESOURCE_ATTACHMENT :
+			 storage                        ? IR_RESOURCE_IMAGE :
+							  IR_RESOURCE_TEXTURE;
+	r->has_images |= type->resource == IR_RESOURCE_IMAGE;
+	if (r->kernel)
+		spv_unsupported(r, "images in kernels");
+	if (spv_type(r, in, 1)->bits != 32)
+		spv_unsupported(r, "texels whose channels are not read as 32 bits");
+	if (type->dim == SpvDimBuffer)
+		spv_unsupported(r, "buffer textures");
+	if (type->multisampled && type->resource == IR_RESOURCE_IMAGE)
+		spv_unsupported(r, "multisampled storage images");
+	if ((type->arrayed && type->dim == SpvDim3D) ||
+	    (type->multisampled && type->dim != SpvDim2D && type->dim != SpvDimSubpassData))
+		spv_unsupported(r, "arrays of 3D images, and multisampling outside 2D");
 }
 
 static void declare_type(struct spv_reader *r, const struct spv_instr *in)
@@ -177,11 +185,12 @@ static void declare_type(struct spv_reader *r, const struct spv_instr *in)
 		declare_image(r, in, &type);
 		break;
 	case SpvOpTypeSampledImage:
-		type.dim = spv_type(r, in, 1)->dim;
-		type.arrayed = spv_type(r, in, 1)->arrayed;
+		type = *spv_type(r, in, 1);
+		type.op = in->op;
 		break;
 	case SpvOpTypeSampler:
-		spv_unsupported(r, "samplers apart from their textures");
+		type.resource = IR_RESOURCE_SAMPLER;
+		break;
 	default:
 		break;
 	}
@@ -224,6 +233,17 @@ static void declare_operation(struct spv_reader *r, const struct spv_instr *in)
 	}
 }
 
+/* A constant with this decoration overrides the execution mode. */
+static void take_workgroup_size(struct spv_reader *r, const struct spv_instr *in)
+{
+	const struct spv_notes *notes = spv_notes(spv_id(r, in, 1));
+
+	if (notes->values[SpvDecorationBuiltIn] != SpvBuiltInWorkgroupSize)
+		return;
+	for (unsigned axis = 0; axis < 3; axis++)
+		spv_set_workgroup_size(r, axis, spv_constant(r, in, 2 + axis));
+}
+
 bool spv_declare(struct spv_reader *r, const struct spv_instr *in)
 {
 	switch (in->op) {
@@ -246,6 +266,10 @@ bool spv_declare(struct spv_reader *r, const struct spv_instr *in)
 	case SpvOpSpecConstantOp:
 		declare_operation(r, in);
 		return true;
+	case SpvOpConstantComposite:
+	case SpvOpSpecConstantComposite:
+		take_workgroup_size(r, in);
+		return spv_composite(r, in);
 	default:
 		return false;
 	}

@@ -98,12 +98,11 @@ static struct spv_pointer resource_variable(struct spv_reader *r, const struct s
 		.explicit_layout = !counters,
 		.flags = kind == IR_RESOURCE_UNIFORM_BUFFER ? IR_CONSTANT : 0,
 		.offset_B = notes->values[SpvDecorationOffset],
+		.write_only = spv_has(notes, SpvDecorationNonReadable),
 	};
 
-	if (array && (type->element != one || !type->length))
-		spv_unsupported(r, "unsized or nested arrays of buffers or textures");
-	if (notes->values[SpvDecorationDescriptorSet])
-		spv_unsupported(r, "descriptor sets other than 0");
+	if (array && type->element != one)
+		spv_unsupported(r, "nested arrays of buffers or textures");
 	if (spv_has(notes, SpvDecorationCoherent) || spv_has(notes, SpvDecorationVolatile))
 		p.flags |= IR_COHERENT;
 
@@ -112,11 +111,13 @@ static struct spv_pointer resource_variable(struct spv_reader *r, const struct s
 		(struct ir_resource){
 			.name = xasprintf("%s", one->members ? one->notes->name : notes->name),
 			.kind = kind,
+			.set = notes->values[SpvDecorationDescriptorSet],
 			.binding = notes->values[SpvDecorationBinding],
 			.length = array ? type->length : 0,
+			.unsized = array && !type->length,
 		});
 
-	if (kind == IR_RESOURCE_TEXTURE)
+	if (kind >= IR_RESOURCE_TEXTURE)
 		return p;
 	if (!counters && !one->members)
 		spv_invalid(r, "a buffer is not a struct");
@@ -154,6 +155,9 @@ static struct spv_pointer uniform_variable(struct spv_reader *r, const struct sp
 		.offset_B = push_constants ? 0 : ALIGN_UP(info->uniforms_size_B, type->align_B),
 	};
 
+	*(push_constants ? &r->has_push_constants : &r->has_loose_uniforms) = true;
+	if (r->has_push_constants && r->has_loose_uniforms)
+		spv_unsupported(r, "push constants together with uniforms outside blocks");
 	spv_reflect(r, &info->uniforms, p, notes);
 	grow_uniforms(r,
 		      push_constants ? fields_end_B(&info->uniforms) : p.offset_B + type->size_B);
@@ -191,8 +195,8 @@ static struct spv_pointer place(struct spv_reader *r, SpvStorageClass storage,
 	case SpvStorageClassUniformConstant:
 		if (r->kernel)
 			return spv_private(r, type);
-		if (one->op == SpvOpTypeSampledImage || one->op == SpvOpTypeImage)
-			return resource_variable(r, type, notes, IR_RESOURCE_TEXTURE);
+		if (one->resource >= IR_RESOURCE_TEXTURE)
+			return resource_variable(r, type, notes, one->resource);
 		/* fall through */
 	case SpvStorageClassPushConstant:
 		return uniform_variable(r, type, notes, storage == SpvStorageClassPushConstant);

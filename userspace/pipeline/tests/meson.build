@@ -31,3 +31,16 @@ fixture_dep = declare_dependency(
 foreach name : ['capture', 'geometry', 'raster', 'state', 'streams', 'tessellation']
   device_tests += {name: [files(name + '_test.c'), fixture_dep]}
 endforeach
+
+resource_shaders = []
+resource_parts = []
+foreach file : ['addresses.comp', 'atomics.comp', 'attachments.frag', 'cover.vert', 'cubes.comp',
+                'images.comp', 'levels.frag', 'samplers.comp', 'samples.comp', 'sets.comp',
+                'unsized.comp']
+  resource_shaders += files('shaders/resources' / file)
+  resource_parts += custom_target(input: resource_shaders[-1], output: file + '.h',
+    command: [glslang, '--quiet', '-V', '--vn', file.underscorify(), '-o', '@OUTPUT@', '@INPUT@'])
+endforeach
+resource_spirv_h = custom_target(input: resource_parts, output: 'resource_spirv.h', capture: true,
+                                 command: ['sed', '/#pragma once/d', '@INPUT@'])
+device_tests += {'resources': [[files('resources_test.c'), resource_spirv_h], fixture_dep]}

@@ -155,12 +155,41 @@ TYPO = "void main() { gl_Positon = vec4(0); }"
     (">= 1.50", ["v:void main() { gl_Position = gl_ModelVeiwMatrix[0]; }"], "gl_ModelVeiwMatrix"),
     (">= 1.50", ["v:void main() { gl_Position = texture2D(1); }"], "no matching"),
     (">= 4.30", ["v:uniform int u; void main() { float a[u]; } // fma(a, b, c)"], "constant"),
+    (">= 1.30", [f"v:{V}", "f:out vec4 c; void main() { c = gl_FragColor = vec4(0); }"],
+     "only one kind"),
     (">= 4.10\nSSO ENABLED", ["v:void no_main() {}"], "entry point"),
 ])
 def test_a_compile_error_is_neither_a_link_error_nor_a_skip(tmp_path, version, shaders, cause):
     path = program(tmp_path, version, "link error", *shaders)
     on_llvmpipe(path, 1)
     assert cause in run_scripts(path, status=2).stderr
+
+
+POSITION = "v:in vec4 piglit_vertex; void main() { gl_Position = piglit_vertex; }"
+GREEN = "vec4(0, 1, 0, 1)"
+
+
+@pytest.mark.parametrize("version, shaders", [
+    (">= 1.50", ["v:in vec4 first, second; void main() { gl_Position = second.xxxx + first; }",
+                 f"f:out vec4 a, b; void main() {{ b = vec4(1); a = {GREEN}; }}"]),
+    (">= 1.50\nGL COMPAT >= 3.2",
+     [POSITION.replace(":", ":#version 150\n"), "f:#version 150 compatibility\n"
+      "#if GL_compatibility_profile && defined GL_ARB_arrays_of_arrays\n"
+      f"void main() {{ gl_FragColor = {GREEN}; }}\n#endif"]),
+    ("ES >= 1.00", [POSITION.replace("in ", "attribute ", 1),
+                    "f:precision mediump float; uniform sampler2D texture;"
+                    "float round(float x) { return floor(x); } void main() {"
+                    "gl_FragColor = texture2D(texture, vec2(0.75, 0.25)) * round(1.9); }"]),
+    ("ES >= 3.00", [POSITION, "f:out highp vec4 c;"
+                    f"void main() {{ highp vec4 buffer = {GREEN}; c = buffer; }}"]),
+    (">= 1.50", [POSITION, "f:const bool same = vec2(1) == vec2(1); out vec4 c; void main() {"
+                 "c = vec4(same != true, (ivec3(1) != ivec3(2)) == true, true != (mat2(1) == mat2(1)), 1); }"]),
+], ids=["declaration-order", "macros", "es-1-names", "es-3-names", "compared-constants"])
+def test_valid_programs_draw_as_on_llvmpipe(tmp_path, version, shaders):
+    path = program(tmp_path, version, "texture rgbw 0 (8, 8)\ndraw rect -1 -1 2 2\n"
+                   "probe all rgba 0 1 0 1", *shaders)
+    on_llvmpipe(path, 0)
+    run_scripts(path)
 
 
 def test_a_limit_is_no_link_error(tmp_path):

@@ -191,7 +191,7 @@ def test_a_skip_names_what_is_missing(script, text, need):
     ("frobnicate 1", "unknown command 'frobnicate 1'"),
     ("[tests]", "unknown section [tests]"),
     ("draw rect -1 -1 2", "expected: draw rect X Y WIDTH HEIGHT"),
-    ("clear color 0,5 0 0 1", "expected: clear color R G B A"),
+    ("clear color 0,5 0 0 1", "'0,5' has a decimal comma"),
     ("clear depth deep", "'deep' is not a number"),
     ("draw arrays GL_PATCHES -1 4", "-1 is not between 0 and 4294967295"),
     ("draw arrays GL_PATCH 0 4", "'GL_PATCH' is not one of GL_POINTS"),

@@ -99,6 +99,15 @@ def test_no_part_of_a_script_is_ignored(tmp_path, old, new, status, cause):
     assert cause in run_text(tmp_path, SCRIPT.replace(old, new), status)
 
 
+@pytest.mark.parametrize("name, kind, status", [
+    ("b", "GL_BOOL_VEC2", 0), ("b", "GL_UNSIGNED_INT_VEC2", 1),
+    ("s.u", "GL_UNSIGNED_INT", 0), ("s.u", "GL_BOOL", 1)])
+def test_a_bool_in_a_block_is_no_uint(tmp_path, name, kind, status):
+    block = "struct S { uint u; }; uniform Block { bvec2 a, b; S s; };\nvoid main"
+    run_text(tmp_path, SCRIPT.replace("void main", block)
+             + f"active uniform {name} GL_UNIFORM_TYPE {kind}", status)
+
+
 def test_what_is_meant_still_passes(tmp_path):
     run_text(tmp_path, "#agxkit runs this.\n" + SCRIPT.replace("[test]", "[test] # now") + """
 probe rect rgba (0,0,8,8) (0,1,0,1)  # not 0,5

@@ -187,10 +187,10 @@ static bool compile_opencl(struct compile *compile, struct error *error)
 }
 
 static bool compile_glsl(struct compile *compile, const struct glsl_source *sources, size_t count,
-			 struct error *error)
+			 const struct glsl_options *options, struct error *error)
 {
 	struct glsl_program program;
-	bool ok = glsl_compile(sources, count, &program, error);
+	bool ok = glsl_build(sources, count, options, &program, error) == GLSL_LINKED;
 
 	for (unsigned stage = 0; ok && stage < IR_STAGE_COUNT; stage++)
 		ok = !program.spirv[stage].count ||
@@ -229,11 +229,12 @@ static bool compile_file(struct compile *compile, struct error *error)
 		char *text = text_read(path, error);
 
 		ok = text && compile_glsl(compile, &(struct glsl_source){ kind, text, path, 1, 0 },
-					  1, error);
+					  1, &(struct glsl_options){ 0 }, error);
 		free(text);
 	} else {
 		ok = script_read(&script, path, error) &&
-		     compile_glsl(compile, script.sources.items, script.sources.count, error);
+		     compile_glsl(compile, script.sources.items, script.sources.count, &script.glsl,
+				  error);
 		script_free(&script);
 	}
 	return ok;

@@ -334,3 +334,31 @@ size_t declarations_run_end(const declarations *all, size_t first)
 		end++;
 	return end;
 }
+
+static bool is_type_of(const struct token *type, enum ir_scalar scalar)
+{
+	bool is_bool = scalar == IR_SCALAR_BOOL;
+
+	return token_is(type, is_bool ? "bool" : "uint") ||
+	       (type->length == strlen("bvec2") &&
+		!strncmp(type->text, is_bool ? "bvec" : "uvec", 4));
+}
+
+bool glsl_declares(const struct glsl_source *sources, size_t count, const char *name,
+		   enum ir_scalar scalar)
+{
+	bool found = false;
+
+	for (size_t i = 0; !found && i < count; i++) {
+		tokens list = tokens_read(sources[i].text);
+		bool in_declaration = false;
+
+		vec_foreach(token, &list) {
+			found |= in_declaration && token_is(token, name);
+			in_declaration = is_type_of(token, scalar) ||
+					 (in_declaration && !strchr(";(){=", *token->text));
+		}
+		vec_free(&list);
+	}
+	return found;
+}

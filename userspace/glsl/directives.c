@@ -14,7 +14,7 @@ static const char *const core_extensions[] = {
 	"GL_ARB_draw_buffers",
 	"GL_ARB_fragment_layer_viewport",
 	"GL_ARB_shader_precision",
-	"GL_ARB_shader_subroutine",
+	"GL_ARB_shader_subroutine", /* so that its use is what is named */
 	"GL_ARB_texture_query_levels",
 	"GL_EXT_draw_buffers",
 	"GL_EXT_separate_shader_objects",
@@ -57,13 +57,23 @@ static bool read_version(struct token *hash, unsigned *version)
 	return known && ends_line(end);
 }
 
-static void allow_core_extension(struct token *name)
+static bool is_core_extension(const struct token *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(core_extensions); i++) {
-		if (token_is(name, core_extensions[i]) && token_is(name + 1, ":") &&
-		    token_is(name + 2, "require"))
-			name[2].replacement = "enable";
-	}
+	bool found = false;
+
+	for (size_t i = 0; name->in_directive && i < ARRAY_SIZE(core_extensions); i++)
+		found |= token_is(name, core_extensions[i]);
+	return found;
+}
+
+/* Its name is either that of a directive or a macro. */
+static void rewrite_core_extension(struct token *name)
+{
+	if (!token_is(name - 1, "extension"))
+		name->replacement =
+			token_is(name, "GL_ARB_shader_subroutine") ? NULL : "legacy_supported";
+	else if (token_is(name + 1, ":") && token_is(name + 2, "require"))
+		name[2].replacement = "enable";
 }
 
 static unsigned line_within(const struct glsl_source *source, const struct token *token)
@@ -84,13 +94,14 @@ char *glsl_raise_version(const struct glsl_source *source, unsigned desktop_vers
 
 	*version = source->default_version ?: 110;
 	for (struct token *token = list.items; ok && token->length; token++) {
-		bool is_directive = token_is(token, "#");
-
 		if (token_is(token, "__VERSION__"))
 			token->replacement = "legacy_version";
-		else if (is_directive && token_is(token + 1, "extension"))
-			allow_core_extension(token + 2);
-		else if (is_directive && token_is(token + 1, "version") &&
+		else if (is_core_extension(token))
+			rewrite_core_extension(token);
+		else if (token_is(token, "GL_compatibility_profile") && !glsl_is_es(*version) &&
+			 token_is(list.items + MIN(3, list.count - 1), "compatibility"))
+			token->replacement = "legacy_supported";
+		else if (token_is(token, "#") && token_is(token + 1, "version") &&
 			 (token > list.items || !read_version(token, version)))
 			ok = error_set(error, ERROR_INPUT, "%s:%u: #version %s", source->path,
 				       line_within(source, token),
@@ -100,7 +111,8 @@ char *glsl_raise_version(const struct glsl_source *source, unsigned desktop_vers
 	if (ok) {
 		char *body = tokens_write(&list, source->text);
 
-		result = xasprintf("#version %u%s\n#define legacy_version %u\n#line %u\n%s\n",
+		result = xasprintf("#version %u%s\n#define legacy_version %u\n"
+				   "#define legacy_supported 1\n#line %u\n%s\n",
 				   glsl_is_es(*version) ? 320 : desktop_version,
 				   glsl_is_es(*version) ? " es" : "", *version, source->first_line,
 				   body);

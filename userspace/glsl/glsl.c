@@ -24,8 +24,11 @@ static bool add_source(struct build *build, struct glsl_source given, struct err
 	*source = given;
 	if (!glsl_preprocess(source, build->version, error))
 		return false;
-	shader_read(&build->shaders[build->count], source);
-	return glsl_check_uses(&build->shaders[build->count++], error);
+
+	struct shader *shader = &build->shaders[build->count++];
+
+	shader_read(shader, source);
+	return glsl_check_uses(shader, error) && glsl_check_colour_outputs(shader, error);
 }
 
 static const struct glsl_source *first_of_stage(const struct build *build, enum ir_stage stage)
@@ -92,7 +95,7 @@ static bool finish_modules(const struct build *build, struct glsl_program *progr
 			   struct error *error)
 {
 	enum ir_stage culprit = IR_STAGE_VERTEX;
-	bool ok = glsl_assign_locations(program, &culprit, error);
+	bool ok = glsl_assign_locations(build->shaders, build->count, program, &culprit, error);
 
 	for (unsigned stage = 0; ok && stage < IR_STAGE_COUNT; stage++) {
 		if (!program->spirv[stage].count)
@@ -148,6 +151,20 @@ bool glsl_compile(const struct glsl_source *sources, size_t count, struct glsl_p
 {
 	return glsl_build(sources, count, &(struct glsl_options){ 0 }, program, error) ==
 	       GLSL_LINKED;
+}
+
+void glsl_insert_words(struct glsl_program *program, enum ir_stage stage, size_t at,
+		       const uint32_t *words, size_t count)
+{
+	__auto_type module = &program->spirv[stage];
+
+	if (!count)
+		return;
+	vec_reserve(module, module->count + count);
+	memmove(module->items + at + count, module->items + at,
+		(module->count - at) * sizeof(*words));
+	memcpy(module->items + at, words, count * sizeof(*words));
+	module->count += count;
 }
 
 void glsl_program_free(struct glsl_program *program)

@@ -55,6 +55,13 @@ bool glsl_compile(const struct glsl_source *sources, size_t count, struct glsl_p
 		  struct error *error);
 void glsl_program_free(struct glsl_program *program);
 
+/*
+ * Whether the sources declare that name as a scalar or vector of bools, or of uints. SPIR-V makes
+ * the one the other in a block.
+ */
+bool glsl_declares(const struct glsl_source *sources, size_t count, const char *name,
+		   enum ir_scalar scalar);
+
 /* As glsl_compile(). */
 enum glsl_outcome glsl_build(const struct glsl_source *sources, size_t count,
 			     const struct glsl_options *options, struct glsl_program *program,

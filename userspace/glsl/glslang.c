@@ -6,8 +6,7 @@
 #include "glsl/declarations.h"
 #include "glsl/private.h"
 
-/* All errors are wanted, so that one of linking cannot hide one of compiling. */
-#define MESSAGES (GLSLANG_MSG_SPV_RULES_BIT | GLSLANG_MSG_CASCADING_ERRORS_BIT)
+#define MESSAGES GLSLANG_MSG_SPV_RULES_BIT
 #define ERROR_MARK "ERROR: "
 
 static const glslang_stage_t glslang_stages[IR_STAGE_COUNT] = {
@@ -55,24 +54,27 @@ static bool report(const struct glsl_source *source, const char *log, struct err
 	return false;
 }
 
-/* The first error of a parser's log that is not the linker's to find, or NULL. */
-static const char *first_compile_error(const char *log)
+/* Whether the error that starts here is not the compiler's to find. */
+static bool is_linkers(const char *message)
 {
-	for (const char *at = log; (at = strstr(at, ERROR_MARK)); at++) {
-		bool is_linkers = false;
+	bool found = false;
 
-		for (size_t i = 0; i < ARRAY_SIZE(link_messages); i++)
-			is_linkers |= !!memmem(at, strcspn(at, "\n"), link_messages[i],
-					       strlen(link_messages[i]));
-		if (!is_linkers)
-			return at;
-	}
-	return strstr(log, ERROR_MARK) ? NULL : log;
+	for (size_t i = 0; message && i < ARRAY_SIZE(link_messages); i++)
+		found |= !!memmem(message, strcspn(message, "\n"), link_messages[i],
+				  strlen(link_messages[i]));
+	return found;
 }
 
-/* Preprocesses and perhaps parses. The caller deletes *shader, whatever the outcome. */
+enum depth {
+	PREPROCESS,
+	PARSE,
+	PARSE_PAST_ERRORS,
+};
+
+/* The caller deletes *shader, whatever the outcome. */
 static enum glsl_outcome run_front_end(const struct glsl_source *source, const char *text,
-				       bool parse, glslang_shader_t **shader, struct error *error)
+				       enum depth depth, glslang_shader_t **shader,
+				       struct error *error)
 {
 	static bool initialised;
 	glslang_resource_t resource = *glslang_default_resource();
@@ -86,7 +88,8 @@ static enum glsl_outcome run_front_end(const struct glsl_source *source, const c
 		.code = text,
 		.default_version = GLSL_QUICK,
 		.default_profile = GLSLANG_NO_PROFILE,
-		.messages = MESSAGES,
+		.messages = MESSAGES |
+			    (depth == PARSE_PAST_ERRORS ? GLSLANG_MSG_CASCADING_ERRORS_BIT : 0),
 		.resource = &resource,
 	};
 
@@ -105,20 +108,27 @@ static enum glsl_outcome run_front_end(const struct glsl_source *source, const c
 		report(source, glslang_shader_get_info_log(*shader), error);
 		return GLSL_REFUSED;
 	}
-	if (!parse || glslang_shader_parse(*shader, &input))
+	if (depth == PREPROCESS || glslang_shader_parse(*shader, &input))
 		return GLSL_LINKED;
 
-	const char *log = glslang_shader_get_info_log(*shader), *mistake = first_compile_error(log);
+	const char *log = glslang_shader_get_info_log(*shader), *mistake = strstr(log, ERROR_MARK);
 
+	/* An error of linking must not hide one of compiling. */
+	if (depth == PARSE && is_linkers(mistake)) {
+		glslang_shader_delete(*shader);
+		return run_front_end(source, text, PARSE_PAST_ERRORS, shader, error);
+	}
+	while (is_linkers(mistake))
+		mistake = strstr(mistake + 1, ERROR_MARK);
 	report(source, mistake ?: log, error);
-	return mistake ? GLSL_REFUSED : GLSL_LINK_ERROR;
+	return mistake || depth == PARSE ? GLSL_REFUSED : GLSL_LINK_ERROR;
 }
 
 bool glsl_preprocess(struct glsl_source *source, unsigned desktop_version, struct error *error)
 {
 	char *text = glsl_raise_version(source, desktop_version, &source->default_version, error);
 	glslang_shader_t *shader = NULL;
-	bool ok = text && run_front_end(source, text, false, &shader, error) == GLSL_LINKED;
+	bool ok = text && run_front_end(source, text, PREPROCESS, &shader, error) == GLSL_LINKED;
 	const char *result = ok ? glslang_shader_get_preprocessed_code(shader) : NULL;
 
 	ok = ok && glsl_check_preprocessed(source, result, error);
@@ -137,7 +147,7 @@ static enum glsl_outcome parse(const struct shader *shaders, size_t count, size_
 	const struct glsl_source *source = shaders[index].source;
 	char *shared = glsl_share(shaders, count, index);
 	char *text = glsl_modernise(shaders, count, index, shared ?: source->text, version);
-	enum glsl_outcome outcome = run_front_end(source, text, true, parsed, error);
+	enum glsl_outcome outcome = run_front_end(source, text, PARSE, parsed, error);
 
 	if (outcome == GLSL_REFUSED && shared) {
 		struct error alone;
@@ -145,7 +155,7 @@ static enum glsl_outcome parse(const struct shader *shaders, size_t count, size_
 		glslang_shader_delete(*parsed);
 		free(text);
 		text = glsl_modernise(shaders, count, index, source->text, version);
-		if (run_front_end(source, text, true, parsed, &alone) != GLSL_REFUSED)
+		if (run_front_end(source, text, PARSE, parsed, &alone) != GLSL_REFUSED)
 			outcome = GLSL_LINK_ERROR;
 	}
 	free(text);

@@ -3,6 +3,7 @@
  * Links the stages: matches each output with the next stage's input by name, checks that they
  * agree, and gives both a Location. The modules come straight from glslang, and are trusted.
  */
+#include "glsl/declarations.h"
 #include "glsl/private.h"
 
 #define BOUND_WORD 3
@@ -24,8 +25,11 @@ struct module {
 	struct id *ids;
 	uint32_t bound;
 	uint32_t output_vertices, last_stream;
+	bool has_streams;
 	size_t decorations_end; /* in words */
 	VEC(uint32_t) added;
+	const struct shader *shaders; /* of the whole program */
+	size_t shader_count;
 };
 
 struct variable {
@@ -35,6 +39,7 @@ struct variable {
 	uint32_t location;
 	uint64_t slots;
 	bool patch, is_explicit;
+	size_t rank; /* in the order of declaration */
 };
 
 typedef VEC(struct variable) variables;
@@ -81,6 +86,7 @@ static void module_read(struct module *module, const uint32_t *words, size_t cou
 			break;
 		case SpvOpEmitStreamVertex:
 		case SpvOpEndStreamPrimitive:
+			module->has_streams = true;
 			if (module->ids[w[1]].definition)
 				module->last_stream =
 					MAX(module->last_stream, module->ids[w[1]].definition[3]);
@@ -198,6 +204,42 @@ static variables module_variables(struct module *module, SpvStorageClass storage
 	return list;
 }
 
+/* The built-ins' stand-ins have no declaration in the text, and come first. */
+static size_t rank_of(const struct variable *variable)
+{
+	const struct module *module = variable->module;
+	size_t rank = 1;
+
+	for (const struct shader *s = module->shaders; s < module->shaders + module->shader_count;
+	     rank += s++->declarations.count) {
+		const struct declaration *d = shader_find(s, WORD(variable->name), 0);
+
+		if (d && s->source->stage == module->stage)
+			return rank + (d - s->declarations.items);
+	}
+	return 0;
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+	const struct variable *x = a, *y = b;
+
+	return x->rank != y->rank ? (x->rank > y->rank ? 1 : -1) : x->id > y->id ? 1 : -1;
+}
+
+/*
+ * glslang lists variables by their first use. But a script draws from attribute 0 and sees colour
+ * output 0, and Mesa gives those to the first that are declared.
+ */
+static void sort_as_declared(variables *list)
+{
+	if (!list->count || list->count > MAX_COMPONENTS)
+		return;
+	vec_foreach(variable, list)
+		variable->rank = rank_of(variable);
+	qsort(list->items, list->count, sizeof(*list->items), compare_ranks);
+}
+
 static void set_location(struct variable *variable, uint32_t location)
 {
 	const uint32_t words[] = { 4 << SpvWordCountShift | SpvOpDecorate, variable->id,
@@ -279,6 +321,8 @@ static bool link_pair(struct module *producer, struct module *consumer, enum ir_
 	uint64_t taken[2] = { 0 };
 	bool ok = true;
 
+	if (!producer || !consumer)
+		sort_as_declared(producer ? &outputs : &inputs);
 	reserve(taken, &outputs);
 	reserve(taken, &inputs);
 	vec_foreach(input, &inputs)
@@ -295,7 +339,8 @@ static bool link_pair(struct module *producer, struct module *consumer, enum ir_
 	return ok;
 }
 
-bool glsl_assign_locations(struct glsl_program *program, enum ir_stage *culprit,
+bool glsl_assign_locations(const struct shader *shaders, size_t shader_count,
+			   struct glsl_program *program, enum ir_stage *culprit,
 			   struct error *error)
 {
 	struct module modules[IR_STAGE_COUNT] = { 0 }, *previous = NULL;
@@ -305,6 +350,8 @@ bool glsl_assign_locations(struct glsl_program *program, enum ir_stage *culprit,
 		if (!program->spirv[stage].count)
 			continue;
 		*culprit = modules[stage].stage = stage;
+		modules[stage].shaders = shaders;
+		modules[stage].shader_count = shader_count;
 		module_read(&modules[stage], program->spirv[stage].items,
 			    program->spirv[stage].count);
 		if (stage == IR_STAGE_TESS_CONTROL &&
@@ -321,17 +368,16 @@ bool glsl_assign_locations(struct glsl_program *program, enum ir_stage *culprit,
 
 	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++) {
 		struct module *module = &modules[stage];
-		size_t count = program->spirv[stage].count, added = module->added.count;
 
-		if (added) {
-			vec_reserve(&program->spirv[stage], count + added);
+		/* glslang declares it only along with an output of another stream. */
+		const uint32_t capability[] = { 2 << SpvWordCountShift | SpvOpCapability,
+						SpvCapabilityGeometryStreams };
 
-			uint32_t *gap = program->spirv[stage].items + module->decorations_end;
-
-			memmove(gap + added, gap, (count - module->decorations_end) * sizeof(*gap));
-			memcpy(gap, module->added.items, added * sizeof(*gap));
-			program->spirv[stage].count += added;
-		}
+		glsl_insert_words(program, stage, module->decorations_end, module->added.items,
+				  module->added.count);
+		if (module->has_streams)
+			glsl_insert_words(program, stage, SPIRV_HEADER_WORDS, capability,
+					  ARRAY_SIZE(capability));
 		vec_free(&module->added);
 		free(module->ids);
 	}

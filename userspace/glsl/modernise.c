@@ -21,12 +21,53 @@ static const struct reservation {
 	{ "texture", "legacy_texture", "_gpu_shader4", 130 },
 };
 
+/* GLSL ES 3.20 forbids a shader its own function of a built-in's name; earlier ones lacked these.
+ */
+#define LATER(name)                                                                                \
+	{                                                                                          \
+#name, "own_" #name                                                                \
+	}
+
+static const char *const later_functions[][2] = {
+	LATER(acosh),
+	LATER(asinh),
+	LATER(atanh),
+	LATER(bitCount),
+	LATER(bitfieldExtract),
+	LATER(bitfieldInsert),
+	LATER(bitfieldReverse),
+	LATER(cosh),
+	LATER(determinant),
+	LATER(findLSB),
+	LATER(findMSB),
+	LATER(fma),
+	LATER(frexp),
+	LATER(inverse),
+	LATER(isinf),
+	LATER(isnan),
+	LATER(ldexp),
+	LATER(modf),
+	LATER(outerProduct),
+	LATER(packUnorm4x8),
+	LATER(round),
+	LATER(roundEven),
+	LATER(sinh),
+	LATER(tanh),
+	LATER(texelFetch),
+	LATER(textureGather),
+	LATER(textureLod),
+	LATER(textureSize),
+	LATER(transpose),
+	LATER(trunc),
+	LATER(unpackUnorm4x8),
+};
+
 struct rewrite {
 	const struct shader *shader;
 	enum ir_stage stage;
 	struct varyings varyings;
 	tokens tokens;
-	unsigned version;
+	unsigned version; /* of desktop GLSL */
 	bool es;
 	VEC(const char *) declarations;
 	VEC(const char *) closings; /* what replaces the ")" of each open bracket, or NULL */
@@ -84,9 +125,15 @@ static void rewrite_word(struct rewrite *rewrite, struct token *token, const cha
 {
 	for (const struct reservation *r = reservations;
 	     r < reservations + ARRAY_SIZE(reservations); r++) {
-		if (!rewrite->es && rewrite->version < r->version && token_is(token, r->word) &&
+		if (rewrite->version < r->version && token_is(token, r->word) &&
 		    !strstr(text, r->extension))
 			token->replacement = r->to;
+	}
+
+	for (size_t i = 0; rewrite->es && i < ARRAY_SIZE(later_functions); i++) {
+		if (token_is(token, later_functions[i][0]) && token_is(token + 1, "(") &&
+		    shader_defines(rewrite->shader, token))
+			token->replacement = later_functions[i][1];
 	}
 
 	/* SPIR-V has neither layout, and std140 is a valid way to do both. */
@@ -120,6 +167,12 @@ static void rewrite_tokens(struct rewrite *rewrite, const char *text)
 	}
 }
 
+/* The version that has reserved much the same words. */
+static unsigned desktop_equivalent(unsigned version)
+{
+	return version == 100 ? 120 : version == 300 ? 330 : glsl_is_es(version) ? 430 : version;
+}
+
 char *glsl_modernise(const struct shader *shaders, size_t count, size_t index, const char *text,
 		     unsigned desktop_version)
 {
@@ -129,13 +182,13 @@ char *glsl_modernise(const struct shader *shaders, size_t count, size_t index, c
 		.stage = source->stage,
 		.varyings = varyings_plan(shaders, count, source->stage),
 		.tokens = tokens_read(text),
-		.version = source->default_version,
+		.version = desktop_equivalent(source->default_version),
 		.es = glsl_is_es(source->default_version),
 	};
 	glsl_strings made = { 0 };
 
 	rewrite_tokens(&rewrite, text);
-	glsl_repair(&rewrite.tokens, rewrite.es ? UINT32_MAX : rewrite.version, &made);
+	glsl_repair(&rewrite.tokens, rewrite.version, &made);
 
 	char *result;
 	size_t size_B;

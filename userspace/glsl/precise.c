@@ -56,13 +56,7 @@ void glsl_mark_precise(const struct shader *shaders, size_t count, enum ir_stage
 	}
 
 	/* Decorations end where the types begin. */
-	if (marks.count) {
-		vec_reserve(module, module->count + marks.count);
-		memmove(module->items + first_type + marks.count, module->items + first_type,
-			(module->count - first_type) * sizeof(uint32_t));
-		memcpy(module->items + first_type, marks.items, marks.count * sizeof(uint32_t));
-		module->count += marks.count;
-	}
+	glsl_insert_words(program, stage, first_type, marks.items, marks.count);
 	vec_free(&marks);
 	free(is_marked);
 }

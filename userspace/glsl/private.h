@@ -60,6 +60,9 @@ const struct glsl_rename *glsl_find_rename(const struct token *word, enum ir_sta
 
 bool glsl_reads_depth_mode(const struct shader *shader);
 
+/* A rule of compiling, which glslang cannot check once the built-ins are renamed. */
+bool glsl_check_colour_outputs(const struct shader *shader, struct error *error);
+
 /* For shaders that have compiled. */
 bool glsl_check_rules(const struct shader *shaders, size_t count, enum glsl_linkage linkage,
 		      struct error *error);
@@ -71,8 +74,12 @@ bool glsl_wants_latest(const struct glsl_source *sources, size_t count);
 void glsl_enable_additions(tokens *list, unsigned version, FILE *out);
 
 /* On failure, *culprit is the stage to blame. */
-bool glsl_assign_locations(struct glsl_program *program, enum ir_stage *culprit,
+bool glsl_assign_locations(const struct shader *shaders, size_t shader_count,
+			   struct glsl_program *program, enum ir_stage *culprit,
 			   struct error *error);
+
+void glsl_insert_words(struct glsl_program *program, enum ir_stage stage, size_t at,
+		       const uint32_t *words, size_t count);
 
 typedef VEC(char *) glsl_strings;
 

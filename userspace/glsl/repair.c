@@ -82,6 +82,69 @@ static void round_long_literal(struct token *whole, glsl_strings *made)
 	whole[1].replacement = fraction->replacement = "";
 }
 
+static bool starts_equality(const struct token *token)
+{
+	return (token_is(token, "=") || token_is(token, "!")) && token->text[1] == '=';
+}
+
+/* What is known of an open parenthesis. */
+struct group {
+	struct token *open;
+	bool compares, may_be_no_bool;
+};
+
+/*
+ * When glslang 12 folds a comparison of two vectors, the bool keeps the vectors' length, and so
+ * equals neither true nor false. A constructor cuts it to one.
+ */
+static void shorten_comparisons(tokens *list)
+{
+	VEC(struct group) groups = { 0 };
+
+	vec_push(&groups, (struct group){ 0 });
+	for (struct token *token = list->items + 1; token < list->items + list->count; token++) {
+		struct group *group = &groups.items[groups.count - 1];
+		bool is_call =
+			!token_is(token - 1, "return") &&
+			(isalnum((unsigned char)*token[-1].text) || strchr("_]", *token[-1].text));
+
+		if (token_is(token, "(")) {
+			vec_push(&groups, (struct group){ token, false, is_call });
+		} else if (token_is(token, ")") && group->open) {
+			if (group->compares && !group->may_be_no_bool && !group->open->replacement)
+				group->open->replacement = " bool(";
+			groups.count--;
+		} else if (starts_equality(token)) {
+			group->compares = true;
+			token++;
+		} else if (token->length && strchr("?,[=", *token->text)) {
+			group->may_be_no_bool = true;
+		}
+	}
+	vec_free(&groups);
+}
+
+/* The same, for `const bool NAME = VALUE;`. */
+static void shorten_constant(struct token *type)
+{
+	if (!type[1].length || !token_is(type + 2, "="))
+		return;
+
+	struct token *end = type + 3;
+	bool has_equality = false;
+
+	for (int depth = 0; end->length && !token_is(end, ";") && !token_is(end, "const") &&
+			    (depth || !token_is(end, ","));
+	     end++) {
+		depth += token_is(end, "(") - token_is(end, ")");
+		has_equality |= !depth && starts_equality(end);
+	}
+	if (token_is(end, ";") && !end->replacement && has_equality) {
+		type[2].replacement = "= bool(";
+		end->replacement = ");";
+	}
+}
+
 void glsl_repair(tokens *list, unsigned version, glsl_strings *made)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++) {
@@ -93,7 +156,10 @@ void glsl_repair(tokens *list, unsigned version, glsl_strings *made)
 			continue;
 		if (token_is(token, "do"))
 			brace_do_body(token);
+		else if (token_is(token, "const") && token_is(token + 1, "bool"))
+			shorten_constant(token + 1);
 		else if (isdigit((unsigned char)*token->text))
 			round_long_literal(token, made);
 	}
+	shorten_comparisons(list);
 }

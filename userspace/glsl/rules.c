@@ -310,6 +310,29 @@ static bool check_follows(const struct linker *l, const struct shader *shader,
 	       refuse(l, shader, NULL, "%s is invariant, but %s is not", input->text, output->text);
 }
 
+static bool has_own_output(const struct shader *shader)
+{
+	vec_foreach(d, &shader->declarations) {
+		if (d->qualifiers & BIT(Q_OUT) && strncmp(d->name->text, "gl_", 3) != 0 &&
+		    shader_uses(shader, d->name))
+			return true;
+	}
+	return false;
+}
+
+bool glsl_check_colour_outputs(const struct shader *shader, struct error *error)
+{
+	const struct glsl_source *source = shader->source;
+	unsigned kinds = has_own_output(shader) + shader_uses(shader, WORD("gl_FragColor")) +
+			 shader_uses(shader, WORD("gl_FragData"));
+
+	return source->stage != IR_STAGE_FRAGMENT || kinds < 2 ||
+	       error_set(
+		       error, ERROR_INPUT,
+		       "%s:%u: a shader may write gl_FragColor, gl_FragData or its own outputs, but only one kind",
+		       source->path, source->first_line);
+}
+
 static bool check_built_ins(const struct linker *l, const struct shader *shader)
 {
 	enum ir_stage stage = stage_of(shader);

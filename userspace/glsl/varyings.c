@@ -139,11 +139,11 @@ void varyings_print_prologue(const struct varyings *v, FILE *out)
 {
 	foreach_bit(i, v->used) {
 		if (v->stage != IR_STAGE_VERTEX)
-			fprintf(out, "%sin %s %s%s%s;", v->interpolation[i] ?: "",
+			fprintf(out, "%sin highp %s %s%s%s;", v->interpolation[i] ?: "",
 				built_ins[i].type, v->inputs[i],
 				v->stage == IR_STAGE_FRAGMENT ? "" : "[]", built_ins[i].array);
 		if (v->stage != IR_STAGE_FRAGMENT)
-			fprintf(out, "out %s %s%s%s;", built_ins[i].type, v->outputs[i],
+			fprintf(out, "out highp %s %s%s%s;", built_ins[i].type, v->outputs[i],
 				v->stage == IR_STAGE_TESS_CONTROL ? "[]" : "", built_ins[i].array);
 	}
 	if (v->needs_epilogue)

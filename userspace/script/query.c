@@ -42,6 +42,25 @@ static bool has_type(const struct ir_field *field, enum ir_scalar scalar, const 
 	return !strcasecmp(name, wanted);
 }
 
+/* SPIR-V has made a block's bools uints. Where the text leaves it open, the script is believed. */
+static enum ir_scalar declared_scalar(const struct runner *runner, const struct ir_field *field,
+				      const char *wanted)
+{
+	if (field->scalar != IR_SCALAR_UINT)
+		return field->scalar;
+
+	const struct glsl_source *sources = runner->script->sources.items;
+	size_t count = runner->script->sources.count;
+	const char *dot = strrchr(field->name, '.'), *member = dot ? dot + 1 : field->name;
+	char *name = xasprintf("%.*s", (int)strcspn(member, "["), member);
+	bool is_bool = glsl_declares(sources, count, name, IR_SCALAR_BOOL);
+
+	if (is_bool == glsl_declares(sources, count, name, IR_SCALAR_UINT))
+		is_bool = has_type(field, IR_SCALAR_BOOL, wanted);
+	free(name);
+	return is_bool ? IR_SCALAR_BOOL : IR_SCALAR_UINT;
+}
+
 /* Outside a block, OpenGL gives -1 for a layout. */
 static int32_t number(const struct ir_field *field, bool in_block, enum property property)
 {
@@ -103,11 +122,8 @@ static bool run_active_uniform(struct runner *runner, const struct call *call, s
 	if (!field)
 		return runner_fail(runner, call, "there is no uniform '%.64s'", name);
 
-	/* SPIR-V has made a block's bools uints. */
 	if (property == TYPE)
-		return has_type(field, field->scalar, wanted) ||
-		       (field->scalar == IR_SCALAR_UINT &&
-			has_type(field, IR_SCALAR_BOOL, wanted)) ||
+		return has_type(field, declared_scalar(runner, field, wanted), wanted) ||
 		       runner_fail(runner, call, "'%s' is not a %s", name, wanted);
 	if (!text_to_int(wanted, &value, error))
 		return false;

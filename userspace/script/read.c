@@ -240,16 +240,15 @@ static bool read_line(struct reader *reader, char *line, char *end, struct error
 	*end = '\0';
 	if (in_test && is_extension(start))
 		start++;
-
-	bool commas_ok = !in_test || check_no_decimal_comma(start, error);
-
+	if (in_test && !check_no_decimal_comma(start, error))
+		return false;
 	text_split(start, &reader->words);
 	if (!reader->script->in_comment && strncmp(start, "/*", 2) != 0 &&
 	    !check_plain(&reader->words, line, error))
 		return false;
 	if (!reader->words.count ||
 	    section->read_line(reader->script, &reader->words, reader->line, error))
-		return commas_ok;
+		return true;
 	if (!in_test || error->kind != ERROR_UNSUPPORTED)
 		return false;
 	if (!reader->lack.kind)

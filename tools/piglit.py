@@ -18,6 +18,7 @@ from paths import AGXKIT, IN_ROOT, TOP
 PROFILES = ("quick_gl", "quick_shader")
 PLATFORM = "surfaceless_egl"
 TIMEOUT_S = 7200  # the longest cases take many minutes, even on an idle machine
+ON_EVERY_DEVICE = {"spec@egl_ext_device_base@conformance"}  # draws on llvmpipe too, on purpose
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ def run(case: Case, on_model: bool, sim_options: tuple[str, ...] = ()) -> Outcom
         if on_model:
             env |= {"AGXKIT_SIM_FEATURES": str(features)}
             launcher = [str(AGXKIT), "sim", "--threads=1", f"--timeout={TIMEOUT_S // 2}",
-                        *sim_options, "--"]
+                        *sim_options, *["--allow-software"] * (case.name in ON_EVERY_DEVICE),
+                        "--"]
         else:
             env |= {"LIBGL_ALWAYS_SOFTWARE": "1", "LP_NUM_THREADS": "0"}
             launcher = []

@@ -30,7 +30,7 @@ def test_a_preloaded_library_exports_only_libcs_names(library, libc):
     assert symbols(library).keys() - libc.keys() == set()
 
 
-@pytest.mark.parametrize("library", [SHIM], ids=["shim"])
+@PRELOADS
 def test_it_takes_every_spelling_of_a_function_that_it_takes(library, libc):
     ours = symbols(library)
     addresses = {libc[name] for name in ours.keys() & libc.keys()}

@@ -56,7 +56,7 @@ struct input *input_create(FILE *file)
 	XXH64_reset(&input->hash, 0);
 	if (refill(input) && !memcmp(input->chunk, &magic, sizeof(magic)) &&
 	    !(input->zstd = ZSTD_createDCtx()))
-		abort();
+		out_of_memory();
 	return input;
 }
 

@@ -163,6 +163,26 @@ static bool parse_command(struct parser *parser, byte_list *bytes)
 	return out;
 }
 
+static bool parse_text(struct parser *parser, const struct uapi_field *field, byte_list *bytes)
+{
+	if (lex_has_bytes(parser)) {
+		if (!lex_bytes(parser, bytes))
+			return false;
+	} else if (parser->token != 'w') {
+		return lex_unexpected(parser, "a word, or bytes");
+	} else {
+		size_t length = strlen(parser->word);
+		uint8_t *room = extend(parser, bytes, length);
+
+		if (!room)
+			return false;
+		memcpy(room, parser->word, length);
+		lex_next(parser);
+	}
+	return field->count || bytes->count >= field->item->size_B ||
+	       extend(parser, bytes, field->item->size_B - bytes->count);
+}
+
 static bool parse_pointer(struct parser *parser, const struct uapi_field *field,
 			  struct field_text *text)
 {
@@ -172,6 +192,8 @@ static bool parse_pointer(struct parser *parser, const struct uapi_field *field,
 		return lex_unexpected(parser, "NULL or BAD, as the driver writes there");
 
 	text->has_bytes = true;
+	if (field->kind == UAPI_TEXT)
+		return parse_text(parser, field, &text->bytes);
 	if (lex_has_bytes(parser))
 		return lex_bytes(parser, &text->bytes);
 	if (field->kind == UAPI_LIST)
@@ -261,7 +283,7 @@ static void set_defaults(struct statement *statement)
 			set_default(statement, field->stride, field->item->size_B);
 		if (field->kind == UAPI_STRUCT)
 			set_default(statement, field->count, field->item->size_B);
-		else if (text->bytes.count)
+		else if (text->bytes.count && field->count)
 			set_default(statement, field->count, count - MIN(count, more));
 	}
 }

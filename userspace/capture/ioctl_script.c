@@ -32,7 +32,7 @@ static void *guarded_array(struct run *run, size_t size_B)
 	uint8_t *map = mmap(NULL, usable_B + page_B, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (map == MAP_FAILED || mprotect(map, usable_B, PROT_READ | PROT_WRITE) != 0)
-		abort();
+		out_of_memory();
 	vec_push(&run->arrays, (struct guarded){ map, usable_B + page_B });
 	return map + usable_B - size_B;
 }
@@ -100,6 +100,10 @@ static int make_call(struct run *run, struct statement *statement, const struct 
 		return access_buffer(call->fd, call, statement->ioctl == &statement_write);
 	if (is_job(statement))
 		return ioctl_jobs_submit(&run->jobs, call, statement->line);
+	if (statement->ioctl && statement->ioctl->is_direct)
+		return ioctl(call->fd, statement->request, *(void *const *)call->before) < 0 ?
+			       errno :
+			       0;
 	if (statement->request)
 		return ioctl(call->fd, statement->request, statement->args) < 0 ? errno : 0;
 

@@ -71,7 +71,7 @@ struct capture_writer *capture_writer_create(int fd, uint32_t flags)
 	XXH64_reset(&writer->file_hash, 0);
 	writer->zstd = ZSTD_createCCtx();
 	if (!writer->zstd)
-		abort();
+		out_of_memory();
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, LEVEL);
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_windowLog, WINDOW_LOG2);
 	ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_checksumFlag, true);

@@ -144,7 +144,7 @@ char *decode_submit_text(const struct decode_request *request)
 	struct text_printer printer = text_printer(out);
 
 	if (!out)
-		abort();
+		out_of_memory();
 	decode_submit(&printer.printer, request);
 	fclose(out);
 	return text;

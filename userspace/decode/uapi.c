@@ -53,6 +53,8 @@ uint64_t uapi_array_size_B(const struct uapi_struct *type, const struct uapi_fie
 	uint64_t count =
 		get_named(type, pointer->count, args) + get_named(type, pointer->more, args);
 
+	if (!pointer->count)
+		return pointer->item->size_B;
 	if (pointer->kind == UAPI_STRUCT)
 		return MIN(count, pointer->item->size_B);
 	if (pointer->kind != UAPI_LIST)

@@ -35,7 +35,7 @@ enum uapi_kind {
 	/* Pointers. */
 	UAPI_LIST,     /* `count` items */
 	UAPI_STRUCT,   /* `count` bytes of one item */
-	UAPI_TEXT,     /* `count` bytes */
+	UAPI_TEXT,     /* `count` bytes; with no count, a string that is padded to `item` */
 	UAPI_COMMANDS, /* `count` bytes */
 };
 
@@ -76,6 +76,7 @@ struct uapi_ioctl {
 	uint32_t request;
 	const struct uapi_struct *args;
 	bool may_block;
+	bool is_direct; /* its one field is passed as the argument itself */
 };
 
 extern const struct uapi_ioctl uapi_ioctls[]; /* ends with a NULL name */

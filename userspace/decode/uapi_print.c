@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Prints ioctls in the syntax that `agxkit ioctl` reads. Fields that are zero are left out. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "decode/uapi.h"
@@ -179,6 +180,25 @@ static void print_bytes(struct printer *printer, const char *key, const struct u
 	free(text);
 }
 
+/* As a word, if a script would read that back as the same text. */
+static void print_name(struct printer *printer, const struct uapi_field *field,
+		       struct uapi_array text)
+{
+	text.size_B = field->count ? text.size_B : strnlen(text.bytes, text.size_B);
+
+	char *word = xasprintf("%.*s", (int)text.size_B, (const char *)text.bytes);
+	size_t length = 0;
+
+	while (isalnum((unsigned char)word[length]) || (word[length] && strchr("_-", word[length])))
+		length++;
+	if (length && length == text.size_B && strcasecmp(word, "NULL") != 0 &&
+	    strcasecmp(word, "BAD") != 0)
+		print_word(printer, field->name, word);
+	else
+		print_bytes(printer, field->name, &text);
+	free(word);
+}
+
 static const struct uapi_array *find_array(const struct uapi_call *call,
 					   const struct uapi_field *pointer)
 {
@@ -247,6 +267,8 @@ static void print_input_pointer(const struct context *c, const struct uapi_struc
 			print_word(c->printer, field->name, "NULL");
 	} else if (field->role != UAPI_IN) {
 		return;
+	} else if (field->kind == UAPI_TEXT) {
+		print_name(c->printer, field, *array);
 	} else if (!is_regular(type, field, array, args)) {
 		print_bytes(c->printer, field->name, array);
 	} else if (field->kind == UAPI_LIST) {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
 #include <linux/dma-buf.h>
-#include <linux/sync_file.h>
 
 #include "decode/uapi.h"
 #include "genxml/g13.h"
+#include "util/sync_deadline.h"
 
 /* clang-format off */
 #define NAMES(...) (const struct uapi_name[]){ __VA_ARGS__, { 0 } }
@@ -195,6 +195,11 @@ static const struct uapi_struct get_cap = DESCRIBE(
 	F(value, HEX, OUT));
 #undef T
 
+#define T struct drm_set_client_name
+static const struct uapi_struct set_client_name = DESCRIBE(
+	F(name_len, UINT), F(name, TEXT, .count = "name_len"));
+#undef T
+
 #define T struct drm_gem_close
 static const struct uapi_struct gem_close = DESCRIBE(HANDLE(handle, BO), PAD);
 #undef T
@@ -279,6 +284,16 @@ static const struct uapi_struct sync_merge = DESCRIBE(
 static const struct uapi_struct sync_info = DESCRIBE(F(status, INT, OUT), F(flags, HEX), PAD);
 #undef T
 
+#define T struct sync_set_deadline
+static const struct uapi_struct sync_deadline = DESCRIBE(F(deadline_ns, DEADLINE), PAD);
+#undef T
+
+struct dma_buf_name { __u64 name; };
+#define T struct dma_buf_name
+static const struct uapi_struct dma_buf_name = DESCRIBE(
+	F(name, TEXT, .item = NUMBERS(char[DMA_BUF_NAME_LEN], UINT)));
+#undef T
+
 #define ACCESS FLAGS(flags, NAME(DMA_BUF_SYNC_, READ), NAME(DMA_BUF_SYNC_, WRITE), \
 		     NAME(DMA_BUF_SYNC_, END))
 
@@ -309,6 +324,7 @@ const struct uapi_ioctl uapi_ioctls[] = {
 	ASAHI(SUBMIT, submit),
 	CORE(VERSION, version),
 	CORE(GET_CAP, get_cap),
+	CORE(SET_CLIENT_NAME, set_client_name),
 	CORE(GEM_CLOSE, gem_close),
 	CORE(PRIME_HANDLE_TO_FD, prime_export),
 	CORE(PRIME_FD_TO_HANDLE, prime_import),
@@ -326,6 +342,8 @@ const struct uapi_ioctl uapi_ioctls[] = {
 	CORE(SYNCOBJ_EVENTFD, syncobj_eventfd),
 	{ "SYNC_MERGE", SYNC_IOC_MERGE, .args = &sync_merge },
 	{ "SYNC_FILE_INFO", SYNC_IOC_FILE_INFO, .args = &sync_info },
+	{ "SYNC_SET_DEADLINE", SYNC_IOC_SET_DEADLINE, .args = &sync_deadline },
+	{ "DMA_BUF_SET_NAME", DMA_BUF_SET_NAME_B, .args = &dma_buf_name, .is_direct = true },
 	{ "DMA_BUF_SYNC", DMA_BUF_IOCTL_SYNC, .args = &dma_buf_sync, BLOCKS },
 	{ "DMA_BUF_EXPORT_SYNC_FILE", DMA_BUF_IOCTL_EXPORT_SYNC_FILE, .args = &dma_buf_export },
 	{ "DMA_BUF_IMPORT_SYNC_FILE", DMA_BUF_IOCTL_IMPORT_SYNC_FILE, .args = &dma_buf_import },

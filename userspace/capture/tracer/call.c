@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: MIT
 /* Copies an ioctl's arguments out of the program, whose pointers may be bad. */
-#include <errno.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
 #include "capture/tracer/tracer.h"
 #include "util/clock.h"
+#include "util/peek.h"
 
 bool program_read(void *to, uint64_t from, size_t size_B)
 {
-	struct iovec ours = { to, size_B }, theirs = { (void *)(uintptr_t)from, size_B };
-	ssize_t read_B = size_B ? process_vm_readv(gettid(), &ours, 1, &theirs, 1, 0) : 0;
+	return peek(to, (void *)(uintptr_t)from, size_B);
+}
 
-	if (read_B >= 0 || errno == EFAULT || !from)
-		return read_B == (ssize_t)size_B;
-	memcpy(to, theirs.iov_base, size_B); /* qemu-user and some sandboxes lack the call */
+/* Stops at the terminator, after which the program's other data may lie, or nothing. */
+static bool read_string(char *to, uint64_t from, size_t size_B)
+{
+	for (size_t i = 0; i < size_B && (!i || to[i - 1]); i++) {
+		if (!program_read(&to[i], from + i, 1))
+			return false;
+	}
 	return true;
 }
 
@@ -27,6 +28,8 @@ static bool read_argument(const struct traced_call *traced, const void *copy, un
 	uint32_t request = traced->call.request;
 	const struct uapi_ioctl *known = uapi_ioctl_find(request);
 
+	if (known && known->is_direct)
+		return memcpy((void *)copy, &traced->user_args, sizeof(traced->user_args));
 	return !known || !(_IOC_DIR(request) & direction) ||
 	       program_read((void *)copy, (uintptr_t)traced->user_args,
 			    MIN(_IOC_SIZE(request), known->args->size_B));
@@ -64,8 +67,10 @@ static void read_array(struct uapi_call *call, const struct uapi_struct *type,
 		return;
 
 	void *bytes = xcalloc(1, size_B);
+	uint64_t address = uapi_get(pointer, call->before);
 
-	if (!program_read(bytes, uapi_get(pointer, call->before), size_B)) {
+	if (!(pointer->count ? program_read(bytes, address, size_B) :
+			       read_string(bytes, address, size_B))) {
 		free(bytes);
 		return;
 	}

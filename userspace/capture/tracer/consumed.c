@@ -5,6 +5,8 @@
  * item that it refuses, and so do we. That item may already be past the end, so unless it is the
  * first, we keep it only up to the field that is wrong.
  */
+#include <ctype.h>
+
 #include "capture/tracer/tracer.h"
 #include "kernel/vagx_validate.h"
 
@@ -180,18 +182,32 @@ static void trim_bind(const struct traced_file *file, struct uapi_call *call)
 		call->arrays->size_B = ops_consumed_B(file, args, ops);
 }
 
+/* A refused name is kept up to the first letter that is wrong, which is often its terminator. */
+static void trim_client_name(struct uapi_array *name)
+{
+	const char *letters = name->bytes;
+	size_t length = 0;
+
+	while (length < MIN(name->size_B, DRM_CLIENT_NAME_MAX_LEN) &&
+	       isgraph((unsigned char)letters[length++]))
+		;
+	name->size_B = length;
+}
+
 void call_trim(const struct traced_file *file, struct uapi_call *call,
 	       const struct uapi_ioctl *known)
 {
 	static const struct traced_file no_objects;
 
-	if (!call->array_count)
+	if (!call->array_count || known->is_direct)
 		return;
 	file = file ?: &no_objects;
 	if (known->request == DRM_IOCTL_ASAHI_VM_BIND)
 		trim_bind(file, call);
 	else if (call->error && known->request == DRM_IOCTL_ASAHI_SUBMIT)
 		trim_submit(file, call);
+	else if (call->error && known->request == DRM_IOCTL_SET_CLIENT_NAME)
+		trim_client_name(call->arrays);
 	else if (call->error)
 		trim_syncobjs(file, call, known->args);
 }

@@ -184,6 +184,17 @@ EXPORT int close(int fd)
 	before_closing(fd, fd);
 	return NEXT(close)(fd);
 }
+EXPORT_ALSO_AS(close, __close);
+
+EXPORT int fclose(FILE *stream)
+{
+	int saved_errno = errno, fd = fileno(stream);
+
+	errno = saved_errno;
+	before_closing(fd, fd);
+	return NEXT(fclose)(stream);
+}
+EXPORT_ALSO_AS(fclose, _IO_fclose);
 
 EXPORT int close_range(unsigned first, unsigned last, int flags)
 {
@@ -209,6 +220,7 @@ EXPORT int dup2(int from, int to)
 	before_replacing(to, from);
 	return NEXT(dup2)(from, to);
 }
+EXPORT_ALSO_AS(dup2, __dup2);
 
 EXPORT int dup3(int from, int to, int flags)
 {

@@ -1,9 +1,9 @@
-"""The model under `ulimit`: it works, or fails and names the cause."""
+"""The model under `ulimit` and in sandboxes: it works, or fails and names the cause."""
 import resource
 
 import pytest
 
-from harness import AGXKIT, BUILD, TOP, agxkit, memory_cap, sim
+from harness import AGXKIT, BUILD, TOP, agxkit, memory_cap, run, sim
 
 SCRIPT = TOP / "tests/data/textured.shader_test"
 CLIENT = BUILD / "scaling-client"
@@ -61,3 +61,12 @@ def test_no_shortage_of_memory_ends_in_a_signal(option, kind):
             assert done.returncode in (1, 2), done.stderr
             named += f"ulimit -{option} is {size_MiB * KIB} KiB" in done.stderr
     assert named and not done.returncode
+
+
+def test_a_bad_pointer_is_refused_where_memory_cannot_be_probed(tmp_path):
+    """As under qemu-user, and in some sandboxes."""
+    stub = tmp_path / "stub.so"
+    run("cc", "-shared", "-fPIC", "-xc", "-", "-o", stub, input="""#include <errno.h>
+        long process_vm_readv(void) { errno = ENOSYS; return -1; }
+        long process_vm_writev(void) { errno = ENOSYS; return -1; }""")
+    sim(AGXKIT, "trace", "--", BUILD / "test-shim-hint", env={"LD_PRELOAD": str(stub)})

@@ -4,5 +4,7 @@
 set -euo pipefail
 "$AGXKIT_BUILD/test-shim-buffer"
 "$AGXKIT_BUILD/test-shim-fence"
+"$AGXKIT_BUILD/test-shim-hint"
+"$AGXKIT_BUILD/test-shim-path"
 "$AGXKIT_BUILD/test-shim-poll"
 "$AGXKIT_BUILD/test-shim-process"

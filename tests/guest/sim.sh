@@ -5,7 +5,7 @@ set -euo pipefail
 sim=("$AGXKIT_BUILD/agxkit" sim --strict --)
 
 grep -m 1 '^KernelPageSize: *16 kB' /proc/self/smaps
-for name in buffer fence poll process; do "${sim[@]}" "$AGXKIT_BUILD/test-shim-$name"; done
+for name in buffer fence hint path poll process; do "${sim[@]}" "$AGXKIT_BUILD/test-shim-$name"; done
 "${sim[@]}" igt-tests/run asahi_{gem,mmap,prime,bind,timestamps,sync}
 
 read -ra arguments </run/share/random_ioctls.answers

@@ -67,6 +67,38 @@ TEST(half_a_million_bound_buffers_fit)
 	client_close(&client);
 }
 
+TEST(more_buffers_can_be_mapped_than_a_process_has_mappings)
+{
+	enum {
+		COUNT = 100000
+	};
+	static uint32_t handles[COUNT], *maps[COUNT];
+	struct client client;
+
+	client_open(&client);
+	for (uint32_t i = 0; i < COUNT; i++) {
+		handles[i] = node_create_buffer(client.fd, GPU_PAGE_B);
+		maps[i] = node_map_buffer(client.fd, handles[i]);
+	}
+
+	/* One can still move from among its neighbours. */
+	for (uint32_t i = COUNT / 2 - 1; i <= COUNT / 2 + 1; i++)
+		*maps[i] = i;
+
+	int dma_buf = try_export(&client, handles[COUNT / 2]);
+	uint32_t word = 0;
+
+	++*maps[COUNT / 2];
+	assert_int_equal(pread(dma_buf, &word, sizeof(word), 0), sizeof(word));
+	assert_int_equal(word, COUNT / 2 + 1);
+	assert_int_equal(*maps[COUNT / 2 - 1], COUNT / 2 - 1);
+	assert_int_equal(*maps[COUNT / 2 + 1], COUNT / 2 + 1);
+	for (uint32_t i = 0; i < COUNT; i++)
+		munmap(maps[i], GPU_PAGE_B);
+	close(dma_buf);
+	client_close(&client);
+}
+
 /* What the process's shared anonymous mappings hold, whether or not it has looked at the pages. */
 static uint64_t pooled_B(void)
 {
@@ -417,6 +449,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_childs_handle_is_never_taken_for_the_parents),
 		cmocka_unit_test(nor_is_one_from_before_exec),
 		cmocka_unit_test(half_a_million_bound_buffers_fit),
+		cmocka_unit_test(more_buffers_can_be_mapped_than_a_process_has_mappings),
 		cmocka_unit_test(a_child_still_shares_a_late_buffer_once_it_is_exported),
 
 		/* These lower the hard limit, for good. */

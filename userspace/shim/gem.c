@@ -88,6 +88,8 @@ int gem_mmap(struct file *file, void **address, size_t size_B, int protection, i
 
 	int placement = flags & (MAP_FIXED | MAP_FIXED_NOREPLACE);
 
+	if (!*address && !placement && buffer->fd < 0)
+		*address = pool_suggest_address(&buffer->pooled);
 	*address =
 		mmap(*address, size_B, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | placement, -1, 0);
 	if (*address == MAP_FAILED)

@@ -95,8 +95,13 @@ static int member_control(int set, int operation, int fd, uint64_t inode,
 
 	if (operation != EPOLL_CTL_DEL) {
 		struct awaited fences;
+		struct stat info;
 
 		err = user_read(&member->event, (uintptr_t)event, sizeof(*event));
+
+		/* The kernel's poll of an idle dma-buf wakes the set again, so edges never stop. */
+		if (descriptor_is(fd, DESCRIPTOR_DMA_BUF, &info))
+			member->event.events &= ~EPOLLET;
 		err = err ?: awaited_of(fd, member->event.events, &fences);
 		err = err ?: member_arm(member, fences.in ?: fences.out);
 	}
@@ -166,8 +171,7 @@ static void translate(struct epoll_event *event)
 		if (!event->events)
 			err = err ?: member_arm(member, fences.in ?: fences.out);
 		else if ((member->event.events & MODES) == EPOLLET)
-			err = member_arm(member,
-					 event->events & EPOLLOUT ? FENCE_NONE : fences.out);
+			err = member_arm(member, FENCE_NONE);
 		if (err)
 			event->events |= EPOLLERR;
 		return;

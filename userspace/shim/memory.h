@@ -56,6 +56,7 @@ struct vm {
 };
 
 void vm_put(struct vm *vm);
+void vm_before_fork(void);
 
 /* Empties the VM and drops its handle's reference. */
 void vm_close(struct vm *vm);

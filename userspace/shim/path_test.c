@@ -217,17 +217,20 @@ TEST(a_descriptor_describes_the_node)
 
 TEST(a_read_only_node_gives_no_writable_mapping)
 {
-	struct drm_asahi_gem_create create = { .size = GPU_PAGE_B };
-	int fd = open(NODE, O_RDONLY);
+	struct client client;
 
-	assert_int_equal(drmIoctl(fd, DRM_IOCTL_ASAHI_GEM_CREATE, &create), 0);
+	client_open(&client);
 
-	struct drm_asahi_gem_mmap_offset args = { .handle = create.handle };
+	char *path = drmGetDeviceNameFromFd2(client.fd);
+	int fd = open(path, O_RDONLY);
+	struct drm_asahi_gem_mmap_offset args = { .handle = node_create_buffer(fd, GPU_PAGE_B) };
 
 	assert_int_equal(drmIoctl(fd, DRM_IOCTL_ASAHI_GEM_MMAP_OFFSET, &args), 0);
 	assert_true(mmap(NULL, GPU_PAGE_B, PROT_WRITE, MAP_SHARED, fd, args.offset) == MAP_FAILED);
 	assert_int_equal(errno, EACCES);
 	close(fd);
+	free(path);
+	client_close(&client);
 }
 
 TEST(sysfs_can_be_walked_a_name_at_a_time)

@@ -170,7 +170,7 @@ TEST(a_signalled_sync_file_is_readable_and_no_more)
 	client_close(&client);
 }
 
-TEST(an_edge_of_a_dma_buf_comes_once_until_it_is_asked_for_again)
+TEST(edge_triggered_epoll_sees_a_dma_bufs_later_fences)
 {
 	struct client client;
 	int set = epoll_create1(EPOLL_CLOEXEC);
@@ -186,11 +186,11 @@ TEST(an_edge_of_a_dma_buf_comes_once_until_it_is_asked_for_again)
 	int job = client_spin(&client);
 
 	dma_buf_attach_fence(dma_buf, DMA_BUF_SYNC_WRITE, job);
-	client.flags->released = true;
-	assert_int_equal(sync_file_finish(job), 1);
 	assert_int_equal(epolled(set, MOMENT_MS), 0);
-	assert_int_equal(epoll_ctl(set, EPOLL_CTL_MOD, dma_buf, &event), 0);
+	client.flags->released = true;
+	assert_int_equal(epolled(set, PATIENCE_MS), EPOLLOUT);
 	assert_int_equal(epolled(set, 0), EPOLLOUT);
+	assert_int_equal(sync_file_finish(job), 1);
 	close(dma_buf);
 	close(set);
 	client_close(&client);
@@ -243,7 +243,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(select_takes_sets_of_any_size),
 		cmocka_unit_test(a_signalled_sync_file_is_readable_and_no_more),
-		cmocka_unit_test(an_edge_of_a_dma_buf_comes_once_until_it_is_asked_for_again),
+		cmocka_unit_test(edge_triggered_epoll_sees_a_dma_bufs_later_fences),
 		cmocka_unit_test(poll_on_a_dma_buf_waits_for_its_fences),
 		cmocka_unit_test(select_waits_for_a_dma_bufs_fences),
 		cmocka_unit_test(epoll_follows_a_dma_buf_from_one_job_to_the_next),

@@ -4,6 +4,10 @@
  * A pool is one shared anonymous mapping that holds many. It needs no descriptor, `ulimit -f` does
  * not apply to it, and mremap() can duplicate a part of it for the client.
  *
+ * Parts are taken from the top down, which is how the kernel hands out addresses. It can then join
+ * the client's mappings of neighbours into one, so they do not run out at Debian's
+ * vm.max_map_count. Asahi's distributions allow 16 times as many.
+ *
  * No part is used twice, so a stale mapping never shows another buffer. The pages of a part go back
  * to the kernel once no mapping and no other process can see them.
  */
@@ -37,6 +41,7 @@ struct pool {
 	uint64_t size_B, used_B, buffers;
 	uint64_t forked_B; /* what was in use at the last fork */
 	bool inherited;
+	uint8_t *last_mapped, *last_address; /* a part, and where the client got it */
 	VEC(struct pool_range) retired; /* of closed buffers, whose pages we could not yet free */
 };
 
@@ -56,7 +61,7 @@ static bool children_remain(int patience_ms)
 
 static bool is_shared(const struct pool_range *range, bool has_children)
 {
-	return range->host < range->pool->host + range->pool->forked_B &&
+	return range->host >= range->pool->host + range->pool->size_B - range->pool->forked_B &&
 	       (range->pool->inherited || has_children);
 }
 
@@ -148,15 +153,63 @@ static const struct host_mapping *mapping_of(const struct pool *pool, const host
 			    NULL;
 }
 
-/* By the memory that they show. Those that overlap are equal. */
+static int compare_files(const struct host_mapping *x, const struct host_mapping *y)
+{
+	return COMPARE(x->device, y->device) ?: COMPARE(x->inode, y->inode);
+}
+
+static uint64_t end_offset_B(const struct host_mapping *mapping)
+{
+	return mapping->offset_B + (mapping->end - mapping->start);
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+	const struct host_mapping *x = a, *y = b;
+
+	return compare_files(x, y) ?: COMPARE(x->offset_B, y->offset_B);
+}
+
+/* Those that show some of the same memory are equal. */
 static int compare_contents(const void *a, const void *b)
 {
 	const struct host_mapping *x = a, *y = b;
 
-	return COMPARE(x->device, y->device)       ?:
-		       COMPARE(x->inode, y->inode) ?:
-		       (x->offset_B >= y->offset_B + (y->end - y->start)) -
-			       (y->offset_B >= x->offset_B + (x->end - x->start));
+	return compare_files(x, y) ?:
+		       (x->offset_B >= end_offset_B(y)) - (y->offset_B >= end_offset_B(x));
+}
+
+/* The memory that the client has mapped, in order and with no overlaps. */
+static host_mappings client_contents(const host_mappings *all)
+{
+	bool *is_own = xcalloc(all->count, sizeof(*is_own));
+	host_mappings found = { 0 };
+	const struct pool *pool;
+	size_t kept = 0;
+
+	LIST_FOREACH(pool, &pools, link) {
+		const struct host_mapping *own = mapping_of(pool, all);
+
+		if (own)
+			is_own[own - all->items] = true;
+	}
+	vec_reserve(&found, 1);
+	for (size_t i = 0; i < all->count; i++) {
+		if (!is_own[i])
+			vec_push(&found, all->items[i]);
+	}
+	qsort(found.items, found.count, sizeof(*found.items), compare_offsets);
+	vec_foreach(next, &found) {
+		struct host_mapping *last = kept ? &found.items[kept - 1] : NULL;
+
+		if (!last || compare_contents(last, next))
+			found.items[kept++] = *next;
+		else if (end_offset_B(next) > end_offset_B(last))
+			last->end += end_offset_B(next) - end_offset_B(last);
+	}
+	found.count = kept;
+	free(is_own);
+	return found;
 }
 
 static struct host_mapping contents_of(const struct pool_range *range,
@@ -166,14 +219,15 @@ static struct host_mapping contents_of(const struct pool_range *range,
 				      .end = range->size_B };
 }
 
-static void sweep_pool(struct pool *pool, const struct host_mapping *own, void *const *clients,
-		       bool has_children)
+static void sweep_pool(struct pool *pool, const struct host_mapping *own,
+		       const host_mappings *clients, bool has_children)
 {
 	for (size_t i = pool->retired.count; i-- > 0;) {
 		struct pool_range *range = &pool->retired.items[i];
 		struct host_mapping key = contents_of(range, own);
 
-		if (is_shared(range, has_children) || tfind(&key, clients, compare_contents))
+		if (is_shared(range, has_children) ||
+		    bsearch(&key, clients->items, clients->count, sizeof(key), compare_contents))
 			continue;
 		madvise(range->host, range->size_B, MADV_REMOVE);
 		retired_B -= range->size_B;
@@ -185,24 +239,13 @@ static void sweep(void)
 {
 	bool has_children = children_remain(0);
 	host_mappings all = { 0 };
-	void *clients = NULL;
 	struct pool *pool;
 
 	if (read_mappings(&all))
 		all.count = 0;
 
-	bool *is_own = xcalloc(all.count, sizeof(*is_own));
+	host_mappings clients = client_contents(&all);
 
-	LIST_FOREACH(pool, &pools, link) {
-		const struct host_mapping *own = mapping_of(pool, &all);
-
-		if (own)
-			is_own[own - all.items] = true;
-	}
-	for (size_t i = 0; i < all.count; i++) {
-		if (!is_own[i] && !tsearch(&all.items[i], &clients, compare_contents))
-			out_of_memory();
-	}
 	LIST_FOREACH(pool, &pools, link) {
 		const struct host_mapping *own = mapping_of(pool, &all);
 
@@ -210,8 +253,7 @@ static void sweep(void)
 			sweep_pool(pool, own, &clients, has_children);
 	}
 	next_sweep_B = 2 * retired_B + SWEEP_B + all.count * SWEEP_PER_MAPPING_B;
-	tree_forget(&clients);
-	free(is_own);
+	vec_free(&clients);
 	vec_free(&all);
 }
 
@@ -239,19 +281,16 @@ int pool_take(uint64_t size_B, struct pool_range *range)
 	struct pool *pool = LIST_FIRST(&pools);
 
 	size_B = ALIGN_UP(size_B, page_B);
-
-	/* The gap keeps the kernel from joining the client's mappings of two neighbours. */
-	uint64_t step_B = size_B + page_B;
-
-	if (!pool || pool->inherited || pool->size_B - pool->used_B < step_B)
-		pool = pool_create(MAX(step_B, ALIGN_UP(used_B / GROWTH_DIVISOR, page_B))) ?:
-			       pool_create(step_B);
+	if (!pool || pool->inherited || pool->size_B - pool->used_B < size_B)
+		pool = pool_create(MAX(size_B, ALIGN_UP(used_B / GROWTH_DIVISOR, page_B))) ?:
+			       pool_create(size_B);
 	if (!pool)
 		return -ENOMEM;
-	*range = (struct pool_range){ pool, pool->host + pool->used_B, size_B, false };
 	pool->buffers++;
-	pool->used_B += step_B;
-	used_B += step_B;
+	pool->used_B += size_B;
+	used_B += size_B;
+	*range = (struct pool_range){ pool, pool->host + pool->size_B - pool->used_B, size_B,
+				      false };
 	return 0;
 }
 
@@ -280,9 +319,20 @@ void pool_give_back(struct pool_range range)
 	}
 }
 
+void *pool_suggest_address(const struct pool_range *range)
+{
+	const struct pool *pool = range->pool;
+
+	return range->host + range->size_B == pool->last_mapped ?
+		       pool->last_address - range->size_B :
+		       NULL;
+}
+
 int pool_map(struct pool_range *range, void *address, size_t size_B, int protection)
 {
 	range->was_mapped = true;
+	range->pool->last_mapped = range->host;
+	range->pool->last_address = address;
 	if (mremap(range->host, 0, size_B, MREMAP_MAYMOVE | MREMAP_FIXED, address) == MAP_FAILED)
 		return -errno;
 	return mprotect(address, size_B, protection) ? -errno : 0;
@@ -312,10 +362,15 @@ static int move_mappings(const struct pool_range *range, const host_mappings *al
 	int err = 0;
 
 	vec_foreach(mapping, all) {
-		if (mapping != own && !compare_contents(mapping, &contents) &&
-		    mmap((void *)(uintptr_t)mapping->start, mapping->end - mapping->start,
-			 mapping->protection, MAP_SHARED | MAP_FIXED, fd,
-			 mapping->offset_B - contents.offset_B) == MAP_FAILED)
+		if (mapping == own || compare_contents(mapping, &contents))
+			continue;
+
+		uint64_t start_B = MAX(mapping->offset_B, contents.offset_B);
+		uint64_t end_B = MIN(end_offset_B(mapping), end_offset_B(&contents));
+
+		if (mmap((void *)(uintptr_t)(mapping->start + start_B - mapping->offset_B),
+			 end_B - start_B, mapping->protection, MAP_SHARED | MAP_FIXED, fd,
+			 start_B - contents.offset_B) == MAP_FAILED)
 			err = process_lacks(-errno, "move a buffer's mapping");
 	}
 	return err;

@@ -15,6 +15,9 @@ struct pool_range {
 int pool_take(uint64_t size_B, struct pool_range *range);
 void pool_give_back(struct pool_range range);
 
+/* Where a mapping of the range would join that of its neighbour, or NULL. */
+void *pool_suggest_address(const struct pool_range *range);
+
 /* Maps the start of the range over `address`. */
 int pool_map(struct pool_range *range, void *address, size_t size_B, int protection);
 

@@ -34,6 +34,7 @@ static void before_fork(void)
 {
 	pthread_mutex_lock(&process.lock);
 	file_before_fork();
+	vm_before_fork();
 	pool_before_fork();
 }
 

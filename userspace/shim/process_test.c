@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What clients do to their threads, processes and descriptors. These pass on vagx too. */
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -252,9 +253,26 @@ TEST(what_a_child_does_to_inherited_objects_shows_in_its_parent)
 	client_close(&client);
 }
 
+TEST(a_job_faults_on_a_buffer_that_a_child_has_closed)
+{
+	struct client client;
+
+	client_open(&client);
+	client.flags->released = true;
+
+	pid_t child = fork_test_child();
+
+	if (!child)
+		_exit(drmCloseBufferHandle(client.fd, client.flag_buffer->handle) != 0);
+	assert_exits_cleanly(child);
+	assert_int_equal(sync_file_finish(client_submit(&client, &client.spin, -1)), -EIO);
+	client_close(&client);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_job_faults_on_a_buffer_that_a_child_has_closed),
 		cmocka_unit_test(what_a_child_does_to_inherited_objects_shows_in_its_parent),
 		cmocka_unit_test(a_client_may_close_or_replace_descriptors_that_it_did_not_open),
 		cmocka_unit_test(a_sync_file_outlives_the_process_that_made_it),

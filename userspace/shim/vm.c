@@ -1,8 +1,22 @@
 // SPDX-License-Identifier: MIT
 /* GPU address spaces. */
+#include <inttypes.h>
+#include <sys/mman.h>
+
 #include "shim/hazard.h"
 #include "shim/ioctl.h"
 #include "shim/memory.h"
+
+/*
+ * The mappings made between two forks. Parent and child each have a copy of them, and a shared flag
+ * keeps one from using what the other has unbound.
+ */
+struct generation {
+	uint64_t references, count;
+	atomic_bool *is_cut; /* NULL until the fork */
+};
+
+static struct generation *generation;
 
 struct mapping {
 	struct vagx_range range;
@@ -11,8 +25,49 @@ struct mapping {
 	uint64_t offset_B;
 	uint32_t flags;
 	struct hazard_use use;
+	struct generation *generation;
+	uint64_t index;
 	LIST_ENTRY(mapping) buffer_link;
 };
+
+void vm_before_fork(void)
+{
+	if (!generation)
+		return;
+	generation->is_cut = mmap(NULL, generation->count, PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (generation->is_cut == MAP_FAILED)
+		out_of_memory();
+	generation = NULL;
+}
+
+static void generation_join(struct mapping *mapping)
+{
+	generation = generation ?: xcalloc(1, sizeof(*generation));
+	generation->references++;
+	mapping->generation = generation;
+	mapping->index = generation->count++;
+}
+
+static void generation_leave(const struct mapping *mapping)
+{
+	struct generation *own = mapping->generation;
+
+	if (own->is_cut)
+		own->is_cut[mapping->index] = true;
+	if (--own->references)
+		return;
+	if (own->is_cut)
+		munmap(own->is_cut, own->count);
+	else
+		generation = NULL;
+	free(own);
+}
+
+static bool is_cut_elsewhere(const struct mapping *mapping)
+{
+	return mapping->generation->is_cut && mapping->generation->is_cut[mapping->index];
+}
 
 static uint64_t mapping_key(const struct mapping *mapping)
 {
@@ -39,6 +94,7 @@ static void mapping_add(const struct mapping *fields)
 	struct mapping *mapping = xcalloc(1, sizeof(*mapping));
 
 	*mapping = *fields;
+	generation_join(mapping);
 	mapping->buffer->references++;
 	LIST_INSERT_HEAD(&mapping->buffer->mappings, mapping, buffer_link);
 	trie_set(&mapping->vm->mappings, mapping_key(mapping), mapping);
@@ -49,6 +105,8 @@ static void mapping_cut(struct mapping *mapping, struct vagx_range hole)
 {
 	struct mapping below = *mapping, above = *mapping;
 
+	if (is_cut_elsewhere(mapping))
+		hole = mapping->range;
 	hazard_note_unbind(mapping->vm,
 			   (struct vagx_range){ MAX(hole.start, mapping->range.start),
 						MIN(hole.end, mapping->range.end) },
@@ -66,6 +124,7 @@ static void mapping_cut(struct mapping *mapping, struct vagx_range hole)
 		above.offset_B = mapping_offset_B(mapping, hole.end);
 		mapping_add(&above);
 	}
+	generation_leave(mapping);
 	buffer_put(mapping->buffer);
 	free(mapping);
 }
@@ -113,6 +172,13 @@ static bool vm_translate(void *context, uint64_t address, struct model_mapping *
 	struct vagx_range range = { page, page + VAGX_PAGE_SIZE };
 	struct mapping *mapping = mapping_find(vm, range);
 
+	if (mapping && is_cut_elsewhere(mapping)) {
+		process_refuse(-EFAULT,
+			       "the mapping at %#" PRIx64
+			       " was changed by another process on the same open file",
+			       (uint64_t)mapping->range.start);
+		mapping = NULL;
+	}
 	if (mapping) {
 		hazard_note_use(&mapping->use, address);
 		if (!(mapping->flags & DRM_ASAHI_BIND_SINGLE_PAGE))

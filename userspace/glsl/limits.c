@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Refuses the shaders on which glslang would take time or memory out of all proportion. */
-#include <search.h>
+#include <ctype.h>
 
 #include "glsl/private.h"
+#include "util/tree.h"
 
 #define MAX_SOURCES 64
 #define MAX_TEXT_B (2 << 20)
@@ -12,8 +13,37 @@
 #define MAX_MACRO_PARAMETERS 64
 #define MAX_MEMBERS 65536
 
-/* glslang recurses once for each operator of a chain, and does not watch its stack. */
-#define MAX_OPERATORS 4096
+/* What is counted once the macros are expanded. */
+enum tally {
+	OPERATORS,
+	BRANCHES,
+	CASES,
+	NUMBERS,
+	CONSTANTS,
+	TYPES,
+	OWN_MEMBERS,
+	FUNCTIONS,
+	CALLS,
+	TALLIES
+};
+
+static const struct {
+	unsigned most;
+	const char *whole, *parts;
+} limits[TALLIES] = {
+	/* glslang recurses once for each of these, and does not watch its stack. */
+	[OPERATORS] = { 4096, "a statement of this shader", "operators" },
+	[BRANCHES] = { 16384, "a function of this shader", "branches, with two for each loop" },
+
+	/* It compares each of these with all the others. */
+	[CASES] = { 4096, "a switch of this shader", "cases" },
+	[NUMBERS] = { 16384, "this shader", "different numbers" },
+	[CONSTANTS] = { 16384, "this shader", "different vectors and expressions made of numbers" },
+	[TYPES] = { 4096, "this shader", "different types of struct, block and array" },
+	[OWN_MEMBERS] = { 4096, "a struct or block of this shader", "members" },
+	[FUNCTIONS] = { 4096, "this shader", "functions" },
+	[CALLS] = { 4096, "this shader", "different pairs of a function and one that it calls" },
+};
 
 /* A macro or a struct. */
 struct definition {
@@ -212,21 +242,175 @@ static uint64_t most_members(const tokens *list)
 	return most;
 }
 
+/* A piece of text, which counts once for its tally in each scope. */
+struct sighting {
+	enum tally tally;
+	size_t scope;
+	struct token text;
+};
+
+/* An open brace. */
+struct brace {
+	bool is_type;
+	size_t count; /* of its cases or members */
+};
+
+struct census {
+	size_t most[TALLIES];
+	void *seen; /* a tree of sightings */
+	VEC(struct brace) braces;
+	size_t branches; /* of the function so far */
+};
+
+static int compare_sightings(const void *a, const void *b)
+{
+	const struct sighting *x = a, *y = b;
+
+	return COMPARE(x->tally, y->tally)         ?:
+		       COMPARE(x->scope, y->scope) ?:
+						     compare_tokens(&x->text, &y->text);
+}
+
+static bool has_seen(struct census *c, enum tally tally, const struct token *token)
+{
+	return tree_find(&c->seen, &(struct sighting){ tally, 0, *token }, compare_sightings);
+}
+
+/* True if the text from `first` to `last` is new. */
+static bool see(struct census *c, enum tally tally, size_t scope, const struct token *first,
+		const struct token *last)
+{
+	struct sighting sighting = { tally,
+				     scope,
+				     { .text = first->text,
+				       .length = last->text + last->length - first->text } };
+
+	if (tree_find(&c->seen, &sighting, compare_sightings))
+		return false;
+	tree_intern(&c->seen, &sighting, sizeof(sighting), compare_sightings);
+	return true;
+}
+
+static bool is_name(const struct token *token)
+{
+	return isalpha((unsigned char)*token->text) || *token->text == '_';
+}
+
+static bool is_digits(const struct token *token)
+{
+	return isdigit((unsigned char)*token->text);
+}
+
+/* The lexer cuts 1.5e-3 into five tokens. */
+static const struct token *end_of_number(const struct token *last)
+{
+	for (; last[1].length && last[1].text == last->text + last->length; last++) {
+		bool signs_exponent = strchr("+-", *last[1].text) && strchr("eE", last[1].text[-1]);
+
+		if (!is_digits(last + 1) && !is_name(last + 1) && *last[1].text != '.' &&
+		    !signs_exponent)
+			break;
+	}
+	return last;
+}
+
+/* Numbers with only punctuation between them may be folded into one more constant. */
+static void count_constants(struct census *c, const tokens *list)
+{
+	const struct token *first = NULL, *last = NULL;
+	bool several = false;
+
+	for (const struct token *token = list->items; token < list->items + list->count; token++) {
+		if (is_digits(token)) {
+			last = end_of_number(token);
+			c->most[NUMBERS] += see(c, NUMBERS, 0, token, last);
+			several = first;
+			first = first ?: token;
+			token = last;
+		} else if (is_name(token) || strchr(";:", *token->text)) {
+			c->most[CONSTANTS] += several && see(c, CONSTANTS, 0, first, last);
+			first = NULL;
+			several = false;
+		}
+	}
+}
+
+static void open_brace(struct census *c, const struct token *token)
+{
+	bool is_function = !c->braces.count && token_is(token - 1, ")");
+	bool is_type =
+		is_name(token - 1) && !token_is(token - 1, "else") && !token_is(token - 1, "do");
+
+	vec_push(&c->braces, (struct brace){ is_type, 0 });
+	c->most[TYPES] += is_type;
+	c->most[FUNCTIONS] += is_function;
+	c->branches = is_function ? 0 : c->branches;
+}
+
+static unsigned branches_of(const struct token *token)
+{
+	if (token_is(token, "for") || token_is(token, "while"))
+		return 2;
+	if (token_is(token, "&") || token_is(token, "|"))
+		return *token[1].text == *token->text;
+	return token_is(token, "if") || token_is(token, "?") || token_is(token, "switch") ||
+	       token_is(token, "case");
+}
+
+/* `token` is neither the first of the list nor the last. */
+static void count_token(struct census *c, const struct token *token)
+{
+	struct brace *inner = c->braces.count ? &c->braces.items[c->braces.count - 1] : NULL;
+
+	c->branches += branches_of(token);
+	c->most[BRANCHES] = MAX(c->most[BRANCHES], c->branches);
+	if (token_is(token, "{")) {
+		open_brace(c, token);
+	} else if (inner && token_is(token, "}")) {
+		c->braces.count--;
+	} else if (inner && (inner->is_type ? strchr(",;", *token->text) != NULL :
+					      token_is(token, "case"))) {
+		size_t *most = &c->most[inner->is_type ? OWN_MEMBERS : CASES];
+
+		inner->count++;
+		*most = MAX(*most, inner->count);
+	} else if (is_name(token) && token_is(token + 1, "(")) {
+		/* After a type, it is a declaration. */
+		if (!inner && (is_name(token - 1) || token_is(token - 1, "]")))
+			see(c, FUNCTIONS, 0, token, token);
+		else if (has_seen(c, FUNCTIONS, token))
+			c->most[CALLS] += see(c, CALLS, c->most[FUNCTIONS], token, token);
+	} else if (is_name(token - 1) && is_name(token) && token_is(token + 1, "[") &&
+		   is_digits(token + 2) && !token_is(token - 1, "return") &&
+		   !token_is(token - 1, "else")) {
+		c->most[TYPES] += see(c, TYPES, 0, token + 2, token + 2);
+	}
+}
+
 bool glsl_check_preprocessed(const struct glsl_source *source, const char *text,
 			     struct error *error)
 {
 	tokens list = tokens_read(text);
-	unsigned operators = tokens_most_operators(&list);
+	struct census c = { .most[OPERATORS] = tokens_most_operators(&list) };
 	uint64_t members = most_members(&list);
 
+	count_constants(&c, &list);
+	for (size_t i = 1; i + 1 < list.count; i++)
+		count_token(&c, &list.items[i]);
+	tdestroy(c.seen, free);
+	vec_free(&c.braces);
 	vec_free(&list);
 	if (members > MAX_MEMBERS)
 		return error_set(
 			error, ERROR_INPUT,
 			"%s:%u: the limit of a struct is %u members, with those of the structs in it",
 			source->path, source->first_line, MAX_MEMBERS);
-	return operators <= MAX_OPERATORS ||
-	       error_set(error, ERROR_INPUT,
-			 "%s:%u: a statement of this shader has %u operators; the limit is %u",
-			 source->path, source->first_line, operators, MAX_OPERATORS);
+	for (unsigned i = 0; i < TALLIES; i++) {
+		if (c.most[i] > limits[i].most)
+			return error_set(error, ERROR_INPUT,
+					 "%s:%u: %s has %zu %s; the limit is %u", source->path,
+					 source->first_line, limits[i].whole, c.most[i],
+					 limits[i].parts, limits[i].most);
+	}
+	return true;
 }

@@ -5,8 +5,6 @@
  */
 #include "compiler/passes.h"
 
-#define MAX_SELECTED_B 256
-
 struct array {
 	uint32_t size_B;
 	unsigned cell_bits; /* the width of every access, or 32 if they differ */
@@ -85,7 +83,7 @@ static void place(struct state *s, struct ir_shader *shader, struct array *array
 {
 	if (!array->size_B || ((array->dynamic || array->escapes) && !s->everything))
 		return;
-	if (array->escapes || (array->dynamic && array->size_B > MAX_SELECTED_B)) {
+	if (array->escapes || (array->dynamic && array->size_B > IR_MAX_SELECTED_B)) {
 		array->place = SCRATCH;
 		array->first = shader->scratch_size_B;
 		shader->scratch_size_B += ALIGN_UP(array->size_B, 8);

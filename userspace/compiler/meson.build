@@ -61,6 +61,7 @@ compiler_sources = files(
   'spirv/reflect.c',
   'spirv/subgroup.c',
   'spirv/sync.c',
+  'spirv/tables.c',
   'spirv/types.c',
   'spirv/variables.c',
   'verify/arithmetic.c',

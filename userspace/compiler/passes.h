@@ -8,6 +8,9 @@
 #define IR_MAX_INSTRUCTIONS 500000
 #define IR_MAX_ALLOCATED (4 * IR_MAX_INSTRUCTIONS)
 
+/* An array of up to this size stays in registers however it is indexed. */
+#define IR_MAX_SELECTED_B 256
+
 /* The hardware shifts the last term of a sum by up to this much. */
 #define IR_MAX_ADD_SHIFT 4
 

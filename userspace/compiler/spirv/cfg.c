@@ -26,7 +26,6 @@ static struct spv_block *read_blocks(struct spv_reader *r, size_t position, unsi
 		struct spv_block *block = spv_alloc(r, 1, sizeof(*block));
 
 		spv_id(r, &in, 0)->block = block;
-		block->label = in.words[0];
 		block->first_word = position;
 		while (!is_terminator((in = spv_next(r, &position)).op)) {
 			if (in.op == SpvOpPhi) {
@@ -71,6 +70,38 @@ static void find_successors(struct spv_reader *r, struct spv_block *block, size_
 		block->successors[i] = to;
 		to->predecessor_count++;
 	}
+}
+
+static void read_phis(struct spv_reader *r, struct spv_block *block)
+{
+	for (size_t position = block->first_word; position < block->phis_end;) {
+		struct spv_instr in = spv_next(r, &position);
+
+		for (unsigned i = 2; in.op == SpvOpPhi && i + 1 < in.count; i += 2) {
+			struct spv_block *from = spv_id(r, &in, i + 1)->block;
+			struct spv_phi_input *input = spv_alloc(r, 1, sizeof(*input));
+
+			if (!from)
+				spv_invalid(r, "a phi names no block");
+			*input = (struct spv_phi_input){ in, i, block, from->sent };
+			from->sent = input;
+		}
+	}
+}
+
+/* So that an edge need not search a phi that has an input for each case of a switch. */
+static void sort_phi_inputs(struct spv_reader *r, struct spv_block *block)
+{
+	block->phi_inputs = spv_alloc(r, block->successor_count, sizeof(*block->phi_inputs));
+	for (struct spv_phi_input *input = block->sent, *next; input; input = next) {
+		next = input->next;
+		input->next = input->to->received;
+		input->to->received = input;
+	}
+	for (unsigned i = 0; i < block->successor_count; i++)
+		block->phi_inputs[i] = block->successors[i]->received;
+	for (unsigned i = 0; i < block->successor_count; i++)
+		block->successors[i]->received = NULL;
 }
 
 /* Returns the reachable blocks in reverse postorder, ended by NULL, and fills in predecessors. */
@@ -222,6 +253,10 @@ struct spv_block *spv_plan_function(struct spv_reader *r, size_t position)
 
 	for (struct spv_block *block = entry; block; block = block->next_follower)
 		find_successors(r, block, entry->first_word);
+	for (struct spv_block *block = entry; block; block = block->next_follower)
+		read_phis(r, block);
+	for (struct spv_block *block = entry; block; block = block->next_follower)
+		sort_phi_inputs(r, block);
 
 	struct spv_block **sorted = sort_blocks(r, entry, count);
 	struct spv_block **stack = spv_alloc(r, count, sizeof(*stack));

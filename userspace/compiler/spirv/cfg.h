@@ -3,15 +3,24 @@
 
 #include "compiler/spirv/reader.h"
 
+/* What a phi takes from one predecessor. */
+struct spv_phi_input {
+	struct spv_instr phi;
+	unsigned operand;
+	struct spv_block *to;
+	struct spv_phi_input *next;
+};
+
 struct spv_block {
-	uint32_t label;
 	size_t first_word; /* after the label */
 	size_t phis_end;   /* llvm-spirv can put other instructions among the phis */
 	struct spv_instr terminator;
 
 	struct spv_block **successors, **predecessors;
 	unsigned successor_count, predecessor_count, visited;
-	unsigned order; /* reverse postorder, from 1; 0 if unreachable */
+	struct spv_phi_input **phi_inputs;     /* a list for each successor */
+	struct spv_phi_input *sent, *received; /* while those are sorted out */
+	unsigned order;                        /* reverse postorder, from 1; 0 if unreachable */
 	struct spv_block *dominator,
 		*jump;             /* its parent in the dominator tree, and one further up */
 	unsigned depth, dominated; /* the blocks above it in that tree, and below */

@@ -31,26 +31,14 @@ static void load_variables(struct spv_reader *r, uint32_t first, struct spv_valu
 			r->b, (struct ir_variable){ first + i, spv_scalar_bits(result.type, i) });
 }
 
-static void store_phis(struct spv_reader *r, const struct spv_block *from,
-		       const struct spv_block *to)
-{
-	for (size_t position = to->first_word; position < to->phis_end;) {
-		struct spv_instr in = spv_next(r, &position);
-
-		for (unsigned i = 2; in.op == SpvOpPhi && i + 1 < in.count; i += 2) {
-			if (in.words[i + 1] == from->label)
-				store_variables(r, spv_id(r, &in, 1)->first_variable,
-						spv_type(r, &in, 0), spv_value(r, &in, i));
-		}
-	}
-}
-
 /* Takes an edge. Returns the block if its code belongs right here. */
 static struct spv_block *take_edge(struct spv_reader *r, struct spv_block *from, unsigned edge)
 {
 	struct spv_block *to = from->successors[edge];
 
-	store_phis(r, from, to);
+	for (const struct spv_phi_input *it = from->phi_inputs[edge]; it; it = it->next)
+		store_variables(r, spv_id(r, &it->phi, 1)->first_variable, spv_type(r, &it->phi, 0),
+				spv_value(r, &it->phi, it->operand));
 	if (to->order > from->order && !to->is_follower)
 		return to;
 	ir_break(r->b, to->order > from->order ? to->arrive : to->repeat);

@@ -199,7 +199,8 @@ bool spv_memory(struct spv_reader *r, const struct spv_instr *in)
 		load(r, in);
 		return true;
 	case SpvOpStore:
-		spv_store(r, with_operands(r, in, 0, 2), spv_value(r, in, 1));
+		if (!spv_id(r, in, 0)->table)
+			spv_store(r, with_operands(r, in, 0, 2), spv_value(r, in, 1));
 		return true;
 	case SpvOpCopyMemory:
 		spv_copy(r, with_operands(r, in, 0, 2), with_operands(r, in, 1, 2));

@@ -261,7 +261,7 @@ static bool read_preamble(struct spv_reader *r, const struct spv_instr *in, cons
 static void read_module(struct spv_reader *r, const char *wanted)
 {
 	struct spv_id *entry = NULL;
-	bool in_functions = false;
+	size_t first_function = 0;
 
 	r->id_count = r->words[HEADER_BOUND];
 	r->ids = xcalloc(r->id_count + 1, sizeof(*r->ids));
@@ -270,9 +270,9 @@ static void read_module(struct spv_reader *r, const char *wanted)
 
 		if (in.op == SpvOpFunction) {
 			spv_id(r, &in, 1)->function = r->position;
-			in_functions = true;
+			first_function = first_function ?: r->position;
 		}
-		if (in_functions || read_preamble(r, &in, wanted, &entry))
+		if (first_function || read_preamble(r, &in, wanted, &entry))
 			continue;
 		if (!entry)
 			break;
@@ -288,6 +288,7 @@ static void read_module(struct spv_reader *r, const char *wanted)
 		if (!r->shader->info.workgroup_size[axis])
 			spv_set_workgroup_size(r, axis, spv_constant(r, &r->size_ids, 2 + axis));
 	}
+	spv_share_tables(r, first_function);
 	spv_inline_entry(r, entry);
 }
 

@@ -108,7 +108,8 @@ struct spv_id {
 	} set;
 	size_t function; /* the word at which it starts */
 	struct spv_block *block;
-	uint32_t first_variable; /* of a phi */
+	uint32_t first_variable;   /* of a phi */
+	struct spv_pointer *table; /* of a constant, and of each variable that only holds it */
 	bool in_interface, being_inlined;
 };
 
@@ -194,6 +195,9 @@ void spv_copy(struct spv_reader *r, struct spv_pointer to, struct spv_pointer fr
 void spv_variable(struct spv_reader *r, const struct spv_instr *in);
 void spv_store_outputs(struct spv_reader *r);
 struct spv_value spv_kernel_argument(struct spv_reader *r, const struct spv_instr *in);
+
+/* tables.c: `position` is that of the first function. */
+void spv_share_tables(struct spv_reader *r, size_t position);
 
 /* builtins.c */
 bool spv_system_value(struct spv_reader *r, SpvBuiltIn builtin, struct spv_value *value);

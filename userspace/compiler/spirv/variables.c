@@ -224,6 +224,10 @@ void spv_variable(struct spv_reader *r, const struct spv_instr *in)
 	if ((storage == SpvStorageClassInput || storage == SpvStorageClassOutput) &&
 	    !id->in_interface && !r->kernel)
 		return;
+	if (id->table) {
+		spv_pointer_result(r, in, *id->table);
+		return;
+	}
 
 	struct spv_pointer p = place(r, storage, type->element, spv_notes(id));
 

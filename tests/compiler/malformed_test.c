@@ -95,6 +95,28 @@ TEST(a_shader_that_would_explode_is_refused)
 	ir_shader_destroy(shader);
 }
 
+/* As in a switch whose cases fall through. A lane's count of levels would wrap. */
+TEST(more_levels_than_the_hardware_counts_are_refused)
+{
+	struct ir_shader *shader = ir_shader_create(IR_STAGE_COMPUTE, "deep");
+	struct ir_builder b = ir_at_end(shader);
+	ir_value lane = ir_special_reg(&b, IR_SPECIAL_LANE),
+		 first = ir_alu_imm(&b, IR_IEQ, lane, 0);
+	struct compiler_binary binary;
+	struct error error;
+
+	for (unsigned i = 0; i <= UINT16_MAX; i++) {
+		struct ir_instr *test = ir_if(&b, first);
+
+		ir_emit(&b, IR_STORE_LOCAL, .src = { lane, lane });
+		ir_end(&b, test);
+		b.before = b.before->prev;
+	}
+	assert_false(compiler_compile(shader, &binary, &error));
+	assert_non_null(strstr(error.text, "levels of branches"));
+	ir_shader_destroy(shader);
+}
+
 #define MODULE(file)                                                                               \
 	{                                                                                          \
 		.name = file, .test_func = survives_damage,                                        \
@@ -104,8 +126,11 @@ TEST(a_shader_that_would_explode_is_refused)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		MODULE("cases.spv"), MODULE("many.frag.spv"), MODULE("many.tesc.spv"),
-		cmocka_unit_test(a_shader_that_would_explode_is_refused)
+		MODULE("cases.spv"),
+		MODULE("many.frag.spv"),
+		MODULE("many.tesc.spv"),
+		cmocka_unit_test(a_shader_that_would_explode_is_refused),
+		cmocka_unit_test(more_levels_than_the_hardware_counts_are_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,12 +6,21 @@
 /* With no more registers than this, a core runs as many threads as it can. */
 #define FULL_OCCUPANCY_HALVES 104
 #define MAX_LOWERING_ROUNDS 16
+#define MAX_LEVELS 65000 /* r0l counts them in 16 bits, and lowering adds a few */
 
 static bool check(struct ir_shader *shader, struct error *error)
 {
+	unsigned levels = 0;
+
 	if (!ir_validate(shader, error))
 		return error_prefix(error, "invalid IR: ");
 	ir_foreach(instr, shader) {
+		levels += ir_is_construct(instr) - (instr->op == IR_END);
+		if (levels > MAX_LEVELS)
+			return error_set(
+				error, ERROR_UNSUPPORTED,
+				"the compiler does not support more than %u levels of branches",
+				MAX_LEVELS);
 		if (ir_ops[instr->op].flags & IR_API)
 			return error_set(error, ERROR_UNSUPPORTED,
 					 "%s (%u) is not supported in a %s shader",

@@ -164,6 +164,10 @@ uint32_t ir_number(struct ir_shader *shader)
 	struct ir_instr *open = NULL;
 	uint32_t count = 0;
 
+	if (shader->just_numbered) {
+		shader->just_numbered = false;
+		return shader->list.index;
+	}
 	ir_foreach(instr, shader) {
 		instr->index = count++;
 		instr->uses = 0;
@@ -180,7 +184,7 @@ uint32_t ir_number(struct ir_shader *shader)
 		ir_foreach_source(src, instr)
 			(*src)->uses++;
 	}
-	return count;
+	return shader->list.index = count;
 }
 
 static uint64_t slots_reached(const struct ir_instr *instr)

@@ -47,12 +47,13 @@ typedef struct ir_instr *ir_value;
 
 struct ir_shader {
 	struct ir_info info;
-	struct ir_instr list; /* the head of a ring */
+	struct ir_instr list; /* the head of a ring, whose index is the count */
 	uint32_t variable_count, private_count;
 	uint32_t scratch_size_B;
 	VEC(struct ir_instr *) pool;
 	size_t allocated;
 	size_t reserve_drawn; /* by lower_variables() */
+	bool just_numbered; /* ir_optimize() vouches that the next ir_number() has nothing to do */
 	bool too_large; /* a pass outgrew the limit, and dropped the code: see ir_check_size() */
 };
 
@@ -60,14 +61,30 @@ struct ir_shader *ir_shader_create(enum ir_stage stage, const char *name);
 struct ir_shader *ir_shader_clone(const struct ir_shader *shader);
 void ir_shader_destroy(struct ir_shader *shader);
 
+/*
+ * The list mostly runs in the order of memory. A walk that waited for each link would be several
+ * times as slow on a shader that outgrows the cache.
+ */
+static inline struct ir_instr *ir_prefetch(struct ir_instr *instr, int direction)
+{
+	enum {
+		AHEAD_B = 4096,
+		LINE_B = 64
+	};
+
+	for (unsigned at_B = 0; at_B < sizeof(*instr); at_B += LINE_B)
+		__builtin_prefetch((void *)((uintptr_t)instr + direction * AHEAD_B + at_B));
+	return instr;
+}
+
 /* Declares `it`. The body may remove `it`; what it inserts next to `it` is not visited. */
 #define ir_foreach(it, shader)                                                                     \
 	for (struct ir_instr *it = (shader)->list.next, *it##_next = it->next;                     \
-	     it != &(shader)->list; it = it##_next, it##_next = it->next)
+	     it != &(shader)->list; it = it##_next, it##_next = ir_prefetch(it, 1)->next)
 
 #define ir_foreach_reverse(it, shader)                                                             \
 	for (struct ir_instr *it = (shader)->list.prev, *it##_prev = it->prev;                     \
-	     it != &(shader)->list; it = it##_prev, it##_prev = it->prev)
+	     it != &(shader)->list; it = it##_prev, it##_prev = ir_prefetch(it, -1)->prev)
 
 /* Declares `it`, a pointer to each source that is not NULL. */
 #define ir_foreach_source(it, instr)                                                               \

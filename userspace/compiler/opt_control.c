@@ -47,7 +47,7 @@ static struct ir_instr *branch_end(struct ir_shader *shader, const struct ir_ins
 
 static bool remove_unreachable(struct ir_shader *shader)
 {
-	bool *left = xcalloc(ir_number(shader) + 1, sizeof(bool));
+	bool *left = xcalloc(shader->list.index + 1, sizeof(bool));
 	bool reachable = true, changed = false;
 
 	for (struct ir_instr *instr = shader->list.next; instr != &shader->list;
@@ -92,8 +92,6 @@ static struct ir_instr *landing_of(const struct landing *all, struct ir_instr *f
 static bool shorten_breaks(struct ir_shader *shader)
 {
 	/* The head of the list is a landing too. */
-	shader->list.index = ir_number(shader);
-
 	struct landing *all = xcalloc(shader->list.index + 1, sizeof(*all));
 	bool changed = false;
 
@@ -164,7 +162,7 @@ static bool simplify_if(struct ir_shader *shader, struct ir_instr *instr)
 
 static bool unnest(struct ir_shader *shader)
 {
-	bool *is_target = xcalloc(ir_number(shader) + 1, sizeof(bool));
+	bool *is_target = xcalloc(shader->list.index + 1, sizeof(bool));
 	VEC(struct ir_instr *) constructs = {};
 	bool changed = false;
 
@@ -190,18 +188,35 @@ static bool unnest(struct ir_shader *shader)
 	return changed;
 }
 
+static bool has_constructs(const struct ir_shader *shader)
+{
+	ir_foreach(instr, shader) {
+		if (ir_is_construct(instr))
+			return true;
+	}
+	return false;
+}
+
 bool opt_control(struct ir_shader *shader)
 {
 	ir_number(shader);
+	if (!has_constructs(shader))
+		return false;
 
 	bool changed = fold_conditions(shader);
 
+	if (changed)
+		ir_number(shader);
 	changed |= remove_unreachable(shader);
-	ir_foreach(instr, shader) {
-		if (instr->op == IR_SET_PHI && instr->target->replacement)
-			ir_remove(instr);
+	if (changed) {
+		ir_foreach(instr, shader) {
+			if (instr->op == IR_SET_PHI && instr->target->replacement)
+				ir_remove(instr);
+		}
 	}
 	changed |= shorten_breaks(shader);
+	if (changed)
+		ir_number(shader);
 	changed |= unnest(shader);
 	return changed;
 }

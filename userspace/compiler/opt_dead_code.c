@@ -19,9 +19,9 @@ static void mark(struct node *nodes, worklist *work, struct ir_instr *instr)
 
 bool opt_dead_code(struct ir_shader *shader)
 {
-	struct node *nodes = xcalloc(ir_number(shader) + 1, sizeof(*nodes));
+	uint32_t dead = ir_number(shader);
+	struct node *nodes = xcalloc(dead + 1, sizeof(*nodes));
 	worklist work = {};
-	bool changed = false;
 
 	ir_foreach(instr, shader) {
 		if (instr->op == IR_SET_PHI) {
@@ -31,7 +31,7 @@ bool opt_dead_code(struct ir_shader *shader)
 			mark(nodes, &work, instr);
 		}
 	}
-	while (work.count) {
+	for (; work.count; dead--) {
 		struct ir_instr *instr = work.items[--work.count];
 
 		ir_foreach_source(src, instr)
@@ -39,10 +39,13 @@ bool opt_dead_code(struct ir_shader *shader)
 		if (nodes[instr->index].next_setter)
 			mark(nodes, &work, nodes[instr->index].next_setter);
 	}
-	ir_foreach(instr, shader) {
+
+	bool changed = dead;
+
+	for (struct ir_instr *instr = shader->list.next; dead; instr = instr->next) {
 		if (!nodes[instr->index].live) {
 			ir_remove(instr);
-			changed = true;
+			dead--;
 		}
 	}
 	vec_free(&work);

@@ -23,14 +23,19 @@ static void add_input(struct inputs *inputs, ir_value phi, ir_value value)
 static bool replace_trivial(struct ir_shader *shader)
 {
 	struct inputs *all = xcalloc(ir_number(shader) + 1, sizeof(*all));
+	VEC(ir_value) phis = {};
 	bool changed = false;
 
 	ir_foreach(instr, shader) {
 		if (instr->op == IR_SET_PHI)
 			add_input(&all[instr->target->index], instr->target, instr->src[0]);
+		if (instr->op == IR_PHI)
+			vec_push(&phis, instr);
 	}
-	ir_foreach(instr, shader) {
-		if (instr->op != IR_PHI || all[instr->index].several)
+	vec_foreach(phi, &phis) {
+		struct ir_instr *instr = *phi;
+
+		if (all[instr->index].several)
 			continue;
 
 		struct ir_builder b = { .shader = shader, .before = instr };
@@ -49,13 +54,16 @@ static bool replace_trivial(struct ir_shader *shader)
 		ir_remove(instr);
 		changed = true;
 	}
+	vec_free(&phis);
+	free(all);
+	if (!changed)
+		return false;
 	ir_foreach(instr, shader) {
 		if (instr->op == IR_SET_PHI && instr->target->replacement)
 			ir_remove(instr);
 	}
 	ir_resolve(shader);
-	free(all);
-	return changed;
+	return true;
 }
 
 bool opt_phis(struct ir_shader *shader)

@@ -60,6 +60,7 @@ shared_module('broken-driver', 'tests/broken_driver.c', include_directories: top
               dependencies: dependency('dl'))
 executable('traced-client', 'tests/traced_client.c', dependencies: [drm_dep, threads_dep])
 executable('scaling-client', 'tools/bench/scaling_client.c', dependencies: cmd_dep)
+executable('shader-client', 'tools/bench/shader_client.c', dependencies: [libagxkit_dep, util_dep])
 # It is preloaded into the test root's programs, which are for the machine that builds.
 shared_module('piglit-picture', 'tests/piglit_picture.c', native: meson.is_cross_build(),
               override_options: 'b_sanitize=none')

@@ -3,12 +3,13 @@
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from frame import Figure, Options, Row, Usage, measure, require
 from harness import AGXKIT, BUILD, TOP
 from patches import MOSAIC, seeded
+from shapes import SHAPES, Shader
 
 GROWTH = 10
 GOAL = 12
@@ -36,6 +37,25 @@ def client(workload: str, count: int) -> Usage:
     return measure(BUILD / "scaling-client", workload, count, under=(AGXKIT, "sim", "--"))
 
 
+@cache
+def spirv_of(shape: Callable[[int], Shader], size: int) -> bytes:
+    with tempfile.NamedTemporaryFile(suffix=".spv") as file:
+        shape(size).write_spirv(Path(file.name))
+        return Path(file.name).read_bytes()
+
+
+def dispatch(shape: Callable[[int], Shader], size: int) -> Usage:
+    """Compiles and runs a shader with libagxkit, which leaves glslang's costs out."""
+    shader = shape(size)
+    with tempfile.NamedTemporaryFile(suffix=".spv") as file:
+        Path(file.name).write_bytes(spirv_of(shape, size))
+        usage = measure(BUILD / "shader-client", file.name, *shader.inputs,
+                        under=(AGXKIT, "sim", "--"))
+    require(list(map(int, usage.stdout.split())) == shader.outputs,
+            f"{shape.__name__}({size}) gives a wrong result")
+    return usage
+
+
 # The size of the small job, and how to run one.
 JOBS: dict[str, tuple[int, Callable[[int], Usage]]] = {
     "patches at level 1": (100000, partial(draw, 1)),
@@ -44,6 +64,8 @@ JOBS: dict[str, tuple[int, Callable[[int], Usage]]] = {
     "submits, all queued": (10000, partial(client, "queued")),
     "buffers": (2000, partial(client, "buffers")),
     "mappings of one buffer": (20000, partial(client, "mappings")),
+    **{f"{what} in a shader": (size // GROWTH, partial(dispatch, shape))
+       for what, (size, shape) in SHAPES.items()},
 }
 
 

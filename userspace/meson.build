@@ -12,6 +12,7 @@ subdir('libagxkit')
 subdir('script')
 
 subdir('model')
+subdir('observers')
 subdir('shim')
 subdir('capture')
 subdir('cli')

@@ -25,11 +25,11 @@ verdicts_dep = declare_dependency(compile_args: '-DMODULES=' + verdict_paths)
 on_model = files('run.c', '../../userspace/model/test_rig.c')
 
 unit_tests += {
-  'compiler-kernels': [[files('kernels_test.c'), on_model, cases_h], model_dep],
+  'compiler-kernels': [[files('kernels_test.c'), on_model, cases_h], observers_dep],
   'compiler-malformed': [[files('malformed_test.c'), modules], [compiler_dep, modules_dep]],
   'compiler-random': [
     [files('interpret.c', 'random_program.c', 'random_test.c'), on_model],
-    [compiler_dep, model_dep],
+    [compiler_dep, observers_dep],
   ],
   'compiler-verdicts': [[files('verdicts_test.c'), verdict_modules],
                         [compiler_dep, glsl_dep, verdicts_dep]],

@@ -20,6 +20,6 @@ void run_kernel(struct rig *rig, const struct compiled_kernel *kernel, unsigned 
 	cmd_push(&cursor, usc_no_preshader);
 	rig_launch(rig, rig_address(rig, words) - RIG_BASE, threads, threads);
 	if (!rig_run_compute(rig))
-		fail_msg("%s: %s", kernel->name, rig->fault.text);
+		fail_msg("%s: %s", kernel->name, model_fault_text(&rig->fault));
 	rig->used_B = used_B;
 }

@@ -4,7 +4,7 @@ fuzz_targets = {
   'decode': [decode_dep],
   'ioctl': [capture_dep],
   'isa': [isa_dep],
-  'model': [model_dep, util_dep],
+  'model': [observers_dep, util_dep],
   'script': [script_dep],
   'spirv': [compiler_dep],
 }
@@ -17,4 +17,4 @@ foreach name, deps : fuzz_targets
   endif
 endforeach
 
-executable('model-seeds', 'model_seeds.c', dependencies: [model_dep, script_dep])
+executable('model-seeds', 'model_seeds.c', dependencies: [observers_dep, script_dep])

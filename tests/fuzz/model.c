@@ -81,12 +81,18 @@ static void ignore_text(void *context UNUSED, const char *text)
 	fuzz_require(strlen(text) > 0);
 }
 
+static void check_finding(struct observer *observer UNUSED, const struct event *event)
+{
+	if (event->kind == EVENT_FINDING)
+		ignore_text(NULL, model_fault_text(event->fault));
+}
+
 static void run(struct model *model, const struct model_job *job)
 {
 	struct model_fault fault;
 
 	fuzz_require(model_run(model, job, &fault) ||
-		     (fault.kind != MODEL_FAULT_NONE && fault.text[0]));
+		     (fault.kind != MODEL_FAULT_NONE && model_fault_text(&fault)[0]));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B)
@@ -104,6 +110,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B)
 	struct model *model = model_create(1);
 	struct model_writes *writes = model_writes_create();
 	const struct model_writes *unordered = writes;
+	struct model_trace trace = { header.flags & INPUT_TRACE,
+				     header.trace_stage % (MODEL_STAGE_FRAGMENT + 1),
+				     { header.trace_id[0], header.trace_id[1],
+				       header.trace_id[2] } };
+	struct observer *checker = header.flags & INPUT_STRICT ? checker_create() : NULL;
 	struct model_job job = {
 		.compute = header.flags & INPUT_RENDER ? NULL : &header.compute,
 		.render = header.flags & INPUT_RENDER ? &header.render : NULL,
@@ -111,26 +122,29 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B)
 		.memory = { .context = &memory, .translate = translate },
 		.chip = header.flags & INPUT_CHIP ? &chip : NULL,
 		.soft_faults = header.flags & INPUT_SOFT_FAULTS,
-		.strict = header.flags & INPUT_STRICT,
+
 		.partial_render_primitives = header.partial_render_primitives,
-		.writes = writes,
-		.trace = { header.flags & INPUT_TRACE,
-			   header.trace_stage % (MODEL_STAGE_FRAGMENT + 1),
-			   { header.trace_id[0], header.trace_id[1], header.trace_id[2] } },
 		.timeout_ms = TIMEOUT_MS,
-		.report_work = header.flags & INPUT_REPORT ? ignore_work : NULL,
-		.report_feature = header.flags & INPUT_REPORT ? ignore_text : NULL,
-		.report_line = ignore_text,
+		.observers = { checker,
+			       header.flags & INPUT_REPORT ? stats_create(ignore_work, NULL) : NULL,
+			       header.flags & INPUT_REPORT ? envelope_create(ignore_text, NULL) :
+							     NULL,
+			       thread_trace_create(trace, ignore_text, NULL),
+			       observer_new(struct observer,
+					    BIT(EVENT_FINDING) | BIT(EVENT_FRAGMENT), check_finding,
+					    NULL) },
 	};
 
+	if (checker)
+		checker_set_writes(checker, writes, NULL, 0);
 	run(model, &job);
-	if (header.flags & INPUT_TWICE) {
-		job.writes = NULL;
-		job.unordered = &unordered;
-		job.unordered_count = 1;
+	if (checker)
+		checker_set_writes(checker, NULL, &unordered, 1);
+	if (header.flags & INPUT_TWICE)
 		run(model, &job);
-	}
 
+	for (unsigned i = 0; i < MODEL_MAX_OBSERVERS; i++)
+		observer_destroy(job.observers[i]);
 	model_writes_destroy(writes);
 	model_destroy(model);
 	for (unsigned i = 0; i < memory.count; i++)

@@ -2,7 +2,7 @@
 /* The model target's input: a header, then pieces of memory, each followed by its bytes. */
 #pragma once
 
-#include "model/model.h"
+#include "observers/observers.h"
 
 #define INPUT_MAX_MAPPINGS 48
 #define INPUT_MAX_PAGES 4 /* in a mapping */

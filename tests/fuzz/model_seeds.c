@@ -84,7 +84,7 @@ static void write_seed(struct seeder *seeder, struct input_header *header)
 		.render = header->flags & INPUT_RENDER ? &header->render : NULL,
 		.usc_exec_base = header->usc_exec_base,
 		.memory = { .context = seeder, .translate = translate },
-		.strict = true, /* which reads the partial-render programs too */
+		.observers = { checker_create() }, /* which reads the partial-render programs too */
 	};
 	struct model_fault fault;
 	struct error error;
@@ -94,6 +94,7 @@ static void write_seed(struct seeder *seeder, struct input_header *header)
 	bool fits = model_run(model, &job, &fault);
 
 	model_destroy(model);
+	observer_destroy(job.observers[0]);
 	header->flags |= seeder->seed_count % 2 ? INPUT_STRICT : 0;
 	append(seeder, header, sizeof(*header));
 	for (unsigned i = 0; i < seeder->page_count; i++)

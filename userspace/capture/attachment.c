@@ -109,7 +109,7 @@ static bool rows_open(struct rows *rows, const struct attachment *attachment,
 	*rows = (struct rows){ attachment, memory, picture, .count = count,
 			       .row = xcalloc(picture->width + 1, sizeof(*rows->row)) };
 	if (picture->fault.kind)
-		return error_set(error, ERROR_UNSUPPORTED, "%s", picture->fault.text);
+		return error_set(error, ERROR_UNSUPPORTED, "%s", model_fault_text(&picture->fault));
 	return count * picture->width <= ATTACHMENT_MAX_PIXELS ||
 	       error_set(error, ERROR_UNSUPPORTED, "it has more than the limit of %u pixels",
 			 ATTACHMENT_MAX_PIXELS);
@@ -150,7 +150,8 @@ static bool rows_read(struct rows *rows, unsigned index, unsigned sample, struct
 	unsigned y = index % rows->picture->height, layer = rows_seek(rows, index);
 
 	if (!model_picture_read(rows->picture, layer, y, sample, rows->row))
-		return error_set(error, ERROR_UNSUPPORTED, "%s", rows->picture->fault.text);
+		return error_set(error, ERROR_UNSUPPORTED, "%s",
+				 model_fault_text(&rows->picture->fault));
 	return true;
 }
 

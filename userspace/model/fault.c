@@ -1,33 +1,78 @@
 // SPDX-License-Identifier: MIT
-/* Faults and the checker's notes: one line that gives the cause, and then the place. */
-#include <inttypes.h>
+/* Ends a job with a record of the cause and the place. fault_text.c makes a line of it. */
 #include <stdarg.h>
 
-#include "model/core/program.h"
-#include "model/fault_text.h"
-#include "util/alloc.h"
+#include "model/core/wave.h"
 #include "util/clock.h"
 
 #define POLLS_PER_CLOCK 16
 
-static const char *const kind_names[] = {
-	[MODEL_FAULT_UNMAPPED] = "unmapped address",
-	[MODEL_FAULT_PERMISSION] = "no permission",
-	[MODEL_FAULT_BAD_WORD] = "bad control word",
-	[MODEL_FAULT_BAD_INSTRUCTION] = "bad instruction",
-	[MODEL_FAULT_UNIMPLEMENTED] = "not implemented",
-	[MODEL_FAULT_STRICT] = "strict",
-	[MODEL_FAULT_TIMEOUT] = "timeout",
-	[MODEL_FAULT_CANCELLED] = "cancelled",
-};
+/* It bypasses the TLB, whose misses are events. */
+static bool find_mapping(const struct model_memory *memory, uint64_t address,
+			 struct model_mapping *mapping)
+{
+	return memory->translate(memory->context, address, mapping);
+}
 
-static _Noreturn void raise_fault(struct worker *worker, struct model_fault *fault,
-				  const char *cause, bool has_address)
+static void find_nearest(const struct model_memory *memory, struct model_fault *fault)
+{
+	struct model_mapping near;
+	bool found = find_mapping(memory, fault->address, &near);
+
+	fault->was_unbound = !found && memory->was_unbound &&
+			     memory->was_unbound(memory->context, fault->address);
+	for (uint64_t step_B = MODEL_PAGE_B / 2; !found && step_B <= MODEL_NEAREST_MIB << 20;
+	     step_B += MODEL_PAGE_B)
+		found = find_mapping(memory, fault->address - step_B, &near) ||
+			find_mapping(memory, fault->address + step_B, &near);
+	if (found)
+		fault->nearest = (struct model_mapping){ near.address, near.size_B, NULL,
+							 near.readable, near.writable };
+}
+
+void worker_locate(const struct worker *worker, struct model_fault *fault)
+{
+	const struct model_job *job = worker->job;
+	const struct wave *wave = worker->wave;
+	uint64_t second = worker->site.address + sizeof(uint32_t);
+	struct model_mapping mapping;
+
+	if (fault->has_address)
+		find_nearest(&job->memory, fault);
+	if ((fault->has_pc = worker->insn)) {
+		fault->pc = worker->insn->pc;
+		fault->has_instruction = worker->insn->size_B;
+		fault->instruction = worker->insn->isa;
+	}
+	if ((fault->has_thread = wave && (worker->insn || worker->lane != NO_LANE))) {
+		fault->lane = worker->lane;
+		fault->active_lanes = wave->active;
+		fault->thread = wave_thread(wave, worker->lane != NO_LANE ?
+							  worker->lane :
+							  __builtin_ctz(wave->active          ?:
+										wave->present ?:
+												1));
+	}
+	fault->subject = worker->subject;
+	fault->job_name = job->name;
+	fault->site = worker->site;
+	if (!worker->site.address)
+		return;
+
+	fault->is_compute = job->compute;
+	fault->stream_start = job->compute ? job->compute->cdm_ctrl_stream_base :
+					     job->render->vdm_ctrl_stream_base;
+	if (find_mapping(&job->memory, second, &mapping) && mapping.readable)
+		memcpy(&fault->second_word, (uint8_t *)mapping.host + (second - mapping.address),
+		       sizeof(uint32_t));
+}
+
+static _Noreturn void raise_fault(struct worker *worker, struct model_fault *fault)
 {
 	struct model *model = worker->model;
 
 	if (!model->stopped)
-		fault_describe(worker, fault, kind_names[fault->kind], cause, has_address);
+		worker_locate(worker, fault);
 
 	pthread_mutex_lock(&model->lock);
 	if (!model->stopped)
@@ -37,99 +82,49 @@ static _Noreturn void raise_fault(struct worker *worker, struct model_fault *fau
 	longjmp(*worker->unwind, 1);
 }
 
-#define FORMAT_CAUSE(cause, format)                                                                \
-	char cause[512];                                                                           \
+/* Declares `fault`, with these initialisers and with the function's arguments as its detail. */
+#define FAULT_WITH_DETAIL(...)                                                                     \
+	struct model_fault fault = { __VA_ARGS__ };                                                \
 	va_list args;                                                                              \
 	va_start(args, format);                                                                    \
-	vsnprintf(cause, sizeof(cause), format, args);                                             \
+	vsnprintf(fault.detail, sizeof(fault.detail), format, args);                               \
 	va_end(args)
 
 void worker_fault(struct worker *worker, enum model_fault_kind kind, const char *format, ...)
 {
-	FORMAT_CAUSE(cause, format);
-	raise_fault(worker, &(struct model_fault){ .kind = kind }, cause, false);
+	FAULT_WITH_DETAIL(.kind = kind);
+	raise_fault(worker, &fault);
 }
 
 void worker_fault_at(struct worker *worker, enum model_fault_kind kind, uint64_t address,
 		     const char *format, ...)
 {
-	FORMAT_CAUSE(cause, format);
-	raise_fault(worker, &(struct model_fault){ .kind = kind, .address = address }, cause, true);
+	FAULT_WITH_DETAIL(kind, .has_address = true, .address = address);
+	raise_fault(worker, &fault);
 }
 
 void worker_fault_access(struct worker *worker, enum model_fault_kind kind, uint64_t address,
 			 bool write, const char *what)
 {
-	struct model_fault fault = { .kind = kind, .address = address, .write = write };
-	char cause[128];
-
-	snprintf(cause, sizeof(cause), "%s of 0x%" PRIx64 " (%s)", write ? "write" : "read",
-		 address, what);
-	raise_fault(worker, &fault, cause, true);
+	raise_fault(worker,
+		    &(struct model_fault){ kind, what, .has_address = true, write, address });
 }
 
 void worker_fault_layout(struct worker *worker, const struct g13_layout *layout, const void *packed,
 			 uint64_t address)
 {
-	char cause[512] = "";
-	FILE *out = fmemopen(cause, sizeof(cause) - 1, "w");
-	char problem[200];
+	struct model_fault fault = { MODEL_FAULT_BAD_WORD, .layout = layout, .has_address = address,
+				     .address = address };
 
-	if (!out)
-		abort();
-	g13_explain(layout, packed, problem, sizeof(problem));
-	fputs(problem, out);
-
-	/* A stream's own word is decoded with the place. */
-	if (address != worker->site.address || !address) {
-		if (address)
-			fprintf(out, " at %#" PRIx64, address);
-		fputs(" (", out);
-		fault_print_layout(out, layout, packed);
-		fputc(')', out);
-	}
-	fclose(out);
-	raise_fault(worker,
-		    &(struct model_fault){ .kind = MODEL_FAULT_BAD_WORD, .address = address },
-		    cause, address);
+	memcpy(fault.packed, packed, layout->size_B);
+	raise_fault(worker, &fault);
 }
 
-/* True the first time that it sees a place, for as many as it can remember. */
-static bool is_new_place(struct model *model, uint64_t place)
+void worker_finding(struct worker *worker, uint64_t address, const char *format, ...)
 {
-	pthread_mutex_lock(&model->lock);
-
-	bool is_new = model->note_count < ARRAY_SIZE(model->noted_places);
-
-	for (unsigned i = 0; is_new && i < model->note_count; i++)
-		is_new = model->noted_places[i] != place;
-	if (is_new)
-		model->noted_places[model->note_count++] = place;
-	pthread_mutex_unlock(&model->lock);
-	return is_new;
-}
-
-static void report(struct worker *worker, uint64_t address, const char *kind, const char *cause)
-{
-	struct model_fault note = { .address = address };
-
-	fault_describe(worker, &note, kind, cause, address);
-	worker->job->report_line(worker->job->report_context, note.text);
-}
-
-void worker_note(struct worker *worker, uint64_t address, const char *format, ...)
-{
-	if (!worker->job->report_line ||
-	    !is_new_place(worker->model, worker->insn ? worker->insn->pc : worker->site.address))
-		return;
-
-	FORMAT_CAUSE(cause, format);
-	report(worker, address, kind_names[MODEL_FAULT_STRICT], cause);
-}
-
-void worker_announce_trace(struct worker *worker)
-{
-	report(worker, 0, "trace", "a thread starts");
+	FAULT_WITH_DETAIL(MODEL_FAULT_STRICT, .has_address = address, .address = address);
+	worker_locate(worker, &fault);
+	observe(worker, EVENT_FINDING, .fault = &fault);
 }
 
 void worker_poll(struct worker *worker)

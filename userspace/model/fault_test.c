@@ -74,7 +74,7 @@ RIG_TEST(the_checker_finds_a_missing_wait)
 	rig_assert_fault(rig, MODEL_FAULT_STRICT,
 			 "34 register halves are used, but 32 are declared");
 
-	rig->job.strict = false;
+	rig_stop_checking(rig);
 	assert_true(rig_compute(rig, early, 1, 1));
 }
 
@@ -84,10 +84,52 @@ RIG_TEST(endless_shaders_and_streams_time_out)
 	assert_false(rig_compute(rig, SPIN, 1000, 32));
 	rig_assert_fault(rig, MODEL_FAULT_TIMEOUT, "did not end in 20 ms; at PC");
 
-	rig->job.strict = false; /* or it would see the cycle */
+	rig_stop_checking(rig); /* or it would see the cycle */
 	cmd_push(&rig->cursor, cdm_link, .target = rig_address(rig, rig->stream));
 	assert_false(rig_run_compute(rig));
 	rig_assert_fault(rig, MODEL_FAULT_TIMEOUT, "in CDM word 0x20000001");
+}
+
+struct event_log {
+	struct observer observer;
+	enum event_kind kinds[16];
+	unsigned count;
+};
+
+static void log_event(struct observer *observer, const struct event *event)
+{
+	struct event_log *log = (struct event_log *)observer;
+
+	log->kinds[log->count++ % ARRAY_SIZE(log->kinds)] = event->kind;
+}
+
+RIG_TEST(an_observer_gets_its_events_in_order_and_a_fault_is_a_record)
+{
+	const enum event_kind wanted[] = { EVENT_JOB_BEGIN,       EVENT_BLOCK,
+					   EVENT_LAUNCH,          EVENT_INSTRUCTION,
+					   EVENT_INSTRUCTION_END, EVENT_INSTRUCTION,
+					   EVENT_ACCESS,          EVENT_FAULT,
+					   EVENT_JOB_END };
+	struct event_log log = { .observer.notify = log_event };
+	const struct model_fault *fault = &rig->fault;
+
+	for (unsigned i = 0; i < ARRAY_SIZE(wanted); i++)
+		log.observer.events |= BIT(wanted[i]);
+	rig->job.observers[0] = &log.observer;
+	rig->pages[rig_page(rig, rig->data) + 1].read_only = true;
+	assert_false(rig_compute(
+		rig, "mov_imm32 r1, 4097\ndevice_store r1, du0, r1, format=i32, mask=1", 3, 3));
+	assert_int_equal(log.count, ARRAY_SIZE(wanted));
+	assert_memory_equal(log.kinds, wanted, sizeof(wanted));
+
+	assert_int_equal(fault->kind, MODEL_FAULT_PERMISSION);
+	assert_string_equal(fault->access, "shader store");
+	assert_int_equal(fault->address, rig_address(rig, &rig->data[4097]));
+	assert_int_equal(fault->nearest.address, rig_address(rig, &rig->data[4096]));
+	assert_int_equal(fault->instruction.op, ISA_OP_DEVICE_STORE);
+	assert_int_equal(fault->active_lanes, 7);
+	assert_int_equal(fault->site.address, rig_address(rig, rig->stream));
+	assert_int_equal(rig->work_count, 0);
 }
 
 RIG_TEST(a_job_can_be_cancelled)
@@ -155,7 +197,7 @@ RIG_TEST(random_programs_do_no_harm)
 
 	rig_alloc(rig, 256);
 	rig_use_one_thread(rig);
-	rig->job.strict = false;
+	rig_stop_checking(rig);
 	rig->job.soft_faults = true;
 	rig->job.timeout_ms = 5;
 	for (unsigned round = 0; round < 20000; round++) {
@@ -190,6 +232,7 @@ int main(void)
 		rig_unit_test(unknown_instructions_fault_when_reached),
 		rig_unit_test(the_checker_finds_a_missing_wait),
 		rig_unit_test(endless_shaders_and_streams_time_out),
+		rig_unit_test(an_observer_gets_its_events_in_order_and_a_fault_is_a_record),
 		rig_unit_test(a_job_can_be_cancelled),
 		rig_unit_test(a_page_can_be_revoked_mid_job),
 		rig_unit_test(bad_streams_name_their_word),

@@ -1,114 +1,106 @@
 // SPDX-License-Identifier: MIT
-#include "model/fault_text.h"
-
+/* A fault's record as one line: the cause, and then the place from the inside out. */
 #include <inttypes.h>
+#include <stdlib.h>
 
-#include "observers/check/check.h"
+#include "model/fault.h"
+#include "streams/streams.h"
 
-#define NEAREST_MIB 16
+static const char *const kind_names[] = {
+	[MODEL_FAULT_NONE] = "no fault",
+	[MODEL_FAULT_UNMAPPED] = "unmapped address",
+	[MODEL_FAULT_PERMISSION] = "no permission",
+	[MODEL_FAULT_BAD_WORD] = "bad control word",
+	[MODEL_FAULT_BAD_INSTRUCTION] = "bad instruction",
+	[MODEL_FAULT_UNIMPLEMENTED] = "not implemented",
+	[MODEL_FAULT_STRICT] = "strict",
+	[MODEL_FAULT_TIMEOUT] = "timeout",
+	[MODEL_FAULT_CANCELLED] = "cancelled",
+};
 
-static void print_thread(FILE *out, const struct worker *worker)
+static void print_layout(FILE *out, const struct g13_layout *layout, const void *packed)
 {
-	const struct check *check = worker->check;
-	const struct wave *wave = check->wave;
-	unsigned lane = check->lane;
-
-	if (wave->preshaded || wave->helper) {
-		fputs(wave->helper ? "; the helper program" : "; the preshader", out);
-		return;
-	}
-	if (check->lane == NO_LANE) {
-		lane = __builtin_ctz(wave->active ?: wave->present ?: 1);
-		fprintf(out, "; lanes 0x%08x, from ", wave->active);
-	} else {
-		fprintf(out, "; lane %u, ", lane);
-	}
-
-	uint32_t x = wave->global[0][lane], y = wave->global[1][lane];
-
-	if (worker->job->compute)
-		fprintf(out, "thread %u,%u,%u", x, y, wave->global[2][lane]);
-	else if (wave->vertices)
-		fprintf(out, "vertex %u of instance %u", check->vertex_ids[lane],
-			check->instance_id);
-	else
-		fprintf(out, "%s %u,%u of layer %u", wave->quads ? "pixel" : "tile at", x, y,
-			wave->group[2]);
-}
-
-static void print_mapping(FILE *out, const char *relation, const struct model_mapping *mapping)
-{
-	fprintf(out, " %s the %smapping %#" PRIx64 "-%#" PRIx64, relation,
-		mapping->writable ? "" :
-		mapping->readable ? "read-only " :
-				    "unreadable ",
-		mapping->address, mapping->address + mapping->size_B);
-}
-
-static void print_nearest(FILE *out, const struct model_memory *memory, uint64_t address)
-{
-	struct model_mapping mapping;
-
-	if (memory->translate(memory->context, address, &mapping)) {
-		fprintf(out, "; %#" PRIx64 " bytes", address - mapping.address);
-		print_mapping(out, "into", &mapping);
-		return;
-	}
-	if (memory->was_unbound && memory->was_unbound(memory->context, address))
-		fputs("; it was unbound while this submit was in flight", out);
-
-	for (uint64_t step_B = MODEL_PAGE_B / 2; step_B <= NEAREST_MIB << 20;
-	     step_B += MODEL_PAGE_B) {
-		if (memory->translate(memory->context, address - step_B, &mapping)) {
-			fprintf(out, "; %#" PRIx64 " bytes",
-				address - mapping.address - mapping.size_B);
-			print_mapping(out, "past", &mapping);
-			return;
-		}
-		if (memory->translate(memory->context, address + step_B, &mapping)) {
-			fprintf(out, "; %#" PRIx64 " bytes", mapping.address - address);
-			print_mapping(out, "before", &mapping);
-			return;
-		}
-	}
-	fprintf(out, "; no mapping within %d MiB", NEAREST_MIB);
-}
-
-/* It bypasses the TLB, whose misses the checker watches. */
-static uint32_t peek_word(const struct model_memory *memory, uint64_t address)
-{
-	struct model_mapping mapping;
-	uint32_t word = 0;
-
-	if (memory->translate(memory->context, address, &mapping) && mapping.readable)
-		memcpy(&word, (uint8_t *)mapping.host + (address - mapping.address), sizeof(word));
-	return word;
-}
-
-void fault_print_layout(FILE *out, const struct g13_layout *layout, const void *packed)
-{
+	fputs(" (", out);
 	g13_print(out, layout, packed);
 	fseek(out, -1, SEEK_CUR); /* over its newline */
+	fputc(')', out);
 }
 
-static void print_site(FILE *out, const struct model_job *job, const struct site *site)
+static void print_cause(FILE *out, const struct model_fault *fault)
 {
-	const struct g13_layout *layout = stream_block_layout(job->compute, site->word);
-	uint32_t packed[G13_LAYOUT_MAX_B / sizeof(uint32_t)] = {
-		site->word, peek_word(&job->memory, site->address + sizeof(uint32_t))
-	};
+	char problem[200] = "";
 
-	fprintf(out, "; in %s word 0x%08x at %#" PRIx64, job->compute ? "CDM" : "VDM", site->word,
-		site->address);
-	if (layout) {
-		fputs(" (", out);
-		fault_print_layout(out, layout, packed);
-		fputc(')', out);
+	if (fault->access)
+		fprintf(out, "%s of 0x%" PRIx64 " (%s)", fault->write ? "write" : "read",
+			fault->address, fault->access);
+	if (fault->layout)
+		g13_explain(fault->layout, fault->packed, problem, sizeof(problem));
+	fprintf(out, "%s%s", fault->detail, problem);
+
+	/* A stream's own word is decoded with the site. */
+	if (!fault->layout || (fault->has_address && fault->address == fault->site.address))
+		return;
+	if (fault->has_address)
+		fprintf(out, " at %#" PRIx64, fault->address);
+	print_layout(out, fault->layout, fault->packed);
+}
+
+static void print_thread(FILE *out, const struct model_fault *fault)
+{
+	enum model_stage stage = fault->thread.stage;
+	const uint32_t *id = fault->thread.id;
+
+	if (stage == MODEL_STAGE_HELPER || stage == MODEL_STAGE_PRESHADER)
+		fputs(stage == MODEL_STAGE_HELPER ? "; the helper program" : "; the preshader",
+		      out);
+	else if (fault->lane == NO_LANE)
+		fprintf(out, "; lanes 0x%08x, from ", fault->active_lanes);
+	else
+		fprintf(out, "; lane %u, ", fault->lane);
+
+	if (stage == MODEL_STAGE_COMPUTE)
+		fprintf(out, "thread %u,%u,%u", id[0], id[1], id[2]);
+	else if (stage == MODEL_STAGE_VERTEX)
+		fprintf(out, "vertex %u of instance %u", id[0], id[1]);
+	else if (stage == MODEL_STAGE_FRAGMENT || stage == MODEL_STAGE_TILE)
+		fprintf(out, "%s %u,%u of layer %u",
+			stage == MODEL_STAGE_TILE ? "tile at" : "pixel", id[0], id[1], id[2]);
+}
+
+static void print_nearest(FILE *out, const struct model_fault *fault)
+{
+	const struct model_mapping *near = &fault->nearest;
+	int64_t from_start = fault->address - near->address, from_end = from_start - near->size_B;
+
+	if (fault->was_unbound)
+		fputs("; it was unbound while this submit was in flight", out);
+	if (!near->size_B) {
+		fprintf(out, "; no mapping within %d MiB", MODEL_NEAREST_MIB);
+		return;
 	}
+	fprintf(out, "; %#" PRIx64 " bytes %s the %smapping %#" PRIx64 "-%#" PRIx64,
+		from_end >= 0 ? from_end : labs(from_start),
+		from_end >= 0   ? "past" :
+		from_start >= 0 ? "into" :
+				  "before",
+		near->writable ? "" :
+		near->readable ? "read-only " :
+				 "unreadable ",
+		near->address, near->address + near->size_B);
+}
 
-	fprintf(out, "; path: start %#llx",
-		job->compute ? job->compute->cdm_ctrl_stream_base :
-			       job->render->vdm_ctrl_stream_base);
+static void print_site(FILE *out, const struct model_fault *fault)
+{
+	const struct model_site *site = &fault->site;
+	const struct g13_layout *layout = stream_block_layout(fault->is_compute, site->word);
+	uint32_t packed[G13_LAYOUT_MAX_B / sizeof(uint32_t)] = { site->word, fault->second_word };
+
+	fprintf(out, "; in %s word 0x%08x at %#" PRIx64, fault->is_compute ? "CDM" : "VDM",
+		site->word, site->address);
+	if (layout)
+		print_layout(out, layout, packed);
+
+	fprintf(out, "; path: start %#" PRIx64, fault->stream_start);
 	if (site->path.outer_link)
 		fprintf(out, " > link at %#" PRIx64, site->path.outer_link);
 	if (site->path.call)
@@ -117,34 +109,30 @@ static void print_site(FILE *out, const struct model_job *job, const struct site
 		fprintf(out, " > link at %#" PRIx64, site->path.inner_link);
 }
 
-void fault_describe(const struct worker *worker, struct model_fault *fault, const char *kind,
-		    const char *cause, bool has_address)
+const char *model_fault_format(const struct model_fault *fault, const char *heading,
+			       char text[MODEL_FAULT_TEXT_B])
 {
-	const struct insn *insn = worker->insn;
-	const struct model_job *job = worker->job;
-	FILE *out = fmemopen(fault->text, sizeof(fault->text) - 1, "w");
-	char text[ISA_MAX_TEXT];
+	FILE *out = fmemopen(memset(text, 0, MODEL_FAULT_TEXT_B), MODEL_FAULT_TEXT_B - 1, "w");
+	char instruction[ISA_MAX_TEXT];
 
-	fault->pc = insn ? insn->pc : 0;
-	fault->stream_address = worker->site.address;
-	fault->stream_word = worker->site.word;
 	if (!out)
 		abort();
-
-	fprintf(out, "%s: %s", kind, cause);
-	if (insn)
-		fprintf(out, "; at PC %#" PRIx64, insn->pc);
-	if (insn && insn->size_B)
-		fprintf(out, " (%s)", isa_print(&insn->isa, text));
-	if (worker->check && worker->check->wave && (insn || worker->check->lane != NO_LANE))
-		print_thread(out, worker);
-	if (worker->subject)
-		fprintf(out, "; for %s", worker->subject);
-	if (has_address)
-		print_nearest(out, &job->memory, fault->address);
-	if (worker->site.address)
-		print_site(out, job, &worker->site);
-	if (job->name)
-		fprintf(out, "; %s", job->name);
+	fprintf(out, "%s: ", heading ?: kind_names[fault->kind]);
+	print_cause(out, fault);
+	if (fault->has_pc)
+		fprintf(out, "; at PC %#" PRIx64, fault->pc);
+	if (fault->has_instruction)
+		fprintf(out, " (%s)", isa_print(&fault->instruction, instruction));
+	if (fault->has_thread)
+		print_thread(out, fault);
+	if (fault->subject)
+		fprintf(out, "; for %s", fault->subject);
+	if (fault->has_address)
+		print_nearest(out, fault);
+	if (fault->site.address)
+		print_site(out, fault);
+	if (fault->job_name)
+		fprintf(out, "; %s", fault->job_name);
 	fclose(out);
+	return text;
 }

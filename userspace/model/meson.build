@@ -52,19 +52,14 @@ model_sources = files(
   'texture/image_layout.c',
   'texture/image_window.c',
   'texture/sample.c',
-  '../observers/check/check.c',
-  '../observers/check/chip.c',
-  '../observers/check/memory.c',
-  '../observers/check/state.c',
-  '../observers/check/stream.c',
-  '../observers/check/writes.c',
-  '../observers/envelope.c',
-  '../observers/thread_trace.c',
 )
 
 # Not every distribution has astcenc. Without it, sampling an ASTC texture is a named fault.
 astcenc_dep = meson.get_compiler('cpp').find_library('astcenc', required: false)
 block_deps = [astcenc_dep, meson.get_compiler('cpp').find_library('squish')]
+
+model_options = get_option('b_sanitize') == 'none' ? ['optimization=3'] : []
+xxhash_dep = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 
 model_dep = declare_dependency(
   link_with: static_library('model', model_sources,
@@ -73,16 +68,15 @@ model_dep = declare_dependency(
     c_args: ['-fno-math-errno', '-fno-trapping-math'] + cc.get_supported_arguments(
       '-mstringop-strategy=libcall', '-mmove-max=256', '-mstore-max=256'),
     cpp_args: ['-fvisibility=hidden', astcenc_dep.found() ? '-DHAVE_ASTCENC' : []],
-    override_options: get_option('b_sanitize') == 'none' ? ['optimization=3'] : [],
+    override_options: model_options,
     dependencies: [block_deps, isa_dep, streams_dep, threads_dep],
   ),
   dependencies: [isa_dep, streams_dep, threads_dep],
 )
 
-foreach name, source : {'chip': 'chip_test.c', 'core': 'core/core_test.c',
-                        'fault': 'fault_test.c', 'render': 'raster/render_test.c'}
-  unit_tests += {'model-' + name: [files(source, 'test_rig.c'), model_dep]}
-endforeach
+# These need the checker, so observers/ builds them.
+rig_tests = {'chip': files('chip_test.c'), 'core': files('core/core_test.c'),
+             'fault': files('fault_test.c'), 'render': files('raster/render_test.c')}
 foreach name, source : {'block': 'format/block_test.c', 'texel': 'format/texel_test.c',
                         'image': 'texture/image_test.c', 'sample': 'texture/sample_test.c'}
   unit_tests += {'model-' + name: [files(source, 'texture/test_bench.c'), model_dep]}

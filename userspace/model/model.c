@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <sched.h>
-#include <search.h>
-#include <unistd.h>
 
 #include "model/core/float_mode.h"
 #include "model/core/helper.h"
@@ -9,17 +7,14 @@
 #include "model/format/block.h"
 #include "model/front/stream.h"
 #include "model/raster/render.h"
-#include "observers/check/check.h"
 #include "util/alloc.h"
 #include "util/clock.h"
-
-#define MAX_WORKERS 64
 
 static unsigned processor_count(void)
 {
 	cpu_set_t set;
 
-	return sched_getaffinity(0, sizeof(set), &set) ? MAX_WORKERS : CPU_COUNT(&set);
+	return sched_getaffinity(0, sizeof(set), &set) ? MODEL_MAX_WORKERS : CPU_COUNT(&set);
 }
 
 struct model *model_create(unsigned threads)
@@ -27,14 +22,15 @@ struct model *model_create(unsigned threads)
 	struct model *model = xcalloc(1, sizeof(*model));
 
 	threads = threads ?: processor_count();
-	model->worker_count = MIN(threads, MAX_WORKERS);
+	model->worker_count = MIN(threads, MODEL_MAX_WORKERS);
 	model->started_count = 1;
-	model->host_page_B = getpagesize();
+
 	model->workers = xcalloc(model->worker_count, sizeof(*model->workers));
 	for (unsigned i = 0; i < model->worker_count; i++) {
 		model->workers[i].reader =
 			(struct stream_reader){ mmu_read_record, mmu_visit_record, NULL };
 		model->workers[i].model = model;
+		model->workers[i].index = i;
 	}
 	model->programs = program_cache_create();
 	pthread_mutex_init(&model->lock, NULL);
@@ -61,7 +57,7 @@ void model_destroy(struct model *model)
 	pthread_cond_destroy(&model->idle);
 	pthread_cond_destroy(&model->wake);
 	pthread_mutex_destroy(&model->lock);
-	tdestroy(model->features, free);
+
 	program_cache_destroy(model->programs);
 	free(model->workers);
 	free(model);
@@ -77,15 +73,28 @@ static void begin_job(struct model *model, const struct model_job *job, struct m
 	model->deadline_ns = clock_now_ns() + job->timeout_ms * NS_PER_MS;
 	program_cache_trim(model->programs);
 
+	uint32_t observed = 0;
+
+	model->observer_count = 0;
+	for (unsigned i = 0; i < MODEL_MAX_OBSERVERS; i++) {
+		if (job->observers[i]) {
+			model->observers[model->observer_count++] = job->observers[i];
+			observed |= job->observers[i]->events;
+		}
+	}
 	for (struct worker *w = model->workers; w < model->workers + model->worker_count; w++) {
 		w->job = job;
 		w->reader.chip = job->chip;
-		w->site = (struct site){ 0 };
+		w->site = (struct model_site){ 0 };
+		w->observed = observed;
 		w->insn = NULL;
+		w->wave = NULL;
+		w->lane = NO_LANE;
+		w->is_reading = false;
 		w->subject = NULL;
 		mmu_flush(w);
 	}
-	check_begin_job(model, job);
+	observe(model->workers, EVENT_JOB_BEGIN);
 }
 
 bool model_run(struct model *model, const struct model_job *job, struct model_fault *fault)
@@ -104,7 +113,9 @@ bool model_run(struct model *model, const struct model_job *job, struct model_fa
 	}
 
 	model->workers->unwind = NULL;
-	check_end_job(model);
+	if (model->stopped)
+		observe(model->workers, EVENT_FAULT, .fault = fault);
+	observe(model->workers, EVENT_JOB_END);
 	for (unsigned i = 0; i < model->worker_count; i++)
 		arena_reset(&model->workers[i].arena, 0);
 	workers_free_geometry(model);

@@ -33,12 +33,12 @@ int rig_set_up(void **state)
 
 	rig->model = model_create(3);
 	rig->memory = xcalloc(RIG_PAGES, MODEL_PAGE_B);
+	rig->checker = checker_create();
+	rig->stats = stats_create(keep_work, rig);
 	rig->job = (struct model_job){
 		.usc_exec_base = RIG_BASE,
 		.memory = { .context = rig, .translate = translate, .epoch = &rig->epoch },
-		.strict = true,
-		.report_work = keep_work,
-		.report_context = rig,
+		.observers = { rig->checker, rig->stats },
 	};
 	rig->data = rig_alloc(rig, 2 * MODEL_PAGE_B);
 	rig->cursor = rig->stream = rig_alloc(rig, STREAM_B);
@@ -50,6 +50,8 @@ int rig_tear_down(void **state)
 	struct rig *rig = *state;
 
 	model_destroy(rig->model);
+	observer_destroy(rig->checker);
+	observer_destroy(rig->stats);
 	free(rig->memory);
 	free(rig);
 	return 0;
@@ -136,6 +138,6 @@ bool rig_compute(struct rig *rig, const char *assembly, unsigned threads, unsign
 
 void rig_assert_fault(const struct rig *rig, enum model_fault_kind kind, const char *text)
 {
-	if (rig->fault.kind != kind || !strstr(rig->fault.text, text))
-		fail_msg("wanted '%s', got '%s'", text, rig->fault.text);
+	if (rig->fault.kind != kind || !strstr(model_fault_text(&rig->fault), text))
+		fail_msg("wanted '%s', got '%s'", text, model_fault_text(&rig->fault));
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "genxml/g13.h"
-#include "model/model.h"
+#include "observers/observers.h"
 #include "util/test.h"
 
 #define RIG_BASE 0x100000000
@@ -13,6 +13,7 @@
 struct rig {
 	struct model *model;
 	struct model_job job;
+	struct observer *checker, *stats; /* the job's first two observers */
 	struct model_fault fault;
 	struct model_work work[8];
 	unsigned work_count;
@@ -28,9 +29,14 @@ struct rig {
 	uint8_t *stream, *cursor;
 };
 
-/* cmocka fixtures. The model is strict, and has three threads. */
+/* cmocka fixtures. The model has three threads, and the checker watches it. */
 int rig_set_up(void **state);
 int rig_tear_down(void **state);
+
+static inline void rig_stop_checking(struct rig *rig)
+{
+	rig->job.observers[0] = NULL;
+}
 
 /* For work that may race with itself in GPU memory, as a damaged program can. */
 void rig_use_one_thread(struct rig *rig);

@@ -146,28 +146,11 @@ void workers_free_geometry(struct model *model)
 	model->job_memory_B -= atomic_exchange(&model->geometry_B, 0);
 }
 
-static void atomic_add(uint64_t *total, uint64_t part)
+void worker_notify(const struct event *event)
 {
-	__atomic_fetch_add(total, part, __ATOMIC_RELAXED);
-}
+	const struct model *model = event->worker->model;
 
-void work_add(struct model_work *total, const struct model_work *part)
-{
-	uint64_t longest = __atomic_load_n(&total->longest_group, __ATOMIC_RELAXED);
-
-	atomic_add(&total->simd_groups, part->simd_groups);
-	atomic_add(&total->instructions, part->instructions);
-	atomic_add(&total->active_lanes, part->active_lanes);
-	atomic_add(&total->memory_transactions, part->memory_transactions);
-	atomic_add(&total->stored_B, part->stored_B);
-	while (longest < part->longest_group &&
-	       !__atomic_compare_exchange_n(&total->longest_group, &longest, part->longest_group,
-					    true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-		;
-}
-
-void worker_report(struct worker *worker, const struct model_work *work)
-{
-	if (worker->job->report_work)
-		worker->job->report_work(worker->job->report_context, work);
+	for (unsigned i = 0; i < model->observer_count; i++)
+		if (model->observers[i]->events & BIT(event->kind))
+			model->observers[i]->notify(model->observers[i], event);
 }

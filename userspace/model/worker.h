@@ -6,40 +6,33 @@
 #include <setjmp.h>
 
 #include "model/memory/arena.h"
-#include "model/model.h"
+#include "model/observer.h"
 #include "streams/streams.h"
 
 #define TLB_ENTRIES 64
 #define LOCAL_MEMORY_B 65536
 #define WORKER_WAVES 32
 
-/* A block of a control stream. */
-struct site {
-	uint64_t address;
-	uint32_t word;
-	uint64_t serial; /* counts the job's blocks from 1 */
-	struct stream_path path;
-};
-
 struct worker {
 	struct stream_reader reader; /* reads through this worker's TLB, and faults */
 	struct model *model;
+	unsigned index;    /* from 0 to MODEL_MAX_WORKERS - 1 */
+	uint32_t observed; /* the events that any of the job's observers take */
 	const struct model_job *job;
 	pthread_t thread;
 	jmp_buf *unwind;
 	struct arena arena;    /* until the job ends */
 	struct arena geometry; /* until its tiles are drawn */
 	unsigned polls;
-	uint64_t recent_words[256]; /* hashes of those whose features are reported */
 
-	/* The first worker's: what each stage's helper program gives a lane. */
-	uint32_t stack_limits_B[MODEL_STAGE_FRAGMENT + 1];
+	/* Where a fault or finding would be. An observer may change the last four to say more. */
+	struct model_site site;
+	const struct insn *insn; /* NULL outside a shader */
+	const struct wave *wave; /* the last one to run, if instructions are observed; else NULL */
+	int lane;                /* of that wave, or NO_LANE */
+	const char *subject;     /* a field of the command that is being followed, or NULL */
 
-	/* Where a fault would be. */
-	struct site site;
-	const struct insn *insn;
-	const char *subject; /* a field of the command that is being followed, or NULL */
-	struct check *check;
+	bool is_reading; /* a TLB miss would belong to an EVENT_READ or EVENT_FETCH */
 
 	struct model_mapping tlb[TLB_ENTRIES];
 	unsigned tlb_epoch;
@@ -66,24 +59,19 @@ struct model {
 	atomic_bool stopped;
 	bool in_order; /* for model_job.repeatable */
 
-	/* The checker's. Blocks up to fenced_serial have a barrier after them. */
-	struct model_writes *writes;
-	uint64_t fenced_serial;
-	atomic_bool has_unfenced_writes;
-	size_t host_page_B;
+	struct observer *observers[MODEL_MAX_OBSERVERS];
+	unsigned observer_count;
 
 	/* Guards all that follows, except `next`, and the filling of solid compression tiles. */
 	pthread_mutex_t lock;
 	pthread_cond_t wake, idle;
 	struct model_fault *fault;
-	void *features; /* a tsearch() tree of those reported */
-	uint64_t noted_places[32];
-	unsigned note_count;
+
 	bool exiting;
 	struct {
 		worker_task *task;
 		void *context;
-		struct site site;
+		struct model_site site;
 		uint64_t count, step;
 		atomic_uint_fast64_t next;
 		unsigned serial, busy;
@@ -108,6 +96,7 @@ void workers_free_geometry(struct model *model);
 /* Unwinds if the job has faulted, timed out or been cancelled. Every unbounded loop calls it. */
 void worker_poll(struct worker *worker);
 
+/* These end the job and unwind. If several workers fault, the first one's record is kept. */
 _Noreturn void worker_fault(struct worker *worker, enum model_fault_kind kind, const char *format,
 			    ...) PRINTF_LIKE(3, 4);
 _Noreturn void worker_fault_access(struct worker *worker, enum model_fault_kind kind,
@@ -120,10 +109,19 @@ _Noreturn void worker_fault_at(struct worker *worker, enum model_fault_kind kind
 _Noreturn void worker_fault_layout(struct worker *worker, const struct g13_layout *layout,
 				   const void *packed, uint64_t address);
 
-/* A finding of the checker that lets the job go on. Each place gets one. The address may be 0. */
-void worker_note(struct worker *worker, uint64_t address, const char *format, ...)
+/* For observers: gives EVENT_FINDING, and lets the job go on. The address may be 0. */
+void worker_finding(struct worker *worker, uint64_t address, const char *format, ...)
 	PRINTF_LIKE(3, 4);
-void worker_announce_trace(struct worker *worker);
 
-void work_add(struct model_work *total, const struct model_work *part);
-void worker_report(struct worker *worker, const struct model_work *work);
+/* Fills in all of a record but its kind, cause and address. */
+void worker_locate(const struct worker *worker, struct model_fault *fault);
+
+#define observed(worker, kind) unlikely((worker)->observed &BIT(kind))
+
+/* Gives an event to the observers that take it. The initialisers are evaluated only if one does. */
+#define observe(worker_, kind_, ...)                                                               \
+	(observed(worker_, kind_) ?                                                                \
+		 worker_notify(&(struct event){ kind_, .worker = worker_, __VA_ARGS__ }) :         \
+		 (void)0)
+
+void worker_notify(const struct event *event);

@@ -2,37 +2,49 @@
 /* Prints one thread's instructions, with the values that they read and write. */
 #include <inttypes.h>
 
-#include "model/core/exec.h"
 #include "model/raster/fragment.h"
-#include "observers/check/check.h"
+#include "observers/observers.h"
 
-static bool is_traced(const struct wave *wave, unsigned lane)
+struct step {
+	int lane; /* the thread's in the running wave, or NO_LANE */
+
+	/* From before the instruction. No FILE stays open over it, since a fault would leak that.
+	 */
+	bool was_active;
+	uint16_t depth;
+	char line[1024];
+};
+
+struct trace {
+	struct observer observer;
+	struct model_thread thread;
+	observer_text_fn *report;
+	void *context;
+	struct step steps[MODEL_MAX_WORKERS];
+};
+
+/* A helper lane only stands at the pixel, so it is not the pixel's thread. */
+static int find_lane(const struct trace *trace, const struct wave *wave)
 {
-	const struct model_job *job = wave->worker->job;
-	const struct check *check = wave->worker->check;
-	const uint32_t *id = job->trace.id;
-	bool same_place = wave->global[0][lane] == id[0] && wave->global[1][lane] == id[1];
+	foreach_bit(lane, wave->present) {
+		struct model_thread thread = wave_thread(wave, lane);
 
-	switch (job->trace.stage) {
-	case MODEL_STAGE_COMPUTE:
-		return job->compute && !wave->preshaded && same_place &&
-		       wave->global[2][lane] == id[2];
-	case MODEL_STAGE_VERTEX:
-		return wave->vertices && check->vertex_ids[lane] == id[0] &&
-		       check->instance_id == id[1];
-	default:
-		return wave->quads && wave->quads->coverage[lane] && same_place &&
-		       wave->group[2] == id[2];
-	}
-}
-
-int trace_find_lane(const struct wave *wave)
-{
-	foreach_bit(lane, wave->helper ? 0 : wave->present) {
-		if (is_traced(wave, lane))
+		if (!memcmp(&thread, &trace->thread, sizeof(thread)) &&
+		    (!wave->quads || wave->quads->coverage[lane]))
 			return lane;
 	}
 	return NO_LANE;
+}
+
+static void announce(const struct trace *trace, struct worker *worker, int lane)
+{
+	struct model_fault place = { .detail = "a thread starts" };
+
+	worker->lane = lane;
+	worker_locate(worker, &place);
+	worker->lane = NO_LANE;
+	trace->report(trace->context,
+		      model_fault_format(&place, "trace", (char[MODEL_FAULT_TEXT_B]){ 0 }));
 }
 
 static void print_registers(FILE *out, const struct wave *wave, const struct register_set *set,
@@ -63,45 +75,77 @@ static void print_uniform(FILE *out, const struct wave *wave, const struct isa_o
 		value);
 }
 
-void trace_step(struct wave *wave, const struct insn *insn)
+static FILE *open_line(struct step *step, const char *mode)
 {
-	const struct model_job *job = wave->worker->job;
-	unsigned lane = wave->worker->check->traced_lane;
-	bool was_active = wave->active & BIT(lane);
-	char line[1024], text[ISA_MAX_TEXT];
-
-	/* No stream may be open while the instruction runs, since a fault would leak it. */
-	FILE *out = fmemopen(line, sizeof(line), "w");
+	FILE *out = fmemopen(step->line, sizeof(step->line), mode);
 
 	if (!out)
-		abort();
-	fprintf(out, "trace: %#" PRIx64 "  %-48s #", insn->pc, isa_print(&insn->isa, text));
-	print_registers(out, wave, &insn->reads, lane);
-	for (const struct isa_operand *src = insn->isa.src; src < insn->isa.src + ISA_MAX_SOURCES;
-	     src++) {
-		if (src->file == ISA_UNIFORM)
-			print_uniform(out, wave, src);
-	}
-	fclose(out);
+		out_of_memory();
+	return out;
+}
 
-	uint16_t depth = wave->registers[0][lane];
+static void begin_step(struct step *step, const struct wave *wave, const struct insn *insn)
+{
+	FILE *out = open_line(step, "w");
+	char text[ISA_MAX_TEXT];
+
+	fprintf(out, "trace: %#" PRIx64 "  %-48s #", insn->pc, isa_print(&insn->isa, text));
+	print_registers(out, wave, &insn->reads, step->lane);
+	for (unsigned i = 0; i < ISA_MAX_SOURCES; i++)
+		if (insn->isa.src[i].file == ISA_UNIFORM)
+			print_uniform(out, wave, &insn->isa.src[i]);
+	fclose(out);
+	step->was_active = wave->active & BIT(step->lane);
+	step->depth = wave->registers[0][step->lane];
+}
+
+static void end_step(const struct trace *trace, struct step *step, const struct wave *wave,
+		     const struct insn *insn)
+{
+	bool is_active = wave->active & BIT(step->lane);
 	struct register_set writes = insn->writes;
 
-	insn->exec(wave, insn);
-	writes.words[0] |= depth != (uint16_t)wave->registers[0][lane]; /* as a branch does */
-
-	bool is_active = wave->active & BIT(lane);
-
-	if (!was_active && !is_active)
+	if (!step->was_active && !is_active)
 		return;
-	out = fmemopen(line, sizeof(line), "a");
-	if (!out)
-		abort();
+
+	FILE *out = open_line(step, "a");
+
+	writes.words[0] |=
+		step->depth != (uint16_t)wave->registers[0][step->lane]; /* by a branch */
 	if (memcmp(&writes, &(struct register_set){ 0 }, sizeof(writes)) != 0)
 		fputs(" ->", out);
-	print_registers(out, wave, &writes, lane);
-	if (was_active != is_active && insn->isa.op != ISA_OP_STOP)
+	print_registers(out, wave, &writes, step->lane);
+	if (step->was_active != is_active && insn->isa.op != ISA_OP_STOP)
 		fputs(is_active ? " (active again)" : " (masked off)", out);
 	fclose(out);
-	job->report_line(job->report_context, line);
+	trace->report(trace->context, step->line);
+}
+
+static void notify(struct observer *observer, const struct event *event)
+{
+	struct trace *trace = (struct trace *)observer;
+	struct step *step = &trace->steps[event->worker->index];
+
+	if (event->kind == EVENT_WAVE_RUN)
+		step->lane = find_lane(trace, event->wave);
+	if (step->lane == NO_LANE)
+		return;
+	if (event->kind == EVENT_INSTRUCTION)
+		begin_step(step, event->wave, event->worker->insn);
+	else if (event->kind == EVENT_INSTRUCTION_END)
+		end_step(trace, step, event->wave, event->worker->insn);
+	else if (!event->wave->instructions)
+		announce(trace, event->worker, step->lane);
+}
+
+struct observer *thread_trace_create(struct model_trace thread, observer_text_fn *report,
+				     void *context)
+{
+	uint32_t events = BIT(EVENT_WAVE_RUN) | BIT(EVENT_INSTRUCTION) | BIT(EVENT_INSTRUCTION_END);
+
+	if (!thread.enable)
+		return NULL;
+	return observer_new(struct trace, { events, notify, NULL },
+			    { thread.stage, { thread.id[0], thread.id[1], thread.id[2] } }, report,
+			    .context = context);
 }

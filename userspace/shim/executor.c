@@ -12,38 +12,13 @@
 
 struct executor {
 	struct model *model;
+	struct observer *checker, *stats, *envelope, *trace; /* each NULL unless it is asked for */
 	struct sim_settings settings;
 	struct drm_asahi_params_global chip;
 	VEC(char *) stats_paths;
 	VEC(struct model_work) work; /* of the running command */
 	atomic_bool has_lost_records;
 };
-
-struct executor *executor_create(const struct sim_settings *settings, const char *stats_paths)
-{
-	struct executor *executor = xcalloc(1, sizeof(*executor));
-
-	executor->model = model_create(settings->threads);
-	executor->settings = *settings;
-	vagx_fill_params(&executor->chip, sim_settings_chip(settings), settings->soft_faults);
-	for (const char *path = stats_paths; path && *path;) {
-		int length = strcspn(path, ":");
-
-		vec_push(&executor->stats_paths, xasprintf("%.*s", length, path));
-		path += length + (path[length] == ':');
-	}
-	return executor;
-}
-
-void executor_destroy(struct executor *executor)
-{
-	model_destroy(executor->model);
-	vec_foreach(path, &executor->stats_paths)
-		free(*path);
-	vec_free(&executor->stats_paths);
-	vec_free(&executor->work);
-	free(executor);
-}
 
 static void record_work(void *context, const struct model_work *work)
 {
@@ -97,11 +72,52 @@ static void print_line(void *context UNUSED, const char *line)
 	dprintf(STDERR_FILENO, "agxkit: %s\n", line);
 }
 
+static void print_finding(struct observer *observer UNUSED, const struct event *event)
+{
+	print_line(NULL, model_fault_text(event->fault));
+}
+
+struct executor *executor_create(const struct sim_settings *settings, const char *stats_paths)
+{
+	struct executor *executor = xcalloc(1, sizeof(*executor));
+
+	executor->model = model_create(settings->threads);
+	executor->settings = *settings;
+	vagx_fill_params(&executor->chip, sim_settings_chip(settings), settings->soft_faults);
+	for (const char *path = stats_paths; path && *path;) {
+		int length = strcspn(path, ":");
+
+		vec_push(&executor->stats_paths, xasprintf("%.*s", length, path));
+		path += length + (path[length] == ':');
+	}
+	executor->checker = settings->strict ? checker_create() : NULL;
+	executor->stats = executor->stats_paths.count ? stats_create(record_work, executor) : NULL;
+	executor->envelope =
+		getenv(SIM_ENV_FEATURES) ? envelope_create(record_feature, executor) : NULL;
+	executor->trace = thread_trace_create(settings->trace, print_line, NULL);
+	return executor;
+}
+
+void executor_destroy(struct executor *executor)
+{
+	model_destroy(executor->model);
+	observer_destroy(executor->checker);
+	observer_destroy(executor->stats);
+	observer_destroy(executor->envelope);
+	observer_destroy(executor->trace);
+	vec_foreach(path, &executor->stats_paths)
+		free(*path);
+	vec_free(&executor->stats_paths);
+	vec_free(&executor->work);
+	free(executor);
+}
+
 int executor_run(struct executor *executor, const struct executor_command *command,
 		 struct model_fault *fault)
 {
 	const struct sim_settings *settings = &executor->settings;
 	bool render = command->ring == VAGX_RING_RENDER;
+	struct observer printer = { BIT(EVENT_FINDING), print_finding, NULL };
 	struct model_job job = {
 		.render = render ? &command->payload->render : NULL,
 		.compute = render ? NULL : &command->payload->compute,
@@ -109,24 +125,23 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 		.memory = command->memory,
 		.chip = &executor->chip,
 		.soft_faults = settings->soft_faults,
-		.strict = settings->strict,
+
 		.partial_render_primitives = settings->partial_renders,
-		.writes = command->writes,
-		.unordered = command->unordered,
-		.unordered_count = command->unordered_count,
-		.trace = settings->trace,
+
 		.name = command->name,
 		.cancel = command->cancel,
 		.timeout_ms = settings->timeout_ms ?: SIM_DEFAULT_TIMEOUT_MS,
-		.report_work = executor->stats_paths.count ? record_work : NULL,
-		.report_feature = getenv(SIM_ENV_FEATURES) ? record_feature : NULL,
-		.report_line = print_line,
-		.report_context = executor,
+		.observers = { executor->checker, executor->stats,
+			       getenv(SIM_ENV_FEATURES) ? executor->envelope : NULL,
+			       executor->trace, &printer },
 		.repeatable = getenv(SIM_ENV_REPEATABLE),
 	};
 
 	if (settings->timeout_ms == SIM_NO_TIMEOUT)
 		job.timeout_ms = 0;
+	if (executor->checker)
+		checker_set_writes(executor->checker, command->writes, command->unordered,
+				   command->unordered_count);
 
 	bool done = model_run(executor->model, &job, fault);
 
@@ -139,6 +154,6 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 	if (*command->cancel)
 		return -ECANCELED;
 
-	dprintf(STDERR_FILENO, "agxkit: GPU fault: %s\n", fault->text);
+	dprintf(STDERR_FILENO, "agxkit: GPU fault: %s\n", model_fault_text(fault));
 	return fault->kind == MODEL_FAULT_TIMEOUT ? -ETIMEDOUT : -EIO;
 }

@@ -13,7 +13,7 @@ struct executor_command {
 	struct model_memory memory;
 	const atomic_bool *cancel;
 
-	/* Optional, as in struct model_job. */
+	/* Optional, as in struct model_job and checker_set_writes(). */
 	const char *name;
 	struct model_writes *writes;
 	const struct model_writes *const *unordered;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "kernel/vagx_order.h"
-#include "model/model.h"
+#include "observers/observers.h"
 
 struct command;
 struct job;

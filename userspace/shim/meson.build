@@ -1,8 +1,8 @@
 # What the shim shares with the agxkit program.
 sim_dep = declare_dependency(
   link_with: static_library('sim', 'executor.c', 'findings.c', 'guard.c', 'session.c',
-    'settings.c', '../../kernel/vagx_chip.c', dependencies: [model_dep, util_dep]),
-  dependencies: [model_dep, threads_dep, util_dep],
+    'settings.c', '../../kernel/vagx_chip.c', dependencies: [observers_dep, util_dep]),
+  dependencies: [observers_dep, threads_dep, util_dep],
 )
 
 # blocks.c loads this from beside the shim.

@@ -115,7 +115,7 @@ static int run_command(struct executor *executor, struct command *command)
 	int err = executor_run(executor, &request, &fault);
 
 	if (err && err != -ECANCELED)
-		report_failure(command->job, fault.text);
+		report_failure(command->job, model_fault_text(&fault));
 
 	pthread_mutex_lock(&process.lock);
 	buffer_finish_frees();

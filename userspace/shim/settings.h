@@ -2,7 +2,7 @@
 /* How `agxkit sim` configures the shim: through the environment, so that children inherit it. */
 #pragma once
 
-#include "model/model.h"
+#include "observers/observers.h"
 
 #define SIM_NODE "/dev/dri/renderD128"
 #define SIM_ENV_PREFIX "AGXKIT_SIM_"

@@ -14,6 +14,7 @@
 #include <drm/asahi_drm.h>
 
 #include "genxml/g13.h"
+#include "streams/path.h"
 
 enum stream_record_kind {
 	RECORD_FIELDS, /* a layout, which must be valid */
@@ -117,11 +118,6 @@ enum stream_error {
 };
 
 #define STREAM_MAX_CALLS 4
-
-/* The addresses of the last link outside a call, the open call, and the last link inside it. */
-struct stream_path {
-	uint64_t outer_link, call, inner_link;
-};
 
 /* A walk along a CDM or VDM stream. The caller sets the first four fields, and zeroes the rest. */
 struct stream {

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "cli/common/json_report.h"
-#include "model/model.h"
+#include "observers/observers.h"
 #include "util/alloc.h"
 #include "util/file.h"
 

@@ -60,7 +60,7 @@ static void serve_commands(int fd, const struct vagx_serve_control *control,
 		serve_memory_finish(&memory);
 		if (done.error)
 			snprintf(done.text, sizeof(done.text), "%.*s", (int)sizeof(done.text) - 1,
-				 fault.text);
+				 model_fault_text(&fault));
 		if (ioctl(fd, VAGX_SERVE_DONE, &done) != 0)
 			return;
 	}

@@ -9,7 +9,7 @@
 static void run(struct rig *rig, const char *assembly, unsigned threads, unsigned workgroup)
 {
 	if (!rig_compute(rig, assembly, threads, workgroup))
-		fail_msg("%s", rig->fault.text);
+		fail_msg("%s", model_fault_text(&rig->fault));
 }
 
 /* Each runs with a, b and c in r1, r2 and r3, and r4 zero. */
@@ -231,7 +231,7 @@ RIG_TEST(workgroups_that_share_a_solid_tile_lose_no_write)
 				     "image_store r8, 0, _, 0, r4, dim=2d",
 				     pbe);
 
-	rig->job.strict = false;
+	rig_stop_checking(rig);
 	for (unsigned round = 0; round < 300; round++) {
 		unsigned sum = 0;
 

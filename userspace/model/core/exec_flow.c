@@ -92,8 +92,3 @@ void exec_barrier(struct wave *wave, const struct insn *insn UNUSED)
 	wave->resume = wave->next;
 	wave->next = NULL;
 }
-
-void exec_wait(struct wave *wave, const struct insn *insn)
-{
-	wave->pending[insn->isa.slot] = (struct register_set){ 0 };
-}

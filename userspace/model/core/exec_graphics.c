@@ -196,12 +196,14 @@ VECTORISED void exec_sample_mask(struct wave *wave, const struct insn *insn)
 	struct depth_override override = { isa->depth ? values : NULL,
 					   isa->stencil ? references : NULL };
 	uint32_t kills = -(isa->op == ISA_OP_SAMPLE_MASK);
-	lane_bits tested;
+	bool is_observed = observed(wave->worker, EVENT_FRAGMENT);
+	lane_bits tested, killed;
 
 	foreach_lane_alone(i) {
 		uint32_t targeted = targets[i] & wave->active_lanes[i];
 
-		quads->coverage[i] &= ~(targeted & ~values[i] & kills);
+		killed[i] = quads->coverage[i] & targeted & ~values[i] & kills;
+		quads->coverage[i] &= ~killed[i];
 		tested[i] = targeted & quads->coverage[i] & quads->untested[i];
 		quads->untested[i] &= ~tested[i];
 	}
@@ -212,6 +214,10 @@ VECTORISED void exec_sample_mask(struct wave *wave, const struct insn *insn)
 
 		foreach_lane(i)
 			quads->coverage[i] &= ~((failed >> i & 1) << s);
+		if (is_observed) {
+			quads_report(quads, FATE_DISCARDED, s, lanes_where(i, killed[i] >> s & 1));
+			quads_report(quads, FATE_FAILED, s, failed);
+		}
 	}
 }
 

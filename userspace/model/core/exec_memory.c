@@ -3,44 +3,51 @@
 #include "model/core/transfer.h"
 #include "util/alloc.h"
 
-#define LINE_B 128
 #define STACK_LIMIT_B (256 << 10)
 
-static void count_transactions(struct wave *wave, const uint64_t *addresses, uint32_t lanes,
-			       unsigned size_B)
+/* What an atomic moves. */
+static const struct transfer one_word = { sizeof(uint32_t), 1, .size_B = sizeof(uint32_t) };
+
+static void report_access(struct wave *wave, const struct isa_instr *isa,
+			  const struct transfer *transfer, uint32_t lanes,
+			  const uint64_t *addresses, const uint32_t *offsets_B)
 {
-	uint64_t lines[2 * LANES];
-	unsigned count = 0;
+	enum isa_op op = isa->op;
+	bool is_stack = op == ISA_OP_STACK_LOAD || op == ISA_OP_STACK_STORE;
+	bool loads = op == ISA_OP_DEVICE_LOAD || op == ISA_OP_LOCAL_LOAD || op == ISA_OP_STACK_LOAD;
+	bool uses_old = transfer == &one_word &&
+			(isa->atomic != ISA_ATOMIC_XCHG || isa->dest.file == ISA_REG);
+	const struct memory_access access = { addresses ? SPACE_DEVICE :
+					      is_stack  ? SPACE_STACK :
+							  SPACE_WORKGROUP,
+					      loads || uses_old,
+					      !loads,
+					      lanes,
+					      addresses,
+					      offsets_B,
+					      transfer->element_B,
+					      transfer->element_mask,
+					      transfer->size_B };
 
-	foreach_bit(i, lanes) {
-		for (unsigned end = 0; end < 2; end++) {
-			uint64_t line = (addresses[i] + end * (size_B - 1)) / LINE_B;
-			unsigned at = count;
-
-			while (at > 0 && lines[at - 1] != line)
-				at--;
-			if (at == 0)
-				lines[count++] = line;
-		}
-	}
-	wave->work.memory_transactions += count;
+	observe(wave->worker, EVENT_ACCESS, .wave = wave, .access = &access);
 }
 
+/* The index counts elements, and a misaligned address rounds down (implied by Mesa). */
 INLINE void device_addresses(struct wave *wave, const struct isa_instr *isa,
-			     const struct isa_operand *base, unsigned element_B, unsigned size_B,
+			     const struct isa_operand *base, const struct transfer *transfer,
 			     uint32_t lanes, uint64_t *restrict addresses)
 {
-	unsigned shift = g13_log2(element_B) + isa->shift;
+	uint64_t element_B = transfer->element_B, shift = g13_log2(element_B) + isa->shift;
 	int64_t bases[LANES], indices[LANES];
 
 	read_wide(wave, &base[0], bases);
 	read_wide(wave, &base[1], indices);
 	foreach_lane(i)
-		addresses[i] = (bases[i] + ((uint64_t)indices[i] << shift)) & -(uint64_t)element_B;
+		addresses[i] = (bases[i] + ((uint64_t)indices[i] << shift)) & -element_B;
 
 	mmu_sync(wave->worker);
-	if (wave->worker->job->report_work)
-		count_transactions(wave, addresses, lanes, size_B);
+	if (observed(wave->worker, EVENT_ACCESS))
+		report_access(wave, isa, transfer, lanes, addresses, NULL);
 }
 
 INLINE uint8_t *device_pointer(struct worker *worker, uint64_t address, bool write)
@@ -106,15 +113,11 @@ VECTORISED void exec_device_access(struct wave *wave, const struct insn *insn)
 		return;
 
 	transfer_init(&transfer, insn);
-	device_addresses(wave, &insn->isa, &insn->isa.src[store], transfer.element_B,
-			 transfer.size_B, lanes, addresses);
-	if (store) {
+	device_addresses(wave, &insn->isa, &insn->isa.src[store], &transfer, lanes, addresses);
+	if (store)
 		transfer_from_registers(&transfer, wave, insn);
-		wave->work.stored_B += (uint64_t)transfer.element_B * __builtin_popcount(lanes) *
-				       __builtin_popcount(transfer.element_mask);
-	} else {
+	else
 		transfer_clear(&transfer);
-	}
 
 	while (lanes)
 		lanes &= ~move_in_mapping(wave->worker, &transfer, addresses, lanes, store);
@@ -124,28 +127,34 @@ VECTORISED void exec_device_access(struct wave *wave, const struct insn *insn)
 
 /*
  * Aligns the offsets, and gives the active lanes whose access fits. An array index out of range
- * must not bring a program down, so only the checker objects to the others.
+ * must not bring a program down, so the others read zero and write nothing.
  */
-INLINE uint32_t bounded(struct wave *wave, const struct isa_operand *operand, uint32_t memory_B,
-			unsigned element_B, unsigned size_B, uint32_t *restrict offsets_B)
+INLINE uint32_t bounded(struct wave *wave, const struct isa_instr *isa, unsigned source,
+			uint32_t memory_B, const struct transfer *transfer,
+			uint32_t *restrict offsets_B)
 {
-	const uint32_t *unaligned = read_bits(wave, operand, wave->sources[0]);
+	const uint32_t *unaligned = read_bits(wave, &isa->src[source], wave->sources[0]);
+	unsigned element_B = transfer->element_B, size_B = transfer->size_B;
 
 	foreach_lane(i)
 		offsets_B[i] = unaligned[i] & -element_B;
+	if (observed(wave->worker, EVENT_ACCESS))
+		report_access(wave, isa, transfer, wave->active, NULL, offsets_B);
 
 	uint32_t inside = size_B > memory_B ? 0 : lanes_where(i, offsets_B[i] <= memory_B - size_B);
 
 	return wave->active & inside;
 }
 
-INLINE uint32_t local_offsets(struct wave *wave, const struct isa_operand *base, unsigned element_B,
-			      unsigned size_B, uint32_t *offsets_B)
+INLINE uint32_t local_offsets(struct wave *wave, const struct isa_instr *isa, unsigned source,
+			      const struct transfer *transfer, uint32_t *offsets_B)
 {
-	if (base[1].file != ISA_IMM || base[1].value)
+	uint32_t lanes = bounded(wave, isa, source, wave->local_memory_B, transfer, offsets_B);
+
+	if (isa->src[source + 1].file != ISA_IMM || isa->src[source + 1].value)
 		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
 			     "an index into workgroup memory, whose unit is unknown");
-	return bounded(wave, base, wave->local_memory_B, element_B, size_B, offsets_B);
+	return lanes;
 }
 
 INLINE void move(struct transfer *transfer, struct wave *wave, const struct insn *insn,
@@ -169,8 +178,7 @@ VECTORISED void exec_local_access(struct wave *wave, const struct insn *insn)
 
 	transfer_init(&transfer, insn);
 
-	uint32_t lanes = local_offsets(wave, &insn->isa.src[store], transfer.element_B,
-				       transfer.size_B, offsets_B);
+	uint32_t lanes = local_offsets(wave, &insn->isa, store, &transfer, offsets_B);
 
 	move(&transfer, wave, insn, wave->worker->local_memory, offsets_B, lanes, store);
 }
@@ -184,8 +192,7 @@ VECTORISED void exec_stack_access(struct wave *wave, const struct insn *insn)
 
 	transfer_init(&transfer, insn);
 
-	uint32_t lanes = bounded(wave, &insn->isa.src[store], wave->stack_B, transfer.element_B,
-				 transfer.size_B, offsets_B);
+	uint32_t lanes = bounded(wave, &insn->isa, store, wave->stack_B, &transfer, offsets_B);
 
 	foreach_lane(i)
 		offsets_B[i] += i * capacity_B;
@@ -257,12 +264,10 @@ void exec_atomic(struct wave *wave, const struct insn *insn)
 	if (isa->op == ISA_OP_LOCAL_ATOMIC) {
 		lane_bits offsets_B;
 
-		foreach_bit(i, local_offsets(wave, &isa->src[1], sizeof(uint32_t), sizeof(uint32_t),
-					     offsets_B))
+		foreach_bit(i, local_offsets(wave, isa, 1, &one_word, offsets_B))
 			pointers[i] = wave->worker->local_memory + offsets_B[i];
 	} else {
-		device_addresses(wave, isa, &isa->src[1], sizeof(uint32_t), sizeof(uint32_t),
-				 wave->active, addresses);
+		device_addresses(wave, isa, &isa->src[1], &one_word, wave->active, addresses);
 		foreach_bit(i, wave->active)
 			if (device_pointer(wave->worker, addresses[i], true))
 				pointers[i] = device_pointer(wave->worker, addresses[i], false);

@@ -111,7 +111,7 @@ uint32_t helper_special_register(struct wave *wave, enum isa_sr sr)
 static uint32_t run_to_doorbell(struct helper *helper)
 {
 	helper->doorbell = DOORBELL_NONE;
-	wave_run(helper->wave, NULL);
+	wave_run(helper->wave);
 	return helper->doorbell;
 }
 
@@ -211,13 +211,14 @@ static void check_apart(struct worker *worker, struct extents *taken)
 	}
 }
 
-static uint32_t run_helper(struct worker *worker, const struct drm_asahi_helper_program *fields)
+static void run_helper(struct worker *worker, enum model_stage stage,
+		       const struct drm_asahi_helper_program *fields)
 {
 	const struct drm_asahi_params_global *chip = worker->job->chip;
 	static const struct shader no_state;
 
 	if (!chip || !(fields->binary & HELPER_ENABLE))
-		return 0;
+		return;
 
 	const struct program *program =
 		program_get(worker, worker->job->usc_exec_base + fields->binary - HELPER_ENABLE);
@@ -241,19 +242,17 @@ static uint32_t run_helper(struct worker *worker, const struct drm_asahi_helper_
 		}
 	}
 	check_apart(worker, &taken);
-	return least_B / LANES;
+	observe(worker, EVENT_HELPER, .stacks = { stage, least_B / LANES });
 }
 
 void helpers_run(struct worker *worker)
 {
 	const struct drm_asahi_cmd_render *render = worker->job->render;
-	uint32_t *limits_B = memset(worker->stack_limits_B, 0, sizeof(worker->stack_limits_B));
 
-	if (!render) {
-		limits_B[MODEL_STAGE_COMPUTE] = run_helper(worker, &worker->job->compute->helper);
-		return;
-	}
-	if (render->flags & DRM_ASAHI_RENDER_VERTEX_SCRATCH)
-		limits_B[MODEL_STAGE_VERTEX] = run_helper(worker, &render->vertex_helper);
-	limits_B[MODEL_STAGE_FRAGMENT] = run_helper(worker, &render->fragment_helper);
+	if (!render)
+		run_helper(worker, MODEL_STAGE_COMPUTE, &worker->job->compute->helper);
+	if (render && render->flags & DRM_ASAHI_RENDER_VERTEX_SCRATCH)
+		run_helper(worker, MODEL_STAGE_VERTEX, &render->vertex_helper);
+	if (render)
+		run_helper(worker, MODEL_STAGE_FRAGMENT, &render->fragment_helper);
 }

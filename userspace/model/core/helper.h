@@ -6,7 +6,7 @@
 
 /*
  * Has each of the command's helper programs hand out all its stacks on every core, and take them
- * back. Sets `stack_limits_B`, to 0 for a stage that has no helper.
+ * back. Gives EVENT_HELPER for each stage that has one.
  */
 void helpers_run(struct worker *worker);
 

@@ -153,7 +153,6 @@ const struct program *program_get(struct worker *worker, uint64_t address)
 	*bucket = program;
 	cache->size_B += size_B;
 	worker_charge(worker, size_B);
-	if (worker->job->report_feature)
-		envelope_note_program(worker, program);
+	observe(worker, EVENT_DECODE, .program = program);
 	return program;
 }

@@ -14,16 +14,18 @@ struct sampler_state {
 
 /* What the word that points to the USC words declares. */
 struct shader_request {
+	enum model_stage stage;
 	uint32_t pipeline;
 	unsigned texture_count, preshader_halves;
 	enum g13_sampler_count samplers;
 };
 
-#define shader_request_from(word, pipeline_)                                                       \
-	((struct shader_request){ pipeline_, (word).texture_count, (word).preshader_halves,        \
+#define shader_request_from(stage, word, pipeline)                                                 \
+	((struct shader_request){ stage, pipeline, (word).texture_count, (word).preshader_halves,  \
 				  (word).samplers })
 
 struct shader {
+	enum model_stage stage;
 	const struct program *program;
 	unsigned register_halves;
 	struct g13_usc_shared shared;
@@ -36,9 +38,11 @@ struct shader {
 
 size_t shader_size_B(struct shader_request request);
 
-/* Reads the USC words into shader_size_B() bytes, and runs the preshader, adding to `work`. */
-struct shader *shader_load(struct worker *worker, void *memory, struct shader_request request,
-			   struct model_work *work);
+/*
+ * Reads the USC words into shader_size_B() bytes of `memory`, runs the preshader, and gives the
+ * shader. If `memory` is NULL, it lasts until the job ends.
+ */
+struct shader *shader_load(struct worker *worker, void *memory, struct shader_request request);
 
 void shader_load_texture(struct worker *worker, struct shader *shader, unsigned index,
 			 uint64_t address);

@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "model/core/wave.h"
 
-#include "observers/check/check.h"
-
-/* The hardware leaves anything in registers, so the checker does not start them at zero. */
-#define STRICT_REGISTER_FILL 0xa5
-
 struct wave *wave_get(struct worker *worker, unsigned index)
 {
 	if (!worker->waves[index]) {
 		worker->waves[index] = xaligned_calloc(_Alignof(struct wave), sizeof(struct wave));
 		worker->waves[index]->worker = worker;
+		worker->waves[index]->index = index;
 	}
 	return worker->waves[index];
 }
@@ -26,28 +22,35 @@ VECTORISED void wave_start(struct wave *wave, const struct shader *shader,
 			   const struct program *program, unsigned register_halves,
 			   uint32_t present)
 {
-	memset(wave->registers, wave->worker->job->strict ? STRICT_REGISTER_FILL : 0,
-	       register_halves / 2 * sizeof(lane_bits));
-	memset(wave->pending, 0, sizeof(wave->pending));
+	memset(wave->registers, 0, register_halves / 2 * sizeof(lane_bits));
+
 	memset(wave->global, 0, sizeof(*wave) - offsetof(struct wave, global));
 	wave->shader = shader;
 	wave->resume = program->insns;
 	wave->present = present;
 	wave->register_halves = register_halves;
-	wave->work = (struct model_work){ .simd_groups = 1 };
+	wave->instructions = wave->lane_instructions = 0;
 	wave->stack_B = 0;
 	wave->local_memory_B = 0;
 	wave_set_active(wave, present);
+	observe(wave->worker, EVENT_WAVE_START, .wave = wave);
 }
 
-VECTORISED bool wave_run(struct wave *wave, struct model_work *work)
+static void step_observed(struct wave *wave, const struct insn *insn)
+{
+	observe(wave->worker, EVENT_INSTRUCTION, .wave = wave);
+	insn->exec(wave, insn);
+	observe(wave->worker, EVENT_INSTRUCTION_END, .wave = wave);
+}
+
+VECTORISED bool wave_run(struct wave *wave)
 {
 	struct worker *worker = wave->worker;
 	uint64_t instructions = 0, lanes = 0;
-	bool checked = worker->check;
+	bool is_observed = worker->observed & (BIT(EVENT_INSTRUCTION) | BIT(EVENT_INSTRUCTION_END));
 
-	if (checked)
-		check_enter(wave);
+	worker->wave = is_observed ? wave : NULL;
+	observe(worker, EVENT_WAVE_RUN, .wave = wave);
 	wave->next = wave->resume;
 	wave->resume = NULL;
 	for (const struct insn *insn; (insn = wave->next);) {
@@ -55,20 +58,36 @@ VECTORISED bool wave_run(struct wave *wave, struct model_work *work)
 		wave->next = insn + 1;
 		instructions++;
 		lanes += __builtin_popcount(wave->active);
-		(checked ? check_step : insn->exec)(wave, insn);
+		(is_observed ? step_observed : insn->exec)(wave, insn);
 	}
 	worker->insn = NULL;
 
-	wave->work.instructions += instructions;
-	wave->work.active_lanes += lanes;
-	wave->work.longest_group = wave->work.instructions;
-	if (!wave->resume && work && worker->job->report_work)
-		work_add(work, &wave->work);
+	wave->instructions += instructions;
+	wave->lane_instructions += lanes;
+	if (!wave->resume)
+		observe(worker, EVENT_WAVE_END, .wave = wave);
 	return wave->resume;
 }
 
-void wave_finish(struct wave *wave, struct model_work *work)
+void wave_finish(struct wave *wave)
 {
-	while (wave_run(wave, work))
+	while (wave_run(wave))
 		;
+}
+
+struct model_thread wave_thread(const struct wave *wave, unsigned lane)
+{
+	uint32_t x = wave->global[0][lane], y = wave->global[1][lane];
+
+	if (wave->helper || wave->preshaded)
+		return (struct model_thread){ .stage = wave->helper ? MODEL_STAGE_HELPER :
+								      MODEL_STAGE_PRESHADER };
+	if (wave->worker->job->compute)
+		return (struct model_thread){ MODEL_STAGE_COMPUTE,
+					      { x, y, wave->global[2][lane] } };
+	if (wave->vertices)
+		return (struct model_thread){ MODEL_STAGE_VERTEX,
+					      { wave->vertex_ids[lane], wave->instance } };
+	return (struct model_thread){ wave->quads ? MODEL_STAGE_FRAGMENT : MODEL_STAGE_TILE,
+				      { x, y, wave->group[2] } };
 }

@@ -7,7 +7,6 @@
 
 #define LANES 32
 #define QUAD_LANES 4
-#define SCOREBOARD_SLOTS 2
 
 #define foreach_lane(i) for (unsigned i = 0; i < LANES; i++)
 
@@ -44,15 +43,17 @@ struct wave {
 	lane_bits sources[4];   /* an instruction's operands that are not whole registers */
 	lane_bits result;       /* and its result, until it is merged into one */
 
+	lane_bits vertex_ids; /* in a vertex shader, which may overwrite its own */
+
 	struct worker *worker;
+	unsigned index; /* in worker->waves */
 	const struct shader *shader;
 	const struct insn *next; /* NULL when it has stopped or is at a barrier */
 	const struct insn *resume;
 	uint32_t present; /* lanes that exist and have not stopped */
 	uint32_t active;
 	unsigned register_halves;
-	struct register_set pending[SCOREBOARD_SLOTS];
-	struct model_work work;
+	uint64_t instructions, lane_instructions; /* so far; the second sums their active lanes */
 
 	uint8_t *stack;
 	size_t stack_B, stack_capacity_B; /* for each lane */
@@ -66,7 +67,7 @@ struct wave {
 	struct helper *helper;
 	struct quads *quads;
 	uint32_t *vertices;
-	unsigned vertex_words;
+	unsigned vertex_words, instance;
 };
 
 struct wave *wave_get(struct worker *worker, unsigned index);
@@ -84,9 +85,11 @@ static inline struct wave *wave_start_main(struct worker *worker, unsigned index
 	return wave;
 }
 
-/* Runs to the next barrier and gives true, or to the end and adds the cost to `work`. */
-bool wave_run(struct wave *wave, struct model_work *work);
-void wave_finish(struct wave *wave, struct model_work *work);
+/* Runs to the next barrier and gives true, or to the end. The second passes every barrier. */
+bool wave_run(struct wave *wave);
+void wave_finish(struct wave *wave);
+
+struct model_thread wave_thread(const struct wave *wave, unsigned lane);
 
 /* From all ones or zero in each lane. */
 INLINE uint32_t lanes_to_mask(const uint32_t *lanes)

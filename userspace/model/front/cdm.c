@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 
+#include "model/core/wave.h"
 #include "model/front/stream.h"
-#include "observers/check/check.h"
-
-#include "observers/check/state.h"
 
 #define MAX_WORKGROUP 1024
 #define MAX_WORKGROUPS BIT(62)
@@ -13,7 +11,6 @@ struct dispatch {
 	const struct shader *shader;
 	uint64_t threads[3], groups[3];
 	uint32_t local[3];
-	struct model_work work;
 };
 
 static void assign_threads(struct wave *wave, const struct dispatch *dispatch,
@@ -61,22 +58,20 @@ static void run_workgroup(struct worker *worker, void *context, uint64_t index)
 
 	unsigned threads = size[0] * size[1] * size[2];
 
-	if (worker->job->strict && shader->shared.enable)
-		check_begin_workgroup(worker, shader->shared.size_B);
+	observe(worker, EVENT_WORKGROUP, .shader = shader);
 	for (unsigned first = 0; first < threads; first += LANES) {
 		unsigned slot = shader->program->has_barrier ? first / LANES : 0;
 		struct wave *wave =
 			wave_start_main(worker, slot, shader, MIN(threads - first, LANES));
 
 		assign_threads(wave, dispatch, group, size, first);
-		if (wave_run(wave, &dispatch->work))
+		if (wave_run(wave))
 			waiting |= BIT(slot);
 	}
 	while (waiting) {
-		if (worker->job->strict)
-			check_barrier(worker, waiting, threads);
+		observe(worker, EVENT_BARRIER, .threads = threads, .waiting = waiting);
 		foreach_bit(slot, waiting)
-			if (!wave_run(worker->waves[slot], &dispatch->work))
+			if (!wave_run(worker->waves[slot]))
 				waiting &= ~BIT(slot);
 	}
 }
@@ -114,25 +109,19 @@ static uint64_t read_grid(struct worker *worker, struct stream *stream, struct d
 
 static void launch(struct worker *worker, struct stream *stream, void *shader_memory)
 {
-	struct dispatch dispatch = {
-		.work = { .stage = MODEL_STAGE_COMPUTE, .stream_address = stream->address },
-	};
+	struct dispatch dispatch = { 0 };
 	uint64_t groups = read_grid(worker, stream, &dispatch);
 
 	if (groups) {
 		dispatch.shader =
 			shader_load(worker, shader_memory,
-				    shader_request_from(stream->launch, stream->launch.pipeline),
-				    &dispatch.work);
-		dispatch.work.registers = dispatch.shader->register_halves;
-		if (worker->job->strict)
-			check_occupancy(worker, dispatch.shader,
-					dispatch.local[0] * dispatch.local[1] * dispatch.local[2]);
+				    shader_request_from(MODEL_STAGE_COMPUTE, stream->launch,
+							stream->launch.pipeline));
+		observe(worker, EVENT_LAUNCH, .shader = dispatch.shader,
+			.threads = dispatch.local[0] * dispatch.local[1] * dispatch.local[2]);
 		worker_parallel_for(worker, groups, run_workgroup, &dispatch);
-		if (worker->job->strict && dispatch.shader->program->writes_memory)
-			worker->check->quiet_links = 0;
 	}
-	worker_report(worker, &dispatch.work);
+	observe(worker, EVENT_LAUNCH_END);
 }
 
 void cdm_run(struct worker *worker)

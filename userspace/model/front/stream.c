@@ -7,30 +7,21 @@
 
 #include <inttypes.h>
 
-#include "observers/check/check.h"
-
 static bool peek(struct stream *stream, uint32_t *word)
 {
 	struct worker *worker = (struct worker *)stream->cursor.reader;
 	uint64_t at = stream->address;
 
 	worker_poll(worker);
-	if (unlikely(!worker->site.serial && worker->job->report_feature))
-		envelope_note_stream(worker, at);
-
-	/* The word is checked once it is the site, which the report then decodes. */
-	if (unlikely(worker->job->strict)) {
-		worker->check->in_plain_read = true;
-		check_filled(worker, at, "control stream");
-	}
+	worker->is_reading = true;
+	observe(worker, EVENT_FETCH, .read = { at, sizeof(*word), "control stream" });
 	if (mmu_try_read(worker, at, word, sizeof(*word)) < sizeof(*word))
 		mmu_fault(worker, at, false, "control stream");
-	worker->site = (struct site){ at, *word, worker->site.serial + 1, stream->path };
-	if (unlikely(worker->job->strict)) {
-		check_read(worker, at, sizeof(*word), "control stream");
-		worker->check->in_plain_read = false;
-		check_read_ahead(worker);
-	}
+
+	/* The read is announced once the word is the site, so that a report can decode it. */
+	worker->site = (struct model_site){ at, *word, worker->site.serial + 1, stream->path };
+	observe(worker, EVENT_READ, .read = { at, sizeof(*word), "control stream" });
+	worker->is_reading = false;
 
 	if (stream->is_compute)
 		(void)mmu_unpack_at(worker, cdm_header, word, at);
@@ -52,8 +43,7 @@ bool front_next(struct stream *stream)
 	if (!stream_next(stream) && stream->error == STREAM_MISALIGNED)
 		worker_fault(worker, MODEL_FAULT_BAD_WORD,
 			     "the stream at %#" PRIx64 " is not word-aligned", stream->address);
-	if (worker->job->strict)
-		check_block(worker, stream);
+	observe(worker, EVENT_BLOCK, .stream = stream);
 	if (stream->error == STREAM_TOO_DEEP)
 		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
 			     "a nested call: no source shows what the hardware does");

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include "model/core/wave.h"
-#include "observers/check/chip.h"
 
 struct tile_layout shader_tile(const struct shader *shader)
 {
@@ -52,15 +51,15 @@ static void load_uniforms(struct worker *worker, struct shader *shader, unsigned
 }
 
 static void run_preshader(struct worker *worker, struct shader *shader, uint32_t code,
-			  unsigned halves, struct model_work *work)
+			  unsigned halves)
 {
 	const struct program *program = program_get(worker, worker->job->usc_exec_base + code);
 	struct wave *wave = wave_get(worker, 0);
 
 	wave_start(wave, shader, program, halves, 1);
-	check_chip_program(worker, program, work);
+	observe(worker, EVENT_PROGRAM, .shader = shader, .program = program);
 	wave->preshaded = shader;
-	wave_finish(wave, work);
+	wave_finish(wave);
 }
 
 static void apply_word(struct worker *worker, struct shader *shader, const struct usc_word *word)
@@ -94,14 +93,15 @@ static void apply_word(struct worker *worker, struct shader *shader, const struc
 	}
 }
 
-struct shader *shader_load(struct worker *worker, void *memory, struct shader_request request,
-			   struct model_work *work)
+struct shader *shader_load(struct worker *worker, void *memory, struct shader_request request)
 {
-	struct shader *shader = memset(memory, 0, shader_size_B(request));
+	size_t size_B = shader_size_B(request);
+	struct shader *shader = memset(memory ?: worker_alloc(worker, size_B), 0, size_B);
 	struct stream_cursor cursor =
 		mmu_cursor(worker, worker->job->usc_exec_base + request.pipeline);
 	struct usc_word word;
 
+	shader->stage = request.stage;
 	shader->texture_count = request.texture_count;
 	shader->sampler_size_B = usc_has_borders(request.samplers) ? sizeof(struct sampler_state) :
 								     G13_SAMPLER_SIZE_B;
@@ -118,9 +118,9 @@ struct shader *shader_load(struct worker *worker, void *memory, struct shader_re
 		worker_fault(worker, MODEL_FAULT_BAD_WORD,
 			     "the USC words at offset %#x lack a %s word", request.pipeline,
 			     shader->program ? "Registers" : "Shader");
-	check_chip_program(worker, shader->program, work);
+	observe(worker, EVENT_PROGRAM, .shader = shader, .program = shader->program);
 	worker->model->in_order |= worker->job->repeatable && shader->program->writes_memory;
 	if (word.tag == G13_USC_TAG_PRESHADER)
-		run_preshader(worker, shader, word.preshader.code, request.preshader_halves, work);
+		run_preshader(worker, shader, word.preshader.code, request.preshader_halves);
 	return shader;
 }

@@ -2,8 +2,6 @@
 /* The vertex control stream. */
 #include "model/front/stream.h"
 #include "model/raster/render.h"
-#include "observers/check/check.h"
-#include "observers/check/state.h"
 
 struct vdm {
 	struct stream stream;
@@ -13,7 +11,6 @@ struct vdm {
 	struct vdm_state state;
 	bool has_counts, has_pipeline;
 	struct ppp ppp;
-	bool has_rasterised;
 
 	/* Made for the first draw after the state that they follow from changes. */
 	const struct shader *vertex_shader;
@@ -73,34 +70,28 @@ static const struct ppp *resolve_ppp(struct worker *worker, struct ppp *ppp)
 			     control ? "viewport" : "ppp_control");
 	(void)mmu_unpack(worker, ppp_control, &control);
 	ppp_resolve(&worker->reader, ppp, worker->job->render);
-	if (worker->job->strict)
-		check_region_clips(worker, ppp);
+
 	return worker_new(worker, *ppp);
 }
 
 static void bind_state(struct vdm *vdm, struct draw *draw)
 {
 	struct worker *worker = vdm->worker;
-	struct shader_request request =
-		shader_request_from(vdm->state.counts, vdm->state.pipeline.offset);
+	struct shader_request request = shader_request_from(MODEL_STAGE_VERTEX, vdm->state.counts,
+							    vdm->state.pipeline.offset);
 
 	if (!vdm->has_counts || !vdm->has_pipeline)
 		worker_fault(worker, MODEL_FAULT_BAD_WORD,
 			     "a draw before any vertex shader is set");
 	if (!vdm->vertex_shader)
-		vdm->vertex_shader =
-			shader_load(worker, worker_alloc(worker, shader_size_B(request)), request,
-				    &draw->vertex_work);
+		vdm->vertex_shader = shader_load(worker, NULL, request);
 	draw->vertex_shader = vdm->vertex_shader;
-	draw->vertex_work.registers = vdm->vertex_shader->register_halves;
+
 	draw->vertex_words = vdm->state.outputs.count;
 	draw->provoking_vertex = vdm->state.assembly.provoking_vertex;
 
-	if (vdm->ppp.cull.discard || vdm->ppp.cull_2.discard) {
-		if (worker->job->strict)
-			check_discard(worker, &vdm->ppp);
+	if (vdm->ppp.cull.discard || vdm->ppp.cull_2.discard)
 		return;
-	}
 
 	if (!vdm->resolved_ppp)
 		vdm->resolved_ppp = resolve_ppp(worker, &vdm->ppp);
@@ -119,23 +110,15 @@ static void take_draw(struct vdm *vdm)
 	struct worker *worker = vdm->worker;
 	struct render *render = vdm->render;
 	struct index_list list = take_index_list(vdm);
-	struct draw *draw = worker_alloc(worker, sizeof(*draw));
-	uint64_t address = worker->site.address;
+	struct draw *draw = worker_new(worker, (struct draw){ .site = worker->site });
 
-	*draw = (struct draw){
-		.site = worker->site,
-		.vertex_work = { .stage = MODEL_STAGE_VERTEX, .stream_address = address },
-		.fragment_work = { .stage = MODEL_STAGE_FRAGMENT, .stream_address = address },
-	};
 	*render->last_draw = draw;
 	render->last_draw = &draw->next;
 	if (!list.words.count || !list.words.instances)
 		return;
 
 	bind_state(vdm, draw);
-	if (worker->job->strict && draw->ppp && !vdm->has_rasterised)
-		check_partial_programs(worker);
-	vdm->has_rasterised |= draw->ppp != NULL;
+	observe(worker, EVENT_DRAW, .shader = draw->vertex_shader, .draw = draw, .ppp = &vdm->ppp);
 
 	/* Draws are shaded side by side, unless one may write what another reads. */
 	bool writes = draw->vertex_shader->program->writes_memory;
@@ -143,11 +126,8 @@ static void take_draw(struct vdm *vdm)
 	if (writes)
 		vertex_flush(worker, render);
 	assembly_run(worker, render, draw, &list);
-	if (writes) {
+	if (writes)
 		vertex_flush(worker, render);
-		if (worker->job->strict)
-			worker->check->quiet_links = 0;
-	}
 }
 
 void vdm_run(struct worker *worker, struct render *render)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "model/memory/mmu.h"
 
-#include "observers/check/check.h"
-
 void mmu_flush(struct worker *worker)
 {
 	const atomic_uint *epoch = worker->job->memory.epoch;
@@ -20,8 +18,7 @@ void *mmu_miss(struct worker *worker, uint64_t address, bool write)
 	    !(write ? mapping.writable : mapping.readable))
 		return NULL;
 
-	if (worker->job->strict)
-		check_translation(worker, address, write, &mapping);
+	observe(worker, EVENT_TRANSLATION, .translation = { address, write, &mapping });
 	worker->tlb[address / MODEL_PAGE_B % TLB_ENTRIES] = mapping;
 	return (uint8_t *)mapping.host + (address - mapping.address);
 }
@@ -56,15 +53,12 @@ size_t mmu_try_read(struct worker *worker, uint64_t address, void *to, size_t si
 
 void mmu_read(struct worker *worker, uint64_t address, void *to, size_t size_B, const char *what)
 {
-	if (unlikely(worker->job->strict)) {
-		worker->check->in_plain_read = true;
-		check_read(worker, address, size_B, what);
-	}
+	worker->is_reading = true;
+	observe(worker, EVENT_READ, .read = { address, size_B, what });
 
 	size_t done_B = mmu_try_read(worker, address, to, size_B);
 
-	if (unlikely(worker->job->strict))
-		worker->check->in_plain_read = false;
+	worker->is_reading = false;
 	if (done_B < size_B)
 		mmu_fault(worker, address + done_B, false, what);
 }
@@ -92,6 +86,6 @@ void mmu_visit_record(struct stream_reader *reader, const struct stream_record *
 
 	if (!is_valid)
 		worker_fault_layout(worker, record->layout, bytes, record->address);
-	if (record->kind == RECORD_FIELDS && worker->job->report_feature)
-		envelope_note_word(worker, record->layout, bytes);
+	if (record->kind == RECORD_FIELDS)
+		observe(worker, EVENT_WORD, .word = { record->layout, bytes });
 }

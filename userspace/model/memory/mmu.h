@@ -2,7 +2,7 @@
 /* GPU addresses. `what` names the access in a fault. */
 #pragma once
 
-#include "observers/envelope.h"
+#include "model/worker.h"
 
 void mmu_flush(struct worker *worker);
 void *mmu_miss(struct worker *worker, uint64_t address, bool write);

@@ -2,8 +2,6 @@
 /* Gathers quads into SIMD groups and runs the fragment shader on them. */
 #include "model/raster/fragment.h"
 
-#include "observers/check/state.h"
-
 static void load_bindings(struct worker *worker, struct fragment_program *program,
 			  const struct g13_ppp_fragment_shader *word)
 {
@@ -32,23 +30,27 @@ static void load_bindings(struct worker *worker, struct fragment_program *progra
 void fragment_load(struct worker *worker, struct draw *draw)
 {
 	const struct g13_ppp_fragment_shader *word = &draw->ppp->fragment_shader;
-	struct shader_request request = shader_request_from(*word, word->pipeline);
+	struct shader_request request =
+		shader_request_from(MODEL_STAGE_FRAGMENT, *word, word->pipeline);
 	struct fragment_program *program = draw->fragment;
 
 	if (!word->texture_count)
 		worker_fault(worker, MODEL_FAULT_BAD_WORD,
 			     "a draw before any fragment shader is set");
 	if (!program->shader) {
-		program->shader = shader_load(worker, worker_alloc(worker, shader_size_B(request)),
-					      request, &draw->fragment_work);
+		program->shader = shader_load(worker, NULL, request);
 		if (word->cf_binding_count)
 			load_bindings(worker, program, word);
 	}
-	draw->fragment_work.registers = program->shader->register_halves;
-	if (worker->job->strict) {
-		check_tile_size(worker, program->shader);
-		check_triangle_merging(worker, draw->ppp, program->shader);
-	}
+	observe(worker, EVENT_TILE_SHADER, .shader = program->shader, .draw = draw);
+}
+
+void fragment_report(struct tile *tile, enum fragment_fate fate, const struct primitive *primitive,
+		     unsigned pixel, unsigned sample)
+{
+	observe(tile->worker, EVENT_FRAGMENT,
+		.fragment = { fate, primitive, tile->box.min_x + pixel_x(pixel),
+			      tile->box.min_y + pixel_y(pixel), sample });
 }
 
 static bool shader_tests(const struct g13_ppp_control *control)
@@ -95,7 +97,7 @@ INLINE void assign_pixels(struct tile *tile)
 }
 
 /* With no quads, one lane runs at the tile's corner. */
-VECTORISED void tile_shade(struct tile *tile, const struct shader *shader, struct model_work *work)
+VECTORISED void tile_shade(struct tile *tile, const struct shader *shader)
 {
 	struct quads *quads = tile->quads.count ? &tile->quads : NULL;
 	struct wave *wave =
@@ -111,7 +113,10 @@ VECTORISED void tile_shade(struct tile *tile, const struct shader *shader, struc
 		wave->global[0][i] = x + (tile->quads.x[i] & used);
 		wave->global[1][i] = y + (tile->quads.y[i] & used);
 	}
-	wave_finish(wave, work);
+	wave_finish(wave);
+	for (unsigned s = 0; observed(tile->worker, EVENT_FRAGMENT) && s < MAX_SAMPLES; s++)
+		quads_report(quads, FATE_SHADED, s,
+			     quads ? lanes_where(i, quads->coverage[i] >> s & 1) : 0);
 	tile->quads.count = 0;
 	tile->quads.live = tile->quads.rasterised = (struct samples){ 0 };
 }
@@ -123,7 +128,7 @@ void fragment_flush(struct tile *tile)
 	for (unsigned q = 0; q < quads->count; q++)
 		tile->waiting[quads->first_pixels[q] / LANES] = (struct samples){ 0 };
 	if (quads->count)
-		tile_shade(tile, tile->draw->fragment->shader, &tile->draw->fragment_work);
+		tile_shade(tile, tile->draw->fragment->shader);
 }
 
 /* Moves the quads of a block from `first` on, to the end of the queue. */
@@ -199,6 +204,10 @@ void fragment_add_block(struct tile *tile, unsigned block, const struct samples 
 		if (*lanes && !shader_tests(control))
 			*lanes = depth_test_block(tile, surface, block, s, *lanes);
 		any |= *lanes;
+		block_report(tile, FATE_FAILED, surface->primitive, block, s,
+			     covered->lanes[s] & ~*lanes);
+		block_report(tile, FATE_NO_SHADER, surface->primitive, block, s,
+			     control->no_tag_write ? *lanes : 0);
 	}
 
 	if (any && tile->defers)

@@ -157,7 +157,27 @@ void fragment_queue(struct tile *tile, unsigned block, const struct samples *liv
 void fragment_flush(struct tile *tile);
 
 /* Runs a shader on the waiting quads, with the tile buffer and the layer. */
-void tile_shade(struct tile *tile, const struct shader *shader, struct model_work *work);
+void tile_shade(struct tile *tile, const struct shader *shader);
+
+/* These give EVENT_FRAGMENT for one sample: of a pixel of the tile, or of each of some lanes. */
+void fragment_report(struct tile *tile, enum fragment_fate fate, const struct primitive *primitive,
+		     unsigned pixel, unsigned sample);
+
+INLINE void block_report(struct tile *tile, enum fragment_fate fate,
+			 const struct primitive *primitive, unsigned block, unsigned sample,
+			 uint32_t lanes)
+{
+	foreach_bit(i, observed(tile->worker, EVENT_FRAGMENT) ? lanes : 0)
+		fragment_report(tile, fate, primitive, block * LANES + i, sample);
+}
+
+INLINE void quads_report(const struct quads *quads, enum fragment_fate fate, unsigned sample,
+			 uint32_t lanes)
+{
+	foreach_bit(i, lanes && quads->tile->draw ? lanes : 0)
+		fragment_report(quads->tile, fate, quads->surfaces[i / QUAD_LANES]->primitive,
+				quads->pixels[i], sample);
+}
 
 /* What a shader gave in place of the interpolated depths or the stencil reference, or NULL. */
 struct depth_override {

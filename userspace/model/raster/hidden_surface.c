@@ -22,6 +22,8 @@ static void prune(struct tile *tile)
 		uint32_t any = 0;
 
 		for (unsigned s = 0; s < MAX_SAMPLES; s++) {
+			block_report(tile, FATE_HIDDEN, deferred->primitive, deferred->block, s,
+				     deferred->live.lanes[s] & hidden[deferred->block].lanes[s]);
 			any |= deferred->live.lanes[s] &= ~hidden[deferred->block].lanes[s];
 			hidden[deferred->block].lanes[s] |= deferred->live.lanes[s];
 		}

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include "model/raster/fragment.h"
-#include "observers/check/state.h"
 
 #define MAX_TILE_BUFFER_B 32768
 #define MAX_FRAME_SIDE 16384
@@ -39,17 +38,21 @@ static void set_up_tiles(struct worker *worker, struct render *render)
 	render->bins = memset(worker_alloc(worker, layers_B), 0, layers_B);
 }
 
+const struct shader *render_load_program(struct worker *worker,
+					 const struct drm_asahi_bg_eot *program)
+{
+	struct g13_shader_counts counts = mmu_unpack(worker, shader_counts, &program->rsrc_spec);
+	uint32_t pipeline = mmu_unpack(worker, program_pointer, &program->usc).offset;
+
+	return shader_load(worker, NULL, shader_request_from(MODEL_STAGE_TILE, counts, pipeline));
+}
+
 static const struct shader *load_tile_program(struct worker *worker,
 					      const struct drm_asahi_bg_eot *program)
 {
-	struct g13_shader_counts counts = mmu_unpack(worker, shader_counts, &program->rsrc_spec);
-	struct shader_request request = shader_request_from(
-		counts, mmu_unpack(worker, program_pointer, &program->usc).offset);
-	const struct shader *shader =
-		shader_load(worker, worker_alloc(worker, shader_size_B(request)), request, NULL);
+	const struct shader *shader = render_load_program(worker, program);
 
-	if (worker->job->strict)
-		check_tile_size(worker, shader);
+	observe(worker, EVENT_TILE_SHADER, .shader = shader);
 	return shader;
 }
 
@@ -65,7 +68,7 @@ static bool load_fragment_programs(struct worker *worker, struct render *render)
 			fragment_load(worker, draw);
 		any |= draw->reaches_tiles;
 	}
-	worker->site = (struct site){ 0 };
+	worker->site = (struct model_site){ 0 };
 	return any;
 }
 
@@ -98,7 +101,7 @@ static void draw_tiles(struct worker *worker, struct render *render)
 
 void render_partially(struct worker *worker, struct render *render)
 {
-	struct site site = worker->site;
+	struct model_site site = worker->site;
 
 	render->is_partial = true;
 	draw_tiles(worker, render);
@@ -125,9 +128,4 @@ void render_run(struct worker *worker)
 	set_up_tiles(worker, render);
 	vdm_run(worker, render);
 	draw_tiles(worker, render);
-
-	for (struct draw *draw = render->first_draw; draw; draw = draw->next) {
-		worker_report(worker, &draw->vertex_work);
-		worker_report(worker, &draw->fragment_work);
-	}
 }

@@ -26,14 +26,13 @@ struct fragment_program {
 /* One Index List. */
 struct draw {
 	struct draw *next;
-	struct site site;
+	struct model_site site;
 	const struct ppp *ppp; /* NULL if nothing is rasterised */
 	const struct shader *vertex_shader;
 	struct fragment_program *fragment;
 	unsigned vertex_words, provoking_vertex;
 	unsigned corners; /* of each primitive: 1, 2 or 3 */
 	bool reaches_tiles;
-	struct model_work vertex_work, fragment_work;
 };
 
 struct screen_vertex {
@@ -133,6 +132,10 @@ struct index_list {
 };
 
 void render_run(struct worker *worker);
+
+/* Loads a background or end-of-tile program. It lasts until the job ends. */
+const struct shader *render_load_program(struct worker *worker,
+					 const struct drm_asahi_bg_eot *program);
 
 /* Draws what has been binned, in a way that later primitives can add to, and empties the bins. */
 void render_partially(struct worker *worker, struct render *render);

@@ -166,9 +166,75 @@ RIG_TEST(opaque_fragments_hide_earlier_opaque_ones)
 			for (unsigned r = 0; r < cases[i].repeats; r++)
 				push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLE_STRIP, 4);
 		}
-		rig->job.report_work = NULL;
 		assert_true(finish(rig, &scene));
 		assert_box(&scene, 3, 5, 70, 61, cases[i].shaded, 0);
+	}
+}
+
+struct fates {
+	struct observer observer;
+	atomic_uint counts[FATE_SHADED + 1];
+	atomic_uint sum_x, sum_y;
+};
+
+static void count_fate(struct observer *observer, const struct event *event)
+{
+	struct fates *fates = (struct fates *)observer;
+
+	fates->counts[event->fragment.fate]++;
+	fates->sum_x += event->fragment.x;
+	fates->sum_y += event->fragment.y;
+}
+
+static void push_fragment_state(struct rig *rig, struct g13_ppp_control control,
+				enum g13_zs_func depth, const char *shader)
+{
+	uint8_t *records = rig_alloc(rig, 64), *at = records + G13_PPP_HEADER_SIZE_B;
+
+	g13_pack(records, ppp_header, .control = true, .front_face = true, .back_face = true,
+		 .viewport_count = 1, .fragment_shader = true);
+	g13_ppp_control_pack(at, control);
+	at += G13_PPP_CONTROL_SIZE_B;
+	for (unsigned side = 0; side < 2; side++)
+		cmd_push(&at, ppp_face, .line_width_16ths = 16, .depth_func = depth);
+	cmd_push(&at, ppp_fragment_shader, .pipeline = rig_shader(rig, shader, NULL));
+	cmd_push(&rig->cursor, vdm_ppp_state, .address = rig_address(rig, records),
+		 .size_B = at - records);
+}
+
+/* Each case draws a box of 40 x 10 pixels twice. */
+RIG_TEST(each_covered_sample_has_one_fate)
+{
+	const struct g13_ppp_control opaque = { .pass_type = G13_PASS_TYPE_OPAQUE };
+	const struct g13_ppp_control late = { .pass_type = G13_PASS_TYPE_PUNCH_THROUGH };
+	const struct {
+		struct g13_ppp_control control;
+		enum g13_zs_func depth;
+		const char *shader;
+		unsigned counts[FATE_SHADED + 1];
+	} cases[] = {
+		{ opaque, G13_ZS_FUNC_ALWAYS, "", { [FATE_HIDDEN] = 400, [FATE_SHADED] = 400 } },
+		{ opaque, G13_ZS_FUNC_NEVER, "", { [FATE_FAILED] = 800 } },
+		{ { .no_tag_write = true }, G13_ZS_FUNC_ALWAYS, "", { [FATE_NO_SHADER] = 800 } },
+		{ late, G13_ZS_FUNC_ALWAYS, "sample_mask 255, 1", { [FATE_SHADED] = 800 } },
+		{ late, G13_ZS_FUNC_NEVER, "sample_mask 255, 1", { [FATE_FAILED] = 800 } },
+		{ late, G13_ZS_FUNC_ALWAYS, "sample_mask 255, 0", { [FATE_DISCARDED] = 800 } },
+	};
+
+	memcpy(rig->data, (float[]){ 3, 30, 43, 30, 3, 40, 43, 40 }, 32);
+	for (unsigned i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct fates fates = { .observer = { BIT(EVENT_FRAGMENT), count_fate, NULL } };
+		struct scene scene = begin(rig);
+
+		rig->job.observers[2] = &fates.observer;
+		push_fragment_state(rig, cases[i].control, cases[i].depth, cases[i].shader);
+		push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLE_STRIP, 4);
+		push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLE_STRIP, 4);
+		assert_true(finish(rig, &scene));
+		for (unsigned fate = 0; fate <= FATE_SHADED; fate++)
+			assert_int_equal(fates.counts[fate], cases[i].counts[fate]);
+		assert_int_equal(fates.sum_x, 800 * (3 + 42) / 2);
+		assert_int_equal(fates.sum_y, 800 * (30 + 39) / 2);
 	}
 }
 
@@ -187,7 +253,7 @@ RIG_TEST(partial_renders_resume_with_their_own_programs)
 
 	scene = begin(rig);
 	scene.command.partial_eot.usc = 0;
-	rig->job.strict = false;
+	rig_stop_checking(rig);
 	for (unsigned i = 0; i < 3; i++)
 		push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 3);
 	assert_false(finish(rig, &scene));
@@ -233,7 +299,7 @@ RIG_TEST(a_call_draws_biased_indices_and_returns)
 	void *called =
 		memcpy(rig->memory + RIG_PAGES * MODEL_PAGE_B - sizeof(list), list, sizeof(list));
 
-	rig->job.strict = false; /* which wants room to read ahead */
+	rig_stop_checking(rig); /* which wants room to read ahead */
 	memcpy(rig->data + 2000, (float[]){ 10, 10, 70, 10, 10, 20, 70, 20 }, 32);
 	for (unsigned i = 0; i < 2; i++) {
 		cmd_push_word(&rig->cursor, 0x90000001);
@@ -262,7 +328,7 @@ RIG_TEST(a_fault_in_a_vertex_shader_names_its_draw)
 	cmd_push_word(&rig->cursor, 1 << 24);
 	assert_false(finish(rig, &scene));
 	rig_assert_fault(rig, MODEL_FAULT_UNMAPPED, "read of 0x108000000");
-	assert_int_equal(rig->fault.stream_address, rig_address(rig, bad));
+	assert_int_equal(rig->fault.site.address, rig_address(rig, bad));
 }
 
 /* Updates the state with a ppp_header and its records, draws a triangle, and ends the command. */
@@ -348,7 +414,7 @@ RIG_TEST(damaged_renders_do_no_harm)
 	unsigned ended = 0;
 
 	rig_use_one_thread(rig);
-	rig->job.strict = false;
+	rig_stop_checking(rig);
 	rig->job.timeout_ms = 5;
 	for (unsigned round = 0; round < 3000; round++) {
 		rig->used_B = start_B;
@@ -385,6 +451,7 @@ int main(void)
 		rig_unit_test(a_fan_from_any_point_shades_each_pixel_once),
 		rig_unit_test(empty_tiles_are_left_alone_unless_asked_for),
 		rig_unit_test(opaque_fragments_hide_earlier_opaque_ones),
+		rig_unit_test(each_covered_sample_has_one_fate),
 		rig_unit_test(partial_renders_resume_with_their_own_programs),
 		rig_unit_test(full_bins_cause_partial_renders),
 		rig_unit_test(a_triangle_leaves_alone_the_tiles_that_only_its_box_reaches),

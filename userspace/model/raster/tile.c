@@ -8,7 +8,7 @@ static void switch_draw(struct tile *tile, struct draw *draw)
 	fragment_flush(tile);
 	depth_count(tile);
 	tile->draw = draw;
-	tile->worker->site = draw ? draw->site : (struct site){ 0 };
+	tile->worker->site = draw ? draw->site : (struct model_site){ 0 };
 }
 
 void tile_begin_primitive(struct tile *tile, const struct primitive *primitive)
@@ -38,7 +38,7 @@ static void run_background(struct tile *tile)
 		for (unsigned q = 0; q < WAVE_QUADS; q++)
 			quads->first_pixels[q] = block * LANES + q * QUAD_LANES;
 		quads->count = WAVE_QUADS;
-		tile_shade(tile, render->backgrounds[tile->resumes], NULL);
+		tile_shade(tile, render->backgrounds[tile->resumes]);
 	}
 }
 
@@ -103,6 +103,6 @@ void tile_run(struct worker *worker, void *context, uint64_t index)
 	}
 	hidden_resolve(tile);
 	switch_draw(tile, NULL);
-	tile_shade(tile, render->end_of_tile, NULL);
+	tile_shade(tile, render->end_of_tile);
 	zls_store(tile);
 }

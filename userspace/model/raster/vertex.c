@@ -68,12 +68,14 @@ static void shade_batch(struct worker *worker, void *context, uint64_t index)
 		struct wave *wave = wave_start_main(worker, 0, draw->vertex_shader, lanes);
 
 		for (unsigned i = 0; i < lanes; i++) {
-			wave->registers[VERTEX_ID_REGISTER][i] = ids[first + i];
+			wave->registers[VERTEX_ID_REGISTER][i] = wave->vertex_ids[i] =
+				ids[first + i];
 			wave->registers[INSTANCE_ID_REGISTER][i] = batch->instance;
 		}
+		wave->instance = batch->instance;
 		wave->vertices = outputs + first * draw->vertex_words;
 		wave->vertex_words = draw->vertex_words;
-		wave_finish(wave, &draw->vertex_work);
+		wave_finish(wave);
 	}
 
 	if (draw->ppp)

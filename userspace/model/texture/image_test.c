@@ -194,7 +194,7 @@ TEXTURE_TEST(what_cannot_be_read_is_a_named_fault)
 						    .height = 8 });
 
 	assert_int_equal(bench_catch(read_first_texel, &texture), MODEL_FAULT_UNIMPLEMENTED);
-	assert_non_null(strstr(bench.fault.text, "pvrtc_4bpp"));
+	assert_non_null(strstr(model_fault_text(&bench.fault), "pvrtc_4bpp"));
 
 	texture.channels = G13_CHANNELS_SOFTWARE_R32G32B32;
 	texture.type = G13_CHANNEL_TYPE_FLOAT;

@@ -40,7 +40,7 @@ void bench_run(void (*body)(void))
 	model->fault = &bench.fault;
 	bench.worker->job = &bench.job;
 	if (bench_catch(call_body, &body))
-		fail_msg("%s", bench.fault.text);
+		fail_msg("%s", model_fault_text(&bench.fault));
 	model_destroy(model);
 	free(bench.memory);
 }

@@ -1,78 +1,94 @@
 /* SPDX-License-Identifier: MIT */
-/* The checker behind --strict, and the thread tracer. docs/strict.md lists what they report. */
+/* What the checker's files share. Most of their functions take one event; checker.c says which. */
 #pragma once
 
 #include "model/core/wave.h"
-#include "util/alloc.h"
+#include "observers/observers.h"
 
-#define NO_LANE (-1)
+#define SCOREBOARD_SLOTS 2
 
-/* A worker has one in a job that is strict or traced, and NULL otherwise. */
+struct checker {
+	struct observer observer;
+	struct check *workers; /* during a job */
+
+	/* As checker_set_writes() gave them. */
+	struct model_writes *given_writes;
+	const struct model_writes *const *unordered;
+	unsigned unordered_count;
+
+	/* Guards what follows it, and additions to `writes`. */
+	pthread_mutex_t lock;
+	uint64_t noted_places[32];
+	unsigned note_count;
+
+	/* This job's. Blocks up to fenced_serial have a barrier after them. */
+	struct model_writes *writes;
+	uint64_t fenced_serial;
+	atomic_bool has_unfenced_writes;
+};
+
+/* One worker's state, for one job. */
 struct check {
-	/* Where a report would be. */
-	struct wave *wave;
-	int lane;
-	uint32_t vertex_ids[LANES], instance_id;
+	struct checker *checker;
+	struct worker *worker;
 
-	int traced_lane;
-	bool in_plain_read; /* one that check_read() sees, so that its misses need no check */
+	/* Only the first worker uses these. */
+	uint32_t
+		stack_limits_B[MODEL_STAGE_FRAGMENT + 1]; /* 0 for a stage with no helper program */
+	struct model_mapping ahead; /* where the stream's read-ahead last ended */
+	uint64_t first_jump;        /* the link that left the stream's first piece */
+	uint64_t cycle_at, cycle_return,
+		quiet_links; /* the last counts links since memory changed */
+	bool has_rasterised;
 
-	struct model_mapping ahead;
-	uint64_t first_jump, cycle_at, cycle_return, quiet_links;
-
-	struct site writer_site; /* that `writer` stands for */
+	struct model_site writer_site; /* that `writer` stands for */
 	unsigned writer;
 	uintptr_t filled_pages[64]; /* of the host: known to have been written */
 
+	/* For each wave, the registers that a load is yet to write. */
+	struct register_set pending[WORKER_WAVES][SCOREBOARD_SLOTS];
+
 	/* A flag for each byte that has been written. A stack's bytes alternate between lanes. */
-	bool local_written[LOCAL_MEMORY_B];
-	unsigned wave_index;
 	VEC(bool) stack_written[WORKER_WAVES];
+	bool local_written[LOCAL_MEMORY_B]; /* it is cleared as it comes into use, so it is last */
 };
 
-/* check.c */
-void check_begin_job(struct model *model, const struct model_job *job);
-void check_end_job(struct model *model);
+#define check_fail(check, ...) worker_fault((check)->worker, MODEL_FAULT_STRICT, __VA_ARGS__)
 
-/* Comes before a wave runs or resumes. */
-void check_enter(struct wave *wave);
+/* True only once for each instruction or block, and only for so many, which limits the findings. */
+bool check_is_new_place(struct check *check);
 
-/* Checks the instruction if the job is strict, and executes it. */
-void check_step(struct wave *wave, const struct insn *insn);
+/* shader.c */
+void check_wave_start(struct check *check, struct wave *wave);
+void check_instruction(struct check *check, struct wave *wave, const struct insn *insn);
+void check_barrier(struct check *check, uint32_t waiting, unsigned threads);
+void check_program(struct check *check, const struct program *program, enum model_stage stage);
 
-void check_begin_workgroup(struct worker *worker, unsigned local_memory_B);
+/* state.c */
+void check_occupancy(struct check *check, const struct shader *shader, unsigned threads);
+void check_draw(struct check *check, const struct draw *draw, const struct ppp *ppp);
+void check_tile_shader(struct check *check, const struct shader *shader, const struct draw *draw);
 
-/* `waiting` has a bit for each of the worker's waves that has just reached a barrier. */
-void check_barrier(struct worker *worker, uint32_t waiting, unsigned threads);
+/* stream.c */
+void check_read_ahead(struct check *check);
+void check_block(struct check *check, const struct stream *stream);
 
-void check_read_ahead(struct worker *worker);
-void check_block(struct worker *worker, const struct stream *stream);
-
-/* check_memory.c */
-void check_device_access(struct wave *wave, const struct insn *insn);
-void check_private_access(struct wave *wave, const struct insn *insn);
-
-/* A read by a fixed-function unit. */
-void check_read(struct worker *worker, uint64_t address, size_t size_B, const char *what);
-
-/* The part of it that must come before the bytes are touched. */
-void check_filled(struct worker *worker, uint64_t address, const char *what);
-
-/* Sees a translation before it is cached, and narrows it so that later accesses miss too. */
-void check_translation(struct worker *worker, uint64_t address, bool write,
+/* memory.c */
+void check_access(struct check *check, struct wave *wave, const struct memory_access *access);
+void check_filled(struct check *check, uint64_t address, const char *what);
+void check_read(struct check *check, uint64_t address, size_t size_B, const char *what);
+void check_translation(struct check *check, uint64_t address, bool write,
 		       struct model_mapping *mapping);
 
-/* check_writes.c. Both take bytes of one page. */
-void writes_add(struct worker *worker, uint64_t address, unsigned size_B);
-const struct site *writes_find(const struct model_writes *writes, uint64_t address, unsigned size_B,
-			       uint64_t *found);
+/* writes.c. The first two take bytes of one page. */
+void writes_add(struct check *check, uint64_t address, unsigned size_B);
+
+/* Gives the last block to write any of the bytes, and in `found` the first such byte; or NULL. */
+const struct model_site *writes_find(const struct model_writes *writes, uint64_t address,
+				     unsigned size_B, uint64_t *found);
 bool writes_have_page(const struct model_writes *writes, uint64_t address);
 void writes_begin(struct model_writes *writes, const struct model_job *job);
 
-/* "CDM word 0x... at 0x...", with the job's name if it has one. */
-const char *writes_describe(const struct model_writes *writes, const struct site *site, char *text,
-			    size_t size_B);
-
-/* check_trace.c */
-int trace_find_lane(const struct wave *wave);
-void trace_step(struct wave *wave, const struct insn *insn);
+/* Gives `text`, with "the dispatch at 0x... of" and the job's name. */
+const char *writes_describe(const struct model_writes *writes, const struct model_site *site,
+			    char *text, size_t size_B);

@@ -2,15 +2,16 @@
 /* Reads that race with a write, or that no write came before. */
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-#include "model/core/transfer.h"
 #include "observers/check/check.h"
 
 /* The longest block of a control stream. */
 #define BLOCK_MAX_B 64
 
 static _Noreturn void report_race(struct worker *worker, const struct model_writes *writes,
-				  const struct site *writer, uint64_t address, const char *what)
+				  const struct model_site *writer, uint64_t address,
+				  const char *what)
 {
 	char text[128];
 
@@ -19,36 +20,38 @@ static _Noreturn void report_race(struct worker *worker, const struct model_writ
 			address, writes_describe(writes, writer, text, sizeof(text)), what);
 }
 
-static void check_other_commands(struct worker *worker, uint64_t address, unsigned size_B,
+static void check_other_commands(struct check *check, uint64_t address, unsigned size_B,
 				 const char *what)
 {
-	const struct model_job *job = worker->job;
+	const struct checker *checker = check->checker;
 	uint64_t found;
 
-	for (unsigned i = 0; i < job->unordered_count; i++) {
-		const struct site *writer = writes_find(job->unordered[i], address, size_B, &found);
+	for (unsigned i = 0; i < checker->unordered_count; i++) {
+		const struct model_site *writer =
+			writes_find(checker->unordered[i], address, size_B, &found);
 
 		if (writer)
-			report_race(worker, job->unordered[i], writer, found, what);
+			report_race(check->worker, checker->unordered[i], writer, found, what);
 	}
 }
 
 /* Draws overlap by design, so within a render command only the stream itself is held to this. */
-static void check_own_command(struct worker *worker, uint64_t address, unsigned size_B,
+static void check_own_command(struct check *check, uint64_t address, unsigned size_B,
 			      const char *what)
 {
-	const struct model *model = worker->model;
+	struct worker *worker = check->worker;
+	const struct checker *checker = check->checker;
 	bool is_stream = !worker->insn && address - worker->site.address < BLOCK_MAX_B;
 	uint64_t found;
 
-	if (!model->has_unfenced_writes || !(worker->job->compute || is_stream))
+	if (!checker->has_unfenced_writes || !(worker->job->compute || is_stream))
 		return;
 
-	const struct site *writer = writes_find(model->writes, address, size_B, &found);
+	const struct model_site *writer = writes_find(checker->writes, address, size_B, &found);
 
-	if (writer && writer->serial > model->fenced_serial &&
+	if (writer && writer->serial > checker->fenced_serial &&
 	    writer->serial != worker->site.serial)
-		report_race(worker, model->writes, writer, found, what);
+		report_race(worker, checker->writes, writer, found, what);
 }
 
 /* A page that was swapped out is absent too, so it must also be all zeros. */
@@ -61,48 +64,50 @@ static bool is_untouched(const uint8_t *page, size_t page_B)
 }
 
 /* Read-only zeros are taken to be deliberate, as Mesa's zero page is. */
-static void check_page(struct worker *worker, uint64_t address, const uint8_t *host,
-		       const char *what)
+static void check_page(struct check *check, uint64_t address, const uint8_t *host, const char *what)
 {
-	const struct model_memory *memory = &worker->job->memory;
-	size_t page_B = worker->model->host_page_B;
+	const struct model_memory *memory = &check->worker->job->memory;
+	size_t page_B = getpagesize();
 	const uint8_t *page = host - ((uintptr_t)host & (page_B - 1));
-	uintptr_t *known =
-		&worker->check->filled_pages[(uintptr_t)page >> __builtin_ctzl(page_B) &
-					     (ARRAY_SIZE(worker->check->filled_pages) - 1)];
+	uintptr_t *known = &check->filled_pages[(uintptr_t)page >> __builtin_ctzl(page_B) &
+						(ARRAY_SIZE(check->filled_pages) - 1)];
 	struct model_mapping mapping;
 
 	if (*known == (uintptr_t)page || !memory->lazily_filled)
 		return;
 	*known = (uintptr_t)page;
 	if (is_untouched(page, page_B) && memory->translate(memory->context, address, &mapping) &&
-	    mapping.writable)
-		worker_note(worker, address,
-			    "read of %#" PRIx64 " (%s), in a page that was never written", address,
-			    what);
+	    mapping.writable && check_is_new_place(check))
+		worker_finding(check->worker, address,
+			       "read of %#" PRIx64 " (%s), in a page that was never written",
+			       address, what);
 }
 
-void check_filled(struct worker *worker, uint64_t address, const char *what)
+void check_filled(struct check *check, uint64_t address, const char *what)
 {
-	const uint8_t *host = mmu_try(worker, address, false);
+	const uint8_t *host = mmu_try(check->worker, address, false);
 
 	if (host)
-		check_page(worker, address, host, what);
+		check_page(check, address, host, what);
 }
 
-static void check_bytes(struct worker *worker, uint64_t address, unsigned size_B, const char *what)
+static void check_bytes(struct check *check, uint64_t address, unsigned size_B, const char *what)
 {
-	check_other_commands(worker, address, size_B, what);
-	check_own_command(worker, address, size_B, what);
+	check_other_commands(check, address, size_B, what);
+	check_own_command(check, address, size_B, what);
 }
 
-void check_read(struct worker *worker, uint64_t address, size_t size_B, const char *what)
+void check_read(struct check *check, uint64_t address, size_t size_B, const char *what)
 {
+	bool is_block = check->worker->site.serial && address == check->worker->site.address;
+
 	for (size_t part_B; size_B; size_B -= part_B, address += part_B) {
 		part_B = MIN(size_B, MODEL_PAGE_B - address % MODEL_PAGE_B);
-		check_bytes(worker, address, part_B, what);
-		check_filled(worker, address, what);
+		check_bytes(check, address, part_B, what);
+		check_filled(check, address, what);
 	}
+	if (is_block)
+		check_read_ahead(check);
 }
 
 static bool is_device_access(const struct insn *insn)
@@ -115,124 +120,79 @@ static bool is_device_access(const struct insn *insn)
  * Images, indices and code are reached through bare pointers. So a write is seen only when it
  * misses the TLB, and reads are made to miss in the pages that another command has written.
  */
-void check_translation(struct worker *worker, uint64_t address, bool write,
+void check_translation(struct check *check, uint64_t address, bool write,
 		       struct model_mapping *mapping)
 {
-	const struct model_job *job = worker->job;
+	struct worker *worker = check->worker;
+	const struct checker *checker = check->checker;
 	uint64_t page = address - address % MODEL_PAGE_B;
 
 	/* A helper's stack blocks are translated only to see that they exist. */
-	bool is_helper = worker->check->wave && worker->check->wave->helper;
+	bool is_helper = worker->wave && worker->wave->helper;
 
 	if (!is_device_access(worker->insn) && !is_helper) {
 		if (write)
-			writes_add(worker, address, 1);
-		else if (!worker->check->in_plain_read)
-			check_other_commands(worker, address, 1, "image, index or code");
+			writes_add(check, address, 1);
+		else if (!worker->is_reading)
+			check_other_commands(check, address, 1, "image, index or code");
 	}
 
 	mapping->writable &= write;
-	if (!job->unordered_count)
+	if (!checker->unordered_count)
 		return;
 
 	mapping->host = (uint8_t *)mapping->host + (page - mapping->address);
 	mapping->address = page;
 	mapping->size_B = MODEL_PAGE_B;
-	for (unsigned i = 0; i < job->unordered_count; i++)
-		mapping->readable &= !writes_have_page(job->unordered[i], page);
-}
-
-struct access {
-	bool reads, writes;
-	unsigned element_B, element_mask, size_B;
-	const struct isa_operand *address; /* and the index after it */
-};
-
-static struct access describe_access(const struct insn *insn)
-{
-	enum isa_op op = insn->isa.op;
-	bool store =
-		op == ISA_OP_DEVICE_STORE || op == ISA_OP_LOCAL_STORE || op == ISA_OP_STACK_STORE;
-	struct transfer transfer;
-
-	if (op == ISA_OP_DEVICE_ATOMIC || op == ISA_OP_LOCAL_ATOMIC)
-		return (struct access){ insn->isa.atomic != ISA_ATOMIC_XCHG ||
-						insn->isa.dest.file == ISA_REG,
-					true,
-					sizeof(uint32_t),
-					1,
-					sizeof(uint32_t),
-					&insn->isa.src[1] };
-
-	transfer_init(&transfer, insn);
-	return (struct access){ !store,
-				store,
-				transfer.element_B,
-				transfer.element_mask,
-				transfer.size_B,
-				&insn->isa.src[store] };
+	for (unsigned i = 0; i < checker->unordered_count; i++)
+		mapping->readable &= !writes_have_page(checker->unordered[i], page);
 }
 
 /* An atomic counts as a write alone: commands may share a word so, and count from a fresh zero. */
-static void check_device_bytes(struct worker *worker, const struct access *access, uint64_t address,
-			       unsigned size_B)
+static void check_device_bytes(struct check *check, const struct memory_access *access,
+			       uint64_t address, unsigned size_B)
 {
 	const char *what = access->writes ? "shader store" : "shader load";
-	const uint8_t *host = mmu_try(worker, address, access->writes);
+	const uint8_t *host = mmu_try(check->worker, address, access->writes);
 
-	if (!host && !worker->job->soft_faults)
-		mmu_fault(worker, address, access->writes, what);
+	if (!host && !check->worker->job->soft_faults)
+		mmu_fault(check->worker, address, access->writes, what);
 	if (!host)
 		return;
 
 	if (access->writes) {
-		writes_add(worker, address, size_B);
+		writes_add(check, address, size_B);
 	} else {
-		check_page(worker, address, host, what);
-		check_bytes(worker, address, size_B, what);
+		check_page(check, address, host, what);
+		check_bytes(check, address, size_B, what);
 	}
 }
 
-void check_device_access(struct wave *wave, const struct insn *insn)
+static void check_device_access(struct check *check, const struct memory_access *access)
 {
-	struct worker *worker = wave->worker;
-	uint32_t lanes =
-		insn->isa.op == ISA_OP_DEVICE_STORE ? exec_storing_lanes(wave) : wave->active;
-	int64_t bases[LANES], indices[LANES];
+	bool is_dense = !(access->element_mask & (access->element_mask + 1));
 	uint64_t previous = 0;
 
-	if (!lanes)
-		return;
-
-	struct access access = describe_access(insn);
-	unsigned shift = g13_log2(access.element_B) + insn->isa.shift;
-	bool is_dense = !(access.element_mask & (access.element_mask + 1));
-
-	read_wide(wave, &access.address[0], bases);
-	read_wide(wave, &access.address[1], indices);
-	mmu_sync(worker);
-	foreach_bit(i, access.element_mask ? lanes : 0) {
-		uint64_t address =
-			(bases[i] + ((uint64_t)indices[i] << shift)) & -(uint64_t)access.element_B;
+	foreach_bit(i, access->element_mask ? access->lanes : 0) {
+		uint64_t address = access->addresses[i];
 
 		if (address && address == previous)
 			continue;
 		previous = address;
-		worker->check->lane = i;
-		if (is_dense && address % MODEL_PAGE_B + access.size_B <= MODEL_PAGE_B)
-			check_device_bytes(worker, &access, address, access.size_B);
+		check->worker->lane = i;
+		if (is_dense && address % MODEL_PAGE_B + access->size_B <= MODEL_PAGE_B)
+			check_device_bytes(check, access, address, access->size_B);
 		else
-			foreach_bit(c, access.element_mask)
-				check_device_bytes(worker, &access, address + c * access.element_B,
-						   access.element_B);
+			foreach_bit(c, access->element_mask)
+				check_device_bytes(check, access, address + c * access->element_B,
+						   access->element_B);
 	}
-	worker->check->lane = NO_LANE;
 }
 
 /* The flag of the lane's byte 0. That of byte N is N * LANES further on. */
-static bool *stack_flags(struct wave *wave, unsigned lane)
+static bool *stack_flags(struct check *check, struct wave *wave, unsigned lane)
 {
-	__auto_type flags = &wave->worker->check->stack_written[wave->worker->check->wave_index];
+	__auto_type flags = &check->stack_written[wave->index];
 	size_t count = wave->stack_B * LANES;
 
 	if (flags->count < count) {
@@ -242,23 +202,24 @@ static bool *stack_flags(struct wave *wave, unsigned lane)
 	return flags->items + lane;
 }
 
-static void check_private_lane(struct wave *wave, const struct access *access, unsigned lane,
-			       uint32_t offset_B, bool is_stack)
+static void check_private_lane(struct check *check, struct wave *wave,
+			       const struct memory_access *access, unsigned lane)
 {
-	struct worker *worker = wave->worker;
+	bool is_stack = access->space == SPACE_STACK;
+	uint32_t offset_B = access->offsets_B[lane];
 	const char *name = is_stack ? "the stack" : "workgroup memory";
 	size_t memory_B = is_stack ? wave->stack_B : wave->local_memory_B;
 	size_t step = is_stack ? LANES : 1;
 
 	if ((size_t)offset_B + access->size_B > memory_B)
-		worker_fault(worker, MODEL_FAULT_STRICT, "offset %u is past the %zu bytes of %s",
-			     offset_B, memory_B, name);
+		check_fail(check, "offset %u is past the %zu bytes of %s", offset_B, memory_B,
+			   name);
 
 	/* Tile stores write workgroup memory too. */
 	if (!access->size_B || (!is_stack && wave->tile.width))
 		return;
 
-	bool *flags = is_stack ? stack_flags(wave, lane) : worker->check->local_written;
+	bool *flags = is_stack ? stack_flags(check, wave, lane) : check->local_written;
 
 	foreach_bit(c, access->element_mask) {
 		size_t first_B = offset_B + c * access->element_B;
@@ -268,22 +229,20 @@ static void check_private_lane(struct wave *wave, const struct access *access, u
 			written |= flags[at * step];
 			flags[at * step] |= access->writes;
 		}
-		if (access->reads && !written)
-			worker_note(worker, 0, "read of offset %zu of %s, which was never written",
-				    first_B, name);
+		if (access->reads && !written && check_is_new_place(check))
+			worker_finding(check->worker, 0,
+				       "read of offset %zu of %s, which was never written", first_B,
+				       name);
 	}
 }
 
-void check_private_access(struct wave *wave, const struct insn *insn)
+void check_access(struct check *check, struct wave *wave, const struct memory_access *access)
 {
-	bool is_stack = insn->isa.op == ISA_OP_STACK_LOAD || insn->isa.op == ISA_OP_STACK_STORE;
-	struct access access = describe_access(insn);
-	lane_bits scratch;
-	const uint32_t *offsets_B = read_bits(wave, access.address, scratch);
-
-	foreach_bit(i, wave->active) {
-		wave->worker->check->lane = i;
-		check_private_lane(wave, &access, i, offsets_B[i] & -access.element_B, is_stack);
+	if (access->space == SPACE_DEVICE)
+		check_device_access(check, access);
+	foreach_bit(i, access->space == SPACE_DEVICE ? 0 : access->lanes) {
+		check->worker->lane = i;
+		check_private_lane(check, wave, access, i);
 	}
-	wave->worker->check->lane = NO_LANE;
+	check->worker->lane = NO_LANE;
 }

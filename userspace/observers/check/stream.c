@@ -7,28 +7,28 @@
 /* Mesa found that 0x200 mapped bytes after a stream are too few, and 0x400 enough. */
 #define READ_AHEAD_B 0x400
 
-void check_read_ahead(struct worker *worker)
+void check_read_ahead(struct check *check)
 {
-	const struct model_memory *memory = &worker->job->memory;
-	struct model_mapping *ahead = &worker->check->ahead;
-	uint64_t last = worker->site.address + READ_AHEAD_B - 1, page = last - last % MODEL_PAGE_B;
+	const struct model_memory *memory = &check->worker->job->memory;
+	struct model_mapping *ahead = &check->ahead;
+	uint64_t last = check->worker->site.address + READ_AHEAD_B - 1,
+		 page = last - last % MODEL_PAGE_B;
 
 	if (last - ahead->address >= ahead->size_B &&
 	    (!memory->translate(memory->context, last, ahead) || !ahead->readable))
 		worker_fault_at(
-			worker, MODEL_FAULT_STRICT, page,
+			check->worker, MODEL_FAULT_STRICT, page,
 			"the stream's read-ahead of %d bytes crosses into the unmapped page %#" PRIx64,
 			READ_AHEAD_B, page);
 }
 
 /* Brent's method: a link's target is remembered at doubling intervals. */
-static void check_cycle(struct worker *worker, const struct stream *stream)
+static void check_cycle(struct check *check, const struct stream *stream)
 {
-	struct check *check = worker->check;
 
 	if (check->quiet_links && stream->cursor.at == check->cycle_at &&
 	    stream->returns[0] == check->cycle_return)
-		worker_fault(worker, MODEL_FAULT_TIMEOUT,
+		worker_fault(check->worker, MODEL_FAULT_TIMEOUT,
 			     "the links form a cycle through %#" PRIx64
 			     ", so the command would never end",
 			     stream->cursor.at);
@@ -44,45 +44,44 @@ static void check_cycle(struct worker *worker, const struct stream *stream)
  * The UAPI wants the end of the first piece. Mesa's GL driver gives the address of its last block,
  * and Honeykrisp the end of that block or of the whole allocation, so all of those pass.
  */
-static void check_stream_end(struct worker *worker, uint64_t first_jump)
+static void check_stream_end(struct check *check, uint64_t first_jump)
 {
-	uint64_t end = worker->job->compute->cdm_ctrl_stream_end, terminate = worker->site.address;
+	uint64_t end = check->worker->job->compute->cdm_ctrl_stream_end,
+		 terminate = check->worker->site.address;
 	uint64_t last = first_jump ?: terminate;
 
 	if (end < last || (first_jump && end == terminate + G13_CDM_TERMINATE_SIZE_B))
-		worker_fault(worker, MODEL_FAULT_STRICT,
-			     "cdm_ctrl_stream_end is %#" PRIx64
-			     ", but the stream's first piece ends with the block at %#" PRIx64,
-			     end, last);
+		check_fail(check,
+			   "cdm_ctrl_stream_end is %#" PRIx64
+			   ", but the stream's first piece ends with the block at %#" PRIx64,
+			   end, last);
 }
 
-void check_block(struct worker *worker, const struct stream *stream)
+void check_block(struct check *check, const struct stream *stream)
 {
+	struct worker *worker = check->worker;
 	const struct g13_layout *layout =
 		stream_block_layout(stream->is_compute, worker->site.word);
 	uint32_t packed[G13_LAYOUT_MAX_B / sizeof(uint32_t)] = { worker->site.word };
-	struct check *check = worker->check;
 	bool ends = stream->block == BLOCK_TERMINATE;
 
 	if (stream->error == STREAM_TOO_DEEP)
-		worker_fault(worker, MODEL_FAULT_STRICT,
-			     "a nested call: no source shows what the hardware does");
+		check_fail(check, "a nested call: no source shows what the hardware does");
 	if (stream->block == BLOCK_LINK) {
 		check->first_jump = check->first_jump ?: stream->path.outer_link;
-		check_cycle(worker, stream);
+		check_cycle(check, stream);
 	}
 
 	if (stream->block == BLOCK_BARRIER &&
 	    (stream->is_compute ? stream->cdm_barrier.flush : stream->vdm_barrier.invalidate_usc)) {
-		worker->model->fenced_serial = worker->site.serial;
-		worker->model->has_unfenced_writes = false;
+		check->checker->fenced_serial = worker->site.serial;
+		check->checker->has_unfenced_writes = false;
 	}
 
 	if (ends && stream->is_compute && worker->job->chip)
-		check_stream_end(worker, check->first_jump);
+		check_stream_end(check, check->first_jump);
 	if ((ends || stream->block == BLOCK_RETURN) && g13_explain(layout, packed, NULL, 0))
 		worker_fault_layout(worker, layout, packed, worker->site.address);
 	if (ends && stream->calls)
-		worker_fault(worker, MODEL_FAULT_STRICT,
-			     "a missing Return: the stream terminates inside a call");
+		check_fail(check, "a missing Return: the stream terminates inside a call");
 }

@@ -19,10 +19,10 @@ struct written_page {
 	_Atomic uint16_t words[MODEL_PAGE_B / WORD_B];
 };
 
-/* Entries are added under the model's lock, and never change or move. */
+/* Entries are added under the checker's lock, and never change or move. */
 struct write_table {
 	struct written_page *_Atomic pages[TABLE_SLOTS];
-	struct site writers[MAX_WRITERS];
+	struct model_site writers[MAX_WRITERS];
 	atomic_uint page_count;
 	unsigned writer_count;
 };
@@ -74,18 +74,18 @@ static struct written_page *find_page(const struct model_writes *writes, uint64_
 	return page && page->number == number ? page : NULL;
 }
 
-static bool same_block(const struct site *a, const struct site *b)
+static bool same_block(const struct model_site *a, const struct model_site *b)
 {
 	return a->serial == b->serial;
 }
 
 /* Registers the worker's site as a writer, and gives the page. */
-static struct written_page *prepare(struct worker *worker, uint64_t address)
+static struct written_page *prepare(struct check *check, uint64_t address)
 {
-	struct model_writes *writes = worker->model->writes;
-	struct check *check = worker->check;
+	struct worker *worker = check->worker;
+	struct model_writes *writes = check->checker->writes;
 
-	pthread_mutex_lock(&worker->model->lock);
+	pthread_mutex_lock(&check->checker->lock);
 	if (!writes->table) {
 		struct write_table *table = xcalloc(1, sizeof(*table));
 
@@ -117,7 +117,7 @@ static struct written_page *prepare(struct worker *worker, uint64_t address)
 
 	struct written_page *page = table->pages[slot];
 
-	pthread_mutex_unlock(&worker->model->lock);
+	pthread_mutex_unlock(&check->checker->lock);
 	return page;
 }
 
@@ -127,18 +127,17 @@ static unsigned byte_mask(uint64_t word, uint64_t start, uint64_t end)
 	return BIT_MASK(MIN(end - word, WORD_B)) & ~BIT_MASK(MAX(start, word) - word);
 }
 
-void writes_add(struct worker *worker, uint64_t address, unsigned size_B)
+void writes_add(struct check *check, uint64_t address, unsigned size_B)
 {
-	struct model *model = worker->model;
-	struct check *check = worker->check;
-	struct written_page *page = find_page(model->writes, address);
+	struct checker *checker = check->checker;
+	struct written_page *page = find_page(checker->writes, address);
 
-	if (!page && model->writes->table && model->writes->table->page_count == MAX_PAGES)
+	if (!page && checker->writes->table && checker->writes->table->page_count == MAX_PAGES)
 		return;
-	if (!page || !same_block(&check->writer_site, &worker->site))
-		page = prepare(worker, address);
-	if (!atomic_load_explicit(&model->has_unfenced_writes, memory_order_relaxed))
-		model->has_unfenced_writes = true;
+	if (!page || !same_block(&check->writer_site, &check->worker->site))
+		page = prepare(check, address);
+	if (!atomic_load_explicit(&checker->has_unfenced_writes, memory_order_relaxed))
+		checker->has_unfenced_writes = true;
 
 	for (uint64_t at = address & -WORD_B; page && at < address + size_B; at += WORD_B) {
 		_Atomic uint16_t *word = &page->words[at % MODEL_PAGE_B / WORD_B];
@@ -150,16 +149,16 @@ void writes_add(struct worker *worker, uint64_t address, unsigned size_B)
 	}
 }
 
-const struct site *writes_find(const struct model_writes *writes, uint64_t address, unsigned size_B,
-			       uint64_t *found)
+const struct model_site *writes_find(const struct model_writes *writes, uint64_t address,
+				     unsigned size_B, uint64_t *found)
 {
 	const struct written_page *page = find_page(writes, address);
-	const struct site *latest = NULL;
+	const struct model_site *latest = NULL;
 
 	for (uint64_t at = address & -WORD_B; page && at < address + size_B; at += WORD_B) {
 		unsigned word = page->words[at % MODEL_PAGE_B / WORD_B];
 		unsigned bytes = word & byte_mask(at, address, address + size_B);
-		const struct site *site = &writes->table->writers[word >> WORD_B];
+		const struct model_site *site = &writes->table->writers[word >> WORD_B];
 
 		if (bytes && (!latest || site->serial > latest->serial)) {
 			latest = site;
@@ -174,8 +173,8 @@ bool writes_have_page(const struct model_writes *writes, uint64_t address)
 	return find_page(writes, address);
 }
 
-const char *writes_describe(const struct model_writes *writes, const struct site *site, char *text,
-			    size_t size_B)
+const char *writes_describe(const struct model_writes *writes, const struct model_site *site,
+			    char *text, size_t size_B)
 {
 	const char *name = *writes->name ? writes->name : "the command";
 

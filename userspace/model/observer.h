@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The model executes, and observers watch. Whatever checks, counts or traces a job does it through
+ * these events, so that execution knows none of them. userspace/observers/ has those that exist.
+ *
+ * Threads. An event comes on the host thread of `event->worker`, and those of different workers
+ * come at the same time. Kinds marked "first" come only on the thread that called model_run(),
+ * while no other worker runs. State that is indexed by `worker->index` needs no lock.
+ *
+ * Ownership. The caller of model_run() owns the observers, and must keep them until it returns. An
+ * event, and all that it points to, belongs to the model and holds only during notify().
+ *
+ * Effects. An observer may read the model's state, and change only what an event's description
+ * allows. It may end the job with worker_fault() and its kin, which do not return, from any event
+ * but JOB_BEGIN, FINDING, FAULT and JOB_END; so it must hold no lock or resource when it does. It
+ * may report a finding, and let the job go on, with worker_finding().
+ *
+ * Cost. An event that no observer takes is never built: it costs the test of one bit, and a
+ * shader's instructions share one such test.
+ */
+#pragma once
+
+#include "model/model.h"
+#include "util/alloc.h"
+
+/* Each comment starts with the members of struct event that the kind sets, if it sets any. */
+enum event_kind {
+	/* First. Every job has both, even one that faults. */
+	EVENT_JOB_BEGIN,
+	EVENT_JOB_END,
+
+	/* `stacks`. First. A stage's helper program has been run on every core. */
+	EVENT_HELPER,
+
+	/* `read`. First. A block is about to be read. Its first word has not yet been touched. */
+	EVENT_FETCH,
+
+	/* `stream`. First. The block's first record is taken, and it is `worker->site`. */
+	EVENT_BLOCK,
+
+	/* `word`. A control word or descriptor has been found valid. */
+	EVENT_WORD,
+
+	/* `program`. First. Code has been decoded. A model keeps it, so once is all that it comes.
+	 */
+	EVENT_DECODE,
+
+	/* `program`, `shader`. First. USC words have named a shader's main program or preshader. */
+	EVENT_PROGRAM,
+
+	/* `shader`, `threads`. First. A dispatch that is not empty is about to run its workgroups.
+	 */
+	EVENT_LAUNCH,
+
+	/* First. A Launch block has ended without a fault, even if it was empty. */
+	EVENT_LAUNCH_END,
+
+	/* `shader`, `draw`, `ppp`. First. A draw that is not empty is about to shade its vertices.
+	 */
+	EVENT_DRAW,
+
+	/*
+	 * `shader`, `draw`. First. Tiles are about to run a draw's fragment shader, or if `draw` is
+	 * NULL a background or end-of-tile program. Each partial render may repeat it.
+	 */
+	EVENT_TILE_SHADER,
+
+	/* `shader`. A workgroup is about to start, on the worker's waves and workgroup memory. */
+	EVENT_WORKGROUP,
+
+	/* `waiting`, `threads`. Each of a workgroup's waves has ended, or has reached a barrier. */
+	EVENT_BARRIER,
+
+	/* `wave`. It has been reset. The observer may fill its registers, which are undefined. */
+	EVENT_WAVE_START,
+
+	/* `wave`. It is about to run: from its start if `wave->instructions` is 0. */
+	EVENT_WAVE_RUN,
+
+	/* `wave`. It has stopped, and its counts are final. */
+	EVENT_WAVE_END,
+
+	/* `wave`. `worker->insn` is about to run, or has just run without a fault. */
+	EVENT_INSTRUCTION,
+	EVENT_INSTRUCTION_END,
+
+	/* `wave`, `access`. `worker->insn` is about to load, store or change memory. */
+	EVENT_ACCESS,
+
+	/*
+	 * `read`. A unit reads stream words, state, uniforms or a descriptor. This comes before the
+	 * bytes are touched, except for the first word of a block, which has had its EVENT_FETCH.
+	 */
+	EVENT_READ,
+
+	/*
+	 * `translation`. An access has missed the TLB. Texels, indices and code have no other
+	 * event. The observer may narrow the mapping, or take a permission away, to see later
+	 * misses too.
+	 */
+	EVENT_TRANSLATION,
+
+	/* `fragment`. What became of one sample that a primitive covers. */
+	EVENT_FRAGMENT,
+
+	/* `fault`. An observer has found something that lets the job go on. */
+	EVENT_FINDING,
+
+	/* `fault`. First. The job has stopped; only JOB_END follows. */
+	EVENT_FAULT,
+};
+
+/* The addresses are aligned to the element. They may be out of bounds or unmapped. */
+struct memory_access {
+	enum {
+		SPACE_DEVICE,
+		SPACE_WORKGROUP,
+		SPACE_STACK
+	} space;
+	bool reads, writes; /* an atomic does both, unless it only exchanges and drops the result */
+	uint32_t lanes;     /* those that take part: a helper lane does not store */
+	const uint64_t *addresses;        /* for each lane, in device memory; else NULL */
+	const uint32_t *offsets_B;        /* for each lane, in the other spaces; else NULL */
+	unsigned element_B, element_mask; /* a bit for each element that is moved */
+	unsigned size_B;                  /* up to the end of the last element */
+};
+
+/* Each covered sample has one fate. A primitive that is culled or clipped away covers none. */
+enum fragment_fate {
+	FATE_FAILED,    /* it failed the depth or the stencil test */
+	FATE_NO_SHADER, /* it passed, in a draw that runs no fragment shader */
+	FATE_HIDDEN,    /* it passed, but a later opaque fragment covered it before it was shaded */
+	FATE_DISCARDED, /* its shader killed it */
+	FATE_SHADED,    /* it lived to the end of its shader */
+};
+
+struct event {
+	enum event_kind kind;
+	struct worker *worker; /* gives the job, the site and the instruction; see worker.h */
+
+	struct wave *wave;
+	const struct shader *shader;
+	const struct draw *draw;
+	unsigned threads; /* in a workgroup: a whole one for LAUNCH, and this one for BARRIER */
+	union {
+		const struct stream *stream; /* it may have an `error`, which then faults */
+		const struct program *program;
+		const struct ppp *ppp; /* as the records have it, even if nothing is rasterised */
+		uint32_t waiting;      /* a bit for each of `worker->waves` that is at a barrier */
+		const struct memory_access *access;
+		const struct model_fault *fault;
+		struct {
+			enum model_stage stage;
+			uint32_t size_B; /* of the smallest stack that it gives a lane */
+		} stacks;
+		struct {
+			const struct g13_layout *layout;
+			const void *packed;
+		} word;
+		struct {
+			uint64_t address;
+			size_t size_B;
+			const char *what; /* a constant, as "uniforms" */
+		} read;
+		struct {
+			uint64_t address;
+			bool write;
+			struct model_mapping *mapping; /* what the TLB is about to keep */
+		} translation;
+		struct {
+			enum fragment_fate fate;
+			const struct primitive
+				*primitive;    /* gives the draw, the ID and the layer */
+			unsigned x, y, sample; /* in the frame */
+		} fragment;
+	};
+};
+
+/* An observer embeds this as its first member. */
+struct observer {
+	uint32_t events; /* BIT(kind) for each kind that it takes; read when a job begins */
+	void (*notify)(struct observer *observer, const struct event *event);
+
+	/* Optional. Frees what the observer holds, for observer_destroy(). The model never calls
+	 * it. */
+	void (*release)(struct observer *observer);
+};
+
+/* Allocates a `type`, which starts with a struct observer, and gives that. */
+#define observer_new(type, ...)                                                                    \
+	memcpy(xcalloc(1, sizeof(type)), &(type){ __VA_ARGS__ }, sizeof(type))
+
+/* Takes what observer_new() gave, or NULL. */
+static inline void observer_destroy(struct observer *observer)
+{
+	if (observer && observer->release)
+		observer->release(observer);
+	free(observer);
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The checker. The model runs everything in order and at once, so it forgives much that the
+ * hardware does not. These rules find what works only because of that. This file gives each event
+ * to the rules that need it; each rule states its evidence where it is checked.
+ */
+#include "observers/check/check.h"
+
+#define UNUSED_EVENTS                                                                              \
+	(BIT(EVENT_WORD) | BIT(EVENT_WAVE_RUN) | BIT(EVENT_WAVE_END) |                             \
+	 BIT(EVENT_INSTRUCTION_END) | BIT(EVENT_FRAGMENT))
+
+static void begin_job(struct checker *checker, struct model *model)
+{
+	checker->workers = xreallocarray(NULL, model->worker_count, sizeof(struct check));
+	for (unsigned i = 0; i < model->worker_count; i++) {
+		memset(&checker->workers[i], 0, offsetof(struct check, local_written));
+		checker->workers[i].checker = checker;
+		checker->workers[i].worker = &model->workers[i];
+	}
+	checker->writes = checker->given_writes ?: model_writes_create();
+	checker->fenced_serial = 0;
+	checker->has_unfenced_writes = false;
+	writes_begin(checker->writes, model->workers->job);
+}
+
+static void end_job(struct checker *checker, const struct model *model)
+{
+	for (unsigned i = 0; i < model->worker_count * WORKER_WAVES; i++)
+		free(checker->workers[i / WORKER_WAVES].stack_written[i % WORKER_WAVES].items);
+	free(checker->workers);
+	if (!checker->given_writes)
+		model_writes_destroy(checker->writes);
+}
+
+/* A shader that writes memory may rewrite a link, so a cycle that runs one may yet end. */
+static void note_shader(struct check *check, const struct shader *shader)
+{
+	if (shader->program->writes_memory)
+		check->quiet_links = 0;
+}
+
+static void notify(struct observer *observer, const struct event *event)
+{
+	struct checker *checker = (struct checker *)observer;
+	struct worker *worker = event->worker;
+
+	if (event->kind == EVENT_JOB_BEGIN)
+		begin_job(checker, worker->model);
+
+	struct check *check = &checker->workers[worker->index];
+
+	switch (event->kind) {
+	case EVENT_HELPER:
+		check->stack_limits_B[event->stacks.stage] = event->stacks.size_B;
+		return;
+	case EVENT_FETCH:
+		return check_filled(check, event->read.address, event->read.what);
+	case EVENT_BLOCK:
+		return check_block(check, event->stream);
+	case EVENT_PROGRAM:
+		return check_program(check, event->program, event->shader->stage);
+	case EVENT_LAUNCH:
+		note_shader(check, event->shader);
+		return check_occupancy(check, event->shader, event->threads);
+	case EVENT_DRAW:
+		note_shader(check, event->shader);
+		return check_draw(check, event->draw, event->ppp);
+	case EVENT_TILE_SHADER:
+		return check_tile_shader(check, event->shader, event->draw);
+	case EVENT_WORKGROUP:
+		if (event->shader->shared.enable)
+			memset(check->local_written, false, event->shader->shared.size_B);
+		return;
+	case EVENT_BARRIER:
+		return check_barrier(check, event->waiting, event->threads);
+	case EVENT_WAVE_START:
+		return check_wave_start(check, event->wave);
+	case EVENT_INSTRUCTION:
+		return check_instruction(check, event->wave, worker->insn);
+	case EVENT_ACCESS:
+		return check_access(check, event->wave, event->access);
+	case EVENT_READ:
+		return check_read(check, event->read.address, event->read.size_B, event->read.what);
+	case EVENT_TRANSLATION:
+		return check_translation(check, event->translation.address,
+					 event->translation.write, event->translation.mapping);
+	case EVENT_JOB_END:
+		return end_job(checker, worker->model);
+	default:
+		return;
+	}
+}
+
+bool check_is_new_place(struct check *check)
+{
+	struct checker *checker = check->checker;
+	uint64_t place =
+		check->worker->insn ? check->worker->insn->pc : check->worker->site.address;
+
+	pthread_mutex_lock(&checker->lock);
+
+	bool is_new = checker->note_count < ARRAY_SIZE(checker->noted_places);
+
+	for (unsigned i = 0; is_new && i < checker->note_count; i++)
+		is_new = checker->noted_places[i] != place;
+	if (is_new)
+		checker->noted_places[checker->note_count++] = place;
+	pthread_mutex_unlock(&checker->lock);
+	return is_new;
+}
+
+struct observer *checker_create(void)
+{
+	return observer_new(struct checker, { (uint32_t)~UNUSED_EVENTS, notify, NULL },
+			    .lock = PTHREAD_MUTEX_INITIALIZER);
+}
+
+void checker_set_writes(struct observer *observer, struct model_writes *writes,
+			const struct model_writes *const *unordered, unsigned count)
+{
+	struct checker *checker = (struct checker *)observer;
+
+	checker->given_writes = writes;
+	checker->unordered = unordered;
+	checker->unordered_count = count;
+}

@@ -1,0 +1,14 @@
+observers_dep = declare_dependency(
+  link_with: static_library('observers',
+    'envelope.c', 'stats.c', 'thread_trace.c', 'check/checker.c', 'check/memory.c',
+    'check/shader.c', 'check/state.c', 'check/stream.c', 'check/writes.c',
+    override_options: model_options,
+    dependencies: [model_dep, xxhash_dep],
+  ),
+  dependencies: model_dep,
+)
+
+# The model's rig runs each job under the checker, and keeps its statistics.
+foreach name, source : rig_tests
+  unit_tests += {'model-' + name: [[source, files('../model/test_rig.c')], observers_dep]}
+endforeach

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What can watch a job on the model. Put any of these in model_job.observers. Each watches one job
+ * at a time, and the caller frees it with observer_destroy().
+ */
+#pragma once
+
+#include "model/observer.h"
+
+/*
+ * The checker behind --strict. It ends a job that works only by luck with MODEL_FAULT_STRICT, and
+ * gives EVENT_FINDING for what has a defined result. docs/strict.md lists its rules.
+ */
+struct observer *checker_create(void);
+
+/* What one checked job wrote. The caller owns it. */
+struct model_writes;
+
+struct model_writes *model_writes_create(void);
+void model_writes_destroy(struct model_writes *writes);
+
+/*
+ * For the jobs that follow: a new record to fill, or NULL; and the records of `count` jobs that the
+ * hardware might run at the same time. All must last until those jobs end.
+ */
+void checker_set_writes(struct observer *checker, struct model_writes *writes,
+			const struct model_writes *const *unordered, unsigned count);
+
+/* What a dispatch, or one half of a draw, cost. Preshaders are included. */
+struct model_work {
+	enum model_stage stage;
+	uint64_t stream_address; /* of the Launch or Index List */
+	uint64_t simd_groups;
+	uint64_t instructions;        /* counted once per SIMD group */
+	uint64_t active_lanes;        /* summed over those instructions */
+	uint64_t longest_group;       /* most instructions in one SIMD group */
+	uint64_t memory_transactions; /* distinct 128-byte lines, per device access */
+	uint64_t stored_B;            /* to device memory by plain stores, summed over lanes */
+	unsigned registers;           /* declared, in 16-bit halves */
+};
+
+/*
+ * Reports each dispatch as it ends, and the draws of a render if all of it ends. `report` is called
+ * on the thread of model_run(), in stream order.
+ */
+struct observer *stats_create(void (*report)(void *context, const struct model_work *work),
+			      void *context);
+
+/* It may be called on any thread. The text holds only during the call. */
+typedef void observer_text_fn(void *context, const char *text);
+
+/*
+ * Reports, once, each instruction form and control word value that is used, such as "vdm_link
+ * with_return=1". It must watch a model from its first job, or it misses the code decoded before.
+ */
+struct observer *envelope_create(observer_text_fn *report, void *context);
+
+struct model_trace {
+	bool enable;
+	enum model_stage stage; /* this and the next are as in struct model_thread */
+	uint32_t id[3];
+};
+
+/* Reports a line for each instruction that the thread runs. Gives NULL if it is not enabled. */
+struct observer *thread_trace_create(struct model_trace thread, observer_text_fn *report,
+				     void *context);

@@ -7,24 +7,18 @@
 
 #define POLLS_PER_CLOCK 16
 
-/* It bypasses the TLB, whose misses are events. */
-static bool find_mapping(const struct model_memory *memory, uint64_t address,
-			 struct model_mapping *mapping)
-{
-	return memory->translate(memory->context, address, mapping);
-}
-
+/* This and worker_locate() bypass the TLB, whose misses are events. */
 static void find_nearest(const struct model_memory *memory, struct model_fault *fault)
 {
 	struct model_mapping near;
-	bool found = find_mapping(memory, fault->address, &near);
+	bool found = memory->translate(memory->context, fault->address, &near);
 
 	fault->was_unbound = !found && memory->was_unbound &&
 			     memory->was_unbound(memory->context, fault->address);
 	for (uint64_t step_B = MODEL_PAGE_B / 2; !found && step_B <= MODEL_NEAREST_MIB << 20;
 	     step_B += MODEL_PAGE_B)
-		found = find_mapping(memory, fault->address - step_B, &near) ||
-			find_mapping(memory, fault->address + step_B, &near);
+		found = memory->translate(memory->context, fault->address - step_B, &near) ||
+			memory->translate(memory->context, fault->address + step_B, &near);
 	if (found)
 		fault->nearest = (struct model_mapping){ near.address, near.size_B, NULL,
 							 near.readable, near.writable };
@@ -62,12 +56,12 @@ void worker_locate(const struct worker *worker, struct model_fault *fault)
 	fault->is_compute = job->compute;
 	fault->stream_start = job->compute ? job->compute->cdm_ctrl_stream_base :
 					     job->render->vdm_ctrl_stream_base;
-	if (find_mapping(&job->memory, second, &mapping) && mapping.readable)
+	if (job->memory.translate(job->memory.context, second, &mapping) && mapping.readable)
 		memcpy(&fault->second_word, (uint8_t *)mapping.host + (second - mapping.address),
 		       sizeof(uint32_t));
 }
 
-static _Noreturn void raise_fault(struct worker *worker, struct model_fault *fault)
+void worker_raise(struct worker *worker, struct model_fault *fault)
 {
 	struct model *model = worker->model;
 
@@ -93,21 +87,14 @@ static _Noreturn void raise_fault(struct worker *worker, struct model_fault *fau
 void worker_fault(struct worker *worker, enum model_fault_kind kind, const char *format, ...)
 {
 	FAULT_WITH_DETAIL(.kind = kind);
-	raise_fault(worker, &fault);
+	worker_raise(worker, &fault);
 }
 
 void worker_fault_at(struct worker *worker, enum model_fault_kind kind, uint64_t address,
 		     const char *format, ...)
 {
 	FAULT_WITH_DETAIL(kind, .has_address = true, .address = address);
-	raise_fault(worker, &fault);
-}
-
-void worker_fault_access(struct worker *worker, enum model_fault_kind kind, uint64_t address,
-			 bool write, const char *what)
-{
-	raise_fault(worker,
-		    &(struct model_fault){ kind, what, .has_address = true, write, address });
+	worker_raise(worker, &fault);
 }
 
 void worker_fault_layout(struct worker *worker, const struct g13_layout *layout, const void *packed,
@@ -117,7 +104,7 @@ void worker_fault_layout(struct worker *worker, const struct g13_layout *layout,
 				     .address = address };
 
 	memcpy(fault.packed, packed, layout->size_B);
-	raise_fault(worker, &fault);
+	worker_raise(worker, &fault);
 }
 
 void worker_finding(struct worker *worker, uint64_t address, const char *format, ...)

@@ -64,12 +64,12 @@ xxhash_dep = dependency('libxxhash').partial_dependency(compile_args: true, incl
 model_dep = declare_dependency(
   link_with: static_library('model', model_sources,
     # Loops over lanes must vectorise; neither of the first two changes a result.
-    # The rest keep GCC from copying and clearing vectors with slow string instructions.
-    c_args: ['-fno-math-errno', '-fno-trapping-math'] + cc.get_supported_arguments(
+    # The last three keep GCC from copying and clearing vectors with slow string instructions.
+    c_args: ['-fno-math-errno', '-fno-trapping-math', '-DXXH_INLINE_ALL'] + cc.get_supported_arguments(
       '-mstringop-strategy=libcall', '-mmove-max=256', '-mstore-max=256'),
     cpp_args: ['-fvisibility=hidden', astcenc_dep.found() ? '-DHAVE_ASTCENC' : []],
     override_options: model_options,
-    dependencies: [block_deps, isa_dep, streams_dep, threads_dep],
+    dependencies: [block_deps, isa_dep, streams_dep, threads_dep, xxhash_dep],
   ),
   dependencies: [isa_dep, streams_dep, threads_dep],
 )

@@ -10,6 +10,8 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 
+#define KEPT_PROGRAMS_B (64 << 20)
+
 static unsigned processor_count(void)
 {
 	cpu_set_t set;
@@ -32,7 +34,7 @@ struct model *model_create(unsigned threads)
 		model->workers[i].model = model;
 		model->workers[i].index = i;
 	}
-	model->programs = program_cache_create();
+
 	pthread_mutex_init(&model->lock, NULL);
 	pthread_cond_init(&model->wake, NULL);
 	pthread_cond_init(&model->idle, NULL);
@@ -58,7 +60,7 @@ void model_destroy(struct model *model)
 	pthread_cond_destroy(&model->wake);
 	pthread_mutex_destroy(&model->lock);
 
-	program_cache_destroy(model->programs);
+	program_cache_clear(&model->programs);
 	free(model->workers);
 	free(model);
 }
@@ -71,7 +73,8 @@ static void begin_job(struct model *model, const struct model_job *job, struct m
 	model->job_memory_B = 0;
 	model->in_order = false;
 	model->deadline_ns = clock_now_ns() + job->timeout_ms * NS_PER_MS;
-	program_cache_trim(model->programs);
+	if (model->programs.size_B > KEPT_PROGRAMS_B)
+		program_cache_clear(&model->programs);
 
 	uint32_t observed = 0;
 

@@ -51,7 +51,10 @@ typedef void worker_task(struct worker *worker, void *context, uint64_t index);
 struct model {
 	struct worker *workers; /* the first is the caller of model_run() */
 	unsigned worker_count, started_count;
-	struct program_cache *programs;
+	struct program_cache {
+		struct program *buckets[1024];
+		size_t size_B;
+	} programs;
 	struct arena bins; /* the first worker's lists of each tile's primitives */
 
 	uint64_t deadline_ns;
@@ -99,8 +102,9 @@ void worker_poll(struct worker *worker);
 /* These end the job and unwind. If several workers fault, the first one's record is kept. */
 _Noreturn void worker_fault(struct worker *worker, enum model_fault_kind kind, const char *format,
 			    ...) PRINTF_LIKE(3, 4);
-_Noreturn void worker_fault_access(struct worker *worker, enum model_fault_kind kind,
-				   uint64_t address, bool write, const char *what);
+
+/* Takes a record with its kind, cause and address. */
+_Noreturn void worker_raise(struct worker *worker, struct model_fault *fault);
 
 /* These add the nearest mapping. The second says why packed bytes did not unpack; its address may
  * be 0. */

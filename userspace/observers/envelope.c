@@ -4,8 +4,6 @@
  * to work on the hardware, so a feature that it never uses is one that we have no evidence for.
  */
 #include <inttypes.h>
-
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "model/core/program.h"

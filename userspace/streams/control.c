@@ -46,11 +46,11 @@ void stream_take_record(struct stream_cursor *cursor, struct stream_record recor
 		stream_visit(cursor->reader, &record, to, true);
 }
 
-static void follow_link(struct stream *stream, uint64_t target, bool with_return)
+static void follow_link(struct stream *stream)
 {
 	struct stream_path *path = &stream->path;
+	bool with_return = stream->link.with_return;
 
-	stream->link = (struct g13_cdm_link){ target, with_return };
 	if (with_return && stream->calls == stream->max_calls) {
 		stream->error = STREAM_TOO_DEEP;
 		return;
@@ -60,7 +60,7 @@ static void follow_link(struct stream *stream, uint64_t target, bool with_return
 			&path->outer_link) = stream->address;
 	if (with_return)
 		stream->returns[stream->calls++] = stream->cursor.at;
-	stream->cursor.at = target;
+	stream->cursor.at = stream->link.target;
 }
 
 static void follow_return(struct stream *stream)
@@ -103,15 +103,11 @@ static bool take_first_record(struct stream *stream, const struct g13_layout *la
 			       (stream->cdm_barrier = stream_take(cursor, cdm_barrier)).returns :
 			       (stream->vdm_barrier = stream_take(cursor, vdm_barrier)).returns;
 	case BLOCK_LINK:
-		if (stream->is_compute) {
-			struct g13_cdm_link link = stream_take(cursor, cdm_link);
-
-			follow_link(stream, link.target, link.with_return);
-		} else {
-			struct g13_vdm_link link = stream_take(cursor, vdm_link);
-
-			follow_link(stream, link.target, link.with_return);
-		}
+		if (stream->is_compute)
+			stream->link = stream_take(cursor, cdm_link);
+		else
+			stream->vdm_link = stream_take(cursor, vdm_link);
+		follow_link(stream);
 		break;
 	case BLOCK_RETURN:
 		mark.size_B = G13_CDM_RETURN_SIZE_B;

@@ -13,24 +13,24 @@
 	if (has.flag && !cursor->failed)                                                           \
 	to stream_take_as(cursor, ppp_##type, #flag)
 
-static void take_word(struct stream_cursor *cursor, const char *name,
-		      const struct g13_layout *layout, enum stream_record_kind kind,
-		      const char *what, uint32_t *to)
-{
-	stream_take_record(
-		cursor, (struct stream_record){ name, layout, kind, what, .size_B = sizeof(*to) },
-		to);
-}
+#define TAKE_ZEROS(flag, name, what, ...)                                                          \
+	if (has.flag)                                                                              \
+	stream_take_record(cursor, stream_words(RECORD_ZEROS, name, what, __VA_ARGS__), zeros)
 
 struct g13_ppp_header ppp_take_update(struct stream_cursor *cursor, struct ppp *ppp)
 {
 	const struct g13_ppp_header has = stream_take(cursor, ppp_header);
+	struct stream_record control = { "control", &g13_ppp_control_layout, RECORD_WORDS,
+					 "ppp_control", .size_B = G13_PPP_CONTROL_SIZE_B };
+	struct stream_record halves = { "varyings_16", &g13_ppp_varyings_layout, RECORD_ZEROS,
+					"16-bit varying count", .size_B = G13_PPP_VARYINGS_SIZE_B };
 	uint32_t zeros[2];
 
-	for (unsigned i = 0; i < 2; i++)
-		if (i ? has.control_2 : has.control)
-			take_word(cursor, i ? "control_2" : "control", &g13_ppp_control_layout,
-				  RECORD_WORDS, "ppp_control", &ppp->control_words[i]);
+	if (has.control)
+		stream_take_record(cursor, control, &ppp->control_words[0]);
+	control.name = "control_2";
+	if (has.control_2)
+		stream_take_record(cursor, control, &ppp->control_words[1]);
 	TAKE(front_face, face, ppp->sides[0].face =);
 	TAKE(front_object, object, ppp->sides[0].object =);
 	TAKE(front_stencil, stencil, ppp->sides[0].stencil =);
@@ -41,36 +41,23 @@ struct g13_ppp_header ppp_take_update(struct stream_cursor *cursor, struct ppp *
 		ppp->indices = stream_take(cursor, ppp_indices);
 	for (unsigned i = 0; i < has.viewport_count; i++)
 		TAKE(region_clip, region_clip, ppp->views[i].region =);
-	if (has.viewport)
-		stream_take_record(
-			cursor,
-			stream_words(RECORD_ZEROS, "viewport_control", "viewport control", "word"),
-			zeros);
+	TAKE_ZEROS(viewport, "viewport_control", "viewport control", "word");
 	for (unsigned i = 0; i < has.viewport_count; i++)
 		TAKE(viewport, viewport, ppp->views[i].viewport =);
 	TAKE(w_clamp, w_clamp, ppp->min_w =).min_w;
 	TAKE(output_select, output_select, ppp->select =);
 	TAKE(varyings_32, varyings, ppp->varyings =);
 	if (has.varyings_16)
-		take_word(cursor, "varyings_16", &g13_ppp_varyings_layout, RECORD_ZEROS,
-			  "16-bit varying count", zeros);
+		stream_take_record(cursor, halves, zeros);
 	TAKE(cull, cull, ppp->cull =);
 	TAKE(cull_2, cull_2, ppp->cull_2 =);
 	if (has.fragment_shader)
 		ppp->fragment_shader = stream_take(cursor, ppp_fragment_shader);
 	TAKE(occlusion, occlusion, ppp->occlusion_index =).index;
 	TAKE(occlusion_2, occlusion_2, (void));
-	if (has.output_unknown)
-		stream_take_record(
-			cursor,
-			stream_words(RECORD_ZEROS, "output_unknown", "output_unknown", "word"),
-			zeros);
+	TAKE_ZEROS(output_unknown, "output_unknown", "output_unknown", "word");
 	TAKE(output_size, output_size, (void)); /* the VDM's state has it too */
-	if (has.varyings_unknown)
-		stream_take_record(cursor,
-				   stream_words(RECORD_ZEROS, "varyings_unknown",
-						"varyings_unknown", "first", "second"),
-				   zeros);
+	TAKE_ZEROS(varyings_unknown, "varyings_unknown", "varyings_unknown", "first", "second");
 
 	if (has.viewport && !cursor->failed)
 		ppp->view_count = has.viewport_count;
@@ -109,21 +96,19 @@ void ppp_resolve(struct stream_reader *reader, struct ppp *ppp,
 		 const struct drm_asahi_cmd_render *command)
 {
 	const struct g13_ppp_output_select *select = &ppp->select;
-	struct stream_cursor scissors = { reader, .at = command->isp_scissor_base +
-							ppp->indices.scissor * G13_SCISSOR_SIZE_B };
-	struct stream_cursor bias = { reader,
-				      .at = command->isp_dbias_base +
-					    ppp->indices.depth_bias * G13_DEPTH_BIAS_SIZE_B };
+	struct stream_cursor scissors = { reader, command->isp_scissor_base, false };
+	struct stream_cursor bias = { reader, command->isp_dbias_base, false };
 	uint32_t control = ppp->control_words[0] | ppp->control_words[1];
 
+	scissors.at += ppp->indices.scissor * G13_SCISSOR_SIZE_B;
+	bias.at += ppp->indices.depth_bias * G13_DEPTH_BIAS_SIZE_B;
 	(void)g13_ppp_control_unpack(&control, &ppp->control);
 	for (unsigned i = 0; i < ppp->view_count; i++)
 		resolve_view(&scissors, ppp, &ppp->views[i], command);
 	if (ppp->control.depth_bias)
 		ppp->depth_bias = stream_take(&bias, depth_bias);
 
-	/* A vertex holds its position, varyings, point size, layer and viewport, and clip
-	 * distances. */
+	/* The order of a vertex's outputs is that of enum uvs_group in Mesa's lib/agx_uvs.h. */
 	ppp->point_size_word =
 		POSITION_WORDS + ppp->varyings.smooth + ppp->varyings.flat + ppp->varyings.linear;
 	ppp->layer_word = ppp->point_size_word + select->point_size;

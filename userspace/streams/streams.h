@@ -143,7 +143,9 @@ struct stream {
 		struct g13_vdm_state state;
 		struct g13_vdm_index_list index_list;
 		struct g13_vdm_ppp_state ppp_state;
-		struct g13_cdm_link link; /* of either stream */
+		struct g13_cdm_link
+			link; /* of either stream, since the next has the same members */
+		struct g13_vdm_link vdm_link;
 	};
 };
 

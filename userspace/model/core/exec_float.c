@@ -71,25 +71,6 @@ VECTORISED void exec_hfma(struct wave *wave, const struct insn *insn)
 	write_result(wave, insn, i, half_fma(bits_float(a[i]), bits_float(b[i]), bits_float(c[i])));
 }
 
-VECTORISED void exec_round(struct wave *wave, const struct insn *insn)
-{
-	const uint32_t *a = float_source(wave, insn, 0);
-
-	switch (insn->isa.op) {
-	case ISA_OP_FLOOR:
-		write_result(wave, insn, i, floorf(bits_float(a[i])));
-		break;
-	case ISA_OP_CEIL:
-		write_result(wave, insn, i, ceilf(bits_float(a[i])));
-		break;
-	case ISA_OP_TRUNC:
-		write_result(wave, insn, i, truncf(bits_float(a[i])));
-		break;
-	default:
-		write_result(wave, insn, i, rintf(bits_float(a[i])));
-	}
-}
-
 VECTORISED void exec_derivative(struct wave *wave, const struct insn *insn)
 {
 	lane_floats a, dx, dy;
@@ -108,18 +89,6 @@ INLINE float rsqrt_finite(float x)
 	return 1 / sqrtf(((x == 0) | (x == INFINITY)) ? 1 : x);
 }
 
-VECTORISED void exec_reciprocal(struct wave *wave, const struct insn *insn)
-{
-	const uint32_t *a = float_source(wave, insn, 0);
-
-	if (insn->isa.op == ISA_OP_RCP)
-		write_result(wave, insn, i, 1 / bits_float(a[i]));
-	else if (insn->isa.op == ISA_OP_RSQRT)
-		write_result(wave, insn, i, 1 / sqrtf(bits_float(a[i])));
-	else
-		write_result(wave, insn, i, rsqrt_finite(bits_float(a[i])));
-}
-
 /* sin(t * pi / 2) / t for t in [-1, 1], by its Taylor series. */
 INLINE float sin_ratio(double t)
 {
@@ -136,22 +105,27 @@ INLINE float sin_fold(float x)
 	return x <= 1 ? x : x <= 3 ? 2 - x : x - 4;
 }
 
-VECTORISED void exec_transcendental(struct wave *wave, const struct insn *insn)
+#define UNARY(op, function)                                                                        \
+	case ISA_OP_##op:                                                                          \
+		write_result(wave, insn, i, function(bits_float(a[i])));                           \
+		break
+
+VECTORISED void exec_unary(struct wave *wave, const struct insn *insn)
 {
 	const uint32_t *a = float_source(wave, insn, 0);
 
-	switch (insn->isa.op) {
-	case ISA_OP_LOG2:
-		write_result(wave, insn, i, float_log2(bits_float(a[i])));
-		break;
-	case ISA_OP_EXP2:
-		write_result(wave, insn, i, float_exp2(bits_float(a[i])));
-		break;
-	case ISA_OP_SIN_FOLD:
-		write_result(wave, insn, i, sin_fold(bits_float(a[i])));
-		break;
-	default:
-		write_result(wave, insn, i, sin_ratio(bits_float(a[i])));
+	switch ((int)insn->isa.op) {
+		UNARY(FLOOR, floorf);
+		UNARY(CEIL, ceilf);
+		UNARY(TRUNC, truncf);
+		UNARY(RINT, rintf);
+		UNARY(RCP, 1 /);
+		UNARY(RSQRT, 1 / sqrtf);
+		UNARY(RSQRT_FINITE, rsqrt_finite);
+		UNARY(LOG2, float_log2);
+		UNARY(EXP2, float_exp2);
+		UNARY(SIN_FOLD, sin_fold);
+		UNARY(SIN_RATIO, sin_ratio);
 	}
 }
 

@@ -205,7 +205,7 @@ static void store_block(struct wave *wave, const struct image *image, enum isa_f
 			convert_tile(image, &tile_format, &texels, converted);
 		texels.first = converted;
 	}
-	image_store(wave->worker, image, &corner, &texels);
+	image_copy(wave->worker, image, &corner, &texels, true);
 }
 
 void exec_block_store(struct wave *wave, const struct insn *insn)

@@ -71,25 +71,13 @@ void exec_shuffle(struct wave *wave, const struct insn *insn)
 
 static uint32_t reduce_identity(enum isa_reduce op, unsigned bits)
 {
-	switch (op) {
-	case ISA_REDUCE_AND:
-	case ISA_REDUCE_UMIN:
-		return UINT32_MAX;
-	case ISA_REDUCE_SMIN:
-		return BIT(bits - 1) - 1;
-	case ISA_REDUCE_SMAX:
-		return -BIT(bits - 1);
-	case ISA_REDUCE_FADD:
-		return float_bits(-0.0f);
-	case ISA_REDUCE_FMUL:
-		return float_bits(1);
-	case ISA_REDUCE_FMIN:
-		return float_bits(INFINITY);
-	case ISA_REDUCE_FMAX:
-		return float_bits(-INFINITY);
-	default:
-		return 0;
-	}
+	if (op == ISA_REDUCE_SMIN || op == ISA_REDUCE_SMAX)
+		return op == ISA_REDUCE_SMIN ? BIT(bits - 1) - 1 : -BIT(bits - 1);
+	if (op == ISA_REDUCE_FMIN || op == ISA_REDUCE_FMAX)
+		return float_bits(op == ISA_REDUCE_FMIN ? INFINITY : -INFINITY);
+	if (op == ISA_REDUCE_FADD || op == ISA_REDUCE_FMUL)
+		return float_bits(op == ISA_REDUCE_FADD ? -0.0f : 1);
+	return op == ISA_REDUCE_AND || op == ISA_REDUCE_UMIN ? UINT32_MAX : 0;
 }
 
 /* `a` is the total so far. Not fminf() and fmaxf(), whose choice between zeros is the host's. */

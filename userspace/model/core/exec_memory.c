@@ -157,46 +157,32 @@ INLINE uint32_t local_offsets(struct wave *wave, const struct isa_instr *isa, un
 	return lanes;
 }
 
-INLINE void move(struct transfer *transfer, struct wave *wave, const struct insn *insn,
-		 uint8_t *memory, const uint32_t *offsets_B, uint32_t lanes, bool store)
+/* On workgroup memory or the stack. */
+VECTORISED void exec_private_access(struct wave *wave, const struct insn *insn)
 {
-	if (store)
-		transfer_from_registers(transfer, wave, insn);
-	else
-		transfer_clear(transfer);
-	if (lanes)
-		transfer_move(transfer, memory, offsets_B, lanes, transfer->element_mask, store);
-	if (!store)
-		transfer_to_registers(transfer, wave, insn);
-}
-
-VECTORISED void exec_local_access(struct wave *wave, const struct insn *insn)
-{
-	bool store = insn->isa.op == ISA_OP_LOCAL_STORE;
+	const struct isa_instr *isa = &insn->isa;
+	bool store = isa->op == ISA_OP_LOCAL_STORE || isa->op == ISA_OP_STACK_STORE;
+	bool is_stack = isa->op == ISA_OP_STACK_LOAD || isa->op == ISA_OP_STACK_STORE;
+	uint32_t lane_stride_B = is_stack ? wave->stack_capacity_B : 0;
 	struct transfer transfer;
 	lane_bits offsets_B;
 
 	transfer_init(&transfer, insn);
 
-	uint32_t lanes = local_offsets(wave, &insn->isa, store, &transfer, offsets_B);
-
-	move(&transfer, wave, insn, wave->worker->local_memory, offsets_B, lanes, store);
-}
-
-VECTORISED void exec_stack_access(struct wave *wave, const struct insn *insn)
-{
-	bool store = insn->isa.op == ISA_OP_STACK_STORE;
-	uint32_t capacity_B = wave->stack_capacity_B;
-	struct transfer transfer;
-	lane_bits offsets_B;
-
-	transfer_init(&transfer, insn);
-
-	uint32_t lanes = bounded(wave, &insn->isa, store, wave->stack_B, &transfer, offsets_B);
+	uint32_t lanes = is_stack ? bounded(wave, isa, store, wave->stack_B, &transfer, offsets_B) :
+				    local_offsets(wave, isa, store, &transfer, offsets_B);
 
 	foreach_lane(i)
-		offsets_B[i] += i * capacity_B;
-	move(&transfer, wave, insn, wave->stack, offsets_B, lanes, store);
+		offsets_B[i] += i * lane_stride_B;
+	if (store)
+		transfer_from_registers(&transfer, wave, insn);
+	else
+		transfer_clear(&transfer);
+	if (lanes)
+		transfer_move(&transfer, is_stack ? wave->stack : wave->worker->local_memory,
+			      offsets_B, lanes, transfer.element_mask, store);
+	if (!store)
+		transfer_to_registers(&transfer, wave, insn);
 }
 
 /* Each lane has a private stack, in place of the blocks that helper.c checks. */

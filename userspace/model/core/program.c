@@ -1,25 +1,15 @@
 // SPDX-License-Identifier: MIT
+#include <xxhash.h>
+
 #include "model/core/exec.h"
 #include "util/alloc.h"
 #include "util/tree.h"
 
-#define BUCKETS 1024
-#define CACHE_LIMIT_B (64 << 20)
 #define PROGRAM_LIMIT_B (4 << 20)
 
-struct program_cache {
-	struct program *buckets[BUCKETS];
-	size_t size_B;
-};
-
-struct program_cache *program_cache_create(void)
+void program_cache_clear(struct program_cache *cache)
 {
-	return xcalloc(1, sizeof(struct program_cache));
-}
-
-static void cache_clear(struct program_cache *cache)
-{
-	for (unsigned i = 0; i < BUCKETS; i++) {
+	for (unsigned i = 0; i < ARRAY_SIZE(cache->buckets); i++) {
 		while (cache->buckets[i]) {
 			struct program *program = cache->buckets[i];
 
@@ -30,18 +20,6 @@ static void cache_clear(struct program_cache *cache)
 		}
 	}
 	cache->size_B = 0;
-}
-
-void program_cache_destroy(struct program_cache *cache)
-{
-	cache_clear(cache);
-	free(cache);
-}
-
-void program_cache_trim(struct program_cache *cache)
-{
-	if (cache->size_B > CACHE_LIMIT_B)
-		cache_clear(cache);
 }
 
 static bool is_jump(const struct insn *insn)
@@ -138,9 +116,9 @@ static bool is_current(struct worker *worker, const struct program *program)
 
 const struct program *program_get(struct worker *worker, uint64_t address)
 {
-	struct program_cache *cache = worker->model->programs;
-	struct program **bucket =
-		&cache->buckets[(address ^ address >> 7 ^ address >> 14) % BUCKETS];
+	struct program_cache *cache = &worker->model->programs;
+	struct program **bucket = &cache->buckets[XXH3_64bits(&address, sizeof(address)) %
+						  ARRAY_SIZE(cache->buckets)];
 
 	for (struct program *program = *bucket; program; program = program->next)
 		if (program->address == address && is_current(worker, program))

@@ -39,12 +39,10 @@ struct program {
 	bool has_barrier, writes_memory, ends_unmapped;
 };
 
-struct program_cache *program_cache_create(void);
-void program_cache_destroy(struct program_cache *cache);
-
 /* Only between jobs: programs last until then. */
-void program_cache_trim(struct program_cache *cache);
+void program_cache_clear(struct program_cache *cache);
 
+/* Gives the code that is now at an address, decoded. It is the cache's. First worker only. */
 const struct program *program_get(struct worker *worker, uint64_t address);
 
 /* Fills in which registers an instruction reads and writes. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/format/block.h"
 
+#include <xxhash.h>
+
 #include "model/format/block_libraries.h"
 #include "util/alloc.h"
 
@@ -176,7 +178,7 @@ static void decode(struct worker *worker, const struct texel_format *format, con
 const union texel *block_decode(struct worker *worker, const struct texel_format *format,
 				const uint8_t *block)
 {
-	const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+
 	struct block_key key = {
 		.format = format->channels << 16 | format->type << 8 | format->srgb_mask,
 	};
@@ -188,8 +190,7 @@ const union texel *block_decode(struct worker *worker, const struct texel_format
 		worker->blocks = xcalloc(1, sizeof(*worker->blocks));
 
 	struct block_cache *cache = worker->blocks;
-	unsigned slot = (key.bytes[0] * golden_ratio ^ key.bytes[1]) * golden_ratio >>
-			(64 - CACHED_BLOCKS_LOG2);
+	unsigned slot = XXH3_64bits(key.bytes, sizeof(key.bytes)) >> (64 - CACHED_BLOCKS_LOG2);
 
 	/* Decoding the copy keeps the entry true even if the client is writing to the block. */
 	if (memcmp(&cache->keys[slot], &key, sizeof(key)) != 0) {

@@ -61,25 +61,11 @@ bool texel_format_init(struct texel_format *format, enum g13_channels channels,
 
 void texel_split(const struct texel_format *format, const void *memory, uint32_t bits[4])
 {
+	unsigned size_B = format->size_B;
 	uint64_t word = 0;
 
-	switch (format->size_B) {
-	case 16:
-		memcpy(bits, memory, 16);
-		return;
-	case 8:
-		memcpy(&word, memory, 8);
-		break;
-	case 4:
-		memcpy(&word, memory, 4);
-		break;
-	case 2:
-		memcpy(&word, memory, 2);
-		break;
-	default:
-		memcpy(&word, memory, 1);
-	}
-	for (unsigned c = 0; c < 4; c++) {
+	WITH_CONSTANT(size_B, memcpy(size_B > sizeof(word) ? (void *)bits : &word, memory, size_B));
+	for (unsigned c = 0; size_B <= sizeof(word) && c < 4; c++) {
 		bits[c] = word & (BIT(format->widths[c]) - 1);
 		word >>= format->widths[c];
 	}

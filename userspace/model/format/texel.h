@@ -62,3 +62,19 @@ void texel_decode_lanes(const struct texel_format *format, const lane_bits words
 const float *srgb_table(void);
 float srgb_to_linear(float encoded);
 float linear_to_srgb(float linear);
+
+/* Gives the body a constant size, so that its copies are single moves. */
+#define WITH_CONSTANT(size_B, ...)                                                                 \
+	switch (size_B) {                                                                          \
+		CONSTANT_CASE(size_B, 1, __VA_ARGS__)                                              \
+		CONSTANT_CASE(size_B, 2, __VA_ARGS__)                                              \
+		CONSTANT_CASE(size_B, 4, __VA_ARGS__)                                              \
+		CONSTANT_CASE(size_B, 8, __VA_ARGS__)                                              \
+		CONSTANT_CASE(size_B, 16, __VA_ARGS__)                                             \
+	}
+#define CONSTANT_CASE(name, value, ...)                                                            \
+	case value: {                                                                              \
+		const unsigned name = value;                                                       \
+		__VA_ARGS__;                                                                       \
+		break;                                                                             \
+	}

@@ -27,10 +27,12 @@ void mmu_fault(struct worker *worker, uint64_t address, bool write, const char *
 {
 	const struct model_memory *memory = &worker->job->memory;
 	struct model_mapping mapping;
-	bool mapped = memory->translate(memory->context, address, &mapping);
+	struct model_fault fault = { MODEL_FAULT_UNMAPPED, what, .has_address = true, write,
+				     address };
 
-	worker_fault_access(worker, mapped ? MODEL_FAULT_PERMISSION : MODEL_FAULT_UNMAPPED, address,
-			    write, what);
+	if (memory->translate(memory->context, address, &mapping))
+		fault.kind = MODEL_FAULT_PERMISSION;
+	worker_raise(worker, &fault);
 }
 
 size_t mmu_try_read(struct worker *worker, uint64_t address, void *to, size_t size_B)

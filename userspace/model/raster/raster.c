@@ -72,16 +72,16 @@ INLINE int pixel_of(int64_t subpixels)
 	return subpixels >> __builtin_ctz(SUBPIXELS);
 }
 
-INLINE struct box outline_box(const struct render *render, const struct primitive *primitive,
-			      const struct outline *outline)
+struct box primitive_box(const struct render *render, const struct primitive *primitive)
 {
+	const struct outline outline = outline_of(render, primitive);
 	int64_t min_x = INT64_MAX, min_y = INT64_MAX, max_x = INT64_MIN, max_y = INT64_MIN;
 
-	for (unsigned i = 0; i < outline->count; i++) {
-		min_x = MIN(min_x, outline->points[i].x);
-		min_y = MIN(min_y, outline->points[i].y);
-		max_x = MAX(max_x, outline->points[i].x);
-		max_y = MAX(max_y, outline->points[i].y);
+	for (unsigned i = 0; i < outline.count; i++) {
+		min_x = MIN(min_x, outline.points[i].x);
+		min_y = MIN(min_y, outline.points[i].y);
+		max_x = MAX(max_x, outline.points[i].x);
+		max_y = MAX(max_y, outline.points[i].y);
 	}
 
 	/* With one sample, a pixel that the outline touches without reaching it is left out. */
@@ -94,13 +94,6 @@ INLINE struct box outline_box(const struct render *render, const struct primitiv
 	return box_intersect(primitive->draw->ppp->views[primitive->view].box,
 			     (struct box){ pixel_of(min_x), pixel_of(min_y), pixel_of(max_x) + 1,
 					   pixel_of(max_y) + 1 });
-}
-
-struct box primitive_box(const struct render *render, const struct primitive *primitive)
-{
-	struct outline outline = outline_of(render, primitive);
-
-	return outline_box(render, primitive, &outline);
 }
 
 /* False if it has no area. A sample on an edge belongs to a top or left one. */

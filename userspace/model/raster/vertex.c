@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Shades each batch's distinct vertices, and sorts the primitives that come of them into tiles. */
+#include <xxhash.h>
+
 #include "model/raster/render.h"
 
 #define VERTEX_ID_REGISTER 5
 #define INSTANCE_ID_REGISTER 6
 #define BATCH_VERTICES (3 * BATCH_PRIMITIVES)
-#define GOLDEN_RATIO 0x9e3779b1u
 
 /* Gives the number of distinct IDs, and each use's place among them. */
 static unsigned find_distinct(const uint32_t *ids, unsigned count, uint32_t *distinct,
@@ -16,7 +17,7 @@ static unsigned find_distinct(const uint32_t *ids, unsigned count, uint32_t *dis
 
 	memset(table, 0, sizeof(*table) << bits);
 	for (unsigned i = 0; i < count; i++) {
-		unsigned slot = ids[i] * GOLDEN_RATIO >> (32 - bits);
+		unsigned slot = XXH3_64bits(&ids[i], sizeof(*ids)) >> (64 - bits);
 
 		while (table[slot] && distinct[table[slot] - 1] != ids[i])
 			slot = (slot + 1) % (1u << bits);

@@ -56,18 +56,17 @@ void zls_set_up(struct worker *worker, struct render *render)
 static VECTORISED void move(struct tile *tile, const struct image *image, bool store)
 {
 	struct texel_position corner = { tile->box.min_x, tile->box.min_y, .layer = tile->layer };
-	typeof(image_load) *copy = store ? image_store : image_load;
 	uint16_t unorm[MAX_SAMPLES][TILE_PIXELS];
 
 	mmu_sync(tile->worker);
 	if (image->format.size_B == sizeof(uint8_t)) {
-		copy(tile->worker, image, &corner, TILE_ARRAY(tile, tile->stencil));
+		image_copy(tile->worker, image, &corner, TILE_ARRAY(tile, tile->stencil), store);
 	} else if (image->format.size_B == sizeof(float)) {
-		copy(tile->worker, image, &corner, TILE_ARRAY(tile, tile->depth));
+		image_copy(tile->worker, image, &corner, TILE_ARRAY(tile, tile->depth), store);
 	} else {
 		foreach_sample(tile, s, pixel)
 			unorm[s][pixel] = (int32_t)tile->depth[s][pixel];
-		copy(tile->worker, image, &corner, TILE_ARRAY(tile, unorm));
+		image_copy(tile->worker, image, &corner, TILE_ARRAY(tile, unorm), store);
 		if (!store)
 			foreach_sample(tile, s, pixel)
 				tile->depth[s][pixel] = unorm[s][pixel];

@@ -108,8 +108,6 @@ void image_read_window(const struct image *image, const struct image_window *win
 void *image_texel_to_write(struct worker *worker, const struct image *image,
 			   const struct texel_position *at);
 
-/* Both copy every sample of the part that is inside the image. */
-void image_load(struct worker *worker, const struct image *image,
-		const struct texel_position *corner, const struct texel_array *to);
-void image_store(struct worker *worker, const struct image *image,
-		 const struct texel_position *corner, const struct texel_array *from);
+/* Copies to the image if `store`, else from it: every sample of the part that is inside it. */
+void image_copy(struct worker *worker, const struct image *image,
+		const struct texel_position *corner, const struct texel_array *array, bool store);

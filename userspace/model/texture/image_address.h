@@ -61,19 +61,3 @@ bool comp_tile_is_solid(struct worker *worker, const struct image *image,
 /* Comes before any write to the compression tile. */
 void comp_tile_decompress(struct worker *worker, const struct image *image,
 			  const struct texel_position *at);
-
-/* Gives the body a constant size, so that its copies are single moves. */
-#define WITH_CONSTANT(size_B, ...)                                                                 \
-	switch (size_B) {                                                                          \
-		CONSTANT_CASE(size_B, 1, __VA_ARGS__)                                              \
-		CONSTANT_CASE(size_B, 2, __VA_ARGS__)                                              \
-		CONSTANT_CASE(size_B, 4, __VA_ARGS__)                                              \
-		CONSTANT_CASE(size_B, 8, __VA_ARGS__)                                              \
-		CONSTANT_CASE(size_B, 16, __VA_ARGS__)                                             \
-	}
-#define CONSTANT_CASE(name, value, ...)                                                            \
-	case value: {                                                                              \
-		const unsigned name = value;                                                       \
-		__VA_ARGS__;                                                                       \
-		break;                                                                             \
-	}

@@ -123,14 +123,11 @@ INLINE void copy_array(struct worker *worker, const struct image *image,
 	}
 }
 
-void image_load(struct worker *worker, const struct image *image,
-		const struct texel_position *corner, const struct texel_array *to)
+void image_copy(struct worker *worker, const struct image *image,
+		const struct texel_position *corner, const struct texel_array *array, bool store)
 {
-	copy_array(worker, image, corner, to, false);
-}
-
-void image_store(struct worker *worker, const struct image *image,
-		 const struct texel_position *corner, const struct texel_array *from)
-{
-	copy_array(worker, image, corner, from, true);
+	if (store) /* each way gets its own code */
+		copy_array(worker, image, corner, array, true);
+	else
+		copy_array(worker, image, corner, array, false);
 }

@@ -89,7 +89,7 @@ static void visit_level(const struct image *image, struct texel_position corner,
 					assert_int_equal(bench_read(image, at).u[0], label(at));
 			}
 			memset(got, 0, sizeof(got));
-			(store ? image_store : image_load)(bench.worker, image, &corner, &array);
+			image_copy(bench.worker, image, &corner, &array, store);
 			assert_true(store || !memcmp(got, want, sizeof(want)));
 		}
 	}
@@ -138,12 +138,12 @@ TEXTURE_TEST(a_solid_tile_reads_as_its_first_texel_until_written)
 	memset(mark, 0x03, COMP_TILE_METADATA_B);
 	assert_int_equal(bench_read(image, AT(.x = 31, .y = 20)).u[0], 7);
 	assert_int_equal(bench_read(image, AT(.x = 32, .y = 20)).u[0], 0);
-	image_load(bench.worker, image, &AT(.x = 31, .y = 31),
-		   &(struct texel_array){ pair, 2, 1, 4, 0 });
+	image_copy(bench.worker, image, &AT(.x = 31, .y = 31),
+		   &(struct texel_array){ pair, 2, 1, 4, 0 }, false);
 	assert_true(pair[0] == 7 && pair[1] == 0);
 
-	image_store(bench.worker, image, &AT(.x = 16, .y = 16),
-		    &(struct texel_array){ &written, 1, 1, 4, 0 });
+	image_copy(bench.worker, image, &AT(.x = 16, .y = 16),
+		   &(struct texel_array){ &written, 1, 1, 4, 0 }, true);
 	assert_int_equal(mark[0], 0x7f);
 	assert_int_equal(bench_read(image, AT(.x = 16, .y = 16)).u[0], 9);
 	assert_int_equal(bench_read(image, AT(.x = 31, .y = 31)).u[0], 7);

@@ -41,7 +41,7 @@ struct check {
 		quiet_links; /* the last counts links since memory changed */
 	bool has_rasterised;
 
-	struct model_site writer_site; /* that `writer` stands for */
+	uint64_t writer_serial; /* of the block that `writer` stands for */
 	unsigned writer;
 	uintptr_t filled_pages[64]; /* of the host: known to have been written */
 

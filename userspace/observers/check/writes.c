@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Which bytes a job has written, and by which dispatch or draw. All its workers add at once. */
 #include <inttypes.h>
+#include <xxhash.h>
 
 #include "observers/check/check.h"
 
@@ -10,7 +11,6 @@
 
 #define TABLE_SLOTS (2 * MAX_PAGES)
 #define WORD_B 4
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15
 
 struct written_page {
 	uint64_t number;
@@ -56,7 +56,7 @@ void writes_begin(struct model_writes *writes, const struct model_job *job)
 /* The page's slot, or the empty one where it would go. */
 static unsigned find_slot(const struct write_table *table, uint64_t number)
 {
-	unsigned slot = (number * GOLDEN_RATIO >> 32) % TABLE_SLOTS;
+	unsigned slot = XXH3_64bits(&number, sizeof(number)) % TABLE_SLOTS;
 
 	for (const struct written_page *page;
 	     (page = table->pages[slot]) && page->number != number;)
@@ -72,11 +72,6 @@ static struct written_page *find_page(const struct model_writes *writes, uint64_
 
 	/* Another worker may just have taken the empty slot. */
 	return page && page->number == number ? page : NULL;
-}
-
-static bool same_block(const struct model_site *a, const struct model_site *b)
-{
-	return a->serial == b->serial;
 }
 
 /* Registers the worker's site as a writer, and gives the page. */
@@ -99,13 +94,13 @@ static struct written_page *prepare(struct check *check, uint64_t address)
 
 	while (writer && table->writers[writer].serial > worker->site.serial)
 		writer--;
-	if (!same_block(&table->writers[writer], &worker->site)) {
+	if (table->writers[writer].serial != worker->site.serial) {
 		writer = table->writer_count < MAX_WRITERS ? table->writer_count++ : 0;
 		if (writer)
 			table->writers[writer] = worker->site;
 	}
 	check->writer = writer;
-	check->writer_site = worker->site;
+	check->writer_serial = worker->site.serial;
 
 	if (!table->pages[slot] && table->page_count < MAX_PAGES) {
 		struct written_page *page = xcalloc(1, sizeof(*page));
@@ -134,7 +129,7 @@ void writes_add(struct check *check, uint64_t address, unsigned size_B)
 
 	if (!page && checker->writes->table && checker->writes->table->page_count == MAX_PAGES)
 		return;
-	if (!page || !same_block(&check->writer_site, &check->worker->site))
+	if (!page || check->writer_serial != check->worker->site.serial)
 		page = prepare(check, address);
 	if (!atomic_load_explicit(&checker->has_unfenced_writes, memory_order_relaxed))
 		checker->has_unfenced_writes = true;

@@ -5,7 +5,7 @@
 /* clang-format off */
 #define CASES(X) \
 	X(collatz) X(nested_exits) X(gotos) X(switches) X(wide) X(narrow) X(division) X(arrays) \
-	X(structs) X(table) X(floats) X(calls) X(overflows)
+	X(structs) X(table) X(floats) X(calls) X(overflows) X(idioms)
 /* clang-format on */
 
 static unsigned collatz(unsigned a, unsigned b)
@@ -24,6 +24,16 @@ static unsigned overflows(unsigned a, unsigned b)
 	unsigned long wide_x = (unsigned long)x << a % 33, wide_y = (unsigned long)y << b % 31;
 
 	return (x && x * y / x != y) + 2 * (wide_x && wide_x * wide_y / wide_x != wide_y);
+}
+
+/* And of each of these: funnel shifts, a byte swap, saturation and a carry. */
+static unsigned idioms(unsigned a, unsigned b)
+{
+	unsigned n = b % 32, sum = a + b;
+	unsigned left = n ? a << n | b >> (32 - n) : a, right = a >> n | a << (-n % 32);
+	unsigned swapped = a << 24 | (a & 0xff00) << 8 | (a >> 8 & 0xff00) | a >> 24;
+
+	return left + 3 * right + 5 * swapped + 7 * (a > b ? a - b : 0) + 11 * (sum < a);
 }
 
 static unsigned nested_exits(unsigned a, unsigned b)

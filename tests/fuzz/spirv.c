@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reads a module with no validator in front, as libagxkit does, and compiles an entry point. */
+/* Reads a module, as libagxkit does, and compiles an entry point. */
 #include "compiler/compiler.h"
 #include "fuzz.h"
 

@@ -67,5 +67,5 @@ enum glsl_outcome glsl_build(const struct glsl_source *sources, size_t count,
 			     const struct glsl_options *options, struct glsl_program *program,
 			     struct error *error);
 
-/* Checks a module that came from a user against the SPIR-V specification. */
+/* SPIRV-Tools' verdict on a module, which the tests take as their reference. */
 bool spirv_validate(const uint32_t *words, size_t word_count, struct error *error);

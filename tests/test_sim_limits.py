@@ -70,3 +70,23 @@ def test_a_bad_pointer_is_refused_where_memory_cannot_be_probed(tmp_path):
         long process_vm_readv(void) { errno = ENOSYS; return -1; }
         long process_vm_writev(void) { errno = ENOSYS; return -1; }""")
     sim(AGXKIT, "trace", "--", BUILD / "test-shim-hint", env={"LD_PRELOAD": str(stub)})
+
+
+def test_a_program_that_dies_under_a_limit_is_told_of_it(tmp_path):
+    done = sim("dd", "if=/dev/zero", f"of={tmp_path}/out", "count=1024", status=153,
+               preexec_fn=memory_cap(128 * KIB, resource.RLIMIT_FSIZE))
+    assert "died: File size limit exceeded (ulimit -f is 128 KiB)" in done.stderr
+    done = sim("sh", "-c", "kill -ABRT $$", status=134, preexec_fn=memory_cap())
+    assert "died: Aborted (ulimit -v is 1048576 KiB)" in done.stderr
+
+
+def test_a_submit_that_gets_no_thread_fails_the_run_however_the_program_exits():
+    done = sim("bash", "-c", 'ulimit -d 4096; "$0" awaited 1; true', CLIENT, status=1)
+    assert "cannot start the thread agxkit-gpu" in done.stderr.splitlines()[-1]
+
+
+def test_fences_from_another_run_fail_this_one():
+    done = sim(BUILD / "test-shim-capacity", "--foreign", status=1)
+    assert "the stranger was refused" in done.stdout and "[       OK ]" in done.stdout
+    for kind in ["sync file", "syncobj", "dma-buf"]:
+        assert f"was refused a call: a {kind} from under another" in done.stderr

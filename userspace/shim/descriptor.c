@@ -138,10 +138,11 @@ bool descriptor_is_foreign(int fd)
 
 int descriptor_refuse_foreign(const char *kind)
 {
-	return process_refuse(-EINVAL,
-			      "a %s from under another `agxkit sim` has fences that we cannot see: "
-			      "run both programs under one",
-			      kind);
+	return process_fail_run(
+		-EINVAL,
+		"a %s from under another `agxkit sim` has fences that we cannot see: "
+		"run both programs under one",
+		kind);
 }
 
 int descriptor_reopen(int fd, int flags)

@@ -20,7 +20,7 @@ enum finding_kind {
 	FINDING_BEING_WRITTEN,
 	FINDING_FAULT,    /* a job failed, and no process has read its status */
 	FINDING_SOFTWARE, /* another renderer did the work */
-	FINDING_LOSS,     /* the run's records are incomplete */
+	FINDING_LOSS,     /* work, fences or records went missing */
 };
 
 struct finding {

@@ -202,6 +202,7 @@ EXPORT FILE *popen(const char *command, const char *mode)
 {
 	return WITH_ENVIRON_RESTORED(NEXT(popen)(command, mode));
 }
+EXPORT_ALSO_AS(popen, _IO_popen);
 
 /* Not through NEXT(): signal handlers call this, and dlsym() takes a lock. */
 EXPORT void _exit(int status)

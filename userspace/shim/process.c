@@ -116,24 +116,47 @@ int process_start_thread(void *(*main)(void *), const char *name)
 
 	/* Not EAGAIN, on which libdrm tries again for ever. */
 	if (err)
-		return process_refuse(-ENOMEM, "cannot start the thread %s: %s%s", name,
-				      strerror(err), limit_note(err).text);
+		return process_fail_run(-ENOMEM, "cannot start the thread %s: %s%s", name,
+					strerror(err), limit_note(err).text);
 	pthread_setname_np(thread, name);
 	pthread_detach(thread);
 	return 0;
 }
 
-int process_refuse(int err, const char *format, ...)
+/* Gives the text, or NULL if it only repeats the last. */
+static const char *say(const char *format, va_list args)
 {
 	static char last[256];
 	char text[sizeof(last)];
+
+	vsnprintf(text, sizeof(text), format, args);
+	if (!strcmp(text, last))
+		return NULL;
+	dprintf(STDERR_FILENO, "agxkit: %s\n", text);
+	return strcpy(last, text);
+}
+
+int process_refuse(int err, const char *format, ...)
+{
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	say(format, args);
 	va_end(args);
-	if (strcmp(text, last) != 0)
-		dprintf(STDERR_FILENO, "agxkit: %s\n", strcpy(last, text));
+	return err;
+}
+
+int process_fail_run(int err, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+
+	const char *text = say(format, args);
+
+	va_end(args);
+	if (text)
+		finding_report(FINDING_LOSS, "was refused a call: %s", text);
 	return err;
 }
 

@@ -37,6 +37,9 @@ int process_start_thread(void *(*main)(void *), const char *name);
 int process_refuse(int err, const char *format, ...) PRINTF_LIKE(2, 3);
 int process_lacks(int err, const char *action);
 
+/* Also fails the run, for a submit or a fence: Mesa goes on as if those had worked. */
+int process_fail_run(int err, const char *format, ...) PRINTF_LIKE(2, 3);
+
 /* These give -EFAULT where the kernel would. */
 int user_read(void *to, uint64_t from, size_t size_B);
 int user_write(uint64_t to, const void *from, size_t size_B);

@@ -31,7 +31,7 @@ enum descriptor_kind {
 /* Fences are numbers, so they need no reference counts and mean the same in every process. */
 typedef uint64_t fence_id;
 
-#define SESSION_FENCES (1 << 20)     /* or as many as `ulimit -f` allows */
+#define SESSION_FENCES (1 << 20)     /* or as many as `ulimit` allows */
 #define SESSION_FENCE_SERIAL_BITS 36 /* of a fence_id; the rest tells sessions apart */
 #define SESSION_RESERVATIONS 4096
 #define SESSION_AHEAD_B BIT(18) /* of the table's file, allocated past the last fence */

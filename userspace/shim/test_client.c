@@ -104,6 +104,24 @@ void *node_map_buffer(int fd, uint32_t handle)
 	return words;
 }
 
+/* qemu-user accepts MADV_REMOVE and does nothing. ThreadSanitizer keeps its shadow of a page. */
+bool pages_can_be_given_back(void)
+{
+#ifdef __SANITIZE_THREAD__
+	return false;
+#endif
+	uint8_t *page =
+		mmap(NULL, GPU_PAGE_B, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	page[0] = 1;
+	assert_int_equal(madvise(page, GPU_PAGE_B, MADV_REMOVE), 0);
+
+	bool removed = !page[0];
+
+	munmap(page, GPU_PAGE_B);
+	return removed;
+}
+
 uint32_t client_syncobj(const struct client *client)
 {
 	uint32_t handle;

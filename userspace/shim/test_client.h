@@ -34,6 +34,8 @@ void client_close(struct client *client);
 uint32_t node_create_buffer(int fd, uint64_t size_B);
 void *node_map_buffer(int fd, uint32_t handle);
 
+bool pages_can_be_given_back(void);
+
 void client_bind(const struct client *client, uint32_t handle, uint64_t address);
 uint32_t client_syncobj(const struct client *client);
 

@@ -11,6 +11,7 @@
 
 #include "shim/settings.h"
 #include "util/alloc.h"
+#include "util/limit.h"
 
 void cli_env_add(const char *name, const char *value, bool at_front)
 {
@@ -65,6 +66,16 @@ bool cli_child_start(struct cli_child *child, const char *program, char **argv)
 	return false;
 }
 
+/* A program that meets a limit rarely says so itself. */
+static void name_limit(int signal)
+{
+	bool is_crash = signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS;
+	struct limit_note note = limit_note(signal == SIGXFSZ ? EFBIG : is_crash ? ENOMEM : 0);
+
+	if (*note.text || signal == SIGXFSZ)
+		fprintf(stderr, "agxkit: the program died: %s%s\n", strsignal(signal), note.text);
+}
+
 bool cli_child_has_ended(struct cli_child *child)
 {
 	struct signalfd_siginfo info;
@@ -75,6 +86,8 @@ bool cli_child_has_ended(struct cli_child *child)
 		kill(child->pid, info.ssi_signo);
 	if (waitpid(child->pid, &status, WNOHANG) == 0)
 		return false;
+	if (WIFSIGNALED(status))
+		name_limit(WTERMSIG(status));
 	child->status = WIFSIGNALED(status) ? CHILD_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
 	close(child->signals);
 	return true;

@@ -44,9 +44,9 @@ void cmd_ppp_viewport(struct cmd_stream *vdm, const struct g13_ppp_viewport *vie
 static enum g13_pass_type pass_type(const struct cmd_raster_state *state)
 {
 	if (state->writes_sample_mask)
-		return state->reads_tile ? G13_PASS_TYPE_TRANSLUCENT_PUNCH_THROUGH :
+		return state->is_translucent ? G13_PASS_TYPE_TRANSLUCENT_PUNCH_THROUGH :
 					   G13_PASS_TYPE_PUNCH_THROUGH;
-	return state->reads_tile ? G13_PASS_TYPE_TRANSLUCENT : G13_PASS_TYPE_OPAQUE;
+	return state->is_translucent ? G13_PASS_TYPE_TRANSLUCENT : G13_PASS_TYPE_OPAQUE;
 }
 
 static void push_face(uint8_t **cursor, const struct cmd_raster_state *state)

@@ -19,7 +19,7 @@ struct cmd_raster_state {
 	struct cmd_usc fragment;
 	uint32_t cf_bindings; /* a USC offset */
 	unsigned cf_binding_count;
-	bool reads_tile, writes_sample_mask, writes_depth, needs_whole_quads;
+	bool is_translucent, writes_sample_mask, writes_depth, needs_whole_quads;
 };
 
 /* What never changes within a pass. */

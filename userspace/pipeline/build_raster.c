@@ -27,10 +27,11 @@ bool build_fragment(struct variant *variant, const struct stage_set *set, struct
 				BIT(IR_SLOT_USER) | BIT(IR_SLOT_FRAG_DEPTH));
 		lower_fragment_outputs(&l, variant->fragment.writes_memory);
 		note_fragment_needs(variant, l.b.shader);
+		variant->is_translucent = l.info->fragment.early_tests && l.info->used.discards;
 		if (!lowering_finish(&l, set->vm, CMD_SHADER_FRAGMENT, &binary, error))
 			return false;
 	}
-	variant->reads_tile = binary.reads_tile;
+	variant->is_translucent |= binary.reads_tile;
 	return linkage_build(variant, &binary, error);
 }
 

@@ -64,8 +64,13 @@ struct ir_shader *generate_culling(const struct ir_shader *fragment, unsigned di
 
 	struct ir_instr *culled = ir_if(b, ir_feq(b, least, ir_float(b, 0)));
 
-	ir_emit(b, IR_DISCARD);
+	if (shader->info.fragment.early_tests)
+		fragment_set_samples(b, 0);
+	else
+		ir_emit(b, IR_DISCARD);
 	ir_end(b, culled);
+	if (shader->info.fragment.early_tests)
+		fragment_set_samples(b, ALL_SAMPLES);
 	ir_gather(shader);
 	return shader;
 }

@@ -85,6 +85,9 @@ void lower_fragment_inputs(struct lowering *l);
 void lower_fragment_outputs(struct lowering *l, bool writes_memory);
 void lower_geometry_outputs(struct lowering *l, const struct variant *variant, ir_value thread);
 
+/* Kills the samples that are not in `live`, and runs the depth test on the others. */
+void fragment_set_samples(struct ir_builder *b, unsigned live);
+
 /* assembly.c: the input assembler, for stages that run as compute. */
 struct strip_place {
 	ir_value start, length, number; /* as in struct strip_primitive */

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * G13 has no blender, and a shader that discards or writes depth runs the depth test itself: each
- * sample must be killed or tested exactly once, before the colour is stored.
+ * sample must be killed or tested exactly once, before the colour is stored. So a sample that was
+ * tested early cannot be killed: a discard then only keeps the lane from storing anything.
  */
 #include "pipeline/lower.h"
 
 #define ALPHA 3
 
-static void set_samples(struct ir_builder *b, unsigned live)
+void fragment_set_samples(struct ir_builder *b, unsigned live)
 {
 	ir_emit(b, IR_SAMPLE_MASK, .src = { ir_uint(b, ALL_SAMPLES), ir_uint(b, live) });
 }
@@ -31,7 +32,7 @@ static ir_value lower_discard(struct ir_builder *b, struct ir_instr *instr, void
 {
 	if (instr->op != IR_DISCARD)
 		return NULL;
-	set_samples(b, 0);
+	fragment_set_samples(b, 0);
 	return IR_REMOVE;
 }
 
@@ -68,22 +69,54 @@ static void blend(struct ir_builder *b, const struct variant_key *key, ir_value 
 				ir_fmul(b, dst[c], blend_factor(b, key->blend_dst, src, dst, c)));
 }
 
-static void run_tests(struct lowering *l, bool writes_memory)
+/* `data` is a variable: the samples that the lane may still store. */
+static ir_value mask_discard(struct ir_builder *b, struct ir_instr *instr, void *data)
+{
+	const struct ir_variable *live = data;
+
+	if (instr->op == IR_DISCARD) {
+		ir_store_var(b, *live, ir_uint(b, 0));
+		return IR_REMOVE;
+	}
+	if (instr->op == IR_SPECIAL_REG && instr->base == IR_SPECIAL_NOT_HELPER)
+		return ir_select(b, ir_alu_imm(b, IR_IEQ, ir_load_var(b, *live), 0), ir_uint(b, 0),
+				 ir_insert(b, instr));
+	if (instr->op != IR_STORE_GLOBAL)
+		return NULL;
+
+	struct ir_instr *is_live = ir_if(b, ir_alu_imm(b, IR_INE, ir_load_var(b, *live), 0));
+
+	ir_insert(b, instr);
+	ir_end(b, is_live);
+	return IR_REMOVE;
+}
+
+/* Gives the samples to store. */
+static ir_value run_early_tests(struct lowering *l, bool writes_memory)
+{
+	struct ir_builder *b = &l->b, start = ir_at_start(b->shader);
+	bool is_tested = false;
+
+	/* A test of cull distances comes before the depth test, and brings that with it. */
+	ir_foreach(instr, b->shader)
+		is_tested |= instr->op == IR_SAMPLE_MASK;
+	if (!is_tested && (writes_memory || l->info->used.discards))
+		fragment_set_samples(&start, ALL_SAMPLES);
+	if (!l->info->used.discards)
+		return ir_uint(b, ALL_SAMPLES);
+
+	struct ir_variable live = ir_variable_create(b->shader, 32);
+
+	ir_store_var(&start, live, ir_uint(&start, ALL_SAMPLES));
+	ir_lower(b->shader, mask_discard, &live);
+	return ir_load_var(b, live);
+}
+
+static ir_value run_late_tests(struct lowering *l, bool writes_memory)
 {
 	struct ir_builder *b = &l->b;
 	ir_value depth = l->collected[IR_SLOT_FRAG_DEPTH * SLOT_WORDS];
 	bool discards = ir_lower(b->shader, lower_discard, NULL);
-
-	if (l->info->fragment.early_tests) {
-		if (discards)
-			l->unsupported = "discard with early_fragment_tests";
-		if (writes_memory) {
-			struct ir_builder start = ir_at_start(b->shader);
-
-			set_samples(&start, ALL_SAMPLES);
-		}
-		return;
-	}
 
 	/* Otherwise hidden-surface removal would skip fragments whose writes the API promises. */
 	if (writes_memory && !depth)
@@ -92,7 +125,8 @@ static void run_tests(struct lowering *l, bool writes_memory)
 	if (depth)
 		ir_emit(b, IR_DEPTH_STENCIL, .src = { ir_uint(b, ALL_SAMPLES), ir_fsat(b, depth) });
 	else if (discards)
-		set_samples(b, ALL_SAMPLES);
+		fragment_set_samples(b, ALL_SAMPLES);
+	return ir_uint(b, ALL_SAMPLES);
 }
 
 void lower_fragment_outputs(struct lowering *l, bool writes_memory)
@@ -100,7 +134,11 @@ void lower_fragment_outputs(struct lowering *l, bool writes_memory)
 	struct ir_builder *b = &l->b;
 	ir_value colour[4];
 
-	run_tests(l, writes_memory);
+	ir_lower(b->shader, lower_atomic, NULL);
+
+	ir_value samples = l->info->fragment.early_tests ? run_early_tests(l, writes_memory) :
+							   run_late_tests(l, writes_memory);
+
 	for (unsigned c = 0; c < 4; c++) {
 		ir_value written = l->collected[IR_SLOT_USER * SLOT_WORDS + c];
 
@@ -109,6 +147,5 @@ void lower_fragment_outputs(struct lowering *l, bool writes_memory)
 	if (l->key->blend)
 		blend(b, l->key, colour);
 	ir_emit(b, IR_STORE_TILE, .format = IR_FORMAT_UNORM8,
-		.src = { ir_uint(b, ALL_SAMPLES), ir_vec(b, colour, 4) });
-	ir_lower(b->shader, lower_atomic, NULL);
+		.src = { samples, ir_vec(b, colour, 4) });
 }

@@ -108,7 +108,8 @@ struct variant {
 	enum ir_primitive rasterised; /* points, lines or triangles */
 	struct hardware_shader unmerged_vertex, control, geometry, vertex, fragment, compute;
 	struct linkage linkage;
-	bool reads_tile, writes_depth, needs_whole_quads;
+	bool is_translucent; /* a fragment that passes its tests may leave what is behind it showing */
+	bool writes_depth, needs_whole_quads;
 
 	/* The sizes and rules that do not depend on the draw's counts. */
 	struct draw_params params;

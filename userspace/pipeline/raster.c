@@ -117,7 +117,7 @@ void raster_emit_state(struct pipe_context *context, const struct pipe_state *st
 		.fragment = *fragment,
 		.cf_bindings = upload_bindings(context, variant),
 		.cf_binding_count = linkage->bindings.count,
-		.reads_tile = variant->reads_tile,
+		.is_translucent = variant->is_translucent,
 		.writes_sample_mask = variant->fragment.usc.writes_sample_mask,
 		.writes_depth = variant->writes_depth,
 		.needs_whole_quads = variant->needs_whole_quads,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The set-up kernels, for draws whose counts only the GPU knows. Each is one SIMD group. */
+/* The kernels that prepare a draw. But for measure_polygons, each is one SIMD group. */
 #include "shaders/draw_size.h"
 
 INLINE uint32_t read_index(GLOBAL struct draw_params *draw, uint32_t position)
@@ -18,7 +18,7 @@ INLINE uint32_t read_index(GLOBAL struct draw_params *draw, uint32_t position)
 INLINE uint32_t find_strips(GLOBAL struct draw_params *draw, GLOBAL struct strip_primitive *out,
 			    uint32_t first, uint32_t count)
 {
-	uint32_t start = 0, total = 0;
+	uint32_t start = 0, total = 0, strips = 0;
 
 	/* The position after the last counts as a restart. */
 	for (uint32_t round = 0; round <= count; round += SIMD_LANES) {
@@ -31,8 +31,10 @@ INLINE uint32_t find_strips(GLOBAL struct draw_params *draw, GLOBAL struct strip
 			uint32_t primitives = rule_primitives(draw->rule, length);
 
 			for (uint32_t i = simd_lane(); i < primitives; i += SIMD_LANES)
-				out[total + i] = (struct strip_primitive){ start, length, i };
+				out[total + i] =
+					(struct strip_primitive){ start, length, i, strips };
 			total += primitives;
+			strips += primitives != 0;
 			start += length + 1;
 		}
 	}
@@ -78,6 +80,56 @@ kernel void set_up_draw(GLOBAL struct draw_params *draw)
 		g13_pack(POINTER(uint32_t, draw->link), vdm_link, .target = draw->tess.slots);
 	else if (draw->link)
 		g13_pack(POINTER(uint32_t, draw->link), vdm_barrier, .returns = true);
+}
+
+INLINE bool is_restart(GLOBAL struct draw_params *draw, uint32_t position)
+{
+	return draw->restart &&
+	       read_index(draw, draw->values.first + position) == draw->values.restart_index;
+}
+
+INLINE float3 clip_xyw(uint64_t vertex)
+{
+	GLOBAL float *position = POINTER(float, vertex);
+
+	return (float3)(position[0], position[1], position[3]);
+}
+
+/*
+ * A thread for each vertex, after a VS with its own kernel. A GS gets a polygon triangle by
+ * triangle, so the thread of its first vertex works out what holds for it as a whole.
+ */
+kernel void measure_polygons(GLOBAL struct draw_params *draw)
+{
+	uint32_t thread = get_global_id(0);
+
+	if (thread >= draw->values.all_vertices)
+		return;
+
+	uint32_t position = thread % draw->values.count;
+
+	if (is_restart(draw, position) || (position && !is_restart(draw, position - 1)))
+		return;
+
+	uint64_t hub = draw->values.vertices + thread * draw->vertex_B, vertex = hub;
+	float3 p = clip_xyw(hub), u = 0;
+	uint32_t outside = (1u << draw->cull_distances) - 1;
+	float area = 0;
+
+	for (; position < draw->values.count && !is_restart(draw, position); position++) {
+		float3 v = clip_xyw(vertex) - p;
+
+		/* As signed_area() in pipeline/passthrough.c. */
+		area += p.x * (u.y * v.z - u.z * v.y) + p.y * (u.z * v.x - u.x * v.z) +
+			p.z * (u.x * v.y - u.y * v.x);
+		for (uint32_t i = 0; i < draw->cull_distances; i++)
+			outside &=
+				~((uint32_t) !(POINTER(float, vertex + draw->cull_B)[i] < 0) << i);
+		u = v;
+		vertex += draw->vertex_B;
+	}
+	*POINTER(struct polygon_measures, hub + draw->measures_B) =
+		(struct polygon_measures){ area, outside != 0 };
 }
 
 /* For a GS that takes the tessellator's primitives. */

@@ -38,6 +38,13 @@ struct draw_values {
 /* Primitive `number` of the strip that starts at position `start` of the draw. */
 struct strip_primitive {
 	uint32_t start, length, number;
+	uint32_t strip; /* how many before it have a primitive */
+};
+
+/* What measure_polygons leaves in a slot of each polygon's first vertex. */
+struct polygon_measures {
+	float area;      /* only its sign counts: positive if counter-clockwise */
+	uint32_t culled; /* some cull distance is negative at every vertex */
 };
 
 /* A strip of n >= least vertices has (n - least) / step + 1 + closes primitives. */
@@ -94,6 +101,7 @@ struct draw_params {
 
 	/* Sizes of 0 stand for stages that the draw does not have. */
 	uint32_t vertex_B;
+	uint32_t measures_B, cull_B, cull_distances; /* in a vertex, if polygons are measured */
 	uint32_t patch_B, patches_per_group, has_slots;
 	uint32_t gs_vertex_B, gs_max_vertices, gs_invocations, gs_per_group, gs_streams;
 	uint32_t gs_room_B; /* set aside for a thread; if 0, it takes each vertex as it emits it */
@@ -105,6 +113,7 @@ struct draw_params {
 	struct tess_params tess;
 	struct scan_params tess_scan;
 	struct indexed_draw tess_draw;
+	uint32_t padding;
 	struct stream_params streams[DRAW_STREAMS];
 };
 

@@ -45,7 +45,7 @@ static enum g13_pass_type pass_type(const struct cmd_raster_state *state)
 {
 	if (state->writes_sample_mask)
 		return state->is_translucent ? G13_PASS_TYPE_TRANSLUCENT_PUNCH_THROUGH :
-					   G13_PASS_TYPE_PUNCH_THROUGH;
+					       G13_PASS_TYPE_PUNCH_THROUGH;
 	return state->is_translucent ? G13_PASS_TYPE_TRANSLUCENT : G13_PASS_TYPE_OPAQUE;
 }
 

@@ -86,14 +86,15 @@ struct strip_place assembly_place(struct lowering *l, ir_value primitive)
 	struct ir_builder *b = &l->b;
 
 	if (!l->key->restart)
-		return (struct strip_place){ ir_uint(b, 0), load_draw_value(b, count), primitive };
+		return (struct strip_place){ ir_uint(b, 0), load_draw_value(b, count), primitive,
+					     ir_uint(b, 0) };
 
 	ir_value address = array_element(b, load_draw_value(b, strips), primitive,
 					 sizeof(struct strip_primitive));
-	ir_value words = ir_load_constant(b, address, 32, 3);
+	ir_value words = ir_load_constant(b, address, 32, 4);
 
 	return (struct strip_place){ ir_extract(b, words, 0), ir_extract(b, words, 1),
-				     ir_extract(b, words, 2) };
+				     ir_extract(b, words, 2), ir_extract(b, words, 3) };
 }
 
 ir_value assembly_position(struct lowering *l, struct strip_place place, ir_value corner)

@@ -161,7 +161,8 @@ static void locate_patch(struct lowering *l, const struct variant *variant,
 static bool prepare_vertex(struct variant *variant, const struct stage_set *set, uint64_t slots,
 			   struct error *error)
 {
-	return !set->stages[IR_STAGE_VERTEX]->info.used.writes_memory ||
+	return !(set->stages[IR_STAGE_VERTEX]->info.used.writes_memory ||
+		 slots & BIT(MEASURES_SLOT)) ||
 	       build_unmerged_vertex(variant, set, slots, error);
 }
 
@@ -273,6 +274,7 @@ static void set_geometry_sysvals(struct merged *m, const struct variant *variant
 	l->sysvals[SYSVAL_FLAT_SLOTS] = ir_uint(b, set->flat_slots);
 	l->sysvals[SYSVAL_FLAT_SLOTS + 1] = ir_uint(b, set->flat_slots >> 32);
 	l->sysvals[SYSVAL_FIRST_PROVOKES] = ir_uint(b, variant->key.first_provokes);
+	l->sysvals[SYSVAL_STRIP] = place.strip;
 	l->sysvals[SYSVAL_OPENS_STRIP] = ir_u2u(b, ir_alu_imm(b, IR_IEQ, place.number, 0), 32);
 	l->sysvals[SYSVAL_CLOSES_STRIP] = ir_u2u(
 		b,
@@ -307,8 +309,8 @@ bool build_geometry(struct variant *variant, const struct stage_set *set, struct
 
 	l->inputs = m.all_vertices;
 	set_geometry_sysvals(&m, variant, set);
-	lowering_append(l, geometry, variant->gs_slots);
-	lower_geometry_outputs(l, variant, thread);
+	lowering_append(l, geometry, variant->gs_slots | CULL_SLOTS);
+	lower_geometry_outputs(l, variant, thread, set->gs_cull_distances);
 	ir_end(b, is_invocation);
 	return lowering_finish(l, set->vm, CMD_SHADER_COMPUTE, NULL, error);
 }

@@ -71,7 +71,9 @@ static void store_outputs(struct lowering *l, struct variant *variant)
 	vec_foreach(word, &linkage->varyings)
 		store_next(l, linkage, output_word(l, *word));
 
-	linkage->select.point_size = variant->rasterised == IR_PRIMITIVE_POINTS;
+	linkage->select.point_size = variant->rasterised == IR_PRIMITIVE_POINTS ||
+				     (variant->rasterised == IR_PRIMITIVE_TRIANGLES &&
+				      l->key->polygon_mode == G13_POLYGON_MODE_POINT);
 	if (linkage->select.point_size)
 		store_next(l, linkage, point_size(l));
 

@@ -76,6 +76,8 @@ bool draw_check(const struct pipe_state *state, const struct pipe_draw *draw, st
 				 state->patch_vertices, PIPE_MAX_PATCH_VERTICES);
 	if (MAX(state->blend_src, state->blend_dst) > PIPE_BLEND_ONE_MINUS_DST_ALPHA)
 		return error_set(error, ERROR_INPUT, "there is no such blend factor");
+	if (state->polygon_mode > G13_POLYGON_MODE_POINT)
+		return error_set(error, ERROR_INPUT, "there is no such polygon mode");
 	return check_attributes(state, error) && check_sources(draw, error) &&
 	       (!state->xfb.counters.buffer || check_capture(state, error));
 }

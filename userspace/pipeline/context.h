@@ -152,6 +152,9 @@ bool recording_begin(struct recording *recording, struct pipe_context *context,
 
 /* Sizes the draw: at once, or by recording the set-up kernel. */
 bool recording_set_up(struct recording *recording, struct error *error);
+
+/* Does nothing unless the VS has a kernel of its own. */
+void recording_vertices(struct recording *recording, const struct cmd_usc *vertex);
 bool recording_tessellate(struct recording *recording, struct error *error);
 void recording_geometry(struct recording *recording, const struct cmd_usc *geometry,
 			bool follows_tessellation);

@@ -12,7 +12,7 @@ static uint64_t slice_va(const struct pipe_slice *slice)
 static struct variant_key make_key(const struct pipe_state *state, const struct pipe_draw *draw)
 {
 	bool patches = draw->topology == PIPE_PATCHES;
-	bool outlines = state->wireframe && !state->discard;
+	bool outlines = state->polygon_mode != G13_POLYGON_MODE_FILL && !state->discard;
 	struct variant_key key = {
 		.topology = draw->topology,
 		.patch_vertices = patches ? state->patch_vertices ?: DEFAULT_PATCH_VERTICES : 0,
@@ -22,11 +22,11 @@ static struct variant_key make_key(const struct pipe_state *state, const struct 
 		.first_provokes = state->first_vertex_provokes,
 		.captures = state->xfb.counters.buffer,
 		.discard = state->discard,
-		.wireframe = outlines,
+		.polygon_mode = outlines ? state->polygon_mode : G13_POLYGON_MODE_FILL,
 		.edge_flags = outlines && state->edge_flags.slice.buffer &&
 			      topology_info(draw->topology)->has_edge_flags,
-		.cull_ccw = outlines && (state->front_is_cw ? state->cull_back : state->cull_front),
-		.cull_cw = outlines && (state->front_is_cw ? state->cull_front : state->cull_back),
+		.cull_front = outlines && state->cull_front,
+		.cull_back = outlines && state->cull_back,
 		.front_is_cw = outlines && state->front_is_cw,
 		.program_point_size = state->program_point_size,
 		.layered = state->target->colour.layers > 1,
@@ -148,15 +148,6 @@ static bool bind_shaders(struct draw_job *job, struct error *error)
 	       bind_shader(context, &variant->fragment, &sources, &job->fragment, error);
 }
 
-static void record_vertices(struct draw_job *job)
-{
-	struct recording *recording = &job->recording;
-
-	if (job->variant->unmerged_vertex.code)
-		launch_usc(job->context, &job->unmerged_vertex,
-			   recording_grid(recording, vertex_grid));
-}
-
 static bool record_compute(struct draw_job *job, struct error *error)
 {
 	struct recording *recording = &job->recording;
@@ -248,7 +239,7 @@ bool draw_run_vertices(struct draw_job *job, struct draw_values *whole, struct e
 	params->patch_B = params->gs_vertex_B = 0;
 	if (!recording_set_up(&job->recording, error))
 		return false;
-	record_vertices(job);
+	recording_vertices(&job->recording, &job->unmerged_vertex);
 	if (!batch_run_compute(job->context, error))
 		return false;
 	*whole = params->values;
@@ -278,7 +269,7 @@ bool draw_record(struct draw_job *job, struct error *error)
 	batch->compute_has_effects |= variant_compute_has_effects(variant);
 	batch->render_has_effects |= variant_render_has_effects(variant);
 	if (!job->piece)
-		record_vertices(job);
+		recording_vertices(recording, &job->unmerged_vertex);
 	if (!record_compute(job, error))
 		return false;
 	if (!job->state->discard || variant->vertex.writes_memory)
@@ -340,19 +331,30 @@ static bool schedule(struct draw_job *job, struct error *error)
 	return !has_effects || pipe_flush(context, error);
 }
 
-/* Outlines would change what is captured, so such a draw is made twice. */
-static bool capture_then_outline(struct pipe_context *context, const struct pipe_state *state,
-				 const struct pipe_draw *draw, struct error *error)
+/* Whether the GS would outline or cull primitives that must be captured as they are. */
+static bool must_capture_apart(const struct pipe_program *program, const struct variant_key *key)
+{
+	bool outlines = key->polygon_mode != G13_POLYGON_MODE_FILL;
+
+	if (!key->captures || key->discard)
+		return false;
+	if (program_last_info(program)->cull_distances)
+		return outlines || topology_is_cut_up(key->topology);
+	return outlines && !program->stages[IR_STAGE_GEOMETRY];
+}
+
+static bool capture_then_draw(struct pipe_context *context, const struct pipe_state *state,
+			      const struct pipe_draw *draw, struct error *error)
 {
 	struct pipe_state half = *state;
 
-	for (unsigned stage = 0; stage < IR_STAGE_GEOMETRY; stage++) {
+	for (unsigned stage = 0; stage <= IR_STAGE_GEOMETRY; stage++) {
 		const struct ir_info *info = pipe_program_info(state->program, stage);
 
 		if (info && info->used.writes_memory)
 			return error_set(
 				error, ERROR_UNSUPPORTED,
-				"a wireframe with transform feedback, from shaders that write memory");
+				"transform feedback of outlines or of culled quads, from shaders that write memory");
 	}
 	half.discard = true;
 	if (!pipe_draw(context, &half, draw, error))
@@ -370,8 +372,8 @@ bool pipe_draw(struct pipe_context *context, const struct pipe_state *state,
 
 	struct variant_key key = make_key(state, draw);
 
-	if (key.wireframe && key.captures && !state->program->stages[IR_STAGE_GEOMETRY])
-		return capture_then_outline(context, state, draw, error);
+	if (must_capture_apart(state->program, &key))
+		return capture_then_draw(context, state, draw, error);
 
 	struct draw_job job = {
 		.context = context,

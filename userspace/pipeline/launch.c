@@ -157,6 +157,17 @@ bool recording_set_up(struct recording *recording, struct error *error)
 	return true;
 }
 
+void recording_vertices(struct recording *recording, const struct cmd_usc *vertex)
+{
+	const struct launch_grid *grid = recording_grid(recording, vertex_grid);
+
+	if (recording->params->vertex_B)
+		launch_usc(recording->context, vertex, grid);
+	if (recording->params->measures_B)
+		launch_kernel(recording->context, &measure_polygons_kernel, recording->params_va,
+			      grid);
+}
+
 bool recording_tessellate(struct recording *recording, struct error *error)
 {
 	struct pipe_context *context = recording->context;

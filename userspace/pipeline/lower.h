@@ -10,6 +10,7 @@
 #include "pipeline/program.h"
 
 #define ALL_SAMPLES 0xff
+#define CULL_SLOTS (UINT64_C(3) << IR_SLOT_CULL_DISTANCE)
 
 /* System values that only the generated stages read. */
 enum {
@@ -18,6 +19,7 @@ enum {
 	SYSVAL_FIRST_PROVOKES = SYSVAL_FLAT_SLOTS + 2,
 	SYSVAL_OPENS_STRIP, /* the primitive is the first of its strip */
 	SYSVAL_CLOSES_STRIP,
+	SYSVAL_STRIP,
 	SYSVAL_COUNT,
 };
 
@@ -33,6 +35,10 @@ enum {
 
 /* Another. In an outline, word 0 says whether the polygon faces the front. */
 #define FACING_SLOT (SURVIVES_SLOT + 2)
+
+/* An input of the passthrough GS: a struct polygon_measures, in a polygon's first vertex. */
+#define MEASURES_SLOT (FACING_SLOT + 1)
+_Static_assert(MEASURES_SLOT < IR_SLOT_USER, "these slots are not the program's");
 
 /* Vertices, or a patch's own variables, in memory. */
 struct records {
@@ -83,14 +89,15 @@ void lower_records(struct lowering *l);
 void lower_resources(struct lowering *l);
 void lower_fragment_inputs(struct lowering *l);
 void lower_fragment_outputs(struct lowering *l, bool writes_memory);
-void lower_geometry_outputs(struct lowering *l, const struct variant *variant, ir_value thread);
+void lower_geometry_outputs(struct lowering *l, const struct variant *variant, ir_value thread,
+			    unsigned cull_distances);
 
 /* Kills the samples that are not in `live`, and runs the depth test on the others. */
 void fragment_set_samples(struct ir_builder *b, unsigned live);
 
 /* assembly.c: the input assembler, for stages that run as compute. */
 struct strip_place {
-	ir_value start, length, number; /* as in struct strip_primitive */
+	ir_value start, length, number, strip; /* as in struct strip_primitive */
 };
 
 struct strip_place assembly_place(struct lowering *l, ir_value primitive);
@@ -123,10 +130,10 @@ struct ir_shader *generate_outline_fragment(const struct ir_shader *fragment);
 struct passthrough {
 	enum pipe_topology topology;
 	uint64_t slots;
-	bool outlines, edge_flags;
-	/* Only outlines need these here. */
-	bool cull_ccw, cull_cw, front_is_cw;
-	unsigned cull_distances;
+	enum g13_polygon_mode mode; /* an outline is of lines or of points */
+	bool edge_flags;
+	bool cull_front, cull_back, front_is_cw; /* the hardware culls what is filled */
+	unsigned cull_distances;                 /* 0 if the fragment shader tests them */
 };
 
 struct ir_shader *generate_passthrough(const struct passthrough *options);
@@ -138,8 +145,8 @@ struct stage_set {
 	struct gpu_vm *vm;
 	uint64_t rasterised_slots; /* what the rasteriser and the FS need of the last stage */
 	uint64_t flat_slots;
-	unsigned cull_distances;
-	uint64_t control_slots, patch_slots; /* in a patch's record */
+	unsigned cull_distances, gs_cull_distances; /* that the FS tests, or the program's own GS */
+	uint64_t control_slots, patch_slots;        /* in a patch's record */
 };
 
 /* build_compute.c and build_raster.c */

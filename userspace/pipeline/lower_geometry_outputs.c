@@ -5,8 +5,12 @@
  */
 #include "pipeline/lower.h"
 
+#define CULL_BITS (2 * SLOT_WORDS)
+
 struct emitter {
 	const struct variant *variant;
+	unsigned cull_distances;
+	struct ir_variable outside; /* CULL_BITS for each recent vertex: its negative distances */
 	ir_value room; /* the ID of the first vertex that is set aside for the thread */
 	struct ir_variable words[VERTEX_WORDS];
 	bool is_stored[VERTEX_WORDS];
@@ -61,6 +65,31 @@ static ir_value take_vertex(struct ir_builder *b, unsigned units, ir_value *fits
 	return ir_iadd(b, first, ir_imul_imm(b, rank, units));
 }
 
+/* Whether one cull distance is negative at this vertex and at the others of its primitive. */
+static ir_value is_culled(struct ir_builder *b, const struct emitter *e)
+{
+	ir_value history = ir_alu_imm(b, IR_ISHL, ir_load_var(b, e->outside), CULL_BITS);
+
+	if (!e->cull_distances)
+		return ir_bool(b, false);
+	for (unsigned i = 0; i < e->cull_distances; i++) {
+		unsigned word = IR_SLOT_CULL_DISTANCE * SLOT_WORDS + i;
+		ir_value distance =
+			e->is_stored[word] ? ir_load_var(b, e->words[word]) : ir_float(b, 0);
+
+		history = ir_ior(b, history,
+				 ir_select(b, ir_flt(b, distance, ir_float(b, 0)),
+					   ir_uint(b, BIT(i)), ir_uint(b, 0)));
+	}
+	ir_store_var(b, e->outside, history);
+
+	ir_value all = ir_uint(b, BIT_MASK(CULL_BITS));
+
+	for (unsigned i = 0; i < e->variant->params.gs_corners_out; i++)
+		all = ir_iand(b, all, ir_alu_imm(b, IR_USHR, history, i * CULL_BITS));
+	return ir_alu_imm(b, IR_INE, all, 0);
+}
+
 static void store_vertex(struct ir_builder *b, const struct emitter *e, unsigned stream,
 			 ir_value id)
 {
@@ -77,7 +106,8 @@ static void store_vertex(struct ir_builder *b, const struct emitter *e, unsigned
 	}
 
 	ir_value length = increment(b, e->in_strip, ir_uint(b, 1)), zero = ir_uint(b, 0);
-	ir_value completes = ir_alu_imm(b, IR_UGE, length, params->gs_corners_out);
+	ir_value completes = ir_iand(b, ir_alu_imm(b, IR_UGE, length, params->gs_corners_out),
+				     ir_inot(b, is_culled(b, e)));
 	ir_value odd = ir_imul_imm(b, ir_alu_imm(b, IR_IAND, ir_inot(b, length), 1), GS_TAG_ODD);
 	const ir_value end[] = { ir_select(b, completes, ir_iadd_imm(b, odd, stream + 1), zero),
 				 ir_load_var(b, e->last) };
@@ -137,12 +167,15 @@ static struct ir_variable counter_create(struct ir_shader *shader)
 	return counter;
 }
 
-void lower_geometry_outputs(struct lowering *l, const struct variant *variant, ir_value thread)
+void lower_geometry_outputs(struct lowering *l, const struct variant *variant, ir_value thread,
+			    unsigned cull_distances)
 {
 	const struct draw_params *params = &variant->params;
 	struct ir_builder *b = &l->b, after_thread = { b->shader, thread->next, 0 };
 	struct emitter e = {
 		.variant = variant,
+		.cull_distances = cull_distances,
+		.outside = counter_create(b->shader),
 		.room = ir_iadd(
 			&after_thread, load_draw_value(&after_thread, gs_room),
 			ir_imul_imm(&after_thread, thread, params->gs_room_B / HEAP_UNIT_B)),

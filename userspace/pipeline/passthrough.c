@@ -20,20 +20,23 @@ static ir_value corner(struct generator *g, unsigned i)
 	return ir_uint(&g->b, g->corners[i % g->corner_count]);
 }
 
+static ir_value provoking_corner(struct generator *g)
+{
+	return ir_select(&g->b, g->first_provokes, corner(g, 0), corner(g, g->corner_count - 1));
+}
+
 /* An outline's segments have provoking vertices of their own, so flat slots are copied over. */
 static ir_value source_vertex(struct generator *g, ir_value vertex, unsigned slot)
 {
 	struct ir_builder *b = &g->b;
 
-	if (!g->options->outlines)
+	if (g->options->mode == G13_POLYGON_MODE_FILL)
 		return vertex;
 
 	ir_value mask = ir_sysval(b, SYSVAL_FLAT_SLOTS + slot / 32);
 	ir_value is_flat = ir_alu_imm(b, IR_INE, ir_alu_imm(b, IR_IAND, mask, BIT(slot % 32)), 0);
-	ir_value provoking =
-		ir_select(b, g->first_provokes, corner(g, 0), corner(g, g->corner_count - 1));
 
-	return ir_select(b, is_flat, provoking, vertex);
+	return ir_select(b, is_flat, provoking_corner(g), vertex);
 }
 
 static void emit(struct generator *g, ir_value vertex)
@@ -47,9 +50,9 @@ static void emit(struct generator *g, ir_value vertex)
 			generated_store(b, NULL, word, generated_load(b, source, word));
 	}
 	generated_store(b, NULL, IR_SLOT_PRIMITIVE_ID * SLOT_WORDS,
-			g->options->topology == PIPE_POLYGON ?
-				ir_uint(b, 0) :
-				ir_sysval(b, IR_SYSVAL_PRIMITIVE_ID));
+			ir_sysval(b, g->options->topology == PIPE_POLYGON ?
+					     SYSVAL_STRIP :
+					     IR_SYSVAL_PRIMITIVE_ID));
 	if (g->faces_front)
 		generated_store(b, NULL, FACING_SLOT * SLOT_WORDS, g->faces_front);
 	ir_emit(b, IR_EMIT_VERTEX);
@@ -97,31 +100,44 @@ static ir_value edge_shows(struct generator *g, unsigned i)
 	return shows;
 }
 
+/* A word of the polygon's struct polygon_measures. The fan's hub is the provoking vertex. */
+static ir_value load_measure(struct generator *g, unsigned offset_B)
+{
+	return generated_load(&g->b, provoking_corner(g),
+			      MEASURES_SLOT * SLOT_WORDS + offset_B / sizeof(uint32_t));
+}
+
 /*
  * The determinant of three corners' x, y and w has the sign of their area, even behind the eye.
- * A quad adds up both its halves, since one may have no area.
+ * It is taken from the sides, or a small triangle's would be lost in rounding. A quad adds up both
+ * its halves, since one may have no area.
  */
-static ir_value is_ccw(struct generator *g)
+static ir_value signed_area(struct generator *g)
 {
-	enum {
-		X = 0,
-		Y = 1,
-		W = 3
-	};
-	struct ir_builder *b = &g->b;
-	ir_value sum = ir_float(b, 0);
+	static const unsigned xyw[] = { 0, 1, 3 };
+	struct ir_builder exact = { g->b.shader, g->b.before, IR_EXACT }, *b = &exact;
+	ir_value first[3], sides[4][3], sum = ir_float(b, 0);
 
-	for (unsigned i = 0; i < 3 * (g->corner_count - 2); i++) {
-		const unsigned triangle[] = { 0, i / 3 + 1, i / 3 + 2 };
-		ir_value p = corner(g, triangle[i % 3]), q = corner(g, triangle[(i + 1) % 3]),
-			 r = corner(g, triangle[(i + 2) % 3]);
-		ir_value minor =
-			ir_fsub(b, ir_fmul(b, generated_load(b, q, X), generated_load(b, r, Y)),
-				ir_fmul(b, generated_load(b, q, Y), generated_load(b, r, X)));
+	if (g->options->topology == PIPE_POLYGON)
+		return load_measure(g, offsetof(struct polygon_measures, area));
 
-		sum = ir_ffma(b, generated_load(b, p, W), minor, sum);
+	for (unsigned c = 0; c < 3; c++) {
+		first[c] = generated_load(&g->b, corner(g, 0), xyw[c]);
+		for (unsigned i = 1; i < g->corner_count; i++)
+			sides[i][c] =
+				ir_fsub(b, generated_load(&g->b, corner(g, i), xyw[c]), first[c]);
 	}
-	return ir_flt(b, ir_float(b, 0), sum);
+	for (unsigned i = 1; i + 1 < g->corner_count; i++) {
+		const ir_value *u = sides[i], *v = sides[i + 1];
+
+		for (unsigned c = 0; c < 3; c++) {
+			ir_value minor = ir_fsub(b, ir_fmul(b, u[(c + 1) % 3], v[(c + 2) % 3]),
+						 ir_fmul(b, u[(c + 2) % 3], v[(c + 1) % 3]));
+
+			sum = ir_ffma(b, first[c], minor, sum);
+		}
+	}
+	return sum;
 }
 
 static ir_value is_outside(struct generator *g, unsigned distance)
@@ -136,26 +152,42 @@ static ir_value is_outside(struct generator *g, unsigned distance)
 	return outside;
 }
 
+static ir_value is_culled_by_distance(struct generator *g)
+{
+	struct ir_builder *b = &g->b;
+	ir_value culled = ir_bool(b, false);
+
+	if (g->options->topology == PIPE_POLYGON && g->options->cull_distances)
+		return ir_alu_imm(b, IR_INE,
+				  load_measure(g, offsetof(struct polygon_measures, culled)), 0);
+	for (unsigned i = 0; i < g->options->cull_distances; i++)
+		culled = ir_ior(b, culled, is_outside(g, i));
+	return culled;
+}
+
 static void emit_outline(struct generator *g)
 {
 	const struct passthrough *options = g->options;
 	struct ir_builder *b = &g->b;
-	ir_value ccw = is_ccw(g);
-	ir_value culled =
-		ir_select(b, ccw, ir_bool(b, options->cull_ccw), ir_bool(b, options->cull_cw));
+	ir_value area = signed_area(g), zero = ir_float(b, 0);
 
-	for (unsigned i = 0; i < options->cull_distances; i++)
-		culled = ir_ior(b, culled, is_outside(g, i));
-	g->faces_front = ir_u2u(b, options->front_is_cw ? ir_inot(b, ccw) : ccw, 32);
+	/* A polygon with no area faces the back, whichever winding is the front. */
+	ir_value is_front = options->front_is_cw ? ir_flt(b, area, zero) : ir_flt(b, zero, area);
 
-	struct ir_instr *survives = ir_if(b, ir_inot(b, culled));
+	g->faces_front = ir_u2u(b, is_front, 32);
 
-	if (options->edge_flags || options->topology == PIPE_POLYGON) {
+	struct ir_instr *survives =
+		ir_if(b, ir_select(b, is_front, ir_bool(b, !options->cull_front),
+				   ir_bool(b, !options->cull_back)));
+
+	if (options->edge_flags || options->topology == PIPE_POLYGON ||
+	    options->mode == G13_POLYGON_MODE_POINT) {
 		for (unsigned i = 0; i < g->corner_count; i++) {
 			struct ir_instr *shows = ir_if(b, edge_shows(g, i));
 
 			emit(g, corner(g, i));
-			emit(g, corner(g, i + 1));
+			if (options->mode == G13_POLYGON_MODE_LINE)
+				emit(g, corner(g, i + 1));
 			ir_emit(b, IR_END_PRIMITIVE);
 			ir_end(b, shows);
 		}
@@ -188,7 +220,9 @@ struct ir_shader *generate_passthrough(const struct passthrough *options)
 	}
 	g.first_provokes = sysval_is_set(&g.b, SYSVAL_FIRST_PROVOKES);
 
-	if (options->outlines) {
+	struct ir_instr *survives = ir_if(&g.b, ir_inot(&g.b, is_culled_by_distance(&g)));
+
+	if (options->mode != G13_POLYGON_MODE_FILL) {
 		emit_outline(&g);
 	} else if (g.corner_count == 4) {
 		emit_quad(&g);
@@ -196,12 +230,23 @@ struct ir_shader *generate_passthrough(const struct passthrough *options)
 		for (unsigned i = 0; i < g.corner_count; i++)
 			emit(&g, corner(&g, i));
 	}
+	ir_end(&g.b, survives);
 
 	shader->info.geometry.input = topology->gs_input;
-	shader->info.geometry.output = options->outlines ? IR_PRIMITIVE_LINES : topology->drawn_as;
+	shader->info.geometry.output =
+		options->mode == G13_POLYGON_MODE_LINE  ? IR_PRIMITIVE_LINES :
+		options->mode == G13_POLYGON_MODE_POINT ? IR_PRIMITIVE_POINTS :
+							  topology->drawn_as;
 	shader->info.geometry.invocations = 1;
 	ir_foreach(instr, shader)
 		shader->info.geometry.max_vertices += instr->op == IR_EMIT_VERTEX;
 	ir_gather(shader);
+
+	/* measure_polygons reads these from the vertices. */
+	if (shader->info.used.inputs & BIT(MEASURES_SLOT))
+		shader->info.used.inputs |=
+			BIT(IR_SLOT_POSITION) |
+			BIT_MASK(DIV_ROUND_UP(options->cull_distances, SLOT_WORDS))
+				<< IR_SLOT_CULL_DISTANCE;
 	return shader;
 }

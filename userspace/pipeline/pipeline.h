@@ -279,8 +279,8 @@ struct pipe_state {
 	uint8_t clip_distances; /* a mask of those that clip */
 	bool cull_front, cull_back, front_is_cw;
 	bool first_vertex_provokes;
-	bool wireframe;
-	bool discard; /* stop before the rasteriser */
+	enum g13_polygon_mode polygon_mode; /* of both faces */
+	bool discard;                       /* stop before the rasteriser */
 	bool program_point_size;
 	float point_size, line_width; /* 0 means 1 */
 

@@ -79,8 +79,9 @@ struct hardware_shader {
 struct variant_key {
 	uint8_t topology, patch_vertices, index_size_B;
 	bool restart, instanced, in_pieces, first_provokes;
-	bool captures, discard, wireframe, edge_flags;
-	bool cull_ccw, cull_cw, front_is_cw; /* in wireframe */
+	bool captures, discard;
+	uint8_t polygon_mode;
+	bool edge_flags, cull_front, cull_back, front_is_cw; /* unless polygons are filled */
 	bool program_point_size, layered;
 	uint8_t clip_distances;
 	bool blend;
@@ -108,7 +109,8 @@ struct variant {
 	enum ir_primitive rasterised; /* points, lines or triangles */
 	struct hardware_shader unmerged_vertex, control, geometry, vertex, fragment, compute;
 	struct linkage linkage;
-	bool is_translucent; /* a fragment that passes its tests may leave what is behind it showing */
+	bool is_translucent; /* a fragment that passes its tests may leave what is behind it showing
+			      */
 	bool writes_depth, needs_whole_quads;
 
 	/* The sizes and rules that do not depend on the draw's counts. */

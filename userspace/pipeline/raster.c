@@ -70,12 +70,12 @@ static uint32_t upload_bindings(struct pipe_context *context, const struct varia
 static struct g13_ppp_face face_state(const struct pipe_state *state, const struct variant *variant)
 {
 	/* A program's own GS leaves no room for the passthrough, so the hardware outlines. */
-	bool outlines = state->wireframe && variant->rasterised == IR_PRIMITIVE_TRIANGLES;
+	bool has_polygons = variant->rasterised == IR_PRIMITIVE_TRIANGLES;
 
 	return (struct g13_ppp_face){
 		.line_width_16ths =
 			(uint32_t)(fminf(fmaxf(state->line_width, 1), MAX_LINE_WIDTH_PX) * 16),
-		.polygon_mode = outlines ? G13_POLYGON_MODE_LINE : G13_POLYGON_MODE_FILL,
+		.polygon_mode = has_polygons ? variant->key.polygon_mode : G13_POLYGON_MODE_FILL,
 		.no_depth_write = !state->depth_test || state->depth_read_only,
 		.depth_func = state->depth_test ? state->depth_func : G13_ZS_FUNC_ALWAYS,
 	};

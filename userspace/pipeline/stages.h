@@ -35,5 +35,11 @@ struct topology_info {
 /* For patches, the rule and corners depend on the draw. */
 const struct topology_info *topology_info(enum pipe_topology topology);
 
+/* Whether one primitive becomes several triangles. */
+static inline bool topology_is_cut_up(enum pipe_topology topology)
+{
+	return topology == PIPE_QUADS || topology == PIPE_QUAD_STRIP || topology == PIPE_POLYGON;
+}
+
 /* The list topology of points, lines or triangles. */
 enum pipe_topology topology_of_list(enum ir_primitive primitive);

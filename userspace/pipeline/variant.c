@@ -5,7 +5,6 @@
 
 #define LEVEL_SLOTS (BIT(IR_PATCH_SLOT_OUTER) | BIT(IR_PATCH_SLOT_INNER))
 #define CLIP_SLOTS (UINT64_C(3) << IR_SLOT_CLIP_DISTANCE)
-#define CULL_SLOTS (UINT64_C(3) << IR_SLOT_CULL_DISTANCE)
 
 /* Room for so few costs less than an atomic for each. No passthrough GS emits more. */
 #define MAX_VERTICES_SET_ASIDE 8
@@ -65,28 +64,50 @@ static void add_edge_flag_output(struct stage_set *set)
 static bool passthrough_outlines(const struct variant_key *key, const struct stage_set *set,
 				 enum pipe_topology topology)
 {
-	return key->wireframe && !set->stages[IR_STAGE_GEOMETRY] &&
+	return key->polygon_mode != G13_POLYGON_MODE_FILL && !set->stages[IR_STAGE_GEOMETRY] &&
 	       topology_info(topology)->drawn_as == IR_PRIMITIVE_TRIANGLES;
 }
 
-static void add_passthrough(const struct variant_key *key, struct stage_set *set,
+/*
+ * The lines of an outline and the triangles of a quad know nothing of their polygon, so the
+ * passthrough tests its cull distances. It cannot where the culled ones must still be captured.
+ */
+static bool passthrough_culls(const struct variant_key *key, const struct stage_set *set,
+			      enum pipe_topology topology)
+{
+	return passthrough_outlines(key, set, topology) ||
+	       (topology_is_cut_up(topology) && !key->captures);
+}
+
+static void add_passthrough(struct variant *variant, struct stage_set *set,
 			    const struct ir_info *last, enum pipe_topology topology, uint64_t slots)
 {
+	const struct variant_key *key = &variant->key;
 	struct passthrough options = {
 		.topology = topology,
 		.slots = slots & last->used.outputs,
-		.outlines = passthrough_outlines(key, set, topology),
+		.mode = passthrough_outlines(key, set, topology) ? key->polygon_mode :
+								   G13_POLYGON_MODE_FILL,
 		.edge_flags = key->edge_flags,
-		.cull_ccw = key->cull_ccw,
-		.cull_cw = key->cull_cw,
+		.cull_front = key->cull_front,
+		.cull_back = key->cull_back,
 		.front_is_cw = key->front_is_cw,
-		.cull_distances = last->cull_distances,
+		.cull_distances = passthrough_culls(key, set, topology) ? last->cull_distances : 0,
 	};
 
 	set_generated(set, generate_passthrough(&options));
 	set->generated[IR_STAGE_GEOMETRY]->info.clip_distances = last->clip_distances;
 	if (key->edge_flags)
 		add_edge_flag_output(set);
+
+	uint64_t inputs = set->stages[IR_STAGE_GEOMETRY]->info.used.inputs;
+
+	if (inputs & BIT(MEASURES_SLOT)) {
+		variant->params.measures_B = record_offset_B(inputs, MEASURES_SLOT * SLOT_WORDS);
+		variant->params.cull_B =
+			record_offset_B(inputs, IR_SLOT_CULL_DISTANCE * SLOT_WORDS);
+		variant->params.cull_distances = options.cull_distances;
+	}
 }
 
 static bool plan_geometry(struct variant *variant, struct stage_set *set,
@@ -100,7 +121,7 @@ static bool plan_geometry(struct variant *variant, struct stage_set *set,
 	vec_foreach(captured, &program->captured)
 		slots |= variant->key.captures ? BIT(captured->word / SLOT_WORDS) : 0;
 	if (!set->stages[IR_STAGE_GEOMETRY])
-		add_passthrough(&variant->key, set, program_last_info(program), topology, slots);
+		add_passthrough(variant, set, program_last_info(program), topology, slots);
 
 	const struct ir_shader *shader = set->stages[IR_STAGE_GEOMETRY];
 	const struct ir_info *geometry = &shader->info;
@@ -160,8 +181,7 @@ static bool needs_passthrough(const struct variant_key *key, const struct stage_
 	/* The hardware starts a fan's triangles with the hub, which must not provoke. */
 	if (topology == PIPE_TRIANGLE_FAN && key->first_provokes && set->flat_slots)
 		return true;
-	return !info->in_hardware || key->captures ||
-	       (key->wireframe && info->drawn_as == IR_PRIMITIVE_TRIANGLES);
+	return !info->in_hardware || key->captures || passthrough_outlines(key, set, topology);
 }
 
 static bool build_graphics(struct variant *variant, struct stage_set *set,
@@ -175,8 +195,10 @@ static bool build_graphics(struct variant *variant, struct stage_set *set,
 	enum pipe_topology topology = tessellates ? plan_tessellation(variant, set) : key->topology;
 	bool outlines = passthrough_outlines(key, set, topology);
 
-	/* An outline's lines know nothing of their polygon, so the passthrough does its culling. */
-	set->cull_distances = outlines ? 0 : program_last_info(program)->cull_distances;
+	if (set->stages[IR_STAGE_GEOMETRY] && !key->captures)
+		set->gs_cull_distances = program_last_info(program)->cull_distances;
+	else if (!passthrough_culls(key, set, topology))
+		set->cull_distances = program_last_info(program)->cull_distances;
 	plan_rasteriser(key, set, outlines);
 
 	bool has_geometry = set->stages[IR_STAGE_GEOMETRY] || needs_passthrough(key, set, topology);

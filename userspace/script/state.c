@@ -148,16 +148,20 @@ static bool run_front_face(struct runner *runner, const struct call *call,
 static bool run_polygon_mode(struct runner *runner, const struct call *call, struct error *error)
 {
 	static const char *const faces[] = { "GL_FRONT_AND_BACK", "GL_FRONT", "GL_BACK" };
-	static const char *const modes[] = { "GL_FILL", "GL_LINE", "GL_POINT" };
+	static const char *const modes[] = { [G13_POLYGON_MODE_FILL] = "GL_FILL",
+					     [G13_POLYGON_MODE_LINE] = "GL_LINE",
+					     [G13_POLYGON_MODE_POINT] = "GL_POINT" };
 	unsigned face, mode;
 
 	if (!TEXT_CHOOSE(call->words[0], faces, &face, error) ||
 	    !TEXT_CHOOSE(call->words[1], modes, &mode, error))
 		return false;
-	if (face != 0 || mode > 1)
+	if (face != 0)
 		return error_set(error, ERROR_UNSUPPORTED, "needs polygon mode %.32s %.32s",
 				 call->words[0], call->words[1]);
-	runner->state.wireframe = mode || runner->options->wireframe;
+	runner->state.polygon_mode = mode == G13_POLYGON_MODE_FILL && runner->options->wireframe ?
+					     G13_POLYGON_MODE_LINE :
+					     mode;
 	return true;
 }
 

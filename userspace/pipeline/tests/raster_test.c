@@ -88,9 +88,9 @@ TEST(every_topology_keeps_its_provoking_vertex_filled_and_outlined)
 	for (const struct shape *shape = shapes; shape < shapes + ARRAY_SIZE(shapes); shape++) {
 		for (unsigned first = 0; first < 2; first++) {
 			f->state.first_vertex_provokes = first;
-			f->state.wireframe = false;
+			f->state.polygon_mode = G13_POLYGON_MODE_FILL;
 			draw_and_probe(f, shape->topology, shape->vertices, shape->filled[first]);
-			f->state.wireframe = true;
+			f->state.polygon_mode = G13_POLYGON_MODE_LINE;
 			draw_and_probe(f, shape->topology, shape->vertices, shape->outlined[first]);
 		}
 	}
@@ -102,7 +102,7 @@ TEST(edge_flags_hide_edges_of_separate_primitives)
 {
 	struct fixture *f = fixture_create((struct pipe_options){ 0 }, square_sources);
 
-	f->state.wireframe = true;
+	f->state.polygon_mode = G13_POLYGON_MODE_LINE;
 	f->state.edge_flags = (struct pipe_attribute){
 		.slice = fixture_buffer(f, (uint32_t[]){ 1, 0, 1, 1 }, 16),
 		.stride_B = sizeof(uint32_t),
@@ -122,7 +122,7 @@ TEST(edge_flags_on_every_topology_with_either_provoking_vertex)
 {
 	struct fixture *f = fixture_create((struct pipe_options){ 0 }, square_sources);
 
-	f->state.wireframe = true;
+	f->state.polygon_mode = G13_POLYGON_MODE_LINE;
 	for (unsigned way = 0; way < 4; way++) {
 		uint32_t shown = way % 2, first = way / 2;
 
@@ -149,8 +149,10 @@ TEST(the_passthrough_touches_neither_layer_nor_view_index)
 		const struct passthrough options = {
 			.topology = way / 2,
 			.slots = UINT64_MAX,
-			.outlines = way % 2 &&
-				    topology_info(way / 2)->drawn_as == IR_PRIMITIVE_TRIANGLES,
+			.mode = way % 2 && topology_info(way / 2)->drawn_as ==
+							IR_PRIMITIVE_TRIANGLES ?
+					G13_POLYGON_MODE_LINE :
+					G13_POLYGON_MODE_FILL,
 		};
 		struct ir_shader *shader = generate_passthrough(&options);
 		const struct ir_usage *used = &shader->info.used;
@@ -170,9 +172,35 @@ TEST(an_outlined_draw_captures_its_triangles)
 					  &f->error));
 	f->state.xfb.counters = fixture_buffer(f, NULL, sizeof(struct xfb_counters));
 	f->state.xfb.buffers[0] = fixture_buffer(f, NULL, 16);
-	f->state.wireframe = true;
+	f->state.polygon_mode = G13_POLYGON_MODE_LINE;
 	draw_and_probe(f, PIPE_TRIANGLES, "123", ".33..3..");
 	assert_memory_equal(f->state.xfb.buffers[0].buffer->map, ((uint32_t[]){ 1, 2, 3, 0 }), 16);
+	fixture_destroy(f);
+}
+
+TEST(a_captured_quad_is_culled_whole_or_not_at_all)
+{
+	const char *sources[IR_STAGE_COUNT] = {
+		[IR_STAGE_VERTEX] =
+			"uniform float inside; out int id;"
+			"void main() {"
+			"  id = gl_VertexID;"
+			"  gl_Position = vec4(id % 3 > 0 ? 1 : -1, id > 1 ? 1 : -1, 0, 1);"
+			"  gl_CullDistance[0] = id == inside ? 1 : -1;"
+			"}",
+		[IR_STAGE_FRAGMENT] = FAINT_RED,
+	};
+	struct fixture *f = fixture_create((struct pipe_options){ 0 }, sources);
+
+	capture_begin(f, (const char *[]){ "id" }, 1, CAPTURE_ROOM_B);
+	f->state.discard = false;
+	for (int inside = -1; inside <= 0; inside++) {
+		fixture_uniform(f, "inside", inside);
+		fixture_draw(f, (struct pipe_draw){
+					.topology = PIPE_QUADS, .count = 4, .instances = 1 });
+		capture_check(f, 0, "013 123");
+		assert_int_equal(fixture_read(f), inside < 0 ? 0 : SIDE_PX * SIDE_PX);
+	}
 	fixture_destroy(f);
 }
 
@@ -303,7 +331,7 @@ TEST(a_geometry_shader_s_triangles_are_outlined)
 	};
 	struct fixture *f = fixture_create((struct pipe_options){ 0 }, sources);
 
-	f->state.wireframe = true;
+	f->state.polygon_mode = G13_POLYGON_MODE_LINE;
 	draw_and_probe(f, PIPE_TRIANGLES, "012", "11..1...");
 	fixture_destroy(f);
 }
@@ -366,6 +394,7 @@ int main(void)
 		cmocka_unit_test(edge_flags_on_every_topology_with_either_provoking_vertex),
 		cmocka_unit_test(the_passthrough_touches_neither_layer_nor_view_index),
 		cmocka_unit_test(an_outlined_draw_captures_its_triangles),
+		cmocka_unit_test(a_captured_quad_is_culled_whole_or_not_at_all),
 		cmocka_unit_test(a_geometry_shader_chooses_the_layer),
 		cmocka_unit_test(the_passthrough_does_not_copy_the_layer),
 		cmocka_unit_test(a_point_s_coordinate_starts_at_its_top),

@@ -104,7 +104,7 @@ def test_the_limits(tmp_path):
         ("instanced GL_POINTS 0 65536 65536", [], 2, "the limit is 4294967295"),
         ("GL_POINTS 0 2", ["--heap", 4], 1, "primitive 0 does not fit"),
     ]:
-        (tmp_path / "case").write_text(points(256, 256, draw, effects=False))
+        (tmp_path / "case").write_text(points(1024, 256, draw, effects=False))
         assert cause in run_scripts(tmp_path / "case", *options, status=status).stderr
 
 

@@ -136,6 +136,7 @@ struct ir_info {
 	} fragment;
 	unsigned workgroup_size[3]; /* zeros if a kernel leaves it open */
 	unsigned local_size_B;
+	bool has_addresses;                      /* it can reach buffers that are not bound */
 	unsigned clip_distances, cull_distances; /* written, or read by an FS */
 
 	ir_fields inputs, outputs;

@@ -96,8 +96,9 @@ static enum glsl_outcome run_front_end(const struct glsl_source *source, const c
 	/* It is never finalised: that would throw away the built-ins, which are slow to parse. */
 	initialised = initialised || glslang_initialize_process();
 
-	/* glslang's defaults allow one buffer of atomic counters. */
+	/* glslang's defaults allow one buffer of atomic counters, and 256 vertices from a GS. */
 	resource.max_atomic_counter_bindings = 8;
+	resource.max_geometry_output_vertices = 1024;
 	resource.max_draw_buffers = GLSL_MAX_DRAW_BUFFERS;
 	*shader = glslang_shader_create(&input);
 

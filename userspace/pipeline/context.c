@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "pipeline/context.h"
+#include "util/tree.h"
 
 #define DEFAULT_HEAP_B (128u << 20)
 #define DEFAULT_TIMEOUT_MS (10 * 60 * 1000)
@@ -40,6 +41,7 @@ void pipe_context_destroy(struct pipe_context *context)
 	gpu_buffer_destroy(context->heap_memory);
 	gpu_buffer_destroy(context->gpu_heap);
 	vec_free(&context->kernels);
+	tree_forget(&context->buffers);
 	cmd_pool_finish(&context->code);
 	cmd_pool_finish(&context->usc);
 	cmd_pool_finish(&context->data);
@@ -48,11 +50,18 @@ void pipe_context_destroy(struct pipe_context *context)
 	free(context);
 }
 
+static int compare_pointers(const void *a, const void *b)
+{
+	return COMPARE((uintptr_t)a, (uintptr_t)b);
+}
+
 struct gpu_buffer *pipe_buffer_create(struct pipe_context *context, const void *data,
 				      uint64_t size_B, struct error *error)
 {
 	struct gpu_buffer *buffer = gpu_buffer_create(&context->vm, size_B, 0, error);
 
+	if (buffer && !tsearch(buffer, &context->buffers, compare_pointers))
+		out_of_memory();
 	if (buffer && data)
 		memcpy(buffer->map, data, size_B);
 	return buffer;
@@ -60,6 +69,7 @@ struct gpu_buffer *pipe_buffer_create(struct pipe_context *context, const void *
 
 void pipe_buffer_destroy(struct pipe_context *context, struct gpu_buffer *buffer)
 {
+	tdelete(buffer, &context->buffers, compare_pointers);
 	if (batch_is_empty(&context->batch))
 		gpu_buffer_destroy(buffer);
 	else if (buffer)

@@ -48,6 +48,7 @@ struct pipe_context {
 	struct gpu_queue queue;
 	struct batch batch;
 	struct cmd_pool data, usc; /* the batch's */
+	void *buffers;             /* a tree of those from pipe_buffer_create() */
 	VEC(struct gpu_buffer *) retired;
 	void (*amend)(void *data, struct drm_asahi_cmd_compute *, struct drm_asahi_cmd_render *);
 	void *amend_data;
@@ -182,6 +183,19 @@ bool draw_record(struct draw_job *job, struct error *error);
 
 /* Runs what the pieces share: the search for restarts, and a VS with a kernel of its own. */
 bool draw_run_vertices(struct draw_job *job, struct draw_values *whole, struct error *error);
+
+struct saved_range {
+	void *map, *copy;
+	size_t size_B;
+};
+
+/* snapshot.c. All zeros is an empty one, and it must be finished even if taking it failed. */
+struct snapshot {
+	VEC(struct saved_range) ranges;
+};
+
+bool snapshot_take(struct snapshot *snapshot, const struct draw_job *job, struct error *error);
+void snapshot_finish(struct snapshot *snapshot, bool put_back);
 
 /* pieces.c: the most that a draw can take from the heap. It reads an indirect draw's record. */
 double draw_heap_bound_B(const struct draw_job *job);

@@ -81,7 +81,7 @@ static ir_value mask_discard(struct ir_builder *b, struct ir_instr *instr, void 
 	if (instr->op == IR_SPECIAL_REG && instr->base == IR_SPECIAL_NOT_HELPER)
 		return ir_select(b, ir_alu_imm(b, IR_IEQ, ir_load_var(b, *live), 0), ir_uint(b, 0),
 				 ir_insert(b, instr));
-	if (instr->op != IR_STORE_GLOBAL)
+	if (instr->op != IR_STORE_GLOBAL && instr->op != IR_STORE_IMAGE)
 		return NULL;
 
 	struct ir_instr *is_live = ir_if(b, ir_alu_imm(b, IR_INE, ir_load_var(b, *live), 0));

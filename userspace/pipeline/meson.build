@@ -29,6 +29,7 @@ pipeline_sources = files(
   'pieces.c',
   'program.c',
   'raster.c',
+  'snapshot.c',
   'stages.c',
   'target.c',
   'tessellate.c',

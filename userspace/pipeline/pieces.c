@@ -63,52 +63,11 @@ double draw_heap_bound_B(const struct draw_job *job)
 	       BOUND_SLACK_B;
 }
 
-struct saved_range {
-	void *map, *copy;
-	size_t size_B;
-};
-
-typedef VEC(struct saved_range) saved_ranges;
-
-static bool save_slice(saved_ranges *saved, const struct pipe_slice *slice, size_t size_B,
-		       struct error *error)
-{
-	if (!slice->buffer || !size_B)
-		return true;
-
-	struct saved_range range = { (uint8_t *)slice->buffer->map + slice->offset_B,
-				     malloc(size_B), size_B };
-
-	if (!range.copy)
-		return error_set(error, ERROR_FAILED, "no memory to copy a buffer of %zu bytes",
-				 size_B);
-	memcpy(range.copy, range.map, size_B);
-	vec_push(saved, range);
-	return true;
-}
-
-/* What the dispatches can write, but for captured vertices: the pieces overwrite those. */
-static bool save_memory(const struct draw_job *job, saved_ranges *saved, struct error *error)
-{
-	const struct pipe_bindings *bindings = &job->state->bindings;
-	bool ok = save_slice(saved, &job->state->xfb.counters, sizeof(struct xfb_counters), error);
-
-	for (unsigned i = 0; variant_compute_has_effects(job->variant) && i < PIPE_MAX_BINDINGS;
-	     i++) {
-		const struct pipe_slice *storage = &bindings->storage_buffers[i];
-		const struct pipe_slice *atomics = &bindings->atomic_buffers[i];
-
-		ok = ok && save_slice(saved, storage, slice_size_B(storage), error) &&
-		     save_slice(saved, atomics, slice_size_B(atomics), error);
-	}
-	return ok;
-}
-
 /* If the heap was too small, this clears `fits`, and leaves memory and the batch as they were. */
 static bool attempt(struct draw_job *job, bool *fits, struct error *error)
 {
 	struct pipe_context *context = job->context;
-	saved_ranges saved = { 0 };
+	struct snapshot snapshot = { 0 };
 
 	if (!batch_use_target(context, job->state->target, error))
 		return false;
@@ -117,15 +76,10 @@ static bool attempt(struct draw_job *job, bool *fits, struct error *error)
 
 	context->heap_is_held = true;
 	context->heap_was_full = false;
-	*fits = save_memory(job, &saved, error) && draw_record(job, error) &&
+	*fits = snapshot_take(&snapshot, job, error) && draw_record(job, error) &&
 		pipe_flush(context, error);
 	context->heap_is_held = false;
-	vec_foreach(range, &saved) {
-		if (context->heap_was_full)
-			memcpy(range->map, range->copy, range->size_B);
-		free(range->copy);
-	}
-	vec_free(&saved);
+	snapshot_finish(&snapshot, context->heap_was_full);
 	if (*fits)
 		return true;
 

@@ -111,6 +111,7 @@ static void declare_pointer(struct spv_reader *r, const struct spv_instr *in, st
 		    type->storage == SpvStorageClassUniformConstant ||
 		    type->storage == SpvStorageClassPhysicalStorageBuffer;
 
+	r->shader->info.has_addresses |= type->storage == SpvStorageClassPhysicalStorageBuffer;
 	declare_scalar(r, type, IR_SCALAR_UINT, wide ? 64 : 32);
 	type->size_B = type->align_B = POINTER_B;
 	type->element = in->op == SpvOpTypePointer ? spv_type(r, in, 2) : NULL;

@@ -44,3 +44,13 @@ endforeach
 resource_spirv_h = custom_target(input: resource_parts, output: 'resource_spirv.h', capture: true,
                                  command: ['sed', '/#pragma once/d', '@INPUT@'])
 device_tests += {'resources': [[files('resources_test.c'), resource_spirv_h], fixture_dep]}
+
+pieces_parts = []
+foreach name, shader : {'cover': ['resources/cover.vert', []], 'counts': ['counts.geom', []],
+                        'counts_by_address': ['counts.geom', ['-DADDRESS']]}
+  pieces_parts += custom_target(input: 'shaders' / shader[0], output: name + '.h',
+    command: [glslang, '--quiet', '-V', shader[1], '--vn', name, '-o', '@OUTPUT@', '@INPUT@'])
+endforeach
+pieces_spirv_h = custom_target(input: pieces_parts, output: 'pieces_spirv.h', capture: true,
+                               command: ['sed', '/#pragma once/d', '@INPUT@'])
+device_tests += {'pieces': [[files('pieces_test.c'), pieces_spirv_h], fixture_dep]}

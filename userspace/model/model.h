@@ -1,5 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* The G13 model: executes one compute or render command of the asahi UAPI. */
+/*
+ * The G13 model: executes one compute or render command of the asahi UAPI.
+ *
+ * front/ walks the command's streams, core/ runs shaders, raster/ turns vertices into tiles of
+ * pixels, texture/ and format/ read and write images, and memory/ translates addresses. Whatever
+ * only watches is outside the model, behind observer.h.
+ *
+ * A comment that states a rule of the hardware also gives its evidence:
+ * - "Measured": someone ran it on a chip. docs/model.md says who, and on which.
+ * - "Implied by Mesa": Mesa's driver, which is conformant on the hardware, relies on it. File names
+ *   are under Mesa's src/asahi/; agx_state.c is in src/gallium/drivers/asahi/.
+ * - "Assumed": Mesa works with it, but no source says that the hardware does the same.
+ */
 #pragma once
 
 #include <drm/asahi_drm.h>

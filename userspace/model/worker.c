@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: MIT
+/*
+ * The host threads. The first worker, which is the caller of model_run(), walks the streams alone.
+ * It shares out workgroups, batches of vertices and tiles in rounds, and waits for each round to
+ * end. So the hardware's overlap of dispatches and draws is not modelled, and whatever the first
+ * worker changes between rounds needs no lock.
+ */
 #include "model/worker.h"
 
 #include "model/core/float_mode.h"

@@ -1,5 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* Float arithmetic and conversions. */
+/*
+ * Float arithmetic and conversions.
+ *
+ * - Adds, multiplies and fused multiply-adds round to nearest even. 32-bit subnormals are flushed,
+ *   and 16-bit ones are kept (measured on an M1, by applegpu's hwtest.py).
+ * - A 32-bit operation with a 16-bit destination rounds twice (measured on an M1).
+ * - Every NaN result is 0x7fc00000. Float to integer saturates, and NaN gives 0 (measured on an M2
+ *   Max).
+ * - The hardware's rcp, log2, exp2 and sine have been measured, and are not what the model gives:
+ *   the model's are closer to the true value. So a shader that needs a correctly rounded rcp passes
+ *   here, and can fail on a chip.
+ */
 #include "model/core/exec.h"
 
 INLINE uint32_t *float_begin(struct wave *wave, const struct insn *insn)
@@ -89,7 +100,11 @@ INLINE float rsqrt_finite(float x)
 	return 1 / sqrtf(((x == 0) | (x == INFINITY)) ? 1 : x);
 }
 
-/* sin(t * pi / 2) / t for t in [-1, 1], by its Taylor series. */
+/*
+ * Mesa makes a sine as t * sin_ratio(t), with t = sin_fold(x) (compiler/agx_compile.c). Only that
+ * product is implied, and how it is split is assumed. This is sin(t * pi / 2) / t for t in [-1, 1],
+ * by its Taylor series.
+ */
 INLINE float sin_ratio(double t)
 {
 	double x2 = t * t * (M_PI_2 * M_PI_2), sum = 1;

@@ -1,5 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* Selects, the execution mask and jumps. */
+/*
+ * Selects, the execution mask and jumps. Measured on an M1, by applegpu's hwtest.py:
+ *
+ * Lanes never branch apart. Instead r0l counts, for each lane, how many levels of nesting must end
+ * before it is active again. `if`, `else`, `while` and `pop_exec` change that count in every lane,
+ * and then make the lanes where it is zero the active ones. Writing r0l in any other way leaves the
+ * mask alone. So `if (c) a else b` is
+ *
+ *    if_icmp c;  a;  else_icmp (true);  b;  pop_exec
+ *
+ * and both `a` and `b` are issued, perhaps with no lane active. Every handler must bear an empty
+ * mask. A jump only skips such work, or closes a loop.
+ */
 #include "model/core/compare.h"
 
 VECTORISED void exec_select(struct wave *wave, const struct insn *insn)
@@ -77,7 +89,10 @@ void exec_jump(struct wave *wave, const struct insn *insn)
 	wave->next = insn->target;
 }
 
-/* Inside an `if`, only the active lanes stop. The one before the closing traps stops them all. */
+/*
+ * Inside an `if`, only the active lanes stop (measured on an M2 Max). The one before the closing
+ * traps stops them all.
+ */
 void exec_stop(struct wave *wave, const struct insn *insn)
 {
 	wave->present &= ~wave->active;

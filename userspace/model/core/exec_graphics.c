@@ -1,5 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* Vertex outputs, interpolation, sample masks and the tile buffer. */
+/*
+ * Vertex outputs, interpolation, sample masks and the tile buffer. The hardware has no blender and
+ * no fixed store of colour: a fragment shader reads and writes the tile buffer itself, which is
+ * untyped memory with so many bytes for each sample.
+ *
+ * A varying is read through a coefficient register, which holds the plane equation of that varying
+ * over the primitive (Mesa's docs/drivers/asahi.rst). `iter` evaluates it, and `iterproj` also
+ * divides by the plane of 1/w. The result is rounded to nearest here; an M2 Max is measured to
+ * round toward zero.
+ */
 #include "model/core/transfer.h"
 #include "model/raster/fragment.h"
 
@@ -179,7 +188,17 @@ VECTORISED void exec_ldcf(struct wave *wave, const struct insn *insn)
 	}
 }
 
-/* sample_mask kills the targeted samples that are not live. Both test those that remain. */
+/*
+ * Implied by Mesa (compiler/agx_nir_lower_sample_mask.c): `sample_mask TARGET, LIVE` kills the
+ * samples of TARGET that are not in LIVE, and runs the depth and stencil tests on the others.
+ * zs_emit kills none, and tests with the shader's own depth or stencil. Each sample must be killed
+ * or tested exactly once, before it is stored:
+ *
+ *    right:  sample_mask discarded, 0;    sample_mask all, all
+ *    wrong:  sample_mask all, ~discarded;  sample_mask all, all
+ *
+ * The hardware would test twice in the second. The model tests only once, so it forgives that.
+ */
 VECTORISED void exec_sample_mask(struct wave *wave, const struct insn *insn)
 {
 	const struct isa_instr *isa = &insn->isa;

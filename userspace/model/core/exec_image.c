@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Writes through a PBE descriptor: single texels, and whole tiles. */
+/*
+ * Writes through a descriptor of the PBE (the pixel back end): single texels, and whole tiles.
+ *
+ * Nothing copies a tile to memory by itself. The end-of-tile program does it with `block_store`,
+ * once for each attachment (implied by Mesa's lib/agx_bg_eot.c). A PBE's swizzle is the inverse of
+ * a texture's: entry n names the component that goes to channel n in memory. Writes outside the
+ * level are dropped (assumed).
+ */
 #include "model/core/exec_image.h"
 
 #include "model/core/transfer.h"

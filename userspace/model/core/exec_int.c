@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Integer arithmetic. */
+/*
+ * Integer arithmetic. The rules are applegpu's, whose hwtest.py checks these instructions on an M1:
+ *
+ * - Each source of an add is extended by its own flag, so one may be signed and another not.
+ * - The last source of an add can be negated, and shifted left by up to 4. A larger shift makes it
+ *   0.
+ * - A shift count has 7 bits, where most CPUs use 5. So a shift by 40 gives 0, not a shift by 8.
+ */
 #include "model/core/exec.h"
 
 #define MAX_ADD_SHIFT 4

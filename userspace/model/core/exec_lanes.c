@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Instructions that look across lanes, and the special registers. */
+/*
+ * Instructions that look across lanes, and the special registers.
+ *
+ * Ballots and shuffles are measured on an M1, by applegpu's hwtest.py. Reductions and scans go in
+ * the order of the lanes here. An M2 Max is measured to use a tree, so its float sums round
+ * differently.
+ */
 #include "model/core/compare.h"
 #include "model/core/helper.h"
 #include "model/raster/fragment.h"

@@ -1,5 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Loads, stores and atomics on device memory, workgroup memory and the stack. */
+/*
+ * Loads, stores and atomics on device memory, workgroup memory and the stack.
+ *
+ * - A device address is a 64-bit base plus an index that counts elements. A misaligned one is
+ *   rounded down, and does not fault (applegpu). Offsets in the other two spaces count bytes.
+ * - An access moves up to four elements, chosen by a mask, to or from consecutive registers.
+ * - On the hardware a load completes later, and the shader must wait for it. Here it completes at
+ *   once, and only the checker sees a missing wait.
+ * - With soft faults, an unmapped load gives 0 and a store vanishes, as the UAPI's header says.
+ *   That covers shaders' own accesses only: every other unit still faults.
+ */
 #include "model/core/transfer.h"
 #include "util/alloc.h"
 
@@ -32,7 +42,6 @@ static void report_access(struct wave *wave, const struct isa_instr *isa,
 	observe(wave->worker, EVENT_ACCESS, .wave = wave, .access = &access);
 }
 
-/* The index counts elements, and a misaligned address rounds down (implied by Mesa). */
 INLINE void device_addresses(struct wave *wave, const struct isa_instr *isa,
 			     const struct isa_operand *base, const struct transfer *transfer,
 			     uint32_t lanes, uint64_t *restrict addresses)

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The operands of texture reads. */
+/*
+ * The operands of texture reads.
+ *
+ * Each lane may name its own texture and sampler, so the lanes are split into sets that share both,
+ * and texture/ is called for each set. Derivatives come from the other lanes of a quad, so only a
+ * fragment shader has them; elsewhere the LOD is 0 (assumed).
+ */
 #include "model/core/exec_image.h"
 #include "model/texture/sample.h"
 

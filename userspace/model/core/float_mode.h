@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * G13 rounds to nearest and flushes 32-bit subnormals to zero, in operands and results. The
- * model's threads make the host's floating-point unit do the same.
+ * G13 rounds to nearest and flushes 32-bit subnormals to zero, in operands and results (measured on
+ * an M1). The model's threads make the host's floating-point unit do the same, which costs nothing
+ * for each instruction. An M2 Max is measured to flush before it rounds, as arm64 does and x86-64
+ * does not.
  */
 #pragma once
 

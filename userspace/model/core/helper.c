@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * The protocol is the one that Mesa's helper program speaks. No source gives the layout of a stack
- * in its blocks, so shaders keep their stacks in host memory, and the blocks are only checked.
+ * The helper program. A core has no stacks of its own. It asks a program that the driver supplies,
+ * which loops: it rings a doorbell for the next request, maps or unmaps four blocks of memory, and
+ * rings to grant or refuse. That half is implied by Mesa (libagx/helper.cl), and the hardware's
+ * half is assumed to match it.
+ *
+ * No source gives the layout of a stack in its blocks. So shaders keep their stacks in host memory,
+ * and the helper is run once before each command, only to check the blocks that it hands out.
  */
 #include "model/core/helper.h"
 

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Decodes a shader once, into instructions that each point to their handler, and keeps it. The
+ * hardware keeps code by address, but a driver may put new code at an old one and rely on a barrier
+ * that the model ignores. So a kept program is compared with memory each time that it is asked for.
+ */
 #include <xxhash.h>
 
 #include "model/core/exec.h"
@@ -98,7 +103,6 @@ static struct program *decode(struct worker *worker, uint64_t address)
 	return program;
 }
 
-/* Drivers reuse addresses for other code. */
 static bool is_current(struct worker *worker, const struct program *program)
 {
 	uint8_t bytes[512];

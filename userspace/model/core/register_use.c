@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The registers that an instruction touches: a vector operand names only its first. */
+/*
+ * The registers that an instruction touches. Registers are counted in 16-bit halves, and a vector
+ * operand names only its first, so the rest follow from the instruction's mask or dimension. The
+ * checker and the thread trace need the sets; execution needs only their end, to stay inside the
+ * wave.
+ */
 #include "model/core/program.h"
 
 unsigned dim_axes(enum isa_dim dim)

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Loads and stores convert formats themselves, in device memory and in the tile buffer alike. That
+ * is how a GPU with no vertex fetch and no blender reads attributes and writes colours. The integer
+ * formats copy bits, and the others go to and from floats. Stores round to nearest even (assumed).
+ */
 #include "model/core/transfer.h"
 
 #define RGB_MASK 7

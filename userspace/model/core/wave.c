@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: MIT
+/*
+ * The interpreter's loop. A wave is a SIMD group: 32 lanes with one program counter and a mask of
+ * the active lanes (applegpu). Each handler works on all 32 lanes at once, with the host's vector
+ * instructions, so the cost of choosing a handler is shared among them.
+ */
 #include "model/core/wave.h"
 
 struct wave *wave_get(struct worker *worker, unsigned index)
@@ -49,6 +54,10 @@ VECTORISED bool wave_run(struct wave *wave)
 	uint64_t instructions = 0, lanes = 0;
 	bool is_observed = worker->observed & (BIT(EVENT_INSTRUCTION) | BIT(EVENT_INSTRUCTION_END));
 
+	/*
+	 * Tested once for the whole run, so that the loop pays nothing for observers that are
+	 * absent.
+	 */
 	worker->wave = is_observed ? wave : NULL;
 	observe(worker, EVENT_WAVE_RUN, .wave = wave);
 	wave->next = wave->resume;

@@ -1,4 +1,12 @@
 // SPDX-License-Identifier: MIT
+/*
+ * The hardware decodes BC, ETC2 and ASTC blocks itself. They are assumed to decode as the Khronos
+ * Data Format Specification says.
+ *
+ * libsquish decodes BC1 to BC3, and astcenc ASTC. The other decoders are our own, because Debian
+ * has no library that offers them; docs/textures.md says what was looked at. A block costs far more
+ * to decode than to sample, so each worker keeps the ones that it has decoded.
+ */
 #include "model/format/block.h"
 
 #include <xxhash.h>

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Pixel formats. A texel's channels are packed from its lowest bit, and a descriptor's swizzle puts
+ * them in the API's order. Conversions are assumed to be those of the Vulkan specification. sRGB is
+ * decoded exactly; the hardware is measured to use a table of 12 bits, on an M1 and an M2 Max.
+ */
 #include "model/format/texel.h"
 
 #include "model/format/number.h"

@@ -1,4 +1,14 @@
 // SPDX-License-Identifier: MIT
+/*
+ * The CDM (compute data master) runs a compute command: a dispatch for each Launch block.
+ *
+ * - A direct Launch counts threads, not workgroups, so the last workgroup on an axis may be
+ *   partial. Of the indirect forms, one counts workgroups, and the other threads (implied by Mesa's
+ *   libagx/libagx_dgc.h).
+ * - A workgroup's threads fill SIMD groups of 32 in order, with x changing fastest (assumed).
+ * - Dispatches run one after another here. On the hardware they overlap, about two to a core,
+ *   unless a Barrier parts them (measured on an M1 Max). Only the checker sees a missing one.
+ */
 
 #include "model/core/wave.h"
 #include "model/front/stream.h"
@@ -59,6 +69,10 @@ static void run_workgroup(struct worker *worker, void *context, uint64_t index)
 	unsigned threads = size[0] * size[1] * size[2];
 
 	observe(worker, EVENT_WORKGROUP, .shader = shader);
+
+	/*
+	 * With no barrier, each SIMD group ends before the next starts, so they can share one wave.
+	 */
 	for (unsigned first = 0; first < threads; first += LANES) {
 		unsigned slot = shader->program->has_barrier ? first / LANES : 0;
 		struct wave *wave =

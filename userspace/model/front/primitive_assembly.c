@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Turns an Index List's vertices into batches of points, lines or triangles. */
+/*
+ * Turns an Index List's vertices into batches of points, lines or triangles.
+ *
+ * The hardware draws loops, fans and quads itself: Mesa passes them to it unchanged. Which vertex
+ * goes where in each primitive is assumed, and follows OpenGL's rules for the provoking vertex. A
+ * vertex's ID is its index plus `start`. The primitive ID starts from 0 in each instance (assumed).
+ */
 #include "model/raster/render.h"
 
 struct assembler {
@@ -119,7 +125,10 @@ static void restart(struct assembler *as, enum g13_primitive primitive)
 	as->seen = 0;
 }
 
-/* Indices past the buffer's size are zero, which robust buffer access relies on. */
+/*
+ * Assumed: indices past the buffer's size are zero. Mesa does not rely on that, and tests for such
+ * draws itself (agx_direct_draw_overreads_indices() in libagx/libagx_dgc.h).
+ */
 static uint32_t read_index(struct worker *worker, const struct index_list *list, uint32_t i)
 {
 	uint64_t index_B = BIT(list->flags.index_size);

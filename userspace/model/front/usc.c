@@ -1,4 +1,14 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Sets up a shader for the USC (the unified shader cores), from its list of USC words.
+ *
+ * - The words copy uniforms and descriptors from memory into state registers. The copy is made when
+ *   the shader is launched, so an earlier dispatch may have written them.
+ * - The same registers hold texture and PBE descriptors. Only the instruction that uses one says
+ *   which it is.
+ * - A preshader runs after the copies and before the shader, and may add to the registers. It runs
+ *   in one lane, once on each core (measured on an M2 Max). Here it runs once in all.
+ */
 #include "model/core/wave.h"
 
 struct tile_layout shader_tile(const struct shader *shader)

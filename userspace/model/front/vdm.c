@@ -1,5 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* The vertex control stream. */
+/*
+ * The VDM (vertex data master) runs the geometry of a render command: a draw for each Index List.
+ *
+ * - State blocks and PPP updates change only the words that they hold, and the rest lasts from draw
+ *   to draw (implied by Mesa's agx_state.c, which emits only what is dirty).
+ * - A vertex shader's uniforms are read, and its preshader runs, at the first draw after its State
+ *   block or after a Barrier that invalidates the USC cache (assumed).
+ * - Vertices are shaded even when nothing is rasterised, since a vertex shader may write memory
+ *   (assumed).
+ */
 #include "model/front/stream.h"
 #include "model/raster/render.h"
 

@@ -1,4 +1,12 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Address translation. Each worker has a direct-mapped TLB of whole mappings, so that nearly every
+ * access costs a subtraction and a comparison. It is there for speed, and is no model of the GPU's
+ * own.
+ *
+ * Pages are 16 KiB (Mesa's docs/drivers/asahi.rst). There are no caches: a write is seen at once by
+ * every unit, which the hardware does not promise.
+ */
 #include "model/memory/mmu.h"
 
 void mmu_flush(struct worker *worker)

@@ -1,5 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Clipping, the viewport transform, culling and polygon modes. */
+/*
+ * Clipping, the viewport transform, culling and polygon modes.
+ *
+ * - Depth is clipped to 0 <= z <= w. The viewport does not clip, and the driver scissors to it
+ *   instead (implied by Mesa's agx_state.c).
+ * - Positions are snapped to 1/256 of a pixel, and vertices far outside the frame need no clipping
+ *   (measured on an M2 Max). The model still clips at a guard band, to keep its integers in range.
+ * - A primitive with a position that is not finite is dropped (assumed).
+ *
+ * A clipped vertex keeps only its weights of the three corners, so varyings are never copied.
+ */
 #include "model/raster/render.h"
 
 /* The viewport does not clip. This far out, an edge function's steps still fit in 32 bits. */

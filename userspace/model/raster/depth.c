@@ -1,5 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* The depth and stencil tests, and occlusion counting. */
+/*
+ * The depth and stencil tests, and occlusion counting.
+ *
+ * - Each face has two depth functions and two bits that forbid depth writes, in its ppp_face and
+ *   its ppp_object. Both functions must pass, and depth is written unless both bits are set
+ *   (assumed from how Mesa fills them).
+ * - The hardware tests before the shader, unless the pass type is punch-through. Then the shader
+ *   triggers the tests, with sample_mask or zs_emit (implied by Mesa's lib/agx_linker.c).
+ * - Depth is clamped to the view's range, and occlusion counters are added to (assumed).
+ */
 #include "model/raster/fragment.h"
 
 /* The function's three bits stand for less, equal and greater. */

@@ -1,5 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* Gathers quads into SIMD groups and runs the fragment shader on them. */
+/*
+ * Gathers quads into SIMD groups and runs the fragment shader on them.
+ *
+ * - A quad is 2x2 pixels, with x in bit 0 of the lane and y in bit 1. Quads of several primitives
+ *   share a SIMD group (measured on an M2 Max), here unless the state forbids triangle merging.
+ * - A quad's uncovered pixels run as helper lanes, for derivatives, and their stores are dropped.
+ *   Killed lanes run on as helpers (assumed).
+ * - The shader runs once for each pixel. Shading by sample is a loop that the driver adds to it.
+ * - Two fragments of one sample never share a SIMD group, so that blending sees them in order.
+ */
 #include "model/raster/fragment.h"
 
 static void load_bindings(struct worker *worker, struct fragment_program *program,

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
  * Hidden-surface removal. Opaque fragments are tested at once but shaded later, and only where no
- * later opaque fragment has covered them.
+ * later opaque fragment has covered them. Any other pass type has to see what is under it, so it
+ * first makes the waiting fragments be shaded.
+ *
+ * The hardware takes the driver's word for the pass type. A blending draw that is marked opaque
+ * gives one layer, and not the blend (measured on an M2 Max). That a shader which writes memory is
+ * never hidden is assumed.
  */
 #include "model/raster/fragment.h"
 

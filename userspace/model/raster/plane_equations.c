@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* The plane equations of a primitive's depth and varyings. */
+/*
+ * The plane equations of a primitive's depth and varyings, which fill the coefficient registers.
+ *
+ * - Varying slots are W first, then Z if the state selects it, and then the shader's outputs. A
+ *   perspective varying's plane is that of v/w, and the shader divides by the plane of 1/w (Mesa's
+ *   docs/drivers/asahi.rst).
+ * - A plane is measured from the corner of its tile, not of the frame (measured on an M2 Max),
+ *   which keeps its floats precise in a large frame.
+ */
 #include "model/raster/fragment.h"
 
 #define SLOT_W 0
@@ -53,7 +61,9 @@ INLINE struct plane_equation plane_through(const struct surface *surface, const 
 	};
 }
 
-/* Mesa's GL driver doubles the constant factor, so a unit is half the smallest difference. */
+/*
+ * Implied by Mesa, whose agx_state.c doubles the constant: a unit is half the smallest difference.
+ */
 static float depth_bias(const struct surface *surface, const struct tile *tile)
 {
 	const struct g13_depth_bias *bias = &surface->primitive->draw->ppp->depth_bias;

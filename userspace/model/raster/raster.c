@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Finds the samples that a primitive covers. Points and lines are convex quadrilaterals. */
+/*
+ * Finds the samples that a primitive covers, with edge functions, a block of 8x4 pixels at a time.
+ *
+ * A sample on an edge belongs to a top or left one, with 8 subpixel bits (measured on an M2 Max).
+ * No source describes points and lines. They are assumed to be the quadrilaterals that Vulkan
+ * describes, so that one rasteriser draws all three.
+ */
 #include <stdlib.h>
 
 #include "model/raster/fragment.h"

@@ -1,4 +1,15 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Runs the two halves of a render command, and the partial renders between them.
+ *
+ * - A tile is 32x32, 32x16 or 16x16 pixels, and all its samples must fit in 32 KiB (implied by
+ *   Mesa's lib/agx_tilebuffer.c).
+ * - When the memory for geometry is full, the tiles so far are drawn and stored with partial_eot.
+ *   They later resume with partial_bg, which must load what was stored (implied by Mesa's
+ *   agx_state.c). That only tiles with primitives take part is assumed.
+ * - A fragment shader's words are read only if its draw reaches a tile and has tag writes.
+ *   Otherwise they may be stale (assumed).
+ */
 #include "model/raster/fragment.h"
 
 #define MAX_TILE_BUFFER_B 32768

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A render command. The vertex half (vdm.c, assembly.c, vertex.c, clip.c) sorts primitives into
+ * A render command. G13 is a tiler: it shades all of a frame's geometry first, and only then draws
+ * pixels, a tile at a time, in memory on the chip.
+ *
+ * The vertex half (front/vdm.c, front/primitive_assembly.c, vertex.c, clip.c) sorts primitives into
  * tiles. The fragment half (tile.c, raster.c, depth.c, fragment.c) then draws each tile alone.
  */
 #pragma once

@@ -1,5 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* One tile, from the background program to the end-of-tile program. */
+/*
+ * One tile, from start to end. Clears, loads and stores of colour are not fixed functions, but
+ * programs that the driver supplies (implied by Mesa's lib/agx_bg_eot.c):
+ *
+ * 1. Depth and stencil are loaded, or set to their clear values.
+ * 2. The background program runs on every pixel, and clears or loads the tile buffer.
+ * 3. The tile's primitives are drawn in order.
+ * 4. The end-of-tile program stores the tile buffer. It is assumed to run in one lane.
+ * 5. Depth and stencil are stored.
+ *
+ * A tile with no primitive is skipped, and its memory is left alone, unless the command has
+ * PROCESS_EMPTY_TILES (the UAPI's header).
+ */
 #include "model/raster/fragment.h"
 #include "util/alloc.h"
 

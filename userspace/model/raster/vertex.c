@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Shades each batch's distinct vertices, and sorts the primitives that come of them into tiles. */
+/*
+ * Shades each batch's distinct vertices, and sorts the primitives that come of them into tiles.
+ *
+ * A vertex shader starts with its vertex ID in r5 and its instance in r6 (Mesa's
+ * compiler/README.md). There is no vertex fetch: the shader loads its own attributes. How far the
+ * hardware reuses a shaded vertex is not known; here it is shaded once in each batch that uses it.
+ *
+ * Batches are shaded on all workers, and then binned on one, which keeps each tile's list in order.
+ */
 #include <xxhash.h>
 
 #include "model/raster/render.h"

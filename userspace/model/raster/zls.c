@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The depth and stencil loads and stores at each end of a tile. */
+/*
+ * The ZLS unit (Z load and store), which moves depth and stencil at each end of a tile. They are
+ * separate images, laid out as textures are, so that a shader can sample them. Their layer strides
+ * count pages (implied by Mesa's layout/layout.c), though the UAPI's header says bytes.
+ */
 #include "model/raster/fragment.h"
 
 static void describe(struct worker *worker, const struct render *render, struct image *image,

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * The real encoding of losslessly compressed images is unknown, so the model stores texels plainly.
- * It knows two kinds of compression tile: plain, and solid, where the compression tile's first
- * texel stands for all.
+ * Lossless framebuffer compression. A compressed image has a body, and 8 bytes of metadata for each
+ * compression tile of 16x16 samples: a byte for each 8x4, which says how that part is encoded.
+ *
+ * The real encodings are not public. Mesa knows only the bytes that mean "not compressed" and "one
+ * solid colour" (layout/layout.h), and the model knows the same two. It writes every tile plainly,
+ * and reads any tile that is not solid as plain. So a driver that reads a compressed body as if it
+ * were not compressed passes here, and fails on a chip.
  */
 #include "model/texture/image_address.h"
 

@@ -1,4 +1,9 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Faces and their axes are those of the Vulkan specification. That ties go to z, and then y, is
+ * assumed. A texel beyond a face's edge is found by projecting its direction again, which saves a
+ * table of the 24 neighbours.
+ */
 #include "model/texture/cube.h"
 
 #include "model/format/number.h"

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Texture and PBE descriptors, as images. */
+/*
+ * Texture and PBE descriptors, as images. The two have the same size and mostly the same fields, at
+ * different bits. Working out an image's levels costs far more than a lookup in it, so each worker
+ * keeps its last few images, and finds them by their descriptors' bytes.
+ */
 #include "model/format/block.h"
 #include "model/texture/image.h"
 #include "util/alloc.h"

@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Filtering within one level: wrapping, borders, cube seams, comparison and interpolation. */
+/*
+ * Filtering within one level: wrapping, borders, cube seams, comparison and interpolation.
+ *
+ * - Weights have 8 fraction bits, and a texel with no weight is not read (assumed).
+ * - Blending is in floats. An M2 Max is measured to round unorm results to 1/4080, so its last bits
+ *   differ from the model's.
+ * - A custom border has a word for each channel, encoded as the texture's format would be, with 4
+ *   more bits if it is sRGB. The swizzle applies to it too (implied by Mesa's lib/agx_border.c).
+ */
 #include "model/texture/filter.h"
 
 #include "model/texture/cube.h"

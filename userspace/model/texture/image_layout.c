@@ -1,5 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* The sizes and offsets of an image's levels. No descriptor holds them: the GPU works them out. */
+/*
+ * The sizes and offsets of an image's levels. No descriptor holds them: the GPU works them out, and
+ * the driver has to arrive at the same numbers.
+ *
+ * The algorithm is the one in Mesa's layout/layout.c, which Alyssa Rosenzweig and the Asahi
+ * contributors worked out from the hardware, and which Mesa's docs/drivers/asahi.rst explains. This
+ * file is our own code for it:
+ *
+ * - A level is made of tiles in raster order, and a tile of elements in Morton order.
+ * - Large levels have tiles of one page. Their number is not found from the level's own size: it is
+ *   level 0's count shifted right by twice the level, with a row and a column more where the shift
+ *   dropped bits.
+ * - From the first level that is smaller than such a tile, sizes are powers of two, and tiles are
+ *   squares that fit the shorter side. Block formats round up before they halve, and others after.
+ * - Each level starts on a line of 128 bytes.
+ */
 #include "model/texture/image.h"
 
 struct extent {

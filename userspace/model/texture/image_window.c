@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Reading texels that lie in one mapping, with no check for each lane. */
+/*
+ * A fast path for texels that lie in one mapping. A tiled address is the sum of a part for the
+ * column and one for the row, so the four texels of a bilinear lookup need two of each, and one
+ * test of the bounds serves all lanes. It gives the same texels as image.c.
+ */
 #include "model/texture/image_address.h"
 
 struct span {

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Choosing faces and levels, and swizzling the result. */
+/*
+ * Choosing faces and levels, and swizzling the result. The LOD and the anisotropic filter are
+ * assumed to be as the Vulkan specification describes them. A LOD halfway between two levels takes
+ * the finer (measured on an M2 Max).
+ */
 #include "model/texture/sample.h"
 
 #include "model/texture/cube.h"

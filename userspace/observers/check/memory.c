@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Reads that race with a write, or that no write came before. */
+/*
+ * Reads that race with a write, or that no write came before.
+ *
+ * The model runs dispatches and commands one after another, with no caches. The hardware overlaps
+ * them: a dispatch that reads what the last one wrote gets stale data unless a Barrier is between
+ * them (measured on an M1 Max and an M1 Ultra). Commands are ordered only as the UAPI's barriers
+ * and fences say. So each read is looked up in the record of what may not yet have landed
+ * (writes.c).
+ */
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <unistd.h>

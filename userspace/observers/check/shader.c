@@ -77,7 +77,11 @@ void check_instruction(struct check *check, struct wave *wave, const struct insn
 		check_output(check, wave, insn);
 }
 
-/* A short branch has no jump, so a barrier may be passed with no lane active. That is harmless. */
+/*
+ * APIs leave a barrier undefined unless all of a workgroup reaches it; what the hardware does is
+ * not known. A short branch has no jump, so a barrier may be passed with no lane active. That is
+ * harmless.
+ */
 void check_barrier(struct check *check, uint32_t waiting, unsigned threads)
 {
 	struct worker *worker = check->worker;
@@ -110,6 +114,9 @@ void check_barrier(struct check *check, uint32_t waiting, unsigned threads)
 		arrived, threads);
 }
 
+/*
+ * Implied by Mesa, which sets these bits by the chip. docs/chips.md has the sources of these two.
+ */
 static void check_atomic(struct check *check, const struct insn *insn)
 {
 	unsigned clusters = check->worker->job->chip->num_clusters_total;
@@ -135,6 +142,7 @@ static void check_stack(struct check *check, const struct insn *insn, enum model
 			   size_B, limit_B);
 }
 
+/* These rules hold whatever path a thread takes, so they are checked before the program runs. */
 void check_program(struct check *check, const struct program *program, enum model_stage stage)
 {
 	struct worker *worker = check->worker;

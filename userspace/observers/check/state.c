@@ -3,7 +3,10 @@
 #include "model/raster/render.h"
 #include "observers/check/check.h"
 
-/* Mesa's table of occupancies amounts to this much for a core, shared out in these steps. */
+/*
+ * A workgroup runs on one core, whose register file has 208 KiB (measured on an M1 Max and an M2
+ * Max). With these steps, that gives Mesa's table of occupancies (compiler/agx_performance.c).
+ */
 #define CORE_REGISTER_HALVES (104 * 1024)
 #define OCCUPANCY_STEP_THREADS 64
 
@@ -17,6 +20,7 @@ void check_occupancy(struct check *check, const struct shader *shader, unsigned 
 			threads, shader->register_halves);
 }
 
+/* Implied by Mesa, whose agx_state.c notes that the discard bit alone is not always obeyed. */
 static void check_discard(struct check *check, const struct ppp *ppp)
 {
 	uint32_t word = ppp->control_words[0] | ppp->control_words[1];
@@ -27,6 +31,10 @@ static void check_discard(struct check *check, const struct ppp *ppp)
 			"rasteriser discard without ppp_control.no_tag_write, so fragments may still be shaded");
 }
 
+/*
+ * Implied by Mesa (agx_state.c), which keeps each end inside the frame, and above 0. The field
+ * holds the end less 1, so the end of an empty viewport would wrap to the largest.
+ */
 static void check_region_clips(struct check *check, const struct ppp *ppp)
 {
 	unsigned across = DIV_ROUND_UP(check->worker->job->render->width_px, REGION_UNIT_PX);
@@ -52,6 +60,9 @@ static bool takes_derivative(const struct isa_instr *isa)
 	return isa->op == ISA_OP_DFDX || isa->op == ISA_OP_DFDY;
 }
 
+/*
+ * Implied by Mesa, which forbids merging in any shader with derivatives (compiler/agx_compile.c).
+ */
 static void check_triangle_merging(struct check *check, const struct ppp *ppp,
 				   const struct shader *fragment)
 {
@@ -81,6 +92,7 @@ void check_tile_shader(struct check *check, const struct shader *shader, const s
 		check_triangle_merging(check, draw->ppp, shader);
 }
 
+/* The hardware decides when a partial render is needed, so any draw needs the programs for one. */
 static void check_partial_program(struct check *check, const struct drm_asahi_bg_eot *program,
 				  const char *name)
 {

@@ -1,10 +1,18 @@
 // SPDX-License-Identifier: MIT
-/* The rules of control streams. */
+/*
+ * The rules of control streams. The stream processors fetch ahead of the block that they run, and
+ * the model does not. A stream that never ends would hang a GPU until its timeout, and is named at
+ * once here. Nested calls and reserved bits are refused because no driver has been seen to use
+ * them.
+ */
 #include <inttypes.h>
 
 #include "observers/check/check.h"
 
-/* Mesa found that 0x200 mapped bytes after a stream are too few, and 0x400 enough. */
+/*
+ * Implied by Mesa (agx_state.c), whose authors found on hardware that 0x200 mapped bytes after a
+ * VDM stream are too few, and 0x400 enough. The CDM is assumed to be the same.
+ */
 #define READ_AHEAD_B 0x400
 
 void check_read_ahead(struct check *check)
@@ -72,6 +80,10 @@ void check_block(struct check *check, const struct stream *stream)
 		check_cycle(check, stream);
 	}
 
+	/*
+	 * Any flush counts here, which is too lenient: several CDM masks are measured to leave
+	 * stale data on an M1 Max, among them 0x08, 0x80 and 0x1f.
+	 */
 	if (stream->block == BLOCK_BARRIER &&
 	    (stream->is_compute ? stream->cdm_barrier.flush : stream->vdm_barrier.invalidate_usc)) {
 		check->checker->fenced_serial = worker->site.serial;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Which bytes a job has written, and by which dispatch or draw. All its workers add at once. */
+/*
+ * Which bytes a job has written, and by which dispatch or draw. All its workers add at once, and
+ * every checked read looks here, so neither takes a lock once a page and a writer are known.
+ */
 #include <inttypes.h>
 #include <xxhash.h>
 

@@ -63,6 +63,7 @@ static void list_submit(struct listing *listing, const struct capture_reader *re
 	struct printer *printer = listing->printer;
 	const struct line line = { .name = "submit" };
 
+	request.chip = reader->has_device ? &reader->device.params : NULL;
 	printer->begin(printer, &line);
 	print_number(printer, "number", VALUE_UINT, submit->number);
 	print_number(printer, "process", VALUE_UINT, event->process);

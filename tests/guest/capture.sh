@@ -9,7 +9,16 @@ capture=$TMPDIR/guest.agx
 
 serve_patiently
 
-"$agxkit" ioctl examples/ioctl/dispatch.ioctl
+"$agxkit" trace -o "$capture" -- "$agxkit" ioctl examples/ioctl/dispatch.ioctl
+"$agxkit" replay --device model --verify "$capture" | grep 'other bytes: identical'
+
+# What the real kernel refuses, and a write that only reading the buffer finds.
+"$agxkit" trace -o "$capture" -- "$AGXKIT_BUILD/traced-client" overread
+zstd -dc "$capture" >"$TMPDIR/plain"
+grep -ac hunter2- "$TMPDIR/plain"
+if grep -ac hunter2-h "$TMPDIR/plain"; then exit 1; fi
+"$agxkit" trace -o "$capture" -- "$AGXKIT_BUILD/traced-client" by_read
+zstd -dc "$capture" | grep -ac written-by-the-case
 
 "$agxkit" trace -o "$capture" -- "$AGXKIT_BUILD/igt-tests/asahi_prime" --run-subtest between-processes
 "$agxkit" replay --exact "$capture"

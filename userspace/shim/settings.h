@@ -12,9 +12,6 @@
 #define SIM_ENV_FEATURES "AGXKIT_SIM_FEATURES"     /* a file that gets the envelope features used */
 #define SIM_ENV_REPEATABLE "AGXKIT_SIM_REPEATABLE" /* set by trace and replay: see model_job */
 
-/* Lets a program built with AddressSanitizer be preloaded into. */
-#define SIM_SANITIZER_OPTIONS "verify_asan_link_order=0"
-
 #define SIM_DEFAULT_TIMEOUT_MS 30000
 #define SIM_NO_TIMEOUT UINT32_MAX
 

@@ -2,6 +2,7 @@
 import json
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -38,7 +39,9 @@ HIDE_SOCKET = 'set -- $AGXKIT_TRACE; mount --bind /dev/null /tmp/.agxkit-trace-$
 
 @pytest.mark.parametrize("words", [
     ["unshare", "-rn"], ["unshare", "-rm", "sh", "-c", f'({HIDE_SOCKET}) && exec "$@"', "sh"],
-], ids=["own-network", "own-tmp"])
+    ["env", "-i"], ["env", "LD_PRELOAD="], ["env", "-u", "AGXKIT_TRACE"],
+    [sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:], env={})"],
+], ids=["own-network", "own-tmp", "no-environment", "no-preload", "no-settings", "spawned"])
 def test_a_child_in_other_surroundings_is_traced(words, tmp_path):
     trace(tmp_path / "a.agx", *words, AGXKIT, "run", TRIANGLE)
     assert "1 identical" in replay(tmp_path / "a.agx", "--verify").stdout

@@ -229,6 +229,19 @@ static void after_closing_all(void)
 	store(NULL);
 }
 
+static void after_closing_unseen(void)
+{
+	char path[64], target[64];
+
+	for (int fd = 0; fd < 1024; fd++) {
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+		memset(target, 0, sizeof(target));
+		if (readlink(path, target, sizeof(target) - 1) > 0 && strstr(target, "userfaultfd"))
+			syscall(SYS_close, fd);
+	}
+	store(NULL);
+}
+
 static void while_unbound(void)
 {
 	struct drm_asahi_gem_bind_op op = { DRM_ASAHI_BIND_UNBIND, 0, 0, BUFFER_B, buffer->va };
@@ -288,7 +301,7 @@ static void write_late(const char *how)
 		WAY(by_store), WAY(by_thread), WAY(by_read), WAY(by_vm_write), WAY(by_fork),
 		WAY(by_clone), WAY(by_dma_buf), WAY(by_new_mapping), WAY(by_mprotect),
 		WAY(by_moved_mapping), WAY(by_cut_mapping), WAY(then_unmap), WAY(then_drop_pages),
-		WAY(after_closing_all), WAY(while_unbound),
+		WAY(after_closing_all), WAY(after_closing_unseen), WAY(while_unbound),
 	}, *way = ways;
 	/* clang-format on */
 

@@ -128,6 +128,42 @@ static void use_buffers(struct client *client, unsigned count)
 	free(buffers);
 }
 
+/* Each submit has a new buffer. It also adds to an old one, as the CPU does to another. */
+static void keep_new_buffers(struct client *client, unsigned count)
+{
+	struct gpu_buffer **buffers = xcalloc(count, sizeof(*buffers));
+	uint64_t sum = 0;
+
+	for (unsigned i = 0; i < count; i++) {
+		buffers[i] = create(client, sizeof(uint32_t));
+		++*(uint32_t *)buffers[i / 3]->map;
+		increment(client, (uint64_t[]){ buffers[i]->va, buffers[i / 2]->va }, 2, 1, true);
+	}
+	for (unsigned i = 0; i < count; i++)
+		sum += *(uint32_t *)buffers[i]->map;
+	expect(client, sum, 3 * count, "writes to the buffers");
+	free(buffers);
+}
+
+/* The same with the pages of one buffer. */
+static void use_new_pages(struct client *client, unsigned count)
+{
+	const struct gpu_buffer *buffer = create(client, (uint64_t)count * GPU_PAGE_B);
+	uint32_t(*pages)[GPU_PAGE_B / sizeof(uint32_t)] = buffer->map;
+	uint64_t sum = 0;
+
+	for (uint64_t i = 0; i < count; i++) {
+		++*pages[i / 3];
+		increment(client,
+			  (uint64_t[]){ buffer->va + i * GPU_PAGE_B,
+					buffer->va + i / 2 * GPU_PAGE_B },
+			  2, 1, true);
+	}
+	for (unsigned i = 0; i < count; i++)
+		sum += *pages[i];
+	expect(client, sum, 3 * count, "writes to the pages");
+}
+
 static void bind(struct client *client, struct drm_asahi_gem_bind_op op)
 {
 	struct drm_asahi_vm_bind args = { .vm_id = client->vm.id,
@@ -199,6 +235,10 @@ int main(int argc, char **argv)
 		submit(&client, count, !strcmp(argv[1], "awaited"));
 	else if (!strcmp(argv[1], "buffers"))
 		use_buffers(&client, count);
+	else if (!strcmp(argv[1], "new-buffers"))
+		keep_new_buffers(&client, count);
+	else if (!strcmp(argv[1], "new-pages"))
+		use_new_pages(&client, count);
 	else if (!strcmp(argv[1], "mappings"))
 		use_mappings(&client, count);
 	else if (!strcmp(argv[1], "untouched"))

@@ -6,7 +6,7 @@ capture_dep = declare_dependency(
   link_with: static_library('capture',
     'attachment.c', 'input.c', 'ioctl_jobs.c', 'ioctl_lex.c', 'ioctl_parse.c', 'ioctl_script.c',
     'json_printer.c', 'listing.c', 'memory.c', 'mirror.c', 'picture.c', 'reader.c', 'recorder.c',
-    'replay.c', 'space.c', 'touched.c', 'writer.c',
+    'replay.c', 'space.c', 'touched.c', 'watch.c', 'writer.c',
     dependencies: capture_needs,
   ),
   dependencies: capture_needs,
@@ -14,9 +14,9 @@ capture_dep = declare_dependency(
 
 # It is loaded into any program, so it links nothing but libc.
 tracer = shared_module('agxkit-trace',
-  'space.c', 'touched.c', 'tracer/call.c', 'tracer/consumed.c', 'tracer/files.c',
-  'tracer/hooks.c', 'tracer/link.c', 'tracer/objects.c', 'tracer/submit.c',
-  '../../kernel/vagx_parse.c', '../../kernel/vagx_validate.c',
+  'space.c', 'touched.c', 'watch.c', 'tracer/call.c', 'tracer/consumed.c', 'tracer/files.c',
+  'tracer/hooks.c', 'tracer/link.c', 'tracer/objects.c', 'tracer/scan.c', 'tracer/submit.c',
+  '../../kernel/vagx_parse.c', '../../kernel/vagx_validate.c', '../util/interpose_exec.c',
   dependencies: [decode_dep, dependency('dl'), threads_dep, xxhash_dep],
   link_args: preload_link_args,
   install: true,

@@ -3,6 +3,9 @@
 
 #include <sys/mman.h>
 
+#include "capture/watch.h"
+#include "shim/settings.h"
+
 struct device_vm {
 	struct gpu_vm vm;
 	struct gpu_queue queue; /* for vm.usc_base */
@@ -11,6 +14,7 @@ struct device_vm {
 struct device_buffer {
 	uint32_t handle;
 	uint8_t *map;
+	struct watch watch;
 };
 
 static bool add_vm(void *device, struct memory_vm *vm, struct error *error)
@@ -40,9 +44,12 @@ static bool add_buffer(void *context, struct memory_buffer *buffer, struct error
 	struct drm_asahi_gem_create create = { .size = buffer->size_B,
 					       .flags = buffer->flags & DRM_ASAHI_GEM_WRITEBACK };
 
+	bool can_sleep = getenv(SIM_ENV_SESSION) && watch_start(device->fd, true);
+
 	if (!gpu_ioctl(device, ASAHI_GEM_CREATE, &create, error))
 		return false;
 	ours->handle = create.handle;
+	watch_init(&ours->watch, &buffer->mapped, create.handle, buffer->size_B, can_sleep);
 
 	struct drm_asahi_gem_mmap_offset offset = { .handle = create.handle };
 
@@ -62,6 +69,7 @@ static void free_buffer(void *device, struct memory_buffer *buffer)
 {
 	struct device_buffer *ours = buffer->user;
 
+	watch_free(&ours->watch);
 	if (ours->map)
 		munmap(ours->map, buffer->size_B);
 	if (ours->handle)
@@ -156,6 +164,35 @@ bool mirror_submit(const struct submit *submit, unsigned timeout_ms, int *status
 
 	vec_free(&commands.bytes);
 	return ok;
+}
+
+struct visit {
+	mirror_visit_fn *visit;
+	void *context;
+	const struct memory_buffer *buffer;
+};
+
+static void visit_pages(void *context, uint32_t first, uint32_t count)
+{
+	const struct visit *visit = context;
+
+	visit->visit(visit->context, visit->buffer, first, count);
+}
+
+void mirror_visit_written(struct memory_vm *vm, mirror_visit_fn *visit, void *context)
+{
+	int fd = ((struct device_vm *)vm->user)->vm.device->fd;
+
+	watch_poll(fd, true);
+	for (struct space_use *use = LIST_FIRST(&vm->space.awake), *next; use; use = next) {
+		next = LIST_NEXT(use, link);
+
+		struct visit each = { visit, context, (const struct memory_buffer *)use->buffer };
+		struct device_buffer *ours = each.buffer->user;
+
+		if (!use->writable_mappings || !watch_scan(&ours->watch, fd, visit_pages, &each))
+			space_sleep(use);
+	}
 }
 
 static bool translate(const struct memory_vm *vm, uint64_t address, bool recorded,

@@ -21,6 +21,12 @@ void mirror_restore(const struct memory_vm *vm, uint64_t address, size_t size_B)
 bool mirror_submit(const struct submit *submit, unsigned timeout_ms, int *status,
 		   struct error *error);
 
+typedef void mirror_visit_fn(void *context, const struct memory_buffer *buffer, uint32_t first_page,
+			     uint32_t count);
+
+/* Visits at least the pages that the VM's jobs have written on the device since the last call. */
+void mirror_visit_written(struct memory_vm *vm, mirror_visit_fn *visit, void *context);
+
 /* A VM as the job left it, in the recording and on the device. */
 struct model_memory mirror_recorded(const struct memory_vm *vm);
 struct model_memory mirror_replayed(const struct memory_vm *vm);

@@ -65,41 +65,51 @@ static bool is_stray(const struct memory_buffer *buffer, uint32_t index)
 		      CAPTURE_PAGE_SIZE) != 0;
 }
 
-static void find_strays_in(const struct memory_buffer *buffer, bool is_lazy, stray_list *strays)
-{
-	bool *touched = touched_pages(mirror_page(buffer, 0), buffer->size_B, is_lazy);
+struct search {
+	bool is_lazy;
+	stray_list strays;
+};
 
-	for (uint32_t i = 0; i < buffer->size_B / CAPTURE_PAGE_SIZE; i++) {
-		if ((touched[i] || memory_page(buffer, i, true) != memory_zeros) &&
+static void search_pages(void *context, const struct memory_buffer *buffer, uint32_t first,
+			 uint32_t count)
+{
+	struct search *search = context;
+	bool *touched = touched_pages(mirror_page(buffer, first), count, search->is_lazy);
+
+	for (uint32_t i = first; i < first + count; i++) {
+		if ((touched[i - first] || memory_page(buffer, i, true) != memory_zeros) &&
 		    is_stray(buffer, i))
-			vec_push(strays, (struct stray_page){ buffer, i });
+			vec_push(&search->strays, (struct stray_page){ buffer, i });
 	}
 	free(touched);
 }
 
-static int compare_pointers(const void *a, const void *b)
+static int compare_strays(const void *a, const void *b)
 {
-	return COMPARE((uintptr_t)a, (uintptr_t)b);
+	const struct stray_page *x = a, *y = b;
+
+	return COMPARE(x->buffer->key.id, y->buffer->key.id) ?: COMPARE(x->index, y->index);
 }
 
-static stray_list find_strays(const struct replay *replay, const struct submit *submit)
+/* A page can differ only if the job wrote it on the device or in the recording. */
+static stray_list find_strays(const struct replay *replay, const struct capture_reader *reader,
+			      const struct submit *submit)
 {
-	mapping_list mappings = space_list(&submit->vm->space);
-	stray_list strays = { 0 };
-	void *seen = NULL;
+	struct search search = { .is_lazy = replay->backend == CAPTURE_MODEL };
+	stray_list *strays = &search.strays;
+	size_t kept = 0;
 
-	vec_foreach(each, &mappings) {
-		const struct memory_buffer *buffer = (const struct memory_buffer *)(*each)->buffer;
-
-		if (!((*each)->flags & DRM_ASAHI_BIND_WRITE) ||
-		    tfind(buffer, &seen, compare_pointers))
-			continue;
-		tsearch(buffer, &seen, compare_pointers);
-		find_strays_in(buffer, replay->backend == CAPTURE_MODEL, &strays);
+	mirror_visit_written(submit->vm, search_pages, &search);
+	vec_foreach(change, &reader->memory.changes)
+		search_pages(&search, change->buffer, change->index, 1);
+	if (strays->count)
+		qsort(strays->items, strays->count, sizeof(*strays->items), compare_strays);
+	vec_foreach(stray, strays) {
+		if (!kept || compare_strays(stray, &strays->items[kept - 1]))
+			strays->items[kept++] = *stray;
 	}
-	tree_forget(&seen);
-	vec_free(&mappings);
-	return strays;
+	strays->count = kept;
+	return *strays;
 }
 
 static uint64_t address_of(const struct submit *submit, const struct memory_buffer *buffer,
@@ -327,7 +337,7 @@ bool replay_submit(struct replay *replay, const struct capture_reader *reader,
 								  "");
 	copy_stamps(submit);
 
-	stray_list strays = find_strays(replay, submit);
+	stray_list strays = find_strays(replay, reader, submit);
 	bool ok = !replay->show || show_attachments(replay, submit, error);
 
 	if (replay->comparison && !replay->difference.submit) {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "capture/space.h"
 
+#include "util/tree.h"
+
 static uint64_t mapping_key(const struct mapping *mapping)
 {
 	return (mapping->end - 1) / CAPTURE_PAGE_SIZE;
@@ -31,6 +33,44 @@ uint64_t mapping_offset_B(const struct mapping *mapping, uint64_t address)
 	return mapping->offset_B + address - mapping->start;
 }
 
+static int compare_uses(const void *a, const void *b)
+{
+	const struct space_use *x = a, *y = b;
+
+	return COMPARE((uintptr_t)x->space, (uintptr_t)y->space);
+}
+
+static struct space_use *use_of(const struct mapping *mapping)
+{
+	const struct space_use key = { .space = mapping->space, .buffer = mapping->buffer };
+
+	return tree_intern(&mapping->buffer->uses, &key, sizeof(key), compare_uses);
+}
+
+static void wake(struct space_use *use)
+{
+	if (!use->is_awake)
+		LIST_INSERT_HEAD(&use->space->awake, use, link);
+	use->is_awake = true;
+}
+
+static void wake_node(const void *node, VISIT visit UNUSED, int depth UNUSED)
+{
+	wake(*(struct space_use *const *)node);
+}
+
+void space_wake(struct space_buffer *buffer)
+{
+	twalk(buffer->uses, wake_node);
+}
+
+void space_sleep(struct space_use *use)
+{
+	if (use->is_awake)
+		LIST_REMOVE(use, link);
+	use->is_awake = false;
+}
+
 static void add(struct mapping fields)
 {
 	if (fields.start >= fields.end)
@@ -42,10 +82,24 @@ static void add(struct mapping fields)
 	trie_set(&added->space->mappings, mapping_key(added), added);
 	LIST_INSERT_HEAD(&added->buffer->mappings, added, link);
 	added->space->count++;
+
+	struct space_use *use = use_of(added);
+
+	use->mappings++;
+	use->writable_mappings += !!(added->flags & DRM_ASAHI_BIND_WRITE);
+	wake(use);
 }
 
 static void drop(struct mapping *mapping)
 {
+	struct space_use *use = use_of(mapping);
+
+	use->writable_mappings -= !!(mapping->flags & DRM_ASAHI_BIND_WRITE);
+	if (!--use->mappings) {
+		space_sleep(use);
+		tdelete(use, &mapping->buffer->uses, compare_uses);
+		free(use);
+	}
 	trie_remove(&mapping->space->mappings, mapping_key(mapping));
 	LIST_REMOVE(mapping, link);
 	mapping->space->count--;

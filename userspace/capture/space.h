@@ -13,11 +13,22 @@
 struct space {
 	struct trie mappings; /* by the number of their last page */
 	size_t count;
+	LIST_HEAD(, space_use) awake;
 };
 
 /* The first member of whatever is mapped. */
 struct space_buffer {
 	LIST_HEAD(, mapping) mappings;
+	void *uses; /* a tree */
+};
+
+/* All of a buffer's mappings in one space. It wakes when one is added. */
+struct space_use {
+	struct space *space;
+	struct space_buffer *buffer;
+	size_t mappings, writable_mappings;
+	bool is_awake;
+	LIST_ENTRY(space_use) link;
 };
 
 struct mapping {
@@ -36,6 +47,10 @@ void space_apply(struct space *space, const struct drm_asahi_gem_bind_op *op,
 		 struct space_buffer *buffer);
 void space_clear(struct space *space);
 void space_unmap_buffer(struct space_buffer *buffer);
+
+/* For one who looks at the space's buffers in turn, and need not look at those that sleep. */
+void space_wake(struct space_buffer *buffer);
+void space_sleep(struct space_use *use);
 
 const struct mapping *space_find(const struct space *space, uint64_t address);
 uint64_t mapping_offset_B(const struct mapping *mapping, uint64_t address);

@@ -16,9 +16,9 @@ static bool swap_is_empty(void)
 	return sysinfo(&info) == 0 && info.freeswap == info.totalswap;
 }
 
-bool *touched_pages(const void *map, uint64_t size_B, bool lazy)
+bool *touched_pages(const void *map, size_t count, bool lazy)
 {
-	size_t count = size_B / CAPTURE_PAGE_SIZE, host_page_B = getpagesize();
+	size_t size_B = count * CAPTURE_PAGE_SIZE, host_page_B = getpagesize();
 	bool *touched = memset(xcalloc(count + 1, sizeof(bool)), true, count);
 
 	if (!lazy)

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 
 #include "shim/descriptor.h"
-#include "shim/memory.h"
+#include "shim/dirty.h"
 #include "shim/queue.h"
 #include "util/tree.h"
 
@@ -107,6 +107,7 @@ int buffer_create(uint64_t size_B, const struct vm *private_to, struct buffer **
 		fields.host = fields.pooled.host;
 	}
 	*buffer = buffer_add(fields);
+	dirty_note_buffer(*buffer);
 	return 0;
 }
 
@@ -165,6 +166,7 @@ static int move_to_memfd(struct buffer *buffer)
 
 int buffer_export(struct buffer *buffer, int flags)
 {
+	dirty_forget_buffer(buffer);
 	if (buffer->fd < 0)
 		scheduler_wait_between_commands();
 
@@ -190,6 +192,7 @@ void buffer_put(struct buffer *buffer)
 {
 	if (--buffer->references)
 		return;
+	dirty_forget_buffer(buffer);
 	tdelete(buffer, &by_serial, compare_serials);
 	if (buffer->shared)
 		tdelete(buffer, &by_inode, compare_inodes);

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "shim/dirty.h"
 #include "shim/ioctl.h"
-#include "shim/memory.h"
 
 static uint64_t stamp_window_used_B;
 
@@ -99,6 +99,8 @@ int gem_mmap(struct file *file, void **address, size_t size_B, int protection, i
 
 	if (err)
 		munmap(*address, size_B);
+	else
+		dirty_note_mmap(buffer, *address, size_B);
 	return err;
 }
 

@@ -3,6 +3,7 @@
 #include "shim/ioctl.h"
 
 #include "kernel/vagx_validate.h"
+#include "shim/dirty.h"
 #include "shim/hazard.h"
 #include "shim/renderer.h"
 #include "util/observer.h"
@@ -95,6 +96,8 @@ int file_ioctl(struct file *file, unsigned request, uint64_t user_args)
 
 	if (_IOC_TYPE(request) != DRM_IOCTL_BASE)
 		return -ENOTTY;
+	if (request == DIRTY_IOCTL)
+		return dirty_ioctl(file, user_args);
 
 	/* The rest of the core's ioctls are for the primary node. */
 	if (!table[number].handler)

@@ -25,6 +25,7 @@ struct buffer {
 	bool shared;                 /* exported or imported, and so listed by inode */
 	VEC(struct buffer_handle) handles;
 	LIST_HEAD(, mapping) mappings;
+	struct dirty_buffer *dirty; /* NULL unless its writes can be reported */
 };
 
 int buffer_create(uint64_t size_B, const struct vm *private_to, struct buffer **buffer);

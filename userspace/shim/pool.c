@@ -23,6 +23,7 @@
 #include <unistd.h>
 
 #include "shim/descriptor.h"
+#include "shim/dirty.h"
 #include "util/tree.h"
 
 /* A new pool is this share of all the others, so their number grows as a logarithm. */
@@ -267,6 +268,7 @@ static struct pool *pool_create(uint64_t size_B)
 
 	/* A core dump would fill every page. The kernel leaves buffers out too. */
 	madvise(host, size_B, MADV_DONTDUMP);
+	dirty_note_memory(host, size_B);
 
 	struct pool *pool = xcalloc(1, sizeof(*pool));
 

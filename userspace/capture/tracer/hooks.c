@@ -11,8 +11,18 @@
 #include <unistd.h>
 
 #include "capture/tracer/tracer.h"
+#include "util/dirty_ioctl.h"
+#include "util/preload.h"
 
 struct tracer tracer;
+
+/* The tracer goes in front of the shim. */
+const struct preload this_library = {
+	.name = "libagxkit-trace",
+	.variable = WIRE_ENV,
+	.prefixes = (const char *const[]){ WIRE_ENV "=", "ASAHI_MESA_DEBUG=", NULL },
+	.goes_first = true,
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pid_t owner; /* a vfork() child shares our memory, and must leave it alone */
@@ -99,6 +109,9 @@ static int trace_call(struct traced_file *file, struct traced_call *traced)
 	traced->call.file = file ? file->number : 0;
 	if (known && known->request == DRM_IOCTL_ASAHI_SUBMIT && tracer.records)
 		return submit_record(file, traced);
+	if (known && known->request == DRM_IOCTL_ASAHI_GEM_CREATE && tracer.records &&
+	    file->backend == CAPTURE_MODEL)
+		tracer.can_watch = watch_start(call->fd, false);
 
 	if (known && known->may_block) {
 		leave();
@@ -136,6 +149,10 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 	va_end(rest);
 	if (inside || !is_wanted(request))
 		return NEXT(ioctl)(fd, request, args);
+
+	/* The shim answers one asker, and a traced `agxkit replay` would be a second. */
+	if ((uint32_t)request == DIRTY_IOCTL && tracer.records)
+		return libc_result(-EBUSY);
 
 	int saved_errno = errno;
 	bool is_drm = _IOC_TYPE(request) == DRM_IOCTL_BASE;

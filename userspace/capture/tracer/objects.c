@@ -33,6 +33,7 @@ void buffer_describe(struct traced_buffer *buffer)
 	buffer->id = ++tracer.last_id;
 	buffer->has_other_writers |= buffer->epoch != 0; /* jobs on the earlier connection */
 	buffer->epoch = tracer.epoch;
+	watch_wake(&buffer->watch);
 	link_send(CAPTURE_BUFFER,
 		  (struct capture_buffer){ buffer->id, buffer->flags, buffer->size_B });
 }
@@ -75,6 +76,7 @@ static void buffer_free(struct traced_buffer *buffer)
 	space_unmap_buffer(&buffer->mapped);
 	if (buffer->map)
 		munmap((void *)buffer->map, buffer->size_B);
+	watch_free(&buffer->watch);
 	free(buffer->hashes);
 	free(buffer);
 }
@@ -153,8 +155,9 @@ static struct traced_buffer *add_buffer(struct traced_file *file, uint32_t handl
 
 	*buffer = (struct traced_buffer){ .handle = handle,
 					  .flags = flags,
-					  .size_B = ALIGN_UP(size_B, CAPTURE_PAGE_SIZE),
-					  .is_lazy = file->backend == CAPTURE_MODEL };
+					  .size_B = ALIGN_UP(size_B, CAPTURE_PAGE_SIZE) };
+	watch_init(&buffer->watch, &buffer->mapped, handle, buffer->size_B,
+		   file->backend == CAPTURE_MODEL && tracer.can_watch);
 	object_add(file,
 		   (struct traced_object){ .kind = UAPI_BO, .handle = handle, .buffer = buffer });
 	return buffer;

@@ -3,18 +3,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/sync_file.h>
-#include <sys/mman.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-#include "capture/touched.h"
 #include "capture/tracer/tracer.h"
 #include "util/clock.h"
 #include "util/observer.h"
-
-/* Up to this, reading every page is quicker than asking which were touched. */
-#define SMALL_BUFFER_B (4 * CAPTURE_PAGE_SIZE)
 
 #define MAX_UNFINISHED 64
 
@@ -27,75 +19,6 @@ struct job {
 };
 
 static VEC(struct job) unfinished;
-static bool has_left_a_job; /* then any buffer may change between submits */
-
-static bool buffer_map(const struct traced_file *file, struct traced_buffer *buffer)
-{
-	struct drm_asahi_gem_mmap_offset args = { .handle = buffer->handle };
-
-	if (buffer->map || buffer->is_unreadable)
-		return buffer->map;
-
-	int error = real_ioctl(file->fd, DRM_IOCTL_ASAHI_GEM_MMAP_OFFSET, &args);
-	void *map =
-		error ? MAP_FAILED :
-			mmap(NULL, buffer->size_B, PROT_READ, MAP_SHARED, file->fd, args.offset);
-
-	buffer->is_unreadable = map == MAP_FAILED;
-	if (buffer->is_unreadable)
-		link_gap("a buffer of %" PRIu64
-			 " bytes cannot be mapped (%s), so it holds zeros here",
-			 buffer->size_B, errno_name(error ?: errno));
-	else
-		buffer->map = map;
-	return buffer->map;
-}
-
-static uint64_t page_hash(const void *page)
-{
-	return page_is_zero(page) ? 0 : XXH3_64bits(page, CAPTURE_PAGE_SIZE) ?: 1;
-}
-
-static void buffer_scan(struct traced_buffer *buffer)
-{
-	bool *touched = touched_pages(buffer->map, buffer->size_B,
-				      buffer->is_lazy && buffer->size_B > SMALL_BUFFER_B);
-
-	for (uint32_t i = 0; i < buffer->size_B / CAPTURE_PAGE_SIZE; i++) {
-		const uint8_t *page = buffer->map + (size_t)i * CAPTURE_PAGE_SIZE;
-
-		if (!touched[i] || page_hash(page) == buffer->hashes[i])
-			continue;
-
-		const struct capture_page head = { buffer->id, i, CAPTURE_PAGE_BYTES, 0 };
-		void *copy = mempcpy(link_record(CAPTURE_PAGE, sizeof(head) + CAPTURE_PAGE_SIZE),
-				     &head, sizeof(head));
-
-		/* Another thread may be writing: it is the copy that the capture will have. */
-		buffer->hashes[i] = page_hash(memcpy(copy, page, CAPTURE_PAGE_SIZE));
-	}
-	free(touched);
-}
-
-static void vm_scan(const struct traced_file *file, const mapping_list *mappings, bool after_job)
-{
-	static uint64_t scans;
-
-	scans++;
-	vec_foreach(mapping, mappings) {
-		struct traced_buffer *buffer = (struct traced_buffer *)(*mapping)->buffer;
-		bool is_writable = (*mapping)->flags & DRM_ASAHI_BIND_WRITE;
-		bool may_differ =
-			after_job ? is_writable : buffer->has_other_writers || has_left_a_job;
-
-		/* Mapping may leave a note, which cannot come between a submit and its result. */
-		if ((may_differ || is_writable) && buffer_map(file, buffer) && may_differ &&
-		    buffer->last_scan != scans) {
-			buffer->last_scan = scans;
-			buffer_scan(buffer);
-		}
-	}
-}
 
 static void send_timestamps(const struct traced_file *file, const void *commands, size_t size_B)
 {
@@ -166,7 +89,7 @@ static struct capture_result wait_for_job(int fd, uint32_t syncobj, wire_answer 
 
 	if (!status) {
 		result.outcome = CAPTURE_UNFINISHED;
-		has_left_a_job = true;
+		tracer.has_left_a_job = true;
 	}
 	if (exported && !status && unfinished.count < MAX_UNFINISHED)
 		vec_push(&unfinished, (struct job){ number, export.fd });
@@ -237,7 +160,6 @@ static int record_job(struct traced_file *file, const struct traced_object *queu
 	size_t size_B = ((const struct drm_asahi_submit *)traced->call.before)->cmdbuf_size;
 	size_t valid_B = commands_consumed_B(file, commands, size_B);
 	wire_answer number = link_ask(WIRE_LOCK);
-	mapping_list mappings = space_list(&queue->vm->space);
 	uint32_t syncobj;
 
 	/* What follows a bad command is the program's, unless the driver turns out to take it. */
@@ -246,7 +168,7 @@ static int record_job(struct traced_file *file, const struct traced_object *queu
 	submits_check_unfinished();
 	describe_device(file);
 	vm_describe(queue->vm);
-	vm_scan(file, &mappings, false);
+	vm_scan(file, queue->vm, false);
 	if (is_sent_first)
 		send_submit(file, queue, commands, valid_B);
 
@@ -264,13 +186,12 @@ static int record_job(struct traced_file *file, const struct traced_object *queu
 	real_ioctl(file->fd, DRM_IOCTL_SYNCOBJ_DESTROY,
 		   &(struct drm_syncobj_destroy){ syncobj, 0 });
 	if (!error)
-		vm_scan(file, &mappings, true);
+		vm_scan(file, queue->vm, true);
 	link_send(CAPTURE_RESULT, result);
 	if (!error && is_sent_first && valid_B < size_B)
 		link_gap("submit %" PRIu64 " lacks the commands from the first that seemed bad",
 			 number);
 	link_record(WIRE_UNLOCK, 0);
-	vec_free(&mappings);
 	return error;
 }
 
@@ -292,7 +213,7 @@ int submit_record(struct traced_file *file, struct traced_call *traced)
 		error = real_ioctl(file->fd, traced->call.request, traced->user_args);
 		call_end(file, traced, error);
 		call_send(&traced->call);
-		has_left_a_job |= !error;
+		tracer.has_left_a_job |= !error;
 		if (!error)
 			link_gap("a submit is left out: %s",
 				 fits ? "another process made its queue" : "it is too large");

@@ -8,7 +8,7 @@
 
 #include <sys/stat.h>
 
-#include "capture/space.h"
+#include "capture/watch.h"
 #include "capture/wire.h"
 #include "decode/uapi.h"
 #include "util/tree.h"
@@ -23,6 +23,8 @@ extern struct tracer {
 	/* Counts connections. What was described on an earlier one is described again. */
 	unsigned epoch;
 	uint32_t last_id;
+	bool has_left_a_job; /* then any buffer may change between submits */
+	bool can_watch;      /* the model's buffers */
 } tracer;
 
 struct traced_file {
@@ -37,10 +39,11 @@ struct traced_buffer {
 	struct space_buffer mapped;
 	uint32_t id, handle, flags;
 	unsigned epoch;
-	uint64_t size_B, last_scan;
+	uint64_t size_B;
+	struct watch watch;
 	const uint8_t *map;
 	uint64_t *hashes; /* of each page as the capture has it; 0 for zeros */
-	bool is_lazy, is_unreadable;
+	bool is_unreadable;
 	bool has_other_writers; /* besides the jobs of this file */
 };
 
@@ -112,6 +115,9 @@ void objects_share(struct traced_file *file);
 void objects_free(struct traced_file *file);
 void vm_describe(struct traced_vm *vm);
 void buffer_describe(struct traced_buffer *buffer);
+
+/* scan.c */
+void vm_scan(const struct traced_file *file, struct traced_vm *vm, bool after_job);
 
 /* submit.c. submit_record() makes the ioctl, and gives its errno. */
 int submit_record(struct traced_file *file, struct traced_call *traced);

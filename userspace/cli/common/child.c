@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shim/settings.h"
 #include "util/alloc.h"
 #include "util/limit.h"
+#include "util/preload.h"
 
 void cli_env_add(const char *name, const char *value, bool at_front)
 {
@@ -33,7 +33,7 @@ void cli_env_allow_sanitizers(void)
 	if (dladdr(dlsym(RTLD_DEFAULT, "__asan_init"), &runtime))
 		cli_env_add("LD_PRELOAD", runtime.dli_fname, false);
 #endif
-	cli_env_add("ASAN_OPTIONS", SIM_SANITIZER_OPTIONS, false);
+	cli_env_add("ASAN_OPTIONS", PRELOAD_SANITIZER_OPTIONS, false);
 }
 
 bool cli_child_start(struct cli_child *child, const char *program, char **argv)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * The libc functions that end a program or start one. Jobs that were submitted must not vanish with
- * their process, and a child that is given a new environment must not lose the model: it would
- * render in software, unseen. All of this may run after vfork(), so it allocates only on the stack.
+ * The libc functions that start a program, for the shim and the tracer. A child that is given a new
+ * environment must not lose either. All of this may run after vfork(), so it allocates only on the
+ * stack.
  */
 #include "util/interpose.h"
 
@@ -10,16 +10,16 @@
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "shim/process.h"
+#include "util/alloc.h"
+#include "util/preload.h"
 
 #define PRELOAD "LD_PRELOAD="
 #define SANITIZER "ASAN_OPTIONS="
 
-static VEC(char *) settings; /* the variables that `agxkit sim` set */
-static const char *shim_path;
+static VEC(char *) settings; /* the variables that agxkit set */
+static const char *library_path;
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -28,22 +28,30 @@ static bool starts_with(const char *text, const char *prefix)
 
 __attribute__((constructor)) static void keep_settings(void)
 {
-	Dl_info shim;
+	Dl_info library;
 
-	if (!process_active() || !dladdr(&settings, &shim))
+	if (!getenv(this_library.variable) || !dladdr(&settings, &library))
 		return;
-	shim_path = shim.dli_fname;
-	for (char **variable = environ; variable && *variable; variable++) {
-		if (starts_with(*variable, SIM_ENV_PREFIX))
-			vec_push(&settings, xasprintf("%s", *variable));
+	library_path = library.dli_fname;
+	for (char **variable = environ; *variable; variable++) {
+		for (const char *const *prefix = this_library.prefixes; *prefix; prefix++) {
+			if (starts_with(*variable, *prefix))
+				vec_push(&settings, xasprintf("%s", *variable));
+		}
 	}
+}
+
+static void before_exec(void)
+{
+	if (this_library.before_exec)
+		this_library.before_exec();
 }
 
 struct environment {
 	char *const *given;
 	size_t count;
 	const char *preload;
-	bool has_session, has_sanitizer_options;
+	bool has_settings, has_sanitizer_options;
 };
 
 static struct environment survey(char *const *given)
@@ -53,7 +61,8 @@ static struct environment survey(char *const *given)
 	for (; given && *given; given++, environment.count++) {
 		if (starts_with(*given, PRELOAD))
 			environment.preload = *given + strlen(PRELOAD);
-		environment.has_session |= starts_with(*given, SIM_ENV_SESSION "=");
+		environment.has_settings |= starts_with(*given, this_library.variable) &&
+					    (*given)[strlen(this_library.variable)] == '=';
 		environment.has_sanitizer_options |= starts_with(*given, SANITIZER);
 	}
 	return environment;
@@ -67,29 +76,33 @@ static size_t pointers_B(const struct environment *environment)
 static size_t room_B(const struct environment *environment)
 {
 	return pointers_B(environment) + sizeof(PRELOAD ":") + strlen(environment->preload) +
-	       strlen(shim_path ?: "");
+	       strlen(library_path ?: "");
 }
 
 static char *const *restore(const struct environment *environment, char **room)
 {
-	bool has_shim = strstr(environment->preload, "libagxkit-shim");
+	if (!library_path)
+		return environment->given;
+
+	const char *others = environment->preload;
+	bool has_library = strstr(others, this_library.name) || strstr(others, library_path);
 	char **next = room, *preload = (char *)room + pointers_B(environment);
 
-	if (!shim_path || (has_shim && environment->has_session))
+	if (has_library && environment->has_settings)
 		return environment->given;
 
 	for (size_t i = 0; i < environment->count; i++) {
-		if (has_shim || !starts_with(environment->given[i], PRELOAD))
+		if (has_library || !starts_with(environment->given[i], PRELOAD))
 			*next++ = environment->given[i];
 	}
-	if (!has_shim) {
-		sprintf(preload, PRELOAD "%s%s%s", environment->preload,
-			*environment->preload ? ":" : "", shim_path);
+	if (!has_library) {
+		sprintf(preload, PRELOAD "%s%s%s", this_library.goes_first ? library_path : others,
+			*others ? ":" : "", this_library.goes_first ? others : library_path);
 		*next++ = preload;
 	}
 	if (!environment->has_sanitizer_options)
-		*next++ = SANITIZER SIM_SANITIZER_OPTIONS;
-	for (size_t i = 0; i < settings.count && !environment->has_session; i++)
+		*next++ = SANITIZER PRELOAD_SANITIZER_OPTIONS;
+	for (size_t i = 0; i < settings.count && !environment->has_settings; i++)
 		*next++ = settings.items[i];
 	*next = NULL;
 	return room;
@@ -103,25 +116,25 @@ static char *const *restore(const struct environment *environment, char **room)
 
 EXPORT int execve(const char *path, char *const argv[], char *const envp[])
 {
-	process_finish_jobs();
+	before_exec();
 	return NEXT(execve)(path, argv, RESTORED(envp));
 }
 
 EXPORT int execveat(int folder, const char *path, char *const argv[], char *const envp[], int flags)
 {
-	process_finish_jobs();
+	before_exec();
 	return NEXT(execveat)(folder, path, argv, RESTORED(envp), flags);
 }
 
 EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 {
-	process_finish_jobs();
+	before_exec();
 	return NEXT(fexecve)(fd, argv, RESTORED(envp));
 }
 
 EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
 {
-	process_finish_jobs();
+	before_exec();
 	return NEXT(execvpe)(file, argv, RESTORED(envp));
 }
 
@@ -181,7 +194,8 @@ EXPORT int posix_spawnp(pid_t *child, const char *file, const posix_spawn_file_a
 	return NEXT(posix_spawnp)(child, file, actions, attributes, argv, RESTORED(envp));
 }
 
-/* These two take the environment from `environ`, which is swapped only if it has lost the model. */
+/* These two take the environment from `environ`, which is swapped only if it has lost the library.
+ */
 #define WITH_ENVIRON_RESTORED(call)                                                                \
 	({                                                                                         \
 		char **own = environ, **restored = (char **)RESTORED(own);                         \
@@ -203,16 +217,3 @@ EXPORT FILE *popen(const char *command, const char *mode)
 	return WITH_ENVIRON_RESTORED(NEXT(popen)(command, mode));
 }
 EXPORT_ALSO_AS(popen, _IO_popen);
-
-/* Not through NEXT(): signal handlers call this, and dlsym() takes a lock. */
-EXPORT void _exit(int status)
-{
-	process_finish_jobs();
-	for (;;)
-		syscall(SYS_exit_group, status);
-}
-
-EXPORT void _Exit(int status)
-{
-	_exit(status);
-}

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
+from capture_jobs import CAPTURE_JOBS
 from frame import Figure, Options, Row, Usage, measure, require
 from harness import AGXKIT, BUILD, TOP
 from patches import MOSAIC, seeded
@@ -64,6 +65,7 @@ JOBS: dict[str, tuple[int, Callable[[int], Usage]]] = {
     "submits, all queued": (10000, partial(client, "queued")),
     "buffers": (2000, partial(client, "buffers")),
     "mappings of one buffer": (20000, partial(client, "mappings")),
+    **CAPTURE_JOBS,
     **{f"{what} in a shader": (size // GROWTH, partial(dispatch, shape))
        for what, (size, shape) in SHAPES.items()},
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+/* Lets a program built with AddressSanitizer be preloaded into. */
 #define PRELOAD_SANITIZER_OPTIONS "verify_asan_link_order=0"
 
 extern const struct preload {

@@ -94,7 +94,7 @@ static struct definition *define(struct counter *c, const struct token *name)
 		definition = xcalloc(1, sizeof(*definition));
 		definition->name = name;
 		if (!tsearch(definition, &c->definitions, compare_names))
-			abort();
+			out_of_memory();
 	}
 	return definition;
 }

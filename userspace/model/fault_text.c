@@ -5,6 +5,7 @@
 
 #include "model/fault.h"
 #include "streams/streams.h"
+#include "util/alloc.h"
 
 static const char *const kind_names[] = {
 	[MODEL_FAULT_NONE] = "no fault",
@@ -116,7 +117,7 @@ const char *model_fault_format(const struct model_fault *fault, const char *head
 	char instruction[ISA_MAX_TEXT];
 
 	if (!out)
-		abort();
+		out_of_memory();
 	fprintf(out, "%s: ", heading ?: kind_names[fault->kind]);
 	print_cause(out, fault);
 	if (fault->has_pc)

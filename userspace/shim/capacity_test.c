@@ -359,16 +359,18 @@ TEST(a_childs_handle_is_never_taken_for_the_parents)
 	client_close(&client);
 }
 
-/* The other half of the next test. Its standard input is the node, on which handle 1 is in use. */
+/* The other half of the next test. Gives its new handle on standard input, or 0 for a failure. */
 static int heir_main(void)
 {
-	return node_create_buffer(STDIN_FILENO, GPU_PAGE_B) == 1 ||
-	       drmCloseBufferHandle(STDIN_FILENO, 1) == 0;
+	uint32_t handle = node_create_buffer(STDIN_FILENO, GPU_PAGE_B);
+
+	return drmCloseBufferHandle(STDIN_FILENO, 1) == 0 || handle > UINT8_MAX ? 0 : (int)handle;
 }
 
 TEST(nor_is_one_from_before_exec)
 {
 	struct client client;
+	int status;
 
 	client_open(&client);
 
@@ -377,9 +379,13 @@ TEST(nor_is_one_from_before_exec)
 	if (!child) {
 		dup2(client.fd, STDIN_FILENO);
 		execl("/proc/self/exe", "heir", "--heir", NULL);
-		_exit(EXIT_FAILURE);
+		_exit(0);
 	}
-	assert_exits_cleanly(child);
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_true(WEXITSTATUS(status) > 1);
+	for (int i = 0; i < UINT8_MAX; i++)
+		assert_int_not_equal(node_create_buffer(client.fd, GPU_PAGE_B),
+				     WEXITSTATUS(status));
 	client_close(&client);
 }
 

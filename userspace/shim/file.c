@@ -12,8 +12,8 @@
 #include "shim/sync.h"
 
 /*
- * A node's pipe carries in its access time how many handles are spoken for, so that a process that
- * gets the descriptor through exec or a socket leaves those alone. This marks such a time.
+ * A node's pipe carries in its access time how many handles are spoken for, so that processes
+ * that share it through exec or a socket use different ones. This marks such a time.
  */
 #define HANDLES_MARK_NS 226128
 #define HANDLES_STEP 64
@@ -27,32 +27,21 @@
 static LIST_HEAD(, file) files;
 static _Atomic pid_t files_pid; /* of the process in whose descriptors they are */
 
-static uint32_t published_handles(const struct stat *info)
-{
-	return info->st_atim.tv_nsec == HANDLES_MARK_NS ? info->st_atim.tv_sec : 0;
-}
-
-static struct file *file_create(int fd, int write_end)
+static struct file *file_create(ino_t inode, int write_end)
 {
 	struct file *file = xcalloc(1, sizeof(*file));
-	struct handles *tables[] = TABLES(file);
-	struct stat info;
 
-	descriptor_stat(fd, &info);
 	*file = (struct file){
 		.references = 1,
-		.inode = info.st_ino,
+		.inode = inode,
 		.write_end = descriptor_keep(write_end),
-		.published = published_handles(&info),
 	};
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		handles_leave_to_others(tables[i], file->published);
 	LIST_INSERT_HEAD(&files, file, link);
 	files_pid = getpid();
 	return file;
 }
 
-void file_publish_handles(struct file *file, int fd)
+void file_reserve_handles(struct file *file)
 {
 	struct handles *tables[] = TABLES(file);
 	size_t most = 0;
@@ -60,12 +49,20 @@ void file_publish_handles(struct file *file, int fd)
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		most = MAX(most, tables[i]->slots.count);
-	if (most <= file->published || descriptor_stat(fd, &info) != 0 ||
-	    info.st_ino != file->inode)
+	if (most < file->reserved)
 		return;
-	file->published = MAX(ALIGN_UP(most, HANDLES_STEP), published_handles(&info));
-	futimens(fd,
-		 (struct timespec[]){ { file->published, HANDLES_MARK_NS }, { 0, UTIME_OMIT } });
+
+	fence_lock();
+	descriptor_stat(file->write_end, &info);
+
+	uint32_t taken = info.st_atim.tv_nsec == HANDLES_MARK_NS ? info.st_atim.tv_sec : 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables) && taken > file->reserved; i++)
+		handles_leave_to_others(tables[i], file->reserved, taken);
+	file->reserved = MAX(most, taken) + HANDLES_STEP;
+	futimens(file->write_end,
+		 (struct timespec[]){ { file->reserved, HANDLES_MARK_NS }, { 0, UTIME_OMIT } });
+	fence_unlock();
 }
 
 bool file_any_open(void)
@@ -93,6 +90,7 @@ void file_after_fork_in_child(void)
 
 int file_open(int flags)
 {
+	struct stat info;
 	int write_end, err = fence_attach();
 
 	if (err)
@@ -103,7 +101,8 @@ int file_open(int flags)
 
 	if (fd < 0)
 		return fd;
-	file_create(fd, write_end);
+	descriptor_stat(fd, &info);
+	file_create(info.st_ino, write_end);
 
 	/* The access mode shows in F_GETFL, fdopen() and mmap(). */
 	if ((flags & O_ACCMODE) != O_RDONLY) {
@@ -134,7 +133,7 @@ int file_get(int fd, ino_t inode, struct file **found)
 
 		if (write_end < 0)
 			return write_end;
-		file = file_create(fd, write_end);
+		file = file_create(inode, write_end);
 	}
 	file->references++;
 	*found = file;

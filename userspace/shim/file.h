@@ -12,7 +12,7 @@ struct file {
 	unsigned references; /* one while it is open, and one for each ioctl under way */
 	ino_t inode;         /* of the client's pipe */
 	int write_end;       /* polls as an error once every copy of that is closed */
-	uint32_t published;  /* how many handles other processes know to leave alone */
+	uint32_t reserved;   /* the last handle that is ours to give out */
 	struct handles buffers, vms, stamp_objects, queues, syncobjs;
 };
 
@@ -23,8 +23,8 @@ int file_open(int flags);
 int file_get(int fd, ino_t inode, struct file **file);
 void file_put(struct file *file);
 
-/* After a call on `fd` that may have made a handle. */
-void file_publish_handles(struct file *file, int fd);
+/* Before a call that may make a handle. */
+void file_reserve_handles(struct file *file);
 
 void file_before_fork(void);
 void file_after_fork_in_child(void);

@@ -67,11 +67,13 @@ void handles_before_fork(struct handles *handles)
 	handles->claims[0] = CLAIM_FREED;
 }
 
-void handles_leave_to_others(struct handles *handles, uint32_t count)
+void handles_leave_to_others(struct handles *handles, uint32_t last_ours, uint32_t last)
 {
-	handles->foreign_count = count;
-	while (handles->slots.count < count)
-		vec_push(&handles->slots, (struct handle_slot){ 0 });
+	for (uint32_t handle = handles->slots.count + 1; handle <= last; handle++) {
+		vec_push(&handles->slots, (struct handle_slot){ .is_foreign = handle > last_ours });
+		if (handle <= last_ours)
+			heap_push(handles, handle);
+	}
 }
 
 static _Atomic uint32_t *claim_on(const struct handles *handles, uint32_t handle)
@@ -130,7 +132,7 @@ void *handles_find(const struct handles *handles, uint32_t handle)
 
 	uint32_t latest = shared ? *shared : slot.claim;
 
-	if ((latest != slot.claim && latest != CLAIM_FREED) || handle - 1 < handles->foreign_count)
+	if ((latest != slot.claim && latest != CLAIM_FREED) || slot.is_foreign)
 		process_refuse(-ENOENT,
 			       "handle %u belongs to another process on the same open file, and "
 			       "only vagx can share it",

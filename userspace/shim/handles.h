@@ -15,17 +15,19 @@ struct handles {
 	VEC(struct handle_slot {
 		void *object;
 		uint32_t claim;
+		bool is_foreign;
 	})
 	slots;
 	VEC(uint32_t) free;       /* a binary heap of the handles whose slots are empty */
 	_Atomic uint32_t *claims; /* shared since the first fork, by handle */
-	uint32_t foreign_count;   /* the first handles, if the file came through exec or a socket */
 };
 
 void handles_finish(struct handles *handles);
 void handles_before_fork(struct handles *handles);
 void handles_unshare(struct handles *handles);
-void handles_leave_to_others(struct handles *handles, uint32_t count);
+
+/* Those after `last_ours`, up to `last`. */
+void handles_leave_to_others(struct handles *handles, uint32_t last_ours, uint32_t last);
 
 /* Makes the other processes' copies of the object unusable, when they can no longer follow ours. */
 void handles_take_over(struct handles *handles, uint32_t handle);

@@ -26,8 +26,8 @@ static int device_ioctl(int fd, ino_t inode, unsigned request, uint64_t user_arg
 
 	if (err)
 		return err;
+	file_reserve_handles(file);
 	err = file_ioctl(file, request, user_args);
-	file_publish_handles(file, fd);
 	file_put(file);
 	return err;
 }

@@ -115,6 +115,18 @@ def test_the_tracer_does_not_read_a_status_for_its_program(tmp_path):
     assert passes("--", *trace, "check")
 
 
+@pytest.mark.parametrize("options, steps, status", [
+    ([], "fault wait", 1), ([], "fault-without-fence", 1), ([], "fault fault check", 1),
+    ([], "fault check", 0), ([], "fault fork check", 0), ([], "fault-on-timeline check", 0),
+    (["--allow-faults"], "fault wait", 0),
+])
+def test_trace_judges_faults_itself_as_it_must_on_a_mac(options, steps, status, tmp_path):
+    done = agxkit("sim", "sh", "-c", '"$@"; echo $?', "sh", AGXKIT, "trace", "-o",
+                  tmp_path / "capture", *options, "--", FAULTY, *steps.split(), status=None)
+    assert done.stdout == f"{status}\n"
+    assert ("submit 1 failed with EIO" in done.stderr) == bool(status)
+
+
 @pytest.mark.parametrize("chip", ["G13G", "G13D"])
 def test_an_inner_run_answers_for_its_own_faults_and_the_outer_for_all(chip):
     inner = f'"$1" sim --chip {chip} "$0"'

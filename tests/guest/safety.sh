@@ -43,6 +43,12 @@ for script in unchecked unfenced; do
 	grep 'SUBMIT: its job failed with EIO' "$TMPDIR/error"
 done
 
+# So does `trace`, for a program.
+trace=("$agxkit" trace -o "$TMPDIR/faulty.agx" -- "$AGXKIT_BUILD/tests/guest/faulty")
+"${trace[@]}" fault check fault check
+if "${trace[@]}" fault fault check 2>"$TMPDIR/error"; then exit 1; fi
+grep 'submit 1 failed with EIO' "$TMPDIR/error"
+
 # With no sysfs vagx counts as hardware, on which a script with no memory does not run.
 sed '/^WRITE/d' "$TMPDIR/checked" >"$TMPDIR/empty"
 # shellcheck disable=SC2016 # the inner shell expands it

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: MIT
-/*
- * Each job gets a sync file of ours, which takes none of the script's handles and outlasts its
- * file. The script may check a job through another, after any transfers and merges. But each lists
- * its fences with the times at which they signalled, and those tell the jobs apart.
- */
+/* Each job gets a sync file of ours, which takes none of the script's handles. */
 #include "capture/ioctl_jobs.h"
 
 #include <errno.h>
@@ -123,44 +119,14 @@ int ioctl_jobs_submit(struct ioctl_jobs *jobs, const struct uapi_call *call, uns
 	return 0;
 }
 
-void ioctl_jobs_note_check(struct ioctl_jobs *jobs, int sync_file)
-{
-	struct sync_file_info info = { 0 };
-
-	if (ioctl(sync_file, SYNC_IOC_FILE_INFO, &info) != 0)
-		return;
-
-	struct sync_fence_info *fences = xcalloc(info.num_fences + 1, sizeof(*fences));
-
-	info.sync_fence_info = (uintptr_t)fences;
-	if (ioctl(sync_file, SYNC_IOC_FILE_INFO, &info) == 0) {
-		for (uint32_t i = 0; i < info.num_fences; i++) {
-			if (fences[i].status < 0)
-				vec_push(&jobs->checked_ns, fences[i].timestamp_ns);
-		}
-	}
-	free(fences);
-}
-
-static int compare_times(const void *a, const void *b)
-{
-	const uint64_t *x = a, *y = b;
-
-	return (*x > *y) - (*x < *y);
-}
-
 void ioctl_jobs_finish(struct ioctl_jobs *jobs)
 {
-	size_t kept = 0, checks = jobs->checked_ns.count;
+	size_t kept = 0;
 
 	collect(jobs, true);
-	if (checks)
-		qsort(jobs->checked_ns.items, checks, sizeof(uint64_t), compare_times);
+	failure_times_sort(&jobs->checked);
 	vec_foreach(job, &jobs->all) {
-		bool is_checked = checks && bsearch(&job->end_ns, jobs->checked_ns.items, checks,
-						    sizeof(uint64_t), compare_times);
-
-		if (job->status < 0 && !is_checked)
+		if (job->status < 0 && !failure_times_have(&jobs->checked, job->end_ns))
 			jobs->all.items[kept++] = *job;
 	}
 	jobs->ended = jobs->all.count = kept;
@@ -169,5 +135,5 @@ void ioctl_jobs_finish(struct ioctl_jobs *jobs)
 void ioctl_jobs_free(struct ioctl_jobs *jobs)
 {
 	vec_free(&jobs->all);
-	vec_free(&jobs->checked_ns);
+	vec_free(&jobs->checked);
 }

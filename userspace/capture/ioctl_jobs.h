@@ -2,8 +2,8 @@
 /* Follows the jobs that an ioctl script submits, to find those that failed unchecked. */
 #pragma once
 
+#include "capture/failures.h"
 #include "decode/uapi.h"
-#include "util/alloc.h"
 
 struct ioctl_job {
 	unsigned line;
@@ -14,15 +14,12 @@ struct ioctl_job {
 
 struct ioctl_jobs {
 	VEC(struct ioctl_job) all;
-	size_t ended;             /* this many at the start are known to have */
-	VEC(uint64_t) checked_ns; /* when the jobs ended whose failure the script has checked */
+	size_t ended;          /* this many at the start are known to have */
+	failure_times checked; /* by the script */
 };
 
 /* Makes the call, a SUBMIT that is meant to succeed, and gives its errno. */
 int ioctl_jobs_submit(struct ioctl_jobs *jobs, const struct uapi_call *call, unsigned line);
-
-/* The script has compared this sync file's status with a value. */
-void ioctl_jobs_note_check(struct ioctl_jobs *jobs, int sync_file);
 
 /* Waits for every job, and leaves in `all` only those that failed unchecked. */
 void ioctl_jobs_finish(struct ioctl_jobs *jobs);

@@ -189,7 +189,7 @@ static void check_results(struct run *run, const struct statement *statement,
 
 		if (text->is_expected && call->request == SYNC_IOC_FILE_INFO &&
 		    ((const struct sync_file_info *)call->after)->status < 0)
-			ioctl_jobs_note_check(&run->jobs, call->fd);
+			failure_times_add(&run->jobs.checked, call->fd);
 	}
 }
 

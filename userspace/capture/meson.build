@@ -4,9 +4,9 @@ capture_needs = [dependency('libpng'), dependency('libzstd'), decode_dep, drm_de
 
 capture_dep = declare_dependency(
   link_with: static_library('capture',
-    'attachment.c', 'input.c', 'ioctl_jobs.c', 'ioctl_lex.c', 'ioctl_parse.c', 'ioctl_script.c',
-    'json_printer.c', 'listing.c', 'memory.c', 'mirror.c', 'picture.c', 'reader.c', 'recorder.c',
-    'replay.c', 'space.c', 'touched.c', 'watch.c', 'writer.c',
+    'attachment.c', 'failures.c', 'input.c', 'ioctl_jobs.c', 'ioctl_lex.c', 'ioctl_parse.c',
+    'ioctl_script.c', 'json_printer.c', 'listing.c', 'memory.c', 'mirror.c', 'picture.c',
+    'reader.c', 'recorder.c', 'replay.c', 'space.c', 'touched.c', 'watch.c', 'writer.c',
     dependencies: capture_needs,
   ),
   dependencies: capture_needs,
@@ -14,7 +14,8 @@ capture_dep = declare_dependency(
 
 # It is loaded into any program, so it links nothing but libc.
 tracer = shared_module('agxkit-trace',
-  'space.c', 'touched.c', 'watch.c', 'tracer/call.c', 'tracer/consumed.c', 'tracer/files.c',
+  'failures.c', 'space.c', 'touched.c', 'watch.c',
+  'tracer/call.c', 'tracer/consumed.c', 'tracer/files.c',
   'tracer/hooks.c', 'tracer/link.c', 'tracer/objects.c', 'tracer/scan.c', 'tracer/submit.c',
   '../../kernel/vagx_parse.c', '../../kernel/vagx_validate.c', '../util/interpose_exec.c',
   dependencies: [decode_dep, dependency('dl'), threads_dep, xxhash_dep],

@@ -152,6 +152,30 @@ static void answer(const struct peer *peer, wire_answer value)
 	send(peer->fd, &value, sizeof(value), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
+static void take_failure(struct recorder *recorder, const void *payload)
+{
+	struct wire_failure failure;
+
+	memcpy(&failure, payload, sizeof(failure));
+	if (failure.submit)
+		vec_push(&recorder->unread_failures, failure);
+	else
+		vec_push(&recorder->read_failures, failure.end_ns);
+}
+
+static void drop_read_failures(struct recorder *recorder)
+{
+	size_t kept = 0;
+
+	failure_times_sort(&recorder->read_failures);
+	vec_foreach(failure, &recorder->unread_failures) {
+		if (!failure_times_have(&recorder->read_failures, failure->end_ns))
+			recorder->unread_failures.items[kept++] = *failure;
+	}
+	recorder->unread_failures.count = kept;
+	vec_free(&recorder->read_failures);
+}
+
 static void take_message(struct recorder *recorder, struct peer *peer,
 			 const struct capture_record *record, const void *payload)
 {
@@ -167,6 +191,10 @@ static void take_message(struct recorder *recorder, struct peer *peer,
 		if (recorder->writer)
 			sync_file(recorder, recorder->file->fd);
 		answer(peer, 0);
+		break;
+	case WIRE_FAILURE:
+		if (record->size == sizeof(struct wire_failure))
+			take_failure(recorder, payload);
 		break;
 	default:
 		take_record(recorder, record, payload);
@@ -310,6 +338,7 @@ void recorder_close(struct recorder *recorder)
 	}
 	if (recorder->writer)
 		check(recorder, capture_writer_finish(recorder->writer));
+	drop_read_failures(recorder);
 	vec_free(&recorder->peers);
 	uapi_handles_free(&recorder->handles);
 }

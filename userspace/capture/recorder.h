@@ -2,6 +2,7 @@
 /* Listens to the traced processes, and writes or prints what they send. */
 #pragma once
 
+#include "capture/failures.h"
 #include "capture/wire.h"
 #include "capture/writer.h"
 #include "decode/uapi.h"
@@ -22,12 +23,14 @@ struct recorder {
 	char socket_name[32], key[WIRE_KEY_B + 1];
 	unsigned processes, connected, failed_submits, unfinished_submits, gaps;
 	uint64_t ioctls, submits;
-	int write_error; /* once it is set, the processes go on untraced */
+	VEC(struct wire_failure) unread_failures; /* final once it is closed; the caller frees it */
+	int write_error;                          /* once it is set, the processes go on untraced */
 
 	int listeners[WIRE_PLACES];
 	VEC(struct peer *) peers;
 	struct peer *holder; /* of the lock */
 	bool in_submit;
+	failure_times read_failures;
 	struct uapi_handles handles;
 };
 

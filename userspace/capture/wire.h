@@ -47,6 +47,15 @@ enum wire_type {
 
 	/* Answered once all before it is printed, or on the disk. */
 	WIRE_SYNC,
+
+	WIRE_FAILURE,
+};
+
+/* A submit's job has failed. With `submit` 0, the program has read that of the job with this time.
+ */
+struct wire_failure {
+	uint64_t submit, end_ns;
+	int64_t error;
 };
 
 typedef uint64_t wire_answer;

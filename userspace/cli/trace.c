@@ -14,6 +14,7 @@
 #include "cli/common/output.h"
 #include "cli/common/paths.h"
 #include "cli/common/progress.h"
+#include "cli/common/verdict.h"
 #include "util/clock.h"
 
 #define DEFAULT_WAIT_MS 20000
@@ -22,7 +23,7 @@
 
 struct arguments {
 	const char *path, *compression;
-	bool sync;
+	bool sync, allow_faults;
 	int64_t wait_ms; /* -1 for the default */
 	char **command;
 };
@@ -61,6 +62,9 @@ static void parse(struct arguments *arguments, int argc, char **argv)
 		{ "wait", "SECONDS",
 		  "How long to wait for a job, and for processes that outlive the command (default 20)",
 		  take_wait, .to = &arguments->wait_ms },
+		CLI_FLAG(
+			"allow-faults", &arguments->allow_faults,
+			"Pass even if a recorded job fails and the program never reads its status"),
 		{ "mesa-compression", "on|off",
 		  "Whether Mesa may compress images (default: off when recording on hardware)",
 		  take_compression, .to = &arguments->compression },
@@ -216,6 +220,23 @@ static void serve_the_rest(const struct arguments *arguments, struct recorder *r
 	close(signals);
 }
 
+/* On a real device nothing else would tell, since Mesa never reads a job's status. */
+static bool report_unread_failure(const struct arguments *arguments,
+				  const struct recorder *recorder)
+{
+	const struct wire_failure *first = recorder->unread_failures.items;
+	struct sim_settings settings = { .allow_faults = arguments->allow_faults };
+
+	sim_settings_inherit(&settings);
+	if (!recorder->unread_failures.count || settings.allow_faults)
+		return false;
+	fprintf(stderr,
+		"agxkit: submit %" PRIu64
+		" failed with %s, and the program never read its status; if that is intended, give --allow-faults\n",
+		first->submit, errno_name(first->error));
+	return true;
+}
+
 static int trace(const struct arguments *arguments, struct output *output,
 		 struct recorder *recorder)
 {
@@ -247,6 +268,8 @@ static int trace(const struct arguments *arguments, struct output *output,
 
 	bool is_whole = summarise(output, recorder);
 
+	if (report_unread_failure(arguments, recorder))
+		return cli_status_with_failure(child.status);
 	return child.status ?: recorder->writer && !is_whole ? CLI_FAIL : CLI_PASS;
 }
 
@@ -281,6 +304,7 @@ static enum cli_status trace_main(int argc, char **argv)
 		recorder.printer = &text.printer;
 	}
 	status = trace(&arguments, &output, &recorder);
+	vec_free(&recorder.unread_failures);
 	capture_writer_destroy(recorder.writer);
 	replacement_free(&output.file);
 	return status;

@@ -95,6 +95,7 @@ static void finish_call(struct traced_file *file, struct traced_call *traced, in
 {
 	call_end(file, traced, error);
 	call_send(&traced->call);
+	submits_note_call(&traced->call);
 	if (file)
 		objects_update(file, &traced->call);
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <linux/sync_file.h>
 
+#include "capture/failures.h"
 #include "capture/tracer/tracer.h"
 #include "util/clock.h"
 #include "util/observer.h"
@@ -58,12 +59,33 @@ static void describe_device(struct traced_file *file)
 	file->epoch = tracer.epoch;
 }
 
+static void send_failures(int sync_file, wire_answer number, int error)
+{
+	failure_times times = { 0 };
+
+	failure_times_add(&times, sync_file);
+	vec_foreach(end_ns, &times)
+		link_send(WIRE_FAILURE, (struct wire_failure){ number, *end_ns, error });
+	vec_free(&times);
+}
+
 /* As a sync file has it: 0 while the job runs, then 1 or a negative errno. */
-static int fence_status(int sync_file)
+static int job_status(int sync_file, wire_answer number)
 {
 	struct sync_file_info info = { .name = OBSERVER_NAME };
 
-	return real_ioctl(sync_file, SYNC_IOC_FILE_INFO, &info) ? -EBADF : info.status;
+	if (real_ioctl(sync_file, SYNC_IOC_FILE_INFO, &info))
+		return -EBADF;
+	if (info.status < 0)
+		send_failures(sync_file, number, -info.status);
+	return info.status;
+}
+
+void submits_note_call(const struct uapi_call *call)
+{
+	if (tracer.records && call->request == SYNC_IOC_FILE_INFO && !call->error &&
+	    ((const struct sync_file_info *)call->after)->status < 0)
+		send_failures(call->fd, 0, 0);
 }
 
 static struct capture_result wait_for_job(int fd, uint32_t syncobj, wire_answer number)
@@ -83,7 +105,7 @@ static struct capture_result wait_for_job(int fd, uint32_t syncobj, wire_answer 
 		;
 
 	bool exported = !real_ioctl(fd, DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, &export);
-	int status = exported ? fence_status(export.fd) : 0;
+	int status = exported ? job_status(export.fd, number) : 0;
 	struct capture_result result = { unfinished.count ? CAPTURE_OVERLAPPED : CAPTURE_FINISHED,
 					 status < 0 ? -status : 0 };
 
@@ -102,7 +124,7 @@ void submits_check_unfinished(void)
 {
 	for (size_t i = 0; i < unfinished.count;) {
 		struct job job = unfinished.items[i];
-		int status = fence_status(job.sync_file);
+		int status = job_status(job.sync_file, job.number);
 
 		if (!status) {
 			i++;

@@ -121,5 +121,6 @@ void vm_scan(const struct traced_file *file, struct traced_vm *vm, bool after_jo
 
 /* submit.c. submit_record() makes the ioctl, and gives its errno. */
 int submit_record(struct traced_file *file, struct traced_call *traced);
+void submits_note_call(const struct uapi_call *call);
 void submits_check_unfinished(void);
 void submits_forget(void);

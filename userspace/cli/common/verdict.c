@@ -27,6 +27,12 @@ bool cli_verdict_begin(struct cli_verdict *verdict, const char *session, const c
 	return true;
 }
 
+/* Test runners take a skip for no failure. */
+int cli_status_with_failure(int program_status)
+{
+	return program_status == CLI_PASS || program_status == CLI_SKIP ? CLI_FAIL : program_status;
+}
+
 void cli_verdict_judge(struct cli_verdict *verdict, int program_status)
 {
 	struct findings *findings = verdict->findings, *outer = verdict->outer_findings;
@@ -53,10 +59,8 @@ void cli_verdict_judge(struct cli_verdict *verdict, int program_status)
 	if (outer && outer != findings)
 		outer->unlisted += unlisted;
 
-	/* Test runners take a skip for no failure. */
-	bool would_pass = program_status == CLI_PASS || program_status == CLI_SKIP;
-
-	verdict->status = would_pass && verdict->failures.count ? CLI_FAIL : program_status;
+	verdict->status =
+		verdict->failures.count ? cli_status_with_failure(program_status) : program_status;
 }
 
 void cli_verdict_end(struct cli_verdict *verdict)

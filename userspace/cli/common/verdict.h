@@ -25,6 +25,9 @@ struct cli_verdict {
 bool cli_verdict_begin(struct cli_verdict *verdict, const char *session, const char *enclosing,
 		       struct error *error);
 
+/* The status of a run that has failed, whatever its program thinks. */
+int cli_status_with_failure(int program_status);
+
 void cli_verdict_judge(struct cli_verdict *verdict, int program_status);
 
 /* Prints and frees the failures. */

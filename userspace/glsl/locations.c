@@ -6,7 +6,6 @@
 #include "glsl/declarations.h"
 #include "glsl/private.h"
 
-#define BOUND_WORD 3
 #define NO_LOCATION UINT32_MAX
 #define MAX_LOCATIONS (IR_SLOT_COUNT - IR_SLOT_USER)
 #define MAX_COMPONENTS (4 * MAX_LOCATIONS)
@@ -57,7 +56,7 @@ static void read_decoration(struct id *id, const uint32_t *decoration)
 
 static void module_read(struct module *module, const uint32_t *words, size_t count)
 {
-	module->bound = words[BOUND_WORD];
+	module->bound = words[SPIRV_HEADER_BOUND];
 	module->ids = xcalloc(module->bound, sizeof(*module->ids));
 
 	spirv_foreach(w, words, count) {

@@ -41,22 +41,19 @@ enum event_kind {
 	/* `word`. A control word or descriptor has been found valid. */
 	EVENT_WORD,
 
-	/* `program`. First. Code has been decoded. A model keeps it, so once is all that it comes.
-	 */
+	/* `program`. First. Code has been decoded. Later jobs that reuse it have none. */
 	EVENT_DECODE,
 
 	/* `program`, `shader`. First. USC words have named a shader's main program or preshader. */
 	EVENT_PROGRAM,
 
-	/* `shader`, `threads`. First. A dispatch that is not empty is about to run its workgroups.
-	 */
+	/* `shader`, `threads`. First. A dispatch is about to run. An empty one has none. */
 	EVENT_LAUNCH,
 
 	/* First. A Launch block has ended without a fault, even if it was empty. */
 	EVENT_LAUNCH_END,
 
-	/* `shader`, `draw`, `ppp`. First. A draw that is not empty is about to shade its vertices.
-	 */
+	/* `shader`, `draw`, `ppp`. First. A draw is about to start. An empty one has none. */
 	EVENT_DRAW,
 
 	/*
@@ -181,8 +178,7 @@ struct observer {
 	uint32_t events; /* BIT(kind) for each kind that it takes; read when a job begins */
 	void (*notify)(struct observer *observer, const struct event *event);
 
-	/* Optional. Frees what the observer holds, for observer_destroy(). The model never calls
-	 * it. */
+	/* Optional. Frees what the observer holds. Only observer_destroy() calls it. */
 	void (*release)(struct observer *observer);
 };
 

@@ -106,8 +106,7 @@ _Noreturn void worker_fault(struct worker *worker, enum model_fault_kind kind, c
 /* Takes a record with its kind, cause and address. */
 _Noreturn void worker_raise(struct worker *worker, struct model_fault *fault);
 
-/* These add the nearest mapping. The second says why packed bytes did not unpack; its address may
- * be 0. */
+/* These add the nearest mapping. The second is for an invalid word; `address` may be 0. */
 _Noreturn void worker_fault_at(struct worker *worker, enum model_fault_kind kind, uint64_t address,
 			       const char *format, ...) PRINTF_LIKE(4, 5);
 _Noreturn void worker_fault_layout(struct worker *worker, const struct g13_layout *layout,
@@ -120,7 +119,7 @@ void worker_finding(struct worker *worker, uint64_t address, const char *format,
 /* Fills in all of a record but its kind, cause and address. */
 void worker_locate(const struct worker *worker, struct model_fault *fault);
 
-#define observed(worker, kind) unlikely((worker)->observed &BIT(kind))
+#define observed(worker, kind) unlikely((worker)->observed >> (kind)&1)
 
 /* Gives an event to the observers that take it. The initialisers are evaluated only if one does. */
 #define observe(worker_, kind_, ...)                                                               \

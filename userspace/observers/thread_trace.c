@@ -8,8 +8,7 @@
 struct step {
 	int lane; /* the thread's in the running wave, or NO_LANE */
 
-	/* From before the instruction. No FILE stays open over it, since a fault would leak that.
-	 */
+	/* From before the instruction. No FILE stays open over it: a fault would leak it. */
 	bool was_active;
 	uint16_t depth;
 	char line[1024];

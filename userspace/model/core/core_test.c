@@ -210,8 +210,7 @@ RIG_TEST(atomics_count_across_threads)
 	assert_int_equal(rig->work[0].memory_transactions, 6250);
 }
 
-/* Each workgroup writes a texel of its own in every compression tile of an image that was cleared
- * to 7. */
+/* Each workgroup writes a texel of its own in every solid tile of an image cleared to 7. */
 RIG_TEST(workgroups_that_share_a_solid_tile_lose_no_write)
 {
 	const unsigned side = 256, tiles = side * side / COMP_TILE_TEXELS, workgroups = 3;

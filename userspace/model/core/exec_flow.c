@@ -32,7 +32,7 @@ INLINE void read_depth(const struct wave *wave, uint32_t *restrict depth)
 		depth[i] = wave->registers[0][i] & UINT16_MAX;
 }
 
-/* r0l changes in every lane, active or not. Those where it is zero become the active ones. */
+/* Absent lanes stay off whatever r0l holds (assumed), or a pop would wake them. */
 INLINE void write_depth(struct wave *wave, const uint32_t *restrict depth)
 {
 	uint32_t *r0 = wave->registers[0], present = wave->present;

@@ -126,7 +126,7 @@ static void restart(struct assembler *as, enum g13_primitive primitive)
 }
 
 /*
- * Assumed: indices past the buffer's size are zero. Mesa does not rely on that, and tests for such
+ * Assumed, and doubtful: indices past the buffer's size are zero. Mesa looks for such
  * draws itself (agx_direct_draw_overreads_indices() in libagx/libagx_dgc.h).
  */
 static uint32_t read_index(struct worker *worker, const struct index_list *list, uint32_t i)

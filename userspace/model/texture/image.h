@@ -9,8 +9,7 @@
 #define IMAGE_LINE_B 128
 #define CUBE_FACES 6
 
-/* Lossless compression works on compression tiles of 16x16 samples, with a byte of metadata for
- * each 8x4. */
+/* A compression tile has 16x16 samples, and a byte of metadata for each 8x4. See compression.c. */
 #define COMP_TILE_SIDE 16
 #define COMP_TILE_METADATA_B 8
 

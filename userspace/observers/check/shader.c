@@ -114,9 +114,7 @@ void check_barrier(struct check *check, uint32_t waiting, unsigned threads)
 		arrived, threads);
 }
 
-/*
- * Implied by Mesa, which sets these bits by the chip. docs/chips.md has the sources of these two.
- */
+/* Implied by Mesa, which sets these bits by the chip. docs/chips.md has the source. */
 static void check_atomic(struct check *check, const struct insn *insn)
 {
 	unsigned clusters = check->worker->job->chip->num_clusters_total;

@@ -19,8 +19,8 @@ void check_read_ahead(struct check *check)
 {
 	const struct model_memory *memory = &check->worker->job->memory;
 	struct model_mapping *ahead = &check->ahead;
-	uint64_t last = check->worker->site.address + READ_AHEAD_B - 1,
-		 page = last - last % MODEL_PAGE_B;
+	uint64_t last = check->worker->site.address + READ_AHEAD_B - 1;
+	uint64_t page = last - last % MODEL_PAGE_B;
 
 	if (last - ahead->address >= ahead->size_B &&
 	    (!memory->translate(memory->context, last, ahead) || !ahead->readable))
@@ -54,8 +54,8 @@ static void check_cycle(struct check *check, const struct stream *stream)
  */
 static void check_stream_end(struct check *check, uint64_t first_jump)
 {
-	uint64_t end = check->worker->job->compute->cdm_ctrl_stream_end,
-		 terminate = check->worker->site.address;
+	uint64_t end = check->worker->job->compute->cdm_ctrl_stream_end;
+	uint64_t terminate = check->worker->site.address;
 	uint64_t last = first_jump ?: terminate;
 
 	if (end < last || (first_jump && end == terminate + G13_CDM_TERMINATE_SIZE_B))

@@ -26,9 +26,14 @@ def test_clients_that_fork_and_share(binary, subtest, tmp_path):
 
 
 def test_threads_and_processes_that_hold_each_other_up(tmp_path):
-    """These also close descriptors that are not theirs, and cancel threads inside ioctls."""
-    trace(tmp_path / "shim.agx", BUILD / "test-shim-process", options=["--wait=0.2"])
-    found = submits(tmp_path / "shim.agx")
+    """These also close descriptors that are not theirs, and cancel threads inside ioctls. The one
+    gap is a buffer that a child closes behind its parent's back."""
+    path = tmp_path / "shim.agx"
+    done = trace(path, BUILD / "test-shim-process", options=["--wait=0.2"], status=1)
+    assert "PASSED" in done.stderr and "FAILED" not in done.stderr
+    notes = [line["fields"]["text"] for line in decoded(path, status=1) if line["name"] == "note"]
+    assert ["cannot be mapped" in note for note in notes if "has now" not in note] == [True]
+    found = submits(path, status=1)
     assert len({submit["process"] for submit in found}) > 2
 
 

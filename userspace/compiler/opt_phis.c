@@ -9,6 +9,8 @@ struct inputs {
 
 static void add_input(struct inputs *inputs, ir_value phi, ir_value value)
 {
+	while (value->replacement)
+		value = value->replacement;
 	if (value == phi)
 		return;
 	if (value->op == IR_UNDEF)
@@ -20,50 +22,51 @@ static void add_input(struct inputs *inputs, ir_value phi, ir_value value)
 		inputs->several = true;
 }
 
+/* In order, so that one round takes a whole chain of phis that each wait for the one before. */
 static bool replace_trivial(struct ir_shader *shader)
 {
-	struct inputs *all = xcalloc(ir_number(shader) + 1, sizeof(*all));
+	/* A list of SET_PHIs that starts at each phi */
+	ir_value *next_setter = xcalloc(ir_number(shader) + 1, sizeof(*next_setter));
 	VEC(ir_value) phis = {};
 	bool changed = false;
 
 	ir_foreach(instr, shader) {
-		if (instr->op == IR_SET_PHI)
-			add_input(&all[instr->target->index], instr->target, instr->src[0]);
+		if (instr->op == IR_SET_PHI) {
+			next_setter[instr->index] = next_setter[instr->target->index];
+			next_setter[instr->target->index] = instr;
+		}
 		if (instr->op == IR_PHI)
 			vec_push(&phis, instr);
 	}
 	vec_foreach(phi, &phis) {
-		struct ir_instr *instr = *phi;
+		struct ir_instr *instr = *phi, *setter = instr;
+		struct ir_builder b = { .shader = shader, .before = instr };
+		struct inputs inputs = {};
 
-		if (all[instr->index].several)
+		while (!inputs.several && (setter = next_setter[setter->index]))
+			add_input(&inputs, instr, setter->src[0]);
+		if (inputs.several)
 			continue;
 
-		struct ir_builder b = { .shader = shader, .before = instr };
-		const struct inputs *inputs = &all[instr->index];
-		ir_value only = inputs->only;
+		ir_value only = inputs.only;
 
-		while (only && only->replacement)
-			only = only->replacement;
-		if (!only || only == instr)
+		if (!only)
 			only = ir_undef(&b, instr->bits);
 		else if (ir_is_const(only))
 			only = ir_const(&b, only->bits, only->imm);
-		else if (inputs->undefined && (only->parent || only->index > instr->index))
+		else if (inputs.undefined && (only->parent || only->index > instr->index))
 			continue; /* it might not be defined on every path */
 		instr->replacement = only;
 		ir_remove(instr);
+		for (setter = instr; (setter = next_setter[setter->index]);)
+			ir_remove(setter);
 		changed = true;
 	}
+	if (changed)
+		ir_resolve(shader);
 	vec_free(&phis);
-	free(all);
-	if (!changed)
-		return false;
-	ir_foreach(instr, shader) {
-		if (instr->op == IR_SET_PHI && instr->target->replacement)
-			ir_remove(instr);
-	}
-	ir_resolve(shader);
-	return true;
+	free(next_setter);
+	return changed;
 }
 
 bool opt_phis(struct ir_shader *shader)

@@ -28,7 +28,7 @@ struct address {
 struct state {
 	struct array *arrays;
 	struct address *addresses; /* by instruction index */
-	bool everything;
+	bool everything, any_left;
 };
 
 static unsigned size_B(unsigned bits)
@@ -193,6 +193,7 @@ static ir_value lower(struct ir_builder *b, struct ir_instr *instr, void *data)
 	if (instr->op == IR_PRIVATE) {
 		const struct array *array = &s->arrays[instr->base];
 
+		s->any_left |= array->place == LATER;
 		if (array->place == LATER)
 			return NULL;
 
@@ -209,6 +210,7 @@ static ir_value lower(struct ir_builder *b, struct ir_instr *instr, void *data)
 
 	if (address->array && address->array->place == VARIABLES)
 		return access_variables(b, instr, address);
+	s->any_left |= !s->everything;
 	return s->everything ? access_scratch(b, instr) : NULL;
 }
 
@@ -234,7 +236,7 @@ static bool run(struct ir_shader *shader, bool everything)
 
 	bool changed = ir_lower(shader, lower, &s);
 
-	if (everything)
+	if (everything || !s.any_left)
 		shader->private_count = 0;
 	free(s.arrays);
 	free(s.addresses);

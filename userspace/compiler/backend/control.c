@@ -174,6 +174,7 @@ static void emit_prologue(struct state *s)
 void mir_lower_control(struct mir_program *program)
 {
 	struct state s = { .program = program,
+			   .code = mir_list_for(program->code.count),
 			   .outer_levels = xcalloc(program->label_count + 1, sizeof(uint32_t)) };
 
 	emit_prologue(&s);

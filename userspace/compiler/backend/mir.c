@@ -22,6 +22,14 @@ struct mir_instr mir_make(enum mir_kind kind, struct isa_instr isa,
 	return instr;
 }
 
+mir_list mir_list_for(size_t count)
+{
+	mir_list list = {};
+
+	vec_reserve(&list, 2 * count);
+	return list;
+}
+
 void mir_program_free(struct mir_program *program)
 {
 	vec_foreach(vreg, &program->vregs) {

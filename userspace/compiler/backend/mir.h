@@ -84,6 +84,9 @@ static inline struct isa_operand *mir_operand_at(struct mir_instr *instr, unsign
 struct mir_operand mir_new_vreg(struct mir_program *program, enum isa_size size, unsigned comps);
 struct mir_instr mir_make(enum mir_kind kind, struct isa_instr isa,
 			  const struct mir_operand operands[MIR_OPERANDS]);
+/* An empty list for what a step makes of `count` instructions, with room so that it seldom moves.
+ */
+mir_list mir_list_for(size_t count);
 void mir_program_free(struct mir_program *program);
 void mir_drop_unused(struct mir_program *program);
 

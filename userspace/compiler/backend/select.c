@@ -181,6 +181,7 @@ bool mir_select(struct mir_program *program, struct ir_shader *shader, bool hois
 		.error = error,
 	};
 
+	program->code = mir_list_for(count);
 	program->label_count = count;
 	select_preloads(&s);
 	select_variables(&s);

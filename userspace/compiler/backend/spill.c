@@ -199,7 +199,7 @@ bool mir_spill(struct mir_program *program, unsigned halves)
 		return false;
 
 	uint32_t *ends_B = xcalloc(program->vregs.count, sizeof(*ends_B));
-	mir_list code = {};
+	mir_list code = mir_list_for(program->code.count);
 
 	place(program, &chosen, ends_B);
 	vec_free(&chosen);

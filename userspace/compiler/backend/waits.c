@@ -43,7 +43,7 @@ void mir_insert_waits(struct mir_program *program)
 {
 	struct slot slots[SLOTS] = {};
 	unsigned current = 0;
-	mir_list code = {};
+	mir_list code = mir_list_for(program->code.count);
 
 	vec_foreach(instr, &program->code) {
 		for (unsigned i = 0; i < SLOTS; i++) {

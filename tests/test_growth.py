@@ -49,7 +49,7 @@ def test_a_switch_takes_memory_in_proportion(form, tmp_path):
 
 def test_the_stack_follows_what_is_live_and_not_the_length(tmp_path):
     def scratch_B(times):
-        body = f"{{ {shapes.live_values(200).body} x += y; }}\n" * times
+        body = f"{{ {shapes.spills(72).body} x += y; }}\n" * times
         (tmp_path / "a.comp").write_text(Shader(0, body, None).glsl)
         return stats(tmp_path / "a.comp")["scratch_bytes"]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 LANES = 8
+REGISTERS = 128
 WORD = 1 << 32
 
 
@@ -78,8 +79,9 @@ def guarded_stores(n: int) -> Shader:
 
 
 def else_ifs(n: int) -> Shader:
-    return Shader(n, repeat(n, "if (x == #u) y = x * #u + 7u; else") + "y = 2u;",
-                  lambda x: x * x + 7 if x < n else 2)
+    """Four chains, since the limit on nesting keeps one short."""
+    return Shader(n, 4 * (repeat(n, "if (x == #u) y += x * #u + 7u; else") + "y += 2u;"),
+                  lambda x: 1 + 4 * (x * x + 7 if x < n else 2))
 
 
 def returns(n: int) -> Shader:
@@ -126,11 +128,13 @@ def with_live_values(n: int, between: str, changed: Callable[[int, int], int]) -
                   "".join(f"y = y * y + v{i};\n" for i in reversed(range(n))), result)
 
 
-def live_values(n: int) -> Shader:
-    return with_live_values(n, "", lambda i, x: 0)
+def spills(n: int) -> Shader:
+    """Values that fit in registers make less code, so a shader of size 1 has all of those."""
+    return with_live_values(REGISTERS + n, "", lambda i, x: 0)
 
 
-def live_across_branches(n: int) -> Shader:
+def spills_across_branches(n: int) -> Shader:
+    n += REGISTERS
     return with_live_values(
         n, repeat(n, "if (x > #u) { v# += x; data[gl_LocalInvocationIndex] = x; }"),
         lambda i, x: x > i)
@@ -162,20 +166,20 @@ def elements(n: int) -> Shader:
 
 # A size that is large for the shape, but within the limits, and how to make one.
 SHAPES: dict[str, tuple[int, Callable[[int], Shader]]] = {
-    "cases": (12000, cases),
-    "cases that fall through": (12000, fall_through),
+    "cases": (3000, cases),
+    "cases that fall through": (3000, fall_through),
     "cases with a variable each": (3000, variable_for_each_case),
     "ifs": (5000, ifs),
-    "ifs that store": (5000, guarded_stores),
+    "ifs that store": (3000, guarded_stores),
     "else-ifs": (900, else_ifs),
-    "early returns": (5000, returns),
-    "exits from a loop": (5000, loop_exits),
-    "loops": (5000, loops),
-    "calls": (10000, calls),
+    "early returns": (3000, returns),
+    "exits from a loop": (2000, loop_exits),
+    "loops": (2000, loops),
+    "calls": (3000, calls),
     "functions": (4000, functions),
-    "statements": (30000, statements),
-    "live values": (3000, live_values),
-    "values live across as many ifs": (3000, live_across_branches),
+    "statements": (10000, statements),
+    "spilled values": (3000, spills),
+    "spilled values, each across as many ifs": (2000, spills_across_branches),
     "elements of a constant table": (4000, table),
     "elements of an array": (4000, elements),
 }

@@ -72,7 +72,7 @@ test-tsan: test-setup
 
 # Records, replays and decodes all that tests/test_capture.py takes a sample of.
 test-captures: test-setup all
-	@AGXKIT_CAPTURE_STRIDE=1 $(PYTEST) -n auto tests/test_capture.py
+	@$(PYTEST) -n auto --sweep tests/test_capture.py
 
 # Ten minutes of libFuzzer on each target, or on those in ONLY. See docs/fuzzing.md.
 fuzz: test-setup all
@@ -83,7 +83,7 @@ vm: test-setup all
 
 # The guest's tests and 100,000 random ioctls, on a kernel with KASAN, lockdep and kmemleak.
 test-kasan: test-setup all
-	@AGXKIT_RANDOM_IOCTLS=100000 AGXKIT_VM_FLAGS=--debug $(PYTEST) tests/test_vm.py
+	@$(PYTEST) --kasan tests/test_vm.py
 
 # Cross-builds everything but vagx, which each guest builds, into $(BUILD)-arm64.
 arm64 test-arm64 test-arm64-vm: AGXKIT_BUILD := $(abspath $(BUILD))-arm64
@@ -105,13 +105,12 @@ test-arm64-vm: arm64
 
 # piglit's tessellation and geometry scripts, all of them, and 1,000 random pipelines, on our stack.
 test-scripts: test-setup all
-	@AGXKIT_PIGLIT_STRIDE=1 AGXKIT_PIPELINE_SEEDS=1000 $(PYTEST) -n auto -rP \
-		tests/test_piglit_scripts.py tests/test_pipelines.py
+	@$(PYTEST) -n auto -rP --sweep tests/test_piglit_scripts.py tests/test_pipelines.py
 
 # ONLY names benchmarks, and words of their workloads' names. See docs/performance.md.
 bench-tessellator: ONLY := tessellator
 bench bench-tessellator: test-setup all
-	@PYTHONPATH=tools:tests /usr/bin/python3 -B tools/bench/main.py --json $(BUILD)/bench.json \
+	@PYTHONPATH=tools /usr/bin/python3 -B tools/bench/main.py --json $(BUILD)/bench.json \
 		$(if $(ROUNDS),--rounds $(ROUNDS)) $(ONLY)
 
 # Instruction and register counts against another build's (BASE=path/to/agxkit), or stock Mesa's.

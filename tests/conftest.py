@@ -7,6 +7,16 @@ from captures import TRIANGLE, frames_script, trace  # noqa: E402
 from harness import AGXKIT  # noqa: E402
 
 
+def pytest_addoption(parser):
+    parser.addoption("--sweep", action="store_true", help="run all cases, not a sample of them")
+    parser.addoption("--kasan", action="store_true", help="boot the KASAN and lockdep kernel")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("sweep"):
+        items[:] = [item for item in items if not item.get_closest_marker("sweep")]
+
+
 @pytest.fixture(scope="session")
 def triangle(tmp_path_factory):
     path = tmp_path_factory.mktemp("triangle") / "triangle.agx"

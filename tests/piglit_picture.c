@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Preloaded into piglit's programs, which Debian builds without libpng. With -png they then write
- * their last frame to $AGXKIT_PICTURE, as RGBA rows from the bottom up, after a line with the size
- * and the renderer's name.
+ * their last frame to ./picture, as RGBA rows from the bottom up, after a line with the size and
+ * the renderer's name.
  */
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -19,8 +19,7 @@ void piglit_write_png(const char *name, unsigned format, int width, int height, 
 		      bool flip)
 {
 	const char *(**get_string)(unsigned) = dlsym(RTLD_DEFAULT, "piglit_dispatch_glGetString");
-	const char *path = getenv("AGXKIT_PICTURE");
-	FILE *out = path ? fopen(path, "w") : NULL;
+	FILE *out = fopen("picture", "w");
 
 	(void)name, (void)format, (void)flip;
 	if (!out || !get_string)

@@ -1,15 +1,9 @@
 """The tessellator's benchmark, whose figures are counts and so can be tested."""
-import sys
-
 import pytest
 
-from harness import TOP
-
-sys.path.append(str(TOP / "tools/bench"))
-
-import tessellator  # noqa: E402
-from frame import Failure  # noqa: E402
-from patches import BARE, MOSAIC, seeded  # noqa: E402
+import tessellator
+from frame import Failure
+from patches import BARE, MOSAIC, seeded
 
 
 def compare(draw, goals):

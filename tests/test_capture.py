@@ -1,5 +1,4 @@
 """Whole programs, recorded, replayed and decoded. `make test-captures` takes all of the cases."""
-import os
 
 import numpy
 import pytest
@@ -8,7 +7,6 @@ import piglit
 from captures import assert_replays_and_decodes, pixels, replay, trace
 from harness import AGXKIT, BUILD, IN_ROOT, TOP, agxkit, run
 
-STRIDE = int(os.environ.get("AGXKIT_CAPTURE_STRIDE", 12))
 PIGLIT_CASES = [line for line in (TOP / "tests/data/piglit-captures.txt").read_text().splitlines()
                 if not line.startswith("#")]
 
@@ -28,7 +26,9 @@ def piglit_cases():
     return piglit.load_cases()
 
 
-@pytest.mark.parametrize("name", PIGLIT_CASES[::STRIDE])
+@pytest.mark.parametrize("name", [
+    pytest.param(name, marks=pytest.mark.sweep) if i % 12 else name
+    for i, name in enumerate(PIGLIT_CASES)])
 def test_piglit_on_stock_mesa(name, piglit_cases, tmp_path):
     """A third have soft faults, as on hardware: the replay must turn them on by itself."""
     case = piglit_cases[name]
@@ -39,10 +39,10 @@ def test_piglit_on_stock_mesa(name, piglit_cases, tmp_path):
     assert_replays_and_decodes(tmp_path / "case.agx")
 
 
-def test_vulkan(tmp_path):
+def test_vulkan(pytestconfig, tmp_path):
     run(TOP / "tools/test-root", "apps", timeout=1800)
     trace(tmp_path / "vulkan.agx", IN_ROOT, BUILD / "tests/vulkan/vulkan-tests", "G13G",
-          "*" if STRIDE == 1 else "tessellation*")
+          "*" if pytestconfig.getoption("sweep") else "tessellation*")
     assert_replays_and_decodes(tmp_path / "vulkan.agx")
 
 

@@ -1,16 +1,11 @@
 """Large shaders of many shapes: their results, their memory, and the limits that spare glslang."""
 import json
-import sys
-
 import pytest
 
-from harness import TOP, agxkit, memory_cap, run
+import shapes
+from harness import agxkit, memory_cap, run
 from scenes import run_scripts
-
-sys.path.append(str(TOP / "tools/bench"))
-
-import shapes  # noqa: E402
-from shapes import Shader, repeat  # noqa: E402
+from shapes import Shader, repeat
 
 
 def run_shader(shader, folder, **options):

@@ -69,9 +69,9 @@ def test_size_of_the_suite():
 @pytest.mark.parametrize("options", [[], ["--soft-faults"]], ids=["hard", "soft"])
 def test_nothing_faults_or_leaves_the_envelope_on_hardware(options, tmp_path):
     done = on_model(TOP / "igt-tests/run", *options,
-                    env={"AGXKIT_ASSUME_HARDWARE": "1", "AGXKIT_MIN_PASSES": "200",
-                         "AGXKIT_DANGEROUS": "0", "AGXKIT_SIM_FEATURES": str(tmp_path / "used")})
-    assert "Device: hardware" in done.stdout
+                    env={"AGXKIT_ASSUME_HARDWARE": "1", "AGXKIT_DANGEROUS": "0",
+                         "AGXKIT_SIM_FEATURES": str(tmp_path / "used")})
+    assert "Device: hardware" in done.stdout and done.stdout.count(": SUCCESS") >= 200
     assert "GPU fault" not in done.stdout + done.stderr
     assert_inside(tmp_path / "used")
 

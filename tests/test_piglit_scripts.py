@@ -1,7 +1,7 @@
 """piglit's scripts, as they are, on our stack.
 
-All the written tessellation and geometry ones run, and one generated script in
-AGXKIT_PIGLIT_STRIDE. So does a sample of all the others, seeded by AGXKIT_PIGLIT_SEED.
+All the written tessellation and geometry ones run, and one generated script in 20, or all with
+--sweep. So does a sample of all the others, seeded by AGXKIT_SEED.
 The scripts that expect a link error all run, and so do the known failures.
 """
 import functools
@@ -17,8 +17,7 @@ from envelope import assert_inside
 from harness import IN_ROOT, agxkit, run
 from scenes import run_scripts
 
-STRIDE = int(os.environ.get("AGXKIT_PIGLIT_STRIDE", 20))
-SEED = int(os.environ.get("AGXKIT_PIGLIT_SEED", 1))
+SEED = int(os.environ.get("AGXKIT_SEED", 1))
 BATCH = 500
 
 KNOWN_FAILURES = {
@@ -26,6 +25,11 @@ KNOWN_FAILURES = {
     for line in (Path(__file__).parent / "data/piglit-script-failures.txt").read_text().splitlines()
     if not line.startswith("#") for name, message, _ in [line.split("\t")]}
 READS_UNWRITTEN_MEMORY = "fs-large-local-array-out-of-bounds-read"
+
+
+@pytest.fixture
+def stride(pytestconfig):
+    return 1 if pytestconfig.getoption("sweep") else 20
 
 
 @functools.cache
@@ -65,17 +69,17 @@ def count_passes(scripts, tmp_path, *options):
 @pytest.mark.parametrize("folder, least, options", [
     ("tests", 0.85, []), ("tests", 0.85, ["--soft-faults"]), ("generated_tests", 0.99, [])],
     ids=["written", "written-soft-faults", "generated"])
-def test_execution_scripts(spec, folder, least, options, tmp_path):
+def test_execution_scripts(spec, folder, least, options, stride, tmp_path):
     scripts = [path for path in scripts_under(f"{folder}/spec/{spec}/execution")
                if spec != "glsl-1.50" or "[geometry shader]" in path.read_text()]
-    scripts = scripts if folder == "tests" else scripts[::STRIDE]
+    scripts = scripts if folder == "tests" else scripts[::stride]
     assert count_passes(scripts, tmp_path, *options) >= least * len(scripts) > 0
 
 
 @pytest.mark.parametrize("folder, least", [("tests", 0.5), ("generated_tests", 0.15)])
-def test_any_script_passes_or_skips(folder, least, tmp_path):
+def test_any_script_passes_or_skips(folder, least, stride, tmp_path):
     scripts = [path for path in scripts_under(folder) if path.stem != READS_UNWRITTEN_MEMORY]
-    scripts = random.Random(SEED).sample(scripts, len(scripts) // STRIDE)
+    scripts = random.Random(SEED).sample(scripts, len(scripts) // stride)
     assert count_passes(scripts, tmp_path) >= least * len(scripts) > 0
 
 

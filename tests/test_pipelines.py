@@ -1,14 +1,12 @@
 """Whole pipelines against llvmpipe: what they capture, and what they draw."""
 import itertools
 import math
-import os
 
 import pytest
 
 import pipelines
 from pipelines import Case, check
 
-SEEDS = int(os.environ.get("AGXKIT_PIPELINE_SEEDS", 40))
 RESTART = 0xffff
 
 
@@ -16,7 +14,8 @@ def vertex_ids(primitives):
     return [[int(vertex[0]) for vertex in primitive] for primitive in primitives]
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", [
+    *range(40), *(pytest.param(seed, marks=pytest.mark.sweep) for seed in range(40, 1000))])
 def test_random_pipeline(seed, tmp_path):
     check(pipelines.random_case(seed), tmp_path)
 

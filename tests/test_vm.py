@@ -26,8 +26,9 @@ MARK = 0x600dcafe  # in guest/fault.c
 
 
 @pytest.fixture(scope="session")
-def guest():
+def guest(pytestconfig):
     """Whichever worker comes first boots the guest; the others wait for its results."""
+    flags = ["--debug"] if pytestconfig.getoption("kasan") else []
     booted = RESULTS / os.environ.get("PYTEST_XDIST_TESTRUNUID", uuid.uuid4().hex)
     with open(BUILD / "guest-results.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -35,12 +36,10 @@ def guest():
             shutil.rmtree(RESULTS, ignore_errors=True)
             RESULTS.mkdir()
             booted.write_text("the guest timed out")
-            done = run(TOP / "tools/vm/run", *os.environ.get("AGXKIT_VM_FLAGS", "").split(),
-                       "--share", RESULTS, "env",
-                       *(f"{name}={os.environ.get(name, '')}"
-                         for name in ("AGXKIT_RANDOM_IOCTLS", "AGXKIT_SEED")),
+            done = run(TOP / "tools/vm/run", *flags, "--share", RESULTS,
+                       "env", f"AGXKIT_SEED={os.environ.get('AGXKIT_SEED', '')}",
                        "tools/vm/run-scripts", *SCRIPTS, status=None, cwd=TOP,
-                       timeout=7200 if CROSS or "AGXKIT_VM_FLAGS" in os.environ else 1500)
+                       timeout=7200 if CROSS or flags else 1500)
             booted.write_text(f"exit status {done.returncode}\n{done.stdout}{done.stderr}")
     return booted.read_text()
 

@@ -45,9 +45,9 @@ for warning in 'a planted warning' 'Disabling lock debugging due to kernel taint
 	echo "<4>$warning" >/dev/kmsg
 	if kernel_is_clean; then exit 1; fi
 done
-if [ "$AGXKIT_VM_KERNEL" = debug ]; then
+if [ "$guest_kernel" = debug ]; then
 	sed 's/\(debug_locks: *\)1/\10/' /proc/lockdep_stats >"$TMPDIR/stats"
 	"$BUSYBOX" mount --bind "$TMPDIR/stats" /proc/lockdep_stats
 	trap '"$BUSYBOX" umount /proc/lockdep_stats' EXIT
 fi
-if AGXKIT_VM_KERNEL=debug kernel_is_clean; then exit 1; fi
+if guest_kernel=debug kernel_is_clean; then exit 1; fi

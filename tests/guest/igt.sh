@@ -12,7 +12,8 @@ suite() {
 }
 
 mapfile -t quick < <(grep -o 'asahi_\w*' "$AGXKIT_BUILD/igt-tests/test-list.txt" | grep -v _hang)
-AGXKIT_MIN_PASSES=200 suite "${quick[@]}"
+suite "${quick[@]}"
+[ "$(grep -c '^Subtest .*: SUCCESS' "$TMPDIR/igt.log")" -ge 200 ]
 
 serve_start --timeout 3
 suite asahi_hang

@@ -4,7 +4,7 @@
 set -euo pipefail
 # shellcheck source=tools/vm/guest.sh
 . tools/vm/guest.sh
-arguments=("${AGXKIT_SEED:-1}" "${AGXKIT_RANDOM_IOCTLS:-10000}")
+arguments=("${AGXKIT_SEED:-1}" "$([ "$guest_kernel" = debug ] && echo 100000 || echo 10000)")
 
 serve_start --timeout 0.2 --reorder 1
 {

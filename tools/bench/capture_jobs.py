@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from frame import Usage, measure, require
-from harness import AGXKIT, BUILD
+from paths import AGXKIT, BUILD
 
 SUBMITS = 1000
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import mesa
 import piglit
 from frame import Figure, Options, Row, Usage, geometric_mean, measure, require, substitute
-from harness import AGXKIT, IN_ROOT, TOP
+from paths import AGXKIT, IN_ROOT, TOP
 
 WORKLOADS = Path(__file__).parent / "workloads"
 # Each has a reference picture in glmark2.

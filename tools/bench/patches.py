@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from frame import substitute
-from harness import TOP
+from paths import TOP
 
 # Levels are seeded multiples of 2^-8, which Mesa rounds as we do.
 SEEDED = """[require]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from capture_jobs import CAPTURE_JOBS
 from frame import Figure, Options, Row, Usage, measure, require
-from harness import AGXKIT, BUILD, TOP
+from paths import AGXKIT, BUILD, TOP
 from patches import MOSAIC, seeded
 from shapes import SHAPES, Shader
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from frame import Figure, Options, Row, Usage, measure, require
-from harness import AGXKIT, IN_ROOT
+from paths import AGXKIT, IN_ROOT
 from piglit import source_dir
 
 SCRIPTS = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from frame import Figure, Options, Row, Usage, measure, require
-from harness import AGXKIT, IN_ROOT, TOP
+from paths import AGXKIT, IN_ROOT, TOP
 
 SUBMITS = 500
 FRAMES = 1000

@@ -3,6 +3,7 @@
 # Functions for use inside the guest. Source this file; do not run it.
 
 vagx_debugfs=/sys/kernel/debug/dri/vagx
+guest_kernel=$(sed 's/.*guest_kernel=\(\w*\).*/\1/' /proc/cmdline) # stock or debug
 serve_log=/run/serve.log
 
 # wait_for COMMAND...: repeats it until it succeeds, for a minute at most.
@@ -74,7 +75,7 @@ kernel_is_clean() {
 
 # lockdep turns itself off after a report, on some taints, and when its tables fill.
 lockdep_is_on() {
-	[ "$AGXKIT_VM_KERNEL" != debug ] || grep -q '^ *debug_locks: *1$' /proc/lockdep_stats ||
+	[ "$guest_kernel" != debug ] || grep -q '^ *debug_locks: *1$' /proc/lockdep_stats ||
 		{ echo "lockdep is off" && return 1; }
 }
 
@@ -82,7 +83,7 @@ lockdep_is_on() {
 kernel_has_no_leaks() {
 	local control=/sys/kernel/debug/kmemleak
 
-	[ "$AGXKIT_VM_KERNEL" = debug ] || return 0
+	[ "$guest_kernel" = debug ] || return 0
 	sleep 6
 	echo scan >$control && echo scan >$control && ! grep . $control
 }

@@ -95,7 +95,7 @@ build_debug() {
 	if grep '^CONFIG' "$top/tools/vm/debug.config" | grep -vxFf .config; then
 		die "the kernel's configuration dropped the options above"
 	fi
-	"${make[@]}" -j "${AGXKIT_JOBS:-$(nproc)}" bzImage modules
+	"${make[@]}" -j "$(nproc)" bzImage modules
 }
 
 # Debian's modules that the guest needs, numbered in the order in which they load.

@@ -1,22 +1,24 @@
+# SPDX-License-Identifier: MIT
 """Runs scripts on our own stack."""
 import json
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy
 from PIL import Image
 
-from harness import agxkit
+from commands import Done, agxkit
 from mesa import Render
 
 
-def run_scripts(*args, **options):
+def run_scripts(*args: object, **options: Any) -> Done:
     done = agxkit("run", "--device", "model", "--strict", *args, **options)
     assert "agxkit: strict:" not in done.stderr, done.stderr[-4000:]
     return done
 
 
-def on_agxkit(script, *args):
+def on_agxkit(script: Path | str, *args: object) -> Render:
     with tempfile.TemporaryDirectory() as folder:
         png, stats = Path(folder, "out.png"), Path(folder, "stats.json")
         done = run_scripts(script, "--json", "--png", png, "--stats-json", stats, *args)

@@ -118,7 +118,7 @@ shader-stats: test-setup all
 	@/usr/bin/python3 -B tools/shader_stats.py $(if $(BASE),--base $(BASE))
 
 format:
-	git ls-files '*.c' '*.h' '*.cl' ':!kernel' | xargs clang-format -i
+	git ls-files '*.c' '*.h' '*.cl' ':!kernel' ':!userspace/shared' | xargs clang-format -i
 
 clean:
 	rm -rf $(BUILD)

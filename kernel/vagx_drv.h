@@ -15,8 +15,8 @@
 #include <drm/drm_print.h>
 #include <drm/gpu_scheduler.h>
 
-#include "vagx_order.h"
-#include "vagx_serve.h"
+#include "shared/vagx_order.h"
+#include "shared/vagx_serve.h"
 
 /* Stands where the firmware would: it holds the jobs whose in-fences have signalled. */
 struct vagx_engine {

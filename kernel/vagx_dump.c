@@ -3,7 +3,7 @@
 #include <linux/devcoredump.h>
 #include <linux/vmalloc.h>
 
-#include "capture_format.h"
+#include "shared/capture_format.h"
 #include "vagx_drv.h"
 
 #define MAX_MEMORY_SIZE	SZ_64M	/* for the records of buffers, mappings and pages */

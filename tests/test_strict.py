@@ -1,6 +1,6 @@
 """A seeded bug of each kind that --strict reports, and the place that the report names.
 
-shim/hazard_test.c has those that span commands.
+shim/tests/hazard_test.c has those that span commands.
 """
 import re
 

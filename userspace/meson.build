@@ -1,5 +1,6 @@
 # In dependency order: a folder can use only the NAME_dep of those above it.
 subdir('util')
+subdir('shared')
 subdir('isa')
 subdir('streams')
 subdir('decode')
@@ -13,6 +14,7 @@ subdir('script')
 
 subdir('model')
 subdir('observers')
+subdir('sim')
 subdir('shim')
 subdir('capture')
 subdir('cli')

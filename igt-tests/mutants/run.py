@@ -21,7 +21,7 @@ SHIM = "userspace/shim/libagxkit-shim.so"
 BINARY_LIMIT_S = 600
 
 # A header's bug reaches the shim through this file.
-USERS = {"kernel/vagx_order.h": "userspace/shim/scheduler.c"}
+USERS = {"userspace/shared/vagx_order.h": "userspace/shim/node/scheduler.c"}
 
 
 def read_mutants() -> dict[str, configparser.SectionProxy]:
@@ -58,8 +58,9 @@ def build_shim(work: Path, mutant: configparser.SectionProxy, link: list[str]) -
         (sources / name).write_text(text)
 
     words = shlex.split(entry["command"])
-    subprocess.run([*words[:words.index("-MD")], "-w", "-O0", "-iquote", sources, "-iquote",
-                    TOP / "kernel", "-o", mutated, "-c", sources / source], cwd=BUILD, check=True)
+    subprocess.run([*words[:words.index("-MD")], "-w", "-O0", "-iquote", sources / "userspace",
+                    "-iquote", TOP / "userspace/shared", "-o", mutated, "-c", sources / source],
+                   cwd=BUILD, check=True)
     replacements = {entry["output"]: mutated, SHIM: str(work / SHIM)}
     subprocess.run([*(replacements.get(word, word) for word in link), "-s"], cwd=BUILD, check=True)
 

@@ -5,7 +5,7 @@
  */
 #include <errno.h>
 
-#include "shim/test_client.h"
+#include "shim/tests/client.h"
 
 #define MARK 0x600dcafe
 

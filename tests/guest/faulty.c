@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "shim/test_client.h"
+#include "shim/tests/client.h"
 
 static struct client client;
 static VEC(int) fences; /* a stack of sync files */

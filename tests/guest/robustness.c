@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "kernel/vagx_serve.h"
-#include "shim/test_client.h"
+#include "shared/vagx_serve.h"
+#include "shim/tests/client.h"
 
 #include <drm/vgem_drm.h>
 

@@ -7,7 +7,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "kernel/capture_format.h"
+#include "shared/capture_format.h"
 #include "util/alloc.h"
 
 #define CHUNK_B 65536

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "capture/watch.h"
-#include "shim/settings.h"
+#include "sim/settings.h"
 
 struct device_vm {
 	struct gpu_vm vm;

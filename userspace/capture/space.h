@@ -4,7 +4,7 @@
 
 #include <sys/queue.h>
 
-#include "kernel/capture_format.h"
+#include "shared/capture_format.h"
 #include "util/alloc.h"
 #include "util/trie.h"
 

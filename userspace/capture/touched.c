@@ -5,7 +5,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "kernel/capture_format.h"
+#include "shared/capture_format.h"
 #include "util/alloc.h"
 
 /* mincore() cannot tell a page that was swapped out from one that was never touched. */

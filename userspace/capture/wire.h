@@ -11,7 +11,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "kernel/capture_format.h"
+#include "shared/capture_format.h"
 
 #define WIRE_ENV "AGXKIT_TRACE"
 #define WIRE_ENV_FORMAT "socket=%31s key=%32s records=%u syncs=%u wait-ms=%u"

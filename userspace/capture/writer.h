@@ -2,7 +2,7 @@
 /* Writes a capture: drops pages that it has just seen, and compresses. */
 #pragma once
 
-#include "kernel/capture_format.h"
+#include "shared/capture_format.h"
 #include "util/error.h"
 
 struct capture_writer;

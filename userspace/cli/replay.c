@@ -9,7 +9,7 @@
 #include "cli/common/device.h"
 #include "cli/common/json_report.h"
 #include "cli/common/progress.h"
-#include "kernel/vagx_validate.h"
+#include "shared/vagx_validate.h"
 
 #define MAX_REMARKS 20
 

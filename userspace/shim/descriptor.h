@@ -2,7 +2,7 @@
 /* The pipes and memfds that stand for the kernel's files. */
 #pragma once
 
-#include "shim/session.h"
+#include "sim/session.h"
 
 #define DESCRIPTOR_LIMIT (1 << 20) /* the kernel's default for fs.nr_open */
 

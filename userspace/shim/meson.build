@@ -1,10 +1,3 @@
-# What the shim shares with the agxkit program.
-sim_dep = declare_dependency(
-  link_with: static_library('sim', 'executor.c', 'findings.c', 'guard.c', 'session.c',
-    'settings.c', '../../kernel/vagx_chip.c', dependencies: [observers_dep, util_dep]),
-  dependencies: [observers_dep, threads_dep, util_dep],
-)
-
 # blocks.c loads this from beside the shim.
 shim_blocks = shared_module('agxkit-blocks', '../model/format/block_libraries.cpp',
   cpp_args: astcenc_dep.found() ? '-DHAVE_ASTCENC' : [],
@@ -19,44 +12,16 @@ shim_blocks = shared_module('agxkit-blocks', '../model/format/block_libraries.cp
 preload_link_args = ['-Wl,--no-undefined', '-Wl,--exclude-libs,ALL']
 
 shim = shared_module('agxkit-shim',
-  files(
-    '../../kernel/vagx_parse.c',
-    '../../kernel/vagx_validate.c',
-    'blocks.c',
-    '../util/interpose_exec.c',
-    'buffer.c',
-    'descriptor.c',
-    'dirty.c',
-    'fence.c',
-    'file.c',
-    'gem.c',
-    'handles.c',
-    'hazard.c',
-    'interpose_close.c',
-    'interpose_driver.c',
-    'interpose_epoll.c',
-    'interpose_exit.c',
-    'interpose_fd.c',
-    'interpose_folder.c',
-    'interpose_open.c',
-    'interpose_path.c',
-    'interpose_poll.c',
-    'interpose_select.c',
-    'ioctl.c',
-    'path.c',
-    'pool.c',
-    'process.c',
-    'queue.c',
-    'renderer.c',
-    'scheduler.c',
-    'sync_file.c',
-    'syncobj.c',
-    'syncobj_wait.c',
-    'trap.c',
-    'user.c',
-    'vm.c',
-    'watch.c',
-  ),
+  'blocks.c', 'descriptor.c', 'path.c', 'process.c', 'renderer.c',
+  'interpose/close.c', 'interpose/driver.c', 'interpose/epoll.c', 'interpose/exit.c',
+  'interpose/fd.c', 'interpose/folder.c', 'interpose/open.c', 'interpose/path.c',
+  'interpose/poll.c', 'interpose/select.c',
+  'memory/buffer.c', 'memory/dirty.c', 'memory/gem.c', 'memory/pool.c', 'memory/trap.c',
+  'memory/vm.c',
+  'node/file.c', 'node/handles.c', 'node/hazard.c', 'node/ioctl.c', 'node/queue.c',
+  'node/scheduler.c', 'node/user.c',
+  'sync/fence.c', 'sync/sync_file.c', 'sync/syncobj.c', 'sync/syncobj_wait.c', 'sync/watch.c',
+  '../util/interpose_exec.c', uapi_checks,
   dependencies: [sim_dep, dependency('dl')],
   link_args: preload_link_args,
   link_depends: shim_blocks,
@@ -66,16 +31,10 @@ shim = shared_module('agxkit-shim',
 )
 
 test_client_dep = declare_dependency(
-  sources: files('test_client.c'),
+  sources: files('tests/client.c'),
   dependencies: [cmd_dep, isa_dep, threads_dep],
 )
-device_tests += {
-  'hazard': [files('hazard_test.c'), test_client_dep],
-  'shim-buffer': [files('buffer_test.c'), test_client_dep],
-  'shim-capacity': [files('capacity_test.c'), test_client_dep],
-  'shim-fence': [files('fence_test.c'), test_client_dep],
-  'shim-hint': [files('hint_test.c'), test_client_dep],
-  'shim-path': [files('path_test.c'), test_client_dep],
-  'shim-poll': [files('poll_test.c'), test_client_dep],
-  'shim-process': [files('process_test.c'), test_client_dep],
-}
+device_tests += {'hazard': [files('tests/hazard_test.c'), test_client_dep]}
+foreach name : ['buffer', 'capacity', 'fence', 'hint', 'path', 'poll', 'process']
+  device_tests += {'shim-' + name: [files('tests' / name + '_test.c'), test_client_dep]}
+endforeach

@@ -7,10 +7,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "kernel/vagx_validate.h"
-#include "shim/guard.h"
-#include "shim/queue.h"
-#include "shim/sync.h"
+#include "shared/vagx_validate.h"
+#include "shim/node/queue.h"
+#include "shim/sync/sync.h"
+#include "sim/guard.h"
 #include "util/limit.h"
 #include "util/thread.h"
 

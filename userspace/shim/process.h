@@ -4,8 +4,8 @@
 
 #include <errno.h>
 
-#include "shim/session.h"
-#include "shim/settings.h"
+#include "sim/session.h"
+#include "sim/settings.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 

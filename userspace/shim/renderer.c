@@ -11,8 +11,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "shim/findings.h"
 #include "shim/process.h"
+#include "sim/findings.h"
 
 static atomic_bool has_opened_node, has_asahi_driver, has_queue, has_met_real_node;
 static atomic_bool has_model_context, has_foreign_context, has_foreign_work;

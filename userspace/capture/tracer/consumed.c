@@ -8,7 +8,7 @@
 #include <ctype.h>
 
 #include "capture/tracer/tracer.h"
-#include "kernel/vagx_validate.h"
+#include "shared/vagx_validate.h"
 
 #define END_OF(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
 #define BIND_FLAGS                                                                                 \

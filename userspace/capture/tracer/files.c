@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "capture/tracer/tracer.h"
-#include "kernel/vagx_validate.h"
+#include "shared/vagx_validate.h"
 #include "util/node.h"
 
 #define MAX_FD (1 << 20) /* the kernel's default for fs.nr_open */

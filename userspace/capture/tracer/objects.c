@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "capture/tracer/tracer.h"
-#include "kernel/vagx_validate.h"
+#include "shared/vagx_validate.h"
 
 void vagx_note_reliance(const char *what UNUSED)
 {

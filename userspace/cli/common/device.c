@@ -11,7 +11,7 @@
 #include "cli/cli.h"
 #include "cli/common/child.h"
 #include "drm/gpu.h"
-#include "kernel/vagx_validate.h"
+#include "shared/vagx_validate.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/node.h"

@@ -4,8 +4,8 @@
 
 #include <argp.h>
 
-#include "kernel/capture_format.h"
-#include "shim/settings.h"
+#include "shared/capture_format.h"
+#include "sim/settings.h"
 
 struct cli_sim_options {
 	struct sim_settings settings;

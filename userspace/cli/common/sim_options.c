@@ -7,7 +7,7 @@
 
 #include "cli/common/device.h"
 #include "cli/common/output.h"
-#include "kernel/vagx_validate.h"
+#include "shared/vagx_validate.h"
 
 #define MAX_THREADS 256
 #define MAX_TIMEOUT_S 1000000

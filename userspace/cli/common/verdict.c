@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
-#include "shim/settings.h"
+#include "sim/settings.h"
 
 bool cli_verdict_begin(struct cli_verdict *verdict, const char *session, const char *enclosing,
 		       struct error *error)

@@ -2,7 +2,7 @@
 /* Judges a run on the model by its findings, as well as by its program's exit status. */
 #pragma once
 
-#include "shim/findings.h"
+#include "sim/findings.h"
 #include "util/alloc.h"
 #include "util/error.h"
 

@@ -4,8 +4,8 @@
 
 #include <pthread.h>
 
-#include "kernel/vagx_serve.h"
 #include "model/model.h"
+#include "shared/vagx_serve.h"
 #include "util/alloc.h"
 
 struct serve_memory {

@@ -9,7 +9,7 @@
 #include "cli/cli.h"
 #include "cli/common/device.h"
 #include "cli/serve/memory.h"
-#include "shim/executor.h"
+#include "sim/executor.h"
 
 #define SERVE_NODE "/dev/" VAGX_SERVE_NAME
 

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+/* The queue and submit ioctls. */
+#include "shim/node/queue.h"
+
+#include "shim/node/ioctl.h"
+
+int ioctl_queue_create(struct file *file, struct drm_asahi_queue_create *args)
+{
+	struct vm *vm = handles_find(&file->vms, args->vm_id);
+	int err = vagx_check_queue_create(args, vm);
+
+	if (err)
+		return err;
+
+	struct queue *queue = xcalloc(1, sizeof(*queue));
+
+	*queue = (struct queue){
+		.references = 1,
+		.file = file,
+		.vm = vm,
+		.usc_exec_base = args->usc_exec_base,
+	};
+	vm->references++;
+	STAILQ_INIT(&queue->blocked);
+	for (int ring = 0; ring < VAGX_RINGS; ring++)
+		STAILQ_INIT(&queue->rings[ring]);
+	args->queue_id = handles_add(&file->queues, queue);
+	return 0;
+}
+
+void queue_put(struct queue *queue)
+{
+	if (--queue->references)
+		return;
+	hazard_forget_queue(queue);
+	vm_put(queue->vm);
+	free(queue);
+}
+
+int ioctl_queue_destroy(struct file *file, struct drm_asahi_queue_destroy *args)
+{
+	int err = vagx_check_queue_destroy(args, handles_find(&file->queues, args->queue_id));
+
+	if (!err)
+		queue_put(handles_remove(&file->queues, args->queue_id));
+	return err;
+}
+
+static void *find_stamp_object(void *context, __u32 handle, __u64 *size_B)
+{
+	const struct file *file = context;
+	struct stamp_object *object = handles_find(&file->stamp_objects, handle);
+
+	if (object)
+		*size_B = object->size_B;
+	return object;
+}
+
+static struct job *job_create(struct queue *queue, const struct vagx_command *parsed,
+			      unsigned count)
+{
+	struct job *job = xcalloc(1, sizeof(*job) + count * sizeof(*job->commands));
+
+	job->queue = queue;
+	job->count = job->unfinished = count;
+	queue->references++;
+	for (unsigned i = 0; i < count; i++) {
+		job->commands[i] = (struct command){ .parsed = parsed[i], .job = job };
+		for (int stamp = 0; stamp < VAGX_STAMPS; stamp++) {
+			struct stamp_object *object = parsed[i].stamps[stamp].object;
+
+			if (object)
+				object->references++;
+		}
+	}
+	return job;
+}
+
+void job_free(struct job *job)
+{
+	for (unsigned i = 0; i < job->count; i++) {
+		for (int stamp = 0; stamp < VAGX_STAMPS; stamp++) {
+			if (job->commands[i].parsed.stamps[stamp].object)
+				stamp_object_put(job->commands[i].parsed.stamps[stamp].object);
+		}
+	}
+	vec_free(&job->in_fences);
+	queue_put(job->queue);
+	free(job);
+}
+
+static int job_parse(struct file *file, struct queue *queue, const struct drm_asahi_submit *args,
+		     struct job **job)
+{
+	struct vagx_command *parsed = NULL;
+	void *buffer;
+	int count = user_read_array(&buffer, args->cmdbuf, args->cmdbuf_size, 1) ?:
+			    vagx_count_commands(buffer, args->cmdbuf_size);
+	int err = MIN(count, 0);
+
+	if (!err) {
+		parsed = xcalloc(count, sizeof(*parsed));
+		err = vagx_parse_commands(buffer, args->cmdbuf_size, parsed, find_stamp_object,
+					  file);
+	}
+	if (!err)
+		*job = job_create(queue, parsed, count);
+	free(parsed);
+	free(buffer);
+	return err;
+}
+
+struct out_sync {
+	struct syncobj *syncobj;
+	uint64_t point;
+};
+
+static int read_syncs(struct file *file, const struct drm_asahi_submit *args, fence_list *in_fences,
+		      struct out_sync *outs)
+{
+	for (uint32_t i = 0; i < args->in_sync_count + args->out_sync_count; i++) {
+		struct drm_asahi_sync sync;
+		int err = user_read(&sync, args->syncs + i * sizeof(sync), sizeof(sync)) ?:
+				  vagx_check_sync(&sync);
+
+		if (err)
+			return err;
+
+		struct syncobj *syncobj = handles_find(&file->syncobjs, sync.handle);
+
+		if (!syncobj)
+			return -ENOENT;
+		if (i >= args->in_sync_count) {
+			*outs++ = (struct out_sync){ syncobj, sync.timeline_value };
+			continue;
+		}
+
+		fence_id fence = syncobj_get_fence(syncobj, sync.timeline_value);
+
+		if (!fence)
+			return -EINVAL;
+		if (!fence_status(fence))
+			vec_push(in_fences, fence);
+	}
+	return 0;
+}
+
+int ioctl_submit(struct file *file, struct drm_asahi_submit *args)
+{
+	struct queue *queue = handles_find(&file->queues, args->queue_id);
+	int err = vagx_check_submit(args, queue) ?: scheduler_start();
+
+	if (err)
+		return err;
+	if (!findings_are_attached())
+		return process_refuse(-ENODEV, "a fault would go unseen: %s/%s could not be mapped",
+				      process.session, FINDINGS_FILE);
+
+	struct out_sync *outs = xcalloc(args->out_sync_count, sizeof(*outs));
+	fence_list in_fences = { 0 };
+	struct job *job = NULL;
+
+	err = read_syncs(file, args, &in_fences, outs) ?: job_parse(file, queue, args, &job);
+	if (!err) {
+		job->in_fences = in_fences;
+		job->out_fence = fence_create();
+		for (uint32_t i = 0; i < args->out_sync_count; i++)
+			syncobj_set_fence(outs[i].syncobj, outs[i].point, job->out_fence);
+		hazard_note_submit(job, args->in_sync_count);
+		scheduler_add(job);
+	} else {
+		vec_free(&in_fences);
+	}
+	free(outs);
+	return err;
+}

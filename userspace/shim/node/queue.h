@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+/* Queues, the jobs submitted to them, and the worker thread that runs those. */
+#pragma once
+
+#include "shared/vagx_order.h"
+#include "shim/memory/memory.h"
+#include "shim/node/hazard.h"
+#include "shim/sync/sync.h"
+
+struct command {
+	struct vagx_command parsed;
+	struct job *job;
+	struct vagx_progress after;
+	uint64_t serial;
+	STAILQ_ENTRY(command) link;
+};
+
+typedef VEC(fence_id) fence_list;
+
+/* One SUBMIT. */
+struct job {
+	struct queue *queue;
+	fence_list in_fences; /* those not yet seen to signal */
+	fence_id out_fence;
+	int error;
+	struct hazard_submit hazard;
+	unsigned count, unfinished;
+	STAILQ_ENTRY(job) link;
+	struct command commands[];
+};
+
+struct queue {
+	unsigned references; /* its handle and its jobs */
+	const struct file *file;
+	struct vm *vm;
+	uint64_t usc_exec_base;
+
+	STAILQ_HEAD(, job) blocked; /* the first waits for its in-fences, and the rest for it */
+	STAILQ_HEAD(, command) rings[VAGX_RINGS];
+	struct vagx_progress queued, completed;
+	unsigned jobs;
+	struct hazard_queue hazard;
+	LIST_ENTRY(queue) busy_link;
+};
+
+void queue_put(struct queue *queue);
+void job_free(struct job *job);
+
+int scheduler_start(void);
+bool scheduler_is_running(void); /* needs no lock, and is false in the child of a vfork() */
+void scheduler_add(struct job *job);
+void scheduler_forget_jobs(void);
+
+/* These may release the process's lock. The first returns with no command running. */
+void scheduler_wait_between_commands(void);
+void scheduler_drain(void);
+void scheduler_cancel_file(const struct file *file);

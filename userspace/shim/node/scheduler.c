@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: MIT
+/* The worker thread: it runs one command at a time, of those that fences and barriers allow. */
+#include <unistd.h>
+
+#include "shim/node/queue.h"
+#include "sim/executor.h"
+
+/* As long as the DRM scheduler waits for the jobs of a file that is closed. */
+#define CLOSE_GRACE_NS NS_PER_S
+
+static struct scheduler {
+	_Atomic pid_t process;   /* that has started the worker, or 0 */
+	LIST_HEAD(, queue) busy; /* the queues that have jobs */
+	uint64_t last_serial;
+	struct command *running;
+	atomic_bool cancel;
+	unsigned pauses;
+	pthread_cond_t work_added;
+} scheduler = { .work_added = PTHREAD_COND_INITIALIZER };
+
+static bool all_signalled(fence_list *fences)
+{
+	while (fences->count && fence_status(fences->items[fences->count - 1]))
+		fences->count--;
+	return !fences->count;
+}
+
+static void release_jobs(struct queue *queue)
+{
+	for (struct job *job; (job = STAILQ_FIRST(&queue->blocked));) {
+		if (queue->file && !all_signalled(&job->in_fences))
+			break;
+
+		struct vagx_progress base = queue->queued;
+
+		STAILQ_REMOVE_HEAD(&queue->blocked, link);
+		hazard_note_release(job);
+		for (struct command *c = job->commands; c < job->commands + job->count; c++) {
+			c->after = vagx_order_append(&queue->queued, &base, &c->parsed);
+			STAILQ_INSERT_TAIL(&queue->rings[c->parsed.ring], c, link);
+		}
+	}
+}
+
+static struct command *choose_command(__u64 *random)
+{
+	struct command *best = NULL;
+	uint64_t best_rank = UINT64_MAX;
+	struct queue *queue;
+
+	LIST_FOREACH(queue, &scheduler.busy, busy_link) {
+		release_jobs(queue);
+		for (int ring = 0; ring < VAGX_RINGS; ring++) {
+			struct command *command = STAILQ_FIRST(&queue->rings[ring]);
+
+			if (!command || !vagx_order_ready(&queue->completed, &command->after))
+				continue;
+
+			uint64_t rank = vagx_order_rank(random, command->serial);
+
+			if (rank < best_rank) {
+				best = command;
+				best_rank = rank;
+			}
+		}
+	}
+	return best;
+}
+
+static void write_stamp(const struct command *command, enum vagx_stamp stamp, uint64_t time_ns)
+{
+	const struct stamp_object *object = command->parsed.stamps[stamp].object;
+
+	if (object)
+		memcpy(object->buffer->host + object->offset_B +
+			       command->parsed.stamps[stamp].offset,
+		       &time_ns, sizeof(time_ns));
+}
+
+static void report_failure(const struct job *job, const char *cause)
+{
+	if (!process.settings.allow_faults)
+		fence_set_unread(job->out_fence,
+				 finding_report(FINDING_FAULT,
+						"never learned that a job failed: %s", cause));
+}
+
+static int run_command(struct executor *executor, struct command *command)
+{
+	struct queue *queue = command->job->queue;
+	struct hazard_run run;
+
+	hazard_begin_run(&run, command);
+
+	const struct executor_command request = {
+		.ring = command->parsed.ring,
+		.payload = &command->parsed.payload,
+		.usc_exec_base = queue->usc_exec_base,
+		.memory = vm_memory(queue->vm),
+		.cancel = &scheduler.cancel,
+		.name = run.name,
+		.writes = run.writes,
+		.unordered = run.unordered,
+		.unordered_count = run.unordered_count,
+	};
+	struct model_fault fault;
+	uint64_t start_ns = clock_now_ns();
+
+	write_stamp(command, VAGX_STAMP_START, start_ns);
+	scheduler.running = command;
+	scheduler.cancel = false;
+	buffer_defer_frees();
+	pthread_mutex_unlock(&process.lock);
+
+	int err = executor_run(executor, &request, &fault);
+
+	if (err && err != -ECANCELED)
+		report_failure(command->job, model_fault_text(&fault));
+
+	pthread_mutex_lock(&process.lock);
+	buffer_finish_frees();
+	hazard_end_run(&run, command);
+	scheduler.running = NULL;
+
+	if (!err) {
+		uint64_t end_ns = clock_now_ns();
+
+		write_stamp(command, VAGX_STAMP_VERTEX_END, (start_ns + end_ns) / 2);
+		write_stamp(command, VAGX_STAMP_FRAGMENT_START, (start_ns + end_ns) / 2);
+		write_stamp(command, VAGX_STAMP_END, end_ns);
+	}
+	return err;
+}
+
+static void retire_command(struct command *command)
+{
+	struct job *job = command->job;
+	struct queue *queue = job->queue;
+
+	STAILQ_REMOVE_HEAD(&queue->rings[command->parsed.ring], link);
+	queue->completed.count[command->parsed.ring]++;
+	if (--job->unfinished)
+		return;
+	if (!--queue->jobs)
+		LIST_REMOVE(queue, busy_link);
+	fence_signal(job->out_fence, job->error);
+	job_free(job);
+}
+
+static void dawdle(__u64 *random)
+{
+	uint32_t delay_us = vagx_order_delay_us(random);
+
+	pthread_mutex_unlock(&process.lock);
+	usleep(delay_us);
+	pthread_mutex_lock(&process.lock);
+}
+
+static void *scheduler_main(void *unused UNUSED)
+{
+	struct executor *executor = executor_create(&process.settings, process.stats_paths);
+	__u64 state = process.settings.seed, *random = process.settings.reorder ? &state : NULL;
+
+	pthread_mutex_lock(&process.lock);
+	for (;;) {
+		while (LIST_EMPTY(&scheduler.busy))
+			pthread_cond_wait(&scheduler.work_added, &process.lock);
+		if (random)
+			dawdle(random);
+
+		unsigned changes = fence_changes();
+		struct command *command = scheduler.pauses ? NULL : choose_command(random);
+
+		if (!command) {
+			fence_sleep(changes, UINT64_MAX);
+			continue;
+		}
+
+		/* After a fault, or once its file is closed, the rest of a job is skipped. */
+		struct job *job = command->job;
+
+		if (!job->error) {
+			job->error = job->queue->file ? run_command(executor, command) : -ECANCELED;
+			if (job->error == -ECANCELED)
+				report_failure(job, "its file was closed before it ended");
+		}
+		retire_command(command);
+		if (scheduler.pauses)
+			fence_wake_all();
+	}
+	return NULL;
+}
+
+int scheduler_start(void)
+{
+	if (scheduler.process)
+		return 0;
+
+	int err = process_start_thread(scheduler_main, "agxkit-gpu");
+
+	scheduler.process = err ? 0 : getpid();
+	return err;
+}
+
+bool scheduler_is_running(void)
+{
+	return scheduler.process && scheduler.process == getpid();
+}
+
+void scheduler_add(struct job *job)
+{
+	struct queue *queue = job->queue;
+
+	for (unsigned i = 0; i < job->count; i++)
+		job->commands[i].serial = ++scheduler.last_serial;
+	if (!queue->jobs++)
+		LIST_INSERT_HEAD(&scheduler.busy, queue, busy_link);
+	STAILQ_INSERT_TAIL(&queue->blocked, job, link);
+	pthread_cond_signal(&scheduler.work_added);
+	fence_wake_all();
+}
+
+static bool has_jobs(const struct file *file)
+{
+	struct queue *queue;
+
+	LIST_FOREACH(queue, &scheduler.busy, busy_link) {
+		if (queue->file == file)
+			return true;
+	}
+	return false;
+}
+
+void scheduler_cancel_file(const struct file *file)
+{
+	uint64_t deadline_ns = clock_now_ns() + CLOSE_GRACE_NS;
+	struct queue *queue;
+
+	/* Whether a fault is seen should not depend on how soon the client closes its file. */
+	while (has_jobs(file) && clock_now_ns() < deadline_ns)
+		fence_sleep(fence_changes(), deadline_ns);
+
+	hazard_note_close();
+	if (scheduler.running && scheduler.running->job->queue->file == file)
+		scheduler.cancel = true;
+	LIST_FOREACH(queue, &scheduler.busy, busy_link) {
+		if (queue->file == file)
+			queue->file = NULL;
+	}
+	fence_wake_all();
+}
+
+/* The jobs and the model are leaked: the parent's worker may have been halfway through them. */
+void scheduler_forget_jobs(void)
+{
+	struct queue *queue;
+
+	LIST_FOREACH(queue, &scheduler.busy, busy_link) {
+		STAILQ_INIT(&queue->blocked);
+		for (int ring = 0; ring < VAGX_RINGS; ring++)
+			STAILQ_INIT(&queue->rings[ring]);
+		queue->completed = queue->queued;
+		queue->jobs = 0;
+	}
+	scheduler = (struct scheduler){ .work_added = PTHREAD_COND_INITIALIZER };
+	buffer_finish_frees();
+}
+
+void scheduler_wait_between_commands(void)
+{
+	scheduler.pauses++;
+	while (scheduler.running)
+		fence_sleep(fence_changes(), UINT64_MAX);
+	scheduler.pauses--;
+	fence_wake_all();
+}
+
+/* At exit. Another process may share the file, and the verdict should not depend on a race. */
+void scheduler_drain(void)
+{
+	/* Other threads may never stop submitting. */
+	const uint64_t last = scheduler.last_serial;
+
+	for (const struct command *oldest;
+	     (oldest = choose_command(NULL)) && oldest->serial <= last;)
+		fence_sleep(fence_changes(), UINT64_MAX);
+}

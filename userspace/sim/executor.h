@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Runs validated commands on the model, for the shim and for `agxkit serve`. */
+#pragma once
+
+#include "model/model.h"
+#include "shared/vagx_validate.h"
+#include "sim/settings.h"
+
+struct executor_command {
+	enum vagx_ring ring;
+	const union vagx_payload *payload;
+	uint64_t usc_exec_base;
+	struct model_memory memory;
+	const atomic_bool *cancel;
+
+	/* Optional, as in struct model_job and checker_set_writes(). */
+	const char *name;
+	struct model_writes *writes;
+	const struct model_writes *const *unordered;
+	unsigned unordered_count;
+};
+
+struct executor;
+
+/* `stats_paths` is NULL, or files as in SIM_ENV_STATS. */
+struct executor *executor_create(const struct sim_settings *settings, const char *stats_paths);
+void executor_destroy(struct executor *executor);
+
+/* Gives 0, or prints the fault and gives the negative errno that the real driver's fence has. */
+int executor_run(struct executor *executor, const struct executor_command *command,
+		 struct model_fault *fault);

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: MIT
+#include "sim/findings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define UNLISTED (FINDINGS_LISTED + 1)
+
+static struct findings *attached;
+static uint32_t attached_run;
+
+/* The shim calls this while it starts, when its own open() and mmap() cannot run yet. */
+struct findings *findings_map(const char *session)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/" FINDINGS_FILE, session);
+
+	long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
+
+	if (fd < 0)
+		return NULL;
+
+	void *map = (void *)syscall(SYS_mmap, NULL, sizeof(struct findings), PROT_READ | PROT_WRITE,
+				    MAP_SHARED, fd, 0L);
+
+	syscall(SYS_close, fd);
+	return map == MAP_FAILED ? NULL : map;
+}
+
+finding_id findings_add(struct findings *findings, uint32_t run, enum finding_kind kind,
+			const char *text)
+{
+	/* Until it is listed it is counted, in case the process dies halfway. */
+	findings->unlisted++;
+	for (unsigned i = 0; i < FINDINGS_LISTED; i++) {
+		struct finding *finding = &findings->list[i];
+
+		if (atomic_compare_exchange_strong(&finding->kind, &(unsigned){ FINDING_NONE },
+						   FINDING_BEING_WRITTEN)) {
+			finding->run = run;
+			snprintf(finding->text, sizeof(finding->text), "%s", text);
+			finding->kind = kind;
+			findings->unlisted--;
+			return i + 1;
+		}
+	}
+	return UNLISTED;
+}
+
+void findings_attach(struct findings *findings, uint32_t run)
+{
+	attached = findings;
+	attached_run = run;
+}
+
+bool findings_are_attached(void)
+{
+	return attached;
+}
+
+finding_id finding_report(enum finding_kind kind, const char *format, ...)
+{
+	char text[sizeof(attached->list->text)];
+	int length = snprintf(text, sizeof(text), "%.64s (process %d) ",
+			      program_invocation_short_name, getpid());
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text + length, sizeof(text) - length, format, args);
+	va_end(args);
+	return attached ? findings_add(attached, attached_run, kind, text) : 0;
+}
+
+void finding_withdraw(finding_id id)
+{
+	if (attached && id == UNLISTED)
+		attached->unlisted--;
+	else if (attached && id && id <= FINDINGS_LISTED)
+		attached->list[id - 1].kind = FINDING_NONE;
+}

@@ -65,6 +65,23 @@ void model_destroy(struct model *model)
 	free(model);
 }
 
+/* Gives the kinds of event that have any. */
+static uint32_t list_takers(struct model *model, const struct model_job *job)
+{
+	uint32_t observed = 0;
+
+	for (unsigned kind = 0; kind < EVENT_KINDS; kind++) {
+		struct observer **next = model->takers[kind];
+
+		for (unsigned i = 0; i < MODEL_MAX_OBSERVERS; i++)
+			if (job->observers[i] && job->observers[i]->events & BIT(kind))
+				*next++ = job->observers[i];
+		*next = NULL;
+		observed |= (next != model->takers[kind]) << kind;
+	}
+	return observed;
+}
+
 static void begin_job(struct model *model, const struct model_job *job, struct model_fault *fault)
 {
 	*fault = (struct model_fault){ 0 };
@@ -76,15 +93,8 @@ static void begin_job(struct model *model, const struct model_job *job, struct m
 	if (model->programs.size_B > KEPT_PROGRAMS_B)
 		program_cache_clear(&model->programs);
 
-	uint32_t observed = 0;
+	uint32_t observed = list_takers(model, job);
 
-	model->observer_count = 0;
-	for (unsigned i = 0; i < MODEL_MAX_OBSERVERS; i++) {
-		if (job->observers[i]) {
-			model->observers[model->observer_count++] = job->observers[i];
-			observed |= job->observers[i]->events;
-		}
-	}
 	for (struct worker *w = model->workers; w < model->workers + model->worker_count; w++) {
 		w->job = job;
 		w->reader.chip = job->chip;

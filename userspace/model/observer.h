@@ -107,6 +107,8 @@ enum event_kind {
 	EVENT_FAULT,
 };
 
+#define EVENT_KINDS (EVENT_FAULT + 1)
+
 /* The addresses are aligned to the element. They may be out of bounds or unmapped. */
 struct memory_access {
 	enum {

@@ -151,12 +151,3 @@ void workers_free_geometry(struct model *model)
 	arena_reset(&model->bins, KEPT_GEOMETRY_B / 8);
 	model->job_memory_B -= atomic_exchange(&model->geometry_B, 0);
 }
-
-void worker_notify(const struct event *event)
-{
-	const struct model *model = event->worker->model;
-
-	for (unsigned i = 0; i < model->observer_count; i++)
-		if (model->observers[i]->events & BIT(event->kind))
-			model->observers[i]->notify(model->observers[i], event);
-}

@@ -62,8 +62,8 @@ struct model {
 	atomic_bool stopped;
 	bool in_order; /* for model_job.repeatable */
 
-	struct observer *observers[MODEL_MAX_OBSERVERS];
-	unsigned observer_count;
+	/* For each kind of event, the job's observers that take it, and then NULL. */
+	struct observer *takers[EVENT_KINDS][MODEL_MAX_OBSERVERS + 1];
 
 	/* Guards all that follows, except `next`, and the filling of solid compression tiles. */
 	pthread_mutex_t lock;
@@ -127,4 +127,8 @@ void worker_locate(const struct worker *worker, struct model_fault *fault);
 		 worker_notify(&(struct event){ kind_, .worker = worker_, __VA_ARGS__ }) :         \
 		 (void)0)
 
-void worker_notify(const struct event *event);
+static inline void worker_notify(const struct event *event)
+{
+	for (struct observer **taker = event->worker->model->takers[event->kind]; *taker; taker++)
+		(*taker)->notify(*taker, event);
+}

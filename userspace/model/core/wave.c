@@ -41,38 +41,42 @@ VECTORISED void wave_start(struct wave *wave, const struct shader *shader,
 	observe(wave->worker, EVENT_WAVE_START, .wave = wave);
 }
 
-static void step_observed(struct wave *wave, const struct insn *insn)
-{
-	observe(wave->worker, EVENT_INSTRUCTION, .wave = wave);
-	insn->exec(wave, insn);
-	observe(wave->worker, EVENT_INSTRUCTION_END, .wave = wave);
-}
-
-VECTORISED bool wave_run(struct wave *wave)
+/* `is_observed` is a constant, so that the loop without observers has no trace of them. */
+INLINE void run(struct wave *wave, bool is_observed)
 {
 	struct worker *worker = wave->worker;
+	const struct event before = { EVENT_INSTRUCTION, worker, .wave = wave };
 	uint64_t instructions = 0, lanes = 0;
-	bool is_observed = worker->observed & (BIT(EVENT_INSTRUCTION) | BIT(EVENT_INSTRUCTION_END));
 
-	/*
-	 * Tested once for the whole run, so that the loop pays nothing for observers that are
-	 * absent.
-	 */
-	worker->wave = is_observed ? wave : NULL;
-	observe(worker, EVENT_WAVE_RUN, .wave = wave);
-	wave->next = wave->resume;
-	wave->resume = NULL;
 	for (const struct insn *insn; (insn = wave->next);) {
 		worker->insn = insn;
 		wave->next = insn + 1;
 		instructions++;
 		lanes += __builtin_popcount(wave->active);
-		(is_observed ? step_observed : insn->exec)(wave, insn);
+		if (is_observed)
+			worker_notify(&before);
+		insn->exec(wave, insn);
+		if (is_observed)
+			observe(worker, EVENT_INSTRUCTION_END, .wave = wave);
 	}
 	worker->insn = NULL;
-
 	wave->instructions += instructions;
 	wave->lane_instructions += lanes;
+}
+
+VECTORISED bool wave_run(struct wave *wave)
+{
+	struct worker *worker = wave->worker;
+	bool is_observed = worker->observed & (BIT(EVENT_INSTRUCTION) | BIT(EVENT_INSTRUCTION_END));
+
+	worker->wave = is_observed ? wave : NULL;
+	observe(worker, EVENT_WAVE_RUN, .wave = wave);
+	wave->next = wave->resume;
+	wave->resume = NULL;
+	if (is_observed)
+		run(wave, true);
+	else
+		run(wave, false);
 	if (!wave->resume)
 		observe(worker, EVENT_WAVE_END, .wave = wave);
 	return wave->resume;

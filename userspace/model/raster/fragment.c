@@ -213,10 +213,14 @@ void fragment_add_block(struct tile *tile, unsigned block, const struct samples 
 		if (*lanes && !shader_tests(control))
 			*lanes = depth_test_block(tile, surface, block, s, *lanes);
 		any |= *lanes;
+	}
+	for (unsigned s = 0; observed(tile->worker, EVENT_FRAGMENT) && s < MAX_SAMPLES; s++) {
+		uint32_t live = added->live.lanes[s];
+
 		block_report(tile, FATE_FAILED, surface->primitive, block, s,
-			     covered->lanes[s] & ~*lanes);
+			     covered->lanes[s] & ~live);
 		block_report(tile, FATE_NO_SHADER, surface->primitive, block, s,
-			     control->no_tag_write ? *lanes : 0);
+			     control->no_tag_write ? live : 0);
 	}
 
 	if (any && tile->defers)

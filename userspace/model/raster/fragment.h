@@ -167,7 +167,7 @@ INLINE void block_report(struct tile *tile, enum fragment_fate fate,
 			 const struct primitive *primitive, unsigned block, unsigned sample,
 			 uint32_t lanes)
 {
-	foreach_bit(i, observed(tile->worker, EVENT_FRAGMENT) ? lanes : 0)
+	foreach_bit(i, lanes)
 		fragment_report(tile, fate, primitive, block * LANES + i, sample);
 }
 

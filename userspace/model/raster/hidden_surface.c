@@ -21,14 +21,16 @@ static void prune(struct tile *tile)
 {
 	struct samples hidden[TILE_BLOCKS] = { 0 };
 	unsigned first = tile->deferred_count;
+	bool is_observed = observed(tile->worker, EVENT_FRAGMENT);
 
 	for (unsigned i = tile->deferred_count; i-- > 0;) {
 		struct deferred_block *deferred = &tile->deferred[i];
 		uint32_t any = 0;
 
-		for (unsigned s = 0; s < MAX_SAMPLES; s++) {
+		for (unsigned s = 0; is_observed && s < MAX_SAMPLES; s++)
 			block_report(tile, FATE_HIDDEN, deferred->primitive, deferred->block, s,
 				     deferred->live.lanes[s] & hidden[deferred->block].lanes[s]);
+		for (unsigned s = 0; s < MAX_SAMPLES; s++) {
 			any |= deferred->live.lanes[s] &= ~hidden[deferred->block].lanes[s];
 			hidden[deferred->block].lanes[s] |= deferred->live.lanes[s];
 		}

@@ -8,13 +8,14 @@
  *
  * Batches are shaded on all workers, and then binned on one, which keeps each tile's list in order.
  */
-#include <xxhash.h>
-
 #include "model/raster/render.h"
 
 #define VERTEX_ID_REGISTER 5
 #define INSTANCE_ID_REGISTER 6
 #define BATCH_VERTICES (3 * BATCH_PRIMITIVES)
+
+/* Not xxHash: this is done for every index, and xxHash nearly doubles the time of shade_batch(). */
+#define GOLDEN_RATIO 0x9e3779b1u
 
 /* Gives the number of distinct IDs, and each use's place among them. */
 static unsigned find_distinct(const uint32_t *ids, unsigned count, uint32_t *distinct,
@@ -25,7 +26,7 @@ static unsigned find_distinct(const uint32_t *ids, unsigned count, uint32_t *dis
 
 	memset(table, 0, sizeof(*table) << bits);
 	for (unsigned i = 0; i < count; i++) {
-		unsigned slot = XXH3_64bits(&ids[i], sizeof(*ids)) >> (64 - bits);
+		unsigned slot = ids[i] * GOLDEN_RATIO >> (32 - bits);
 
 		while (table[slot] && distinct[table[slot] - 1] != ids[i])
 			slot = (slot + 1) % (1u << bits);

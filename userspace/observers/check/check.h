@@ -9,6 +9,7 @@
 
 struct checker {
 	struct observer observer;
+	size_t host_page_B;
 	struct check *workers; /* during a job */
 
 	/* As checker_set_writes() gave them. */

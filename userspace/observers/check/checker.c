@@ -4,6 +4,8 @@
  * hardware does not. These rules find what works only because of that. This file gives each event
  * to the rules that need it; each rule states its evidence where it is checked.
  */
+#include <unistd.h>
+
 #include "observers/check/check.h"
 
 #define UNUSED_EVENTS                                                                              \
@@ -40,9 +42,8 @@ static void note_shader(struct check *check, const struct shader *shader)
 		check->quiet_links = 0;
 }
 
-static void notify(struct observer *observer, const struct event *event)
+static __attribute__((noinline)) void route(struct checker *checker, const struct event *event)
 {
-	struct checker *checker = (struct checker *)observer;
 	struct worker *worker = event->worker;
 
 	if (event->kind == EVENT_JOB_BEGIN)
@@ -76,8 +77,7 @@ static void notify(struct observer *observer, const struct event *event)
 		return check_barrier(check, event->waiting, event->threads);
 	case EVENT_WAVE_START:
 		return check_wave_start(check, event->wave);
-	case EVENT_INSTRUCTION:
-		return check_instruction(check, event->wave, worker->insn);
+
 	case EVENT_ACCESS:
 		return check_access(check, event->wave, event->access);
 	case EVENT_READ:
@@ -90,6 +90,18 @@ static void notify(struct observer *observer, const struct event *event)
 	default:
 		return;
 	}
+}
+
+/* Nearly all events are instructions, so they skip the switch and the registers that it saves. */
+static void notify(struct observer *observer, const struct event *event)
+{
+	struct checker *checker = (struct checker *)observer;
+
+	if (likely(event->kind == EVENT_INSTRUCTION))
+		check_instruction(&checker->workers[event->worker->index], event->wave,
+				  event->worker->insn);
+	else
+		route(checker, event);
 }
 
 bool check_is_new_place(struct check *check)
@@ -113,7 +125,7 @@ bool check_is_new_place(struct check *check)
 struct observer *checker_create(void)
 {
 	return observer_new(struct checker, { (uint32_t)~UNUSED_EVENTS, notify, NULL },
-			    .lock = PTHREAD_MUTEX_INITIALIZER);
+			    getpagesize(), .lock = PTHREAD_MUTEX_INITIALIZER);
 }
 
 void checker_set_writes(struct observer *observer, struct model_writes *writes,

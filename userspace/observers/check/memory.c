@@ -10,7 +10,6 @@
  */
 #include <inttypes.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "observers/check/check.h"
 
@@ -75,7 +74,7 @@ static bool is_untouched(const uint8_t *page, size_t page_B)
 static void check_page(struct check *check, uint64_t address, const uint8_t *host, const char *what)
 {
 	const struct model_memory *memory = &check->worker->job->memory;
-	size_t page_B = getpagesize();
+	size_t page_B = check->checker->host_page_B;
 	const uint8_t *page = host - ((uintptr_t)host & (page_B - 1));
 	uintptr_t *known = &check->filled_pages[(uintptr_t)page >> __builtin_ctzl(page_B) &
 						(ARRAY_SIZE(check->filled_pages) - 1)];

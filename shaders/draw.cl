@@ -119,7 +119,7 @@ kernel void measure_polygons(GLOBAL struct draw_params *draw)
 	for (; position < draw->values.count && !is_restart(draw, position); position++) {
 		float3 v = clip_xyw(vertex) - p;
 
-		/* As signed_area() in pipeline/passthrough.c. */
+		/* As signed_area() in pipeline/lower/passthrough.c. */
 		area += p.x * (u.y * v.z - u.z * v.y) + p.y * (u.z * v.x - u.x * v.z) +
 			p.z * (u.x * v.y - u.y * v.x);
 		for (uint32_t i = 0; i < draw->cull_distances; i++)

@@ -14,7 +14,7 @@ PROGRAMS = json.loads((BUILD / "meson-info/intro-tests.json").read_text())
 CLIENTS = {
     **{path: [AGXKIT, "run", *EXAMPLES, "--tess-path", path] for path in ("vdm", "prefix-sum")},
     **{program["name"]: program["cmd"] for program in PROGRAMS
-       if program["name"] in ("capture", "geometry", "pieces", "raster", "streams",
+       if program["name"] in ("xfb", "geometry", "pieces", "raster", "streams",
                               "tessellation", "libagxkit", "resources")},
 }
 

@@ -2,7 +2,7 @@
 /* Ends a render pass: the background program fills each tile, and end-of-tile stores it. */
 #include "cmd/render.h"
 #include "pipeline/context.h"
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 static ir_value background_colour(struct ir_builder *b, enum tile_program which, bool layered)
 {

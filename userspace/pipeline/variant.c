@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Chooses the stages that a program runs under one key, and has them built. */
 #include "pipeline/context.h"
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 #define LEVEL_SLOTS (BIT(IR_PATCH_SLOT_OUTER) | BIT(IR_PATCH_SLOT_INNER))
 #define CLIP_SLOTS (UINT64_C(3) << IR_SLOT_CLIP_DISTANCE)

@@ -28,7 +28,7 @@ fixture_dep = declare_dependency(
   dependencies: [pipeline_cases_dep, glsl_dep],
 )
 
-foreach name : ['capture', 'geometry', 'raster', 'state', 'streams', 'tessellation']
+foreach name : ['geometry', 'raster', 'state', 'streams', 'tessellation', 'xfb']
   device_tests += {name: [files(name + '_test.c'), fixture_dep]}
 endforeach
 

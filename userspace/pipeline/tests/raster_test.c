@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What reaches the pixels: provoking vertices, outlines, edge flags, layers and depth. */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 #include "pipeline/tests/fixture.h"
 
 /* Four corners, at pixel centres, anticlockwise from the bottom left. */

@@ -3,7 +3,7 @@
  * The input assembler, as shader code. A primitive's vertices come in an order that keeps its
  * winding and puts the provoking vertex first or last, as the key says.
  */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 /* Up to six offsets from -2 to 13, one for each corner. */
 #define OFFSET_BIAS 2

@@ -4,7 +4,7 @@
  * many patches or primitives ("items") as fit. First a lane runs the earlier stage for each input
  * vertex, into local memory. Then a lane runs the later stage for each of its invocations.
  */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 #define GROUP_LANES KERNEL_WORKGROUP_THREADS
 #define FIXED_ONE 65536

@@ -4,7 +4,7 @@
  * It copies whole slots, so structs, arrays and matrices keep their places, and so does whatever
  * is captured. The input assembler has put the provoking vertex first or last.
  */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 struct generator {
 	struct ir_builder b;

@@ -3,7 +3,7 @@
  * Lays out the varyings that a compiled fragment shader reads, and binds them to its coefficient
  * registers. The slots are W, then Z if it is read, then the smooth, flat and linear varyings.
  */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 #define MAX_BINDINGS 127
 #define BINDING_COMPONENTS 4

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A fragment shader's inputs and system values become varyings and special registers. */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 static ir_value load_varying(struct ir_builder *b, uint32_t varying, enum ir_interp interp)
 {

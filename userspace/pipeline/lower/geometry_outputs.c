@@ -3,7 +3,7 @@
  * A GS thread runs once, so that its side effects do too. It links each vertex to the one before,
  * tags those that complete a primitive, and counts each stream's indices for the prefix sum.
  */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 #define CULL_BITS (2 * SLOT_WORDS)
 

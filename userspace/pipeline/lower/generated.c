@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The small stages that only move data. */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 ir_value generated_load(struct ir_builder *b, ir_value vertex, unsigned word)
 {

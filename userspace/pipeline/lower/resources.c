@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Loose uniforms, buffers and textures become entries of the shader's table, or its registers. */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 static struct push stage_push(const struct lowering *l, enum push_kind kind, unsigned index,
 			      unsigned element)

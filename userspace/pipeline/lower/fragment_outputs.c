@@ -4,7 +4,7 @@
  * sample must be killed or tested exactly once, before the colour is stored. So a sample that was
  * tested early cannot be killed: a discard then only keeps the lane from storing anything.
  */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 #define ALPHA 3
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The hardware vertex and fragment shaders. */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 #define MAX_POINT_SIZE_PX 511.95f
 

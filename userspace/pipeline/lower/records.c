@@ -3,7 +3,7 @@
  * Inputs and outputs that pass through memory. Dynamic indices are clamped, so that a shader that
  * indexes out of bounds stays within its own patch or primitive.
  */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 static ir_value word_address(struct ir_builder *b, const struct records *records,
 			     const struct ir_instr *instr)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* G13 has no vertex fetch: attributes become loads, clamped to their buffers. */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 static bool is_float_attribute(const struct ir_info *info, unsigned word)
 {

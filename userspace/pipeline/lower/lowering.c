@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Runs the passes on each stage of a hardware shader, and compiles the result. */
-#include "pipeline/lower.h"
+#include "pipeline/lower/lower.h"
 
 void lowering_begin(struct lowering *l, enum ir_stage hardware_stage, const struct variant_key *key,
 		    struct hardware_shader *hardware)

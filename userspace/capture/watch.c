@@ -5,16 +5,27 @@
 
 #define CHUNK_PAGES (DIRTY_CHUNK_B / CAPTURE_PAGE_SIZE)
 
-/* Reading a chunk this often costs a few times what it costs to put it to sleep and wake it. */
-#define SCANS_AWAKE 8
+/*
+ * Reading a chunk this often costs about what it costs to put it to sleep and wake it. One that is
+ * woken again within as many scans, as a framebuffer is, stays awake for longer each time.
+ */
+#define FEWEST_SCANS 8
+#define MOST_SCANS 128
+#define BACK_OFF 4
+
+struct watch_chunk {
+	uint32_t slept_at; /* in polls */
+	uint8_t scans;     /* for which it last stayed awake; 0 at first */
+	bool is_asleep;
+};
 
 struct watch_span {
 	uint32_t first, count; /* in chunks */
-	unsigned scans;
+	unsigned scans_left;
 };
 
 static struct trie by_id;
-static uint32_t last_id;
+static uint32_t last_id, polls;
 
 bool watch_start(int fd, bool only_for_jobs)
 {
@@ -40,31 +51,34 @@ void watch_free(struct watch *watch)
 {
 	if (watch->id)
 		trie_remove(&by_id, watch->id);
-	free(watch->is_asleep);
+	free(watch->chunks);
 	vec_free(&watch->awake);
 }
 
 void watch_wake(struct watch *watch)
 {
-	if (watch->is_asleep)
-		memset(watch->is_asleep, false, chunk_count(watch));
+	if (watch->chunks)
+		memset(watch->chunks, 0, chunk_count(watch) * sizeof(*watch->chunks));
 	watch->awake.count = 0;
-	vec_push(&watch->awake, (struct watch_span){ .count = chunk_count(watch) });
+	vec_push(&watch->awake, (struct watch_span){ 0, chunk_count(watch), FEWEST_SCANS });
 	space_wake(watch->mapped);
 }
 
-static void wake_chunk(struct watch *watch, uint32_t chunk)
+static void wake_chunk(struct watch *watch, uint32_t index)
 {
+	struct watch_chunk *chunk = &watch->chunks[index];
 	struct watch_span *last =
 		watch->awake.count ? &watch->awake.items[watch->awake.count - 1] : NULL;
+	bool is_busy = chunk->scans && polls - chunk->slept_at <= FEWEST_SCANS;
 
-	watch->is_asleep[chunk] = false;
-	if (last && !last->scans &&
-	    (chunk + 1 == last->first || chunk == last->first + last->count)) {
-		last->first = MIN(last->first, chunk);
+	chunk->is_asleep = false;
+	chunk->scans = is_busy ? MIN(chunk->scans * BACK_OFF, MOST_SCANS) : FEWEST_SCANS;
+	if (last && last->scans_left == chunk->scans &&
+	    (index + 1 == last->first || index == last->first + last->count)) {
+		last->first = MIN(last->first, index);
 		last->count++;
 	} else {
-		vec_push(&watch->awake, (struct watch_span){ chunk, 1, 0 });
+		vec_push(&watch->awake, (struct watch_span){ index, 1, chunk->scans });
 	}
 }
 
@@ -72,7 +86,7 @@ void watch_poll(int fd, bool only_for_jobs)
 {
 	struct dirty_args args = { .op = only_for_jobs ? DIRTY_FIRST_FOR_JOBS : DIRTY_FIRST };
 
-	for (; by_id.root && !ioctl(fd, DIRTY_IOCTL, &args); args.op = DIRTY_NEXT) {
+	for (polls++; by_id.root && !ioctl(fd, DIRTY_IOCTL, &args); args.op = DIRTY_NEXT) {
 		struct watch *watch = trie_next(&by_id, args.id);
 
 		if (!watch || watch->id != args.id)
@@ -81,7 +95,7 @@ void watch_poll(int fd, bool only_for_jobs)
 		     chunk < chunk_count(watch) &&
 		     chunk * DIRTY_CHUNK_B < args.offset_B + args.size_B;
 		     chunk++) {
-			if (watch->is_asleep[chunk])
+			if (watch->chunks[chunk].is_asleep)
 				wake_chunk(watch, chunk);
 		}
 		space_wake(watch->mapped);
@@ -92,7 +106,7 @@ static bool put_to_sleep(struct watch *watch, int fd, struct watch_span span)
 {
 	if (!watch->id) {
 		watch->id = ++last_id;
-		watch->is_asleep = xcalloc(chunk_count(watch), sizeof(bool));
+		watch->chunks = xcalloc(chunk_count(watch), sizeof(*watch->chunks));
 		trie_set(&by_id, watch->id, watch);
 	}
 
@@ -101,7 +115,10 @@ static bool put_to_sleep(struct watch *watch, int fd, struct watch_span span)
 				   .size_B = (uint64_t)span.count * DIRTY_CHUNK_B };
 
 	watch->can_sleep = !ioctl(fd, DIRTY_IOCTL, &args);
-	memset(watch->is_asleep + span.first, watch->can_sleep, span.count);
+	for (uint32_t i = span.first; i < span.first + span.count; i++) {
+		watch->chunks[i].is_asleep = watch->can_sleep;
+		watch->chunks[i].slept_at = polls;
+	}
 	return watch->can_sleep;
 }
 
@@ -114,8 +131,7 @@ bool watch_scan(struct watch *watch, int fd, watch_visit_fn *visit, void *contex
 		struct watch_span span = *each;
 		uint32_t first_page = span.first * CHUNK_PAGES;
 
-		if (!watch->can_sleep || ++span.scans < SCANS_AWAKE ||
-		    !put_to_sleep(watch, fd, span))
+		if (!watch->can_sleep || --span.scans_left || !put_to_sleep(watch, fd, span))
 			watch->awake.items[kept++] = span;
 		visit(context, first_page,
 		      MIN(span.count * CHUNK_PAGES, watch->pages - first_page));

@@ -13,7 +13,7 @@ struct watch {
 	uint32_t handle, pages;
 	uint32_t id; /* 0 until a part has slept */
 	bool can_sleep;
-	bool *is_asleep; /* for each chunk */
+	struct watch_chunk *chunks;
 	VEC(struct watch_span) awake;
 };
 

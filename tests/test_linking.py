@@ -157,6 +157,8 @@ TYPO = "void main() { gl_Positon = vec4(0); }"
     (">= 4.30", ["v:uniform int u; void main() { float a[u]; } // fma(a, b, c)"], "constant"),
     (">= 1.30", [f"v:{V}", "f:out vec4 c; void main() { c = gl_FragColor = vec4(0); }"],
      "only one kind"),
+    (">= 1.50", [f"v:{V} /* open"], "comment"),
+    (">= 1.50", ["v:void main() { subroutine = 1; } // GL_ARB_shader_subroutine"], ":4: "),
     (">= 4.10\nSSO ENABLED", ["v:void no_main() {}"], "entry point"),
 ])
 def test_a_compile_error_is_neither_a_link_error_nor_a_skip(tmp_path, version, shaders, cause):
@@ -183,7 +185,8 @@ GREEN = "vec4(0, 1, 0, 1)"
     ("ES >= 3.00", [POSITION, "f:out highp vec4 c;"
                     f"void main() {{ highp vec4 buffer = {GREEN}; c = buffer; }}"]),
     (">= 1.50", [POSITION, "f:const bool same = vec2(1) == vec2(1); out vec4 c; void main() {"
-                 "c = vec4(same != true, (ivec3(1) != ivec3(2)) == true, true != (mat2(1) == mat2(1)), 1); }"]),
+                 "c = vec4(same != true, (ivec3(1) != ivec3(2)) == true,"
+                 "true != (mat2(1) == mat2(1)), 1); }"]),
 ], ids=["declaration-order", "macros", "es-1-names", "es-3-names", "compared-constants"])
 def test_valid_programs_draw_as_on_llvmpipe(tmp_path, version, shaders):
     path = program(tmp_path, version, "texture rgbw 0 (8, 8)\ndraw rect -1 -1 2 2\n"

@@ -121,6 +121,6 @@ probe ssbo uint 0 0 >= 64""", 0)
 
 def test_a_skip_does_not_hide_a_fault(tmp_path):
     path = tmp_path / "case.shader_test"
-    path.write_text(SCRIPT.replace("atomicAdd(count, 1);", "while (atomicAnd(count, 0) == 0);")
-                    + "enable GL_STENCIL_TEST")
-    assert "time" in run_scripts(path, "--timeout", 1, status=1).stderr
+    endless = "while (gl_FragColor.g > 0) gl_FragColor = abs(gl_FragColor);"
+    path.write_text(SCRIPT.replace("atomicAdd(count, 1);", endless) + "enable GL_STENCIL_TEST")
+    assert "timed out" in run_scripts(path, "--timeout", 1, status=1).stderr

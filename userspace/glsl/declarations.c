@@ -2,9 +2,9 @@
 #include "glsl/declarations.h"
 
 #include <ctype.h>
-#include <search.h>
 
 #include "glsl/private.h"
+#include "util/tree.h"
 
 static const char *const qualifier_words[] = {
 	[Q_CONST] = "const",
@@ -50,15 +50,6 @@ static void add_name(void **tree, const struct token *name)
 		out_of_memory();
 }
 
-static void keep_name(void *name UNUSED)
-{
-}
-
-static bool is_word(const struct token *token)
-{
-	return isalpha((unsigned char)*token->text) || *token->text == '_';
-}
-
 static bool take(struct reader *r, const char *word)
 {
 	bool found = token_is(r->at, word);
@@ -90,7 +81,7 @@ static bool note_uses(struct reader *r, const struct token *first)
 	bool varies = false;
 
 	for (const struct token *token = first; token < r->at; token++) {
-		if (!is_word(token) || token_is(token - 1, "."))
+		if (!token_is_name(token) || token_is(token - 1, "."))
 			continue;
 		add_name(&r->shader->used, token);
 		varies = varies || shader_defines(r->shader, token) ||
@@ -161,7 +152,7 @@ static void read_variables(struct reader *r, struct declaration d)
 
 	if (precision && !(d.qualifiers & PRECISIONS))
 		d.qualifiers |= *precision;
-	while (is_word(r->at)) {
+	while (token_is_name(r->at)) {
 		d.name = r->at++;
 		skip_sizes(r);
 		d.initialiser = take(r, "=") ? r->at : NULL;
@@ -186,13 +177,13 @@ static void read_block(struct reader *r, struct declaration d)
 	skip(r);
 	d.end = r->at;
 	vec_push(&r->shader->declarations, d);
-	if (is_word(r->at)) {
+	if (token_is_name(r->at)) {
 		add_name(&r->shader->defined, r->at++);
 		skip_sizes(r);
 		return;
 	}
 	for (const struct token *member = d.members; member < d.end; member++) {
-		if (is_word(member) && member[1].length && strchr(",;[", *member[1].text))
+		if (token_is_name(member) && member[1].length && strchr(",;[", *member[1].text))
 			add_name(&r->shader->defined, member);
 	}
 }
@@ -221,7 +212,7 @@ static void read_statement(struct reader *r)
 	bool is_struct = take(r, "struct");
 
 	d.type = r->at;
-	r->at += is_word(r->at);
+	r->at += token_is_name(r->at);
 	skip_sizes(r);
 	d.type_end = r->at;
 	if (is_struct)
@@ -230,17 +221,17 @@ static void read_statement(struct reader *r)
 	if (sets_precision) {
 		if (d.type->length && default_precision(r, d.type))
 			*default_precision(r, d.type) = d.qualifiers & PRECISIONS;
-	} else if (!is_struct && !is_word(d.type)) {
+	} else if (!is_struct && !token_is_name(d.type)) {
 		skip(r);
 	} else if (token_is(r->at, "{")) {
 		read_block(r, d);
-	} else if (is_word(r->at) && token_is(r->at + 1, "(")) {
+	} else if (token_is_name(r->at) && token_is(r->at + 1, "(")) {
 		read_function(r);
-	} else if (is_word(r->at)) {
+	} else if (token_is_name(r->at)) {
 		read_variables(r, d);
 	} else if (d.qualifiers & BIT(Q_INVARIANT)) {
 		add_name(&r->shader->invariant, d.type);
-		while (take(r, ",") && is_word(r->at))
+		while (take(r, ",") && token_is_name(r->at))
 			add_name(&r->shader->invariant, r->at++);
 	}
 }
@@ -251,10 +242,13 @@ void shader_read(struct shader *shader, const struct glsl_source *source)
 	size_t kept = 0;
 
 	*shader = (struct shader){ .source = source, .tokens = tokens_read(source->text) };
-	shader->all_invariant = strstr(source->text, "invariant(all)");
 	vec_foreach(token, &shader->tokens) {
-		if (!token->in_directive)
+		if (!token->in_directive) {
 			shader->tokens.items[kept++] = *token;
+			continue;
+		}
+		shader->all_invariant |= token_is(token, "(") && token_is(token + 1, "all");
+		shader->names_subroutines |= token_is(token, "GL_ARB_shader_subroutine");
 	}
 	shader->tokens.count = kept;
 
@@ -271,26 +265,26 @@ void shader_read(struct shader *shader, const struct glsl_source *source)
 
 void shader_free(struct shader *shader)
 {
-	tdestroy(shader->defined, keep_name);
-	tdestroy(shader->used, keep_name);
-	tdestroy(shader->invariant, keep_name);
+	tree_forget(&shader->defined);
+	tree_forget(&shader->used);
+	tree_forget(&shader->invariant);
 	vec_free(&shader->declarations);
 	vec_free(&shader->tokens);
 }
 
 bool shader_defines(const struct shader *shader, const struct token *name)
 {
-	return tfind(name, &shader->defined, compare_names);
+	return tree_find(&shader->defined, name, compare_names);
 }
 
 bool shader_uses(const struct shader *shader, const struct token *name)
 {
-	return tfind(name, &shader->used, compare_names);
+	return tree_find(&shader->used, name, compare_names);
 }
 
 bool shader_has_invariant(const struct shader *shader, const struct token *name)
 {
-	return tfind(name, &shader->invariant, compare_names);
+	return tree_find(&shader->invariant, name, compare_names);
 }
 
 const struct declaration *shader_find(const struct shader *shader, const struct token *name,

@@ -55,6 +55,7 @@ struct shader {
 	VEC(struct declaration) declarations;
 	void *defined, *used, *invariant; /* trees of names */
 	bool all_invariant;               /* by #pragma */
+	bool names_subroutines;           /* in #extension */
 };
 
 /* Any text gives some result, since the compiler has yet to find its mistakes. */

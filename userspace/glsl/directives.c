@@ -122,6 +122,22 @@ char *glsl_raise_version(const struct glsl_source *source, unsigned desktop_vers
 	return result;
 }
 
+bool glsl_has_macros(const char *text)
+{
+	tokens list = tokens_read(text);
+	bool found = strchr(text, '\\');
+
+	for (const struct token *token = list.items; !found && token->length; token++) {
+		if (token_is(token, "#"))
+			found = !token_is(token + 1, "version") &&
+				!token_is(token + 1, "extension");
+		else if (!token->in_directive)
+			found = !strncmp(token->text, "__", 2) || !strncmp(token->text, "GL_", 3);
+	}
+	vec_free(&list);
+	return found;
+}
+
 unsigned glsl_line_of(const struct glsl_source *source, const char *place)
 {
 	unsigned line = source->first_line;

@@ -129,9 +129,15 @@ bool glsl_preprocess(struct glsl_source *source, unsigned desktop_version, struc
 {
 	char *text = glsl_raise_version(source, desktop_version, &source->default_version, error);
 	glslang_shader_t *shader = NULL;
-	bool ok = text && run_front_end(source, text, PREPROCESS, &shader, error) == GLSL_LINKED;
-	const char *result = ok ? glslang_shader_get_preprocessed_code(shader) : NULL;
+	const char *result = text;
+	bool ok = text;
 
+	/* Each run of glslang parses some built-ins anew, which is much of a small shader's time.
+	 */
+	if (ok && glsl_has_macros(source->text)) {
+		ok = run_front_end(source, text, PREPROCESS, &shader, error) == GLSL_LINKED;
+		result = glslang_shader_get_preprocessed_code(shader);
+	}
 	ok = ok && glsl_check_preprocessed(source, result, error);
 
 	/* The first line is the raised #version. */

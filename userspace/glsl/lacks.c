@@ -6,8 +6,7 @@
 bool glsl_check_uses(const struct shader *shader, struct error *error)
 {
 	const struct glsl_source *source = shader->source;
-	bool has_subroutines =
-		source->default_version >= 400 || strstr(source->text, "GL_ARB_shader_subroutine");
+	bool has_subroutines = source->default_version >= 400 || shader->names_subroutines;
 
 	vec_foreach(token, &shader->tokens) {
 		if (has_subroutines && token_is(token, "subroutine"))

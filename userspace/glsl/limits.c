@@ -66,16 +66,10 @@ struct arguments {
 	uint64_t sizes[MAX_MACRO_PARAMETERS];
 };
 
-static int compare_tokens(const struct token *a, const struct token *b)
-{
-	return a->length != b->length ? (int)a->length - (int)b->length :
-					memcmp(a->text, b->text, a->length);
-}
-
 static int compare_names(const void *a, const void *b)
 {
-	return compare_tokens(((const struct definition *)a)->name,
-			      ((const struct definition *)b)->name);
+	return token_compare(((const struct definition *)a)->name,
+			     ((const struct definition *)b)->name);
 }
 
 static struct definition *find(struct counter *c, const struct token *name)
@@ -125,7 +119,7 @@ static uint64_t size_of_word(const struct arguments *given, const struct token *
 
 	for (size_t i = 0; first && first + 2 * i < given->macro->body && i < MAX_MACRO_PARAMETERS;
 	     i++) {
-		if (!compare_tokens(first + 2 * i, word))
+		if (!token_compare(first + 2 * i, word))
 			return MAX(given->sizes[i], 1);
 	}
 	return 1;
@@ -268,7 +262,7 @@ static int compare_sightings(const void *a, const void *b)
 
 	return COMPARE(x->tally, y->tally)         ?:
 		       COMPARE(x->scope, y->scope) ?:
-						     compare_tokens(&x->text, &y->text);
+						     token_compare(&x->text, &y->text);
 }
 
 static bool has_seen(struct census *c, enum tally tally, const struct token *token)
@@ -291,11 +285,6 @@ static bool see(struct census *c, enum tally tally, size_t scope, const struct t
 	return true;
 }
 
-static bool is_name(const struct token *token)
-{
-	return isalpha((unsigned char)*token->text) || *token->text == '_';
-}
-
 static bool is_digits(const struct token *token)
 {
 	return isdigit((unsigned char)*token->text);
@@ -307,7 +296,7 @@ static const struct token *end_of_number(const struct token *last)
 	for (; last[1].length && last[1].text == last->text + last->length; last++) {
 		bool signs_exponent = strchr("+-", *last[1].text) && strchr("eE", last[1].text[-1]);
 
-		if (!is_digits(last + 1) && !is_name(last + 1) && *last[1].text != '.' &&
+		if (!is_digits(last + 1) && !token_is_name(last + 1) && *last[1].text != '.' &&
 		    !signs_exponent)
 			break;
 	}
@@ -327,7 +316,7 @@ static void count_constants(struct census *c, const tokens *list)
 			several = first;
 			first = first ?: token;
 			token = last;
-		} else if (is_name(token) || strchr(";:", *token->text)) {
+		} else if (token_is_name(token) || strchr(";:", *token->text)) {
 			c->most[CONSTANTS] += several && see(c, CONSTANTS, 0, first, last);
 			first = NULL;
 			several = false;
@@ -338,8 +327,8 @@ static void count_constants(struct census *c, const tokens *list)
 static void open_brace(struct census *c, const struct token *token)
 {
 	bool is_function = !c->braces.count && token_is(token - 1, ")");
-	bool is_type =
-		is_name(token - 1) && !token_is(token - 1, "else") && !token_is(token - 1, "do");
+	bool is_type = token_is_name(token - 1) && !token_is(token - 1, "else") &&
+		       !token_is(token - 1, "do");
 
 	vec_push(&c->braces, (struct brace){ is_type, 0 });
 	c->most[TYPES] += is_type;
@@ -374,13 +363,13 @@ static void count_token(struct census *c, const struct token *token)
 
 		inner->count++;
 		*most = MAX(*most, inner->count);
-	} else if (is_name(token) && token_is(token + 1, "(")) {
+	} else if (token_is_name(token) && token_is(token + 1, "(")) {
 		/* After a type, it is a declaration. */
-		if (!inner && (is_name(token - 1) || token_is(token - 1, "]")))
+		if (!inner && (token_is_name(token - 1) || token_is(token - 1, "]")))
 			see(c, FUNCTIONS, 0, token, token);
 		else if (has_seen(c, FUNCTIONS, token))
 			c->most[CALLS] += see(c, CALLS, c->most[FUNCTIONS], token, token);
-	} else if (is_name(token - 1) && is_name(token) && token_is(token + 1, "[") &&
+	} else if (token_is_name(token - 1) && token_is_name(token) && token_is(token + 1, "[") &&
 		   is_digits(token + 2) && !token_is(token - 1, "return") &&
 		   !token_is(token - 1, "else")) {
 		c->most[TYPES] += see(c, TYPES, 0, token + 2, token + 2);

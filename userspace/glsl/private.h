@@ -21,7 +21,8 @@
 	for (const uint32_t *w = (words) + SPIRV_HEADER_WORDS; w < (words) + (count);              \
 	     w += *w >> SpvWordCountShift)
 
-/* A preprocessed source. Its default_version is the one that it has. */
+/* A source with no macros left, though perhaps comments. Its default_version is the one that it
+ * has. */
 struct shader;
 
 bool glsl_is_es(unsigned version);
@@ -37,6 +38,9 @@ bool glsl_preprocess(struct glsl_source *source, unsigned desktop_version, struc
 enum glsl_outcome glsl_compile_stage(const struct shader *shaders, size_t count,
 				     const struct glsl_source *first, unsigned version,
 				     struct glsl_program *program, struct error *error);
+
+/* Whether the preprocessor could change any token of it. */
+bool glsl_has_macros(const char *text);
 
 /* The line in the file of a place in a preprocessed text. */
 unsigned glsl_line_of(const struct glsl_source *source, const char *place);

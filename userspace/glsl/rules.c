@@ -359,8 +359,10 @@ static bool check_local_size(const struct linker *l)
 	vec_foreach(s, &l->shaders) {
 		if (stage_of(s) != IR_STAGE_COMPUTE)
 			continue;
-		if (strstr(s->source->text, "local_size_"))
-			return true;
+		vec_foreach(token, &s->tokens) {
+			if (!strncmp(token->text, "local_size_", strlen("local_size_")))
+				return true;
+		}
 		first = first ?: s;
 	}
 	return !first || refuse(l, first, NULL, "no compute shader gives a local_size");

@@ -50,6 +50,11 @@ bool token_is(const struct token *token, const char *word)
 	       !word[token->length];
 }
 
+bool token_is_name(const struct token *token)
+{
+	return isalpha((unsigned char)*token->text) || *token->text == '_';
+}
+
 int token_compare(const struct token *a, const struct token *b)
 {
 	return a->length != b->length ? (int)a->length - (int)b->length :

@@ -16,6 +16,7 @@ typedef VEC(struct token) tokens;
 
 tokens tokens_read(const char *text);
 bool token_is(const struct token *token, const char *word);
+bool token_is_name(const struct token *token);
 
 /* An order of the tokens' texts, for sorting. */
 int token_compare(const struct token *a, const struct token *b);

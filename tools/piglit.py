@@ -20,6 +20,11 @@ PLATFORM = "surfaceless_egl"
 TIMEOUT_S = 7200  # the longest cases take many minutes, even on an idle machine
 ON_EVERY_DEVICE = {"spec@egl_ext_device_base@conformance"}  # draws on llvmpipe too, on purpose
 
+# The lists of paths by which tools/in-root is told to use another Mesa than the root's.
+MESA_PATHS = ("LD_LIBRARY_PATH", "LIBGL_DRIVERS_PATH", "GBM_BACKENDS_PATH", "XDG_DATA_DIRS",
+              "__EGL_VENDOR_LIBRARY_DIRS", "__EGL_VENDOR_LIBRARY_FILENAMES",
+              "VK_DRIVER_FILES", "VK_ADD_DRIVER_FILES", "VK_ICD_FILENAMES")
+
 
 @dataclass(frozen=True)
 class Case:
@@ -71,7 +76,13 @@ def run(case: Case, on_model: bool, sim_options: tuple[str, ...] = ()) -> Outcom
         features.touch()
         env = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
         env |= {"PIGLIT_PLATFORM": PLATFORM, "MESA_SHADER_CACHE_DISABLE": "true"}
+        # The reference is always stock Mesa, or a bug that also broke the caller's llvmpipe would
+        # stop its cases from counting.
+        paths = {name: env.pop(name) for name in MESA_PATHS if name in env}
         if on_model:
+            # The case runs in another folder, where a relative path would find nothing.
+            env |= {name: ":".join(os.path.abspath(path) for path in value.split(":") if path)
+                    for name, value in paths.items()}
             env |= {"AGXKIT_SIM_FEATURES": str(features)}
             launcher = [str(AGXKIT), "sim", "--threads=1", f"--timeout={TIMEOUT_S // 2}",
                         *sim_options, *["--allow-software"] * (case.name in ON_EVERY_DEVICE),

@@ -47,7 +47,7 @@ def build_shim(work: Path, mutant: configparser.SectionProxy, link: list[str]) -
     """Compiles one object again, from a mutated copy, and links it with the build's others."""
     source = USERS.get(mutant["file"], mutant["file"])
     entry = next(entry for entry in json.loads((BUILD / "compile_commands.json").read_text())
-                 if entry["output"].startswith(SHIM) and
+                 if entry["output"].startswith((SHIM, "userspace/streams/")) and
                  (BUILD / entry["file"]).resolve() == TOP / source)
     sources, mutated = work / "sources", str(work / "mutated.o")
 
@@ -61,8 +61,10 @@ def build_shim(work: Path, mutant: configparser.SectionProxy, link: list[str]) -
     subprocess.run([*words[:words.index("-MD")], "-w", "-O0", "-iquote", sources / "userspace",
                     "-iquote", TOP / "userspace/shared", "-o", mutated, "-c", sources / source],
                    cwd=BUILD, check=True)
-    replacements = {entry["output"]: mutated, SHIM: str(work / SHIM)}
-    subprocess.run([*(replacements.get(word, word) for word in link), "-s"], cwd=BUILD, check=True)
+    # The mutated object comes first, so that the linker takes none in its place from a library.
+    others = (str(work / SHIM) if word == SHIM else word
+              for word in link[link.index("-o"):] if word != entry["output"])
+    subprocess.run([*link[:link.index("-o")], mutated, *others, "-s"], cwd=BUILD, check=True)
 
 
 def first_failure(work: Path, binary: str) -> str | None:

@@ -34,10 +34,8 @@ static void list_device(struct printer *printer, const struct capture_device *de
 static void list_mappings(struct printer *printer, const struct memory_vm *vm)
 {
 	const struct line line = { .depth = 1, .name = "mapping" };
-	mapping_list mappings = space_list(&vm->space);
 
-	vec_foreach(each, &mappings) {
-		const struct mapping *m = *each;
+	address_map_foreach(m, &vm->space.map) {
 		const struct drm_asahi_gem_bind_op op = { m->flags, 0, m->offset_B,
 							  m->end - m->start, m->start };
 
@@ -47,7 +45,6 @@ static void list_mappings(struct printer *printer, const struct memory_vm *vm)
 			     ((struct memory_buffer *)m->buffer)->key.id);
 		printer->end(printer, &line);
 	}
-	vec_free(&mappings);
 }
 
 static void list_submit(struct listing *listing, const struct capture_reader *reader,

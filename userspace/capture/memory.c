@@ -153,7 +153,7 @@ bool memory_map(struct memory *memory, uint32_t process, const struct capture_ma
 		return error_set(error, ERROR_INPUT,
 				 "the mapping at %#llx reaches outside buffer %u", op->addr,
 				 op->handle);
-	if (vm->space.count >= MEMORY_MAX_MAPPINGS)
+	if (vm->space.map.count >= MEMORY_MAX_MAPPINGS)
 		return error_set(error, ERROR_INPUT, "more than the limit of %d mappings in a VM",
 				 MEMORY_MAX_MAPPINGS);
 
@@ -270,7 +270,7 @@ void memory_free_vm(struct memory *memory, struct memory_vm *vm)
 	if (memory->mirror.free_vm)
 		memory->mirror.free_vm(memory->mirror.context, vm);
 	tdelete(vm, &memory->vms, compare_vms);
-	space_clear(&vm->space);
+	address_map_unmap(&vm->space.map, WHOLE_MAP);
 	memory->objects--;
 	free(vm);
 }
@@ -319,7 +319,7 @@ static size_t read_version(const struct memory_vm *vm, uint64_t address, uint8_t
 	size_t done_B = 0;
 
 	for (const struct mapping *m; done_B < size_B &&
-				      (m = space_find(&vm->space, address + done_B)) &&
+				      (m = address_map_find(&vm->space.map, address + done_B)) &&
 				      m->flags & DRM_ASAHI_BIND_READ;) {
 		uint64_t offset_B = mapping_offset_B(m, address + done_B);
 		size_t in_page_B = offset_B % CAPTURE_PAGE_SIZE;

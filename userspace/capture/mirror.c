@@ -103,7 +103,7 @@ static void set_page(void *device UNUSED, const struct memory_buffer *buffer, ui
 void mirror_restore(const struct memory_vm *vm, uint64_t address, size_t size_B)
 {
 	for (size_t part_B; size_B; address += part_B, size_B -= part_B) {
-		const struct mapping *mapping = space_find(&vm->space, address);
+		const struct mapping *mapping = address_map_find(&vm->space.map, address);
 		size_t in_page_B = address % CAPTURE_PAGE_SIZE;
 
 		part_B = MIN(size_B, CAPTURE_PAGE_SIZE - in_page_B);
@@ -198,7 +198,7 @@ void mirror_visit_written(struct memory_vm *vm, mirror_visit_fn *visit, void *co
 static bool translate(const struct memory_vm *vm, uint64_t address, bool recorded,
 		      struct model_mapping *out)
 {
-	const struct mapping *mapping = space_find(&vm->space, address);
+	const struct mapping *mapping = address_map_find(&vm->space.map, address);
 
 	if (!mapping)
 		return false;

@@ -121,7 +121,7 @@ static uint64_t address_of(const struct submit *submit, const struct memory_buff
 		uint64_t size_B = m->flags & DRM_ASAHI_BIND_SINGLE_PAGE ? CAPTURE_PAGE_SIZE :
 									  m->end - m->start;
 
-		if (m->space == &submit->vm->space && m->flags & DRM_ASAHI_BIND_WRITE &&
+		if (m->map == &submit->vm->space.map && m->flags & DRM_ASAHI_BIND_WRITE &&
 		    offset_B - m->offset_B < size_B)
 			return m->start + offset_B - m->offset_B;
 	}

@@ -3,36 +3,6 @@
 
 #include "util/tree.h"
 
-static uint64_t mapping_key(const struct mapping *mapping)
-{
-	return (mapping->end - 1) / CAPTURE_PAGE_SIZE;
-}
-
-/* The lowest mapping that ends above the address. */
-static struct mapping *next_mapping(const struct space *space, uint64_t address)
-{
-	return trie_next(&space->mappings, address / CAPTURE_PAGE_SIZE);
-}
-
-static struct mapping *overlap(const struct space *space, uint64_t start, uint64_t end)
-{
-	struct mapping *mapping = next_mapping(space, start);
-
-	return mapping && mapping->start < end ? mapping : NULL;
-}
-
-const struct mapping *space_find(const struct space *space, uint64_t address)
-{
-	return overlap(space, address, address + 1);
-}
-
-uint64_t mapping_offset_B(const struct mapping *mapping, uint64_t address)
-{
-	if (mapping->flags & DRM_ASAHI_BIND_SINGLE_PAGE)
-		return mapping->offset_B + address % CAPTURE_PAGE_SIZE;
-	return mapping->offset_B + address - mapping->start;
-}
-
 static int compare_uses(const void *a, const void *b)
 {
 	const struct space_use *x = a, *y = b;
@@ -42,9 +12,10 @@ static int compare_uses(const void *a, const void *b)
 
 static struct space_use *use_of(const struct mapping *mapping)
 {
-	const struct space_use key = { .space = mapping->space, .buffer = mapping->buffer };
+	const struct space_use key = { .space = (struct space *)mapping->map,
+				       .buffer = (struct space_buffer *)mapping->buffer };
 
-	return tree_intern(&mapping->buffer->uses, &key, sizeof(key), compare_uses);
+	return tree_intern(&key.buffer->uses, &key, sizeof(key), compare_uses);
 }
 
 static void wake(struct space_use *use)
@@ -71,18 +42,8 @@ void space_sleep(struct space_use *use)
 	use->is_awake = false;
 }
 
-static void add(struct mapping fields)
+static void count_mapping(struct mapping *added)
 {
-	if (fields.start >= fields.end)
-		return;
-
-	struct mapping *added = xcalloc(1, sizeof(*added));
-
-	*added = fields;
-	trie_set(&added->space->mappings, mapping_key(added), added);
-	LIST_INSERT_HEAD(&added->buffer->mappings, added, link);
-	added->space->count++;
-
 	struct space_use *use = use_of(added);
 
 	use->mappings++;
@@ -90,20 +51,16 @@ static void add(struct mapping fields)
 	wake(use);
 }
 
-static void drop(struct mapping *mapping)
+static void uncount_mapping(struct mapping *mapping)
 {
 	struct space_use *use = use_of(mapping);
 
 	use->writable_mappings -= !!(mapping->flags & DRM_ASAHI_BIND_WRITE);
 	if (!--use->mappings) {
 		space_sleep(use);
-		tdelete(use, &mapping->buffer->uses, compare_uses);
+		tdelete(use, &use->buffer->uses, compare_uses);
 		free(use);
 	}
-	trie_remove(&mapping->space->mappings, mapping_key(mapping));
-	LIST_REMOVE(mapping, link);
-	mapping->space->count--;
-	free(mapping);
 }
 
 bool space_fits(const struct drm_asahi_gem_bind_op *op)
@@ -115,27 +72,14 @@ bool space_fits(const struct drm_asahi_gem_bind_op *op)
 void space_apply(struct space *space, const struct drm_asahi_gem_bind_op *op,
 		 struct space_buffer *buffer)
 {
+	static const struct mapping_ops ops = { sizeof(struct mapping), count_mapping, NULL,
+						uncount_mapping };
 	uint64_t end = op->addr + op->range;
 
-	for (struct mapping *old; op->range && (old = overlap(space, op->addr, end));) {
-		struct mapping below = *old, above = *old;
-
-		below.end = op->addr;
-		above.start = end;
-		above.offset_B = mapping_offset_B(old, end);
-		drop(old);
-		add(below);
-		add(above);
-	}
+	address_map_unmap(&space->map, (struct vagx_range){ op->addr, end });
 	if (buffer)
-		add((struct mapping){ op->addr, end, op->offset, op->flags, space,
-				      .buffer = buffer });
-}
-
-void space_clear(struct space *space)
-{
-	for (struct mapping *mapping; (mapping = next_mapping(space, 0));)
-		drop(mapping);
+		mapping_add(&(struct mapping){ op->addr, end, op->offset, op->flags, &space->map,
+					       &buffer->mappings, .ops = &ops });
 }
 
 void space_unmap_buffer(struct space_buffer *buffer)
@@ -143,16 +87,6 @@ void space_unmap_buffer(struct space_buffer *buffer)
 	for (struct mapping *mapping = LIST_FIRST(&buffer->mappings), *next; mapping;
 	     mapping = next) {
 		next = LIST_NEXT(mapping, link);
-		drop(mapping);
+		mapping_cut(mapping, WHOLE_MAP);
 	}
-}
-
-mapping_list space_list(const struct space *space)
-{
-	mapping_list list = { 0 };
-
-	for (const struct mapping *mapping = next_mapping(space, 0); mapping;
-	     mapping = next_mapping(space, mapping->end))
-		vec_push(&list, mapping);
-	return list;
 }

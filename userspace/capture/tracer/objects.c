@@ -56,17 +56,12 @@ void vm_describe(struct traced_vm *vm)
 	vm->epoch = tracer.epoch;
 	link_send(CAPTURE_VM, (struct capture_vm){ vm->id, 0, vm->kernel_start, vm->kernel_end });
 
-	mapping_list mappings = space_list(&vm->space);
-
-	vec_foreach(each, &mappings) {
-		const struct mapping *m = *each;
-
+	address_map_foreach(m, &vm->space.map) {
 		send_map(vm,
 			 (struct drm_asahi_gem_bind_op){ m->flags, 0, m->offset_B,
 							 m->end - m->start, m->start },
 			 (struct traced_buffer *)m->buffer);
 	}
-	vec_free(&mappings);
 }
 
 static void buffer_free(struct traced_buffer *buffer)
@@ -87,7 +82,7 @@ static void vm_empty(struct traced_vm *vm)
 	if (vm->epoch == tracer.epoch)
 		link_send(CAPTURE_VM_FREE, vm->id);
 	vm->epoch = 0;
-	space_clear(&vm->space);
+	address_map_unmap(&vm->space.map, WHOLE_MAP);
 }
 
 static void object_free(void *item)

@@ -6,7 +6,7 @@
 #include "shared/vagx_validate.h"
 #include "shim/memory/pool.h"
 #include "shim/node/file.h"
-#include "util/trie.h"
+#include "streams/address_map.h"
 
 struct buffer_handle {
 	struct file *file;
@@ -14,6 +14,7 @@ struct buffer_handle {
 };
 
 struct buffer {
+	struct buffer_mappings mappings; /* first, so that a mapping leads here */
 	unsigned references;
 	uint64_t size_B;
 	uint8_t *host; /* our own mapping */
@@ -24,7 +25,6 @@ struct buffer {
 	const struct vm *private_to; /* only compared */
 	bool shared;                 /* exported or imported, and so listed by inode */
 	VEC(struct buffer_handle) handles;
-	LIST_HEAD(, mapping) mappings;
 	struct dirty_buffer *dirty; /* NULL unless its writes can be reported */
 };
 
@@ -48,10 +48,10 @@ int gem_mmap(struct file *file, void **address, size_t size_B, int protection, i
 	     uint64_t offset);
 
 struct vm {
+	struct address_map map; /* first, so that a mapping leads here */
 	unsigned references;
 	const struct file *file; /* only compared */
 	struct vagx_range kernel;
-	struct trie mappings; /* by the number of their last page */
 	atomic_uint epoch;
 	uint8_t end_page[VAGX_PAGE_SIZE] __attribute__((aligned(16)));
 };

@@ -18,16 +18,11 @@ struct generation {
 
 static struct generation *generation;
 
-struct mapping {
-	struct vagx_range range;
-	struct vm *vm;
-	struct buffer *buffer;
-	uint64_t offset_B;
-	uint32_t flags;
+struct vm_mapping {
+	struct mapping base;
 	struct hazard_use use;
 	struct generation *generation;
 	uint64_t index;
-	LIST_ENTRY(mapping) buffer_link;
 };
 
 void vm_before_fork(void)
@@ -41,20 +36,41 @@ void vm_before_fork(void)
 	generation = NULL;
 }
 
-static void generation_join(struct mapping *mapping)
+static void mapping_added(struct mapping *base)
 {
+	struct vm_mapping *mapping = (struct vm_mapping *)base;
+
 	generation = generation ?: xcalloc(1, sizeof(*generation));
 	generation->references++;
 	mapping->generation = generation;
 	mapping->index = generation->count++;
+	((struct buffer *)base->buffer)->references++;
 }
 
-static void generation_leave(const struct mapping *mapping)
+static bool is_cut_elsewhere(const struct vm_mapping *mapping)
 {
+	return mapping->generation->is_cut && mapping->generation->is_cut[mapping->index];
+}
+
+static void mapping_cutting(struct mapping *base, struct vagx_range *hole)
+{
+	struct vm_mapping *mapping = (struct vm_mapping *)base;
+	struct vm *vm = (struct vm *)base->map;
+
+	if (is_cut_elsewhere(mapping))
+		*hole = (struct vagx_range){ base->start, base->end };
+	hazard_note_unbind(vm, *hole, &mapping->use);
+	vm->epoch++;
+}
+
+static void mapping_removed(struct mapping *base)
+{
+	const struct vm_mapping *mapping = (struct vm_mapping *)base;
 	struct generation *own = mapping->generation;
 
 	if (own->is_cut)
 		own->is_cut[mapping->index] = true;
+	buffer_put((struct buffer *)base->buffer);
 	if (--own->references)
 		return;
 	if (own->is_cut)
@@ -64,84 +80,16 @@ static void generation_leave(const struct mapping *mapping)
 	free(own);
 }
 
-static bool is_cut_elsewhere(const struct mapping *mapping)
-{
-	return mapping->generation->is_cut && mapping->generation->is_cut[mapping->index];
-}
-
-static uint64_t mapping_key(const struct mapping *mapping)
-{
-	return mapping->range.end / VAGX_PAGE_SIZE - 1;
-}
-
-/* The lowest mapping that overlaps the range. */
-static struct mapping *mapping_find(const struct vm *vm, struct vagx_range range)
-{
-	struct mapping *mapping = trie_next(&vm->mappings, range.start / VAGX_PAGE_SIZE);
-
-	return mapping && mapping->range.start < range.end ? mapping : NULL;
-}
-
-static uint64_t mapping_offset_B(const struct mapping *mapping, uint64_t address)
-{
-	bool repeats = mapping->flags & DRM_ASAHI_BIND_SINGLE_PAGE;
-
-	return mapping->offset_B + (repeats ? 0 : address - mapping->range.start);
-}
-
-static void mapping_add(const struct mapping *fields)
-{
-	struct mapping *mapping = xcalloc(1, sizeof(*mapping));
-
-	*mapping = *fields;
-	generation_join(mapping);
-	mapping->buffer->references++;
-	LIST_INSERT_HEAD(&mapping->buffer->mappings, mapping, buffer_link);
-	trie_set(&mapping->vm->mappings, mapping_key(mapping), mapping);
-}
-
-/* Removes a mapping, except for what lies outside `hole`. */
-static void mapping_cut(struct mapping *mapping, struct vagx_range hole)
-{
-	struct mapping below = *mapping, above = *mapping;
-
-	if (is_cut_elsewhere(mapping))
-		hole = mapping->range;
-	hazard_note_unbind(mapping->vm,
-			   (struct vagx_range){ MAX(hole.start, mapping->range.start),
-						MIN(hole.end, mapping->range.end) },
-			   &mapping->use);
-	trie_remove(&mapping->vm->mappings, mapping_key(mapping));
-	LIST_REMOVE(mapping, buffer_link);
-	mapping->vm->epoch++;
-
-	if (mapping->range.start < hole.start) {
-		below.range.end = hole.start;
-		mapping_add(&below);
-	}
-	if (mapping->range.end > hole.end) {
-		above.range.start = hole.end;
-		above.offset_B = mapping_offset_B(mapping, hole.end);
-		mapping_add(&above);
-	}
-	generation_leave(mapping);
-	buffer_put(mapping->buffer);
-	free(mapping);
-}
-
-static void vm_unmap(struct vm *vm, struct vagx_range range)
-{
-	for (struct mapping *mapping; (mapping = mapping_find(vm, range));)
-		mapping_cut(mapping, range);
-}
+static const struct mapping_ops mapping_ops = { sizeof(struct vm_mapping), mapping_added,
+						mapping_cutting, mapping_removed };
 
 void vm_unmap_buffer(const struct file *file, struct buffer *buffer)
 {
 	for (struct mapping *mapping = LIST_FIRST(&buffer->mappings), *next; mapping;
 	     mapping = next) {
-		next = LIST_NEXT(mapping, buffer_link);
-		if (mapping->vm->file == file)
-			mapping_cut(mapping, mapping->range);
+		next = LIST_NEXT(mapping, link);
+		if (((struct vm *)mapping->map)->file == file)
+			mapping_cut(mapping, WHOLE_MAP);
 	}
 }
 
@@ -153,7 +101,7 @@ void vm_put(struct vm *vm)
 
 void vm_close(struct vm *vm)
 {
-	vm_unmap(vm, (struct vagx_range){ 0, VAGX_VM_END });
+	address_map_unmap(&vm->map, WHOLE_MAP);
 	vm_put(vm);
 }
 
@@ -170,23 +118,24 @@ static bool vm_translate(void *context, uint64_t address, struct model_mapping *
 	pthread_mutex_lock(&process.lock);
 
 	struct vagx_range range = { page, page + VAGX_PAGE_SIZE };
-	struct mapping *mapping = mapping_find(vm, range);
+	struct mapping *mapping = address_map_find(&vm->map, page);
+	struct vm_mapping *ours = (struct vm_mapping *)mapping;
 
-	if (mapping && is_cut_elsewhere(mapping)) {
+	if (mapping && is_cut_elsewhere(ours)) {
 		process_refuse(-EFAULT,
 			       "the mapping at %#" PRIx64
 			       " was changed by another process on the same open file",
-			       (uint64_t)mapping->range.start);
+			       mapping->start);
 		mapping = NULL;
 	}
 	if (mapping) {
-		hazard_note_use(&mapping->use, address);
+		hazard_note_use(&ours->use, address);
 		if (!(mapping->flags & DRM_ASAHI_BIND_SINGLE_PAGE))
-			range = mapping->range;
+			range = (struct vagx_range){ mapping->start, mapping->end };
 		*out = (struct model_mapping){
 			.address = range.start,
 			.size_B = range.end - range.start,
-			.host = mapping->buffer->host + mapping->offset_B,
+			.host = ((struct buffer *)mapping->buffer)->host + mapping->offset_B,
 			.readable = mapping->flags & DRM_ASAHI_BIND_READ,
 			.writable = mapping->flags & DRM_ASAHI_BIND_WRITE,
 		};
@@ -239,19 +188,18 @@ static int vm_apply(struct file *file, struct vm *vm, const struct drm_asahi_gem
 	if (err || !op->range)
 		return err;
 
-	vm_unmap(vm, range);
+	address_map_unmap(&vm->map, range);
 	if (op->flags & DRM_ASAHI_BIND_UNBIND)
 		return 0;
 
 	if (buffer->private_to && buffer->private_to != vm)
 		vagx_note_reliance("a private buffer in another VM");
-	mapping_add(&(struct mapping){
-		.range = range,
-		.vm = vm,
-		.buffer = buffer,
-		.offset_B = op->offset,
-		.flags = op->flags,
-	});
+
+	struct vm_mapping mapping = { .base = { range.start, range.end, .offset_B = op->offset,
+						op->flags, &vm->map, &buffer->mappings,
+						&mapping_ops } };
+
+	mapping_add(&mapping.base);
 	return 0;
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "drm/gpu.h"
+#include "shared/vagx_validate.h"
 
 #define FIRST_RENDER_MINOR 128
 #define RENDER_MINORS 64
@@ -29,16 +30,13 @@ static bool is_asahi(int fd)
 
 bool gpu_check_known(const struct drm_asahi_params_global *params, struct error *error)
 {
-	static const struct {
-		uint32_t variant, chip_id, most_clusters;
-	} known[] = {
-		{ 'G', 0x8103, 1 }, { 'S', 0x6000, 2 }, { 'C', 0x6001, 4 }, { 'D', 0x6002, 8 }
-	};
+	for (size_t i = 0; params->gpu_generation == 13 && i < VAGX_CHIP_COUNT; i++) {
+		struct drm_asahi_params_global whole;
 
-	for (size_t i = 0; params->gpu_generation == 13 && i < ARRAY_SIZE(known); i++) {
-		if (params->gpu_variant == known[i].variant &&
-		    params->chip_id == known[i].chip_id &&
-		    params->num_clusters_total - 1 < known[i].most_clusters &&
+		/* A real chip may have some of its clusters or cores turned off. */
+		vagx_fill_params(&whole, i, false);
+		if (params->gpu_variant == whole.gpu_variant && params->chip_id == whole.chip_id &&
+		    params->num_clusters_total - 1 < whole.num_clusters_total &&
 		    params->num_cores_per_cluster - 1 < MAX_CORES_PER_CLUSTER)
 			return true;
 	}

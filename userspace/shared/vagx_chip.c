@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The chips that vagx and the shim can stand for. */
+/* The chips that vagx and the shim can stand for, and that our driver accepts. */
 
 #include "vagx_validate.h"
 

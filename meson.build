@@ -26,6 +26,9 @@ json_dep = dependency('json-c')
 libdrm_dep = dependency('libdrm')
 m_dep = cc.find_library('m')
 threads_dep = dependency('threads')
+# Only the header, so that libagxkit and the preloaded libraries need no more to run.
+xxhash_dep = declare_dependency(compile_args: '-DXXH_INLINE_ALL',
+  dependencies: dependency('libxxhash').partial_dependency(compile_args: true, includes: true))
 
 top_inc = include_directories('.', 'userspace')
 

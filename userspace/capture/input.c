@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <zstd.h>
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "shared/capture_format.h"

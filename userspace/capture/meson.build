@@ -1,4 +1,3 @@
-xxhash_dep = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 capture_needs = [dependency('libpng'), dependency('libzstd'), decode_dep, drm_dep, json_dep,
                  model_dep, xxhash_dep]
 

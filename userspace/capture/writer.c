@@ -5,7 +5,6 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "capture/touched.h"

@@ -83,7 +83,7 @@ compiler_sources += custom_target(input: 'verify/gen_grammar.py', output: 'gramm
                                   command: [python, '-B', '@INPUT@', spirv_headers / 'spirv/unified1'])
 
 compiler_dep = declare_dependency(
-  link_with: static_library('compiler', compiler_sources, dependencies: isa_dep),
+  link_with: static_library('compiler', compiler_sources, dependencies: [isa_dep, xxhash_dep]),
   dependencies: isa_dep,
 )
 

@@ -59,13 +59,12 @@ astcenc_dep = meson.get_compiler('cpp').find_library('astcenc', required: false)
 block_deps = [astcenc_dep, meson.get_compiler('cpp').find_library('squish')]
 
 model_options = get_option('b_sanitize') == 'none' ? ['optimization=3'] : []
-xxhash_dep = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 
 model_dep = declare_dependency(
   link_with: static_library('model', model_sources,
     # Loops over lanes must vectorise; neither of the first two changes a result.
     # The last three keep GCC from copying and clearing vectors with slow string instructions.
-    c_args: ['-fno-math-errno', '-fno-trapping-math', '-DXXH_INLINE_ALL'] + cc.get_supported_arguments(
+    c_args: ['-fno-math-errno', '-fno-trapping-math'] + cc.get_supported_arguments(
       '-mstringop-strategy=libcall', '-mmove-max=256', '-mstore-max=256'),
     cpp_args: ['-fvisibility=hidden', astcenc_dep.found() ? '-DHAVE_ASTCENC' : []],
     override_options: model_options,

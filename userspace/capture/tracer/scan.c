@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "capture/touched.h"

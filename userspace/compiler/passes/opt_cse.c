@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Merges equal pure instructions, where the first is in a construct that is still open. */
+#include <xxhash.h>
+
 #include "compiler/passes.h"
 
 struct table {
@@ -14,19 +16,14 @@ static bool commutes(const struct ir_instr *instr)
 
 static uint64_t hash(const struct ir_instr *instr)
 {
-	const uint64_t golden = 0x9e3779b97f4a7c15;
-	uint64_t h = ((uint64_t)instr->base << 24 | instr->bits << 8 | instr->op) * golden;
+	uint64_t key[2 + IR_MAX_SOURCES] = {
+		(uint64_t)instr->base << 24 | instr->bits << 8 | instr->op, instr->imm
+	};
+	bool swaps = commutes(instr) && instr->src[0]->index > instr->src[1]->index;
 
-	h = (h ^ instr->imm) * golden;
-	for (unsigned i = 0; i < IR_MAX_SOURCES; i++) {
-		/* Scrambled, or every a[i] * a[n - i] would have one sum. */
-		uint64_t source = instr->src[i] ? (instr->src[i]->index + 1) * golden : 0;
-
-		h += source ^ source >> 29;
-		if (i || !commutes(instr))
-			h = (h ^ h >> 29) * golden;
-	}
-	return h >> 32;
+	for (unsigned i = 0; i < IR_MAX_SOURCES; i++)
+		key[2 + (i < 2 ? i ^ swaps : i)] = instr->src[i] ? instr->src[i]->index + 1 : 0;
+	return XXH3_64bits(key, sizeof(key));
 }
 
 static bool equal(const struct ir_instr *a, const struct ir_instr *b)

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Types, constants and variables. */
+#include <xxhash.h>
+
 #include "compiler/verify/verify.h"
 
 #define MAX_MEMBERS 16383 /* the specification's own limit */
@@ -7,8 +9,7 @@
 
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-	return hash ^ hash >> 29;
+	return XXH64(&word, sizeof(word), hash);
 }
 
 /* A part of an aggregate, which also goes into the aggregate's shape. */

@@ -3,7 +3,7 @@ top = meson.project_source_root()
 
 install_subdir(top / 'examples', install_dir: data_dir, exclude_files: 'disc/meson.build')
 install_subdir(top / 'docs', install_dir: doc_dir)
-install_data(top / 'README.md', top / 'LICENSE', install_dir: doc_dir)
+install_data(top / 'README.md', top / 'CHANGELOG.md', top / 'LICENSE', install_dir: doc_dir)
 install_data(top / 'igt-tests/run', install_dir: igt_dir)
 
 # For `agxkit compile FILE.cl`.

@@ -120,3 +120,22 @@ def test_one_sample_ignores_the_sample_mask(tmp_path):
     assert_as_llvmpipe(write(
         tmp_path, "void main() { colour = vec4(p, 1, 1); gl_SampleMask[0] = int(p.x * 2); }",
         "draw rect -1 -1 2 2"))
+
+
+@pytest.mark.parametrize("target, colour", [("2D", "0.5 0.5 0.5"), ("3D", "1 0 0")])
+def test_a_parameter_reaches_only_the_target_that_it_names(target, colour, tmp_path):
+    script = tmp_path / "target.shader_test"
+    script.write_text(f"""[require]
+GLSL >= 1.30
+[vertex shader passthrough]
+[fragment shader]
+uniform sampler2D image;
+void main() {{ gl_FragColor = texture(image, vec2(0.499)); }}
+[test]
+texture rgbw 0 (2, 2)
+texparameter {target} mag linear
+draw rect -1 -1 2 2
+probe all rgb {colour}
+""")
+    mesa.on_llvmpipe(script)
+    run_scripts(script)

@@ -40,6 +40,17 @@ struct uniform_block {
 	unsigned binding;
 };
 
+enum texture_target {
+	TARGET_2D,
+	TARGET_1D,
+	TARGET_3D,
+	TARGET_RECT,
+	TARGET_CUBE,
+	TARGET_1D_ARRAY,
+	TARGET_2D_ARRAY,
+	TARGET_CUBE_ARRAY,
+};
+
 struct runner {
 	const struct script *script;
 	const struct script_options *options;
@@ -51,7 +62,8 @@ struct runner {
 
 	struct pipe_target window;
 	struct pipe_target textures[PIPE_MAX_TEXTURES];
-	unsigned texture_unit;
+	unsigned texture_unit;              /* of the texture that was made last */
+	enum texture_target texture_target; /* likewise */
 	struct {
 		const struct pipe_target *target;
 		unsigned layer;

@@ -105,19 +105,32 @@ static bool set_depth_mode(const struct runner *runner, const char *value, struc
 
 static bool run_parameter(struct runner *runner, const struct call *call, struct error *error)
 {
-	static const char *const targets[] = { "1D",   "2D",      "3D",      "Rect",
-					       "Cube", "1DArray", "2DArray", "CubeArray" };
+	static const char *const targets[] = {
+		[TARGET_1D] = "1D",
+		[TARGET_2D] = "2D",
+		[TARGET_3D] = "3D",
+		[TARGET_RECT] = "Rect",
+		[TARGET_CUBE] = "Cube",
+		[TARGET_1D_ARRAY] = "1DArray",
+		[TARGET_2D_ARRAY] = "2DArray",
+		[TARGET_CUBE_ARRAY] = "CubeArray",
+	};
 	static const char *const names[] = {
 		"min",       "mag",          "wrap_s",     "wrap_t",
 		"wrap_r",    "compare_func", "depth_mode", "base_level",
 		"max_level", "border_color", "swizzle_r",  "lod_bias",
 	};
 	struct pipe_texture *texture = &runner->state.bindings.textures[runner->texture_unit];
-	unsigned choice;
+	struct pipe_texture unbound = { 0 };
+	unsigned target, choice;
 
-	if (!TEXT_CHOOSE(call->words[0], targets, &choice, error) ||
+	if (!TEXT_CHOOSE(call->words[0], targets, &target, error) ||
 	    !TEXT_CHOOSE(call->words[1], names, &choice, error))
 		return false;
+
+	/* As in OpenGL, another target is another texture, which no shader here can sample. */
+	if (target != runner->texture_target)
+		texture = &unbound;
 
 	const char *name = names[choice], *value = call->count > 2 ? call->words[2] : "";
 

@@ -22,10 +22,10 @@ static const colour wheel[] = {
 	{ { 0 }, { 1 }, { 1 }, { 1 } }, { { 0 }, { 0 }, { 0 }, { 1 } },
 };
 
-enum texture_flags {
-	ONE_ROW = 1 << 0,
-	LAYERED = 1 << 1,
-};
+static bool is_layered(const struct call *call)
+{
+	return call->variant == TARGET_1D_ARRAY || call->variant == TARGET_2D_ARRAY;
+}
 
 static struct pipe_texture *current(struct runner *runner)
 {
@@ -33,9 +33,11 @@ static struct pipe_texture *current(struct runner *runner)
 }
 
 /* `shape` is tiled if it is not plain RGBA8 in two dimensions. */
-static bool create_texture(struct runner *runner, uint32_t unit, struct pipe_image shape,
+static bool create_texture(struct runner *runner, const struct call *call, struct pipe_image shape,
 			   struct error *error)
 {
+	uint32_t unit = call->values[0].u;
+
 	if (!check_below(unit, PIPE_MAX_TEXTURES, "texture unit", error))
 		return false;
 	if (shape.width_px - 1 >= PIPE_MAX_IMAGE_PX || shape.height_px - 1 >= PIPE_MAX_IMAGE_PX ||
@@ -53,6 +55,7 @@ static bool create_texture(struct runner *runner, uint32_t unit, struct pipe_ima
 				 "needs a framebuffer that outlives its texture");
 	pipe_target_destroy(runner->context, texture);
 	runner->texture_unit = unit;
+	runner->texture_target = call->variant;
 	*current(runner) = (struct pipe_texture){ .image = &texture->colour,
 						  .sampler.max_lod_64ths = PIPE_MAX_LOD_64THS };
 
@@ -69,9 +72,9 @@ static struct pipe_image read_shape(const struct call *call, size_t first)
 	const union script_value *v = call->values + first;
 	struct pipe_image shape = { .width_px = v++->u, .height_px = 1, .layers = 1 };
 
-	if (!(call->variant & ONE_ROW))
+	if (call->variant != TARGET_1D && call->variant != TARGET_1D_ARRAY)
 		shape.height_px = v++->u;
-	if (call->variant & LAYERED)
+	if (is_layered(call))
 		shape.layers = v->u;
 	return shape;
 }
@@ -117,7 +120,7 @@ static bool run_rgbw(struct runner *runner, const struct call *call, struct erro
 					 call->words[3]) :
 			       error_set(error, ERROR_INPUT, "'%.64s' is not a texture format",
 					 call->words[3]);
-	if (!create_texture(runner, call->values[0].u, shape, error))
+	if (!create_texture(runner, call, shape, error))
 		return false;
 	for (unsigned y = 0; y < shape.height_px; y++) {
 		for (unsigned x = 0; x < shape.width_px; x++)
@@ -130,7 +133,7 @@ static bool run_rgbw(struct runner *runner, const struct call *call, struct erro
 
 static bool run_rgbw_1d(struct runner *runner, const struct call *call, struct error *error)
 {
-	if (!create_texture(runner, call->values[0].u,
+	if (!create_texture(runner, call,
 			    (struct pipe_image){ .width_px = 4, .height_px = 1, .layers = 1 },
 			    error))
 		return false;
@@ -145,7 +148,7 @@ static bool run_rgbw_3d(struct runner *runner, const struct call *call, struct e
 		.width_px = 2, .height_px = 2, .layers = 2, .dim = IR_DIM_3D
 	};
 
-	if (!create_texture(runner, call->values[0].u, shape, error))
+	if (!create_texture(runner, call, shape, error))
 		return false;
 	fill_quarters(runner, 0, 0, 1, 1, FOUR_OF(wheel));
 	fill_quarters(runner, 0, 1, 1, 1, FOUR_OF(wheel + 4));
@@ -156,7 +159,7 @@ static bool run_rgbw_array(struct runner *runner, const struct call *call, struc
 {
 	struct pipe_image shape = read_shape(call, 1);
 
-	if (!create_texture(runner, call->values[0].u, shape, error))
+	if (!create_texture(runner, call, shape, error))
 		return false;
 	for (unsigned layer = 0; layer < shape.layers; layer++)
 		fill_solid(runner, 0, layer, wheel[layer % 4]);
@@ -170,7 +173,7 @@ static bool run_cube(struct runner *runner, const struct call *call, struct erro
 					  .layers = CUBE_FACES,
 					  .dim = IR_DIM_CUBE };
 
-	if (!create_texture(runner, call->values[0].u, shape, error))
+	if (!create_texture(runner, call, shape, error))
 		return false;
 	for (unsigned face = 0; face < CUBE_FACES; face++)
 		fill_solid(runner, 0, face, wheel[face]);
@@ -183,7 +186,7 @@ static bool run_miptree(struct runner *runner, const struct call *call, struct e
 		.width_px = MIPTREE_PX, .height_px = MIPTREE_PX, .layers = 1, .mipmapped = true
 	};
 
-	if (!create_texture(runner, call->values[0].u, shape, error))
+	if (!create_texture(runner, call, shape, error))
 		return false;
 	for (unsigned level = 0; level < pipe_image_levels(&shape); level++)
 		fill_solid(runner, level, 0, wheel[level]);
@@ -197,8 +200,8 @@ static bool run_shadow(struct runner *runner, const struct call *call, struct er
 	struct pipe_image shape = read_shape(call, 1);
 
 	shape.format = PIPE_R32F;
-	shape.dim = call->variant & LAYERED ? IR_DIM_2D_ARRAY : IR_DIM_2D;
-	if (!create_texture(runner, call->values[0].u, shape, error))
+	shape.dim = is_layered(call) ? IR_DIM_2D_ARRAY : IR_DIM_2D;
+	if (!create_texture(runner, call, shape, error))
 		return false;
 	for (unsigned row = 0; row < shape.height_px * shape.layers; row++) {
 		for (unsigned x = 0; x < shape.width_px; x++)
@@ -219,7 +222,7 @@ static bool run_quarters(struct runner *runner, const struct call *call, struct 
 
 	if (v[1].u != 0)
 		return error_set(error, ERROR_UNSUPPORTED, "needs textures made level by level");
-	if (!create_texture(runner, v[0].u, read_shape(call, 2), error))
+	if (!create_texture(runner, call, read_shape(call, 2), error))
 		return false;
 	if (is_checkerboard)
 		fill_quarters(runner, 0, 0, v[2].u / 2, v[3].u / 2,
@@ -238,27 +241,29 @@ static bool run_quarters(struct runner *runner, const struct call *call, struct 
 
 static bool run_junk(struct runner *runner, const struct call *call, struct error *error)
 {
-	return create_texture(runner, call->values[0].u, read_shape(call, 1), error);
+	return create_texture(runner, call, read_shape(call, 1), error);
 }
 
 #define COLOUR " R:f G:f B:f A:f"
 
 const struct command_type texture_commands[] = {
-	{ "texture rgbw UNIT:u WIDTH:u HEIGHT:u [FORMAT]", run_rgbw, 0 },
-	{ "texture rgbw 1d UNIT:u", run_rgbw_1d, 0 },
-	{ "texture rgbw 3d UNIT:u", run_rgbw_3d, 0 },
-	{ "texture rgbw 1darray UNIT:u WIDTH:u LAYERS:u", run_rgbw_array, ONE_ROW | LAYERED },
-	{ "texture rgbw 2darray UNIT:u WIDTH:u HEIGHT:u LAYERS:u", run_rgbw_array, LAYERED },
-	{ "texture miptree UNIT:u", run_miptree, 0 },
-	{ "texture shadow1d UNIT:u WIDTH:u", run_shadow, ONE_ROW },
-	{ "texture shadow2d UNIT:u WIDTH:u HEIGHT:u", run_shadow, 0 },
-	{ "texture shadowrect UNIT:u WIDTH:u HEIGHT:u", run_shadow, 0 },
-	{ "texture shadow1darray UNIT:u WIDTH:u LAYERS:u", run_shadow, ONE_ROW | LAYERED },
-	{ "texture shadow2darray UNIT:u WIDTH:u HEIGHT:u LAYERS:u", run_shadow, LAYERED },
-	{ "texture checkerboard UNIT:u LEVEL:u WIDTH:u HEIGHT:u" COLOUR COLOUR, run_quarters, 0 },
+	{ "texture rgbw UNIT:u WIDTH:u HEIGHT:u [FORMAT]", run_rgbw, TARGET_2D },
+	{ "texture rgbw 1d UNIT:u", run_rgbw_1d, TARGET_1D },
+	{ "texture rgbw 3d UNIT:u", run_rgbw_3d, TARGET_3D },
+	{ "texture rgbw 1darray UNIT:u WIDTH:u LAYERS:u", run_rgbw_array, TARGET_1D_ARRAY },
+	{ "texture rgbw 2darray UNIT:u WIDTH:u HEIGHT:u LAYERS:u", run_rgbw_array,
+	  TARGET_2D_ARRAY },
+	{ "texture miptree UNIT:u", run_miptree, TARGET_2D },
+	{ "texture shadow1d UNIT:u WIDTH:u", run_shadow, TARGET_1D },
+	{ "texture shadow2d UNIT:u WIDTH:u HEIGHT:u", run_shadow, TARGET_2D },
+	{ "texture shadowrect UNIT:u WIDTH:u HEIGHT:u", run_shadow, TARGET_RECT },
+	{ "texture shadow1darray UNIT:u WIDTH:u LAYERS:u", run_shadow, TARGET_1D_ARRAY },
+	{ "texture shadow2darray UNIT:u WIDTH:u HEIGHT:u LAYERS:u", run_shadow, TARGET_2D_ARRAY },
+	{ "texture checkerboard UNIT:u LEVEL:u WIDTH:u HEIGHT:u" COLOUR COLOUR, run_quarters,
+	  TARGET_2D },
 	{ "texture quads UNIT:u LEVEL:u WIDTH:u HEIGHT:u X:u Y:u" COLOUR COLOUR COLOUR COLOUR,
-	  run_quarters, 0 },
-	{ "texture junk 2darray UNIT:u WIDTH:u HEIGHT:u LAYERS:u", run_junk, LAYERED },
-	{ "agxkit texture cube UNIT:u SIDE:u", run_cube, 0 },
+	  run_quarters, TARGET_2D },
+	{ "texture junk 2darray UNIT:u WIDTH:u HEIGHT:u LAYERS:u", run_junk, TARGET_2D_ARRAY },
+	{ "agxkit texture cube UNIT:u SIDE:u", run_cube, TARGET_CUBE },
 	{ 0 },
 };

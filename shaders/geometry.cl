@@ -45,7 +45,7 @@ kernel void list_primitives(CONSTANT struct stream_params *stream)
 }
 
 /* Finds how many whole primitives fit in the stream's buffers, and advances the counters. */
-kernel void set_up_capture(GLOBAL struct stream_params *stream)
+kernel void set_up_xfb(GLOBAL struct stream_params *stream)
 {
 	GLOBAL struct draw_params *draw = POINTER(struct draw_params, stream->draw);
 	GLOBAL struct xfb_counters *counters = POINTER(struct xfb_counters, draw->xfb_counters);
@@ -73,7 +73,7 @@ kernel void set_up_capture(GLOBAL struct stream_params *stream)
 }
 
 /* A thread for each captured vertex. */
-kernel void capture_vertices(CONSTANT struct stream_params *stream)
+kernel void write_xfb(CONSTANT struct stream_params *stream)
 {
 	CONSTANT struct draw_params *draw = (CONSTANT struct draw_params *)stream->draw;
 	uint32_t position = get_global_id(0);

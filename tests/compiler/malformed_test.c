@@ -16,7 +16,7 @@ static bool compiles(const uint32_t *words, size_t count, const char *entry)
 	struct error error = {};
 	struct compiler_binary binary = {};
 	struct ir_shader *shader = spirv_to_ir(words, count, entry, &error);
-	bool ok = shader && compiler_compile_alone(shader, &binary, &error);
+	bool ok = shader && compiler_compile_standalone(shader, &binary, &error);
 
 	assert_true(ok ? binary.size_B > 0 : error.kind != ERROR_NONE && error.text[0]);
 	compiler_binary_free(&binary);

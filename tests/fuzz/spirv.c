@@ -11,7 +11,7 @@ static void compile(const uint32_t *words, size_t count, const char *entry)
 	struct error error = { 0 };
 	struct compiler_binary binary = { 0 };
 	struct ir_shader *shader = spirv_to_ir(words, count, entry, &error);
-	bool ok = shader && compiler_compile_alone(shader, &binary, &error);
+	bool ok = shader && compiler_compile_standalone(shader, &binary, &error);
 
 	fuzz_require_reason(ok, &error);
 	fuzz_require(!ok || binary.size_B);

@@ -232,7 +232,7 @@ static void drop_peer(struct recorder *recorder, size_t index, const char *gap)
 	free(peer);
 }
 
-static bool admit(struct recorder *recorder, struct peer *peer, const void *key)
+static bool authenticate(struct recorder *recorder, struct peer *peer, const void *key)
 {
 	if (memcmp(key, recorder->key, WIRE_KEY_B) != 0)
 		return false;
@@ -261,7 +261,7 @@ static ssize_t read_peer(struct recorder *recorder, struct peer *peer)
 		record.process = peer->process;
 		if (peer->process)
 			take_message(recorder, peer, &record, in + at + sizeof(record));
-		else if (!admit(recorder, peer, in + at + sizeof(record)))
+		else if (!authenticate(recorder, peer, in + at + sizeof(record)))
 			return 0;
 		at += sizeof(record) + record.size;
 	}
@@ -276,7 +276,7 @@ static void accept_peers(struct recorder *recorder, enum wire_place place)
 		(*vec_push(&recorder->peers, xcalloc(1, sizeof(struct peer))))->fd = fd;
 }
 
-static bool is_heard(const struct recorder *recorder, const struct peer *peer)
+static bool may_receive_from(const struct recorder *recorder, const struct peer *peer)
 {
 	return !recorder->holder || recorder->holder == peer;
 }
@@ -289,7 +289,8 @@ bool recorder_serve(struct recorder *recorder, int other_fd, int timeout_ms)
 	for (size_t i = 0; i < count; i++) {
 		const struct peer *peer = recorder->peers.items[i];
 
-		fds[i] = (struct pollfd){ is_heard(recorder, peer) ? peer->fd : -1, POLLIN, 0 };
+		fds[i] = (struct pollfd){ may_receive_from(recorder, peer) ? peer->fd : -1, POLLIN,
+					  0 };
 	}
 	fds[count] = (struct pollfd){ other_fd, POLLIN, 0 };
 	for (size_t i = 0; i < WIRE_PLACES; i++)
@@ -299,7 +300,8 @@ bool recorder_serve(struct recorder *recorder, int other_fd, int timeout_ms)
 	for (size_t i = count; i--;) {
 		struct peer *peer = recorder->peers.items[i];
 
-		if (fds[i].revents && is_heard(recorder, peer) && !read_peer(recorder, peer))
+		if (fds[i].revents && may_receive_from(recorder, peer) &&
+		    !read_peer(recorder, peer))
 			drop_peer(recorder, i, NULL);
 	}
 	for (size_t i = 0; i < WIRE_PLACES; i++) {
@@ -323,7 +325,7 @@ void recorder_close(struct recorder *recorder)
 	while (recorder->peers.count) {
 		size_t i = 0;
 
-		while (!is_heard(recorder, recorder->peers.items[i]))
+		while (!may_receive_from(recorder, recorder->peers.items[i]))
 			i++;
 
 		struct peer *peer = recorder->peers.items[i];

@@ -202,8 +202,8 @@ static bool compare_attachment(struct replay *replay, const struct capture_reade
 }
 
 /* Leaves only the strays that differ outside the attachments. */
-static void excuse(const struct submit *submit, const attachment_list *attachments,
-		   stray_list *strays)
+static void drop_attachment_pages(const struct submit *submit, const attachment_list *attachments,
+				  stray_list *strays)
 {
 	size_t kept = 0;
 
@@ -235,7 +235,7 @@ static bool compare_memory(struct replay *replay, const struct capture_reader *r
 	bool is_complete = differs || !only_attachments || compared.count == all.count;
 
 	if (strays->count && !differs && !replay->compared_bytes) {
-		excuse(submit, &compared, strays);
+		drop_attachment_pages(submit, &compared, strays);
 		if (strays->count && !only_attachments)
 			describe(difference, "outside its attachments, ");
 	}

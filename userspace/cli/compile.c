@@ -97,7 +97,7 @@ static bool compile_shader(struct compile *compile, struct ir_shader *shader, st
 		return true;
 	}
 	cli_progress("compiling %s", name);
-	if (!compiler_compile_alone(shader, &binary, error))
+	if (!compiler_compile_standalone(shader, &binary, error))
 		return error_prefix(error, "%s: ", name);
 
 	cli_progress_clear();

@@ -61,7 +61,7 @@ static bool spares_hardware(const struct ioctl_script *script, const char *node,
 	bool is_hardware = cli_device_kind(fd) == CAPTURE_HARDWARE;
 
 	close(fd);
-	return !is_hardware || !script->line_of_empty_submit || cli_device_may_endanger() ||
+	return !is_hardware || !script->line_of_empty_submit || cli_device_allows_dangerous() ||
 	       error_set(
 		       error, ERROR_INPUT,
 		       "%s:%u: no WRITE comes before this SUBMIT, so it would fault a real GPU; give --device model, or set AGXKIT_DANGEROUS=1",

@@ -319,7 +319,7 @@ static enum cli_status replay_main(int argc, char **argv)
 	struct error error;
 
 	parse(&arguments, argc, argv);
-	replay->may_run_failures = cli_device_may_endanger();
+	replay->may_run_failures = cli_device_allows_dangerous();
 	replay->show = arguments.folder ? save_attachment : NULL;
 	replay->remark = remark;
 	replay->context = &arguments;

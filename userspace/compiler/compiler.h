@@ -67,5 +67,5 @@ void compiler_binary_free(struct compiler_binary *binary);
  * Compiles one stage with no pipeline around it, to be read or measured and never run: whatever a
  * pipeline would lower comes from, or goes to, stand-in uniform registers and memory.
  */
-bool compiler_compile_alone(const struct ir_shader *shader, struct compiler_binary *binary,
-			    struct error *error);
+bool compiler_compile_standalone(const struct ir_shader *shader, struct compiler_binary *binary,
+				 struct error *error);

@@ -94,8 +94,8 @@ static ir_value lower(struct ir_builder *b, struct ir_instr *instr, void *data U
 	}
 }
 
-bool compiler_compile_alone(const struct ir_shader *original, struct compiler_binary *binary,
-			    struct error *error)
+bool compiler_compile_standalone(const struct ir_shader *original, struct compiler_binary *binary,
+				 struct error *error)
 {
 	struct ir_shader *shader = ir_shader_clone(original);
 	enum ir_stage *stage = &shader->info.stage;

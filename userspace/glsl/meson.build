@@ -10,8 +10,8 @@ glsl_libraries = [
 
 glsl_dep = declare_dependency(
   link_with: static_library('glsl', 'builtins.c', 'declarations.c', 'directives.c', 'glsl.c',
-    'glslang.c', 'lacks.c', 'limits.c', 'locations.c', 'modernise.c', 'precise.c', 'repair.c',
-    'rules.c', 'sharing.c', 'token.c', 'varyings.c', 'versions.c',
+    'glslang.c', 'limits.c', 'locations.c', 'modernise.c', 'precise.c', 'repair.c',
+    'rules.c', 'sharing.c', 'token.c', 'unsupported.c', 'varyings.c', 'versions.c',
     dependencies: [compiler_dep, glsl_libraries],
   ),
   dependencies: [compiler_dep, glsl_libraries],

@@ -70,7 +70,7 @@ static void workers_start(struct model *model, unsigned wanted)
 	for (; model->started_count < wanted; model->started_count++) {
 		struct worker *worker = &model->workers[model->started_count];
 
-		if (thread_start_deaf(&worker->thread, worker_main, worker))
+		if (thread_start_signals_blocked(&worker->thread, worker_main, worker))
 			break;
 	}
 }

@@ -107,7 +107,7 @@ static void describe_capture(struct draw_job *job, unsigned number)
 	}
 }
 
-static void begin_capture(struct draw_job *job)
+static void begin_xfb(struct draw_job *job)
 {
 	const struct pipe_slice *counters = &job->state->xfb.counters;
 
@@ -257,7 +257,7 @@ bool draw_record(struct draw_job *job, struct error *error)
 	if (job->piece)
 		describe_piece(job);
 	if (variant->key.captures)
-		begin_capture(job);
+		begin_xfb(job);
 	if (!recording_set_up(recording, error))
 		return false;
 

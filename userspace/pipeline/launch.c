@@ -212,8 +212,8 @@ void recording_geometry(struct recording *recording, const struct cmd_usc *geome
 		launch_kernel(context, &list_primitives_kernel, stream,
 			      recording_grid(recording, gs_emit_grid));
 		if (recording->params->xfb_counters)
-			launch_kernel(context, &set_up_capture_kernel, stream, NULL);
+			launch_kernel(context, &set_up_xfb_kernel, stream, NULL);
 		if (recording->params->streams[s].word_count)
-			launch_kernel(context, &capture_vertices_kernel, stream, &captured);
+			launch_kernel(context, &write_xfb_kernel, stream, &captured);
 	}
 }

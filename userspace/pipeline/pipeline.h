@@ -171,7 +171,7 @@ void pipe_program_set_length(struct pipe_program *program, unsigned set, unsigne
  * As glTransformFeedbackVaryings: captures these outputs of the last stage before the rasteriser,
  * in place of any that its xfb qualifiers name. Knows gl_NextBuffer and gl_SkipComponentsN.
  */
-bool pipe_program_capture(struct pipe_program *program, const char *const *names, unsigned count,
+bool pipe_program_set_xfb(struct pipe_program *program, const char *const *names, unsigned count,
 			  bool separate_buffers, struct error *error);
 
 /* From offset_B to the end of a buffer. */

@@ -101,7 +101,7 @@ static bool link_stages(struct pipe_program *program, struct error *error)
 				 "a tessellation control shader needs an evaluation shader");
 	return (!eval || link_tessellation(control ? &control->info : NULL, &eval->info, error)) &&
 	       (!geometry || check_geometry(geometry, error)) &&
-	       program_capture_declared(program, error);
+	       program_set_declared_xfb(program, error);
 }
 
 struct pipe_program *pipe_program_create(struct pipe_context *context,

@@ -143,7 +143,7 @@ struct pipe_program {
 const struct ir_info *program_last_info(const struct pipe_program *program);
 
 /* Captures what the last stage's xfb qualifiers name. */
-bool program_capture_declared(struct pipe_program *program, struct error *error);
+bool program_set_declared_xfb(struct pipe_program *program, struct error *error);
 
 /* Gives the field that a name such as "a.b[2]" means, and which element, or NULL. */
 const struct ir_field *fields_find(const ir_fields *fields, const char *name, unsigned *element,

@@ -5,7 +5,7 @@
 #define MAX_STRIDE_B 2048
 
 /* Captures `count` elements. Gives the offset after them. */
-static unsigned capture_field(struct pipe_program *program, const struct ir_field *field,
+static unsigned xfb_add_field(struct pipe_program *program, const struct ir_field *field,
 			      unsigned element, unsigned count, unsigned buffer, unsigned offset_B)
 {
 	unsigned element_words = field->rows * field->columns;
@@ -23,7 +23,7 @@ static unsigned capture_field(struct pipe_program *program, const struct ir_fiel
 	return offset_B;
 }
 
-static void capture_nothing(struct pipe_program *program)
+static void xfb_clear(struct pipe_program *program)
 {
 	program_drop_variants(program);
 	vec_free(&program->captured);
@@ -58,7 +58,7 @@ static bool too_many_buffers(struct error *error)
 			 PIPE_MAX_XFB_BUFFERS);
 }
 
-bool program_capture_declared(struct pipe_program *program, struct error *error)
+bool program_set_declared_xfb(struct pipe_program *program, struct error *error)
 {
 	vec_foreach(field, &program_last_info(program)->outputs) {
 		if (field->xfb_buffer < 0)
@@ -67,7 +67,7 @@ bool program_capture_declared(struct pipe_program *program, struct error *error)
 			return too_many_buffers(error);
 		program->xfb_stride_B[field->xfb_buffer] =
 			MAX(program->xfb_stride_B[field->xfb_buffer], field->xfb_stride_B);
-		capture_field(program, field, 0, MAX(field->length, 1), field->xfb_buffer,
+		xfb_add_field(program, field, 0, MAX(field->length, 1), field->xfb_buffer,
 			      field->xfb_offset_B);
 	}
 	return check_captured(program, error);
@@ -85,7 +85,7 @@ static unsigned skipped_words(const char *name)
 	return 0;
 }
 
-static bool capture_names(struct pipe_program *program, const char *const *names, unsigned count,
+static bool xfb_add_names(struct pipe_program *program, const char *const *names, unsigned count,
 			  bool separate_buffers, struct error *error)
 {
 	const ir_fields *outputs = &program_last_info(program)->outputs;
@@ -99,7 +99,7 @@ static bool capture_names(struct pipe_program *program, const char *const *names
 		if (buffer >= PIPE_MAX_XFB_BUFFERS)
 			return too_many_buffers(error);
 		if (field)
-			capture_field(program, field, element,
+			xfb_add_field(program, field, element,
 				      is_indexed ? 1 : MAX(field->length, 1), buffer,
 				      program->xfb_stride_B[buffer]);
 		else if (skipped_words(names[i]))
@@ -114,15 +114,15 @@ static bool capture_names(struct pipe_program *program, const char *const *names
 	return check_captured(program, error);
 }
 
-bool pipe_program_capture(struct pipe_program *program, const char *const *names, unsigned count,
+bool pipe_program_set_xfb(struct pipe_program *program, const char *const *names, unsigned count,
 			  bool separate_buffers, struct error *error)
 {
 	if (program->stages[IR_STAGE_COMPUTE])
 		return error_set(error, ERROR_INPUT, "a compute program has nothing to capture");
 
-	capture_nothing(program);
-	if (capture_names(program, names, count, separate_buffers, error))
+	xfb_clear(program);
+	if (xfb_add_names(program, names, count, separate_buffers, error))
 		return true;
-	capture_nothing(program);
+	xfb_clear(program);
 	return false;
 }

@@ -179,10 +179,10 @@ static bool run_verify_query(struct runner *runner, const struct call *call, str
 	       runner_fail(runner, call, "expected %u primitives, observed %u", expected, observed);
 }
 
-static bool run_capture(struct runner *runner, const struct call *call, struct error *error)
+static bool run_xfb_varyings(struct runner *runner, const struct call *call, struct error *error)
 {
 	return runner_need_program(runner, error) &&
-	       pipe_program_capture(runner->state.program, (const char *const *)call->words,
+	       pipe_program_set_xfb(runner->state.program, (const char *const *)call->words,
 				    call->count, call->variant, error);
 }
 
@@ -200,7 +200,7 @@ const struct command_type buffer_commands[] = {
 	{ "probe xfb buffer float BINDING:u INDEX:u VALUE:f", run_probe_xfb, 0 },
 	{ "verify query_object QUERY COUNT:u", run_verify_query, false },
 	{ "agxkit verify stream QUERY STREAM:u COUNT:u", run_verify_query, true },
-	{ "agxkit capture interleaved NAME...", run_capture, false },
-	{ "agxkit capture separate NAME...", run_capture, true },
+	{ "agxkit capture interleaved NAME...", run_xfb_varyings, false },
+	{ "agxkit capture separate NAME...", run_xfb_varyings, true },
 	{ 0 },
 };

@@ -9,7 +9,7 @@ enum draw_flags {
 	DRAW_PATCH = 1 << 1,
 	DRAW_INSTANCED = 1 << 2,
 	DRAW_TEXTURED = 1 << 3,
-	DRAW_CAPTURE = 1 << 4,
+	DRAW_XFB = 1 << 4,
 };
 
 static const char *const topologies[] = {
@@ -218,7 +218,7 @@ static bool check_range(const struct pipe_draw *draw, size_t available, const ch
 }
 
 /* As in piglit, each capture starts the buffers and the counts afresh, and draws nothing. */
-static bool begin_capture(struct runner *runner, struct pipe_state *state, struct error *error)
+static bool begin_xfb(struct runner *runner, struct pipe_state *state, struct error *error)
 {
 	if (!runner_new_buffer(runner, &runner->xfb_counters, NULL, sizeof(struct xfb_counters),
 			       error))
@@ -244,7 +244,7 @@ static bool run_draw_arrays(struct runner *runner, const struct call *call, stru
 			 error))
 		return false;
 	return read_topology(call->words[0], &draw, error) && begin_draw(runner, error) &&
-	       (!(call->variant & DRAW_CAPTURE) || begin_capture(runner, &state, error)) &&
+	       (!(call->variant & DRAW_XFB) || begin_xfb(runner, &state, error)) &&
 	       submit(runner, &state, draw, error);
 }
 
@@ -284,7 +284,7 @@ static bool run_draw_elements(struct runner *runner, const struct call *call, st
 
 	return check_range(&draw, runner->script->elements.count, "[elements]", error) &&
 	       read_topology(call->words[0], &draw, error) && begin_draw(runner, error) &&
-	       (!(call->variant & DRAW_CAPTURE) || begin_capture(runner, &state, error)) &&
+	       (!(call->variant & DRAW_XFB) || begin_xfb(runner, &state, error)) &&
 	       submit(runner, &state, draw, error);
 }
 
@@ -338,12 +338,12 @@ const struct command_type draw_commands[] = {
 	{ "draw arrays instanced" ARRAYS " INSTANCES:u", run_draw_arrays, 0 },
 	{ "draw arrays instanced base" ARRAYS " INSTANCES:u BASE_INSTANCE:u", run_draw_arrays, 0 },
 	{ "draw elements" ELEMENTS, run_draw_elements, 0 },
-	{ "xfb draw arrays" ARRAYS, run_draw_arrays, DRAW_CAPTURE },
+	{ "xfb draw arrays" ARRAYS, run_draw_arrays, DRAW_XFB },
 	{ "compute X:u Y:u Z:u", run_compute, 0 },
 	{ "agxkit draw elements" ELEMENTS_IN_FULL, run_draw_elements, 0 },
 	{ "agxkit xfb draw arrays" ARRAYS " INSTANCES:u BASE_INSTANCE:u", run_draw_arrays,
-	  DRAW_CAPTURE },
-	{ "agxkit xfb draw elements" ELEMENTS_IN_FULL, run_draw_elements, DRAW_CAPTURE },
+	  DRAW_XFB },
+	{ "agxkit xfb draw elements" ELEMENTS_IN_FULL, run_draw_elements, DRAW_XFB },
 	{ "agxkit index size BYTES", run_index_size, 0 },
 	{ "agxkit restart INDEX:u", run_restart, 0 },
 	{ "agxkit restart off", run_restart, 0 },

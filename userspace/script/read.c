@@ -257,7 +257,7 @@ static bool read_line(struct reader *reader, char *line, char *end, struct error
 	return true;
 }
 
-static bool check_spirv_twins(const struct reader *reader, struct error *error)
+static bool check_spirv_has_glsl(const struct reader *reader, struct error *error)
 {
 	uint32_t stages = 0;
 
@@ -308,7 +308,7 @@ static bool read_text(struct script *script, const char *path, char *text, struc
 
 	vec_foreach(source, &script->sources)
 		source->default_version = script->glsl_version;
-	return check_spirv_twins(&reader, error) && blocks_check(script, error);
+	return check_spirv_has_glsl(&reader, error) && blocks_check(script, error);
 }
 
 bool script_read(struct script *script, const char *path, struct error *error)

@@ -55,7 +55,7 @@ static inline __u64 vagx_order_rank(__u64 *state, __u64 serial)
 							     (1ULL << 63) - serial;
 }
 
-/* How long an idle device dawdles, so that later submits can overtake. */
+/* How long an idle device waits, so that later submits can overtake. */
 static inline __u32 vagx_order_delay_us(__u64 *state)
 {
 	return vagx_order_random(state) % VAGX_REORDER_MAX_DELAY_US;

@@ -103,7 +103,7 @@ int descriptor_create_pipe(enum descriptor_kind kind, int *write_end)
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC) != 0)
-		return process_lacks(-errno, "create a pipe");
+		return process_refuse_exhausted(-errno, "create a pipe");
 	fchmod(ends[0], kind & ALLPERMS);
 	*write_end = ends[1];
 	return ends[0];

@@ -39,7 +39,7 @@ bool path_is_ours(const char *path)
 }
 
 /* The node's own name counts, since a link to /dev/dri may come before it. */
-static bool is_telling(const char *name)
+static bool may_lead_to_drm(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(trees); i++) {
 		if (starts_with_name(name, basename(trees[i])))
@@ -61,7 +61,7 @@ bool path_may_be_ours(int folder, const char *path, bool follow)
 	if (!given || !*path || !process_active())
 		return false;
 	for (const char *name = path; *(name += strspn(name, "/")); name += strcspn(name, "/")) {
-		if (is_telling(name) || (*path != '/' && starts_with_name(name, "..")))
+		if (may_lead_to_drm(name) || (*path != '/' && starts_with_name(name, "..")))
 			return true;
 	}
 

@@ -112,7 +112,7 @@ void process_finish_jobs(void)
 int process_start_thread(void *(*main)(void *), const char *name)
 {
 	pthread_t thread;
-	int err = thread_start_deaf(&thread, main, NULL);
+	int err = thread_start_signals_blocked(&thread, main, NULL);
 
 	/* Not EAGAIN, on which libdrm tries again for ever. */
 	if (err)
@@ -160,7 +160,7 @@ int process_fail_run(int err, const char *format, ...)
 	return err;
 }
 
-int process_lacks(int err, const char *action)
+int process_refuse_exhausted(int err, const char *action)
 {
 	return process_refuse(err, "cannot %s: %s%s", action, strerror(-err),
 			      limit_note(-err).text);

@@ -35,7 +35,7 @@ int process_start_thread(void *(*main)(void *), const char *name);
 
 /* Both print why we fail a call that the kernel would take, and give `err`. */
 int process_refuse(int err, const char *format, ...) PRINTF_LIKE(2, 3);
-int process_lacks(int err, const char *action);
+int process_refuse_exhausted(int err, const char *action);
 
 /* Also fails the run, for a submit or a fence: Mesa goes on as if those had worked. */
 int process_fail_run(int err, const char *format, ...) PRINTF_LIKE(2, 3);

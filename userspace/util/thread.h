@@ -8,7 +8,8 @@
 #define THREAD_STACK_B (8 << 20)
 
 /* pthread_create(), for a thread on which no signal may land. */
-static inline int thread_start_deaf(pthread_t *thread, void *(*main)(void *), void *argument)
+static inline int thread_start_signals_blocked(pthread_t *thread, void *(*main)(void *),
+					       void *argument)
 {
 	sigset_t all, old;
 	pthread_attr_t attributes;

@@ -141,7 +141,7 @@ bool cli_device_has_hardware(void)
 	return kind == CAPTURE_HARDWARE;
 }
 
-bool cli_device_may_endanger(void)
+bool cli_device_allows_dangerous(void)
 {
 	return !strcmp(getenv("AGXKIT_DANGEROUS") ?: "", "1");
 }

@@ -47,7 +47,7 @@ enum capture_backend cli_device_kind(int fd);
 bool cli_device_has_hardware(void);
 
 /* Whether the user lets work that can fault or hang a real GPU run on one. */
-bool cli_device_may_endanger(void);
+bool cli_device_allows_dangerous(void);
 
 /* For the subcommands that go on with any GPU: says so on stderr if we do not know this one. */
 void cli_device_warn_if_unknown(const char *path);

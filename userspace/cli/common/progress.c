@@ -58,7 +58,8 @@ static void start(void)
 	pthread_t thread;
 
 	/* Signals are for the main thread, which holds them back while it replaces a file. */
-	is_on_terminal = isatty(STDERR_FILENO) && !thread_start_deaf(&thread, tick, NULL);
+	is_on_terminal =
+		isatty(STDERR_FILENO) && !thread_start_signals_blocked(&thread, tick, NULL);
 }
 
 void cli_progress(const char *format, ...)

@@ -115,7 +115,7 @@ static bool is_skipped(const struct doctor_step *step, bool on_hardware)
 {
 	if (step->kind == DOCTOR_TIMING)
 		return !on_hardware;
-	return step->dangerous && on_hardware && !cli_device_may_endanger();
+	return step->dangerous && on_hardware && !cli_device_allows_dangerous();
 }
 
 /*

@@ -57,8 +57,8 @@ static bool may_share(const mir_ranges *a, const mir_ranges *b, size_t *patience
 	return true;
 }
 
-static bool absorb(struct mir_program *program, struct member *members, struct member outer,
-		   struct member inner, size_t *patience)
+static bool coalesce_into(struct mir_program *program, struct member *members, struct member outer,
+			  struct member inner, size_t *patience)
 {
 	struct mir_vreg *big = &program->vregs.items[outer.leader];
 	struct mir_vreg *small = &program->vregs.items[inner.leader];
@@ -85,8 +85,8 @@ static void coalesce_copy(struct mir_program *program, struct member *members,
 
 	to.offset += copy->isa.dest.value;
 	from.offset += copy->isa.src[0].value;
-	if (to.leader != from.leader && !absorb(program, members, from, to, patience))
-		absorb(program, members, to, from, patience);
+	if (to.leader != from.leader && !coalesce_into(program, members, from, to, patience))
+		coalesce_into(program, members, to, from, patience);
 }
 
 /* The copies in the deepest loops go first, since those that come later may be refused. */

@@ -83,7 +83,7 @@ static void select_gather(struct selector *s, struct ir_instr *instr)
 		select_move(s, select_part(whole, (src - instr->src) << size, size), *src);
 }
 
-static bool select_plumbing(struct selector *s, struct ir_instr *instr)
+static bool select_data_movement(struct selector *s, struct ir_instr *instr)
 {
 	struct compiler_binary *binary = s->program->binary;
 	enum isa_size size = select_size(instr->bits);
@@ -189,7 +189,7 @@ bool mir_select(struct mir_program *program, struct ir_shader *shader, bool hois
 	ir_foreach(instr, shader) {
 		if (s.failed)
 			break;
-		if (!select_plumbing(&s, instr) && !select_integer_op(&s, instr) &&
+		if (!select_data_movement(&s, instr) && !select_integer_op(&s, instr) &&
 		    !select_float_op(&s, instr) && !select_memory_op(&s, instr) &&
 		    !select_graphics_op(&s, instr))
 			select_fail(&s, instr);

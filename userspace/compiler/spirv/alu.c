@@ -265,7 +265,7 @@ bool spv_alu(struct spv_reader *r, const struct spv_instr *in)
 	struct spv_value result = spv_result(r, in);
 
 	for (uint32_t i = 0; i < result.type->scalars; i++) {
-		spv_spend(r);
+		spv_count_step(r);
 		result.comps[i] =
 			is_direct ? translate_direct(r, in, spv_scalar_bits(result.type, i), i) :
 				    translate(r, in, result.type, i);

@@ -140,7 +140,7 @@ static struct spv_block *common_dominator(struct spv_reader *r, struct spv_block
 					  struct spv_block *b)
 {
 	while (a != b) {
-		spv_spend(r);
+		spv_count_step(r);
 		if (a->order > b->order)
 			a = a->jump->order >= b->order ? a->jump : a->dominator;
 		else
@@ -198,7 +198,7 @@ static void find_loop(struct spv_reader *r, struct spv_block *header, struct spv
 				continue;
 			}
 			for (from = from->loop; from->outer; from = from->outer)
-				spv_spend(r);
+				spv_count_step(r);
 			if (from != header) {
 				from->outer = header;
 				stack[depth++] = from;
@@ -234,7 +234,7 @@ static void attach(struct spv_reader *r, struct spv_block *block)
 
 	for (struct spv_block *loop = block->dominator->loop; loop && !is_in_loop(block, loop);
 	     loop = loop->outer) {
-		spv_spend(r);
+		spv_count_step(r);
 		list = &loop->followers[1];
 		block->is_follower = true;
 	}

@@ -177,7 +177,7 @@ static void each_scalar(struct spv_reader *r, const struct spv_instr *in)
 	struct spv_value result = spv_result(r, in);
 
 	for (uint32_t i = 0; i < result.type->scalars; i++) {
-		spv_spend(r);
+		spv_count_step(r);
 		result.comps[i] = one_scalar(r, in, result.type, i);
 	}
 }

@@ -360,7 +360,7 @@ void spv_glsl_instruction(struct spv_reader *r, const struct spv_instr *in)
 		break;
 	default:
 		for (uint32_t i = 0; i < result.type->scalars; i++) {
-			spv_spend(r);
+			spv_count_step(r);
 			result.comps[i] = one_scalar(r, in, i);
 		}
 	}

@@ -153,7 +153,7 @@ static void copy_bytes(struct spv_reader *r, const struct spv_instr *in)
 	if (to.space > SPV_GLOBAL || from.space > SPV_GLOBAL)
 		spv_invalid(r, "bytes are copied outside memory");
 	for (uint32_t i = 0; i < size_B; i += step_B) {
-		spv_spend(r);
+		spv_count_step(r);
 		access_scalar(r, to, step_B * 8, access_scalar(r, from, step_B * 8, NULL));
 		to.offset_B += step_B;
 		from.offset_B += step_B;

@@ -26,7 +26,7 @@ static struct spv_notes *notes_for(struct spv_reader *r, const struct spv_instr 
 
 	if (member) {
 		while (id->member_notes.count <= in->words[1]) {
-			spv_spend(r);
+			spv_count_step(r);
 			vec_push(&id->member_notes, NULL);
 		}
 		notes = &id->member_notes.items[in->words[1]];

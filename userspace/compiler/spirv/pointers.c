@@ -212,7 +212,7 @@ static struct spv_pointer index_into(struct spv_reader *r, struct spv_pointer p,
 
 struct spv_pointer spv_child(struct spv_reader *r, struct spv_pointer p, uint32_t index)
 {
-	spv_spend(r);
+	spv_count_step(r);
 	if (p.type->op == SpvOpTypeStruct)
 		return member_of(r, p, index);
 	if (p.per_vertex || p.space == SPV_RESOURCE)

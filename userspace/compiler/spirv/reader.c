@@ -58,7 +58,7 @@ char *spv_format(struct spv_reader *r, const char *format, ...)
 }
 
 /* Called for each unit of work, since inlining and large types multiply a small module. */
-void spv_spend(struct spv_reader *r)
+void spv_count_step(struct spv_reader *r)
 {
 	if (++r->steps > MAX_STEPS || (r->shader && r->shader->allocated > IR_MAX_INSTRUCTIONS))
 		spv_unsupported(r, "more than %u operations in a shader", IR_MAX_INSTRUCTIONS);
@@ -67,7 +67,7 @@ void spv_spend(struct spv_reader *r)
 struct spv_instr spv_next(struct spv_reader *r, size_t *position)
 {
 	r->position = *position;
-	spv_spend(r);
+	spv_count_step(r);
 	if (*position >= r->word_count)
 		spv_invalid(r, "the module ends early");
 
@@ -145,7 +145,7 @@ struct spv_value spv_value(struct spv_reader *r, const struct spv_instr *in, uns
 	struct spv_value value = spv_any_value(r, in, operand);
 
 	r->steps += value.type->scalars / SCALARS_PER_STEP;
-	spv_spend(r);
+	spv_count_step(r);
 	if (!value.comps && value.pointer)
 		spv_unsupported(r, "variable pointers (%%%u)", in->words[operand]);
 	for (uint32_t i = 0; i == 0 || i < value.type->scalars; i++) {

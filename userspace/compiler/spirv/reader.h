@@ -147,7 +147,7 @@ _Noreturn void spv_invalid(struct spv_reader *r, const char *format, ...) PRINTF
 _Noreturn void spv_unsupported(struct spv_reader *r, const char *format, ...) PRINTF_LIKE(2, 3);
 void *spv_alloc(struct spv_reader *r, size_t count, size_t size_B);
 char *spv_format(struct spv_reader *r, const char *format, ...) PRINTF_LIKE(2, 3);
-void spv_spend(struct spv_reader *r);
+void spv_count_step(struct spv_reader *r);
 struct spv_instr spv_next(struct spv_reader *r, size_t *position);
 uint32_t spv_word(struct spv_reader *r, const struct spv_instr *in, unsigned operand);
 const char *spv_string(struct spv_reader *r, const struct spv_instr *in, unsigned operand);

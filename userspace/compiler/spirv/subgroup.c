@@ -128,7 +128,7 @@ bool spv_subgroup(struct spv_reader *r, const struct spv_instr *in)
 	struct spv_value result = spv_result(r, in);
 
 	for (uint32_t i = 0; i < result.type->scalars; i++) {
-		spv_spend(r);
+		spv_count_step(r);
 		result.comps[i] = one_scalar(r, in, i);
 	}
 	return true;

@@ -70,7 +70,7 @@ static void restart_twice(const struct geometry_case *test)
 
 	draw(f, test, INDEXED(f, PIPE_TRIANGLE_STRIP, 0, 1, 2, 3, RESTART, 4, 5, 6));
 	draw(f, test, INDEXED(f, PIPE_TRIANGLE_STRIP, 7, 8, RESTART, RESTART, 9, 10, 11, RESTART));
-	capture_check(f, 0, "012 213 456  9ab");
+	xfb_check(f, 0, "012 213 456  9ab");
 	fixture_destroy(f);
 }
 
@@ -82,7 +82,7 @@ static void no_indices(const struct geometry_case *test)
 	empty.count = 0;
 	empty.indices.buffer = NULL;
 	draw(f, test, empty);
-	capture_check(f, 0, "");
+	xfb_check(f, 0, "");
 	fixture_destroy(f);
 }
 
@@ -95,7 +95,7 @@ static void base_vertex(const struct geometry_case *test)
 	draw(f, test, triangle);
 	triangle.restart = false;
 	draw(f, test, triangle);
-	capture_check(f, 0, "312 312");
+	xfb_check(f, 0, "312 312");
 	fixture_destroy(f);
 }
 
@@ -105,10 +105,10 @@ static void fan_restart(const struct geometry_case *test)
 	struct pipe_draw fans = INDEXED(f, PIPE_TRIANGLE_FAN, 0, 1, 2, 3, RESTART, 4, 5, 6);
 
 	draw(f, test, fans);
-	capture_check(f, 0, "012 023 456");
+	xfb_check(f, 0, "012 023 456");
 	f->state.first_vertex_provokes = true;
 	draw(f, test, fans);
-	capture_check(f, 0, "120 230 564");
+	xfb_check(f, 0, "120 230 564");
 	fixture_destroy(f);
 }
 
@@ -118,7 +118,7 @@ static void strip_winding(const struct geometry_case *test)
 
 	draw(f, test,
 	     (struct pipe_draw){ .topology = PIPE_TRIANGLE_STRIP, .count = 6, .instances = 1 });
-	capture_check(f, 0, "012 213 234 435");
+	xfb_check(f, 0, "012 213 234 435");
 	fixture_destroy(f);
 }
 
@@ -131,7 +131,7 @@ static void restart_first_index(const struct geometry_case *test)
 	fans.first = 3;
 	fans.count -= fans.first;
 	draw(f, test, fans);
-	capture_check(f, 0, "012 023 456");
+	xfb_check(f, 0, "012 023 456");
 	fixture_destroy(f);
 }
 
@@ -171,18 +171,18 @@ static void check_assembly(struct fixture *f, const struct assembly *row, const 
 	char twice[128];
 
 	fixture_draw(f, plain);
-	capture_check(f, 0, expected);
+	xfb_check(f, 0, expected);
 
 	snprintf(twice, sizeof(twice), "%s%s", expected, expected);
 	plain.instances = 2;
 	fixture_draw(f, fixture_indirect(f, plain));
-	capture_check(f, 0, twice);
+	xfb_check(f, 0, twice);
 
 	for (unsigned i = 0; i < 2 * (row->count + 1); i++)
 		indices[1 + i] =
 			i % (row->count + 1) == row->count ? RESTART : i % (row->count + 1);
 	fixture_draw(f, fixture_indexed(f, row->topology, indices, 2 * row->count + 2));
-	capture_check(f, 0, twice);
+	xfb_check(f, 0, twice);
 }
 
 static void topologies(const struct geometry_case *test UNUSED)

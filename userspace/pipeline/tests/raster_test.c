@@ -168,7 +168,7 @@ TEST(an_outlined_draw_captures_its_triangles)
 {
 	struct fixture *f = fixture_create((struct pipe_options){ 0 }, square_sources);
 
-	assert_ok(f, pipe_program_capture(f->state.program, (const char *[]){ "id" }, 1, false,
+	assert_ok(f, pipe_program_set_xfb(f->state.program, (const char *[]){ "id" }, 1, false,
 					  &f->error));
 	f->state.xfb.counters = fixture_buffer(f, NULL, sizeof(struct xfb_counters));
 	f->state.xfb.buffers[0] = fixture_buffer(f, NULL, 16);
@@ -192,13 +192,13 @@ TEST(a_captured_quad_is_culled_whole_or_not_at_all)
 	};
 	struct fixture *f = fixture_create((struct pipe_options){ 0 }, sources);
 
-	capture_begin(f, (const char *[]){ "id" }, 1, CAPTURE_ROOM_B);
+	xfb_begin(f, (const char *[]){ "id" }, 1, XFB_ROOM_B);
 	f->state.discard = false;
 	for (int inside = -1; inside <= 0; inside++) {
 		fixture_uniform(f, "inside", inside);
 		fixture_draw(f, (struct pipe_draw){
 					.topology = PIPE_QUADS, .count = 4, .instances = 1 });
-		capture_check(f, 0, "013 123");
+		xfb_check(f, 0, "013 123");
 		assert_int_equal(fixture_read(f), inside < 0 ? 0 : SIDE_PX * SIDE_PX);
 	}
 	fixture_destroy(f);

@@ -46,27 +46,27 @@ void grid_check(struct fixture *f, unsigned cells, unsigned count)
 	}
 }
 
-void capture_begin(struct fixture *f, const char *const *names, unsigned count, size_t size_B)
+void xfb_begin(struct fixture *f, const char *const *names, unsigned count, size_t size_B)
 {
-	assert_ok(f, pipe_program_capture(f->state.program, names, count, false, &f->error));
+	assert_ok(f, pipe_program_set_xfb(f->state.program, names, count, false, &f->error));
 	f->state.discard = true;
 	f->state.xfb.counters = fixture_buffer(f, NULL, sizeof(struct xfb_counters));
 	for (unsigned i = 0; i < PIPE_MAX_XFB_BUFFERS; i++)
 		f->state.xfb.buffers[i] = fixture_buffer(f, NULL, size_B);
 }
 
-struct xfb_counters *capture_counters(struct fixture *f)
+struct xfb_counters *xfb_counters_of(struct fixture *f)
 {
 	assert_ok(f, pipe_flush(f->context, &f->error));
 	return f->state.xfb.counters.buffer->map;
 }
 
-void capture_check(struct fixture *f, unsigned buffer, const char *digits)
+void xfb_check(struct fixture *f, unsigned buffer, const char *digits)
 {
 	const uint32_t *words = f->state.xfb.buffers[buffer].buffer->map;
-	char got[CAPTURE_ROOM_B] = "", wanted[CAPTURE_ROOM_B] = "";
+	char got[XFB_ROOM_B] = "", wanted[XFB_ROOM_B] = "";
 
-	for (unsigned i = 0; i < capture_counters(f)->offset_B[buffer] / sizeof(*words); i++)
+	for (unsigned i = 0; i < xfb_counters_of(f)->offset_B[buffer] / sizeof(*words); i++)
 		got[i] = "0123456789abcdef?"[MIN(words[i], 16)];
 	for (size_t from = 0, to = 0; digits[from]; from++) {
 		if (digits[from] != ' ')
@@ -74,7 +74,7 @@ void capture_check(struct fixture *f, unsigned buffer, const char *digits)
 	}
 	if (strcmp(got, wanted) != 0)
 		fixture_fail("captured '%s', not '%s'", got, digits);
-	capture_counters(f)->offset_B[buffer] = 0;
+	xfb_counters_of(f)->offset_B[buffer] = 0;
 }
 
 struct fixture *ids_create(enum ir_primitive gs_input)
@@ -90,6 +90,6 @@ struct fixture *ids_create(enum ir_primitive gs_input)
 	};
 	struct fixture *f = fixture_from_spirv((struct pipe_options){ 0 }, modules);
 
-	capture_begin(f, (const char *[]){ "id" }, 1, CAPTURE_ROOM_B);
+	xfb_begin(f, (const char *[]){ "id" }, 1, XFB_ROOM_B);
 	return f;
 }

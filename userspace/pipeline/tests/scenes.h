@@ -6,7 +6,7 @@
 
 #define SIDE_PX 64
 #define RESTART 0xffff
-#define CAPTURE_ROOM_B 4096
+#define XFB_ROOM_B 4096
 
 struct fixture {
 	struct gpu_device device;
@@ -54,11 +54,11 @@ struct pipe_draw grid_patches(uint32_t count);
 void grid_check(struct fixture *f, unsigned cells, unsigned count);
 
 /* Captures these outputs, interleaved, into buffers of `size_B`, and draws nothing. */
-void capture_begin(struct fixture *f, const char *const *names, unsigned count, size_t size_B);
-struct xfb_counters *capture_counters(struct fixture *f);
+void xfb_begin(struct fixture *f, const char *const *names, unsigned count, size_t size_B);
+struct xfb_counters *xfb_counters_of(struct fixture *f);
 
 /* Compares a buffer's words with hexadecimal digits, and rewinds it. Spaces are for the reader. */
-void capture_check(struct fixture *f, unsigned buffer, const char *digits);
+void xfb_check(struct fixture *f, unsigned buffer, const char *digits);
 
 /*
  * Captures each vertex's ID. Unless `gs_input` is 0, a geometry shader takes those primitives and

@@ -10,7 +10,7 @@ static struct fixture *copies_create(const char *geometry)
 	const char *sources[IR_STAGE_COUNT] = { vertex_id, [IR_STAGE_GEOMETRY] = geometry };
 	struct fixture *f = fixture_create((struct pipe_options){ 0 }, sources);
 
-	capture_begin(f, (const char *[]){ "copy" }, 1, CAPTURE_ROOM_B);
+	xfb_begin(f, (const char *[]){ "copy" }, 1, XFB_ROOM_B);
 	return f;
 }
 
@@ -26,7 +26,7 @@ TEST(invocations_emit_strips_of_their_own_lengths_in_order)
 		"}");
 
 	fixture_draw(f, (struct pipe_draw){ .topology = PIPE_POINTS, .count = 3, .instances = 1 });
-	capture_check(f, 0, "012  89a a9b  012 213 234  89a a9b abc");
+	xfb_check(f, 0, "012  89a a9b  012 213 234  89a a9b abc");
 	fixture_destroy(f);
 }
 
@@ -45,16 +45,16 @@ TEST(streams_fill_their_buffers_and_count_what_did_not_fit)
 	struct fixture *f = fixture_create((struct pipe_options){ .heap_size_B = 64 }, sources);
 	struct pipe_draw draw = { .topology = PIPE_POINTS, .count = 4, .instances = 1 };
 
-	capture_begin(f, (const char *[]){ "all", "gl_NextBuffer", "odd", "gl_SkipComponents1" }, 4,
-		      10 * sizeof(uint32_t));
+	xfb_begin(f, (const char *[]){ "all", "gl_NextBuffer", "odd", "gl_SkipComponents1" }, 4,
+		  10 * sizeof(uint32_t));
 	fixture_draw(f, fixture_indirect(f, draw));
 	draw.first = 4;
 	draw.count = 8;
 	fixture_draw(f, draw);
-	assert_memory_equal(capture_counters(f)->generated, ((uint32_t[]){ 12, 0, 6, 0 }), 16);
-	assert_memory_equal(capture_counters(f)->written, ((uint32_t[]){ 10, 0, 3, 0 }), 16);
-	capture_check(f, 0, "0123456789");
-	capture_check(f, 1, "1f0 3f0 5f0");
+	assert_memory_equal(xfb_counters_of(f)->generated, ((uint32_t[]){ 12, 0, 6, 0 }), 16);
+	assert_memory_equal(xfb_counters_of(f)->written, ((uint32_t[]){ 10, 0, 3, 0 }), 16);
+	xfb_check(f, 0, "0123456789");
+	xfb_check(f, 1, "1f0 3f0 5f0");
 	fixture_destroy(f);
 }
 
@@ -65,7 +65,7 @@ TEST(a_batch_that_is_repeated_captures_once)
 		fixture_create((struct pipe_options){ .heap_size_B = 1 << 17 }, sources);
 	struct pipe_draw draw = { .topology = PIPE_POINTS, .count = 3, .instances = 1 };
 
-	capture_begin(f, (const char *[]){ "id" }, 1, CAPTURE_ROOM_B);
+	xfb_begin(f, (const char *[]){ "id" }, 1, XFB_ROOM_B);
 	fixture_draw(f, draw);
 
 	/* Each of these is sure to fit alone, so they join the batch. Together they fill the heap.
@@ -77,7 +77,7 @@ TEST(a_batch_that_is_repeated_captures_once)
 	for (unsigned i = 0; i < 24; i++)
 		fixture_draw(f, draw);
 	f->state.xfb.counters = counters;
-	capture_check(f, 0, "012");
+	xfb_check(f, 0, "012");
 	assert_true(f->context->heap.size * HEAP_UNIT_B > 1 << 17);
 	fixture_destroy(f);
 }
@@ -91,10 +91,10 @@ TEST(a_tessellated_draw_is_captured_patch_by_patch)
 	};
 	struct fixture *f = fixture_create((struct pipe_options){ 0 }, sources);
 
-	capture_begin(f, (const char *[]){ "place" }, 1, CAPTURE_ROOM_B);
+	xfb_begin(f, (const char *[]){ "place" }, 1, XFB_ROOM_B);
 	f->state.default_levels = (struct tess_levels){ .outer = { 1, 2 } };
 	fixture_draw(f, (struct pipe_draw){ .topology = PIPE_PATCHES, .count = 6, .instances = 1 });
-	capture_check(f, 0, "10 11 11 12  40 41 41 42");
+	xfb_check(f, 0, "10 11 11 12  40 41 41 42");
 	fixture_destroy(f);
 }
 
@@ -106,10 +106,10 @@ TEST(structs_arrays_and_matrices_pass_through)
 	};
 	struct fixture *f = fixture_create((struct pipe_options){ 0 }, sources);
 
-	capture_begin(f, (const char *[]){ "s.b[1]", "s.a", "s.b", "gl_NextBuffer", "m" }, 5,
-		      CAPTURE_ROOM_B);
+	xfb_begin(f, (const char *[]){ "s.b[1]", "s.a", "s.b", "gl_NextBuffer", "m" }, 5,
+		  XFB_ROOM_B);
 	fixture_draw(f, (struct pipe_draw){ .topology = PIPE_POINTS, .count = 1, .instances = 1 });
-	capture_check(f, 0, "567 1 234567");
+	xfb_check(f, 0, "567 1 234567");
 	assert_memory_equal(f->state.xfb.buffers[1].buffer->map, ((float[]){ 8, 9, 10, 11 }), 16);
 	fixture_destroy(f);
 }
@@ -138,11 +138,11 @@ TEST(uniforms_past_the_registers_are_loaded)
 	for (unsigned i = 0; i < COUNT; i++)
 		values[i] = i == 3 || i == 390 ? 0 : i;
 	assert_ok(f, pipe_program_set_uniform(f->state.program, "u", values, COUNT, &f->error));
-	capture_begin(f, (const char *[]){ "id" }, 1, CAPTURE_ROOM_B);
+	xfb_begin(f, (const char *[]){ "id" }, 1, XFB_ROOM_B);
 	fixture_draw(f,
 		     (struct pipe_draw){
 			     .topology = PIPE_POINTS, .first = 398, .count = 2, .instances = 1 });
-	capture_check(f, 0, "28 29");
+	xfb_check(f, 0, "28 29");
 	fixture_destroy(f);
 	free(vertex);
 	free(sum);
@@ -163,9 +163,9 @@ TEST(attributes_follow_divisors_and_stay_in_their_buffers)
 	f->state.attributes[0] = (struct pipe_attribute){ words, .stride_B = 4, .components = 1 };
 	f->state.attributes[5] = f->state.attributes[0];
 	f->state.attributes[5].divisor = 2;
-	capture_begin(f, (const char *[]){ "id" }, 1, CAPTURE_ROOM_B);
+	xfb_begin(f, (const char *[]){ "id" }, 1, XFB_ROOM_B);
 	fixture_draw(f, fixture_indirect(f, draw));
-	capture_check(f, 0, "651 651  651 651  661 661");
+	xfb_check(f, 0, "651 651  651 651  661 661");
 	fixture_destroy(f);
 }
 

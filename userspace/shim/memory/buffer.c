@@ -84,12 +84,12 @@ static void memfd_detach(const struct buffer *buffer)
 	memfds--;
 }
 
-static int lacks(int err, const char *verb, uint64_t size_B)
+static int refuse_buffer(int err, const char *verb, uint64_t size_B)
 {
 	char action[64];
 
 	snprintf(action, sizeof(action), "%s a buffer of %" PRIu64 " KiB", verb, size_B >> 10);
-	return process_lacks(err, action);
+	return process_refuse_exhausted(err, action);
 }
 
 int buffer_create(uint64_t size_B, const struct vm *private_to, struct buffer **buffer)
@@ -103,7 +103,7 @@ int buffer_create(uint64_t size_B, const struct vm *private_to, struct buffer **
 		int err = pool_take(size_B, &fields.pooled);
 
 		if (err)
-			return lacks(err, "create", size_B);
+			return refuse_buffer(err, "create", size_B);
 		fields.host = fields.pooled.host;
 	}
 	*buffer = buffer_add(fields);
@@ -138,7 +138,7 @@ int buffer_import(int fd, struct buffer **buffer)
 	int err = memfd_attach(&fields, descriptor_reopen(fd, O_RDWR | O_CLOEXEC));
 
 	if (err)
-		return lacks(err, "import", info.st_size);
+		return refuse_buffer(err, "import", info.st_size);
 	*buffer = buffer_add(fields);
 	buffer_share(*buffer);
 	return 0;
@@ -153,7 +153,7 @@ static int move_to_memfd(struct buffer *buffer)
 	bool moved;
 
 	if (err)
-		return lacks(err, "export", buffer->size_B);
+		return refuse_buffer(err, "export", buffer->size_B);
 	err = pool_move(&buffer->pooled, fields.fd, fields.host, &moved);
 	if (moved) {
 		pool_give_back(buffer->pooled);

@@ -93,7 +93,7 @@ int gem_mmap(struct file *file, void **address, size_t size_B, int protection, i
 	*address =
 		mmap(*address, size_B, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | placement, -1, 0);
 	if (*address == MAP_FAILED)
-		return errno == ENOMEM ? process_lacks(-ENOMEM, "map a buffer") : -errno;
+		return errno == ENOMEM ? process_refuse_exhausted(-ENOMEM, "map a buffer") : -errno;
 
 	int err = buffer_map(buffer, *address, size_B, protection);
 

@@ -373,7 +373,7 @@ static int move_mappings(const struct pool_range *range, const host_mappings *al
 		if (mmap((void *)(uintptr_t)(mapping->start + start_B - mapping->offset_B),
 			 end_B - start_B, mapping->protection, MAP_SHARED | MAP_FIXED, fd,
 			 start_B - contents.offset_B) == MAP_FAILED)
-			err = process_lacks(-errno, "move a buffer's mapping");
+			err = process_refuse_exhausted(-errno, "move a buffer's mapping");
 	}
 	return err;
 }
@@ -421,7 +421,7 @@ int pool_move(const struct pool_range *range, int fd, uint8_t *host, bool *moved
 		copy_contents(range, host, snapshot);
 		err = move_mappings(range, &all, fd) ?: catch_up(range, host, snapshot);
 	} else {
-		err = process_lacks(err ?: -ENOENT, "find a buffer's mappings");
+		err = process_refuse_exhausted(err ?: -ENOENT, "find a buffer's mappings");
 	}
 	vec_free(&all);
 	free(snapshot);

@@ -147,7 +147,7 @@ static void retire_command(struct command *command)
 	job_free(job);
 }
 
-static void dawdle(__u64 *random)
+static void sleep_to_reorder(__u64 *random)
 {
 	uint32_t delay_us = vagx_order_delay_us(random);
 
@@ -166,7 +166,7 @@ static void *scheduler_main(void *unused UNUSED)
 		while (LIST_EMPTY(&scheduler.busy))
 			pthread_cond_wait(&scheduler.work_added, &process.lock);
 		if (random)
-			dawdle(random);
+			sleep_to_reorder(random);
 
 		unsigned changes = fence_changes();
 		struct command *command = scheduler.pauses ? NULL : choose_command(random);

@@ -33,7 +33,7 @@ static int table_map(void)
 
 	if (mapped == MAP_FAILED) {
 		descriptor_close(table_fd);
-		return process_lacks(-ENOMEM, "map the table of fences");
+		return process_refuse_exhausted(-ENOMEM, "map the table of fences");
 	}
 	table_fd = descriptor_keep(table_fd);
 	table = mapped;

@@ -171,7 +171,7 @@ static int syncobj_to_descriptor(struct file *file, uint32_t handle, struct sync
 									 sizeof(struct timeline)));
 
 		if (err)
-			return process_lacks(err, "export a syncobj");
+			return process_refuse_exhausted(err, "export a syncobj");
 		if (syncobj->forked)
 			handles_take_over(&file->syncobjs, handle);
 		fence_lock();

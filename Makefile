@@ -70,9 +70,9 @@ test-asan: test-setup
 test-tsan: test-setup
 	@tools/sanitize thread
 
-# Records, replays and decodes all that tests/test_capture.py takes a sample of.
+# Records, replays and decodes all that tests/capture/test_capture.py takes a sample of.
 test-captures: test-setup all
-	@$(PYTEST) -n auto --sweep tests/test_capture.py
+	@$(PYTEST) -n auto --sweep tests/capture/test_capture.py
 
 # Ten minutes of libFuzzer on each target, or on those in ONLY. See docs/fuzzing.md.
 fuzz: test-setup all
@@ -105,7 +105,7 @@ test-arm64-vm: arm64
 
 # piglit's tessellation and geometry scripts, all of them, and 1,000 random pipelines, on our stack.
 test-scripts: test-setup all
-	@$(PYTEST) -n auto -rP --sweep tests/test_piglit_scripts.py tests/test_pipelines.py
+	@$(PYTEST) -n auto -rP --sweep tests/script/test_piglit_scripts.py tests/test_pipelines.py
 
 # ONLY names benchmarks, and words of their workloads' names. See docs/performance.md.
 bench-tessellator: ONLY := tessellator

@@ -3,5 +3,5 @@ executable('vagx-robustness', 'robustness.c', dependencies: [test_client_dep, cm
 executable('random-ioctls', 'random_ioctls.c', dependencies: [drm_dep, cmocka_dep])
 executable('fault', 'fault.c', dependencies: [test_client_dep, cmocka_dep])
 executable('reach', 'reach.c')
-# For tests/test_verdict.py.
+# For tests/sim/test_verdict.py.
 executable('faulty', 'faulty.c', dependencies: [test_client_dep, cmocka_dep])

@@ -469,7 +469,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(the_shims_own_descriptors_cannot_be_replaced),
 	};
 
-	/* It fails the run that it is in, so tests/test_sim_limits.py runs it apart. */
+	/* It fails the run that it is in, so tests/sim/test_sim_limits.py runs it apart. */
 	const struct CMUnitTest foreign[] = {
 		cmocka_unit_test(a_pending_fence_from_another_run_is_not_taken_as_signalled),
 	};

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from envelope import assert_inside
-from harness import IN_ROOT, agxkit, run
+from harness import IN_ROOT, TOP, agxkit, run
 from scenes import run_scripts
 
 SEED = int(os.environ.get("AGXKIT_SEED", 1))
@@ -22,7 +22,7 @@ BATCH = 500
 
 KNOWN_FAILURES = {
     name: message
-    for line in (Path(__file__).parent / "data/piglit-script-failures.txt").read_text().splitlines()
+    for line in (TOP / "tests/data/piglit-script-failures.txt").read_text().splitlines()
     if not line.startswith("#") for name, message, _ in [line.split("\t")]}
 READS_UNWRITTEN_MEMORY = "fs-large-local-array-out-of-bounds-read"
 

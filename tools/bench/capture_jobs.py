@@ -8,7 +8,8 @@ from pathlib import Path
 from frame import Usage, measure, require
 from paths import AGXKIT, BUILD
 
-SUBMITS = 1000
+# Of the small job. The first thousand submits with a new page cost a fifth less than later ones.
+SUBMITS = {"buffer": 1000, "page": 2000}
 
 
 def trace(workload: str, count: int, path: str = "/dev/null") -> Usage:
@@ -39,5 +40,5 @@ COMMANDS: dict[str, Callable[[str, int], Usage]] = {
 }
 
 CAPTURE_JOBS: dict[str, tuple[int, Callable[[int], Usage]]] = {
-    f"submits with a new {unit} each, {done}": (SUBMITS, partial(command, f"new-{unit}s"))
-    for unit in ("buffer", "page") for done, command in COMMANDS.items()}
+    f"submits with a new {unit} each, {done}": (count, partial(command, f"new-{unit}s"))
+    for unit, count in SUBMITS.items() for done, command in COMMANDS.items()}

@@ -18,7 +18,7 @@ DEMO_LIMIT_B = 256 << 20
 UNTOUCHED_MIB = 8192
 UNTOUCHED_GOAL = 1.1
 
-# A small shader takes about as long as start-up, so a sample is the quickest of this many runs.
+# A small shader takes about as long as start-up, so a sample is the median of this many runs.
 SHADER_RUNS = 3
 
 # The peak size of one job varies by less than this from run to run.
@@ -53,9 +53,9 @@ def dispatch(shape: Callable[[int], Shader], size: int) -> Usage:
     shader = shape(size)
     with tempfile.NamedTemporaryFile(suffix=".spv") as file:
         Path(file.name).write_bytes(spirv_of(shape, size))
-        usage = min((measure(BUILD / "shader-client", file.name, *shader.inputs,
-                             under=(AGXKIT, "sim", "--")) for _ in range(SHADER_RUNS)),
-                    key=lambda usage: usage.processor_s)
+        runs = [measure(BUILD / "shader-client", file.name, *shader.inputs,
+                        under=(AGXKIT, "sim", "--")) for _ in range(SHADER_RUNS)]
+    usage = sorted(runs, key=lambda run: run.processor_s)[SHADER_RUNS // 2]
     require(list(map(int, usage.stdout.split())) == shader.outputs,
             f"{shape.__name__}({size}) gives a wrong result")
     return usage

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from captures import DISPATCH, TRIANGLE
-from harness import TOP, agxkit, broken, interrupt_at, memory_cap, on_a_small_disk
+from harness import AGXKIT, TOP, agxkit, broken, interrupt_at, memory_cap, on_a_small_disk, run
 
 COMMANDS = re.findall(r"^  (\w+) ", agxkit("--help").stdout, re.M)
 CAPTURE = TOP / "tests/data/triangle-v1.agx"
@@ -88,3 +88,13 @@ def test_a_gpu_that_we_do_not_know_is_named(words, status):
     done = agxkit(*words, "--device=model", env=broken("is-g14"), status=status)
     assert "not a G13 that agxkit knows" in done.stderr
     assert "not a G13" not in agxkit(*words, "--device=model").stderr
+
+
+@pytest.mark.parametrize("node, status", [("mkdir /dev/dri/renderD128", 2), ("true", 0)])
+def test_a_gpu_that_will_not_open_is_not_replaced_by_the_model(node, status):
+    """A container on a Mac sees the GPU in sysfs too, but has no node for it."""
+    done = run("unshare", "-rm", "sh", "-c",
+               "mount -t tmpfs none /sys && mount -t tmpfs none /dev && mkdir -p /dev/dri "
+               f'/sys/bus/platform/drivers/asahi/gpu/drm/renderD128 && {node} && "$0" info', AGXKIT,
+               status=status)
+    assert ("--device model" if status else "device: the model") in done.stderr

@@ -112,6 +112,19 @@ static const char *probe(const char *path, struct error *error)
 	return backend;
 }
 
+const char *cli_device_bound_node(void)
+{
+	static char node[PATH_MAX];
+	glob_t found = { 0 };
+
+	if (glob("/sys/bus/platform/drivers/{asahi,vagx}/*/drm/renderD*", GLOB_BRACE, NULL,
+		 &found) == 0)
+		snprintf(node, sizeof(node), DRM_DIR_NAME "/%s", basename(found.gl_pathv[0]));
+	globfree(&found);
+	return *node ? node : NULL;
+}
+
+/* A G13's node that will not open is an error, or a run on the model would pass for the Mac's. */
 static const char *find_node(void)
 {
 	static char found[PATH_MAX];
@@ -124,7 +137,12 @@ static const char *find_node(void)
 			snprintf(found, sizeof(found), "%s", nodes.gl_pathv[i]);
 	}
 	globfree(&nodes);
-	return *found ? found : NULL;
+	if (*found)
+		return found;
+
+	const char *bound = cli_device_bound_node();
+
+	return bound && access(bound, F_OK) == 0 ? bound : NULL;
 }
 
 bool cli_device_has_hardware(void)
@@ -206,8 +224,14 @@ const char *cli_device_select(const struct cli_device_options *options)
 
 	const char *backend = probe(path, &error);
 
-	if (!backend)
-		exit(cli_report(&error));
+	if (!backend) {
+		enum cli_status status = cli_report(&error);
+
+		if (!options->device && !in_session)
+			fputs("agxkit: to use the model in place of this GPU, give `--device model`\n",
+			      stderr);
+		exit(status);
+	}
 	if (in_session)
 		fprintf(stderr, "agxkit: device: %s\n", backend);
 	else

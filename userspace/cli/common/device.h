@@ -46,6 +46,9 @@ const char *cli_device_backend(int fd);
 enum capture_backend cli_device_kind(int fd);
 bool cli_device_has_hardware(void);
 
+/* The render node that sysfs lists for asahi or vagx, whether or not it opens. NULL if none. */
+const char *cli_device_bound_node(void);
+
 /* Whether the user lets work that can fault or hang a real GPU run on one. */
 bool cli_device_allows_dangerous(void);
 

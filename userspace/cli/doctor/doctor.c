@@ -3,7 +3,6 @@
 #include "cli/doctor/doctor.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -76,7 +75,7 @@ static void parse(struct doctor *doctor, int argc, char **argv)
 }
 
 /*
- * The other commands fall back to the model when no node opens. On a Mac that would hide the very
+ * The other commands fall back to the model when there is no node. On a Mac that would hide the very
  * failure that the first rung explains.
  */
 static char *choose_node(const struct cli_device_options *options)
@@ -85,16 +84,13 @@ static char *choose_node(const struct cli_device_options *options)
 	bool wants_model = getenv(SIM_ENV_SESSION) || options->sim.model_option ||
 			   (named && !strcmp(named, "model"));
 	char *node = NULL;
-	glob_t found = { 0 };
 
 	if (!wants_model && named)
 		node = realpath(named, NULL) ?: xasprintf("%s", named);
-	else if (!wants_model && glob("/sys/bus/platform/drivers/{asahi,vagx}/*/drm/renderD*",
-				      GLOB_BRACE, NULL, &found) == 0)
-		node = xasprintf(DRM_DIR_NAME "/%s", basename(found.gl_pathv[0]));
+	else if (!wants_model && cli_device_bound_node())
+		node = xasprintf("%s", cli_device_bound_node());
 	else if (!wants_model && access("/proc/device-tree/chosen/asahi,os-fw-version", F_OK) == 0)
 		node = xasprintf("%s", SIM_NODE);
-	globfree(&found);
 	return node ?: xasprintf("%s", cli_device_select(options));
 }
 

@@ -74,9 +74,9 @@ LIMITS = {
     "branches": (16384, "branches", lambda n: (repeat(n, "if (x > y);"), "")),
     "loops": (16384, "branches", lambda n: (repeat(n // 2, "while (x < y);") +
                                             n % 2 * "y = x > y ? x : y;", "")),
-    # Shader.glsl has five numbers of its own.
+    # Shader.glsl has three numbers of its own.
     "numbers": (16384, "different numbers",
-                lambda n: ("", repeat(n - 5, "const float k# = #.5e-3;"))),
+                lambda n: ("", repeat(n - 3, "const float k# = #.5e-3;"))),
     "vectors": (16384, "different vectors", lambda n: ("", "".join(
         f"const ivec2 k{i} = ivec2({i % 128}, {i // 128});\n" for i in range(n)))),
     "structs": (4096, "different types", lambda n: ("", repeat(n - 1, "struct S# { int a; };"))),

@@ -310,7 +310,7 @@ static void count_constants(struct census *c, const tokens *list)
 	bool several = false;
 
 	for (const struct token *token = list->items; token < list->items + list->count; token++) {
-		if (is_digits(token)) {
+		if (is_digits(token) && !token->in_directive) {
 			last = end_of_number(token);
 			c->most[NUMBERS] += see(c, NUMBERS, 0, token, last);
 			several = first;

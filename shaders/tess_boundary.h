@@ -2,16 +2,35 @@
 /*
  * The boundary's points, and the band of triangles between it and the first inner ring.
  *
- * Along an edge, the two rows have unrelated numbers of segments. Each segment in the first half
- * of a row has a time from 0 to 31, and triangles are made in order of time, the inner row first.
- * The second half mirrors the first. For a level with `pairs` pairs of segments, the times are the
- * places, left to right, of the first pairs - 1 nodes of a binary tree that fills row by row. The
- * outer row also has time 0.
+ * Along an edge, the two rows have unrelated numbers of segments. Each segment makes one triangle,
+ * with the point that the other row has reached, so all that must be chosen is their order. Each
+ * segment in the first half of a row has a time from 0 to 31, and triangles are made in order of
+ * time, the inner row first. The second half mirrors the first.
+ *
+ * With 6 outer segments (times 0, 8, 16) and an inner level of 4, which leaves ring 1 two segments
+ * along this edge (time 16), the order is
+ *
+ *   row    outer outer inner outer | outer inner outer outer
+ *   time     0     8    16    16   |  16    16     8     0
+ *
+ * So a segment's triangle follows from how many of the other row's times come before its own.
  */
 #pragma once
 
 #include "shaders/tess_patch.h"
 
+/*
+ * The times of a level with `pairs` pairs of segments. They are the places, left to right, of the
+ * first pairs - 1 nodes of a binary tree that fills row by row:
+ *
+ *                  16
+ *          8               24
+ *      4      12       20      28        and so on, down to the odd times
+ *
+ * The outer row also has time 0. The inner row does not, being a segment shorter at each end. With
+ * pairs = 2^k + e, the tree has k full rows and e more nodes. So 5 pairs have times 4, 8, 16 and
+ * 24.
+ */
 struct schedule {
 	uint32_t full_rows;
 	uint32_t extra; /* nodes in the next row */
@@ -24,12 +43,20 @@ INLINE struct schedule schedule_make(uint32_t pairs)
 	return (struct schedule){ full_rows, pairs & ~(1u << full_rows) };
 }
 
-/* Nodes count from 1; node 0 has time 0. */
+/*
+ * Nodes count from 1, left to right; node 0 has time 0. Divide the 32 times into 2^(k + 1) places,
+ * each 16 / 2^k long. The full rows take all the even places, and the extra nodes the first e odd
+ * ones. So node i is at place i up to i = 2e, and after that at every second place: 2i - 2e.
+ */
 INLINE uint32_t schedule_time(struct schedule schedule, uint32_t node)
 {
 	return (2 * node - umin(node, 2 * schedule.extra)) * 16 >> schedule.full_rows;
 }
 
+/*
+ * How many nodes, node 0 aside, have this time or an earlier one. Of the first p places, all are
+ * taken if p <= 2e. After that, the p / 2 even ones are, and e odd ones.
+ */
 INLINE uint32_t schedule_nodes_until(struct schedule schedule, uint32_t time)
 {
 	uint32_t places = (time << schedule.full_rows) / 16;
@@ -44,7 +71,11 @@ struct band {
 	struct schedule outer, inner;
 };
 
-/* How many inner segments get their triangle before outer segment j does. */
+/*
+ * How many inner segments get their triangle before outer segment j does. In the second half, that
+ * is all but those that come after it, which are as many as come before its mirror image. If both
+ * rows have a middle segment, the inner one goes first.
+ */
 INLINE uint32_t band_inner_before(struct band band, uint32_t j)
 {
 	uint32_t mirror = band.outer_segments - 1 - j;
@@ -56,6 +87,10 @@ INLINE uint32_t band_inner_before(struct band band, uint32_t j)
 	return j < mirror ? near : band.inner_segments - near;
 }
 
+/*
+ * The reverse, for inner segment k, which is node k + 1. The outer row loses ties, hence time - 1.
+ * The 1 that is added is its segment of time 0, which a row of a single segment does not have.
+ */
 INLINE uint32_t band_outer_before(struct band band, uint32_t k)
 {
 	uint32_t mirror = band.inner_segments - 1 - k, pairs = band.outer_segments / 2;
@@ -67,6 +102,7 @@ INLINE uint32_t band_outer_before(struct band band, uint32_t k)
 	return k < mirror ? near : band.outer_segments - near;
 }
 
+/* `along` is from the edge's first point. A quad's edges 2 and 3 are 0 and 1 turned half round. */
 INLINE void boundary_point(struct sink sink, enum tess_domain domain, uint32_t number,
 			   uint32_t edge, uint32_t along)
 {
@@ -101,6 +137,14 @@ INLINE uint32_t edge_start(shared_patch patch, enum tess_domain domain, uint32_t
 	return start;
 }
 
+/*
+ * Each segment passed, in either row and on any edge, has made one triangle. So a triangle's number
+ * is the sum of the steps taken round the two rings before it.
+ *
+ * Ring 1 is two segments shorter each way than the inner levels. Its edges run along v, u, v and u,
+ * so edge e starts after e / 2 runs along u and (e + 1) / 2 along v. For a triangle those are
+ * equal.
+ */
 INLINE void boundary_stitch(struct sink sink, struct team team, enum tess_domain domain,
 			    shared_patch patch, uint32_t edge, uint32_t start)
 {
@@ -125,6 +169,7 @@ INLINE void boundary_stitch(struct sink sink, struct team team, enum tess_domain
 			 c = ring_point(inner, step);
 		bool middle = 2 * j + 1 == band.outer_segments;
 
+		/* D3D11 starts the middle segment's triangle from its inner corner. */
 		sink_triangle(sink, a + step - sink.index_base, middle ? c : a, middle ? a : b,
 			      middle ? b : c);
 	}
@@ -137,7 +182,10 @@ INLINE void boundary_stitch(struct sink sink, struct team team, enum tess_domain
 	}
 }
 
-/* A whole SIMD group splits into four teams, one for each edge. */
+/*
+ * A whole SIMD group splits into four teams of 8 lanes, one for each edge. A lane alone is a team
+ * of 1 that takes the edges in turn.
+ */
 INLINE void boundary_fill(struct sink sink, struct team team, enum tess_domain domain,
 			  shared_patch patch)
 {

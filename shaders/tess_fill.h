@@ -11,6 +11,10 @@ INLINE void point_indices_fill(struct sink sink, struct team team, uint32_t poin
 		sink_index(sink, point, sink.index_base + point);
 }
 
+/*
+ * Lines lie at every cut of the first level but the last, so none is at v = 1. Each earlier line
+ * has one point that starts no segment, so the segment from a point is number point - line.
+ */
 INLINE void isolines_fill(struct sink sink, struct team team, shared_patch patch)
 {
 	struct ruler across = ruler_make(patch->outer[0]), along = ruler_make(patch->outer[1]);

@@ -2,6 +2,11 @@
 /*
  * The inner rings' points, the bands between those rings, and the centre.
  *
+ * Ring r uses cuts r to n - r of an inner level with n segments, so its edge has n - 2r segments.
+ * Rings go on while that is positive both ways. What is left depends on the least n. If it is even,
+ * one more ring has collapsed to a point or a row. If it is odd, the last ring encloses one
+ * triangle, or a strip of cells.
+ *
  * A ring repeats itself: a triangle's three times, and a quad's twice. A lane takes one segment of
  * the first repeat together with its images in the others, which share most of the arithmetic.
  */
@@ -9,6 +14,7 @@
 
 #include "shaders/tess_patch.h"
 
+/* Rounded down, and 2/3 is twice this, 0xaaaa. The nearer 0xaaab would not match D3D11. */
 #define THIRD 0x5555u
 
 /* A segment of an inner ring's first repeat. */
@@ -24,7 +30,10 @@ INLINE uint32_t domain_repeats(enum tess_domain domain)
 	return domain == TESS_QUADS ? 2 : 3;
 }
 
-/* Each edge is two segments shorter than in the ring outside. */
+/*
+ * Each edge is two segments shorter than in the ring outside. So a triangle's repeat, of one edge,
+ * shrinks by 2, and a quad's, of two edges, by 4.
+ */
 INLINE uint32_t domain_shrink(enum tess_domain domain)
 {
 	return 2 * domain_edges(domain) / domain_repeats(domain);
@@ -50,6 +59,16 @@ struct cell {
 	uint32_t first_triangle;
 };
 
+/*
+ * `first_edge` is the edge within the repeat, 0 or 1. On each edge, the inner ring starts one
+ * segment later and ends one sooner. So the point opposite b has the same step as a, less 2 for
+ * each edge that has been passed.
+ *
+ * Let ring i have S(i) segments, and start at point F(i) = S(0) + ... + S(i - 1). The band inside
+ * it has S(i) + S(i + 1) triangles. Summed over the bands outside ring r, that is F(r) + F(r + 1) -
+ * S(0), and S(0) is `boundary`. Within the band, each segment passed has made one triangle: `step`
+ * on this ring, up to a, and inner_step - 1 on the next, up to c.
+ */
 INLINE struct cell cell_make(struct cursor at, enum tess_domain domain, uint32_t boundary,
 			     bool collapsed, uint32_t first_edge, uint32_t image)
 {
@@ -73,7 +92,18 @@ INLINE struct cell cell_make(struct cursor at, enum tess_domain domain, uint32_t
 	};
 }
 
-/* Segment k of an edge that has `length`. The diagonals are mirrored about the edge's middle. */
+/*
+ * Segment k of an edge that has `length`. The diagonals are mirrored about the edge's middle:
+ *
+ *   inner row        d   c---d   c---d   c
+ *                   /|   |  /|   |\  |   |\
+ *                  / |   | / |   | \ |   | \
+ *                 /  |   |/  |   |  \|   |  \
+ *   outer row    a---b   a---b   a---b   a---b
+ *                k = 0   near    far     corner
+ *   first        none    a d c   c a b   a b c
+ *   second       a b d   a b d   c b d   none
+ */
 INLINE void interior_stitch(struct sink sink, struct cursor at, enum tess_domain domain,
 			    uint32_t boundary, bool collapsed, uint32_t edge, uint32_t k,
 			    uint32_t length)
@@ -103,6 +133,16 @@ INLINE void interior_stitch(struct sink sink, struct cursor at, enum tess_domain
 	}
 }
 
+/*
+ * A ring's corner is where the perpendiculars from cut r of two sides meet. In an equilateral
+ * triangle of side 1, with that cut at t, the corner is t tan 30 from either side. The height is
+ * sqrt(3) / 2, so as a barycentric coordinate that is 2t / 3: the inset. Moving a cut straight in
+ * raises one coordinate by the inset, and lowers the other two by half of it each: the slide.
+ *
+ * With 3 segments, ring 1 has t = 21845, inset 14563 and slide 7282. Its first point is (14563,
+ * 65536 - 21845 - 7282) = (14563, 36409). Two slides can exceed the inset by 1, so the third edge
+ * is not an exact image of the others: like D3D11, it takes v from u + v + w = 1.
+ */
 INLINE void interior_triangle_points(struct sink sink, struct cursor at, struct ruler ruler)
 {
 	uint32_t inset = (ruler_near_cut(ruler, at.ring) * 2 * THIRD + HALF) >> 16;
@@ -126,7 +166,23 @@ INLINE struct tess_point interior_quad_point(struct ruler u, struct ruler v, uin
 	};
 }
 
-/* With an odd number of segments, a quad's last ring encloses a strip one cell wide. */
+/*
+ * With an odd number of segments, a quad's last ring encloses a strip one cell wide. Both sides
+ * have lost least - 1 segments, which leaves most - least + 1 cells. The ring's points and the
+ * strip's triangles are the patch's last, so both are counted from the end.
+ *
+ * a and b go along the ring's first long edge, and c and d face them, going backwards round the
+ * ring. A wide strip's ring starts with a short edge, which puts all four one step later. With
+ * three cells, the steps are
+ *
+ *   tall   0 7     wide   0 7 6 5
+ *          1 6            1 2 3 4
+ *          2 5
+ *          3 4
+ *
+ * As in D3D11, every diagonal is from b to c, except in the middle cell of a strip that is not wide
+ * and has an odd v. The other cells of such a strip start their first triangle from a, not c.
+ */
 INLINE void interior_quad_strip(struct sink sink, struct team team, uint32_t u, uint32_t v,
 				struct patch_counts counts)
 {
@@ -149,7 +205,11 @@ INLINE void interior_quad_strip(struct sink sink, struct team team, uint32_t u, 
 	}
 }
 
-/* Gives the number of segments in the first repeats of all the rings, and the lane's first. */
+/*
+ * Gives the number of segments in the first repeats of all the rings, and the lane's first. R rings
+ * have not collapsed, and ring r's repeat has repeat - shrink * r segments. From 1 to R, those sum
+ * to R * (repeat - shrink * (R + 1) / 2). A quad of 5 by 7 has 8 + 4 = 2 * (12 - 2 * 3).
+ */
 INLINE uint32_t cursor_start(struct cursor *at, struct team team, enum tess_domain domain,
 			     shared_patch patch)
 {

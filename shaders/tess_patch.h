@@ -2,9 +2,19 @@
 /*
  * A patch's factors and counts, and how its results are stored.
  *
- * Points are numbered ring by ring, from the boundary inwards. Triangles follow in the same order,
- * each band between two rings having one for each segment of either. So every point and triangle
- * has a place that can be computed without those before it, and lanes can share a patch.
+ * Points are numbered ring by ring, from the boundary (ring 0) inwards. Each edge has its first
+ * point but not its last, which starts the next edge. This is a quad with all levels 3:
+ *
+ *   v = 1   0  11  10   9     edge 0 is u = 0, from point 0
+ *           1  12  15   8     edge 1 is v = 0, from point 3
+ *           2  13  14   7     edge 2 is u = 1, from point 6
+ *   v = 0   3   4   5   6     edge 3 is v = 1, from point 9
+ *
+ * A triangle starts in the same way, and its edge 2 runs from (1, 0) back to (0, 1).
+ *
+ * Triangles follow in the same order, each band between two rings having one for each segment of
+ * either. So every point and triangle has a place that can be computed without those before it, and
+ * lanes can share a patch. D3D11's reference reaches the same order by walking it serially.
  */
 #pragma once
 
@@ -29,6 +39,7 @@ INLINE uint32_t domain_edges(enum tess_domain domain)
 	return domain == TESS_QUADS ? 4 : domain == TESS_TRIANGLES ? 3 : 2;
 }
 
+/* An inner level never culls. If it is negative or NaN, it takes the lowest value. */
 INLINE uint32_t inner_factor(uint32_t bits, uint32_t spacing)
 {
 	return level_factor(bits > bits_of(INFINITY) ? 0 : bits, spacing);
@@ -51,7 +62,12 @@ INLINE struct patch patch_round(const uint32_t levels[6], enum tess_domain domai
 	uint32_t u = inner_factor(levels[4], spacing);
 	uint32_t v = domain == TESS_QUADS ? inner_factor(levels[5], spacing) : u;
 
-	/* If anything is cut at all, there has to be an inner ring for the edges to join. */
+	/*
+	 * If anything is cut at all, there has to be an inner ring for the edges to join. So an
+	 * inner level of 1 then counts as just over 1: two segments with equal spacing, and three
+	 * with the least fraction with odd. Even spacing never gives UNCUT. No factor here is 0, so
+	 * their OR is UNCUT only if each is.
+	 */
 	uint32_t least = (any | u | v) == UNCUT ? UNCUT :
 			 spacing == TESS_EQUAL  ? factor_make(2, 0) :
 						  factor_make(3, 1);
@@ -86,6 +102,19 @@ struct patch_counts {
 	uint32_t primitives; /* lines or triangles */
 };
 
+/*
+ * The boundary has B points, one for each outer segment. The I points inside it are:
+ *
+ * - For a quad, a grid of (nu - 1) by (nv - 1).
+ * - For a triangle of n inner segments, 3 (n - 2r) in ring r. If n is odd, they sum to 3 (1 + 3 +
+ *   ... + (n - 2)) = 3 (n - 1)^2 / 4. If it is even, they and the centre sum to 3 (2 + 4 + ... + (n
+ *   - 2)) + 1 = (3 (n - 1)^2 + 1) / 4. Adding 3 and rounding down gives both.
+ *
+ * There are then B + 2I - 2 triangles: a polygon of B corners takes B - 2, and each point inside it
+ * adds two. A quad with all levels 3 has B = 12 and I = 4, so 16 points and 18 triangles.
+ *
+ * Each isoline has one point more than it has segments.
+ */
 INLINE struct patch_counts patch_count(struct patch patch, enum tess_domain domain)
 {
 	if (domain == TESS_ISOLINES) {
@@ -162,7 +191,7 @@ INLINE void sink_index(struct sink sink, uint32_t position, uint32_t index)
 		POINTER(uint16_t, sink.heap)[sink.first_index + position] = index;
 }
 
-/* The corners are in clockwise order. */
+/* The corners are in D3D's clockwise order. The first stays first in either winding. */
 INLINE void sink_triangle(struct sink sink, uint32_t number, uint32_t a, uint32_t b, uint32_t c)
 {
 	bool swap = sink.output == TESS_CCW;
@@ -173,8 +202,13 @@ INLINE void sink_triangle(struct sink sink, uint32_t number, uint32_t a, uint32_
 }
 
 /*
- * The points met on a walk round a ring. The walk ends where it began. If the ring has collapsed
- * to a row or a point, it goes along that and back.
+ * The points met on a walk round a ring. The walk ends where it began. If the ring has collapsed to
+ * a row or a point, it goes along that and back, so that stitching needs no special case. Either
+ * way, a step past the turn meets point number `segments - step`:
+ *
+ *   step                 0 1 2 3 4
+ *   a ring of 4 points   0 1 2 3 0     turn = 3
+ *   a row of 3 points    0 1 2 1 0     turn = 2
  */
 struct ring {
 	uint32_t first_point;

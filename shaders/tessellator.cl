@@ -1,7 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The D3D11 tessellator's kernels. A lane reads one patch, takes its memory and writes its draw.
- * Then the SIMD group writes the patterns: small ones a lane each, and large ones together.
+ * Then the SIMD group writes the patterns: small ones a lane each, and large ones together. A
+ * pattern is a patch's points and indices, which the tess_*.h files derive.
+ *
+ * The Index Lists that are written here keep these rules, all implied by Mesa:
+ * - The words after the header are the buffer's address, the count, the instances (never 0), the
+ *   index bias, and last the buffer's size, in whole 32-bit words.
+ * - A vertex's ID is its index plus the bias. Nothing else tells the TES which patch it is in.
+ * - A zero word is a PPP state update. The no-op is a Barrier with no bit set.
+ *
+ * No lane may return early on its own: all must reach each simd_*() call, with a patch or without.
  */
 #include "genxml/g13.h"
 #include "shaders/heap.h"
@@ -22,6 +31,10 @@
  */
 #define JOIN_MAX_POINTS 16u
 
+/*
+ * A run's indices count from its first unit, and each unit that it spans is worth a block of IDs.
+ * It has at most 32 patches, each of one block and 16 points: 32 * 17 * 32 = 17,408 IDs.
+ */
 _Static_assert(SIMD_LANES *(JOIN_MAX_POINTS + 1) * BLOCK_POINTS < 1u << 16, "indices are U16");
 
 /* A pattern to write. */
@@ -52,7 +65,11 @@ struct writers {
 	uint32_t points, indices;
 };
 
-/* Sharing lanes with the same segments have one leader, whose points serve those just like it. */
+/*
+ * Sharing lanes with the same segments have one leader, whose points serve those just like it.
+ * Indices depend on the segments alone, which are the high half of each factor, and points on the
+ * fractions too. So one XOR answers both questions. Each turn settles one set of segments.
+ */
 INLINE struct writers find_writers(struct patch patch, enum tess_domain domain, bool shares)
 {
 	struct writers writers = { simd_lane(), simd_lane() };
@@ -83,7 +100,11 @@ INLINE uint32_t block_count(uint32_t points)
 	return (points + BLOCK_POINTS - 1) / BLOCK_POINTS;
 }
 
-/* A patch's blocks start at unit `first`, which gives its first vertex ID. */
+/*
+ * A patch's blocks start at unit `first`, so its point i has the ID first * 32 + i. That point is
+ * in unit first_point + i, so the bias from an ID to its unit is first_point - first * 32, in every
+ * block. It may wrap. A heap has at most 2^27 units, so an ID always fits in 32 bits.
+ */
 INLINE void write_blocks(uint64_t heap, uint32_t first, uint32_t blocks, uint32_t first_point,
 			 uint32_t number)
 {
@@ -100,7 +121,11 @@ INLINE struct sink job_sink(CONSTANT struct tess_params *params, uint64_t heap, 
 	};
 }
 
-/* Whether a part of a pattern with this many points is better left to its own lane. */
+/*
+ * Whether a part of a pattern with this many points is better left to its own lane. Lanes that work
+ * alone run side by side, so they cost what the largest of them does. Together, they would cost at
+ * least a set-up each. Subtracting 1 makes a lane with no points wrap round, and so not count.
+ */
 INLINE bool works_alone(uint32_t points)
 {
 	uint32_t small = popcount(simd_ballot(points - 1 < ALONE_MAX_POINTS));
@@ -182,7 +207,10 @@ INLINE void write_slot(GLOBAL uint32_t *slot, enum tess_domain domain, uint32_t 
 	slot[5] = g13_word(vdm_buffer_size, 0, .size_B = (count + 1) / 2 * 4);
 }
 
-/* Whether a lane is the last of consecutive ones that do not stand alone, or stands alone. */
+/*
+ * Whether a lane is the last of consecutive ones that do not stand alone, or stands alone. The
+ * three terms are: it stands alone, the next lane does, or there is no next lane.
+ */
 INLINE bool run_ends(bool stands_alone)
 {
 	uint32_t alone = simd_ballot(stands_alone);
@@ -191,9 +219,16 @@ INLINE bool run_ends(bool stands_alone)
 }
 
 /*
- * Each lane's blocks and points lie together, and all the group's indices follow in lane order.
+ * Each lane's blocks and points lie together, and all the group's indices follow in lane order:
+ *
+ *   | blocks 0 | points 0 | blocks 1 | points 1 | ... | indices 0 | indices 1 | ... |
+ *
  * So a run of small patches has its vertex IDs close together and its indices in one piece, from
- * where the last large patch ended. One Index List, in the run's last slot, draws it all.
+ * where the last large patch ended. One Index List, in the run's last slot, draws it all. Its bias
+ * is the first ID of the run, and each patch adds its distance from there to its indices.
+ *
+ * A large patch is a list of its own, so its indices start from 0, and other patches can use them.
+ * One that shares a part has no room here for it, but always has its own blocks, which name it.
  */
 INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain domain, uint32_t number,
 		      LOCAL struct job *jobs)
@@ -216,6 +251,9 @@ INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain doma
 	uint32_t point = unit + blocks, list_unit = 0, list_index = 0;
 
 	if (simd_ballot(large)) {
+		/*
+		 * Ends rise with the lane, so the greatest before this is the last large patch's.
+		 */
 		uint32_t run_unit = simd_max_before(large ? units_end : 0);
 		uint32_t run_index = simd_max_before(large ? indices_end : 0);
 		uint32_t shared_index = simd_read(index, writers.indices);
@@ -225,6 +263,7 @@ INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain doma
 		list_index = large ? shared_index : run_index;
 	}
 
+	/* The last lane's ends are the group's totals, and only its request counts. */
 	uint32_t first =
 		heap_take_for_group(heap, units_end + heap_units(indices_end * sizeof(uint16_t)));
 	uint32_t indices = (first + simd_broadcast(units_end, SIMD_LANES - 1)) *
@@ -263,6 +302,10 @@ INLINE void tess_count(CONSTANT struct tess_params *params, enum tess_domain dom
 		counts[number] = live ? count : 0;
 }
 
+/*
+ * The prefix-sum path has one Index List, and so one bias, for all patches. Each index is therefore
+ * a whole vertex ID, of 32 bits, and no two patches can share indices.
+ */
 INLINE void tess_emit(CONSTANT struct tess_params *params, enum tess_domain domain, uint32_t number,
 		      LOCAL struct job *jobs)
 {

@@ -44,6 +44,8 @@ INLINE uint32_t find_strips(GLOBAL struct draw_params *draw, GLOBAL struct strip
 kernel void set_up_draw(GLOBAL struct draw_params *draw)
 {
 	GLOBAL struct heap *heap = POINTER(struct heap, draw->values.heap);
+
+	/* The API's record: count, instances, first, base vertex if indexed, and base instance. */
 	GLOBAL uint32_t *record = POINTER(uint32_t, draw->indirect);
 	uint32_t count = draw->indirect ? record[0] : draw->values.count;
 	uint32_t first = draw->indirect ? record[2] : draw->values.first;
@@ -76,6 +78,10 @@ kernel void set_up_draw(GLOBAL struct draw_params *draw)
 	}
 	size_draw(draw, heap, primitives);
 
+	/*
+	 * The CPU could not know where the slots would be, so its stream calls this word. No source
+	 * shows a plain link inside a call; that it works is assumed.
+	 */
 	if (draw->link && draw->tess.patch_count)
 		g13_pack(POINTER(uint32_t, draw->link), vdm_link, .target = draw->tess.slots);
 	else if (draw->link)
@@ -119,7 +125,10 @@ kernel void measure_polygons(GLOBAL struct draw_params *draw)
 	for (; position < draw->values.count && !is_restart(draw, position); position++) {
 		float3 v = clip_xyw(vertex) - p;
 
-		/* As signed_area() in pipeline/lower/passthrough.c. */
+		/*
+		 * As signed_area() in pipeline/lower/passthrough.c. This is the determinant of a
+		 * fan triangle's (x, y, w), which gives its winding with no division by w.
+		 */
 		area += p.x * (u.y * v.z - u.z * v.y) + p.y * (u.z * v.x - u.x * v.z) +
 			p.z * (u.x * v.y - u.y * v.x);
 		for (uint32_t i = 0; i < draw->cull_distances; i++)

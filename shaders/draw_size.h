@@ -12,6 +12,10 @@ INLINE uint32_t saturating_product(uint32_t a, uint32_t b)
 	return mul_hi(a, b) ? 0xffffffffu : a * b;
 }
 
+/*
+ * The first primitive takes `least` vertices, and each further one `step`. Triangles are (3, 3), a
+ * triangle strip is (3, 1), and a line loop is (2, 1) with one more line that closes it.
+ */
 INLINE uint32_t rule_primitives(struct topology_rule rule, uint32_t vertices)
 {
 	return vertices < rule.least ? 0 : (vertices - rule.least) / rule.step + 1 + rule.closes;
@@ -58,6 +62,7 @@ INLINE void size_geometry(GLOBAL struct draw_params *draw, GLOBAL struct heap *h
 	}
 }
 
+/* The VDM calls the slots as a stream, so a Return and the read-ahead's room follow the last. */
 INLINE void size_tessellation(GLOBAL struct draw_params *draw, GLOBAL struct heap *heap,
 			      uint32_t patches, uint32_t *fits)
 {

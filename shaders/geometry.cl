@@ -19,6 +19,10 @@ kernel void list_primitives(CONSTANT struct stream_params *stream)
 	GLOBAL uint32_t *places = POINTER(uint32_t, stream->scan.counts);
 	GLOBAL uint32_t *out =
 		POINTER(uint32_t, draw->values.heap_base) + stream->indexed.first_index;
+
+	/*
+	 * A vertex's ID counts heap units, so with this base ends[ID] is that vertex's last unit.
+	 */
 	GLOBAL struct gs_vertex_end *ends =
 		POINTER(struct gs_vertex_end, draw->values.heap_base + draw->gs_vertex_B) - 1;
 	uint32_t start = places[thread], id = POINTER(uint32_t, draw->values.gs_counts)[thread];
@@ -31,7 +35,11 @@ kernel void list_primitives(CONSTANT struct stream_params *stream)
 		if ((tag & GS_TAG_STREAM) != stream->number + 1)
 			continue;
 
-		/* An odd triangle swaps the two vertices that do not provoke. */
+		/*
+		 * An odd triangle swaps the two vertices that do not provoke, which keeps the
+		 * strip's winding. Emitted as a b c, it is listed as b a c, or as a c b if the
+		 * first provokes.
+		 */
 		uint32_t odd = corners == 3 && (tag & GS_TAG_ODD);
 		uint32_t swap_first = odd && !draw->first_provokes, swap_last = odd - swap_first;
 

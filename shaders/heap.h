@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * The geometry heap's allocator. Nothing is freed until the batch ends. A kernel cannot ask for
+ * more memory, so one that is refused draws nothing and sets a flag, and the CPU repeats the work.
+ */
 #pragma once
 
 #include "shaders/builtins.h"

@@ -7,7 +7,10 @@
 
 #define PER_LANE 4
 
-/* No count may exceed 2^24. */
+/*
+ * One SIMD group does it all, so no barrier is needed. No count may exceed 2^24: a round then adds
+ * at most 128 * 2^24 = 2^31 to a total of at most 2^28 + 1, which cannot wrap.
+ */
 kernel void scan_counts(CONSTANT struct scan_params *params)
 {
 	GLOBAL uint32_t *counts = POINTER(uint32_t, params->counts);

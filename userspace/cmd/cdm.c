@@ -1,7 +1,20 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * Compute streams. The kernel driver adds no flush to a stream, so these rules are kept here:
+ *
+ * - A barrier follows every launch. Without the right bits in it, a launch can miss what the one
+ *   before it wrote (measured on an M1 Max and Ultra, by aquarat's got-bringup).
+ * - A stream begins with a barrier too, since each batch reuses the last one's addresses. Mesa's
+ *   streams do not, but Honeykrisp puts one before its query writes, so it is assumed to be safe.
+ * - A direct launch counts threads, and an indirect one workgroups (implied by Mesa).
+ */
 #include "cmd/stream.h"
 
-/* Mesa sets every flush bit after every launch, since few of them are understood. */
+/*
+ * Mesa sets all 20 flush bits after every launch, since few of them are understood. They include
+ * the one that chips with several clusters need. Some smaller masks are measured to work for
+ * buffers, but Mesa found on hardware that images need more.
+ */
 #define FLUSH_EVERYTHING 0xfffff
 
 static void push_size(uint8_t **cursor, const uint32_t size[3])
@@ -34,7 +47,10 @@ struct drm_asahi_cmd_compute cmd_cdm_finish(struct cmd_stream *cdm)
 	cmd_stream_reserve(cdm, false);
 	cmd_push(&cdm->cursor, cdm_terminate);
 
-	/* The end is that of the first chunk, wherever the stream goes on from there. */
+	/*
+	 * The UAPI header asks for the end of the first chunk, wherever the stream goes on from
+	 * there. Mesa does not keep to that once it links, so the hardware may not care.
+	 */
 	size_t first_B = cdm->chunk.va == cdm->start.va ?
 				 (size_t)(cdm->cursor - (uint8_t *)cdm->start.map) :
 				 CMD_CHUNK_B - CMD_READ_AHEAD_B;

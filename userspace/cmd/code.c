@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Code is written for one cluster. Where there are several, Mesa sets a further bit in atomics. */
+/*
+ * Installs machine code. A device atomic has coherent=1 on a chip with one cluster, and coherent=3
+ * on one with several (implied by Mesa's agx_pack.c). Kernels are compiled before the chip is
+ * known, so all code is written for one cluster and adapted here.
+ */
 #include "cmd/usc.h"
 #include "isa/isa.h"
 

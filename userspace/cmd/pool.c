@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * A bump allocator over slabs. The kernel driver checks no address in a command, so Mesa is the
+ * only guide to alignment: 256 bytes serve for state, descriptors and code, and 1 KiB for a stream.
+ */
 #include "cmd/pool.h"
 
 #define SLAB_B (UINT64_C(256) << 10)

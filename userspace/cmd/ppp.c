@@ -1,9 +1,20 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * The rasteriser's state. These rules are implied by Mesa (agx_ppp.h, agx_state.c):
+ *
+ * - An update is a header, then the records that it selects, in the order of its bits. Records have
+ *   no tags, so one that is missing or out of order shifts all the rest.
+ * - State lasts until it is replaced, so a pass sets every record that it relies on.
+ * - Fragment control comes twice, and so does the depth state, in a face and in its object record.
+ *   Both depth functions must pass, and depth is written if either allows it.
+ * - Triangles may share a quad of lanes, unless merging is turned off. It must be for points,
+ *   lines, and shaders that take derivatives or write memory.
+ */
 #include "cmd/ppp.h"
 
 #define UPDATE_MAX_B 128
-#define REGION_PX 32
-#define MIN_W 1e-10f
+#define REGION_PX 32 /* the region clip's unit */
+#define MIN_W 1e-10f /* Mesa's value */
 
 #define push_fields(cursor, name, fields)                                                          \
 	(g13_##name##_pack(*(cursor), fields), *(cursor) += g13_##name##_layout.size_B)
@@ -41,6 +52,11 @@ void cmd_ppp_viewport(struct cmd_stream *vdm, const struct g13_ppp_viewport *vie
 	cmd_vdm_ppp(vdm, records, cursor - records);
 }
 
+/*
+ * The pass type tells hidden-surface removal what it may skip. Blending needs a translucent pass,
+ * or what lies behind is never shaded. Discard needs punch-through, in which the shader runs the
+ * depth test. Both are implied by Mesa.
+ */
 static enum g13_pass_type pass_type(const struct cmd_raster_state *state)
 {
 	if (state->writes_sample_mask)
@@ -49,6 +65,7 @@ static enum g13_pass_type pass_type(const struct cmd_raster_state *state)
 	return state->is_translucent ? G13_PASS_TYPE_TRANSLUCENT : G13_PASS_TYPE_OPAQUE;
 }
 
+/* The object record passes everything and writes nothing, which leaves the face to decide. */
 static void push_face(uint8_t **cursor, const struct cmd_raster_state *state)
 {
 	push_fields(cursor, ppp_face, state->face);

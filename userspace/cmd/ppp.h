@@ -9,16 +9,18 @@ struct cmd_raster_state {
 	struct g13_ppp_face face;
 	enum g13_object_type object_type;
 	struct g13_ppp_cull cull;
-	bool primitive_id;
+	bool primitive_id; /* the hardware generates it for the fragment shader */
 
 	struct g13_ppp_output_select outputs;
-	struct g13_ppp_varyings varyings;
-	unsigned output_words;
+	struct g13_ppp_varyings varyings; /* the 32-bit ones; there are no others */
+	unsigned output_words;            /* of each vertex, as in struct cmd_vertex_state */
 
-	bool has_fragment_shader;
+	bool has_fragment_shader; /* if not, only depth is tested and written */
 	struct cmd_usc fragment;
-	uint32_t cf_bindings; /* a USC offset */
+	uint32_t cf_bindings; /* the USC offset of the varyings' coefficient bindings */
 	unsigned cf_binding_count;
+
+	/* What the fragment shader does. needs_whole_quads turns triangle merging off. */
 	bool is_translucent, writes_sample_mask, writes_depth, needs_whole_quads;
 };
 

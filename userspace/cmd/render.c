@@ -1,4 +1,20 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * The render command. The kernel driver checks its flags, sizes and sample count, but hands every
+ * address and register value to the firmware unchecked. So these rules are implied by Mesa
+ * (agx_pipe.c), and none was tried on hardware by us:
+ *
+ * - Without PROCESS_EMPTY_TILES, a tile that no primitive touches runs neither the background nor
+ *   the end-of-tile program, so a clear needs the flag.
+ * - The driver starts the tiler's memory small, and grows it only after an overflow. So a first
+ *   large draw has partial renders, and partial_bg must load the colour, never clear it.
+ * - The driver reuses zls_ctrl for partial renders, so depth is always stored.
+ * - isp_merge_upper_* is tan 60 degrees divided by the size, although the UAPI header multiplies.
+ * - depth.stride counts pages, although the UAPI header says bytes.
+ *
+ * Depth is never compressed. The driver once marked compression as mandatory on the Pro, Max and
+ * Ultra, but the upstream UAPI has no such flag, and Mesa chooses without regard to the chip.
+ */
 #include "cmd/render.h"
 
 /* Mesa's values, here and in fields named unknown_*. */

@@ -1,5 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* The protocol and the block words are as Mesa uses them. */
+/*
+ * The helper program and its memory. The protocol is implied by Mesa (helper.cl, agx_scratch.c),
+ * and no source gives the hardware's half of it:
+ *
+ * - Each core runs its own copy, which rings doorbell 32 for the next request and then reads it
+ *   from a special register: 0 allocates a stack, 1 frees one, and 15 ends the program.
+ * - It answers with doorbell 48 if it has done that, and 49 if it refuses.
+ * - A stack is up to four blocks of one size, each aligned to that size. Only the first block's
+ *   word gives the size.
+ * - Any core of core_masks may be missing, and only those that exist get stacks.
+ */
 #include "cmd/scratch.h"
 
 #include "genxml/g13.h"
@@ -7,12 +17,19 @@
 
 #define LANES 32
 #define SMALLEST_BLOCK_B 32u /* of each lane; the others are 4, 16, 64... times it */
+
+/* Four blocks make one of the next size, which Mesa takes in their place. */
 #define MAX_BLOCKS 3
+
+/* Core numbers go up to 8 clusters of 16. */
 #define MAX_CORES 128
 #define GROUPS_PER_CORE 128 /* Mesa's bound on those that can be resident */
-#define HELPER_ENABLE 1
+#define HELPER_ENABLE 1     /* in the low bit of the program's USC offset */
 
-/* Each core has a stack of free allocations. */
+/*
+ * Each core has a stack of free allocations. The padding lets the program find a core by a shift of
+ * 12, and puts the top of the stack, free[free_count - 1], at 16 * free_count bytes.
+ */
 struct core {
 	uint32_t free_count, padding[3];
 	struct g13_stack_block_packed free[GROUPS_PER_CORE][4];
@@ -82,6 +99,7 @@ static const char program[] =
 	"	stop\n"
 	"	trap\n	trap\n	trap\n	trap\n	trap\n	trap\n	trap\n	trap\n";
 
+/* 1 + ceil(log2(units)), or 0 for no stack. Mesa's helper uses it only to keep statistics. */
 unsigned cmd_scratch_bucket(unsigned size_B)
 {
 	unsigned units = DIV_ROUND_UP(size_B, SMALLEST_BLOCK_B);
@@ -101,7 +119,7 @@ static bool load_program(struct cmd_scratch *scratch, struct gpu_vm *vm, struct 
 	return scratch->code;
 }
 
-/* A core's number has its cluster in the upper bits. */
+/* A core's number is cluster * stride + core, with the stride rounded up to a power of two. */
 static bool core_exists(const struct drm_asahi_params_global *params, unsigned number)
 {
 	unsigned stride = 1u << g13_log2(2 * params->num_cores_per_cluster - 1);
@@ -138,6 +156,8 @@ bool cmd_scratch_prepare(struct cmd_scratch *scratch, struct gpu_vm *vm, unsigne
 	uint64_t block_B = (uint64_t)LANES * SMALLEST_BLOCK_B << 2 * size_log4;
 	uint64_t blocks = DIV_ROUND_UP((uint64_t)size_B * LANES, block_B);
 	size_t header_B = MAX_CORES * sizeof(struct core);
+
+	/* The spare block leaves room to align the first. */
 	uint64_t total_B = header_B + (1 + blocks * cores * GROUPS_PER_CORE) * block_B;
 
 	if (!scratch->memory || scratch->memory->size_B < total_B) {

@@ -11,10 +11,13 @@
 
 /* All zeros is one with no memory yet. */
 struct cmd_scratch {
-	struct gpu_buffer *code, *memory;
+	struct gpu_buffer *code, *memory; /* owned; kept from one submit to the next */
 };
 
-/* Sets up the helper for one submit, whose shaders need at most size_B. The GPU must be idle. */
+/*
+ * Sets up the helper for one submit, whose shaders need at most size_B for each lane. With 0, it
+ * leaves `helper` alone. The GPU must be idle. False, with the error, if there is no memory.
+ */
 bool cmd_scratch_prepare(struct cmd_scratch *scratch, struct gpu_vm *vm, unsigned size_B,
 			 struct drm_asahi_helper_program *helper, struct error *error);
 void cmd_scratch_finish(struct cmd_scratch *scratch);

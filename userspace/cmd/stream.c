@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * A block is never split between chunks. Each chunk keeps room for the link that leaves it, and
+ * after that for the read-ahead, which faults if it meets an unmapped page (Mesa met that on
+ * hardware). Compute streams get the same room, though only the VDM is known to need it.
+ */
 #include "cmd/stream.h"
 
 /* The longest block, with a link after it. */

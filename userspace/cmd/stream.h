@@ -11,24 +11,24 @@
 
 /* All zeros but for `pool` is an empty stream. */
 struct cmd_stream {
-	struct cmd_pool *pool;
-	struct cmd_ptr start, chunk;
-	uint8_t *cursor;
+	struct cmd_pool *pool;       /* owns the chunks */
+	struct cmd_ptr start, chunk; /* the first, and the one being filled */
+	uint8_t *cursor;             /* where the next block goes; NULL while the stream is empty */
 };
 
 /* Makes room at the cursor for one block of any kind. */
 void cmd_stream_reserve(struct cmd_stream *stream, bool is_vdm);
 
 struct cmd_grid {
-	uint32_t threads[3];
-	uint64_t indirect; /* if set, the address of three workgroup counts, used instead */
-	uint32_t workgroup[3];
+	uint32_t threads[3];   /* in all, so the last workgroup may be partial */
+	uint64_t indirect;     /* if set, the address of three workgroup counts, used instead */
+	uint32_t workgroup[3]; /* in threads */
 };
 
 /* A launch, and the barriers that make earlier writes visible to it, and its own to the rest. */
 void cmd_cdm_launch(struct cmd_stream *cdm, const struct cmd_usc *usc, const struct cmd_grid *grid);
 
-/* Terminates the stream. */
+/* Terminates the stream, and gives its command. The caller adds the helper program, if any. */
 struct drm_asahi_cmd_compute cmd_cdm_finish(struct cmd_stream *cdm);
 
 struct cmd_draw {
@@ -39,12 +39,12 @@ struct cmd_draw {
 	uint64_t indices;          /* 0 if not indexed */
 	uint32_t indices_size_B;
 	enum g13_index_size index_size;
-	bool restart;
+	bool restart; /* at the index that cmd_vdm_restart_index() last set */
 };
 
 struct cmd_vertex_state {
 	struct cmd_usc usc;
-	unsigned output_words;
+	unsigned output_words; /* of each vertex, its position included */
 	struct g13_vdm_assembly assembly;
 };
 

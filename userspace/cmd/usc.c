@@ -1,5 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Fields named unknown_* take the values that Mesa's GL driver gives that kind of shader. */
+/*
+ * These rules are implied by Mesa (agx_usc.h, agx_state.c):
+ *
+ * - The words are packed end to end, each tagged by its first byte. The preshader word ends the
+ *   list, so it is needed even to say that there is none.
+ * - A uniform word loads at most 64 halves. Those from 256 up need a word with another tag.
+ * - Whether samplers have border colours, and so their size, is in the counts of the launch or
+ *   state that points here, not in the sampler word.
+ * - Fragment shaders and tile programs declare the tile size and sample size of their command.
+ *
+ * Fields named unknown_* take the values that Mesa's GL driver gives that kind of shader.
+ */
 #include "cmd/usc.h"
 
 #include "cmd/scratch.h"
@@ -8,6 +19,7 @@
 #define UNIFORM_WORD_HALVES 64
 #define UNIFORM_HIGH_START 256
 
+/* Cutting at multiples of 64 also keeps any one word from crossing into the high half. */
 static void push_uniforms(uint8_t **cursor, const struct cmd_uniforms *uniforms)
 {
 	unsigned end = uniforms->start_halves + uniforms->size_halves;

@@ -10,7 +10,7 @@
 #define CMD_MAX_LOCAL_B 32768
 
 #define CMD_TILE_PX 32
-#define CMD_SAMPLE_B 8
+#define CMD_SAMPLE_B 8 /* of the tile buffer, for each sample */
 
 /* All zeros is what cmd_render_build() gives a pass: CMD_TILE_PX a side, and one sample. */
 struct cmd_tile {
@@ -26,12 +26,13 @@ enum cmd_shader_kind {
 
 struct cmd_shader {
 	enum cmd_shader_kind kind;
-	uint64_t code; /* in a GPU_BUFFER_USC buffer */
-	unsigned register_halves;
-	unsigned local_size_B, scratch_size_B;
-	bool writes_sample_mask;
+	uint64_t code;                         /* in a GPU_BUFFER_USC buffer */
+	unsigned register_halves;              /* 16-bit registers, for each lane */
+	unsigned local_size_B, scratch_size_B; /* for each workgroup; for each lane */
+	bool writes_sample_mask;               /* so the depth test cannot come before the shader */
 	struct cmd_tile tile; /* of the pass, for a fragment shader or a tile's program */
 
+	/* Memory that is copied to uniform registers when the shader starts. A size may be 0. */
 	struct cmd_uniforms {
 		uint64_t va;
 		unsigned start_halves, size_halves;
@@ -41,12 +42,13 @@ struct cmd_shader {
 	bool has_borders; /* a border_colour follows each sampler */
 };
 
+/* What a launch, a draw's state or a render command needs to name a shader. */
 struct cmd_usc {
-	uint32_t offset;
+	uint32_t offset; /* of the words, from the VM's usc_base */
 	struct g13_shader_counts counts;
 };
 
-/* The pool must be of GPU_BUFFER_USC memory. */
+/* The pool must be of GPU_BUFFER_USC memory. The result is valid until it is reset. */
 struct cmd_usc cmd_usc_build(struct cmd_pool *pool, const struct cmd_shader *shader);
 
 /* Both copy machine code to GPU_BUFFER_USC memory, and adapt its atomics to this chip. */

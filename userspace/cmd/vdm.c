@@ -1,4 +1,15 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * Render streams. These rules are implied by Mesa (libagx_dgc.h, agx_state.c):
+ *
+ * - A stream begins by invalidating the USC cache. Mesa's history has a failure on hardware without
+ *   that, and the kernel driver adds no flush.
+ * - A block's header says which words follow, and their order is fixed. In an Index List, the
+ *   buffer's size comes last, though its bit is the lowest, and it counts 32-bit words.
+ * - A VDM State block's length is a multiple of 8 bytes. Barriers and Index Lists are not padded.
+ * - A link with return comes back at a Barrier that has its `returns` bit. Only Mesa 24.2 shipped
+ *   such calls, and it never nested them.
+ */
 #include "cmd/ppp.h"
 
 void cmd_vdm_begin(struct cmd_stream *vdm)

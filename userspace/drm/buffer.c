@@ -1,4 +1,16 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * Buffers. These rules come from the source of the asahi kernel driver:
+ *
+ * - Binds are of whole 16 KiB pages, and take effect at once. Jobs hold no reference to a buffer,
+ *   so closing one that is in use faults the job.
+ * - The GPU's mappings are coherent. The CPU's is write-combined unless WRITEBACK is asked for.
+ * - A VM_PRIVATE buffer cannot be exported, nor hold timestamps.
+ *
+ * We differ from Mesa in two ways, both assumed to be safe. Streams and uniforms are write-back,
+ * which leaves the GPU's mapping the same. Shader memory is read-only to the GPU: pages have no
+ * execute permission, and earlier Mesa releases bound their helper program in this way.
+ */
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/mman.h>
@@ -18,6 +30,7 @@ static gpu_ranges *buffer_ranges(const struct gpu_buffer *buffer)
 	return buffer->flags & GPU_BUFFER_USC ? &buffer->vm->free_usc : &buffer->vm->free_data;
 }
 
+/* Ranges that overlap compare equal, so a range of one byte finds the buffer that holds it. */
 static int compare_buffers(const void *a, const void *b)
 {
 	const struct gpu_buffer *x = a, *y = b;
@@ -101,6 +114,8 @@ static struct gpu_buffer *buffer_create(struct gpu_vm *vm, uint64_t size_B, uint
 	*buffer = (struct gpu_buffer){ .vm = vm, .flags = flags, .size_B = size_B };
 	if (max_B <= BUFFER_MAX_B) {
 		buffer->reserved_B = whole_pages_B(max_B);
+
+		/* The extra page stays unbound, so that an overrun cannot reach the next buffer. */
 		buffer->va =
 			gpu_ranges_take(buffer_ranges(buffer), buffer->reserved_B + GPU_PAGE_B);
 	}

@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* A thin layer on the asahi UAPI. The same code serves a real G13, vagx and the shim. */
+/*
+ * A thin layer on the asahi UAPI. The same code serves a real G13, vagx and the shim.
+ *
+ * A function that takes a struct error fills it in when it returns false or NULL. Objects point to
+ * what they were made from and do not own it: destroy buffers and queues, then the VM, and then
+ * close the device. Nothing here takes a lock.
+ */
 #pragma once
 
 #include <xf86drm.h>
@@ -12,7 +18,7 @@
 #define GPU_PAGE_B 16384u
 
 struct gpu_device {
-	int fd;
+	int fd; /* owned; -1 once closed */
 	struct drm_asahi_params_global params;
 };
 
@@ -31,7 +37,7 @@ bool gpu_check_known(const struct drm_asahi_params_global *params, struct error 
 bool gpu_device_ioctl(const struct gpu_device *device, unsigned long request, const char *name,
 		      void *argument, struct error *error);
 
-/* The free ranges of an address space, in rising order. */
+/* The free ranges of an address space, in rising order. `end` is just past the range. */
 struct gpu_range {
 	uint64_t start, end;
 };
@@ -44,9 +50,9 @@ void gpu_ranges_give(gpu_ranges *ranges, uint64_t start, uint64_t size_B);
 struct gpu_vm {
 	const struct gpu_device *device;
 	uint32_t id;
-	uint64_t usc_base; /* shaders and their state are within 4 GiB of it */
-	gpu_ranges free_usc, free_data;
-	void *buffers; /* a tree, by address */
+	uint64_t usc_base;              /* shaders and their state are within 4 GiB of it */
+	gpu_ranges free_usc, free_data; /* the kernel leaves addresses to us */
+	void *buffers;                  /* a tree, by address */
 };
 
 bool gpu_vm_create(struct gpu_vm *vm, const struct gpu_device *device, struct error *error);
@@ -61,13 +67,14 @@ enum gpu_buffer_flags {
 struct gpu_buffer {
 	struct gpu_vm *vm;
 	enum gpu_buffer_flags flags;
-	uint32_t handle;
+	uint32_t handle; /* GEM; owned */
 	uint64_t va;
-	uint64_t size_B; /* as asked for; whole pages are bound */
-	uint64_t reserved_B;
-	void *map;
+	uint64_t size_B;     /* as asked for; whole pages are bound */
+	uint64_t reserved_B; /* of addresses: the most that it can grow to */
+	void *map;           /* slow to read if GPU_BUFFER_USC, which is write-combined */
 };
 
+/* The caller owns the result, until gpu_buffer_destroy(). */
 struct gpu_buffer *gpu_buffer_create(struct gpu_vm *vm, uint64_t size_B,
 				     enum gpu_buffer_flags flags, struct error *error);
 
@@ -82,7 +89,10 @@ bool gpu_buffer_grow(struct gpu_buffer *buffer, uint64_t size_B, uint64_t keep_B
 /* Unbinds at once: a job that still uses the buffer faults. */
 void gpu_buffer_destroy(struct gpu_buffer *buffer);
 
-/* Reads what the GPU would, in the buffers made here. Gives the number of bytes. */
+/*
+ * Reads what the GPU would, in the buffers made here. Gives the number of bytes, which is short at
+ * the end of a buffer's pages, and 0 where nothing is bound.
+ */
 size_t gpu_vm_read(const struct gpu_vm *vm, uint64_t va, void *to, size_t size_B);
 
 struct gpu_queue {
@@ -95,7 +105,10 @@ struct gpu_queue {
 bool gpu_queue_create(struct gpu_queue *queue, const struct gpu_vm *vm, struct error *error);
 void gpu_queue_destroy(struct gpu_queue *queue);
 
-/* The bytes of one SUBMIT. Each command waits for all before it on the queue. */
+/*
+ * The bytes of one SUBMIT. Each command waits for all before it on the queue. All zeros is an empty
+ * list, and the caller frees `bytes`. The kernel takes at most 64 commands.
+ */
 struct gpu_commands {
 	VEC(uint8_t) bytes;
 	unsigned render_count, compute_count;
@@ -108,6 +121,7 @@ void gpu_commands_add_render(struct gpu_commands *commands,
 			     const struct drm_asahi_attachment *attachments,
 			     unsigned attachment_count);
 
+/* Returns once the job is queued. Its result comes through the queue's syncobj. */
 bool gpu_queue_submit(struct gpu_queue *queue, const struct gpu_commands *commands,
 		      struct error *error);
 

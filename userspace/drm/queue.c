@@ -1,4 +1,12 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * Queues and submits. The kernel driver runs render and compute commands side by side, unless a
+ * command's barriers say otherwise. Barrier N waits for this submit's Nth command of that kind, and
+ * barrier 0 for those of earlier submits. So giving the counts so far orders everything.
+ *
+ * Attachments are hints for the firmware, and last until the end of the submit. The UAPI header
+ * requires the commands that set them to have no barriers.
+ */
 #include "drm/gpu.h"
 
 bool gpu_queue_create(struct gpu_queue *queue, const struct gpu_vm *vm, struct error *error)

@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * A job's fence always signals, and carries the error. By the kernel driver's source, that is EIO
+ * for a fault in the job's VM, ETIMEDOUT for a firmware timeout, ECANCELED if another job caused
+ * either, and ENODEV once the firmware has crashed.
+ */
 #include <errno.h>
 #include <linux/sync_file.h>
 #include <unistd.h>

@@ -1,7 +1,15 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * The GPU's address space. The kernel driver takes any usc_exec_base, and needs a range for its own
+ * buffers, such as the tiler's. We place both as Mesa does:
+ *
+ *   0x11_0000_0000   4 GiB for what 32-bit USC offsets name: code, USC words and bindings
+ *   0x20_0000_0000   all other buffers
+ *   the top 32 GiB   the kernel's
+ */
 #include "drm/gpu.h"
 
-/* Mesa's addresses. Nothing lies below 4 GiB, so a pointer cut to 32 bits faults. */
+/* Nothing lies below 4 GiB, so a pointer cut to 32 bits faults. */
 #define USC_BASE UINT64_C(0x1100000000)
 #define USC_SIZE_B BIT(32)
 #define DATA_BASE UINT64_C(0x2000000000)
@@ -65,6 +73,8 @@ bool gpu_vm_create(struct gpu_vm *vm, const struct gpu_device *device, struct er
 		return false;
 
 	vm->id = create.vm_id;
+
+	/* The first page stays unbound, so that a USC offset left at 0 names nothing. */
 	gpu_ranges_give(&vm->free_usc, USC_BASE + GPU_PAGE_B, USC_SIZE_B - GPU_PAGE_B);
 	gpu_ranges_give(&vm->free_data, DATA_BASE, create.kernel_start - DATA_BASE);
 	return true;

@@ -4,7 +4,7 @@
 
 /* A batch that has grown past these is flushed before the next draw. */
 #define BATCH_MAX_POOL_B (64u << 20)
-#define BATCH_MAX_SCISSORS UINT16_MAX
+#define BATCH_MAX_SCISSORS UINT16_MAX /* PPP state has a 16-bit index */
 
 bool batch_is_empty(const struct batch *batch)
 {
@@ -129,6 +129,8 @@ static bool add_render(struct pipe_context *context, struct gpu_commands *comman
 	if (!prepare_scratch(context, CMD_SHADER_VERTEX, &render->vertex_helper, error) ||
 	    !prepare_scratch(context, CMD_SHADER_FRAGMENT, &render->fragment_helper, error))
 		return false;
+
+	/* A vertex shader's stack needs this flag as well as its helper (implied by Mesa). */
 	if (render->vertex_helper.binary)
 		render->flags |= DRM_ASAHI_RENDER_VERTEX_SCRATCH;
 	if (context->amend)

@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* Fills a shader's table and descriptors from the state of one draw or dispatch. */
+/*
+ * Fills a shader's table and descriptors from the state of one draw or dispatch. G13 has no vertex
+ * fetch unit (implied by Mesa), so the table also gives each attribute's address, stride and last
+ * element, and the shader loads it.
+ */
 #include "pipeline/context.h"
 
 uint32_t slice_size_B(const struct pipe_slice *slice)
 {
 	if (!slice->buffer || slice->offset_B > slice->buffer->size_B)
 		return 0;
+
+	/* The limit leaves room to round up to a word, as an index buffer's size is. */
 	return MIN(slice->buffer->size_B - slice->offset_B, UINT32_MAX - 3);
 }
 

@@ -47,14 +47,14 @@ struct pipe_context {
 	struct gpu_vm vm;
 	struct gpu_queue queue;
 	struct batch batch;
-	struct cmd_pool data, usc; /* the batch's */
-	void *buffers;             /* a tree of those from pipe_buffer_create() */
-	VEC(struct gpu_buffer *) retired;
+	struct cmd_pool data, usc;        /* the batch's */
+	void *buffers;                    /* a tree of those from pipe_buffer_create() */
+	VEC(struct gpu_buffer *) retired; /* destroyed, but kept until the batch ends */
 	void (*amend)(void *data, struct drm_asahi_cmd_compute *, struct drm_asahi_cmd_render *);
 	void *amend_data;
 
 	struct cmd_scratch scratch[CMD_SHADER_TILE]; /* by kind */
-	struct cmd_pool code;
+	struct cmd_pool code; /* never reset: it lasts as long as the context */
 	VEC(struct loaded_kernel) kernels;
 	struct hardware_shader tile_programs[TILE_PROGRAM_COUNT][2]; /* plain, layered */
 

@@ -167,6 +167,10 @@ static bool record_compute(struct draw_job *job, struct error *error)
 
 static void emit_api_draw(struct cmd_stream *vdm, const struct pipe_draw *draw)
 {
+	/*
+	 * An Index List has one start word: the first vertex, or if it is indexed the bias (implied
+	 * by Mesa). So the first index has to go into the buffer's address.
+	 */
 	uint32_t skipped_B = draw->indirect.buffer ? 0 : draw->first * draw->index_size_B;
 	struct cmd_draw command = {
 		.primitive = topology_info(draw->topology)->hardware,

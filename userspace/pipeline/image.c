@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Images and their descriptors. */
+/*
+ * Images and their descriptors. Shaders read through a texture descriptor, and write through one
+ * for the PBE, the pixel back end. These rules are implied by Mesa (layout.c, agx_state.c):
+ *
+ * - A linear image's descriptor gives its stride, which is a multiple of 16 bytes. Its layers are
+ *   described in the last 8 bytes, which the hardware reads only if `extended` is set.
+ * - A tiled image's descriptor gives no level offsets and no layer stride. The hardware works them
+ *   out, so ours must agree. A mipmapped layer holds the whole chain of levels.
+ */
 #include "pipeline/context.h"
 
 #define CACHE_LINE_B 128

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Records the built-in kernels: set-up, tessellation, and what follows a GS. */
+/*
+ * Records the built-in kernels: set-up, tessellation, and what follows a GS. They go in the batch's
+ * compute command, for which the render command waits. That wait and the barrier after each launch
+ * are all that stand between a kernel's stores and the VDM's fetch of them, as in Mesa 24.2.
+ */
 #include "pipeline/context.h"
 #include "shaders/draw_size.h"
 
@@ -66,6 +70,10 @@ void launch_kernel(struct pipe_context *context, const struct compiled_kernel *k
 	launch_usc(context, &usc, grid);
 }
 
+/*
+ * A pass that blends or writes memory must not run twice. So if the heap has overflowed, a kernel
+ * overwrites the start of its stream with a Terminate, which is put back before the repeat.
+ */
 void launch_skip_pass_if_full(struct pipe_context *context)
 {
 	struct cmd_ptr vdm = context->batch.vdm.start;

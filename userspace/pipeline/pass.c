@@ -1,5 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Ends a render pass: the background program fills each tile, and end-of-tile stores it. */
+/*
+ * Ends a render pass: the background program fills each tile, and end-of-tile stores it. These
+ * rules are implied by Mesa (agx_bg_eot.c):
+ *
+ * - The hardware loads and stores depth, but not colour. The background program runs as a fragment
+ *   shader on every pixel, and only end-of-tile writes a tile's colour to memory.
+ * - End-of-tile stores a whole tile with one instruction, whose texture register holds a PBE
+ *   descriptor.
+ * - A partial render can stop any pass half way, so even one that clears needs a program to reload.
+ * - A texel fetch still obeys sampler 0, so that program binds one.
+ */
 #include "cmd/render.h"
 #include "pipeline/context.h"
 #include "pipeline/lower/lower.h"

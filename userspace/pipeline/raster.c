@@ -1,11 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* A draw's VDM and PPP state. */
+/*
+ * A draw's VDM and PPP state. These rules are implied by Mesa (agx_state.c):
+ *
+ * - The provoking vertex is set in three places: the VDM's assembly word, the PPP's cull record,
+ *   and each flat varying's binding. The output size and primitive ID go to both the VDM and the
+ *   PPP.
+ * - Clipping is to 0 <= z <= w, so the viewport leaves z as it is.
+ * - A scissor is an index into an array that the render command names.
+ */
 #include <math.h>
 
 #include "cmd/ppp.h"
 #include "pipeline/context.h"
 
-#define MAX_LINE_WIDTH_PX 16
+#define MAX_LINE_WIDTH_PX 16 /* the field holds 1 to 256 sixteenths */
 
 static unsigned edge_px(float edge, unsigned size_px)
 {

@@ -12,6 +12,9 @@ static const enum g13_dimension dimensions[] = {
 	[IR_DIM_2D_MS_ARRAY] = G13_DIMENSION_2D_MS_ARRAY,
 };
 
+/*
+ * A fetch obeys its sampler's wrap modes, so a border of zeros gives robustness (implied by Mesa).
+ */
 const struct g13_sampler fetch_sampler = {
 	.max_lod_64ths = PIPE_MAX_LOD_64THS,
 	.mip_filter = G13_MIP_FILTER_NEAREST,

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Tiles, row by row, each in Morton order. A tile fills a page, and is square or twice as wide as
- * high. In an image too small for that, tiles are square.
+ * high. In an image too small for that, tiles are square. The hardware works the layout out from a
+ * descriptor's size and format, so it is not ours to choose (implied by Mesa's layout.c).
+ *
+ * A page of 4-byte texels is 64 by 64, and one of 8-byte texels 64 by 32.
  */
 #include "pipeline/context.h"
 
@@ -47,6 +50,8 @@ size_t tiled_texel(unsigned texel_B, unsigned width_px, unsigned height_px, unsi
 	size_t index = number * tile.width_px * tile.height_px;
 
 	y %= tile.height_px;
+
+	/* Bit i of x goes to bit 2i, and bit i of y to bit 2i + 1. So (3, 1) is texel 7. */
 	for (unsigned bit = 1; bit < tile.width_px; bit *= 2)
 		index += (x & bit) * bit + (y & bit) * bit * 2;
 	return index;

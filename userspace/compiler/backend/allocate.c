@@ -2,6 +2,10 @@
 /*
  * Register allocation. The two sides of a copy join one group where their lives allow it, a scalar
  * inside a vector included. Groups then take the lowest free place, the widest first.
+ *
+ * Registers are counted in 16-bit halves, and a vector takes consecutive ones. Low places matter
+ * because a core's SIMD groups share one register file, so the highest register that a shader uses
+ * decides how many can be resident (measured on an M2 Max).
  */
 #include "compiler/backend/mir.h"
 
@@ -18,6 +22,7 @@ struct order {
 	uint32_t vreg, rank, start;
 };
 
+/* The size, rounded up to a power of two, as in Mesa. The hardware may need less. */
 static unsigned alignment(const struct mir_vreg *vreg)
 {
 	return vreg->halves == 1 ? 1 : 2u << (31 - __builtin_clz(vreg->halves - 1));

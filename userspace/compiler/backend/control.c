@@ -1,7 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Turns the marks of control flow into execution-mask instructions. Each construct is one level
- * of r0l, and a break sets r0l to the number of levels that it leaves.
+ * Turns the marks of control flow into execution-mask instructions. Each construct is one level of
+ * r0l, and a break sets r0l to the number of levels that it leaves. The rules are measured on an
+ * M1, by applegpu's hwtest.py:
+ *
+ * - r0l counts, for each lane, the levels that must end before it is active again.
+ * - Only if, else, while and pop_exec set the mask, to the lanes where r0l is 0. They update r0l in
+ *   inactive lanes too. Any other write to r0l needs one of them after it, with nest=0.
+ *
+ * A SIMD group has one program counter, so both sides of an `if` run, perhaps with no lane active.
+ * A jump only skips such work, or closes a loop.
  */
 #include "compiler/backend/mir.h"
 
@@ -28,6 +36,7 @@ static void emit(struct state *s, enum mir_kind kind, struct isa_instr isa, uint
 	vec_push(&s->code, (struct mir_instr){ .isa = isa, .kind = kind, .label = label });
 }
 
+/* Compares 0 with 0 for equality. As an `if`, this only takes the inactive lanes deeper. */
 static void emit_always(struct state *s, enum isa_op op, unsigned levels)
 {
 	struct isa_operand zero = { .file = ISA_FIMM };
@@ -77,6 +86,10 @@ static unsigned levels_to(const struct state *s, uint32_t construct)
 	return s->open.count - s->outer_levels[construct];
 }
 
+/*
+ * `if (test) break`, with no level for the `if`. To leave one level, a `while` on the opposite test
+ * does it all. To leave more, a select writes r0l, and the mask is then refreshed.
+ */
 static void break_if(struct state *s, struct mir_instr test, unsigned levels)
 {
 	struct isa_instr *isa = &test.isa;
@@ -158,6 +171,10 @@ static void lower_end(struct state *s)
 	emit_pop(s, 1);
 }
 
+/*
+ * stack_adjust counts 32-bit words (implied by Mesa). Mesa also pads the stack by 10 words, as
+ * Apple's compiler does; we assume that to be needless. r0 is not assumed to start as zero.
+ */
 static void emit_prologue(struct state *s)
 {
 	unsigned scratch_words = DIV_ROUND_UP(s->program->binary->scratch_size_B, sizeof(uint32_t));

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Lays out the machine code and resolves its jumps. */
+/*
+ * Lays out the machine code and resolves its jumps. A jump's distance is in bytes from its own
+ * first byte (implied by Mesa's agx_pack.c).
+ */
 #include "compiler/backend/mir.h"
 
 /* Apple's compiler ends a program so, and Mesa follows it. */
@@ -39,7 +42,10 @@ bool mir_encode(struct mir_program *program, struct error *error)
 
 	binary->code = xcalloc(program->code.count + TRAILING_TRAPS, ISA_MAX_SIZE_B);
 
-	/* A jump has one size, so the first pass finds every label. */
+	/*
+	 * A jump has one size, so the first pass finds every label. Only code with control flow has
+	 * any, and that always reserves r0l.
+	 */
 	for (unsigned pass = 0; ok && pass < (program->reserved_halves ? 2 : 1); pass++)
 		ok = encode_once(program, labels_B, error);
 	for (unsigned i = 0; i < TRAILING_TRAPS; i++)

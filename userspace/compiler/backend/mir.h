@@ -10,7 +10,10 @@
 
 #define MIR_INVERTED 8 /* the bit that inverts an isa_icond or isa_fcond */
 
-/* r0l counts the levels that a lane is off by. r0h is zero in every inactive lane. */
+/*
+ * r0l counts the levels that a lane is off by. r0h is zero in every inactive lane, which is what a
+ * shuffle under a mask needs of its index: see select_shuffle().
+ */
 enum {
 	MIR_NESTING_HALF,
 	MIR_SHUFFLE_HALF
@@ -61,19 +64,21 @@ typedef VEC(struct mir_instr) mir_list;
 
 struct mir_vreg {
 	uint8_t halves;
-	bool fixed;     /* at `half`, by the hardware */
-	bool temporary; /* spilling it would gain nothing */
-	uint32_t half;
+	bool fixed;                      /* at `half`, by the hardware */
+	bool temporary;                  /* spilling it would gain nothing */
+	uint32_t half;                   /* its first register, once allocated */
 	mir_ranges live[MIR_MAX_HALVES]; /* sorted and disjoint */
 };
 
 struct mir_program {
 	mir_list code;
-	VEC(struct mir_vreg) vregs;
+	VEC(struct mir_vreg) vregs; /* indexed by mir_ref.vreg */
 	uint32_t label_count;
+
+	/* In halves. Those reserved come first: none, r0l, or r0l and r0h. */
 	unsigned reserved_halves, register_limit;
 	bool may_spill;
-	struct compiler_binary *binary;
+	struct compiler_binary *binary; /* the caller's, which the steps fill in */
 };
 
 static inline struct isa_operand *mir_operand_at(struct mir_instr *instr, unsigned i)
@@ -84,13 +89,16 @@ static inline struct isa_operand *mir_operand_at(struct mir_instr *instr, unsign
 struct mir_operand mir_new_vreg(struct mir_program *program, enum isa_size size, unsigned comps);
 struct mir_instr mir_make(enum mir_kind kind, struct isa_instr isa,
 			  const struct mir_operand operands[MIR_OPERANDS]);
-/* An empty list for what a step makes of `count` instructions, with room so that it seldom moves.
- */
+/* An empty list, with room for what a step usually makes of `count` instructions. */
 mir_list mir_list_for(size_t count);
 void mir_program_free(struct mir_program *program);
 void mir_drop_unused(struct mir_program *program);
 
-/* The steps, in order. `hoist` keeps constants in registers through loops, and for longer. */
+/*
+ * The steps, in order. Waits come after allocation and control flow, because they depend on real
+ * registers and on where the mask changes. A step that returns false has set the error. `hoist`
+ * keeps constants in registers through loops, and for longer.
+ */
 bool mir_select(struct mir_program *program, struct ir_shader *shader, bool hoist,
 		struct error *error);
 bool mir_allocate(struct mir_program *program, struct error *error);

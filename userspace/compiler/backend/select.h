@@ -26,10 +26,10 @@ struct selector {
 	size_t loop_position;
 	mir_list before_loop;
 
-	ir_value shuffle_lane; /* what r0h holds, or NULL for zero */
-	unsigned pixel_waits_done;
+	ir_value shuffle_lane;     /* what r0h holds, or NULL for zero */
+	unsigned pixel_waits_done; /* the bits that every lane has already waited for */
 	struct error *error;
-	bool failed;
+	bool failed; /* `error` is set */
 };
 
 /* A comparison, as the instructions that take one have it. */

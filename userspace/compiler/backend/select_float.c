@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Selects float arithmetic and conversions. */
+/*
+ * Selects float arithmetic and conversions. These rules are implied by Mesa:
+ *
+ * - There is no float move, negation or change of size. Each is an add, with modifiers.
+ * - There is no square root. It is x times a reciprocal root that stays finite at 0, where the
+ *   plain one would give 0 * infinity.
+ * - Minimum and maximum are selects, with conditions of their own under which NaN loses.
+ */
 #include <math.h>
 
 #include "compiler/backend/select.h"
@@ -49,7 +56,11 @@ static struct mir_operand step(struct selector *s, enum isa_op op, struct mir_op
 	return result;
 }
 
-/* The hardware takes quadrants from 0 to 4. */
+/*
+ * The hardware takes quadrants from 0 to 4, which is 4 * fract(x / 2 pi), and a cosine is a quarter
+ * turn ahead. One instruction folds that to t in [-1, 1], and t times the other's result is the
+ * sine (implied by Mesa).
+ */
 static void select_sine(struct selector *s, struct ir_instr *instr)
 {
 	struct mir_operand x = select_float(s, instr->src[0], false), none = {};

@@ -1,5 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* Selects varyings, the tile buffer, sample masks and textures. */
+/*
+ * Selects varyings, the tile buffer, sample masks and textures. These rules are implied by Mesa:
+ *
+ * - A varying is a plane, A * x + B * y + C, in a coefficient register. `iter` evaluates it, and
+ *   `iterproj` also divides by the plane of 1 / w, which we keep in register 0.
+ * - A flat varying is C, the third value that `ldcf` gives. A channel count of 0 means 4.
+ * - A pixel wait comes before tile accesses and depth tests, to keep overlapping fragments in
+ *   order.
+ * - A block store of halves names the format i16.
+ */
 #include "compiler/backend/select.h"
 
 #define COHERENT_WRITE 3
@@ -98,6 +107,8 @@ static void wait_for_pixels(struct selector *s, const struct ir_instr *instr, un
 	if (!mask || info->stage != IR_STAGE_FRAGMENT || info->fragment.ignore_tile_order)
 		return;
 	EMIT(s, MIR_EFFECT, (ISA_OP_PIXEL_WAIT), NO_OPERAND, IMMEDIATE(mask));
+
+	/* A wait inside control flow may be skipped, so only one outside it serves later code. */
 	if (!instr->parent)
 		s->pixel_waits_done |= mask;
 }

@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Selects integer and boolean arithmetic, selects and changes of width. */
+/*
+ * Selects integer and boolean arithmetic, selects and changes of width. It follows applegpu, which
+ * checks the integer instructions on an M1:
+ *
+ * - iadd and imad can negate and shift their last source, so they also subtract and scale.
+ * - Logical shifts are bit-field instructions on a base of 0: bfi to the left, bfeil to the right.
+ * - A shift count has 7 bits, not 5, so a count of 32 does not act as 0.
+ */
 #include "compiler/backend/select.h"
 
 /* A source of iadd or imad, which extend each by its own flag. */

@@ -1,5 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Selects loads, stores, atomics, barriers and operations across lanes. */
+/*
+ * Selects loads, stores, atomics, barriers and operations across lanes. These rules are implied by
+ * Mesa:
+ *
+ * - A device access's offset counts elements, and can be shifted by up to 2 more. Local and stack
+ *   offsets count bytes.
+ * - An immediate offset is extended by the same bit as a register. Those here are at most
+ *   INT16_MAX, and so the same either way.
+ * - Compare-exchange takes a pair of registers: the new value, and then the one to compare.
+ * - Atomics are written for one cluster. cmd_code_install() adapts them to the chip.
+ */
 #include "compiler/backend/select.h"
 
 #define LOW_UNIFORMS 256 /* a device address can come only from these */
@@ -125,7 +135,11 @@ static void select_fences(struct selector *s, const struct ir_instr *instr)
 	}
 }
 
-/* Inactive lanes take part in choosing the lane, so under a mask the index goes through r0h. */
+/*
+ * A shuffle ORs the low two bits of its index over each quad of lanes, inactive ones included
+ * (applegpu, checked on an M1). An ordinary register could hold anything in those, so under a mask
+ * the index goes through r0h, which is zero there.
+ */
 static void select_shuffle(struct selector *s, struct ir_instr *instr)
 {
 	struct mir_operand value = select_register(s, instr->src[0], instr->bits);

@@ -1,5 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* Gives each asynchronous access a scoreboard slot, and waits before its result is touched. */
+/*
+ * Gives each asynchronous access a scoreboard slot, and waits before its result is touched. The
+ * rules are implied by Mesa (agx_insert_waits.c):
+ *
+ * - Device, stack and texture accesses finish later, and nothing stalls for them but `wait`.
+ * - There are two slots. A wait is for everything on its slot.
+ * - At most 8 accesses may be pending on a slot, or results are wrong.
+ *
+ *   wrong:  device_load r0 ...        right:  device_load r0 ...
+ *           iadd r1, r0, 1                    wait
+ *                                             iadd r1, r0, 1
+ *
+ * Overwriting a pending result needs a wait too, or the load could land on the new value. An access
+ * is assumed to read its sources at once, as Mesa assumes.
+ */
 #include "compiler/backend/mir.h"
 
 #define SLOTS 2
@@ -51,6 +65,10 @@ void mir_insert_waits(struct mir_program *program)
 				wait_for(&code, slots, i);
 		}
 		if (is_asynchronous(instr->isa.op)) {
+			/*
+			 * A full slot is left to finish while the other fills, which puts off the
+			 * wait.
+			 */
 			current ^= slots[current].pending == MAX_PENDING;
 			if (slots[current].pending == MAX_PENDING)
 				wait_for(&code, slots, current);

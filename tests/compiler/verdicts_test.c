@@ -7,7 +7,7 @@
 #include <spirv/unified1/spirv.h>
 
 #include "compiler/compiler.h"
-#include "glsl/glsl.h"
+#include "glsl/test_validator.h"
 #include "util/file.h"
 #include "util/test.h"
 

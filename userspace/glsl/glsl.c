@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The steps from sources to a program: preprocess, compile each stage, and link. */
-#include <spirv-tools/libspirv.h>
-
 #include "glsl/private.h"
 #include "glsl/varyings.h"
 
@@ -171,17 +169,4 @@ void glsl_program_free(struct glsl_program *program)
 {
 	for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++)
 		vec_free(&program->spirv[stage]);
-}
-
-bool spirv_validate(const uint32_t *words, size_t word_count, struct error *error)
-{
-	spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
-	spv_diagnostic diagnostic = NULL;
-	bool ok = spvValidateBinary(context, words, word_count, &diagnostic) == SPV_SUCCESS ||
-		  error_set(error, ERROR_INPUT, "invalid SPIR-V: %s",
-			    diagnostic ? diagnostic->error : "no reason given");
-
-	spvDiagnosticDestroy(diagnostic);
-	spvContextDestroy(context);
-	return ok;
 }

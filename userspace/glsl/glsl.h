@@ -66,6 +66,3 @@ bool glsl_declares(const struct glsl_source *sources, size_t count, const char *
 enum glsl_outcome glsl_build(const struct glsl_source *sources, size_t count,
 			     const struct glsl_options *options, struct glsl_program *program,
 			     struct error *error);
-
-/* SPIRV-Tools' verdict on a module, which the tests take as their reference. */
-bool spirv_validate(const uint32_t *words, size_t word_count, struct error *error);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "glsl/private.h"
+#include "glsl/test_validator.h"
 #include "util/test.h"
 
 #define FRAGMENT_LINE 100

@@ -86,6 +86,36 @@ def test_more_than_the_heap_holds(declared, emitted, invocations, draw, vertices
     assert passes(check(tmp_path, script, runs, "--heap", 32 + vertices_KiB)) > 2
 
 
+def test_the_draws_before_one_that_is_split_are_kept(tmp_path):
+    """The heap must be free to grow, so the second draw makes more than its first 128 MiB."""
+    (tmp_path / "case").write_text("""[require]
+GLSL >= 1.50
+SIZE 2 1
+[vertex shader]
+out int id;
+void main() { id = gl_VertexID; }
+[geometry shader]
+layout(points) in;
+layout(points, max_vertices = 128) out;
+in int id[];
+void main() {
+    for (int i = 0; i < 128; i++) {
+        gl_Position = vec4(id[0] - 0.5, 0, 0, 1);
+        EmitVertex();
+    }
+}
+[fragment shader]
+void main() { gl_FragColor = vec4(0, 1, 0, 1); }
+[test]
+clear color 0 0 0 1
+clear
+draw arrays GL_POINTS 0 1
+draw arrays GL_POINTS 1 70000
+""")
+    render = on_agxkit(tmp_path / "case")
+    assert (render.pixels == (0, 255, 0)).all() and passes(render) > 2
+
+
 def test_tessellation_that_feeds_geometry(tmp_path):
     stages = f"""[tessellation control shader]
 {COUNTERS}

@@ -327,8 +327,10 @@ static bool schedule(struct draw_job *job, struct error *error)
 	if (context->batch.heap_bound_B + bound_B > context->options.heap_max_B &&
 	    !end_earlier_draws(context, error))
 		return false;
+
+	/* An attempt that fills the heap is thrown away, with all else that its batch holds. */
 	if (bound_B > room_to_defer_B(job))
-		return draw_large(job, error);
+		return end_earlier_draws(context, error) && draw_large(job, error);
 	if (!draw_record(job, error))
 		return false;
 	context->batch.heap_bound_B += bound_B;

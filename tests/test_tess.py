@@ -1,6 +1,7 @@
 """`agxkit tess`, against Microsoft's reference tessellator."""
 import json
 import random
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -112,6 +113,8 @@ SWAPPED_HEADER, SWAPPED_ROW = swap_levels(HEADER), swap_levels(ROW)
       for marker in ("#", "# ", "## ", "# columns: ") for separator in "\t, "),
     *(f"{name}\t{HEADER}\n# a comment\n#1\t{ROW}".replace("\t", separator)
       for name in ("id", "#", "# id") for separator in "\t; "),
+    *("# " + re.sub(r"\d", number, SWAPPED_HEADER.title()) + f"\n{SWAPPED_ROW}"
+      for number in (r" \g<0>", r"_\g<0>", r"[\g<0>]")),
     f"{HEADER}\n#{ROW}\n# {ROW}\n{ROW}\n# {HEADER}",
     f"# {HEADER}\n# {ROW}\n{ROW}".replace("\t", " "),
     f"# {SWAPPED_HEADER}\n{HEADER}\n{ROW}",

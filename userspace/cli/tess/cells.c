@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/tess/cells.h"
 
-#include <strings.h>
+#include <ctype.h>
 
 #define MAX_COLUMNS 16384 /* as in spreadsheets */
 
@@ -65,9 +65,18 @@ char *cells_get(const struct cells *cells, size_t place)
 	return place < cells->filled ? cells->list.items[place] : blank;
 }
 
+static bool spells(const char *cell, const char *name)
+{
+	for (; *cell; cell++) {
+		if (!strchr(" _[]", *cell) && tolower((unsigned char)*cell) != *name++)
+			return false;
+	}
+	return !*name;
+}
+
 size_t cells_find(const struct cells *cells, size_t first, const char *text)
 {
-	while (first < cells->filled && strcasecmp(cells->list.items[first], text) != 0)
+	while (first < cells->filled && !spells(cells->list.items[first], text))
 		first++;
 	return first;
 }

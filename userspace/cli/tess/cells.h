@@ -18,5 +18,8 @@ bool cells_split(struct cells *cells, char *line, char usual, struct error *erro
 /* Blank past the line's end. */
 char *cells_get(const struct cells *cells, size_t place);
 
-/* Ignores letter case. Gives `filled` if there is none at or after `first`. */
+/*
+ * Finds "outer0" as "Outer 0", "outer_0" or "outer[0]" too. Gives `filled` if there is none at or
+ * after `first`.
+ */
 size_t cells_find(const struct cells *cells, size_t first, const char *text);

@@ -3,6 +3,9 @@
  * Hiding the real nodes is not enough: a descriptor can arrive over a socket or be inherited, and
  * a program can make its own system calls. But all work reaches a GPU by a DRM ioctl, and the shim
  * answers the model's without the kernel. So a seccomp filter refuses them all.
+ *
+ * It refuses io_uring too. The shim cannot see a poll that is made through it, and the kernel would
+ * find the memfd behind a busy dma-buf ready.
  */
 #include "sim/guard.h"
 
@@ -46,10 +49,11 @@ static const struct abi {
 	(struct sock_filter) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, count)
 #define RETURN(action) (struct sock_filter) BPF_STMT(BPF_RET | BPF_K, action)
 #define STEPS_PER_ABI 8
+#define LAST_STEPS 4
 
 static bool install_filter(void)
 {
-	struct sock_filter steps[ARRAY_SIZE(abis) * STEPS_PER_ABI + 1], *next = steps;
+	struct sock_filter steps[ARRAY_SIZE(abis) * STEPS_PER_ABI + LAST_STEPS], *next = steps;
 	const struct sock_fprog program = { ARRAY_SIZE(steps), steps };
 
 	for (const struct abi *abi = abis; abi < abis + ARRAY_SIZE(abis); abi++) {
@@ -66,7 +70,16 @@ static bool install_filter(void)
 
 		next = mempcpy(next, test, sizeof(test));
 	}
-	*next = RETURN(SECCOMP_RET_ALLOW);
+
+	/* This call has one number on i386, x86-64, arm and arm64. */
+	const struct sock_filter last[LAST_STEPS] = {
+		LOAD(nr),
+		SKIP_UNLESS(SYS_io_uring_setup, 1),
+		RETURN(SECCOMP_RET_ERRNO | ENOSYS),
+		RETURN(SECCOMP_RET_ALLOW),
+	};
+
+	memcpy(next, last, sizeof(last));
 
 	/* This is no sandbox, so it need not pay for the mitigations that older kernels add. */
 	const unsigned flags = SECCOMP_FILTER_FLAG_TSYNC | SECCOMP_FILTER_FLAG_SPEC_ALLOW;

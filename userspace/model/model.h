@@ -20,7 +20,7 @@
 #include "model/fault.h"
 
 #define MODEL_PAGE_B 16384
-#define MODEL_MAX_WORKERS 64
+#define MODEL_MAX_WORKERS 256
 #define MODEL_MAX_OBSERVERS 8
 
 /*

@@ -9,7 +9,6 @@
 #include "cli/common/output.h"
 #include "shared/vagx_validate.h"
 
-#define MAX_THREADS 256
 #define MAX_TIMEOUT_S 1000000
 
 enum {
@@ -127,7 +126,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		settings->soft_faults = true;
 		break;
 	case OPTION_THREADS:
-		settings->threads = parse_number(state, key, text, 1, MAX_THREADS);
+		settings->threads = parse_number(state, key, text, 1, MODEL_MAX_WORKERS);
 		break;
 	case OPTION_PARTIAL_RENDERS:
 		settings->partial_renders = parse_number(state, key, text, 1, UINT32_MAX);

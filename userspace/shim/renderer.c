@@ -23,8 +23,16 @@ static _Thread_local struct {
 	char renderer[128]; /* empty unless the current context is foreign */
 } current;
 
+static _Thread_local unsigned thread_ioctls;
+
+unsigned renderer_thread_ioctls(void)
+{
+	return thread_ioctls;
+}
+
 void renderer_note_ioctl(unsigned request)
 {
+	thread_ioctls++;
 	has_opened_node = true;
 	if (request == DRM_IOCTL_ASAHI_GET_PARAMS)
 		has_asahi_driver = true;

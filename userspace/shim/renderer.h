@@ -11,6 +11,7 @@ enum renderer_api {
 };
 
 void renderer_note_ioctl(unsigned request);
+unsigned renderer_thread_ioctls(void); /* how many this thread has made on the model's node */
 void renderer_note_real_node(void);
 
 /* This thread has made a GL context current, with that GL_RENDERER. NULL is no context. */

@@ -33,6 +33,7 @@ enum role {
 	MAKE_CURRENT, /* its argument `place` is the context */
 	GL_WORK,
 	VULKAN_LOOKUP, /* its second argument is a function's name */
+	VULKAN_DEVICE, /* it creates one */
 	VULKAN_WORK,
 };
 
@@ -65,6 +66,7 @@ static const struct rule {
 	{ "glUseProgram", FROM_GL, .role = GL_WORK },
 	{ "vk_icdGetInstanceProcAddr", FROM_DLSYM, .role = VULKAN_LOOKUP },
 	{ "vkGetDeviceProcAddr", FROM_VULKAN, .role = VULKAN_LOOKUP },
+	{ "vkCreateDevice", FROM_VULKAN, .role = VULKAN_DEVICE },
 	{ "vkCreateComputePipelines", FROM_VULKAN, .role = VULKAN_WORK },
 	{ "vkCreateGraphicsPipelines", FROM_VULKAN, .role = VULKAN_WORK },
 	{ "vkCreateShadersEXT", FROM_VULKAN, .role = VULKAN_WORK },
@@ -81,11 +83,12 @@ static struct hook {
 	size_t offset_B;
 	any_function *_Atomic real;
 	gl_lookup *_Atomic lookup; /* of a MAKE_CURRENT */
+	atomic_bool has_used_node; /* of a VULKAN_DEVICE */
 } hooks[MAX_HOOKS];
 
 static atomic_uint hook_count;
 
-static word run_hook(const struct hook *hook, const word *arguments);
+static word run_hook(struct hook *hook, const word *arguments);
 
 /* A function for each hook, since its caller passes nothing that would tell them apart. */
 /* clang-format off */
@@ -125,10 +128,6 @@ static void *add_hook(const struct rule *rule, void *real, gl_lookup *lookup)
 	if (!dladdr(real, &place))
 		place = (Dl_info){ .dli_fname = "" };
 
-	/* Mesa's Vulkan driver for the G13 has no other device than the model. */
-	if (rule->role == VULKAN_LOOKUP && strstr(basename(place.dli_fname), "asahi"))
-		return real;
-
 	size_t offset_B = (word)real - (word)place.dli_fbase;
 	unsigned count = MIN(hook_count, MAX_HOOKS), i = 0;
 
@@ -159,18 +158,25 @@ static void note_context(const struct hook *hook, bool has_context)
 			      get_string ? get_string(GL_RENDERER) : NULL);
 }
 
+/* A driver is the model's if it used the node to create a device, whatever its file is called. */
 static void note_vulkan_work(const struct hook *hook)
 {
 	const char *file = basename(hook->library);
 
+	for (const struct hook *other = hooks; other < hooks + MIN(hook_count, MAX_HOOKS);
+	     other++) {
+		if (other->has_used_node && !strcmp(other->library, hook->library))
+			return;
+	}
 	renderer_note_foreign_work(RENDERER_VULKAN, strstr(file, "_lvp") ? "lavapipe" : file);
 }
 
-__attribute__((no_sanitize("undefined"))) static word run_hook(const struct hook *hook,
+__attribute__((no_sanitize("undefined"))) static word run_hook(struct hook *hook,
 							       const word *arguments)
 {
 	const struct rule *rule = hook->rule;
 	any_function *real = hook->real;
+	const unsigned ioctls = renderer_thread_ioctls();
 
 	if (rule->role == GL_WORK)
 		renderer_note_gl_work();
@@ -187,6 +193,8 @@ __attribute__((no_sanitize("undefined"))) static word run_hook(const struct hook
 	if (rule->role == VULKAN_LOOKUP)
 		return (word)add_hook(find_rule((char *)arguments[1], FROM_VULKAN), (void *)result,
 				      NULL);
+	if (rule->role == VULKAN_DEVICE && renderer_thread_ioctls() != ioctls)
+		hook->has_used_node = true;
 	if (rule->role == MAKE_CURRENT && succeeded)
 		note_context(hook, arguments[rule->place]);
 	if (rule->role == VENDOR_MAIN && succeeded) {

@@ -37,9 +37,9 @@ def each_instruction_encodes_back(tmp_path_factory, monkeypatch):
     assert "error:" not in features.read_text()
 
 
-def counted(stats):
+def counted(stats, *options):
     """The start of a command that runs on the model. Inside another, it shares that one's GPU."""
-    return [AGXKIT, "sim", "--strict", "--stats-json", stats, "--"]
+    return [AGXKIT, "sim", *options, "--strict", "--stats-json", stats, "--"]
 
 
 def instructions(stats, stage=None):
@@ -96,7 +96,9 @@ class Model:
 
     def __init__(self, folder):
         self.both_stats, self.client_stats = folder / "both.json", folder / "client.json"
-        self.server, self.client = counted(self.both_stats), counted(self.client_stats)
+        # A client is killed once its screenshot is taken.
+        self.server = counted(self.both_stats, "--allow-unfinished")
+        self.client = counted(self.client_stats)
 
     def check(self):
         """Both the client and Weston shaded pixels."""

@@ -8,7 +8,7 @@ import pytest
 
 import capture_file
 from capture_file import Type
-from captures import CLIENT, TRIANGLE, replay, submits, trace
+from captures import CLIENT, TRIANGLE, frames_script, replay, submits, trace
 from harness import AGXKIT, agxkit
 
 
@@ -21,6 +21,27 @@ def test_a_run_with_no_submit_keeps_the_old_capture(command, status, triangle, t
     path = shutil.copy(triangle, tmp_path / "old.agx")
     trace(path, *command, status=status)
     assert path.read_bytes() == triangle.read_bytes() and list(tmp_path.iterdir()) == [path]
+
+
+def test_a_capture_that_is_cut_short_keeps_the_old_one(triangle, tmp_path):
+    path = shutil.copy(triangle, tmp_path / "old.agx")
+    script = frames_script(tmp_path / "frames.shader_test", 100)
+    done = trace(path, "sh", "-c", f"prlimit --pid $PPID --fsize=6000 && {AGXKIT} run {script}",
+                 status=1)
+    [cut] = tmp_path.glob("old.agx.*")
+    assert path.read_bytes() == triangle.read_bytes() and cut.name in done.stderr
+    assert "submit number" in agxkit("decode", cut, status=1).stdout
+
+    trace(path, AGXKIT, "run", frames_script(script, 2))
+    assert len(submits(path)) > 1 and list(tmp_path.glob("old.agx.*")) == [cut]
+
+
+def test_a_recorder_that_is_killed_leaves_both_captures(triangle, tmp_path):
+    path = shutil.copy(triangle, tmp_path / "old.agx")
+    trace(path, "sh", "-c", f"{AGXKIT} run {TRIANGLE}; kill -KILL $PPID", status=137)
+    [old] = tmp_path.glob("old.agx.*.old")
+    assert old.read_bytes() == triangle.read_bytes()
+    assert "submit number" in agxkit("decode", path, status=1).stdout
 
 
 def test_ioctls_alone_are_recorded_where_no_submit_is_lost(tmp_path):

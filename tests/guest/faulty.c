@@ -4,6 +4,7 @@
 #include <linux/sync_file.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -116,6 +117,19 @@ static void orphan_a_hang(void)
 	assert_int_equal(write(ends[1], "", 1), 1);
 }
 
+/* The parent leaves, and the child takes the remaining steps once its input has ended. */
+static void linger(void)
+{
+	int ends[2];
+
+	assert_int_equal(pipe(ends), 0);
+	if (fork())
+		exit(read(ends[0], &(char){ 0 }, 1) != 1);
+	succeed();
+	assert_int_equal(write(ends[1], "", 1), 1);
+	getchar();
+}
+
 static void close_node(void)
 {
 	close(client.fd);
@@ -152,6 +166,7 @@ static const struct step {
 	{ "check-too-early", check_too_early },
 	{ "fork", fork_and_wait },
 	{ "orphan-a-hang", orphan_a_hang },
+	{ "linger", linger },
 	{ "close", close_node },
 	{ "_exit", quit },
 	{ "exec", become_true },

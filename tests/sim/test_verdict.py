@@ -1,5 +1,7 @@
 """What fails a run under `sim` although its program exits with 0, and what must not."""
+import glob
 import json
+import subprocess
 import sys
 
 import pytest
@@ -104,9 +106,21 @@ def test_closing_the_node_does_not_hide_a_hang():
     assert passes(FAULTY, "spin", "close", "check") and passes(FAULTY, "succeed", "close")
 
 
-def test_the_jobs_of_a_process_that_is_killed_are_counted():
-    done = agxkit("sim", "sh", "-c", '"$0" spin die; true', FAULTY)
-    assert "submits that were cancelled, as when their process is killed: 1" in done.stderr
+def test_killing_a_process_does_not_hide_its_jobs():
+    killed = "sh", "-c", '"$0" succeed wait spin fault die; true', FAULTY
+    [line] = failures(*killed)
+    assert "as when their process is killed: 2" in line
+    assert passes("--allow-unfinished", *killed)
+    assert passes("--", AGXKIT, "sim", "--allow-unfinished", *killed)
+    assert passes("sh", "-c", '"$0" succeed wait die; true', FAULTY)
+
+
+@pytest.mark.parametrize("options, status", [([], 1), (["--allow-unfinished"], 0)])
+def test_a_client_that_outlives_the_program(options, status):
+    with subprocess.Popen([AGXKIT, "sim", *options, FAULTY, "linger", "fault"], text=True,
+                          stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.wait() == status
+        assert ("outlives the program" in process.communicate()[1]) == bool(status)
 
 
 def test_the_tracer_does_not_read_a_status_for_its_program(tmp_path):
@@ -192,6 +206,21 @@ def test_vulkan_on_lavapipe_fails_the_run():
     assert "ran on lavapipe" in line and "another device was chosen" in line
 
 
+@pytest.mark.parametrize("driver, name, device, status", [
+    ("lvp", "libvulkan_asahi.so", "llvmpipe", 1), ("asahi", "libhoneykrisp.so", "G13G", 0),
+])
+def test_a_vulkan_driver_is_not_judged_by_its_name(driver, name, device, status, tmp_path):
+    run(TOP / "tools/test-root", "apps", timeout=1800)
+    root = run("bash", "-c", '. "$0"; test_root_dir', TOP / "tools/lib.sh").stdout.strip()
+    [library] = glob.glob(f"{root}/usr/lib/*/libvulkan_{driver}.so")
+    (tmp_path / name).symlink_to(library)
+    (tmp_path / "icd.json").write_text(json.dumps({
+        "file_format_version": "1.0.0",
+        "ICD": {"library_path": str(tmp_path / name), "api_version": "1.3.0"}}))
+    assert len(failures("--", IN_ROOT, VULKAN, device, "compute_*", status=status,
+                        env={"VK_DRIVER_FILES": str(tmp_path / "icd.json")})) == status
+
+
 def test_one_program_on_the_model_does_not_excuse_another():
     assert len(failures("sh", "-c", '"$@"; LIBGL_ALWAYS_SOFTWARE=1 "$@"; "$@"', "sh",
                         *MESA_DRAW)) == 1
@@ -235,7 +264,7 @@ def test_no_drm_ioctl_reaches_the_kernel(flags, tmp_path):
     reach = tmp_path / "reach"
     run("cc", "-D_GNU_SOURCE", *flags, TOP / "tests/guest/reach.c", "-o", reach)
     assert run(reach, "syscall", "-1").stdout == "Bad file descriptor\n"
-    assert agxkit("sim", reach, "syscall", "-1").stdout == "refused\n"
+    assert agxkit("sim", "--allow-software", reach, "syscall", "-1").stdout == "refused\n"
 
 
 def test_without_seccomp_it_starts_only_where_there_is_no_gpu():

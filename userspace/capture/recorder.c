@@ -106,7 +106,10 @@ static void publish(struct recorder *recorder)
 	sync_file(recorder, recorder->file->fd);
 	if (recorder->write_error)
 		return;
-	check(recorder, replacement_publish(recorder->file));
+	if (recorder->needs_submit)
+		check(recorder, replacement_keep_old(recorder->file));
+	if (!recorder->write_error)
+		check(recorder, replacement_publish(recorder->file));
 
 	char *target = xasprintf("%s", recorder->file->target);
 	int folder = open(dirname(target), O_RDONLY | O_CLOEXEC);
@@ -340,6 +343,7 @@ void recorder_close(struct recorder *recorder)
 	}
 	if (recorder->writer)
 		check(recorder, capture_writer_finish(recorder->writer));
+	sync_file(recorder, recorder->file->fd);
 	drop_read_failures(recorder);
 	vec_free(&recorder->peers);
 	uapi_handles_free(&recorder->handles);

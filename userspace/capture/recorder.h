@@ -17,8 +17,8 @@ struct recorder {
 	/* The writer's file is published at the first ioctl, or the first submit if that is needed.
 	 */
 	struct replacement *file;
-	bool needs_submit;
-	bool syncs; /* each submit must reach the disk */
+	bool needs_submit; /* the old file has one, so it is set aside until the new one is whole */
+	bool syncs;        /* each submit must reach the disk */
 
 	char socket_name[32], key[WIRE_KEY_B + 1];
 	unsigned processes, connected, failed_submits, unfinished_submits, gaps;

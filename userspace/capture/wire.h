@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -36,6 +37,12 @@ static inline socklen_t wire_address(struct sockaddr_un *address, const char *na
 		*address->sun_path = '\0';
 	return offsetof(struct sockaddr_un, sun_path) + length;
 }
+
+bool wire_connect(int fd, const char *name);
+
+/* Marks a gap for a program that the tracer cannot enter. It leaves our own connection alone. */
+void wire_report_untraced(const char *name, const char *key, const char *program,
+			  const char *obstacle);
 
 enum wire_type {
 	/* Comes first. Anybody can reach the socket, and a child may have changed its user. */

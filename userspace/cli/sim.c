@@ -11,6 +11,9 @@ static enum cli_status sim_main(int argc, char **argv)
 			 "Pass even if a GPU job fails and the program never reads its status"),
 		CLI_FLAG("allow-software", &options.settings.allow_software,
 			 "Pass even if GL or Vulkan runs on another renderer, such as llvmpipe"),
+		CLI_FLAG(
+			"allow-unfinished", &options.settings.allow_unfinished,
+			"Pass even if a GPU client is killed during a job, or outlives the program"),
 		{ 0 },
 	};
 	const struct cli_syntax syntax = {

@@ -16,6 +16,7 @@
 #include "cli/common/progress.h"
 #include "cli/common/verdict.h"
 #include "util/clock.h"
+#include "util/preload.h"
 
 #define DEFAULT_WAIT_MS 20000
 #define MAX_WAIT_S 1000000
@@ -198,6 +199,22 @@ static void report_write_error(const struct output *output, const struct recorde
 	is_reported = true;
 }
 
+static void restore_old_capture(struct output *output)
+{
+	if (!output->file.old || output->file.temporary)
+		return;
+
+	char *cut = replacement_undo(&output->file);
+
+	if (cut)
+		fprintf(stderr, "agxkit: %s is kept; what this run recorded is in %s\n",
+			output->path, cut);
+	else
+		fprintf(stderr, "agxkit: %s: %m; the old capture is in %s.%d.old\n", output->path,
+			output->file.target, getpid());
+	free(cut);
+}
+
 /* A process that has used the GPU may outlive the command. One that never ends must not hang us. */
 static void serve_the_rest(const struct arguments *arguments, struct recorder *recorder)
 {
@@ -240,10 +257,13 @@ static bool report_unread_failure(const struct arguments *arguments,
 static int trace(const struct arguments *arguments, struct output *output,
 		 struct recorder *recorder)
 {
+	const char *program = arguments->command[0], *obstacle = preload_obstacle(program);
 	struct cli_child child;
 
+	if (obstacle)
+		wire_report_untraced(recorder->socket_name, recorder->key, program, obstacle);
 	set_environment(arguments, recorder);
-	if (cli_child_start(&child, arguments->command[0], arguments->command)) {
+	if (cli_child_start(&child, program, arguments->command)) {
 		/* Only now, so that the program does not inherit this. */
 		signal(SIGPIPE, SIG_IGN);
 		signal(SIGXFSZ, SIG_IGN);
@@ -265,6 +285,8 @@ static int trace(const struct arguments *arguments, struct output *output,
 	if (recorder->writer && close(output->file.fd) != 0 && !recorder->write_error)
 		recorder->write_error = errno;
 	report_write_error(output, recorder);
+	if (recorder->write_error)
+		restore_old_capture(output);
 
 	bool is_whole = summarise(output, recorder);
 

@@ -58,6 +58,13 @@ void findings_attach(struct findings *findings, uint32_t run)
 {
 	attached = findings;
 	attached_run = run;
+	if (findings)
+		findings->attachments++;
+}
+
+uint32_t findings_run(void)
+{
+	return attached_run;
 }
 
 bool findings_are_attached(void)

@@ -14,12 +14,13 @@
 
 #define FINDINGS_FILE "findings"
 #define FINDINGS_LISTED 32
+#define FINDING_UNSEEN_FORMAT "%s, which %s, so it cannot use the model"
 
 enum finding_kind {
 	FINDING_NONE,
 	FINDING_BEING_WRITTEN,
 	FINDING_FAULT,    /* a job failed, and no process has read its status */
-	FINDING_SOFTWARE, /* another renderer did the work */
+	FINDING_SOFTWARE, /* another renderer did the work, or may have */
 	FINDING_LOSS,     /* work, fences or records went missing */
 };
 
@@ -31,12 +32,16 @@ struct finding {
 
 struct findings {
 	atomic_uint last_run;
-	atomic_int unlisted; /* those that found the list full */
+	atomic_uint attachments; /* one for each program that the shim has entered */
+	atomic_int unlisted;     /* those that found the list full */
 	struct finding list[FINDINGS_LISTED];
 };
 
 /* Names a finding, to withdraw it. 0 is none. */
 typedef uint32_t finding_id;
+
+/* Stands for the finding that `sim` will make if a job never ends: its process cannot make one. */
+#define FINDING_IF_UNFINISHED UINT32_MAX
 
 /* Gives NULL and sets errno on failure. The mapping lasts as long as the process. */
 struct findings *findings_map(const char *session);
@@ -47,6 +52,7 @@ finding_id findings_add(struct findings *findings, uint32_t run, enum finding_ki
 /* Makes finding_report() list this process's findings there, as those of the given run. */
 void findings_attach(struct findings *findings, uint32_t run);
 bool findings_are_attached(void);
+uint32_t findings_run(void);
 
 /* The text goes on from the name of the process. Does nothing unless the process is attached. */
 finding_id finding_report(enum finding_kind kind, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -11,9 +11,11 @@
 
 #include "shared/vagx_validate.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/file.h"
 #include "util/limit.h"
 
+#define EXIT_GRACE_NS (2 * NS_PER_S) /* for a process that outlives the program */
 #define FEWEST_FENCES 256
 #define ADDRESS_SPACE_DIVISOR 32 /* the table takes no more of `ulimit -v` than this share */
 
@@ -192,25 +194,49 @@ static uint32_t settle_table(int fd, const struct session_table *table, bool (*p
 		while (f->owner && f->id < end && !f->status &&
 		       !session_owner_is_gone(fd, f->owner) && pause())
 			;
-		unfinished += f->owner && f->id < end && (!f->status || f->status == -ECANCELED);
+		unfinished += f->owner && f->id < end && f->unread == FINDING_IF_UNFINISHED &&
+			      (!f->status || f->status == -ECANCELED);
 	}
 	return unfinished;
 }
 
-uint32_t session_settle(const char *path, bool (*pause)(void))
+static bool has_live_client(int fd, const struct session_table *table)
+{
+	uint64_t used =
+		MIN(table->next_fence % BIT(SESSION_FENCE_SERIAL_BITS), table->fence_capacity);
+	uint32_t gone = 0;
+
+	for (const struct session_fence *f = table->fences; f < table->fences + used; f++) {
+		if (!f->owner || f->owner == gone || f->unread != FINDING_IF_UNFINISHED)
+			continue;
+		if (!session_owner_is_gone(fd, f->owner))
+			return true;
+		gone = f->owner;
+	}
+	return false;
+}
+
+struct session_end session_settle(const char *path, bool (*pause)(void))
 {
 	char *file = xasprintf("%s/" SESSION_TABLE_FILE, path);
 	int fd = open(file, O_RDONLY | O_CLOEXEC);
 	off_t size_B = lseek(fd, 0, SEEK_END);
 	struct session_table *table = mmap(NULL, size_B, PROT_READ, MAP_SHARED, fd, 0);
-	uint32_t unfinished = 0;
+	struct session_end end = { 0 };
 
 	if (table != MAP_FAILED) {
-		unfinished = settle_table(fd, table, pause);
+		settle_table(fd, table, pause);
+
+		const uint64_t deadline_ns = clock_now_ns() + EXIT_GRACE_NS;
+
+		while ((end.has_live_client = has_live_client(fd, table)) &&
+		       (uint64_t)clock_now_ns() < deadline_ns && pause())
+			;
+		end.unfinished = settle_table(fd, table, pause);
 		munmap(table, size_B);
 	}
 	if (fd >= 0)
 		close(fd);
 	free(file);
-	return unfinished;
+	return end;
 }

@@ -89,8 +89,11 @@ static inline uint64_t session_table_size_B(uint64_t fences)
 /* Gives the path of a new session of vagx_chips[chip], for folder_remove() when it has ended. */
 char *session_create(uint32_t chip, struct error *error);
 
-/*
- * Waits for the jobs that were submitted before the call, for as long as `pause` gives true. Gives
- * the number of jobs that never ran to their end.
- */
-uint32_t session_settle(const char *path, bool (*pause)(void));
+/* What might still have failed. It leaves out the jobs that were allowed not to end. */
+struct session_end {
+	uint32_t unfinished;  /* jobs that never ran to their end, and whose status was not read */
+	bool has_live_client; /* a process that has submitted goes on */
+};
+
+/* Waits for the submitted jobs, and briefly for their processes, while `pause` gives true. */
+struct session_end session_settle(const char *path, bool (*pause)(void));

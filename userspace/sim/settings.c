@@ -9,7 +9,7 @@
 #define ENV_SETTINGS "AGXKIT_SIM_SETTINGS"
 #define FORMAT                                                                                     \
 	"strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u partial-renders=%u " \
-	"chip=%u allow-faults=%u allow-software=%u"
+	"chip=%u allow-faults=%u allow-software=%u allow-unfinished=%u"
 #define ENV_TRACE "AGXKIT_SIM_TRACE"
 #define TRACE_FORMAT "%u:%u,%u,%u"
 
@@ -34,11 +34,12 @@ void sim_settings_inherit(struct sim_settings *settings)
 {
 	const char *text = getenv(ENV_SETTINGS);
 	unsigned strict, soft_faults, reorder, seed, timeout_ms, threads, partial_renders, chip;
-	unsigned allow_faults, allow_software;
+	unsigned allow_faults, allow_software, allow_unfinished;
 
 	if (!text ||
 	    sscanf(text, FORMAT, &strict, &soft_faults, &reorder, &seed, &timeout_ms, &threads,
-		   &partial_renders, &chip, &allow_faults, &allow_software) != 10 ||
+		   &partial_renders, &chip, &allow_faults, &allow_software,
+		   &allow_unfinished) != 11 ||
 	    chip > VAGX_CHIP_COUNT)
 		return;
 
@@ -48,6 +49,7 @@ void sim_settings_inherit(struct sim_settings *settings)
 		.soft_faults = settings->soft_faults || soft_faults,
 		.allow_faults = settings->allow_faults || allow_faults,
 		.allow_software = settings->allow_software || allow_software,
+		.allow_unfinished = settings->allow_unfinished || allow_unfinished,
 		.reorder = settings->reorder || reorder,
 		.seed = settings->reorder ? settings->seed : seed,
 		.timeout_ms = settings->timeout_ms ?: timeout_ms,
@@ -64,7 +66,7 @@ void sim_settings_export(const struct sim_settings *settings)
 	snprintf(text, sizeof(text), FORMAT, settings->strict, settings->soft_faults,
 		 settings->reorder, settings->seed, settings->timeout_ms, settings->threads,
 		 settings->partial_renders, settings->chip, settings->allow_faults,
-		 settings->allow_software);
+		 settings->allow_software, settings->allow_unfinished);
 	setenv(ENV_SETTINGS, text, true);
 	if (!settings->trace.enable)
 		return;

@@ -18,7 +18,7 @@
 /* Zero always means the default. */
 struct sim_settings {
 	bool strict, soft_faults;
-	bool allow_faults, allow_software; /* see findings.h */
+	bool allow_faults, allow_software, allow_unfinished; /* see findings.h */
 	bool reorder;
 	uint32_t seed;
 	uint32_t timeout_ms;

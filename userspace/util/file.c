@@ -156,8 +156,42 @@ bool replacement_publish(struct replacement *replacement)
 	return true;
 }
 
+bool replacement_keep_old(struct replacement *replacement)
+{
+	char *old = xasprintf("%s.%d.old", replacement->target, getpid());
+
+	/* FAT has no hard links. */
+	if (link(replacement->target, old) == 0 ||
+	    (errno == EPERM && rename(replacement->target, old) == 0)) {
+		replacement->old = old;
+		return true;
+	}
+	free(old);
+	return errno == ENOENT;
+}
+
+char *replacement_undo(struct replacement *replacement)
+{
+	char *aside = xasprintf("%s.%d.cut", replacement->target, getpid());
+
+	if (rename(replacement->target, aside) != 0 ||
+	    rename(replacement->old, replacement->target) != 0) {
+		free(aside);
+		aside = NULL;
+	}
+	free(replacement->old);
+	replacement->old = NULL;
+	return aside;
+}
+
 void replacement_free(struct replacement *replacement)
 {
+	/* Between two links to one file, rename() does nothing. */
+	if (replacement->old && replacement->temporary)
+		rename(replacement->old, replacement->target);
+	if (replacement->old)
+		unlink(replacement->old);
+	free(replacement->old);
 	if (replacement->fd >= 0 && replacement->temporary)
 		unlink(replacement->temporary);
 	free(replacement->temporary);

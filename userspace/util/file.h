@@ -28,6 +28,7 @@ struct replacement {
 	int fd;
 	char *target;
 	char *temporary; /* NULL once `fd` is the file itself */
+	char *old;       /* where replacement_keep_old() has put the file that is replaced */
 };
 
 /*
@@ -37,7 +38,13 @@ struct replacement {
 bool replacement_open(struct replacement *replacement, const char *path, mode_t mode);
 bool replacement_publish(struct replacement *replacement);
 
-/* Removes what was not published. */
+/* Before publishing, gives the old file a name under which it outlasts a crash. Sets errno. */
+bool replacement_keep_old(struct replacement *replacement);
+
+/* Puts the old file back. Gives the path that the new one has moved to, or NULL and sets errno. */
+char *replacement_undo(struct replacement *replacement);
+
+/* Removes what was not published, and the old file unless an undo was tried. */
 void replacement_free(struct replacement *replacement);
 
 /* With all that is in it. */

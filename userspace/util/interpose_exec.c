@@ -7,6 +7,7 @@
 #include "util/interpose.h"
 
 #include <alloca.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -45,6 +46,12 @@ static void before_exec(void)
 {
 	if (this_library.before_exec)
 		this_library.before_exec();
+}
+
+static void check_program(const char *program, const char *obstacle)
+{
+	if (obstacle && library_path)
+		this_library.note_unseen(*program ? program : "a program", obstacle);
 }
 
 struct environment {
@@ -117,24 +124,28 @@ static char *const *restore(const struct environment *environment, char **room)
 EXPORT int execve(const char *path, char *const argv[], char *const envp[])
 {
 	before_exec();
+	check_program(path, preload_obstacle_at(AT_FDCWD, path));
 	return NEXT(execve)(path, argv, RESTORED(envp));
 }
 
 EXPORT int execveat(int folder, const char *path, char *const argv[], char *const envp[], int flags)
 {
 	before_exec();
+	check_program(path, preload_obstacle_at(folder, path));
 	return NEXT(execveat)(folder, path, argv, RESTORED(envp), flags);
 }
 
 EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 {
 	before_exec();
+	check_program("", preload_obstacle_at(fd, ""));
 	return NEXT(fexecve)(fd, argv, RESTORED(envp));
 }
 
 EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
 {
 	before_exec();
+	check_program(file, preload_obstacle(file));
 	return NEXT(execvpe)(file, argv, RESTORED(envp));
 }
 
@@ -185,12 +196,14 @@ EXEC_LIST(execlp, execvpe, false)
 EXPORT int posix_spawn(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,
 		       const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
+	check_program(path, preload_obstacle_at(AT_FDCWD, path));
 	return NEXT(posix_spawn)(child, path, actions, attributes, argv, RESTORED(envp));
 }
 
 EXPORT int posix_spawnp(pid_t *child, const char *file, const posix_spawn_file_actions_t *actions,
 			const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
+	check_program(file, preload_obstacle(file));
 	return NEXT(posix_spawnp)(child, file, actions, attributes, argv, RESTORED(envp));
 }
 

@@ -1,6 +1,6 @@
 util_dep = declare_dependency(
   link_with: static_library('util', 'alloc.c', 'error.c', 'file.c', 'limit.c', 'node.c',
-                            'peek.c', 'trie.c', include_directories: top_inc),
+                            'peek.c', 'preload.c', 'trie.c', include_directories: top_inc),
   include_directories: top_inc,
   dependencies: m_dep,
 )

@@ -17,11 +17,17 @@
 struct tracer tracer;
 
 /* The tracer goes in front of the shim. */
+static void note_unseen(const char *program, const char *obstacle)
+{
+	wire_report_untraced(tracer.socket_name, tracer.key, program, obstacle);
+}
+
 const struct preload this_library = {
 	.name = "libagxkit-trace",
 	.variable = WIRE_ENV,
 	.prefixes = (const char *const[]){ WIRE_ENV "=", "ASAHI_MESA_DEBUG=", NULL },
 	.goes_first = true,
+	.note_unseen = note_unseen,
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

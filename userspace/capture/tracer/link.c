@@ -41,17 +41,6 @@ static void link_end(void)
 	connection.has_ended = true;
 }
 
-static bool connect_to(int fd, enum wire_place place)
-{
-	struct sockaddr_un address;
-	socklen_t size_B = wire_address(&address, tracer.socket_name, place);
-	int result;
-
-	while ((result = connect(fd, (struct sockaddr *)&address, size_B)) != 0 && errno == EINTR)
-		;
-	return result == 0;
-}
-
 static bool connect_to_recorder(void)
 {
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), high;
@@ -59,7 +48,7 @@ static bool connect_to_recorder(void)
 
 	if (fd < 0)
 		return false;
-	if (!connect_to(fd, WIRE_ABSTRACT) && !connect_to(fd, WIRE_FILE)) {
+	if (!wire_connect(fd, tracer.socket_name)) {
 		real_close(fd);
 		return false;
 	}

@@ -14,12 +14,16 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
+#include "util/preload.h"
+
+#define IF_INTENDED "; if that is intended, give `sim --allow-unfinished`"
 
 struct run {
 	const struct cli_sim_options *options;
 	const char *program;
 	char **argv;
 	const char *session;
+	struct sim_settings settings; /* with those that it inherits */
 	bool owns_session;
 };
 
@@ -56,24 +60,44 @@ static bool pause_unless_interrupted(void)
 	return !interruption;
 }
 
-static int run_child(const struct run *run)
+/* A static launcher is no failure, as long as the shim enters something that it starts. */
+static void check_seen(const struct run *run, const struct cli_verdict *verdict, bool was_entered)
 {
+	const char *obstacle = preload_obstacle(run->program);
+
+	if (!run->settings.allow_software && (obstacle || !was_entered))
+		cli_verdict_add(verdict, FINDING_SOFTWARE, "the command is " FINDING_UNSEEN_FORMAT,
+				run->program,
+				obstacle ?: "never loaded the shim and started nothing that did");
+}
+
+static int run_child(const struct run *run, const struct cli_verdict *verdict)
+{
+	const unsigned attachments = verdict->findings->attachments;
 	struct cli_child child;
 
 	if (cli_child_start(&child, run->program, run->argv))
 		while (!cli_child_has_ended(&child))
 			;
+	if (child.status == CLI_PASS || child.status == CLI_SKIP)
+		check_seen(run, verdict, verdict->findings->attachments != attachments);
 	if (!run->owns_session || child.status)
 		return child.status;
 
 	/* A process that has outlived the program may be about to fault. */
-	uint32_t unfinished = session_settle(run->session, pause_unless_interrupted);
+	struct session_end end = session_settle(run->session, pause_unless_interrupted);
 
-	if (unfinished)
-		fprintf(stderr,
-			"agxkit: submits that were cancelled, as when their process is killed: %u\n",
-			unfinished);
-	return interruption ? CHILD_SIGNAL + interruption : CLI_PASS;
+	if (interruption)
+		return CHILD_SIGNAL + interruption;
+	if (end.unfinished)
+		cli_verdict_add(
+			verdict, FINDING_LOSS,
+			"submits that never ran to their end, as when their process is killed: %u" IF_INTENDED,
+			end.unfinished);
+	if (end.has_live_client)
+		cli_verdict_add(verdict, FINDING_LOSS,
+				"a process that uses the GPU outlives the program" IF_INTENDED);
+	return CLI_PASS;
 }
 
 /* Gives the file that will get the run's statistics. */
@@ -103,7 +127,7 @@ static int run_in_session(const struct run *run, const char *enclosing)
 	    (wants_statistics && !(statistics = collect_statistics(run->session, &error))))
 		return cli_report(&error);
 
-	cli_verdict_judge(&verdict, run_child(run));
+	cli_verdict_judge(&verdict, run_child(run, &verdict));
 	if (statistics) {
 		if (!cli_stats_report(run->options, statistics, &verdict, &error)) {
 			int failure = cli_report(&error);
@@ -129,6 +153,7 @@ int cli_sim_run(const struct cli_sim_options *options, const char *program, char
 	sim_settings_inherit(&settings);
 	sim_settings_inherit(&outer);
 	sim_settings_export(&settings);
+	run.settings = settings;
 
 	/* Another chip is another device, with its own sysfs. */
 	if (enclosing && sim_settings_chip(&settings) == sim_settings_chip(&outer))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/common/verdict.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,6 +26,18 @@ bool cli_verdict_begin(struct cli_verdict *verdict, const char *session, const c
 	snprintf(number, sizeof(number), "%u", verdict->run);
 	setenv(SIM_ENV_RUN, number, true);
 	return true;
+}
+
+void cli_verdict_add(const struct cli_verdict *verdict, enum finding_kind kind, const char *format,
+		     ...)
+{
+	char text[sizeof(verdict->findings->list->text)];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	findings_add(verdict->findings, verdict->run, kind, text);
 }
 
 /* Test runners take a skip for no failure. */

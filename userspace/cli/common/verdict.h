@@ -25,6 +25,10 @@ struct cli_verdict {
 bool cli_verdict_begin(struct cli_verdict *verdict, const char *session, const char *enclosing,
 		       struct error *error);
 
+/* Adds a finding of the launcher's own. */
+void cli_verdict_add(const struct cli_verdict *verdict, enum finding_kind kind, const char *format,
+		     ...) PRINTF_LIKE(3, 4);
+
 /* The status of a run that has failed, whatever its program thinks. */
 int cli_status_with_failure(int program_status);
 

@@ -134,7 +134,9 @@ fence_id fence_create(void)
 	}
 	fence_lock();
 
-	fence_id fence = entry_add((struct session_fence){ .owner = owner });
+	bool must_end = !process.settings.allow_faults && !process.settings.allow_unfinished;
+	fence_id fence = entry_add((struct session_fence){
+		.owner = owner, .unread = must_end ? FINDING_IF_UNFINISHED : 0 });
 
 	fence_unlock();
 	return fence;

@@ -30,6 +30,7 @@ def folder(tmp_path):
     for name in ("k.s", "source.bin"):
         (tmp_path / name).write_text("stop\n")
     (tmp_path / "table.json").write_text("quads equal cw 1 1 1 1 1 1\n")
+    (tmp_path / "module.spv").write_bytes(b"\x03\x02\x23\x07\0\0\1\0")
     (tmp_path / "soft.bin").symlink_to("k.s")
     os.link(tmp_path / "k.s", tmp_path / "hard.bin")
     return tmp_path
@@ -50,6 +51,9 @@ def contents(folder):
     ("run --png script a.shader_test", "script is not a PNG picture"),
     ("run --png out --stats-json out a.shader_test", "out is named for two outputs"),
     ("asm k.s -o k.s", "k.s is not machine code"),
+    ("asm k.s -o program", "program is not machine code"),
+    ("asm k.s -o c.agx", "c.agx is not machine code"),
+    ("asm k.s -o module.spv", "module.spv is not machine code"),
     ("asm k.s -o soft.bin", "soft.bin would replace the input k.s"),
     ("asm k.s -o hard.bin", "hard.bin would replace the input k.s"),
     ("asm source.bin -o ./source.bin", "would replace the input source.bin"),

@@ -2,6 +2,7 @@
 #include "cli/common/output.h"
 
 #include <ctype.h>
+#include <elf.h>
 #include <fcntl.h>
 #include <strings.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include "util/file.h"
 
 #define HEAD_B 16384
+#define SPIRV_MAGIC "\x03\x02\x23\x07"
 
 static const struct {
 	const char *name;
@@ -35,11 +37,24 @@ static bool is_text(const char *head, size_t size_B)
 	return true;
 }
 
+static bool has_magic(const char *head, const char *magic)
+{
+	return magic && !strncmp(head, magic, strlen(magic));
+}
+
+/* Machine code has no mark of its own, so it is any binary file that has no other's. */
+static bool may_be_code(const char *head, size_t size_B)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (has_magic(head, kinds[i].magic))
+			return false;
+	}
+	return !is_text(head, size_B) && !has_magic(head, ELFMAG) && !has_magic(head, SPIRV_MAGIC);
+}
+
 static bool starts_as(enum cli_output_kind kind, const char *head, size_t size_B)
 {
-	const char *magic = kinds[kind].magic;
-
-	return magic ? !strncmp(head, magic, strlen(magic)) : !is_text(head, size_B);
+	return kinds[kind].magic ? has_magic(head, kinds[kind].magic) : may_be_code(head, size_B);
 }
 
 /* A file with no suffix says what it is only by its mode and its contents. */

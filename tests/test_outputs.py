@@ -31,6 +31,7 @@ def folder(tmp_path):
         (tmp_path / name).write_text("stop\n")
     (tmp_path / "table.json").write_text("quads equal cw 1 1 1 1 1 1\n")
     (tmp_path / "module.spv").write_bytes(b"\x03\x02\x23\x07\0\0\1\0")
+    (tmp_path / "core").write_bytes(b"AGXKCAP\n\1\0\0\0")
     (tmp_path / "soft.bin").symlink_to("k.s")
     os.link(tmp_path / "k.s", tmp_path / "hard.bin")
     return tmp_path
@@ -54,6 +55,8 @@ def contents(folder):
     ("asm k.s -o program", "program is not machine code"),
     ("asm k.s -o c.agx", "c.agx is not machine code"),
     ("asm k.s -o module.spv", "module.spv is not machine code"),
+    ("asm k.s -o core", "core is not machine code"),
+    ("run --png core a.shader_test", "core is not a PNG picture"),
     ("asm k.s -o soft.bin", "soft.bin would replace the input k.s"),
     ("asm k.s -o hard.bin", "hard.bin would replace the input k.s"),
     ("asm source.bin -o ./source.bin", "would replace the input source.bin"),

@@ -7,6 +7,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "shared/capture_format.h"
 #include "util/file.h"
 
 #define HEAD_B 16384
@@ -49,7 +50,8 @@ static bool may_be_code(const char *head, size_t size_B)
 		if (has_magic(head, kinds[i].magic))
 			return false;
 	}
-	return !is_text(head, size_B) && !has_magic(head, ELFMAG) && !has_magic(head, SPIRV_MAGIC);
+	return !is_text(head, size_B) && !has_magic(head, ELFMAG) &&
+	       !has_magic(head, SPIRV_MAGIC) && !has_magic(head, CAPTURE_MAGIC);
 }
 
 static bool starts_as(enum cli_output_kind kind, const char *head, size_t size_B)
@@ -61,7 +63,8 @@ static bool starts_as(enum cli_output_kind kind, const char *head, size_t size_B
 static bool is_an_input(const char *path, const char *head, size_t size_B)
 {
 	return access(path, X_OK) == 0 || starts_as(CLI_OUTPUT_CAPTURE, head, size_B) ||
-	       strcasestr(head, "[require]") || strcasestr(head, "[test]");
+	       has_magic(head, CAPTURE_MAGIC) || strcasestr(head, "[require]") ||
+	       strcasestr(head, "[test]");
 }
 
 static bool is_of_another_kind(const char *path, enum cli_output_kind kind)

@@ -152,7 +152,7 @@ static bool open_device(struct arguments *arguments, struct gpu_device *device, 
 
 	if (!take_recorded_settings(arguments->path, &sim->settings, error))
 		return false;
-	setenv(SIM_ENV_REPEATABLE, "1", true);
+	sim->settings.repeatable = true;
 
 	/* This process already has the enclosing run's settings, so it must start again. */
 	if (getenv(SIM_ENV_SESSION) && !sim->model_option)

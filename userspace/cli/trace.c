@@ -150,9 +150,10 @@ static void set_environment(const struct arguments *arguments, const struct reco
 		"socket=%s key=%s records=%d syncs=%d wait-ms=%u", recorder->socket_name,
 		recorder->key, arguments->path != NULL, arguments->sync,
 		arguments->wait_ms < 0 ? default_wait_ms() : (uint32_t)arguments->wait_ms);
+	struct sim_settings settings = { .repeatable = arguments->path != NULL };
 
-	if (arguments->path)
-		setenv(SIM_ENV_REPEATABLE, "1", true);
+	sim_settings_inherit(&settings);
+	sim_settings_export(&settings);
 	setenv(WIRE_ENV, text, true);
 	free(text);
 }

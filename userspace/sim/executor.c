@@ -134,7 +134,7 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 		.observers = { executor->checker, executor->stats,
 			       getenv(SIM_ENV_FEATURES) ? executor->envelope : NULL,
 			       executor->trace, &printer },
-		.repeatable = getenv(SIM_ENV_REPEATABLE),
+		.repeatable = settings->repeatable,
 	};
 
 	if (settings->timeout_ms == SIM_NO_TIMEOUT)

@@ -6,11 +6,10 @@
 
 #define SIM_NODE "/dev/dri/renderD128"
 #define SIM_ENV_PREFIX "AGXKIT_SIM_"
-#define SIM_ENV_RUN "AGXKIT_SIM_RUN"               /* which of the session's nested runs this is */
-#define SIM_ENV_SESSION "AGXKIT_SIM_SESSION"       /* the folder that session_create() made */
-#define SIM_ENV_STATS "AGXKIT_SIM_STATS"           /* files of struct model_work, colon-separated */
-#define SIM_ENV_FEATURES "AGXKIT_SIM_FEATURES"     /* a file that gets the envelope features used */
-#define SIM_ENV_REPEATABLE "AGXKIT_SIM_REPEATABLE" /* set by trace and replay: see model_job */
+#define SIM_ENV_RUN "AGXKIT_SIM_RUN"           /* which of the session's nested runs this is */
+#define SIM_ENV_SESSION "AGXKIT_SIM_SESSION"   /* the folder that session_create() made */
+#define SIM_ENV_STATS "AGXKIT_SIM_STATS"       /* files of struct model_work, colon-separated */
+#define SIM_ENV_FEATURES "AGXKIT_SIM_FEATURES" /* a file that gets the envelope features used */
 
 #define SIM_DEFAULT_TIMEOUT_MS 30000
 #define SIM_NO_TIMEOUT UINT32_MAX
@@ -19,6 +18,7 @@
 struct sim_settings {
 	bool strict, soft_faults;
 	bool allow_faults, allow_software, allow_unfinished; /* see findings.h */
+	bool repeatable; /* for trace and replay: see model_job */
 	bool reorder;
 	uint32_t seed;
 	uint32_t timeout_ms;

@@ -1,10 +1,19 @@
 """Shared fixtures. Also turns skips into failures, and ends the run with the line that CI reads."""
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("captures", "envelope")
 
 from captures import TRIANGLE, frames_script, trace  # noqa: E402
 from harness import AGXKIT  # noqa: E402
+
+
+def pytest_configure():
+    """Under nohup or `&`, children would inherit ignored signals. A handler ends at exec."""
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_addoption(parser):

@@ -15,7 +15,7 @@ import mesa
 from capture_file import PAGE, PAGE_B, Type
 from harness import AGXKIT, BUILD, TOP, agxkit, run
 
-pytestmark = pytest.mark.plain_build
+pytestmark = [pytest.mark.plain_build, pytest.mark.timeout(7500)]
 
 # The test root's Mesa is for the host's processor, and a native shim is tested on the host.
 CROSS = (BUILD / "sysroot").exists()

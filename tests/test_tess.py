@@ -148,6 +148,8 @@ def test_blank_unused_levels_and_a_spreadsheets_decimal_commas(row, clean):
     (f"{CSV_HEADER}\n{CSV_ROW},5", "-:2: 10 cells, but the header has 9: write levels with a dec"),
     (f"{CSV_HEADER},note\n{CSV_ROW},5,", "-:2: 11 cells, but the header has 10"),
     (f"{CSV_HEADER}\nisolines,equal,lines,1,5,2,,,,", "-:2: 10 cells, but the header has 9"),
+    (f"{CSV_HEADER}\nisolines,equal,lines,2,5,3", "-:2: 6 cells for 9 columns, so a comma may be"),
+    (f"# dom,spc,out,i0,i1,o0,o1,o2,o3\n{CSV_ROW}", "-:1: the header has no column domain"),
     (f"{CSV_ROW},5", "-:1: 10 cells, but the table has 9"),
     (f"{CSV_ROW},5,a note", "-:1: 11 cells, but the table has 9"),
     (f"{HEADER}\n{ROW}\t7", "-:2: 10 cells, but the header has 9"),

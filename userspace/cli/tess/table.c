@@ -180,6 +180,11 @@ static bool check_width(const struct cells *cells, const struct header *header,
 			error, ERROR_INPUT,
 			"%zu cells for %zu columns, and spaces cannot show which is blank: write 0 for an unused level",
 			cells->filled, width);
+	if (cells->separator == ',' && cells->list.count < width && cells->filled > used)
+		return error_set(
+			error, ERROR_INPUT,
+			"%zu cells for %zu columns, so a comma may be a decimal one: give each column a cell",
+			cells->list.count, width);
 	return true;
 }
 
@@ -293,7 +298,12 @@ static bool read_line(struct reader *reader, tess_rows *table, char *line, bool 
 	struct header header = align_header(reader->header, cells);
 
 	*may_be_title = !reader->has_started && !looks_like_a_row(cells, &header);
-	if (looks_like_a_header(cells) && !looks_like_a_row(cells, &header))
+
+	/* Above the first row, a comment with a cell for each column names them in its own way. */
+	bool names_columns = *may_be_title && *first == '#' && cells->separator != ' ' &&
+			     cells->filled >= TESS_INPUT_COLUMNS;
+
+	if (names_columns || (looks_like_a_header(cells) && !looks_like_a_row(cells, &header)))
 		return take_header(reader, error);
 	if (is_comment(cells, &header))
 		return true;

@@ -30,6 +30,8 @@ static void set_up_tiles(struct worker *worker, struct render *render)
 		worker_fault(worker, MODEL_FAULT_BAD_WORD,
 			     "no tile buffer holds %ux%u pixels with %u samples of %u bytes",
 			     tile.width, tile.height, tile.samples, tile.sample_size_B);
+	if (!command->layers)
+		worker_fault(worker, MODEL_FAULT_BAD_WORD, "a render command has no layers");
 	if (mmu_unpack(worker, render_control, &command->ppp_ctrl).opengl)
 		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "OpenGL clip space in ppp_ctrl");
 

@@ -360,6 +360,16 @@ RIG_TEST(a_region_clip_must_end_within_the_frame)
 	}
 }
 
+RIG_TEST(a_frame_with_no_layers_is_a_fault)
+{
+	struct scene scene = begin(rig);
+
+	scene.command.layers = 0;
+	push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 3);
+	assert_false(finish(rig, &scene));
+	rig_assert_fault(rig, MODEL_FAULT_BAD_WORD, "no layers");
+}
+
 RIG_TEST(discard_must_turn_off_tag_writes)
 {
 	for (unsigned off = 0; off < 2; off++) {

@@ -31,7 +31,7 @@ def split(path: str) -> tuple[str, str]:
 def resolve(name: str, source: str, tracked: set[str]) -> str:
     """A header that git does not track is generated, or belongs to the system."""
     places = (os.path.normpath(Path(folder, name))
-              for folder in (Path(source).parent, ".", "userspace"))
+              for folder in (os.path.dirname(source), ".", "userspace"))
     return next((place for place in places if place in tracked), name)
 
 

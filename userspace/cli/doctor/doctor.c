@@ -75,8 +75,8 @@ static void parse(struct doctor *doctor, int argc, char **argv)
 }
 
 /*
- * The other commands fall back to the model when there is no node. On a Mac that would hide the very
- * failure that the first rung explains.
+ * The other commands fall back to the model when there is no node. On a Mac that would hide the
+ * very failure that the first rung explains.
  */
 static char *choose_node(const struct cli_device_options *options)
 {

@@ -468,6 +468,7 @@ int main(void)
 		rig_unit_test(a_call_draws_biased_indices_and_returns),
 		rig_unit_test(a_fault_in_a_vertex_shader_names_its_draw),
 		rig_unit_test(a_region_clip_must_end_within_the_frame),
+		rig_unit_test(a_frame_with_no_layers_is_a_fault),
 		rig_unit_test(discard_must_turn_off_tag_writes),
 		rig_unit_test(derivatives_must_turn_off_triangle_merging),
 		rig_unit_test(a_program_s_tile_must_be_the_command_s),

@@ -149,7 +149,8 @@ TEST(so_does_a_path_from_another_folder)
 	int home = open(".", O_PATH);
 
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
-		int folder = open(starts[i][0], O_PATH);
+		/* qemu-user would open its folder of libraries for "/". */
+		int folder = open(i ? starts[i][0] : "/proc/..", O_PATH);
 
 		check_at(folder, starts[i][1]);
 		close(folder);
@@ -322,22 +323,34 @@ TEST(every_way_of_searching_finds_the_node)
 	close(dev);
 }
 
+/* The child is this program, since under qemu-user the host's shell cannot load the shim. */
+static int check_as_spawned(void)
+{
+	assert_found_node(stat("/dev/fd/7", &info));
+	assert_found_node(stat(NAME, &info));
+	return 0;
+}
+
 TEST(a_spawned_program_can_be_given_the_node)
 {
-	char *arguments[] = { "sh", "-c", "test -c /dev/fd/7 && test -c " NAME, NULL };
+	char *arguments[] = { realpath("/proc/self/exe", NULL), "spawned", NULL };
 	posix_spawn_file_actions_t actions;
 	pid_t child;
 
 	posix_spawn_file_actions_init(&actions);
 	assert_int_equal(posix_spawn_file_actions_addopen(&actions, 7, NODE, O_RDONLY, 0), 0);
 	assert_int_equal(posix_spawn_file_actions_addchdir_np(&actions, "/dev/dri"), 0);
-	assert_int_equal(posix_spawnp(&child, "sh", &actions, NULL, arguments, environ), 0);
+	assert_int_equal(posix_spawnp(&child, *arguments, &actions, NULL, arguments, environ), 0);
 	assert_exits_cleanly(child);
 	posix_spawn_file_actions_destroy(&actions);
+	free(*arguments);
 }
 
-int main(void)
+int main(int argc, char **argv UNUSED)
 {
+	if (argc > 1)
+		return check_as_spawned();
+
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_spelling_of_the_path_finds_the_node),
 		cmocka_unit_test(so_does_a_path_from_another_folder),

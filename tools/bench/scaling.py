@@ -3,6 +3,7 @@
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -18,8 +19,9 @@ DEMO_LIMIT_B = 256 << 20
 UNTOUCHED_MIB = 8192
 UNTOUCHED_GOAL = 1.1
 
-# A small shader takes about as long as start-up, so a sample is the median of this many runs.
-SHADER_RUNS = 3
+# A small shader takes about as long as start-up, and one short run can miss the disturbances that a
+# long one cannot. So a sample is the mean of as many runs as fill this time.
+SAMPLE_S = 0.5
 
 # The peak size of one job varies by less than this from run to run.
 NOISE_B = 1 << 20
@@ -53,9 +55,11 @@ def dispatch(shape: Callable[[int], Shader], size: int) -> Usage:
     shader = shape(size)
     with tempfile.NamedTemporaryFile(suffix=".spv") as file:
         Path(file.name).write_bytes(spirv_of(shape, size))
-        runs = [measure(BUILD / "shader-client", file.name, *shader.inputs,
-                        under=(AGXKIT, "sim", "--")) for _ in range(SHADER_RUNS)]
-    usage = sorted(runs, key=lambda run: run.processor_s)[SHADER_RUNS // 2]
+        runs: list[Usage] = []
+        while sum(run.processor_s for run in runs) < SAMPLE_S:
+            runs.append(measure(BUILD / "shader-client", file.name, *shader.inputs,
+                                under=(AGXKIT, "sim", "--")))
+    usage = replace(runs[0], processor_s=statistics.mean(run.processor_s for run in runs))
     require(list(map(int, usage.stdout.split())) == shader.outputs,
             f"{shape.__name__}({size}) gives a wrong result")
     return usage

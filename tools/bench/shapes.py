@@ -166,7 +166,7 @@ def elements(n: int) -> Shader:
 
 # A size that is large for the shape, but within the limits, and how to make one.
 SHAPES: dict[str, tuple[int, Callable[[int], Shader]]] = {
-    "cases": (3000, cases),
+    "cases": (12000, cases),
     "cases that fall through": (3000, fall_through),
     "cases with a variable each": (3000, variable_for_each_case),
     "ifs": (5000, ifs),

@@ -266,6 +266,27 @@ RIG_TEST(changed_code_is_decoded_again)
 	assert_int_equal(rig->data[0], 2);
 }
 
+/* Mesa's PBEs swizzle only the channels that the format has. */
+RIG_TEST(a_tile_store_keeps_a_shared_exponent)
+{
+	void *pbe = rig_alloc(rig, G13_PBE_SIZE_B);
+	uint32_t shader = rig_shader(rig,
+				     "mov_imm32 r1, 0x8c452311\nmov_imm32 r2, 0\n"
+				     "local_store r1, r2l, 0, format=i32, mask=1\n"
+				     "block_store r0, 0, _, 0, r2, dim=2d, format=rgb9e5",
+				     pbe);
+
+	g13_pack(pbe, pbe, .dimension = G13_DIMENSION_2D, .channels = G13_CHANNELS_R9G9B9E5,
+		 .type = G13_CHANNEL_TYPE_FLOAT, .swizzle_g = 1, .swizzle_b = 2, .width = 1,
+		 .height = 1, .address = rig_address(rig, rig->data), .linear_stride_B = 16);
+	g13_pack(rig->memory + shader + G13_USC_UNIFORM_SIZE_B + G13_USC_TEXTURE_SIZE_B, usc_shared,
+		 .enable = true, .layout = G13_SHARED_LAYOUT_32X32, .samples = 1,
+		 .sample_size_B = 8, .size_B = 8192);
+	rig_launch(rig, shader, 1, 1);
+	assert_true(rig_run_compute(rig));
+	assert_int_equal(rig->data[0], 0x8c452311);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -283,6 +304,7 @@ int main(void)
 		rig_unit_test(workgroups_that_share_a_solid_tile_lose_no_write),
 		rig_unit_test(masked_channels_fill_consecutive_registers_across_a_page),
 		rig_unit_test(changed_code_is_decoded_again),
+		rig_unit_test(a_tile_store_keeps_a_shared_exponent),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -108,6 +108,10 @@ static void describe(struct worker *worker, struct image *image, struct g13_text
 	};
 
 	image->format = find_format(worker, &d, is_pbe);
+
+	/* A shared exponent is no channel. Mesa leaves the fourth swizzle of such a PBE at red. */
+	if (is_pbe && d.channels == G13_CHANNELS_R9G9B9E5)
+		image->swizzle[3] = G13_SWIZZLE_A;
 	if (texel_has_blocks(&image->format) &&
 	    (is_pbe || multisampled || d.compressed || d.tiling == G13_TILING_LINEAR))
 		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,

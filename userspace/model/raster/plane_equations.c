@@ -62,18 +62,20 @@ INLINE struct plane_equation plane_through(const struct surface *surface, const 
 }
 
 /*
- * Implied by Mesa, whose agx_state.c doubles the constant: a unit is half the smallest difference.
+ * A unit is the last bit of the primitive's greatest depth, as a float. With DBIAS_IS_INT it is the
+ * whole depth range, and the driver scales the constant for its format. Both are implied by Mesa's
+ * hk_cmd_draw.c, which passes Vulkan's tests of the exact offset.
  */
 static float depth_bias(const struct surface *surface, const struct tile *tile)
 {
 	const struct g13_depth_bias *bias = &surface->primitive->draw->ppp->depth_bias;
 	const struct screen_vertex *v = surface->primitive->vertices;
-	float unit = 0.5f / UINT16_MAX;
+	float unit = 1;
 	int exponent;
 
 	if (!(tile->render->command->flags & DRM_ASAHI_RENDER_DBIAS_IS_INT)) {
 		frexpf(fmaxf(fmaxf(fabsf(v[0].z), fabsf(v[1].z)), fabsf(v[2].z)), &exponent);
-		unit = ldexpf(0.5f, exponent - 1 - FLOAT_MANTISSA_BITS);
+		unit = ldexpf(1, exponent - 1 - FLOAT_MANTISSA_BITS);
 	}
 
 	float offset = bias->units * unit +

@@ -271,7 +271,7 @@ RIG_TEST(a_tile_store_keeps_a_shared_exponent)
 {
 	void *pbe = rig_alloc(rig, G13_PBE_SIZE_B);
 	uint32_t shader = rig_shader(rig,
-				     "mov_imm32 r1, 0x8c452311\nmov_imm32 r2, 0\n"
+				     "mov_imm32 r1, 0x8c452304\nmov_imm32 r2, 0\n"
 				     "local_store r1, r2l, 0, format=i32, mask=1\n"
 				     "block_store r0, 0, _, 0, r2, dim=2d, format=rgb9e5",
 				     pbe);
@@ -284,7 +284,7 @@ RIG_TEST(a_tile_store_keeps_a_shared_exponent)
 		 .sample_size_B = 8, .size_B = 8192);
 	rig_launch(rig, shader, 1, 1);
 	assert_true(rig_run_compute(rig));
-	assert_int_equal(rig->data[0], 0x8c452311);
+	assert_int_equal(rig->data[0], 0x8c452304);
 }
 
 int main(void)

@@ -75,7 +75,8 @@ model_dep = declare_dependency(
 
 # These need the checker, so observers/ builds them.
 rig_tests = {'chip': files('chip_test.c'), 'core': files('core/core_test.c'),
-             'fault': files('fault_test.c'), 'render': files('raster/render_test.c')}
+             'fault': files('fault_test.c'),
+             'render': files('raster/render_test.c', 'raster/test_scene.c')}
 foreach name, source : {'block': 'format/block_test.c', 'texel': 'format/texel_test.c',
                         'image': 'texture/image_test.c', 'sample': 'texture/sample_test.c'}
   unit_tests += {'model-' + name: [files(source, 'texture/test_bench.c'), model_dep]}

@@ -231,7 +231,6 @@ struct vdm_index_list vdm_take_index_list(struct stream_cursor *cursor,
 
 	take_draw_words(cursor, "Index List", direct, ARRAY_SIZE(direct));
 	list.buffer = (uint64_t)has->buffer_high << 32 | buffer_low;
-	list.direct_instances = list.instances;
 	if (has->has_indirect) {
 		uint64_t at = stream_take(cursor, vdm_indirect).address;
 

@@ -180,7 +180,6 @@ bool vdm_take_state(struct stream *stream, struct vdm_state *state);
 struct vdm_index_list {
 	uint32_t count, instances, first_index;
 	uint32_t start;            /* the first vertex, or the bias of indices */
-	uint32_t direct_instances; /* as the block itself has it, or 1 */
 	uint64_t buffer, buffer_B; /* UINT64_MAX bytes if the block gives no size */
 };
 

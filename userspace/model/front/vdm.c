@@ -8,6 +8,8 @@
  *   block or after a Barrier that invalidates the USC cache (assumed).
  * - Vertices are shaded even when nothing is rasterised, since a vertex shader may write memory
  *   (assumed).
+ * - An Index List with no vertices or no instances draws nothing (implied by Mesa's
+ * libagx/draws.cl, which turns any indirect draw into a direct one to make its indices robust).
  */
 #include "model/front/stream.h"
 #include "model/raster/render.h"
@@ -65,8 +67,6 @@ static struct index_list take_index_list(struct vdm *vdm)
 		worker_fault(vdm->worker, MODEL_FAULT_BAD_WORD, "an Index List with no count");
 
 	list.words = vdm_take_index_list(&vdm->stream.cursor, &list.flags);
-	if (!list.words.direct_instances)
-		worker_fault(vdm->worker, MODEL_FAULT_BAD_WORD, "an Index List with no instances");
 	return list;
 }
 

@@ -7,6 +7,8 @@
  *   (assumed from how Mesa fills them).
  * - The hardware tests before the shader, unless the pass type is punch-through. Then the shader
  *   triggers the tests, with sample_mask or zs_emit (implied by Mesa's lib/agx_linker.c).
+ * - A NaN from the shader fails the depth test, even if the function is "always" (implied by Mesa's
+ *   compiler/agx_nir_lower_frag_sidefx.c, which makes the function "never" in that way).
  * - Depth is clamped to the view's range, and occlusion counters are added to (assumed).
  */
 #include "model/raster/fragment.h"
@@ -93,6 +95,8 @@ INLINE uint32_t test(struct tile *tile, const struct fragments *in, uint32_t lan
 	float *stored = in->depths;
 	lane_floats depths;
 
+	if (in->override.depths)
+		passed &= lanes_where(i, !isnan(bits_float(in->override.depths[i])));
 	if (writes || function != G13_ZS_FUNC_ALWAYS) {
 		find_depths(tile->render, in, depths);
 		passed &= lanes_where(i, passes(function, depths[i], stored[i]));

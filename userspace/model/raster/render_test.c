@@ -1,108 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Draws into an image that counts how often each pixel is shaded. */
-#include "model/test_rig.h"
+#include "model/raster/test_scene.h"
 
-#define SIDE 80
-
-/* The vertex ID indexes pairs of floats, which the viewport leaves as pixels. */
-#define VERTEX_SHADER                                                                              \
-	"device_load r0, du0, r5, format=i32, mask=3, shift=1\nmov_imm32 r2, 0\n"                  \
-	"mov_imm32 r3, 0x3f800000\nwait\nst_var r0, 0\nst_var r1, 1\nst_var r2, 2\n"               \
-	"st_var r3, 3, last=1"
-#define FRAGMENT_SHADER                                                                            \
-	"ld_tile r1, 255, _, format=i32, mask=1\niadd r1, r1, 1\nst_tile r1, 255, _, format=i32, mask=1"
-#define BACKGROUND "mov_imm32 r1, 0\nst_tile r1, 255, _, format=i32, mask=1"
 #define RESUME "mov_imm32 r1, 100\nst_tile r1, 255, _, format=i32, mask=1"
-#define END_OF_TILE "mov_imm32 r1, 0\nblock_store r0, 0, _, 0, r1, dim=2d, format=i32"
-
-struct scene {
-	struct drm_asahi_cmd_render command;
-	uint32_t (*pixels)[SIDE];
-};
-
-static void push_state(struct rig *rig, enum g13_pass_type pass_type)
-{
-	uint8_t *records = rig_alloc(rig, 128), *at = records;
-
-	cmd_push(&at, ppp_header, .control = true, .front_face = true, .front_object = true,
-		 .back_face = true, .back_object = true, .viewport = true, .viewport_count = 1,
-		 .fragment_shader = true);
-	cmd_push(&at, ppp_control, .pass_type = pass_type);
-	for (unsigned side = 0; side < 2; side++) {
-		cmd_push(&at, ppp_face, .line_width_16ths = 16, .depth_func = G13_ZS_FUNC_ALWAYS);
-		cmd_push(&at, ppp_object, .depth_func = G13_ZS_FUNC_ALWAYS);
-	}
-	cmd_push_word(&at, 0);
-	cmd_push(&at, ppp_viewport, .scale_x = 1, .scale_y = 1, .scale_z = 1);
-	cmd_push(&at, ppp_fragment_shader, .pipeline = rig_shader(rig, FRAGMENT_SHADER, NULL));
-
-	cmd_push(&rig->cursor, vdm_ppp_state, .address = rig_address(rig, records),
-		 .size_B = at - records);
-	cmd_push(&rig->cursor, vdm_state, .has_counts = true, .has_pipeline = true,
-		 .has_outputs = true);
-	cmd_push(&rig->cursor, shader_counts);
-	cmd_push(&rig->cursor, usc_pointer, .offset = rig_shader(rig, VERTEX_SHADER, NULL));
-	cmd_push(&rig->cursor, vdm_outputs, 4, 4);
-}
-
-static struct scene begin(struct rig *rig)
-{
-	struct scene scene = { .pixels = rig_alloc(rig, SIDE * sizeof(*scene.pixels)) };
-	void *pbe = rig_alloc(rig, G13_PBE_SIZE_B);
-	struct drm_asahi_bg_eot background = { .rsrc_spec = g13_word(shader_counts, 0) };
-	struct drm_asahi_bg_eot end_of_tile = background;
-
-	g13_pack(pbe, pbe, .dimension = G13_DIMENSION_2D, .channels = G13_CHANNELS_R32,
-		 .type = G13_CHANNEL_TYPE_UINT, .width = SIDE, .height = SIDE,
-		 .address = rig_address(rig, scene.pixels),
-		 .linear_stride_B = sizeof(*scene.pixels));
-	background.usc = rig_shader(rig, BACKGROUND, NULL);
-	end_of_tile.usc = rig_shader(rig, END_OF_TILE, pbe);
-	scene.command = (struct drm_asahi_cmd_render){
-		.flags = DRM_ASAHI_RENDER_PROCESS_EMPTY_TILES,
-		.vdm_ctrl_stream_base = rig_address(rig, rig->stream),
-		.ppp_multisamplectl = g13_word(sample_position, 0, 8, 8),
-		.width_px = SIDE,
-		.height_px = SIDE,
-		.layers = 1,
-		.utile_width_px = 32,
-		.utile_height_px = 32,
-		.samples = 1,
-		.sample_size_B = 8,
-		.bg = background,
-		.eot = end_of_tile,
-		.partial_bg = background,
-		.partial_eot = end_of_tile,
-	};
-	push_state(rig, G13_PASS_TYPE_TRANSLUCENT);
-	return scene;
-}
-
-static void push_draw(uint8_t **cursor, enum g13_primitive primitive, uint32_t count)
-{
-	cmd_push(cursor, vdm_index_list, .primitive = primitive, .has_count = true);
-	cmd_push_word(cursor, count);
-}
-
-static bool finish(struct rig *rig, const struct scene *scene)
-{
-	struct model_job job = rig->job;
-
-	cmd_push(&rig->cursor, vdm_terminate);
-	rig->cursor = rig->stream;
-	job.render = &scene->command;
-	return model_run(rig->model, &job, &rig->fault);
-}
-
-static void assert_box(const struct scene *scene, int min_x, int min_y, int end_x, int end_y,
-		       uint32_t inside, uint32_t outside)
-{
-	for (int y = 0; y < SIDE; y++)
-		for (int x = 0; x < SIDE; x++)
-			if (scene->pixels[y][x] !=
-			    (x >= min_x && x < end_x && y >= min_y && y < end_y ? inside : outside))
-				fail_msg("pixel %d, %d is %u", x, y, scene->pixels[y][x]);
-}
 
 RIG_TEST(samples_on_an_edge_belong_to_the_top_and_left)
 {
@@ -186,21 +85,7 @@ static void count_fate(struct observer *observer, const struct event *event)
 	fates->sum_y += event->fragment.y;
 }
 
-static void push_fragment_state(struct rig *rig, struct g13_ppp_control control,
-				enum g13_zs_func depth, const char *shader)
-{
-	uint8_t *records = rig_alloc(rig, 64), *at = records + G13_PPP_HEADER_SIZE_B;
-
-	g13_pack(records, ppp_header, .control = true, .front_face = true, .back_face = true,
-		 .viewport_count = 1, .fragment_shader = true);
-	g13_ppp_control_pack(at, control);
-	at += G13_PPP_CONTROL_SIZE_B;
-	for (unsigned side = 0; side < 2; side++)
-		cmd_push(&at, ppp_face, .line_width_16ths = 16, .depth_func = depth);
-	cmd_push(&at, ppp_fragment_shader, .pipeline = rig_shader(rig, shader, NULL));
-	cmd_push(&rig->cursor, vdm_ppp_state, .address = rig_address(rig, records),
-		 .size_B = at - records);
-}
+#define EMIT_DEPTH(bits) "mov_imm32 r1, " #bits "\nzs_emit 255, r1, depth=1"
 
 /* Each case draws a box of 40 x 10 pixels twice. */
 RIG_TEST(each_covered_sample_has_one_fate)
@@ -219,6 +104,8 @@ RIG_TEST(each_covered_sample_has_one_fate)
 		{ late, G13_ZS_FUNC_ALWAYS, "sample_mask 255, 1", { [FATE_SHADED] = 800 } },
 		{ late, G13_ZS_FUNC_NEVER, "sample_mask 255, 1", { [FATE_FAILED] = 800 } },
 		{ late, G13_ZS_FUNC_ALWAYS, "sample_mask 255, 0", { [FATE_DISCARDED] = 800 } },
+		{ late, G13_ZS_FUNC_ALWAYS, EMIT_DEPTH(0x7f800000), { [FATE_SHADED] = 800 } },
+		{ late, G13_ZS_FUNC_ALWAYS, EMIT_DEPTH(0x7fc00000), { [FATE_FAILED] = 800 } },
 	};
 
 	memcpy(rig->data, (float[]){ 3, 30, 43, 30, 3, 40, 43, 40 }, 32);
@@ -313,6 +200,21 @@ RIG_TEST(a_call_draws_biased_indices_and_returns)
 	assert_int_equal(rig->work[0].stream_address, rig_address(rig, called));
 	assert_int_equal(rig->work[0].active_lanes, 4 * 9);
 	assert_int_equal(rig->work[1].stage, MODEL_STAGE_FRAGMENT);
+}
+
+RIG_TEST(a_draw_of_no_instances_draws_nothing)
+{
+	struct scene scene = begin(rig);
+
+	memcpy(rig->data, (float[]){ 3, 5, 70, 5, 3, 61, 70, 61 }, 32);
+	for (unsigned instances = 0; instances <= 2; instances += 2) {
+		cmd_push(&rig->cursor, vdm_index_list, .primitive = G13_PRIMITIVE_TRIANGLE_STRIP,
+			 .has_count = true, .has_instances = true);
+		cmd_push_word(&rig->cursor, 4);
+		cmd_push_word(&rig->cursor, instances);
+	}
+	assert_true(finish(rig, &scene));
+	assert_box(&scene, 3, 5, 70, 61, 2, 0);
 }
 
 RIG_TEST(a_fault_in_a_vertex_shader_names_its_draw)
@@ -466,6 +368,7 @@ int main(void)
 		rig_unit_test(full_bins_cause_partial_renders),
 		rig_unit_test(a_triangle_leaves_alone_the_tiles_that_only_its_box_reaches),
 		rig_unit_test(a_call_draws_biased_indices_and_returns),
+		rig_unit_test(a_draw_of_no_instances_draws_nothing),
 		rig_unit_test(a_fault_in_a_vertex_shader_names_its_draw),
 		rig_unit_test(a_region_clip_must_end_within_the_frame),
 		rig_unit_test(a_frame_with_no_layers_is_a_fault),

@@ -42,10 +42,11 @@ INLINE int sampling_size(const struct sampling *s, unsigned level, unsigned axis
 	return axis == 0 ? l->width : axis == 1 ? l->height : l->layers;
 }
 
+/* With any filter: Honeykrisp passes the setting on, and Vulkan's conformance tests see its effect.
+ */
 INLINE bool sampling_is_anisotropic(const struct sampling *s)
 {
-	return s->sampler.max_anisotropy > 1 && s->sampler.minify == G13_FILTER_LINEAR &&
-	       !texel_is_integer(&s->image->format);
+	return s->sampler.max_anisotropy > 1 && !texel_is_integer(&s->image->format);
 }
 
 INLINE bool sampling_needs_lod(const struct sampling *s)

@@ -155,6 +155,12 @@ TEXTURE_TEST(anisotropy_averages_a_finer_level_along_the_longer_derivative)
 	/* The three probes are 0.75 rows apart, and the first is clamped. */
 	sample_probes(&s, &in, &probes, lod, 1, &out);
 	assert_near(out.f[0][0], (0 + 0 + 7.5f) / 3);
+
+	s.sampler.minify = s.sampler.magnify = G13_FILTER_NEAREST;
+	sample_lod(&s, &in, dx, dy, lod, &probes);
+	assert_near(lod[0], 0);
+	sample_probes(&s, &in, &probes, lod, 1, &out);
+	assert_near(out.f[0][0], (0 + 0 + 10.f) / 3);
 }
 
 TEXTURE_TEST(cubes_filter_across_edges_unless_they_have_seams)

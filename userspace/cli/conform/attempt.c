@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: MIT
+/* Runs some cases in one process under `agxkit sim`, and sorts out what it printed. */
+#include <json.h>
+#include <unistd.h>
+
+#include "cli/common/child.h"
+#include "cli/conform/conform.h"
+
+#define FINDINGS_JSON "findings.json"
+#define MAX_OUTPUT_B (1 << 20) /* of a case; its start and its end are kept */
+#define MAX_FALSE_STARTS 30
+
+void command_begin(struct command *command, const struct run *run, const char *scratch,
+		   const char *const *wrapper)
+{
+	*command = (struct command){ 0 };
+	vec_foreach(variable, &run->variables)
+		vec_push(&command->variables, text_copy(*variable));
+	vec_foreach(word, &run->sim)
+		vec_push(&command->words, text_copy(*word));
+	vec_push(&command->words, xasprintf("--stats-json=%s/" FINDINGS_JSON, scratch));
+	vec_push(&command->words, text_copy("--"));
+	while (wrapper && *wrapper)
+		vec_push(&command->words, text_copy(*wrapper++));
+	vec_foreach(word, &run->launcher)
+		vec_push(&command->words, text_copy(*word));
+}
+
+static struct outcome *last_outcome(const struct attempt *attempt)
+{
+	return attempt->outcomes.count ? &attempt->outcomes.items[attempt->outcomes.count - 1] :
+					 NULL;
+}
+
+struct outcome *attempt_current(const struct attempt *attempt)
+{
+	struct outcome *last = last_outcome(attempt);
+
+	return last && !last->has_ended ? last : NULL;
+}
+
+static void set_status(struct outcome *outcome, enum status status, const char *note)
+{
+	free(outcome->result.note);
+	outcome->result.status = status;
+	outcome->result.note = status == STATUS_PASS ? NULL : text_copy(note);
+}
+
+void attempt_end_case(struct attempt *attempt, enum status status, const char *note)
+{
+	struct outcome *outcome = attempt_current(attempt);
+
+	set_status(outcome, status, note);
+	outcome->result.seconds = (float)process_lap(attempt->process);
+	outcome->has_ended = true;
+	results_sort(&outcome->subtests);
+}
+
+void attempt_begin_case(struct attempt *attempt, struct test_case *test)
+{
+	if (attempt->is_cut)
+		return;
+	if (attempt_current(attempt) && attempt_current(attempt)->test != test)
+		attempt_end_case(attempt, STATUS_FAIL, "it gave no result");
+	vec_foreach(outcome, &attempt->outcomes) {
+		if (outcome->test == test)
+			return;
+	}
+
+	/* Whatever follows a finding would have to be run again. */
+	if (attempt->has_warning && attempt->outcomes.count) {
+		attempt->is_cut = true;
+		process_kill(attempt->process);
+		return;
+	}
+	vec_push(&attempt->outcomes,
+		 (struct outcome){ .test = test, .result.name = text_copy(test->name) });
+}
+
+static void keep_line(struct outcome *outcome, const char *line)
+{
+	static const char gap[] = "\n[...]\n";
+	const size_t length = strlen(line);
+
+	if (outcome->output.count > MAX_OUTPUT_B) {
+		char *cut = mempcpy(outcome->output.items + MAX_OUTPUT_B / 4, gap, strlen(gap));
+
+		memmove(cut, outcome->output.items + outcome->output.count - MAX_OUTPUT_B / 4,
+			MAX_OUTPUT_B / 4);
+		outcome->output.count = cut + MAX_OUTPUT_B / 4 - outcome->output.items;
+	}
+	vec_reserve(&outcome->output, outcome->output.count + length + 2);
+	stpcpy(stpcpy(outcome->output.items + outcome->output.count, line), "\n");
+	outcome->output.count += length + 1;
+}
+
+/* This only says which case to suspect first. What counts is sim's report. */
+static bool announces_finding(const char *line)
+{
+	line = strstr(line, "agxkit: ");
+	return line && (text_after(line, "agxkit: GPU fault") ||
+			text_after(line, "agxkit: broken rule") || strstr(line, ", not the model"));
+}
+
+/* Gives whether the work ran on the model, as far as is known. */
+static bool read_findings(struct attempt *attempt, const char *path)
+{
+	json_object *report = json_object_from_file(path);
+	json_object *findings = json_object_object_get(report, "failures");
+	bool has_report = json_object_is_type(findings, json_type_array), is_on_model = has_report;
+
+	for (size_t i = 0; has_report && i < json_object_array_length(findings); i++) {
+		const char *text = json_object_get_string(json_object_array_get_idx(findings, i));
+
+		is_on_model &= !strstr(text, ", not on the model");
+		if (!attempt->trouble)
+			attempt->trouble = text_copy(text);
+	}
+	if (!has_report)
+		attempt->trouble = text_copy("agxkit sim gave no report");
+	attempt->has_finding = attempt->trouble;
+	json_object_put(report);
+	return is_on_model;
+}
+
+/* Both suites exit with 1 when a case has failed. */
+static char *describe_death(const struct process *process)
+{
+	if (process->has_timed_out)
+		return xasprintf("it ran for more than %.0f s", process->limit_s);
+	if (process->was_killed || process->status <= 1)
+		return NULL;
+	if (process->status > CHILD_SIGNAL)
+		return xasprintf("the program died: %s", strsignal(process->status - CHILD_SIGNAL));
+	return xasprintf("the program exited with %d", process->status);
+}
+
+static void judge_ending(struct attempt *attempt)
+{
+	const struct process *process = attempt->process;
+	const enum status status = process->has_timed_out ? STATUS_TIMEOUT : STATUS_CRASH;
+	char *death = describe_death(process);
+	struct outcome *last = last_outcome(attempt);
+
+	if (attempt_current(attempt))
+		attempt_end_case(attempt, status, death ?: "the program ended with no result");
+	else if (death && !attempt->trouble)
+		attempt->trouble = xasprintf("outside any case, %s", death);
+	else if (attempt->count == 1 && last && last->result.status == STATUS_PASS &&
+		 process->status == 1)
+		set_status(last, STATUS_FAIL, "it passed, but the program exited with 1");
+	free(death);
+
+	attempt->trouble_status = attempt->has_finding ? STATUS_CRASH : status;
+}
+
+/* A driver that does not load would otherwise cost several processes for every case. */
+static void count_start(struct run *run, const struct attempt *attempt, bool is_on_model)
+{
+	const struct outcome *last = last_outcome(attempt);
+	struct error error;
+
+	pthread_mutex_lock(&run->lock);
+	run->has_started |= is_on_model && last && attempt->process->status != CHILD_NOT_FOUND;
+
+	bool gives_up = !run->has_started && ++run->false_starts == MAX_FALSE_STARTS;
+
+	pthread_mutex_unlock(&run->lock);
+	if (!gives_up)
+		return;
+	error_set(&error, ERROR_FAILED, "none of the first %u processes ran a case on the model",
+		  MAX_FALSE_STARTS);
+	error_attach(&error, xasprintf("%s%s", attempt->before.output.items ?: "",
+				       last && last->output.items ? last->output.items : ""));
+	run_fail(run, &error);
+}
+
+bool attempt_run(struct run *run, struct attempt *attempt, const char *const *wrapper)
+{
+	if (process_stop)
+		return false;
+
+	char *findings = xasprintf("%s/" FINDINGS_JSON, attempt->scratch);
+	struct process process;
+	struct command command;
+	struct error error;
+
+	unlink(findings);
+	command_begin(&command, run, attempt->scratch, wrapper);
+	if (!run->suite->prepare(run, attempt, &command, &error) ||
+	    !process_start(&process, &command, run->case_timeout_s, &error)) {
+		run_fail(run, &error);
+	} else {
+		attempt->process = &process;
+		attempt->command = command_text(&command);
+		for (char *line; (line = process_read_line(&process));) {
+			run->suite->read_line(attempt, line);
+			attempt->has_warning |= announces_finding(line);
+			if (!attempt->is_cut)
+				keep_line(last_outcome(attempt) ?: &attempt->before, line);
+		}
+		count_start(run, attempt, read_findings(attempt, findings));
+		judge_ending(attempt);
+		attempt->process = NULL;
+	}
+	command_free(&command);
+	free(findings);
+	if (!process_stop)
+		return true;
+	attempt_free(attempt);
+	return false;
+}
+
+void attempt_free(struct attempt *attempt)
+{
+	vec_foreach(outcome, &attempt->outcomes) {
+		result_free(&outcome->result);
+		results_free(&outcome->subtests);
+		vec_free(&outcome->output);
+	}
+	vec_free(&attempt->outcomes);
+	vec_free(&attempt->before.output);
+	free(attempt->trouble);
+	free(attempt->command);
+}
+
+struct outcome *attempt_blame_last(struct attempt *attempt)
+{
+	if (!attempt->outcomes.count) {
+		struct test_case *test = attempt->cases[0];
+
+		vec_push(&attempt->outcomes,
+			 (struct outcome){ .test = test, .result.name = text_copy(test->name) });
+		if (attempt->is_complete)
+			set_status(last_outcome(attempt), STATUS_MISSING, NO_SUCH_CASE);
+		else
+			set_status(last_outcome(attempt), STATUS_CRASH,
+				   "the program ended before it");
+	}
+	if (attempt->trouble)
+		set_status(last_outcome(attempt), attempt->trouble_status, attempt->trouble);
+	return last_outcome(attempt);
+}

@@ -61,6 +61,7 @@ subdir('packaging')
 # Helpers of the tests and the benchmarks.
 shared_module('broken-driver', 'tests/broken_driver.c', include_directories: top_inc,
               dependencies: dependency('dl'))
+executable('hazard-client', hazard_client[0], dependencies: [hazard_client[1], cmocka_dep])
 executable('traced-client', 'tests/traced_client.c', dependencies: [drm_dep, threads_dep])
 executable('scaling-client', 'tools/bench/scaling_client.c', dependencies: cmd_dep)
 executable('shader-client', 'tools/bench/shader_client.c', dependencies: [libagxkit_dep, util_dep])

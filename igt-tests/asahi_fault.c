@@ -97,6 +97,13 @@ static void cause_subtests(void)
 	}
 }
 
+static void unbind_in_flight(struct asahi_bo bo)
+{
+	sim_waive("unbound-in-flight");
+	asahi_unbind(gpu, bo.va, 1);
+	sim_waive("");
+}
+
 /* Jobs hold no reference to their memory. */
 static void test_unbind_while_queued(void)
 {
@@ -107,7 +114,7 @@ static void test_unbind_while_queued(void)
 	asahi_job_add(&job, asahi_spin(gpu, release));
 	asahi_job_add_after(&job, asahi_store(gpu, ASAHI_RENDER, bo.va, VALUE), 0, 1);
 	asahi_job_submit(&job);
-	asahi_unbind(gpu, bo.va, 1);
+	unbind_in_flight(bo);
 	*release.word = 1;
 	igt_assert_eq(asahi_job_status(&job), EIO);
 	igt_assert_eq_u32(bo.words[0], 0);
@@ -141,7 +148,7 @@ static void test_unbind_while_running(void)
 
 	while (!*count && asahi_sync_is_busy(gpu, done, 0))
 		usleep(1000);
-	asahi_unbind(gpu, bo.va, 1);
+	unbind_in_flight(bo);
 
 	/* One access may have been translated already. */
 	uint32_t most = *count + 1;

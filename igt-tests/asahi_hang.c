@@ -44,7 +44,9 @@ int igt_main()
 		struct cmd_stream cdm = asahi_stream(gpu);
 
 		cmd_push(&cdm.cursor, cdm_link, .target = cdm.start.va);
+		sim_waive("link-cycle");
 		test_hang(&cdm);
+		sim_waive("");
 	}
 
 	igt_fixture()

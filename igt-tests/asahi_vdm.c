@@ -112,9 +112,11 @@ static void test_return_before_hole(void)
 	asahi_require_faults(gpu);
 	draw_points(&callee, 2, 1);
 	push_return(&callee);
+	sim_waive("read-ahead");
 
 	int status = asahi_run_status(gpu, asahi_pass_finish(&pass));
 
+	sim_waive("");
 	igt_info("Probe: errno %d.\n", status);
 	if (status)
 		igt_assert_eq(status, EIO);

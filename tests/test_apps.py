@@ -49,7 +49,7 @@ def instructions(stats, stage=None):
 
 def assert_no_fault(errors):
     """Mesa never looks at a job's status, so a fault shows only here."""
-    assert not re.search(r"agxkit: (GPU fault|strict).*", errors), errors[-4000:]
+    assert not re.search(r"agxkit: (GPU fault|broken rule).*", errors), errors[-4000:]
 
 
 def run_vulkan(device, name, *prefix):

@@ -175,7 +175,7 @@ def main() -> int:
                     for name, outcome in outcomes.items())
     met = print_table(groups, outcomes)
     for name, outcome in outcomes.items():
-        for finding in re.findall(r"agxkit: (strict: .*)", outcome.output)[:1]:
+        for finding in re.findall(r"agxkit: (broken rule .*)", outcome.output)[:1]:
             print(f"{name}: {finding}")
     print(*errors, f"{surprises} unexpected; Mesa used {len(features)} envelope features", sep="\n")
     if args.extend_envelope:

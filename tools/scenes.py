@@ -13,9 +13,7 @@ from mesa import Render
 
 
 def run_scripts(*args: object, **options: Any) -> Done:
-    done = agxkit("run", "--device", "model", "--strict", *args, **options)
-    assert "agxkit: strict:" not in done.stderr, done.stderr[-4000:]
-    return done
+    return agxkit("run", "--device", "model", "--strict", *args, **options)
 
 
 def on_agxkit(script: Path | str, *args: object) -> Render:

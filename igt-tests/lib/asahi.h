@@ -7,6 +7,7 @@
 
 #include "cmd/pool.h"
 #include "igt.h"
+#include "util/waive.h"
 
 #define ASAHI_PAGE_B ((uint64_t)GPU_PAGE_B)
 #define ASAHI_PAGE_WORDS (GPU_PAGE_B / sizeof(uint32_t))
@@ -68,7 +69,9 @@ static inline bool asahi_has_soft_faults(const struct asahi *gpu)
 	})
 
 /* For a rule of the UAPI header that the real driver does not enforce. */
-void asahi_assert_either(int error, int by_header, int by_driver);
+#define asahi_assert_either(call, by_header, by_driver)                                            \
+	(sim_waive("uapi-reliance"), asahi_check_either(call, by_header, by_driver), sim_waive(""))
+void asahi_check_either(int error, int by_header, int by_driver);
 
 uint64_t asahi_time_ns(const struct asahi *gpu);
 uint32_t asahi_queue_create(const struct asahi *gpu);

@@ -106,7 +106,7 @@ void asahi_require_faults(const struct asahi *gpu)
 		      "This can fault or hang a real GPU. AGXKIT_DANGEROUS=1 runs it.\n");
 }
 
-void asahi_assert_either(int error, int by_header, int by_driver)
+void asahi_check_either(int error, int by_header, int by_driver)
 {
 	igt_assert_f(error == by_header || error == by_driver, "errno %d, not %d or %d\n", error,
 		     by_header, by_driver);

@@ -46,7 +46,7 @@ def test_a_timeout_under_mesa_fails_the_run():
 
 def test_a_strict_finding_under_mesa_fails_the_run():
     env = {"ASAHI_MESA_DEBUG": "smalltile"}
-    assert "strict:" in failures("--strict", "--", *MESA_DRAW, env=env)[0]
+    assert "broken rule tile-size:" in failures("--strict", "--", *MESA_DRAW, env=env)[0]
     assert passes("--", *MESA_DRAW, env=env)
 
 

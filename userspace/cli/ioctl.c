@@ -34,6 +34,7 @@ static void parse(struct arguments *arguments, int argc, char **argv)
 	};
 	const char *path = cli_one_file(cli_parse(&syntax, argc, argv), "no file to run");
 
+	arguments->device.sim.settings.allow_faults = arguments->script.allow_faults;
 	arguments->script.path = strcmp(path, "-") ? path : "/dev/stdin";
 }
 

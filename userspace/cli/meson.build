@@ -8,6 +8,7 @@ cli_sources = files(
   'ioctl.c',
   'main.c',
   'replay.c',
+  'rules.c',
   'run.c',
   'serve/serve.c',
   'sim.c',

@@ -9,6 +9,7 @@
 #include "cli/common/device.h"
 #include "cli/common/json_report.h"
 #include "cli/common/progress.h"
+#include "observers/rules.h"
 #include "shared/vagx_validate.h"
 
 #define MAX_REMARKS 20
@@ -153,6 +154,9 @@ static bool open_device(struct arguments *arguments, struct gpu_device *device, 
 	if (!take_recorded_settings(arguments->path, &sim->settings, error))
 		return false;
 	sim->settings.repeatable = true;
+
+	/* A capture leaves out pages of zeros, whether or not the program wrote them. */
+	sim->settings.waived |= RULE_BIT(RULE_UNWRITTEN_PAGE);
 
 	/* This process already has the enclosing run's settings, so it must start again. */
 	if (getenv(SIM_ENV_SESSION) && !sim->model_option)

@@ -14,11 +14,13 @@ static enum cli_status sim_main(int argc, char **argv)
 		CLI_FLAG(
 			"allow-unfinished", &options.settings.allow_unfinished,
 			"Pass even if a GPU client is killed during a job, or outlives the program"),
+		CLI_FLAG("json", &options.prints_json,
+			 "Print the findings as JSON, and move the program's own output to stderr"),
 		{ 0 },
 	};
 	const struct cli_syntax syntax = {
 		.operands = "-- COMMAND [ARG...]",
-		.doc = "Runs a program with the model as its asahi render node, and exits as it does. A GPU fault that it never learned of fails the run, and so does rendering in software.",
+		.doc = "Runs a program with the model as its asahi render node, and exits as it does. A broken rule fails the run, and so do a GPU fault that it never learned of and rendering in software.",
 		.options = own_options,
 		.shared = &cli_sim_argp,
 		.shared_input = &options,

@@ -74,10 +74,9 @@ RIG_TEST(a_stack_must_fit_what_the_helper_gives)
 
 	assert_true(run_shader(rig, "stack_adjust 8", fields));
 	assert_false(run_shader(rig, "stack_adjust 9", fields));
-	rig_assert_fault(rig, MODEL_FAULT_STRICT,
-			 "36 bytes a lane, but the helper program gives 32");
+	rig_assert_fault(rig, MODEL_FAULT_RULE, "36 bytes a lane, but the helper program gives 32");
 	assert_false(run_shader(rig, "stack_adjust 1", (struct drm_asahi_helper_program){ 0 }));
-	rig_assert_fault(rig, MODEL_FAULT_STRICT, "no helper program");
+	rig_assert_fault(rig, MODEL_FAULT_RULE, "no helper program");
 }
 
 RIG_TEST(every_core_needs_blocks_of_its_own)
@@ -118,12 +117,12 @@ RIG_TEST(atomics_must_suit_the_clusters)
 	rig->job.chip = &one_cluster;
 	assert_true(run_shader(rig, ATOMIC "1", none));
 	assert_false(run_shader(rig, ATOMIC "3", none));
-	rig_assert_fault(rig, MODEL_FAULT_STRICT, "1 cluster, an atomic needs coherent=1");
+	rig_assert_fault(rig, MODEL_FAULT_RULE, "1 cluster, an atomic needs coherent=1");
 
 	rig->job.chip = &two_clusters;
 	assert_true(run_shader(rig, ATOMIC "3", none));
 	assert_false(run_shader(rig, ATOMIC "1", none));
-	rig_assert_fault(rig, MODEL_FAULT_STRICT, "2 clusters, an atomic needs coherent=3");
+	rig_assert_fault(rig, MODEL_FAULT_RULE, "2 clusters, an atomic needs coherent=3");
 }
 
 RIG_TEST(a_stream_ends_where_its_first_piece_does)
@@ -141,7 +140,7 @@ RIG_TEST(a_stream_ends_where_its_first_piece_does)
 			run(rig, (struct drm_asahi_cmd_compute){ .cdm_ctrl_stream_end = ends[i] }),
 			i == 0);
 		if (i)
-			rig_assert_fault(rig, MODEL_FAULT_STRICT, "cdm_ctrl_stream_end");
+			rig_assert_fault(rig, MODEL_FAULT_RULE, "cdm_ctrl_stream_end");
 	}
 }
 
@@ -161,7 +160,7 @@ RIG_TEST(a_workgroup_s_registers_must_fit_on_a_core)
 		assert_true(rig_run_compute(rig));
 		rig_launch(rig, shader, 1, most[i].threads + 1);
 		assert_false(rig_run_compute(rig));
-		rig_assert_fault(rig, MODEL_FAULT_STRICT, "does not fit on a core");
+		rig_assert_fault(rig, MODEL_FAULT_RULE, "does not fit on a core");
 	}
 }
 

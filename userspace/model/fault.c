@@ -107,11 +107,18 @@ void worker_fault_layout(struct worker *worker, const struct g13_layout *layout,
 	worker_raise(worker, &fault);
 }
 
-void worker_finding(struct worker *worker, uint64_t address, const char *format, ...)
+void worker_finding(struct worker *worker, struct model_fault *finding)
 {
-	FAULT_WITH_DETAIL(MODEL_FAULT_STRICT, .has_address = address, .address = address);
-	worker_locate(worker, &fault);
-	observe(worker, EVENT_FINDING, .fault = &fault);
+	struct model *model = worker->model;
+
+	finding->kind = MODEL_FAULT_RULE;
+	worker_locate(worker, finding);
+
+	pthread_mutex_lock(&model->lock);
+	if (!model->fault->kind)
+		*model->fault = *finding;
+	pthread_mutex_unlock(&model->lock);
+	observe(worker, EVENT_FINDING, .fault = finding);
 }
 
 void worker_poll(struct worker *worker)

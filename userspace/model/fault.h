@@ -48,7 +48,7 @@ enum model_fault_kind {
 	MODEL_FAULT_BAD_WORD, /* in a stream, state record or descriptor */
 	MODEL_FAULT_BAD_INSTRUCTION,
 	MODEL_FAULT_UNIMPLEMENTED,
-	MODEL_FAULT_STRICT, /* only an observer raises it */
+	MODEL_FAULT_RULE, /* an observer's finding, after which the job went on */
 	MODEL_FAULT_TIMEOUT,
 	MODEL_FAULT_CANCELLED,
 };
@@ -62,6 +62,11 @@ struct model_fault {
 	const struct g13_layout *layout; /* what the bytes in `packed` are not a valid one of */
 	char detail[256];                /* anything else, as a phrase */
 	uint8_t packed[G13_LAYOUT_MAX_B];
+
+	/* Of a finding: the rule's name, and the other party if there is one, as "the draw at
+	 * 0x80". */
+	const char *rule;
+	char other[160];
 
 	/* The address of the access or word, if there is one. */
 	bool has_address, write;
@@ -87,6 +92,9 @@ struct model_fault {
 	bool is_compute;
 	const char *job_name; /* or NULL */
 };
+
+/* The name of the rule, or else of the kind. */
+const char *model_fault_name(const struct model_fault *fault);
 
 #define MODEL_NEAREST_MIB 16
 #define MODEL_FAULT_TEXT_B 2048

@@ -66,13 +66,12 @@ RIG_TEST(the_checker_finds_a_missing_wait)
 		"device_load r2, du0, 0, format=i32, mask=3, slot=1\nwait\niadd r4, r3h, 1";
 
 	assert_false(rig_compute(rig, early, 1, 1));
-	rig_assert_fault(rig, MODEL_FAULT_STRICT, "r3h is read before its wait on slot 1");
+	rig_assert_fault(rig, MODEL_FAULT_RULE, "r3h is read before its wait on slot 1");
 	assert_false(rig_compute(rig, "device_load r2, du0, 0, format=i32, mask=1\nmov_imm32 r2, 0",
 				 1, 1));
-	rig_assert_fault(rig, MODEL_FAULT_STRICT, "r2l is overwritten before its wait");
+	rig_assert_fault(rig, MODEL_FAULT_RULE, "r2l is overwritten before its wait");
 	assert_false(rig_compute(rig, "mov_imm32 r16, 0", 1, 1));
-	rig_assert_fault(rig, MODEL_FAULT_STRICT,
-			 "34 register halves are used, but 32 are declared");
+	rig_assert_fault(rig, MODEL_FAULT_RULE, "34 register halves are used, but 32 are declared");
 
 	rig_stop_checking(rig);
 	assert_true(rig_compute(rig, early, 1, 1));
@@ -175,7 +174,7 @@ RIG_TEST(bad_streams_name_their_word)
 	cmd_push(&rig->cursor, cdm_link, .target = rig_address(rig, rig->stream),
 		 .with_return = true);
 	assert_false(rig_run_compute(rig));
-	rig_assert_fault(rig, MODEL_FAULT_STRICT, "a nested call");
+	rig_assert_fault(rig, MODEL_FAULT_UNIMPLEMENTED, "a nested call");
 
 	cmd_push(&rig->cursor, cdm_link, .target = 0x4000);
 	assert_false(rig_run_compute(rig));

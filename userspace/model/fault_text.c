@@ -14,10 +14,15 @@ static const char *const kind_names[] = {
 	[MODEL_FAULT_BAD_WORD] = "bad control word",
 	[MODEL_FAULT_BAD_INSTRUCTION] = "bad instruction",
 	[MODEL_FAULT_UNIMPLEMENTED] = "not implemented",
-	[MODEL_FAULT_STRICT] = "strict",
+	[MODEL_FAULT_RULE] = "broken rule",
 	[MODEL_FAULT_TIMEOUT] = "timeout",
 	[MODEL_FAULT_CANCELLED] = "cancelled",
 };
+
+const char *model_fault_name(const struct model_fault *fault)
+{
+	return fault->rule ?: kind_names[fault->kind];
+}
 
 static void print_layout(FILE *out, const struct g13_layout *layout, const void *packed)
 {
@@ -118,8 +123,11 @@ const char *model_fault_format(const struct model_fault *fault, const char *head
 
 	if (!out)
 		out_of_memory();
-	fprintf(out, "%s: ", heading ?: kind_names[fault->kind]);
+	fprintf(out, "%s%s%s: ", heading ?: kind_names[fault->kind], fault->rule ? " " : "",
+		fault->rule ?: "");
 	print_cause(out, fault);
+	if (*fault->other)
+		fprintf(out, "; the other party is %s", fault->other);
 	if (fault->has_pc)
 		fprintf(out, "; at PC %#" PRIx64, fault->pc);
 	if (fault->has_instruction)

@@ -133,5 +133,5 @@ bool model_run(struct model *model, const struct model_job *job, struct model_fa
 		arena_reset(&model->workers[i].arena, 0);
 	workers_free_geometry(model);
 	float_mode_swap(float_mode);
-	return !model->stopped;
+	return !fault->kind;
 }

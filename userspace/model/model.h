@@ -78,5 +78,8 @@ struct model;
 struct model *model_create(unsigned threads);
 void model_destroy(struct model *model);
 
-/* Runs a job to its end, one at a time per model. On false, `fault` says why it stopped. */
+/*
+ * Runs a job to its end, one at a time per model. On false, `fault` says why it stopped, or if it
+ * did not stop, what an observer found first.
+ */
 bool model_run(struct model *model, const struct model_job *job, struct model_fault *fault);

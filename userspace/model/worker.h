@@ -112,9 +112,8 @@ _Noreturn void worker_fault_at(struct worker *worker, enum model_fault_kind kind
 _Noreturn void worker_fault_layout(struct worker *worker, const struct g13_layout *layout,
 				   const void *packed, uint64_t address);
 
-/* For observers: gives EVENT_FINDING, and lets the job go on. The address may be 0. */
-void worker_finding(struct worker *worker, uint64_t address, const char *format, ...)
-	PRINTF_LIKE(3, 4);
+/* For observers: completes a record that has its rule and cause, and gives EVENT_FINDING. */
+void worker_finding(struct worker *worker, struct model_fault *finding);
 
 /* Fills in all of a record but its kind, cause and address. */
 void worker_locate(const struct worker *worker, struct model_fault *fault);

@@ -7,11 +7,13 @@
 
 #include "model/observer.h"
 
-/*
- * The checker behind --strict. It ends a job that works only by luck with MODEL_FAULT_STRICT, and
- * gives EVENT_FINDING for what has a defined result. docs/strict.md lists its rules.
+/* A bit for each enum rule_id. Only rules.h has those, so that a new rule rebuilds little. */
+typedef unsigned __int128 rule_set;
+
+/* Gives EVENT_FINDING for a job's first breach of each rule. All rules are on until they are set.
  */
 struct observer *checker_create(void);
+void checker_set_rules(struct observer *checker, rule_set on);
 
 /* What one checked job wrote. The caller owns it. */
 struct model_writes;

@@ -34,7 +34,7 @@ test_client_dep = declare_dependency(
   sources: files('tests/client.c'),
   dependencies: [cmd_dep, isa_dep, threads_dep],
 )
-device_tests += {'hazard': [files('tests/hazard_test.c'), test_client_dep]}
+hazard_client = [files('tests/hazard_test.c'), test_client_dep]
 foreach name : ['buffer', 'capacity', 'fence', 'hint', 'path', 'poll', 'process']
   device_tests += {'shim-' + name: [files('tests' / name + '_test.c'), test_client_dep]}
 endforeach

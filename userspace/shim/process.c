@@ -11,6 +11,7 @@
 #include "shim/node/queue.h"
 #include "shim/sync/sync.h"
 #include "sim/guard.h"
+#include "sim/rules.h"
 #include "util/limit.h"
 #include "util/thread.h"
 
@@ -64,6 +65,7 @@ static void read_environment(void)
 	process.session = strdup(session);
 	process.stats_paths = strdup(getenv(SIM_ENV_STATS) ?: "");
 	sim_settings_inherit(&process.settings);
+	sim_rules_configure(&process.settings);
 	findings_attach(findings_map(session), sim_settings_run());
 	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
@@ -168,7 +170,5 @@ int process_refuse_exhausted(int err, const char *action)
 
 void vagx_note_reliance(const char *what)
 {
-	if (process.settings.strict)
-		dprintf(STDERR_FILENO,
-			"agxkit: strict: the driver accepts %s, but the UAPI does not\n", what);
+	sim_breach(RULE_UAPI_RELIANCE, NULL, "the driver accepts %s, but the UAPI does not", what);
 }

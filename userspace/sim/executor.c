@@ -8,11 +8,13 @@
 #include <unistd.h>
 
 #include "sim/findings.h"
+#include "sim/rules.h"
 #include "util/alloc.h"
 
 struct executor {
 	struct model *model;
-	struct observer *checker, *stats, *envelope, *trace; /* each NULL unless it is asked for */
+	struct observer *checker;
+	struct observer *stats, *envelope, *trace; /* each NULL unless it is asked for */
 	struct sim_settings settings;
 	struct drm_asahi_params_global chip;
 	VEC(char *) stats_paths;
@@ -72,9 +74,15 @@ static void print_line(void *context UNUSED, const char *line)
 	dprintf(STDERR_FILENO, "agxkit: %s\n", line);
 }
 
-static void print_finding(struct observer *observer UNUSED, const struct event *event)
+static void report_breaches(const struct observer *checker)
 {
-	print_line(NULL, model_fault_text(event->fault));
+	for (unsigned id = 0; id < RULE_COUNT; id++) {
+		const struct model_fault *first;
+		uint64_t count = checker_breaches(checker, id, &first);
+
+		if (count)
+			sim_report_breach(id, first, count);
+	}
 }
 
 struct executor *executor_create(const struct sim_settings *settings, const char *stats_paths)
@@ -90,7 +98,7 @@ struct executor *executor_create(const struct sim_settings *settings, const char
 		vec_push(&executor->stats_paths, xasprintf("%.*s", length, path));
 		path += length + (path[length] == ':');
 	}
-	executor->checker = settings->strict ? checker_create() : NULL;
+	executor->checker = checker_create();
 	executor->stats = executor->stats_paths.count ? stats_create(record_work, executor) : NULL;
 	executor->envelope =
 		getenv(SIM_ENV_FEATURES) ? envelope_create(record_feature, executor) : NULL;
@@ -117,7 +125,6 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 {
 	const struct sim_settings *settings = &executor->settings;
 	bool render = command->ring == VAGX_RING_RENDER;
-	struct observer printer = { BIT(EVENT_FINDING), print_finding, NULL };
 	struct model_job job = {
 		.render = render ? &command->payload->render : NULL,
 		.compute = render ? NULL : &command->payload->compute,
@@ -133,15 +140,15 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 		.timeout_ms = settings->timeout_ms ?: SIM_DEFAULT_TIMEOUT_MS,
 		.observers = { executor->checker, executor->stats,
 			       getenv(SIM_ENV_FEATURES) ? executor->envelope : NULL,
-			       executor->trace, &printer },
+			       executor->trace },
 		.repeatable = settings->repeatable,
 	};
 
 	if (settings->timeout_ms == SIM_NO_TIMEOUT)
 		job.timeout_ms = 0;
-	if (executor->checker)
-		checker_set_writes(executor->checker, command->writes, command->unordered,
-				   command->unordered_count);
+	checker_set_rules(executor->checker, sim_rules());
+	checker_set_writes(executor->checker, command->writes, command->unordered,
+			   command->unordered_count);
 
 	bool done = model_run(executor->model, &job, fault);
 
@@ -154,6 +161,11 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 	if (*command->cancel)
 		return -ECANCELED;
 
-	dprintf(STDERR_FILENO, "agxkit: GPU fault: %s\n", model_fault_text(fault));
+	/* What leads up to an intended fault, such as a stream that runs off its end, is part of
+	 * it. */
+	if (fault->kind == MODEL_FAULT_RULE || !settings->allow_faults)
+		report_breaches(executor->checker);
+	if (fault->kind != MODEL_FAULT_RULE)
+		dprintf(STDERR_FILENO, "agxkit: GPU fault: %s\n", model_fault_text(fault));
 	return fault->kind == MODEL_FAULT_TIMEOUT ? -ETIMEDOUT : -EIO;
 }

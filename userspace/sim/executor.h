@@ -26,6 +26,9 @@ struct executor;
 struct executor *executor_create(const struct sim_settings *settings, const char *stats_paths);
 void executor_destroy(struct executor *executor);
 
-/* Gives 0, or prints the fault and gives the negative errno that the real driver's fence has. */
+/*
+ * Gives 0, or prints the fault and gives the negative errno that the real driver's fence has. A
+ * command that only broke a rule has run to its end, and gives -EIO with MODEL_FAULT_RULE.
+ */
 int executor_run(struct executor *executor, const struct executor_command *command,
 		 struct model_fault *fault);

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -35,7 +36,7 @@ struct findings *findings_map(const char *session)
 }
 
 finding_id findings_add(struct findings *findings, uint32_t run, enum finding_kind kind,
-			const char *text)
+			const struct finding_facts *facts, uint64_t count)
 {
 	/* Until it is listed it is counted, in case the process dies halfway. */
 	findings->unlisted++;
@@ -45,7 +46,8 @@ finding_id findings_add(struct findings *findings, uint32_t run, enum finding_ki
 		if (atomic_compare_exchange_strong(&finding->kind, &(unsigned){ FINDING_NONE },
 						   FINDING_BEING_WRITTEN)) {
 			finding->run = run;
-			snprintf(finding->text, sizeof(finding->text), "%s", text);
+			finding->count = count;
+			finding->facts = *facts;
 			finding->kind = kind;
 			findings->unlisted--;
 			return i + 1;
@@ -72,17 +74,44 @@ bool findings_are_attached(void)
 	return attached;
 }
 
+static finding_id report(enum finding_kind kind, struct finding_facts *facts, const char *lead,
+			 const char *text)
+{
+	facts->process = getpid();
+	snprintf(facts->text, sizeof(facts->text), "%.64s (process %u) %.40s%.880s",
+		 program_invocation_short_name, facts->process, lead, text);
+	return attached ? findings_add(attached, attached_run, kind, facts, 1) : 0;
+}
+
 finding_id finding_report(enum finding_kind kind, const char *format, ...)
 {
-	char text[sizeof(attached->list->text)];
-	int length = snprintf(text, sizeof(text), "%.64s (process %d) ",
-			      program_invocation_short_name, getpid());
+	struct finding_facts facts = { 0 };
+	char text[sizeof(facts.text)];
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text + length, sizeof(text) - length, format, args);
+	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	return attached ? findings_add(attached, attached_run, kind, text) : 0;
+	return report(kind, &facts, "", text);
+}
+
+finding_id finding_report_record(const struct model_fault *record)
+{
+	struct finding_facts facts = { .pc = record->pc,
+				       .address = record->address,
+				       .block = record->site.address };
+
+	snprintf(facts.name, sizeof(facts.name), "%s", model_fault_name(record));
+	memcpy(facts.other, record->other, sizeof(facts.other));
+	if (record->rule)
+		return report(FINDING_RULE, &facts, "has a ", model_fault_text(record));
+	return report(FINDING_FAULT, &facts, FINDING_UNREAD, model_fault_text(record));
+}
+
+void finding_repeat(finding_id id, uint64_t times)
+{
+	if (attached && id && id <= FINDINGS_LISTED)
+		attached->list[id - 1].count += times;
 }
 
 void finding_withdraw(finding_id id)

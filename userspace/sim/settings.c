@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "sim/settings.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,7 +11,7 @@
 #define FORMAT                                                                                     \
 	"strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u partial-renders=%u " \
 	"chip=%u allow-faults=%u allow-software=%u allow-unfinished=%u repeatable=%u "             \
-	"trace=%u,%u:%u,%u,%u"
+	"trace=%u,%u:%u,%u,%u waived=%" SCNx64 ",%" SCNx64
 
 uint32_t sim_settings_run(void)
 {
@@ -22,11 +23,13 @@ void sim_settings_inherit(struct sim_settings *settings)
 	const char *text = getenv(ENV_SETTINGS);
 	unsigned strict, soft_faults, reorder, seed, timeout_ms, threads, partial_renders, chip;
 	unsigned allow_faults, allow_software, allow_unfinished, repeatable, traces, stage, id[3];
+	uint64_t waived[2];
 
 	if (!text ||
 	    sscanf(text, FORMAT, &strict, &soft_faults, &reorder, &seed, &timeout_ms, &threads,
 		   &partial_renders, &chip, &allow_faults, &allow_software, &allow_unfinished,
-		   &repeatable, &traces, &stage, &id[0], &id[1], &id[2]) != 17 ||
+		   &repeatable, &traces, &stage, &id[0], &id[1], &id[2], &waived[0],
+		   &waived[1]) != 19 ||
 	    chip > VAGX_CHIP_COUNT)
 		return;
 
@@ -36,6 +39,7 @@ void sim_settings_inherit(struct sim_settings *settings)
 
 	*settings = (struct sim_settings){
 		.chip = settings->chip ?: chip,
+		.waived = settings->waived | (rule_set)waived[0] << 64 | waived[1],
 		.strict = settings->strict || strict,
 		.soft_faults = settings->soft_faults || soft_faults,
 		.allow_faults = settings->allow_faults || allow_faults,
@@ -54,12 +58,13 @@ void sim_settings_inherit(struct sim_settings *settings)
 void sim_settings_export(const struct sim_settings *settings)
 {
 	const struct model_trace *trace = &settings->trace;
-	char text[320];
+	char text[512];
 
 	snprintf(text, sizeof(text), FORMAT, settings->strict, settings->soft_faults,
 		 settings->reorder, settings->seed, settings->timeout_ms, settings->threads,
 		 settings->partial_renders, settings->chip, settings->allow_faults,
 		 settings->allow_software, settings->allow_unfinished, settings->repeatable,
-		 trace->enable, trace->stage, trace->id[0], trace->id[1], trace->id[2]);
+		 trace->enable, trace->stage, trace->id[0], trace->id[1], trace->id[2],
+		 (uint64_t)(settings->waived >> 64), (uint64_t)settings->waived);
 	setenv(ENV_SETTINGS, text, true);
 }

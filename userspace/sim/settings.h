@@ -16,6 +16,7 @@
 
 /* Zero always means the default. */
 struct sim_settings {
+	rule_set waived;
 	bool strict, soft_faults;
 	bool allow_faults, allow_software, allow_unfinished; /* see findings.h */
 	bool repeatable; /* for trace and replay: see model_job */

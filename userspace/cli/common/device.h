@@ -10,7 +10,8 @@
 struct cli_sim_options {
 	struct sim_settings settings;
 	bool stats;
-	const char *stats_json;
+	const char *stats_json, *findings_json;
+	bool prints_json; /* the findings go to stdout, so the program's output goes to stderr */
 	const char *model_option; /* the last option given that only the model honours */
 };
 
@@ -21,7 +22,7 @@ struct cli_device_options {
 
 /*
  * For cli_syntax.shared, with a zeroed options struct as their input. The first parses --strict,
- * --timeout and the like, the second adds --stats and --stats-json, and the third adds --device.
+ * --timeout and the like, the second adds --stats and the reports, and the third adds --device.
  */
 extern const struct argp cli_model_argp;
 extern const struct argp cli_sim_argp;

@@ -7,15 +7,18 @@
 
 #include "cli/common/device.h"
 #include "cli/common/output.h"
+#include "observers/rules.h"
 #include "shared/vagx_validate.h"
 
 #define MAX_TIMEOUT_S 1000000
 
 enum {
 	OPTION_STRICT = 0x1000,
+	OPTION_WAIVE,
 	OPTION_CHIP,
 	OPTION_STATS,
 	OPTION_STATS_JSON,
+	OPTION_FINDINGS_JSON,
 	OPTION_TIMEOUT,
 	OPTION_SOFT_FAULTS,
 	OPTION_THREADS,
@@ -27,7 +30,8 @@ enum {
 static const struct argp_option option_table[] = {
 	{ "chip", OPTION_CHIP, "GPU",
 	  .doc = "Be a G13G (M1, the default), G13S (Pro), G13C (Max) or G13D (Ultra)" },
-	{ "strict", OPTION_STRICT, .doc = "Report what works only by luck" },
+	{ "strict", OPTION_STRICT, .doc = "Also check the rules that are costly or only prudent" },
+	{ "waive", OPTION_WAIVE, "RULE[,RULE...]", .doc = "Do not check these of `agxkit rules`" },
 	{ "timeout", OPTION_TIMEOUT, "SECONDS",
 	  .doc = "Stop a GPU command after this long (default 30; 0 for never)" },
 	{ "soft-faults", OPTION_SOFT_FAULTS,
@@ -75,6 +79,15 @@ static uint32_t parse_chip(struct argp_state *state, const char *text)
 	return 0;
 }
 
+static void parse_waivers(struct argp_state *state, const char *text, rule_set *waived)
+{
+	const char *unknown = rules_parse(text, waived);
+
+	if (unknown)
+		argp_error(state, "--waive: there is no rule '%.*s'; `agxkit rules` lists them",
+			   (int)strcspn(unknown, ","), unknown);
+}
+
 static bool parse_trace(const char *text, struct model_trace *trace)
 {
 	static const struct {
@@ -117,6 +130,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_STRICT:
 		settings->strict = true;
 		break;
+	case OPTION_WAIVE:
+		parse_waivers(state, text, &settings->waived);
+		break;
 	case OPTION_TIMEOUT:
 		settings->timeout_ms =
 			ceil(1000 * parse_number(state, key, text, 0, MAX_TIMEOUT_S));
@@ -154,6 +170,8 @@ const struct argp cli_model_argp = { .options = option_table, .parser = parse_op
 static const struct argp_option stats_table[] = {
 	{ "stats", OPTION_STATS, .doc = "Print what each dispatch and draw cost, on stderr" },
 	{ "stats-json", OPTION_STATS_JSON, "FILE", .doc = "Write the same as JSON" },
+	{ "findings-json", OPTION_FINDINGS_JSON, "FILE",
+	  .doc = "Write the broken rules, faults and other failures as JSON" },
 	{ 0 },
 };
 
@@ -173,6 +191,11 @@ static error_t parse_stats_option(int key, char *text, struct argp_state *state)
 		cli_take_output(&(struct cli_output){ &options->stats_json, CLI_OUTPUT_STATS },
 				text);
 		options->model_option = "stats-json";
+		return 0;
+	case OPTION_FINDINGS_JSON:
+		cli_take_output(
+			&(struct cli_output){ &options->findings_json, CLI_OUTPUT_FINDINGS }, text);
+		options->model_option = "findings-json";
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;

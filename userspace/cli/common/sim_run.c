@@ -6,6 +6,7 @@
 
 #include "cli/cli.h"
 #include "cli/common/child.h"
+#include "cli/common/json_report.h"
 #include "cli/common/paths.h"
 #include "cli/common/stats.h"
 #include "cli/common/verdict.h"
@@ -116,6 +117,42 @@ static char *collect_statistics(const char *session, struct error *error)
 	return path;
 }
 
+/* So that stdout holds nothing but the JSON. */
+static int run_child_on_stderr(const struct run *run, const struct cli_verdict *verdict)
+{
+	int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+
+	int status = run_child(run, verdict);
+
+	dup2(saved, STDOUT_FILENO);
+	close(saved);
+	return status;
+}
+
+static bool report_findings(const struct cli_sim_options *options,
+			    const struct cli_verdict *verdict, struct error *error)
+{
+	json_object *json = cli_verdict_json(verdict);
+	char *text = xasprintf("%s\n", cli_json_text(json));
+	bool ok = !options->findings_json ||
+		  file_replace(options->findings_json, text, strlen(text), error);
+
+	if (options->prints_json)
+		fputs(text, stdout);
+	free(text);
+	json_object_put(json);
+	return ok;
+}
+
+static void note_failure(struct cli_verdict *verdict, const struct error *error)
+{
+	int failure = cli_report(error);
+
+	verdict->status = verdict->status ?: failure;
+}
+
 static int run_in_session(const struct run *run, const char *enclosing)
 {
 	bool wants_statistics = run->options->stats || run->options->stats_json;
@@ -127,16 +164,16 @@ static int run_in_session(const struct run *run, const char *enclosing)
 	    (wants_statistics && !(statistics = collect_statistics(run->session, &error))))
 		return cli_report(&error);
 
-	cli_verdict_judge(&verdict, run_child(run, &verdict));
+	cli_verdict_judge(&verdict, run->options->prints_json ? run_child_on_stderr(run, &verdict) :
+								run_child(run, &verdict));
 	if (statistics) {
-		if (!cli_stats_report(run->options, statistics, &verdict, &error)) {
-			int failure = cli_report(&error);
-
-			verdict.status = verdict.status ?: failure;
-		}
+		if (!cli_stats_report(run->options, statistics, &verdict, &error))
+			note_failure(&verdict, &error);
 		unlink(statistics);
 		free(statistics);
 	}
+	if (!report_findings(run->options, &verdict, &error))
+		note_failure(&verdict, &error);
 	cli_verdict_end(&verdict);
 	return verdict.status;
 }

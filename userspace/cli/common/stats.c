@@ -75,14 +75,11 @@ static bool write_json(const char *path, const struct model_work *works, size_t 
 		       const struct cli_verdict *verdict, struct error *error)
 {
 	json_object *top = json_object_new_object(), *list = json_object_new_array();
-	json_object *failures = json_object_new_array();
 
 	/* It comes first, since cli/common/output.c knows the file by it. */
 	json_object_object_add(top, "work", list);
 	cli_json_add_number(top, "exit_status", verdict->status);
-	json_object_object_add(top, "failures", failures);
-	vec_foreach(failure, &verdict->failures)
-		json_object_array_add(failures, json_object_new_string(*failure));
+	json_object_object_add(top, "failures", cli_verdict_lines(verdict));
 	for (size_t i = 0; i < count; i++)
 		json_object_array_add(list, work_to_json(&works[i]));
 

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "cli/common/verdict.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/cli.h"
+#include "cli/common/json_report.h"
 #include "sim/settings.h"
 
 bool cli_verdict_begin(struct cli_verdict *verdict, const char *session, const char *enclosing,
@@ -31,13 +33,13 @@ bool cli_verdict_begin(struct cli_verdict *verdict, const char *session, const c
 void cli_verdict_add(const struct cli_verdict *verdict, enum finding_kind kind, const char *format,
 		     ...)
 {
-	char text[sizeof(verdict->findings->list->text)];
+	struct finding_facts facts = { 0 };
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	vsnprintf(facts.text, sizeof(facts.text), format, args);
 	va_end(args);
-	findings_add(verdict->findings, verdict->run, kind, text);
+	findings_add(verdict->findings, verdict->run, kind, &facts, 1);
 }
 
 /* Test runners take a skip for no failure. */
@@ -46,11 +48,14 @@ int cli_status_with_failure(int program_status)
 	return program_status == CLI_PASS || program_status == CLI_SKIP ? CLI_FAIL : program_status;
 }
 
+/* Any process of the run may have scribbled on the list. */
+#define terminate(text) (text)[sizeof(text) - 1] = '\0'
+
 void cli_verdict_judge(struct cli_verdict *verdict, int program_status)
 {
 	struct findings *findings = verdict->findings, *outer = verdict->outer_findings;
-	int unlisted = MAX(findings->unlisted - verdict->unlisted_before, 0);
 
+	verdict->unlisted = MAX(findings->unlisted - verdict->unlisted_before, 0);
 	for (struct finding *f = findings->list; f < findings->list + FINDINGS_LISTED; f++) {
 		unsigned kind = f->kind;
 
@@ -58,34 +63,97 @@ void cli_verdict_judge(struct cli_verdict *verdict, int program_status)
 		if (kind < FINDING_FAULT || kind > FINDING_LOSS ||
 		    (outer == findings && f->run != verdict->run))
 			continue;
-		f->text[sizeof(f->text) - 1] = '\0';
-		vec_push(&verdict->failures, xasprintf("%s", f->text));
-		verdict->kinds |= BIT(kind);
+		terminate(f->facts.name);
+		terminate(f->facts.other);
+		terminate(f->facts.text);
+		vec_push(&verdict->failures, *f);
 		if (outer == findings)
 			f->run = verdict->outer_run;
 		else if (outer)
-			findings_add(outer, verdict->outer_run, kind, f->text);
+			findings_add(outer, verdict->outer_run, kind, &f->facts, f->count);
 	}
-	if (unlisted)
-		vec_push(&verdict->failures,
-			 xasprintf("%d more, whose causes were printed as they came", unlisted));
 	if (outer && outer != findings)
-		outer->unlisted += unlisted;
+		outer->unlisted += verdict->unlisted;
 
-	verdict->status =
-		verdict->failures.count ? cli_status_with_failure(program_status) : program_status;
+	verdict->status = verdict->failures.count || verdict->unlisted ?
+				  cli_status_with_failure(program_status) :
+				  program_status;
+}
+
+static void add_line(json_object *lines, char *text)
+{
+	json_object_array_add(lines, json_object_new_string(text));
+	free(text);
+}
+
+json_object *cli_verdict_lines(const struct cli_verdict *verdict)
+{
+	json_object *lines = json_object_new_array();
+
+	vec_foreach(f, &verdict->failures)
+		add_line(lines, f->count > 1 ? xasprintf("%s; %" PRIu64 " times", f->facts.text,
+							 f->count) :
+					       xasprintf("%s", f->facts.text));
+	if (verdict->unlisted)
+		add_line(lines, xasprintf("%u more, whose causes were printed as they came",
+					  verdict->unlisted));
+	return lines;
+}
+
+static json_object *finding_to_json(const struct finding *finding)
+{
+	static const char *const kinds[] = {
+		[FINDING_FAULT] = "fault",
+		[FINDING_RULE] = "rule",
+		[FINDING_SOFTWARE] = "software",
+		[FINDING_LOSS] = "loss",
+	};
+	const struct finding_facts *facts = &finding->facts;
+	json_object *entry = json_object_new_object();
+
+	cli_json_add_text(entry, "kind", kinds[finding->kind]);
+	cli_json_add_text(entry, "name", facts->name);
+	cli_json_add_number(entry, "count", finding->count);
+	cli_json_add_number(entry, "process", facts->process);
+	cli_json_add_text(entry, "text", facts->text);
+	cli_json_add_text(entry, "other", facts->other);
+	cli_json_add_number(entry, "pc", facts->pc);
+	cli_json_add_number(entry, "address", facts->address);
+	cli_json_add_number(entry, "block", facts->block);
+	return entry;
+}
+
+json_object *cli_verdict_json(const struct cli_verdict *verdict)
+{
+	json_object *top = json_object_new_object(), *list = json_object_new_array();
+
+	/* It comes first, since output.c knows the file by it. */
+	json_object_object_add(top, "findings", list);
+	vec_foreach(finding, &verdict->failures)
+		json_object_array_add(list, finding_to_json(finding));
+	cli_json_add_number(top, "unlisted", verdict->unlisted);
+	cli_json_add_number(top, "exit_status", verdict->status);
+	return top;
 }
 
 void cli_verdict_end(struct cli_verdict *verdict)
 {
-	vec_foreach(failure, &verdict->failures) {
-		fprintf(stderr, "agxkit: failed: %s\n", *failure);
-		free(*failure);
-	}
+	json_object *lines = cli_verdict_lines(verdict);
+	uint64_t kinds = 0;
+
+	for (size_t i = 0; i < json_object_array_length(lines); i++)
+		fprintf(stderr, "agxkit: failed: %s\n",
+			json_object_get_string(json_object_array_get_idx(lines, i)));
+	json_object_put(lines);
+	vec_foreach(failure, &verdict->failures)
+		kinds |= BIT(failure->kind);
 	vec_free(&verdict->failures);
-	if (verdict->kinds & BIT(FINDING_FAULT))
+	if (kinds & BIT(FINDING_RULE))
+		fputs("agxkit: `agxkit rules NAME` says how to mend a breach, and `--waive NAME` allows it\n",
+		      stderr);
+	if (kinds & BIT(FINDING_FAULT))
 		fputs("agxkit: if faults are intended, give `sim --allow-faults`\n", stderr);
-	if (verdict->kinds & BIT(FINDING_SOFTWARE))
+	if (kinds & BIT(FINDING_SOFTWARE))
 		fputs("agxkit: if another renderer is intended, give `sim --allow-software`\n",
 		      stderr);
 }

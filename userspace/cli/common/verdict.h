@@ -2,6 +2,8 @@
 /* Judges a run on the model by its findings, as well as by its program's exit status. */
 #pragma once
 
+#include <json.h>
+
 #include "sim/findings.h"
 #include "util/alloc.h"
 #include "util/error.h"
@@ -17,8 +19,8 @@ struct cli_verdict {
 
 	/* Once it is judged. */
 	int status; /* to exit with */
-	VEC(char *) failures;
-	uint64_t kinds; /* a bit for each enum finding_kind among them */
+	VEC(struct finding) failures;
+	unsigned unlisted; /* those that found the list full */
 };
 
 /* Call it before the program starts. `enclosing` is that run's session, or NULL. */
@@ -33,6 +35,12 @@ void cli_verdict_add(const struct cli_verdict *verdict, enum finding_kind kind, 
 int cli_status_with_failure(int program_status);
 
 void cli_verdict_judge(struct cli_verdict *verdict, int program_status);
+
+/* One line for each failure, as an array. */
+json_object *cli_verdict_lines(const struct cli_verdict *verdict);
+
+/* The failures as data. docs/verdict.md has the form. */
+json_object *cli_verdict_json(const struct cli_verdict *verdict);
 
 /* Prints and frees the failures. */
 void cli_verdict_end(struct cli_verdict *verdict);

@@ -10,6 +10,7 @@
 #include "cli/common/device.h"
 #include "cli/serve/memory.h"
 #include "sim/executor.h"
+#include "sim/rules.h"
 
 #define SERVE_NODE "/dev/" VAGX_SERVE_NAME
 
@@ -76,6 +77,7 @@ static enum cli_status serve_main(int argc, char **argv)
 	};
 
 	cli_parse(&syntax, argc, argv);
+	sim_rules_configure(&options.settings);
 
 	const struct vagx_serve_attach attach = {
 		.version = VAGX_SERVE_VERSION,

@@ -258,7 +258,7 @@ RIG_TEST(a_region_clip_must_end_within_the_frame)
 			 .end_y = ends[i][1]);
 		assert_int_equal(draw_after(rig, &scene, records, at), i == 0);
 		if (i)
-			rig_assert_fault(rig, MODEL_FAULT_STRICT, "but the frame at 3,3");
+			rig_assert_fault(rig, MODEL_FAULT_RULE, "but the frame at 3,3");
 	}
 }
 
@@ -283,7 +283,7 @@ RIG_TEST(discard_must_turn_off_tag_writes)
 		cmd_push(&at, ppp_cull, .discard = true);
 		assert_int_equal(draw_after(rig, &scene, records, at), off);
 		if (!off)
-			rig_assert_fault(rig, MODEL_FAULT_STRICT, "no_tag_write");
+			rig_assert_fault(rig, MODEL_FAULT_RULE, "no_tag_write");
 	}
 }
 
@@ -299,8 +299,8 @@ RIG_TEST(derivatives_must_turn_off_triangle_merging)
 			 .pipeline = rig_shader(rig, "mov_imm32 r1, 0\ndfdy r2, r1", NULL));
 		assert_int_equal(draw_after(rig, &scene, records, at), off);
 		if (!off) {
-			rig_assert_fault(rig, MODEL_FAULT_STRICT, "no_triangle_merging");
-			rig_assert_fault(rig, MODEL_FAULT_STRICT, "dfdy r2, r1");
+			rig_assert_fault(rig, MODEL_FAULT_RULE, "no_triangle_merging");
+			rig_assert_fault(rig, MODEL_FAULT_RULE, "dfdy r2, r1");
 		}
 	}
 }
@@ -315,7 +315,7 @@ RIG_TEST(a_program_s_tile_must_be_the_command_s)
 		scene.command.utile_height_px = height_px;
 		assert_int_equal(finish(rig, &scene), height_px == 16);
 	}
-	rig_assert_fault(rig, MODEL_FAULT_STRICT, "tiles of 32x16, but the command of 32x32");
+	rig_assert_fault(rig, MODEL_FAULT_RULE, "tiles of 32x16, but the command of 32x32");
 }
 
 /* Flipped bits in streams, state, code and vertices may fault, but nothing else. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/core/wave.h"
-#include "observers/observers.h"
+#include "observers/rules.h"
 
 #define SCOREBOARD_SLOTS 2
 
@@ -11,16 +11,18 @@ struct checker {
 	struct observer observer;
 	size_t host_page_B;
 	struct check *workers; /* during a job */
+	rule_set on;
+
+	/* This job's breaches. Whichever worker first counts one fills its record. */
+	atomic_uint_fast64_t counts[RULE_COUNT];
+	struct model_fault *firsts;
 
 	/* As checker_set_writes() gave them. */
 	struct model_writes *given_writes;
 	const struct model_writes *const *unordered;
 	unsigned unordered_count;
 
-	/* Guards what follows it, and additions to `writes`. */
-	pthread_mutex_t lock;
-	uint64_t noted_places[32];
-	unsigned note_count;
+	pthread_mutex_t lock; /* guards additions to `writes` */
 
 	/* This job's. Blocks up to fenced_serial have a barrier after them. */
 	struct model_writes *writes;
@@ -54,10 +56,24 @@ struct check {
 	bool local_written[LOCAL_MEMORY_B]; /* it is cleared as it comes into use, so it is last */
 };
 
-#define check_fail(check, ...) worker_fault((check)->worker, MODEL_FAULT_STRICT, __VA_ARGS__)
+static inline bool check_is_on(const struct check *check, enum rule_id id)
+{
+	return check->checker->on & RULE_BIT(id);
+}
 
-/* True only once for each instruction or block, and only for so many, which limits the findings. */
-bool check_is_new_place(struct check *check);
+/*
+ * Reports a breach at the worker's place, if the rule is on, and lets the job go on. The arguments
+ * after `id` are evaluated only for the job's first. `address` may be 0, and `other`, which names
+ * the other party, NULL.
+ */
+#define check_breach_with(check, id, address, other, ...)                                          \
+	(check_is_on(check, id) && !(check)->checker->counts[id]++ ?                               \
+		 check_report(check, id, address, other, __VA_ARGS__) :                            \
+		 (void)0)
+#define check_breach(check, id, ...) check_breach_with(check, id, 0, NULL, __VA_ARGS__)
+
+void check_report(struct check *check, enum rule_id id, uint64_t address, const char *other,
+		  const char *format, ...) PRINTF_LIKE(5, 6);
 
 /* shader.c */
 void check_wave_start(struct check *check, struct wave *wave);
@@ -71,7 +87,6 @@ void check_draw(struct check *check, const struct draw *draw, const struct ppp *
 void check_tile_shader(struct check *check, const struct shader *shader, const struct draw *draw);
 
 /* stream.c */
-void check_read_ahead(struct check *check);
 void check_block(struct check *check, const struct stream *stream);
 
 /* memory.c */

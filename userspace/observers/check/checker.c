@@ -2,15 +2,21 @@
 /*
  * The checker. The model runs everything in order and at once, so it forgives much that the
  * hardware does not. These rules find what works only because of that. This file gives each event
- * to the rules that need it; each rule states its evidence where it is checked.
+ * to the rules that need it; their records are in ../rules/.
  */
+#include <stdarg.h>
 #include <unistd.h>
 
 #include "observers/check/check.h"
 
-#define UNUSED_EVENTS                                                                              \
-	(BIT(EVENT_WORD) | BIT(EVENT_WAVE_RUN) | BIT(EVENT_WAVE_END) |                             \
-	 BIT(EVENT_INSTRUCTION_END) | BIT(EVENT_FRAGMENT))
+#define DEFAULT_EVENTS                                                                             \
+	(BIT(EVENT_JOB_BEGIN) | BIT(EVENT_JOB_END) | BIT(EVENT_HELPER) | BIT(EVENT_BLOCK) |        \
+	 BIT(EVENT_PROGRAM) | BIT(EVENT_LAUNCH) | BIT(EVENT_DRAW) | BIT(EVENT_TILE_SHADER))
+
+/* These are frequent, so they are taken only if a strict rule is on. */
+#define STRICT_EVENTS                                                                              \
+	(BIT(EVENT_FETCH) | BIT(EVENT_WORKGROUP) | BIT(EVENT_BARRIER) | BIT(EVENT_WAVE_START) |    \
+	 BIT(EVENT_INSTRUCTION) | BIT(EVENT_ACCESS) | BIT(EVENT_READ) | BIT(EVENT_TRANSLATION))
 
 static void begin_job(struct checker *checker, struct model *model)
 {
@@ -20,6 +26,7 @@ static void begin_job(struct checker *checker, struct model *model)
 		checker->workers[i].checker = checker;
 		checker->workers[i].worker = &model->workers[i];
 	}
+	memset(checker->counts, 0, sizeof(checker->counts));
 	checker->writes = checker->given_writes ?: model_writes_create();
 	checker->fenced_serial = 0;
 	checker->has_unfenced_writes = false;
@@ -104,28 +111,51 @@ static void notify(struct observer *observer, const struct event *event)
 		route(checker, event);
 }
 
-bool check_is_new_place(struct check *check)
+void check_report(struct check *check, enum rule_id id, uint64_t address, const char *other,
+		  const char *format, ...)
 {
-	struct checker *checker = check->checker;
-	uint64_t place =
-		check->worker->insn ? check->worker->insn->pc : check->worker->site.address;
+	struct model_fault *finding = &check->checker->firsts[id];
+	va_list args;
 
-	pthread_mutex_lock(&checker->lock);
+	*finding = (struct model_fault){ .rule = rules[id].name,
+					 .has_address = address,
+					 .address = address };
+	snprintf(finding->other, sizeof(finding->other), "%s", other ?: "");
+	va_start(args, format);
+	vsnprintf(finding->detail, sizeof(finding->detail), format, args);
+	va_end(args);
+	worker_finding(check->worker, finding);
+}
 
-	bool is_new = checker->note_count < ARRAY_SIZE(checker->noted_places);
+uint64_t checker_breaches(const struct observer *observer, enum rule_id id,
+			  const struct model_fault **first)
+{
+	const struct checker *checker = (const struct checker *)observer;
 
-	for (unsigned i = 0; is_new && i < checker->note_count; i++)
-		is_new = checker->noted_places[i] != place;
-	if (is_new)
-		checker->noted_places[checker->note_count++] = place;
-	pthread_mutex_unlock(&checker->lock);
-	return is_new;
+	*first = &checker->firsts[id];
+	return checker->counts[id];
+}
+
+static void release(struct observer *observer)
+{
+	free(((struct checker *)observer)->firsts);
 }
 
 struct observer *checker_create(void)
 {
-	return observer_new(struct checker, { (uint32_t)~UNUSED_EVENTS, notify, NULL },
-			    getpagesize(), .lock = PTHREAD_MUTEX_INITIALIZER);
+	struct observer *checker =
+		observer_new(struct checker, { 0, notify, release }, getpagesize(),
+			     .firsts = xcalloc(RULE_COUNT, sizeof(struct model_fault)),
+			     .lock = PTHREAD_MUTEX_INITIALIZER);
+
+	checker_set_rules(checker, rules_of_level(true));
+	return checker;
+}
+
+void checker_set_rules(struct observer *observer, rule_set on)
+{
+	((struct checker *)observer)->on = on;
+	observer->events = DEFAULT_EVENTS | (on & ~rules_of_level(false) ? STRICT_EVENTS : 0);
 }
 
 void checker_set_writes(struct observer *observer, struct model_writes *writes,

@@ -16,15 +16,14 @@
 /* The longest block of a control stream. */
 #define BLOCK_MAX_B 64
 
-static _Noreturn void report_race(struct worker *worker, const struct model_writes *writes,
-				  const struct model_site *writer, uint64_t address,
-				  const char *what)
+static void report_race(struct check *check, enum rule_id id, const struct model_writes *writes,
+			const struct model_site *writer, uint64_t address, const char *what)
 {
 	char text[128];
 
-	worker_fault_at(worker, MODEL_FAULT_STRICT, address,
-			"no barrier between the write of %#" PRIx64 " by %s and this read (%s)",
-			address, writes_describe(writes, writer, text, sizeof(text)), what);
+	check_breach_with(check, id, address, writes_describe(writes, writer, text, sizeof(text)),
+			  "no barrier between the write of %#" PRIx64 " and this read (%s)",
+			  address, what);
 }
 
 static void check_other_commands(struct check *check, uint64_t address, unsigned size_B,
@@ -38,7 +37,8 @@ static void check_other_commands(struct check *check, uint64_t address, unsigned
 			writes_find(checker->unordered[i], address, size_B, &found);
 
 		if (writer)
-			report_race(check->worker, checker->unordered[i], writer, found, what);
+			report_race(check, RULE_UNORDERED_COMMANDS, checker->unordered[i], writer,
+				    found, what);
 	}
 }
 
@@ -58,7 +58,7 @@ static void check_own_command(struct check *check, uint64_t address, unsigned si
 
 	if (writer && writer->serial > checker->fenced_serial &&
 	    writer->serial != worker->site.serial)
-		report_race(worker, checker->writes, writer, found, what);
+		report_race(check, RULE_MISSING_BARRIER, checker->writes, writer, found, what);
 }
 
 /* A page that was swapped out is absent too, so it must also be all zeros. */
@@ -84,10 +84,10 @@ static void check_page(struct check *check, uint64_t address, const uint8_t *hos
 		return;
 	*known = (uintptr_t)page;
 	if (is_untouched(page, page_B) && memory->translate(memory->context, address, &mapping) &&
-	    mapping.writable && check_is_new_place(check))
-		worker_finding(check->worker, address,
-			       "read of %#" PRIx64 " (%s), in a page that was never written",
-			       address, what);
+	    mapping.writable)
+		check_breach_with(check, RULE_UNWRITTEN_PAGE, address, NULL,
+				  "read of %#" PRIx64 " (%s), in a page that was never written",
+				  address, what);
 }
 
 void check_filled(struct check *check, uint64_t address, const char *what)
@@ -106,15 +106,11 @@ static void check_bytes(struct check *check, uint64_t address, unsigned size_B, 
 
 void check_read(struct check *check, uint64_t address, size_t size_B, const char *what)
 {
-	bool is_block = check->worker->site.serial && address == check->worker->site.address;
-
 	for (size_t part_B; size_B; size_B -= part_B, address += part_B) {
 		part_B = MIN(size_B, MODEL_PAGE_B - address % MODEL_PAGE_B);
 		check_bytes(check, address, part_B, what);
 		check_filled(check, address, what);
 	}
-	if (is_block)
-		check_read_ahead(check);
 }
 
 static bool is_device_access(const struct insn *insn)
@@ -219,8 +215,9 @@ static void check_private_lane(struct check *check, struct wave *wave,
 	size_t step = is_stack ? LANES : 1;
 
 	if ((size_t)offset_B + access->size_B > memory_B)
-		check_fail(check, "offset %u is past the %zu bytes of %s", offset_B, memory_B,
-			   name);
+		return check_breach(check, RULE_OUT_OF_BOUNDS,
+				    "offset %u is past the %zu bytes of %s", offset_B, memory_B,
+				    name);
 
 	/* Tile stores write workgroup memory too. */
 	if (!access->size_B || (!is_stack && wave->tile.width))
@@ -236,10 +233,10 @@ static void check_private_lane(struct check *check, struct wave *wave,
 			written |= flags[at * step];
 			flags[at * step] |= access->writes;
 		}
-		if (access->reads && !written && check_is_new_place(check))
-			worker_finding(check->worker, 0,
-				       "read of offset %zu of %s, which was never written", first_B,
-				       name);
+		if (access->reads && !written)
+			check_breach(check, RULE_UNWRITTEN_PRIVATE,
+				     "read of offset %zu of %s, which was never written", first_B,
+				     name);
 	}
 }
 

@@ -21,8 +21,9 @@ static void report_pending(struct check *check, const struct register_set *pendi
 			foreach_bit(bit, used->words[w] & pending[slot].words[w]) {
 				unsigned half = 64 * w + bit;
 
-				check_fail(check, "r%u%c is %s before its wait on slot %u",
-					   half / 2, "lh"[half % 2], use, slot);
+				check_breach(check, RULE_MISSING_WAIT,
+					     "r%u%c is %s before its wait on slot %u", half / 2,
+					     "lh"[half % 2], use, slot);
 			}
 		}
 	}
@@ -38,8 +39,9 @@ static void check_registers(struct check *check, struct wave *wave, const struct
 	uint64_t clash = 0;
 
 	if (insn->register_end > wave->register_halves)
-		check_fail(check, "%u register halves are used, but %u are declared",
-			   insn->register_end, wave->register_halves);
+		check_breach(check, RULE_TOO_MANY_REGISTERS,
+			     "%u register halves are used, but %u are declared", insn->register_end,
+			     wave->register_halves);
 
 	for (unsigned w = 0; w < ARRAY_SIZE(insn->reads.words); w++)
 		clash |= (insn->reads.words[w] | insn->writes.words[w]) &
@@ -65,9 +67,11 @@ static void check_output(struct check *check, struct wave *wave, const struct in
 		if (words[i] < wave->vertex_words)
 			continue;
 		wave->worker->lane = i;
-		check_fail(check, "output word %u is written, but %u are declared", words[i],
-			   wave->vertex_words);
+		check_breach(check, RULE_TOO_MANY_OUTPUTS,
+			     "output word %u is written, but %u are declared", words[i],
+			     wave->vertex_words);
 	}
+	wave->worker->lane = NO_LANE;
 }
 
 void check_instruction(struct check *check, struct wave *wave, const struct insn *insn)
@@ -108,10 +112,11 @@ void check_barrier(struct check *check, uint32_t waiting, unsigned threads)
 	}
 	worker->wave = lagging;
 	worker->insn = first->resume - 1;
-	check_fail(
-		check,
-		"a divergent barrier: only %u of the workgroup's %u threads reach it, and this lane does not",
-		arrived, threads);
+	check_breach(check, RULE_DIVERGENT_BARRIER,
+		     "only %u of the workgroup's %u threads reach it, and this lane does not",
+		     arrived, threads);
+	worker->insn = NULL;
+	worker->lane = NO_LANE;
 }
 
 /* Implied by Mesa, which sets these bits by the chip. docs/chips.md has the source. */
@@ -121,8 +126,9 @@ static void check_atomic(struct check *check, const struct insn *insn)
 	unsigned wanted = clusters > 1 ? ISA_ATOMIC_ACROSS_CLUSTERS : ISA_ATOMIC_IN_ONE_CLUSTER;
 
 	if (insn->isa.coherent != wanted)
-		check_fail(check, "on a chip with %u cluster%s, an atomic needs coherent=%u",
-			   clusters, clusters > 1 ? "s" : "", wanted);
+		check_breach(check, RULE_ATOMIC_COHERENCE,
+			     "on a chip with %u cluster%s, an atomic needs coherent=%u", clusters,
+			     clusters > 1 ? "s" : "", wanted);
 }
 
 static void check_stack(struct check *check, const struct insn *insn, enum model_stage stage)
@@ -132,12 +138,14 @@ static void check_stack(struct check *check, const struct insn *insn, enum model
 		check->stack_limits_B[stage == MODEL_STAGE_TILE ? MODEL_STAGE_FRAGMENT : stage];
 
 	if (size_B > 0 && !limit_B)
-		check_fail(check,
-			   "the shader has a stack, but the command has no helper program for it%s",
-			   stage == MODEL_STAGE_VERTEX ? ", or lacks VERTEX_SCRATCH" : "");
-	if (size_B > (int64_t)limit_B)
-		check_fail(check, "a stack of %d bytes a lane, but the helper program gives %u",
-			   size_B, limit_B);
+		check_breach(
+			check, RULE_STACK_TOO_LARGE,
+			"the shader has a stack, but the command has no helper program for it%s",
+			stage == MODEL_STAGE_VERTEX ? ", or lacks VERTEX_SCRATCH" : "");
+	else if (size_B > (int64_t)limit_B)
+		check_breach(check, RULE_STACK_TOO_LARGE,
+			     "a stack of %d bytes a lane, but the helper program gives %u", size_B,
+			     limit_B);
 }
 
 /* These rules hold whatever path a thread takes, so they are checked before the program runs. */

@@ -14,8 +14,8 @@ void check_occupancy(struct check *check, const struct shader *shader, unsigned 
 {
 	if (ALIGN_UP(threads, OCCUPANCY_STEP_THREADS) * shader->register_halves >
 	    CORE_REGISTER_HALVES)
-		check_fail(
-			check,
+		check_breach(
+			check, RULE_WORKGROUP_TOO_LARGE,
 			"a workgroup of %u threads with %u register halves each does not fit on a core",
 			threads, shader->register_halves);
 }
@@ -26,8 +26,8 @@ static void check_discard(struct check *check, const struct ppp *ppp)
 	uint32_t word = ppp->control_words[0] | ppp->control_words[1];
 
 	if (!word || !mmu_unpack(check->worker, ppp_control, &word).no_tag_write)
-		check_fail(
-			check,
+		check_breach(
+			check, RULE_DISCARD_TAG_WRITE,
 			"rasteriser discard without ppp_control.no_tag_write, so fragments may still be shaded");
 }
 
@@ -44,8 +44,8 @@ static void check_region_clips(struct check *check, const struct ppp *ppp)
 		const struct g13_ppp_region_clip *region = &ppp->views[i].region;
 
 		if (region->enable && (region->end_x > across || region->end_y > down))
-			check_fail(
-				check,
+			check_breach(
+				check, RULE_REGION_CLIP,
 				"viewport %u's region clip ends at tile %u,%u, but the frame at %u,%u",
 				i, region->end_x, region->end_y, across, down);
 	}
@@ -71,10 +71,13 @@ static void check_triangle_merging(struct check *check, const struct ppp *ppp,
 	for (size_t i = 0; !ppp->control.no_triangle_merging && i < program->insn_count; i++) {
 		if (!takes_derivative(&program->insns[i].isa))
 			continue;
+		check->worker->wave = NULL; /* the last to run is another program's */
 		check->worker->insn = &program->insns[i];
-		check_fail(
-			check,
+		check_breach(
+			check, RULE_TRIANGLE_MERGING,
 			"a derivative without ppp_control.no_triangle_merging, so a quad may span two primitives");
+		check->worker->insn = NULL;
+		return;
 	}
 }
 
@@ -85,9 +88,9 @@ void check_tile_shader(struct check *check, const struct shader *shader, const s
 
 	if (tile.width &&
 	    (tile.width != command->utile_width_px || tile.height != command->utile_height_px))
-		check_fail(check, "usc_shared has tiles of %ux%u, but the command of %ux%u",
-			   tile.width, tile.height, command->utile_width_px,
-			   command->utile_height_px);
+		check_breach(check, RULE_TILE_SIZE,
+			     "usc_shared has tiles of %ux%u, but the command of %ux%u", tile.width,
+			     tile.height, command->utile_width_px, command->utile_height_px);
 	if (draw)
 		check_triangle_merging(check, draw->ppp, shader);
 }
@@ -100,10 +103,10 @@ static void check_partial_program(struct check *check, const struct drm_asahi_bg
 
 	worker->subject = name;
 	if (!mmu_unpack(worker, program_pointer, &program->usc).offset)
-		check_fail(check,
-			   "no partial-render program, though any draw may overflow the tiler");
-
-	render_load_program(worker, program);
+		check_breach(check, RULE_NO_PARTIAL_PROGRAM,
+			     "no partial-render program, though any draw may overflow the tiler");
+	else if (check_is_on(check, RULE_NO_PARTIAL_PROGRAM))
+		render_load_program(worker, program);
 	worker->subject = NULL;
 }
 

@@ -15,7 +15,7 @@
  */
 #define READ_AHEAD_B 0x400
 
-void check_read_ahead(struct check *check)
+static void check_read_ahead(struct check *check)
 {
 	const struct model_memory *memory = &check->worker->job->memory;
 	struct model_mapping *ahead = &check->ahead;
@@ -23,23 +23,24 @@ void check_read_ahead(struct check *check)
 	uint64_t page = last - last % MODEL_PAGE_B;
 
 	if (last - ahead->address >= ahead->size_B &&
-	    (!memory->translate(memory->context, last, ahead) || !ahead->readable))
-		worker_fault_at(
-			check->worker, MODEL_FAULT_STRICT, page,
+	    (!memory->translate(memory->context, last, ahead) || !ahead->readable)) {
+		ahead->size_B = 0;
+		check_breach_with(
+			check, RULE_READ_AHEAD, page, NULL,
 			"the stream's read-ahead of %d bytes crosses into the unmapped page %#" PRIx64,
 			READ_AHEAD_B, page);
+	}
 }
 
 /* Brent's method: a link's target is remembered at doubling intervals. */
 static void check_cycle(struct check *check, const struct stream *stream)
 {
-
 	if (check->quiet_links && stream->cursor.at == check->cycle_at &&
-	    stream->returns[0] == check->cycle_return)
-		worker_fault(check->worker, MODEL_FAULT_TIMEOUT,
-			     "the links form a cycle through %#" PRIx64
-			     ", so the command would never end",
+	    stream->returns[0] == check->cycle_return && check_is_on(check, RULE_LINK_CYCLE)) {
+		check_breach(check, RULE_LINK_CYCLE, "the links form a cycle through %#" PRIx64,
 			     stream->cursor.at);
+		worker_fault(check->worker, MODEL_FAULT_TIMEOUT, "the command would never end");
+	}
 
 	check->quiet_links++;
 	if (!(check->quiet_links & (check->quiet_links - 1))) {
@@ -59,10 +60,10 @@ static void check_stream_end(struct check *check, uint64_t first_jump)
 	uint64_t last = first_jump ?: terminate;
 
 	if (end < last || (first_jump && end == terminate + G13_CDM_TERMINATE_SIZE_B))
-		check_fail(check,
-			   "cdm_ctrl_stream_end is %#" PRIx64
-			   ", but the stream's first piece ends with the block at %#" PRIx64,
-			   end, last);
+		check_breach(check, RULE_STREAM_END,
+			     "cdm_ctrl_stream_end is %#" PRIx64
+			     ", but the stream's first piece ends with the block at %#" PRIx64,
+			     end, last);
 }
 
 void check_block(struct check *check, const struct stream *stream)
@@ -72,9 +73,11 @@ void check_block(struct check *check, const struct stream *stream)
 		stream_block_layout(stream->is_compute, worker->site.word);
 	uint32_t packed[G13_LAYOUT_MAX_B / sizeof(uint32_t)] = { worker->site.word };
 	bool ends = stream->block == BLOCK_TERMINATE;
+	char problem[200];
 
+	check_read_ahead(check);
 	if (stream->error == STREAM_TOO_DEEP)
-		check_fail(check, "a nested call: no source shows what the hardware does");
+		check_breach(check, RULE_NESTED_CALL, "a call inside a call");
 	if (stream->block == BLOCK_LINK) {
 		check->first_jump = check->first_jump ?: stream->path.outer_link;
 		check_cycle(check, stream);
@@ -92,8 +95,9 @@ void check_block(struct check *check, const struct stream *stream)
 
 	if (ends && stream->is_compute && worker->job->chip)
 		check_stream_end(check, check->first_jump);
-	if ((ends || stream->block == BLOCK_RETURN) && g13_explain(layout, packed, NULL, 0))
-		worker_fault_layout(worker, layout, packed, worker->site.address);
+	if ((ends || stream->block == BLOCK_RETURN) &&
+	    g13_explain(layout, packed, problem, sizeof(problem)))
+		check_breach(check, RULE_RESERVED_BITS, "%s", problem);
 	if (ends && stream->calls)
-		check_fail(check, "a missing Return: the stream terminates inside a call");
+		check_breach(check, RULE_MISSING_RETURN, "the stream terminates inside a call");
 }

@@ -8,9 +8,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "shim/node/queue.h"
+#include "sim/rules.h"
 
 #define UNBINDS_KEPT 64
 
@@ -103,7 +103,7 @@ void hazard_begin_run(struct hazard_run *run, const struct command *command)
 		 job->hazard.number, ring == VAGX_RING_RENDER ? "render" : "compute",
 		 (unsigned)(command - job->commands) + 1);
 	hazards.running = job->hazard;
-	if (!process.settings.strict)
+	if (!sim_rule_is_on(RULE_UNORDERED_COMMANDS))
 		return;
 
 	*covered = MAX(*covered, command->after.count[other]);
@@ -153,15 +153,14 @@ void hazard_note_unbind(const struct vm *vm, struct vagx_range range, const stru
 
 	hazards.unbinds[hazards.unbind_count++ % UNBINDS_KEPT] =
 		(struct unbind){ vm, range, hazards.submits };
-	if (!process.settings.strict || !use->submit || use->address < range.start ||
-	    use->address >= range.end)
+	if (!use->submit || use->address < range.start || use->address >= range.end)
 		return;
 	if (is_running || (use->looks == hazards.looks && !hazards.looks_unseen))
-		dprintf(STDERR_FILENO,
-			"agxkit: strict: the mapping %#llx-%#llx is unbound while in flight: submit %" PRIu64
-			" used %#" PRIx64 ", and %s\n",
-			range.start, range.end, use->submit, use->address,
-			is_running ? "is still running" : "nothing has waited for it");
+		sim_breach(RULE_UNBOUND_IN_FLIGHT, NULL,
+			   "the mapping %#llx-%#llx is unbound while in flight: submit %" PRIu64
+			   " used %#" PRIx64 ", and %s",
+			   range.start, range.end, use->submit, use->address,
+			   is_running ? "is still running" : "nothing has waited for it");
 }
 
 bool hazard_was_unbound(void *vm, uint64_t address)

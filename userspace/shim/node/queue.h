@@ -23,6 +23,7 @@ struct job {
 	fence_list in_fences; /* those not yet seen to signal */
 	fence_id out_fence;
 	int error;
+	bool has_broken_a_rule; /* it goes on, but its fence gets an error */
 	struct hazard_submit hazard;
 	unsigned count, unfinished;
 	STAILQ_ENTRY(job) link;

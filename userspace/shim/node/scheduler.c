@@ -77,12 +77,14 @@ static void write_stamp(const struct command *command, enum vagx_stamp stamp, ui
 		       &time_ns, sizeof(time_ns));
 }
 
-static void report_failure(const struct job *job, const char *cause)
+/* With no record, the job was cancelled. */
+static void report_failure(const struct job *job, const struct model_fault *record)
 {
 	if (!process.settings.allow_faults)
 		fence_set_unread(job->out_fence,
-				 finding_report(FINDING_FAULT,
-						"never learned that a job failed: %s", cause));
+				 record ? finding_report_record(record) :
+					  finding_report(FINDING_FAULT, FINDING_UNREAD
+							 "its file was closed before it ended"));
 }
 
 static int run_command(struct executor *executor, struct command *command)
@@ -114,8 +116,12 @@ static int run_command(struct executor *executor, struct command *command)
 
 	int err = executor_run(executor, &request, &fault);
 
-	if (err && err != -ECANCELED)
-		report_failure(command->job, model_fault_text(&fault));
+	if (err == -EIO && fault.kind == MODEL_FAULT_RULE) {
+		command->job->has_broken_a_rule = true;
+		err = 0;
+	} else if (err && err != -ECANCELED) {
+		report_failure(command->job, &fault);
+	}
 
 	pthread_mutex_lock(&process.lock);
 	buffer_finish_frees();
@@ -143,7 +149,7 @@ static void retire_command(struct command *command)
 		return;
 	if (!--queue->jobs)
 		LIST_REMOVE(queue, busy_link);
-	fence_signal(job->out_fence, job->error);
+	fence_signal(job->out_fence, job->error ?: job->has_broken_a_rule ? -EIO : 0);
 	job_free(job);
 }
 
@@ -182,7 +188,7 @@ static void *scheduler_main(void *unused UNUSED)
 		if (!job->error) {
 			job->error = job->queue->file ? run_command(executor, command) : -ECANCELED;
 			if (job->error == -ECANCELED)
-				report_failure(job, "its file was closed before it ended");
+				report_failure(job, NULL);
 		}
 		retire_command(command);
 		if (scheduler.pauses)

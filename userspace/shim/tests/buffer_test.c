@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "shim/tests/client.h"
+#include "util/waive.h"
 
 #define SLACK_KIB 16384
 
@@ -240,7 +241,9 @@ TEST(closing_a_buffer_faults_the_job_that_is_using_it)
 
 	int job = client_spin(&client);
 
+	sim_waive("unbound-in-flight");
 	gpu_buffer_destroy(client.flag_buffer);
+	sim_waive("");
 	client.flag_buffer = NULL;
 	assert_int_equal(sync_file_finish(job), -EIO);
 	assert_int_equal(sync_file_finish(client_submit(&client, &client.nothing, -1)), 1);

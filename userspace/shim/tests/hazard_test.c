@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The findings of --strict that span commands. It reads what the shim prints on stderr. */
+/* Breaches that span commands. tests/rules/ runs each case by name, since a breach fails a run. */
 #include <errno.h>
 #include <sched.h>
 #include <stdio.h>
@@ -128,11 +128,10 @@ static void assert_race(struct bench *bench)
 {
 	assert_said(
 		bench,
-		"strict: no barrier between the write of %#llx by the dispatch at %#llx of submit",
+		"no barrier between the write of %#llx and this read (indirect draw); the other party is the dispatch at %#llx of submit",
 		(unsigned long long)started_va(&bench->client),
 		bench->client.spin.cdm_ctrl_stream_base + G13_CDM_BARRIER_SIZE_B);
-	assert_said(bench,
-		    "compute command 1 and this read (indirect draw); 0x4 bytes into the mapping");
+	assert_said(bench, "compute command 1; 0x4 bytes into the mapping");
 	assert_said(bench, "(vdm_index_list: ");
 }
 
@@ -155,11 +154,14 @@ static int spin_then_read(struct client *client, uint16_t cdm_barrier)
 	}                                                                                          \
 	static void name##_body(struct bench *bench, struct client *client)
 
-BENCH_TEST(a_render_needs_a_barrier_behind_its_compute)
+BENCH_TEST(a_barrier_orders_a_render_behind_its_compute)
 {
 	assert_int_equal(spin_then_read(client, 1), 0);
 	assert_silent(bench);
+}
 
+BENCH_TEST(a_render_needs_a_barrier_behind_its_compute)
+{
 	/* 0 waits only for earlier submits. */
 	assert_int_equal(spin_then_read(client, 0), EIO);
 	assert_race(bench);
@@ -216,7 +218,7 @@ BENCH_TEST(an_unbind_under_a_running_job_is_named_twice)
 
 	unsigned long long va = destroy_flags(client);
 
-	assert_said(bench, "strict: the mapping %#llx-%#llx is unbound while in flight", va,
+	assert_said(bench, "the mapping %#llx-%#llx is unbound while in flight", va,
 		    va + GPU_PAGE_B);
 	assert_int_equal(finish(&client->queue), EIO);
 	assert_said(bench, "; it was unbound while this submit was in flight; ");
@@ -242,9 +244,10 @@ BENCH_TEST(an_unbind_after_a_wait_is_fine)
 
 #define bench_test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
-int main(void)
+int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
+		bench_test(a_barrier_orders_a_render_behind_its_compute),
 		bench_test(a_render_needs_a_barrier_behind_its_compute),
 		bench_test(ending_first_is_luck_unless_the_client_waits),
 		bench_test(barriers_do_not_reach_another_queue),
@@ -253,5 +256,6 @@ int main(void)
 		bench_test(an_unbind_after_a_wait_is_fine),
 	};
 
+	cmocka_set_test_filter(argv[argc - 1]);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,40 @@
+"""Each rule has a script that breaks it and a twin that keeps it, in one of the *_cases.py."""
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+import rules_page
+from scripts import run
+
+RULES = {rule["name"]: rule for rule in rules_page.read_rules()}
+CASES = [case for path in sorted(Path(__file__).parent.glob("*_cases.py"))
+         for case in import_module(path.stem).CASES]
+
+
+def test_every_rule_has_a_case():
+    assert {case.rule for case in CASES} == RULES.keys()
+
+
+def test_the_page_of_rules_is_current():
+    assert rules_page.PAGE.read_text() == rules_page.text(), "run tools/rules_page.py"
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.rule)
+def test_rule(tmp_path, case):
+    level = ["--strict"] * (RULES[case.rule]["level"] == "strict")
+    broken = run(tmp_path, case.breaks, *level, *case.options)
+    assert broken.status == 1, broken.output
+    assert {found["name"] for found in broken.findings if found["kind"] == "rule"} == {case.rule}
+    assert [part for part in case.says if part not in broken.output] == [], broken.output
+    assert ("agxkit: GPU fault" in broken.output) == case.faults, broken.output
+
+    kept = run(tmp_path, case.keeps, "--strict", *case.options)
+    assert (kept.status, kept.reports) == (0, []), kept.output
+
+
+@pytest.mark.parametrize("rule", ["read-ahead", "missing-return"])
+def test_a_rule_that_is_off_changes_nothing(tmp_path, rule):
+    case = next(case for case in CASES if case.rule == rule)
+    assert run(tmp_path, case.breaks, "--strict", "--waive", rule).status == 0
+    assert run(tmp_path, case.breaks).status == (RULES[rule]["level"] == "default")

@@ -12,6 +12,8 @@
 
   With size="SHORT LONG", the length bit chooses, and the short form's missing bits are zero.
   Bits that nothing here claims must be zero.
+
+  An instruction with `kill` set ends the helper lanes once it has run.
 -->
 <isa>
   <enum name="icond" values="eq=0 ult=1 ugt=2 seq=4 slt=5 sgt=6 ne=8 uge=9 ule=10 sne=12 sge=13
@@ -215,6 +217,7 @@
   </family>
   <family size="6 8" fixed="0-6=0x62, 8=1">
     <dest slot="d"/> <src format="imm" v="16-47"/>
+    <field name="kill" bits="62"/>
     <op name="mov_imm32"/>
   </family>
   <family size="4" fixed="0-6=0x72">
@@ -299,10 +302,15 @@
     <dest slot="d"/> <src slot="fa"/>
     <field name="saturate" bits="6"/>
     <op name="floor" code="0"/> <op name="ceil" code="16"/> <op name="trunc" code="32"/>
-    <op name="rint" code="48"/> <op name="dfdx" code="4"/> <op name="dfdy" code="6"/>
+    <op name="rint" code="48"/>
     <op name="rcp" code="8"/> <op name="rsqrt" code="9"/> <op name="rsqrt_finite" code="1"/>
     <op name="log2" code="12"/> <op name="exp2" code="13"/>
     <op name="sin_fold" code="10"/> <op name="sin_ratio" code="14"/>
+  </family>
+  <family size="4 6" fixed="0-5=0x0a" opcode="28-33">
+    <dest slot="d"/> <src slot="fa"/>
+    <field name="saturate" bits="6"/> <field name="kill" bits="46"/>
+    <op name="dfdx" code="4"/> <op name="dfdy" code="6"/>
   </family>
   <family size="8 10" fixed="0-6=0x02">
     <dest slot="d"/> <src slot="fa"/> <src slot="fb"/> <src slot="if_true"/> <src slot="if_false"/>
@@ -451,16 +459,21 @@
   <family size="4" fixed="0-7=0x51, 31=1">
     <op name="no_var"/>
   </family>
-  <!-- 0 channels is 4. -->
+  <!--
+    0 channels is 4. `forward` hands the result straight to a texture_sample. `elide` does not wait
+    for earlier instructions; Mesa's packer calls that one the forwarding bit.
+  -->
   <family size="4 8" usual="long" fixed="0-7=0x21">
     <dest slot="varying"/> <src slot="coefficient"/> <src slot="sample_index"/>
     <field name="channels" bits="30-31"/> <field name="position" bits="48-49" enum="position"/>
+    <field name="forward" bits="22"/> <field name="elide" bits="46"/> <field name="kill" bits="52"/>
     <op name="iter"/>
   </family>
   <family size="4 8" usual="long" fixed="0-7=0x61">
     <dest slot="varying"/> <src slot="coefficient"/> <src slot="sample_index"/>
     <src format="imm" v="24-29 60-61"/>
     <field name="channels" bits="30-31"/> <field name="position" bits="48-49" enum="position"/>
+    <field name="forward" bits="22"/> <field name="elide" bits="46"/> <field name="kill" bits="52"/>
     <op name="iterproj"/>
   </family>
   <family size="4 8" usual="long" fixed="0-7=0xa1">
@@ -509,7 +522,7 @@
     <field name="compare" bits="23"/> <field name="has_offset" bits="91"/>
     <field name="query_lod" bits="31"/> <field name="sparse" bits="70"/>
     <field name="slot" bits="63"/> <field name="writable" bits="43"/>
-    <field name="coherent" bits="44"/>
+    <field name="coherent" bits="44"/> <field name="kill" bits="69"/>
     <op name="texture_sample" code="0x31"/> <op name="texture_load" code="0x71"/>
   </family>
   <family size="6 8" fixed="0-7=0xf1, 23=1, 43=1, 46=1">

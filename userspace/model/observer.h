@@ -44,7 +44,7 @@ enum event_kind {
 	/* `program`. First. Code has been decoded. Later jobs that reuse it have none. */
 	EVENT_DECODE,
 
-	/* `program`, `shader`. First. USC words have named a shader's main program or preshader. */
+	/* `program`, `shader`. First. It is a shader's main program or preshader, or a helper. */
 	EVENT_PROGRAM,
 
 	/* `shader`, `threads`. First. A dispatch is about to run. An empty one has none. */
@@ -81,8 +81,14 @@ enum event_kind {
 	EVENT_INSTRUCTION,
 	EVENT_INSTRUCTION_END,
 
+	/* `wave`. `worker->insn` is about to run, and insn_watch() has been called on it. */
+	EVENT_WATCH,
+
 	/* `wave`, `access`. `worker->insn` is about to load, store or change memory. */
 	EVENT_ACCESS,
+
+	/* `wave`, `misaligned`. `worker->insn` is about to round an address down, in this lane. */
+	EVENT_MISALIGNED,
 
 	/*
 	 * `read`. A unit reads stream words, state, uniforms or a descriptor. This comes before the
@@ -152,6 +158,10 @@ struct event {
 			enum model_stage stage;
 			uint32_t size_B; /* of the smallest stack that it gives a lane */
 		} stacks;
+		struct {
+			uint64_t address; /* or the offset in workgroup memory or the stack */
+			unsigned element_B, lane;
+		} misaligned;
 		struct {
 			const struct g13_layout *layout;
 			const void *packed;

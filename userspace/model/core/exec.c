@@ -127,6 +127,17 @@ static exec_fn *const handlers[ISA_OP_COUNT] = {
 	[ISA_OP_BLOCK_STORE] = exec_block_store,
 };
 
+/* Assumed: a lane counts as a helper once it has no sample left, and ends as at a `stop`. */
+static void exec_killing(struct wave *wave, const struct insn *insn)
+{
+	handlers[insn->isa.op](wave, insn);
+
+	uint32_t living = exec_storing_lanes(wave);
+
+	wave->present &= living | ~wave->active;
+	wave_set_active(wave, living);
+}
+
 exec_fn *exec_handler(const struct insn *insn)
 {
 	const struct isa_instr *isa = &insn->isa;
@@ -135,6 +146,8 @@ exec_fn *exec_handler(const struct insn *insn)
 		return exec_unknown;
 	if (insn->register_end > ISA_REGISTERS)
 		return exec_overrun;
+	if (isa->kill)
+		return exec_killing;
 	if ((isa->op == ISA_OP_IADD || isa->op == ISA_OP_IMAD) &&
 	    (isa->saturate || isa->dest.size == ISA_64))
 		return exec_wide_add;

@@ -197,7 +197,7 @@ VECTORISED void exec_ldcf(struct wave *wave, const struct insn *insn)
  *    right:  sample_mask discarded, 0;    sample_mask all, all
  *    wrong:  sample_mask all, ~discarded;  sample_mask all, all
  *
- * The hardware would test twice in the second. The model tests only once, so it forgives that.
+ * The hardware would test twice in the second. The model tests once, and the checker reports it.
  */
 VECTORISED void exec_sample_mask(struct wave *wave, const struct insn *insn)
 {
@@ -227,7 +227,7 @@ VECTORISED void exec_sample_mask(struct wave *wave, const struct insn *insn)
 		quads->untested[i] &= ~tested[i];
 	}
 	for (unsigned s = 0; s < wave->tile.samples; s++) {
-		uint32_t lanes = lanes_where(i, tested[i] >> s & 1);
+		uint32_t lanes = quads->tests_late ? lanes_where(i, tested[i] >> s & 1) : 0;
 		uint32_t failed =
 			lanes ? lanes & ~depth_test_quads(quads->tile, s, lanes, override) : 0;
 

@@ -47,14 +47,21 @@ INLINE void device_addresses(struct wave *wave, const struct isa_instr *isa,
 			     uint32_t lanes, uint64_t *restrict addresses)
 {
 	uint64_t element_B = transfer->element_B, shift = g13_log2(element_B) + isa->shift;
-	int64_t bases[LANES], indices[LANES];
+	int64_t bases[LANES], indices[LANES], low_bits = 0;
 
 	read_wide(wave, &base[0], bases);
 	read_wide(wave, &base[1], indices);
-	foreach_lane(i)
+	foreach_lane(i) {
 		addresses[i] = (bases[i] + ((uint64_t)indices[i] << shift)) & -element_B;
+		low_bits |= bases[i];
+	}
 
 	mmu_sync(wave->worker);
+	foreach_bit(i, unlikely(low_bits & (element_B - 1)) ? lanes : 0)
+		if (bases[i] & (element_B - 1))
+			observe(wave->worker, EVENT_MISALIGNED, .wave = wave,
+				.misaligned = { addresses[i] | (bases[i] & (element_B - 1)),
+						element_B, i });
 	if (observed(wave->worker, EVENT_ACCESS))
 		report_access(wave, isa, transfer, lanes, addresses, NULL);
 }
@@ -143,10 +150,16 @@ INLINE uint32_t bounded(struct wave *wave, const struct isa_instr *isa, unsigned
 			uint32_t *restrict offsets_B)
 {
 	const uint32_t *unaligned = read_bits(wave, &isa->src[source], wave->sources[0]);
-	unsigned element_B = transfer->element_B, size_B = transfer->size_B;
+	unsigned element_B = transfer->element_B, size_B = transfer->size_B, low_bits = 0;
 
-	foreach_lane(i)
+	foreach_lane(i) {
 		offsets_B[i] = unaligned[i] & -element_B;
+		low_bits |= unaligned[i] & wave->active_lanes[i];
+	}
+	foreach_bit(i, unlikely(low_bits & (element_B - 1)) ? wave->active : 0)
+		if (unaligned[i] != offsets_B[i])
+			observe(wave->worker, EVENT_MISALIGNED, .wave = wave,
+				.misaligned = { unaligned[i], element_B, i });
 	if (observed(wave->worker, EVENT_ACCESS))
 		report_access(wave, isa, transfer, wave->active, NULL, offsets_B);
 

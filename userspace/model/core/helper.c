@@ -220,7 +220,6 @@ static void run_helper(struct worker *worker, enum model_stage stage,
 		       const struct drm_asahi_helper_program *fields)
 {
 	const struct drm_asahi_params_global *chip = worker->job->chip;
-	static const struct shader no_state;
 
 	if (!chip || !(fields->binary & HELPER_ENABLE))
 		return;
@@ -231,14 +230,16 @@ static void run_helper(struct worker *worker, enum model_stage stage,
 	size_t most = (size_t)chip->num_clusters_total * cores * MAX_RESIDENT_GROUPS * STACK_BLOCKS;
 	struct extents taken = { worker_alloc(worker, most * sizeof(struct extent)), 0 };
 	uint64_t least_B = UINT32_MAX;
+	const struct shader shader = { MODEL_STAGE_HELPER, program,
+				       .register_halves = HELPER_REGISTER_HALVES };
 
+	observe(worker, EVENT_PROGRAM, .shader = &shader, .program = program);
 	for (unsigned cluster = 0; cluster < chip->num_clusters_total; cluster++) {
 		foreach_bit(core, chip->core_masks[cluster]) {
-			struct helper helper = { .wave = wave_get(worker, 0),
+			struct helper helper = { .wave = wave_start_main(worker, 0, &shader, 1),
 						 .core = cluster << core_bits | core,
 						 .argument = fields->data };
 
-			wave_start(helper.wave, &no_state, program, HELPER_REGISTER_HALVES, 1);
 			helper.wave->helper = &helper;
 
 			uint64_t size_B = run_on_core(&helper, &taken);

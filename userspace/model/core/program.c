@@ -21,6 +21,8 @@ void program_cache_clear(struct program_cache *cache)
 			cache->buckets[i] = program->next;
 			free(program->insns);
 			free(program->code);
+			for (unsigned stage = 0; stage < ARRAY_SIZE(program->proofs); stage++)
+				free(program->proofs[stage]);
 			free(program);
 		}
 	}
@@ -101,6 +103,21 @@ static struct program *decode(struct worker *worker, uint64_t address)
 	for (size_t i = 0; i < program->insn_count; i++)
 		prepare(program, &program->insns[i]);
 	return program;
+}
+
+static void exec_watched(struct wave *wave, const struct insn *insn)
+{
+	observe(wave->worker, EVENT_WATCH, .wave = wave);
+	insn->watched(wave, insn);
+}
+
+void insn_watch(const struct insn *insn, unsigned marks)
+{
+	struct insn *changed = (struct insn *)insn;
+
+	changed->watched = insn->watched ?: insn->exec;
+	changed->exec = exec_watched;
+	changed->marks |= marks;
 }
 
 static bool is_current(struct worker *worker, const struct program *program)

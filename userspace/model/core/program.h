@@ -27,6 +27,9 @@ struct insn {
 	struct register_set reads, writes;
 	unsigned register_end;
 	bool is_async;
+
+	exec_fn *watched; /* the handler that insn_watch() replaced, or NULL */
+	unsigned marks;   /* all that insn_watch() was given */
 };
 
 struct program {
@@ -37,6 +40,10 @@ struct program {
 	struct insn *insns; /* the last one always faults */
 	size_t insn_count;
 	bool has_barrier, writes_memory, ends_unmapped;
+
+	/* What the checker has found out about it in each stage. They are freed with the program.
+	 */
+	void *proofs[MODEL_STAGE_HELPER + 1];
 };
 
 /* Only between jobs: programs last until then. */
@@ -47,6 +54,15 @@ const struct program *program_get(struct worker *worker, uint64_t address);
 
 /* Fills in which registers an instruction reads and writes. */
 void insn_find_registers(struct insn *insn);
+
+/* How many halves a source covers, with all its components. */
+unsigned insn_source_halves(const struct insn *insn, unsigned source);
+
+/*
+ * Makes the instruction give EVENT_WATCH from now on, like a breakpoint, at no cost to the others.
+ * The marks are the caller's own. Only in an event that is marked "first".
+ */
+void insn_watch(const struct insn *insn, unsigned marks);
 
 /* The number of texture coordinates, without layer or sample. */
 unsigned dim_axes(enum isa_dim dim);

@@ -108,6 +108,14 @@ static void count_components(const struct isa_instr *isa, unsigned *dest, unsign
 	}
 }
 
+unsigned insn_source_halves(const struct insn *insn, unsigned source)
+{
+	unsigned dest, src[ISA_MAX_SOURCES] = { 1, 1, 1, 1, 1, 1 };
+
+	count_components(&insn->isa, &dest, src);
+	return src[source] << insn->isa.src[source].size;
+}
+
 static void add_operand(struct insn *insn, struct register_set *set,
 			const struct isa_operand *operand, unsigned components)
 {

@@ -16,18 +16,41 @@ struct sampler_state {
 struct shader_request {
 	enum model_stage stage;
 	uint32_t pipeline;
-	unsigned texture_count, preshader_halves;
+	unsigned texture_count, preshader_halves, uniform_halves;
 	enum g13_sampler_count samplers;
 };
 
 #define shader_request_from(stage, word, pipeline)                                                 \
 	((struct shader_request){ stage, pipeline, (word).texture_count, (word).preshader_halves,  \
-				  (word).samplers })
+				  (word).uniform_halves, (word).samplers })
+
+enum state_file {
+	STATE_UNIFORM,
+	STATE_TEXTURE,
+	STATE_SAMPLER,
+	STATE_FILES
+};
+
+/* A bit for each uniform half, texture register and sampler register. */
+struct state_set {
+	uint64_t words[STATE_FILES][ISA_UNIFORMS / 64];
+};
+
+static inline void state_set_add(struct state_set *set, enum state_file file, unsigned first,
+				 unsigned count)
+{
+	for (unsigned end = MIN(first + count, ISA_UNIFORMS), part; first < end; first += part) {
+		part = MIN(end - first, 64 - first % 64);
+		set->words[file][first / 64] |= UINT64_MAX >> (64 - part) << first % 64;
+	}
+}
 
 struct shader {
 	enum model_stage stage;
-	const struct program *program;
-	unsigned register_halves;
+	const struct program *program, *preshader; /* the second may be NULL */
+	unsigned register_halves, preshader_halves, uniform_halves;
+	enum g13_sampler_count sampler_count;
+	struct state_set loaded; /* by the USC words */
 	struct g13_usc_shared shared;
 
 	uint16_t uniforms[ISA_UNIFORMS + 4]; /* a wide operand may start at the last one */

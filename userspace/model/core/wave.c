@@ -6,6 +6,9 @@
  */
 #include "model/core/wave.h"
 
+/* Assumed: the hardware leaves anything in registers. So they do not start as zeros here. */
+#define REGISTER_FILL 0xa5
+
 struct wave *wave_get(struct worker *worker, unsigned index)
 {
 	if (!worker->waves[index]) {
@@ -27,7 +30,7 @@ VECTORISED void wave_start(struct wave *wave, const struct shader *shader,
 			   const struct program *program, unsigned register_halves,
 			   uint32_t present)
 {
-	memset(wave->registers, 0, register_halves / 2 * sizeof(lane_bits));
+	memset(wave->registers, REGISTER_FILL, register_halves / 2 * sizeof(lane_bits));
 
 	memset(wave->global, 0, sizeof(*wave) - offsetof(struct wave, global));
 	wave->shader = shader;

@@ -58,16 +58,15 @@ static void load_uniforms(struct worker *worker, struct shader *shader, unsigned
 		worker_fault(worker, MODEL_FAULT_BAD_WORD, "there is no uniform half %u",
 			     start + halves - 1);
 	mmu_read(worker, address, shader->uniforms + start, halves * sizeof(uint16_t), "uniforms");
+	state_set_add(&shader->loaded, STATE_UNIFORM, start, halves);
 }
 
-static void run_preshader(struct worker *worker, struct shader *shader, uint32_t code,
-			  unsigned halves)
+static void run_preshader(struct worker *worker, struct shader *shader)
 {
-	const struct program *program = program_get(worker, worker->job->usc_exec_base + code);
 	struct wave *wave = wave_get(worker, 0);
 
-	wave_start(wave, shader, program, halves, 1);
-	observe(worker, EVENT_PROGRAM, .shader = shader, .program = program);
+	wave_start(wave, shader, shader->preshader, shader->preshader_halves, 1);
+	observe(worker, EVENT_PROGRAM, .shader = shader, .program = shader->preshader);
 	wave->preshaded = shader;
 	wave_finish(wave);
 }
@@ -84,11 +83,15 @@ static void apply_word(struct worker *worker, struct shader *shader, const struc
 		for (unsigned i = 0; i < word->texture.count; i++)
 			shader_load_texture(worker, shader, word->texture.start + i,
 					    word->texture.address + i * G13_TEXTURE_SIZE_B);
+		state_set_add(&shader->loaded, STATE_TEXTURE, word->texture.start,
+			      word->texture.count);
 		break;
 	case G13_USC_TAG_SAMPLER:
 		for (unsigned i = 0; i < word->sampler.count; i++)
 			shader_load_sampler(worker, shader, word->sampler.start + i,
 					    word->sampler.address + i * shader->sampler_size_B);
+		state_set_add(&shader->loaded, STATE_SAMPLER, word->sampler.start,
+			      word->sampler.count);
 		break;
 	case G13_USC_TAG_SHARED:
 		shader->shared = word->shared;
@@ -96,6 +99,10 @@ static void apply_word(struct worker *worker, struct shader *shader, const struc
 	case G13_USC_TAG_SHADER:
 		shader->program =
 			program_get(worker, worker->job->usc_exec_base + word->shader.code);
+		break;
+	case G13_USC_TAG_PRESHADER:
+		shader->preshader =
+			program_get(worker, worker->job->usc_exec_base + word->preshader.code);
 		break;
 	case G13_USC_TAG_REGISTERS:
 		shader->register_halves = word->registers.register_halves;
@@ -113,6 +120,9 @@ struct shader *shader_load(struct worker *worker, void *memory, struct shader_re
 
 	shader->stage = request.stage;
 	shader->texture_count = request.texture_count;
+	shader->preshader_halves = request.preshader_halves;
+	shader->uniform_halves = request.uniform_halves;
+	shader->sampler_count = request.samplers;
 	shader->sampler_size_B = usc_has_borders(request.samplers) ? sizeof(struct sampler_state) :
 								     G13_SAMPLER_SIZE_B;
 	do {
@@ -130,7 +140,7 @@ struct shader *shader_load(struct worker *worker, void *memory, struct shader_re
 			     shader->program ? "Registers" : "Shader");
 	observe(worker, EVENT_PROGRAM, .shader = shader, .program = shader->program);
 	worker->model->in_order |= worker->job->repeatable && shader->program->writes_memory;
-	if (word.tag == G13_USC_TAG_PRESHADER)
-		run_preshader(worker, shader, word.preshader.code, request.preshader_halves);
+	if (shader->preshader)
+		run_preshader(worker, shader);
 	return shader;
 }

@@ -83,7 +83,6 @@ INLINE void assign_pixels(struct tile *tile)
 {
 	struct quads *quads = &tile->quads;
 	unsigned samples = tile->render->tile.samples;
-	uint32_t late = -(tile->draw && shader_tests(&tile->draw->ppp->control));
 	float left = tile->box.min_x % TILE_SIDE + 0.5f, top = tile->box.min_y % TILE_SIDE + 0.5f;
 
 	for (unsigned q = quads->count; q < WAVE_QUADS; q++) {
@@ -94,6 +93,7 @@ INLINE void assign_pixels(struct tile *tile)
 		for (unsigned i = 0; i < QUAD_LANES; i++)
 			quads->pixels[q * QUAD_LANES + i] = quads->first_pixels[q] + i;
 
+	quads->tests_late = tile->draw && shader_tests(&tile->draw->ppp->control);
 	spread_samples(&quads->live, samples, quads->coverage);
 	spread_samples(&quads->rasterised, samples, quads->input_coverage);
 	foreach_lane(i) {
@@ -101,7 +101,7 @@ INLINE void assign_pixels(struct tile *tile)
 		quads->y[i] = pixel_y(quads->pixels[i]);
 		quads->centre_x[i] = left + (int)quads->x[i];
 		quads->centre_y[i] = top + (int)quads->y[i];
-		quads->untested[i] = quads->coverage[i] & late;
+		quads->untested[i] = quads->coverage[i];
 	}
 }
 

@@ -79,7 +79,9 @@ struct quads {
 
 	/* Set when the shader starts. */
 	lane_bits pixels, x, y; /* in the tile */
-	lane_bits coverage, input_coverage, untested;
+	lane_bits coverage, input_coverage;
+	lane_bits untested; /* those that the shader has not yet asked to have tested */
+	bool tests_late;    /* else they were tested before it ran, and asking does nothing */
 	lane_floats centre_x, centre_y; /* as plane equations measure them */
 };
 

@@ -88,7 +88,7 @@ static void begin_job(struct model *model, const struct model_job *job, struct m
 	model->fault = fault;
 	model->stopped = false;
 	model->job_memory_B = 0;
-	model->in_order = false;
+	model->in_order = model->is_drawing_tiles = false;
 	model->deadline_ns = clock_now_ns() + job->timeout_ms * NS_PER_MS;
 	if (model->programs.size_B > KEPT_PROGRAMS_B)
 		program_cache_clear(&model->programs);

@@ -103,6 +103,15 @@ enum event_kind {
 	 */
 	EVENT_TRANSLATION,
 
+	/*
+	 * `transfer`. A unit moves texels, indices or a count. Of the four texels that a
+	 * lane filters, it may give only the first. Compression's metadata has no event.
+	 */
+	EVENT_TRANSFER,
+
+	/* `wave`. It has jumped back LONG_LOOP_TRIPS times, so it may be waiting for something. */
+	EVENT_LONG_LOOP,
+
 	/* `fragment`. What became of one sample that a primitive covers. */
 	EVENT_FRAGMENT,
 
@@ -114,6 +123,8 @@ enum event_kind {
 };
 
 #define EVENT_KINDS (EVENT_FAULT + 1)
+
+#define LONG_LOOP_TRIPS 65536
 
 /* The addresses are aligned to the element. They may be out of bounds or unmapped. */
 struct memory_access {
@@ -128,6 +139,23 @@ struct memory_access {
 	const uint32_t *offsets_B;        /* for each lane, in the other spaces; else NULL */
 	unsigned element_B, element_mask; /* a bit for each element that is moved */
 	unsigned size_B;                  /* up to the end of the last element */
+
+	/* For a store: each element, in the low bits of a word for each lane. Else NULL. */
+	const uint32_t (*stored)[32];
+};
+
+struct unit_transfer {
+	enum memory_unit {
+		UNIT_TEXTURE,
+		UNIT_PBE,
+		UNIT_ZLS_LOAD,
+		UNIT_ZLS_STORE,
+		UNIT_INDICES,
+		UNIT_OCCLUSION,
+	} unit;
+	uint32_t lanes;            /* never none; a single range is lane 0 */
+	const uint64_t *addresses; /* for each lane */
+	uint64_t size_B;           /* from each address; at most 64 if there are several */
 };
 
 /* Each covered sample has one fate. A primitive that is culled or clipped away covers none. */
@@ -153,6 +181,7 @@ struct event {
 		const struct ppp *ppp; /* as the records have it, even if nothing is rasterised */
 		uint32_t waiting;      /* a bit for each of `worker->waves` that is at a barrier */
 		const struct memory_access *access;
+		struct unit_transfer transfer;
 		const struct model_fault *fault;
 		struct {
 			enum model_stage stage;

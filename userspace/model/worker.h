@@ -60,7 +60,8 @@ struct model {
 	uint64_t deadline_ns;
 	atomic_size_t job_memory_B, geometry_B; /* the second is part of the first */
 	atomic_bool stopped;
-	bool in_order; /* for model_job.repeatable */
+	bool in_order;         /* for model_job.repeatable */
+	bool is_drawing_tiles; /* a render is in its second half, or in a partial render */
 
 	/* For each kind of event, the job's observers that take it, and then NULL. */
 	struct observer *takers[EVENT_KINDS][MODEL_MAX_OBSERVERS + 1];
@@ -125,6 +126,11 @@ void worker_locate(const struct worker *worker, struct model_fault *fault);
 	(observed(worker_, kind_) ?                                                                \
 		 worker_notify(&(struct event){ kind_, .worker = worker_, __VA_ARGS__ }) :         \
 		 (void)0)
+
+#define observe_transfer(worker, unit, addresses, lanes, size_B)                                   \
+	observe(worker, EVENT_TRANSFER, .transfer = { unit, lanes, addresses, size_B })
+#define observe_range(worker, unit, address, size_B)                                               \
+	observe_transfer(worker, unit, &(uint64_t){ address }, 1, size_B)
 
 static inline void worker_notify(const struct event *event)
 {

@@ -84,8 +84,11 @@ void exec_jump(struct wave *wave, const struct insn *insn)
 	if (!insn->target)
 		worker_fault(wave->worker, MODEL_FAULT_BAD_INSTRUCTION,
 			     "the target is no instruction of this program");
-	if (insn->target <= insn)
+	if (insn->target <= insn) {
 		worker_poll(wave->worker);
+		if (++wave->trips == LONG_LOOP_TRIPS)
+			observe(wave->worker, EVENT_LONG_LOOP, .wave = wave);
+	}
 	wave->next = insn->target;
 }
 

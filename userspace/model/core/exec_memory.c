@@ -37,7 +37,9 @@ static void report_access(struct wave *wave, const struct isa_instr *isa,
 					      offsets_B,
 					      transfer->element_B,
 					      transfer->element_mask,
-					      transfer->size_B };
+					      transfer->size_B,
+					      loads || transfer == &one_word ? NULL :
+									       transfer->elements };
 
 	observe(wave->worker, EVENT_ACCESS, .wave = wave, .access = &access);
 }
@@ -129,11 +131,11 @@ VECTORISED void exec_device_access(struct wave *wave, const struct insn *insn)
 		return;
 
 	transfer_init(&transfer, insn);
-	device_addresses(wave, &insn->isa, &insn->isa.src[store], &transfer, lanes, addresses);
 	if (store)
 		transfer_from_registers(&transfer, wave, insn);
 	else
 		transfer_clear(&transfer);
+	device_addresses(wave, &insn->isa, &insn->isa.src[store], &transfer, lanes, addresses);
 
 	while (lanes)
 		lanes &= ~move_in_mapping(wave->worker, &transfer, addresses, lanes, store);
@@ -189,16 +191,16 @@ INLINE void private_access(struct wave *wave, const struct insn *insn, bool is_s
 	lane_bits offsets_B;
 
 	transfer_init(&transfer, insn);
+	if (store)
+		transfer_from_registers(&transfer, wave, insn);
+	else
+		transfer_clear(&transfer);
 
 	uint32_t lanes = is_stack ? bounded(wave, isa, store, wave->stack_B, &transfer, offsets_B) :
 				    local_offsets(wave, isa, store, &transfer, offsets_B);
 
 	foreach_lane(i)
 		offsets_B[i] += i * lane_stride_B;
-	if (store)
-		transfer_from_registers(&transfer, wave, insn);
-	else
-		transfer_clear(&transfer);
 	if (lanes)
 		transfer_move(&transfer, is_stack ? wave->stack : wave->worker->local_memory,
 			      offsets_B, lanes, transfer.element_mask, store);

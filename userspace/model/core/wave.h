@@ -68,6 +68,7 @@ struct wave {
 	struct quads *quads;
 	uint32_t *vertices;
 	unsigned vertex_words, instance;
+	uint64_t trips; /* jumps back */
 };
 
 struct wave *wave_get(struct worker *worker, unsigned index);

@@ -197,6 +197,7 @@ void depth_count(struct tile *tile)
 		tile->render->command->isp_oclqry_base / sizeof(uint64_t) + ppp->occlusion_index;
 
 	mmu_sync(tile->worker);
+	observe_range(tile->worker, UNIT_OCCLUSION, slot * sizeof(uint64_t), sizeof(uint64_t));
 
 	uint64_t *counter =
 		mmu_map(tile->worker, slot * sizeof(uint64_t), true, "occlusion counter");

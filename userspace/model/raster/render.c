@@ -117,7 +117,9 @@ void render_partially(struct worker *worker, struct render *render)
 	struct model_site site = worker->site;
 
 	render->is_partial = true;
+	worker->model->is_drawing_tiles = true;
 	draw_tiles(worker, render);
+	worker->model->is_drawing_tiles = false;
 	render->is_partial = false;
 	arena_reset(&worker->model->bins, SIZE_MAX);
 	worker->site = site;
@@ -140,5 +142,6 @@ void render_run(struct worker *worker)
 	render->last_draw = &render->first_draw;
 	set_up_tiles(worker, render);
 	vdm_run(worker, render);
+	worker->model->is_drawing_tiles = true;
 	draw_tiles(worker, render);
 }

@@ -1,4 +1,4 @@
-"""Whole applications on the model: a Vulkan program, and Wayland clients under Weston.
+"""Whole applications on the model: Vulkan and OpenCL programs, zink, and Wayland and X11 clients.
 
 Each also runs on Mesa's software driver, which is the evidence for what to expect.
 """
@@ -19,6 +19,9 @@ from harness import AGXKIT, BUILD, IN_ROOT, TOP, run
 VULKAN = BUILD / "tests/vulkan/vulkan-tests"
 VULKAN_TESTS = run(VULKAN, "--list").stdout.split()
 WITH_WESTON = TOP / "tools/with-weston"
+WITH_XWAYLAND = TOP / "tools/with-xwayland"
+OPENCL = IN_ROOT, "cl-program-tester", TOP / "tests/data/kernels.cl"
+PASS = 'PIGLIT: {"result": "pass" }'
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -45,6 +48,12 @@ def counted(stats, *options):
 def instructions(stats, stage=None):
     return sum(entry["instructions"] for entry in json.loads(stats.read_text())["work"]
                if stage in (None, entry["stage"]))
+
+
+def drivers(stats):
+    """As in libgallium, with no version."""
+    paths = json.loads(stats.read_text())["drivers"]
+    return {re.match(r"\w+", Path(path).name)[0] for path in paths}
 
 
 def assert_no_fault(errors):
@@ -78,6 +87,37 @@ def test_honeykrisp_under_other_settings(options):
 @pytest.mark.parametrize("name", [name for name in VULKAN_TESTS if not name.startswith("sharing")])
 def test_lavapipe(name):
     run_vulkan("llvmpipe", name)
+
+
+def test_rusticl(tmp_path):
+    stats = tmp_path / "stats.json"
+    done = run(*counted(stats), *OPENCL)
+    assert PASS in done.stdout and done.stdout.count('"pass"}}') == 3
+    assert "Device: Apple M1 (G13G" in done.stdout
+    assert instructions(stats, "compute") and drivers(stats) == {"libRusticlOpenCL"}
+
+
+def test_opencl_on_llvmpipe_gives_the_same_results_and_fails_the_run():
+    done = run(AGXKIT, "sim", *OPENCL, env={"RUSTICL_ENABLE": "llvmpipe"}, status=1)
+    assert PASS in done.stdout
+    assert re.search(r"failed: .* ran on llvmpipe \(LLVM.*RUSTICL_ENABLE=asahi", done.stderr)
+
+
+@pytest.mark.parametrize("program, status", [("clinfo", 0), ("cl-api-create-command-queue", 1)])
+def test_another_opencl_device_may_be_listed_but_not_used(program, status):
+    done = run(AGXKIT, "sim", IN_ROOT, program, env={"RUSTICL_ENABLE": "asahi,llvmpipe"},
+               status=status)
+    assert "llvmpipe" in done.stdout and "Apple M1" in done.stdout
+    assert ("another device was chosen" in done.stderr) == bool(status)
+
+
+@pytest.mark.parametrize("script", ["examples/curves", "examples/sphere", "tests/data/textured"])
+def test_zink_on_honeykrisp(script, tmp_path):
+    stats = tmp_path / "stats.json"
+    done = run(*counted(stats), IN_ROOT, "shader_runner", TOP / f"{script}.shader_test", "-auto",
+               "-fbo", env={"MESA_LOADER_DRIVER_OVERRIDE": "zink"})
+    assert PASS in done.stdout
+    assert instructions(stats, "fragment") and drivers(stats) == {"libgallium", "libvulkan_asahi"}
 
 
 class Llvmpipe:
@@ -221,3 +261,27 @@ def test_with_weston_reports_a_compositor_that_cannot_start():
                env={"__EGL_VENDOR_LIBRARY_FILENAMES": os.devnull})
     assert "Weston failed" in done.stderr and "EGL" in done.stderr
     assert not done.stdout
+
+
+@pytest.mark.parametrize("command, env", [
+    (["shader_runner", TOP / "examples/curves.shader_test"], {}),
+    (["shader_runner", TOP / "examples/curves.shader_test"], {"PIGLIT_PLATFORM": "x11_egl"}),
+    (["glx-copy-sub-buffer"], {}),  # the server copies, and the client reads the front buffer
+], ids=["glx", "egl", "copy"])
+def test_gl_under_xwayland(command, env, tmp_path):
+    model = Model(tmp_path)
+    done = run(*model.server, WITH_XWAYLAND, *model.client, IN_ROOT, *command, "-auto", env=env)
+    assert PASS in done.stdout
+    assert instructions(model.client_stats) and drivers(model.client_stats) == {"libgallium"}
+
+
+def test_vulkan_presents_to_xwayland(tmp_path):
+    model = Model(tmp_path)
+    run(*model.server, WITH_XWAYLAND, *model.client, IN_ROOT, "vkcube", "--wsi", "xcb", "--c", "3")
+    model.check()
+
+
+def test_xwayland_admits_only_the_command_and_exits_as_it_does():
+    done = run(*Llvmpipe.server, WITH_XWAYLAND, "sh", "-c", '"$@"; XAUTHORITY=/ "$@"; exit 3', "sh",
+               IN_ROOT, "glinfo", "-auto", status=3)
+    assert done.stdout.count("GL_RENDERER") == 1 and "Authorization required" in done.stderr

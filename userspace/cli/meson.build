@@ -18,6 +18,7 @@ cli_sources = files(
   'common/child.c',
   'common/context.c',
   'common/device.c',
+  'common/mesa.c',
   'common/options.c',
   'common/output.c',
   'common/paths.c',

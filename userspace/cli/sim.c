@@ -7,10 +7,14 @@ static enum cli_status sim_main(int argc, char **argv)
 {
 	struct cli_sim_options options = { 0 };
 	const struct cli_option own_options[] = {
+		CLI_TEXT(
+			"mesa", "DIR", &options.mesa,
+			"Run on the Mesa in DIR: a meson build folder, an install prefix or a DESTDIR"),
 		CLI_FLAG("allow-faults", &options.settings.allow_faults,
 			 "Pass even if a GPU job fails and the program never reads its status"),
-		CLI_FLAG("allow-software", &options.settings.allow_software,
-			 "Pass even if GL or Vulkan runs on another renderer, such as llvmpipe"),
+		CLI_FLAG(
+			"allow-software", &options.settings.allow_software,
+			"Pass even if GL, Vulkan or OpenCL runs on another renderer, such as llvmpipe"),
 		CLI_FLAG(
 			"allow-unfinished", &options.settings.allow_unfinished,
 			"Pass even if a GPU client is killed during a job, or outlives the program"),

@@ -12,7 +12,8 @@ shim_blocks = shared_module('agxkit-blocks', '../model/format/block_libraries.cp
 preload_link_args = ['-Wl,--no-undefined', '-Wl,--exclude-libs,ALL']
 
 shim = shared_module('agxkit-shim',
-  'blocks.c', 'descriptor.c', 'path.c', 'process.c', 'renderer.c',
+  'blocks.c', 'descriptor.c', 'mesa.c', 'opencl.c', 'path.c', 'process.c', 'renderer.c',
+  host_machine.cpu_family() == 'x86_64' ? 'division.c' : [],
   'interpose/close.c', 'interpose/driver.c', 'interpose/epoll.c', 'interpose/exit.c',
   'interpose/fd.c', 'interpose/folder.c', 'interpose/open.c', 'interpose/path.c',
   'interpose/poll.c', 'interpose/select.c',

@@ -60,6 +60,10 @@ static const char *likely_cause(enum renderer_api api)
 {
 	bool is_gl = api != RENDERER_VULKAN;
 
+	if (api == RENDERER_OPENCL)
+		return has_asahi_driver ?
+			       "rusticl found the model, but another device was chosen" :
+			       "no OpenCL driver offers the model; that needs rusticl, and RUSTICL_ENABLE=asahi";
 	if (is_on("LIBGL_ALWAYS_SOFTWARE") && is_gl)
 		return "LIBGL_ALWAYS_SOFTWARE is set";
 	if (has_met_real_node)
@@ -67,7 +71,7 @@ static const char *likely_cause(enum renderer_api api)
 	if (is_gl && getenv("MESA_LOADER_DRIVER_OVERRIDE"))
 		return "MESA_LOADER_DRIVER_OVERRIDE is set";
 	if (api == RENDERER_GLX || (is_gl && !has_opened_node && getenv("DISPLAY")))
-		return "an X server cannot offer the model; use Wayland, surfaceless EGL or zink";
+		return "this X server cannot offer the model; use Xwayland under `sim`, Wayland, surfaceless EGL or zink";
 	if (has_asahi_driver && !is_gl && getenv("DISPLAY") && !getenv("MESA_VK_WSI_DEBUG"))
 		return "another device was chosen; to present on X11, the model needs MESA_VK_WSI_DEBUG=sw";
 	if (has_asahi_driver)
@@ -105,10 +109,15 @@ void renderer_note_foreign_work(enum renderer_api api, const char *renderer)
 	finding_withdraw(superseded);
 }
 
+/* zink on Honeykrisp names the chip too. */
+static bool names_the_model(const char *renderer)
+{
+	return strstr(renderer, "G13");
+}
+
 void renderer_note_context(enum renderer_api api, const char *renderer)
 {
-	/* zink on Honeykrisp names the chip too. */
-	bool is_model = renderer && strstr(renderer, "G13");
+	bool is_model = renderer && names_the_model(renderer);
 
 	current.api = api;
 	snprintf(current.renderer, sizeof(current.renderer), "%s",
@@ -126,6 +135,12 @@ void renderer_note_gl_work(void)
 {
 	if (*current.renderer)
 		renderer_note_foreign_work(current.api, current.renderer);
+}
+
+void renderer_note_opencl_queue(const char *device)
+{
+	if (!names_the_model(device))
+		renderer_note_foreign_work(RENDERER_OPENCL, device);
 }
 
 /* A context on the model has a queue, and uses that module too, for GL_SELECT and glRasterPos(). */

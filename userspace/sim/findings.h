@@ -23,6 +23,7 @@ enum finding_kind {
 	FINDING_FAULT,    /* a job failed, and no process has read its status */
 	FINDING_RULE,     /* one of the checker's rules was broken */
 	FINDING_SOFTWARE, /* another renderer did the work, or may have */
+	FINDING_MESA,     /* the Mesa that --mesa names was not the one that ran */
 	FINDING_LOSS,     /* work, fences or records went missing */
 };
 

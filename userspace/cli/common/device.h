@@ -9,6 +9,7 @@
 
 struct cli_sim_options {
 	struct sim_settings settings;
+	const char *mesa; /* the folder that --mesa names */
 	bool stats;
 	const char *stats_json, *findings_json;
 	bool prints_json; /* the findings go to stdout, so the program's output goes to stderr */

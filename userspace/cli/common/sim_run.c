@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Runs a program with the shim preloaded. */
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -7,10 +8,12 @@
 #include "cli/cli.h"
 #include "cli/common/child.h"
 #include "cli/common/json_report.h"
+#include "cli/common/mesa.h"
 #include "cli/common/paths.h"
 #include "cli/common/stats.h"
 #include "cli/common/verdict.h"
 #include "sim/guard.h"
+#include "sim/mesa.h"
 #include "sim/session.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -153,19 +156,47 @@ static void note_failure(struct cli_verdict *verdict, const struct error *error)
 	verdict->status = verdict->status ?: failure;
 }
 
-static int run_in_session(const struct run *run, const char *enclosing)
+/* The shim has made a link to each, and the folder holds no others. */
+static void read_drivers(struct cli_verdict *verdict, const char *folder)
+{
+	struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, NULL, alphasort);
+
+	for (int i = 0; i < count; i++) {
+		char *link = xasprintf("%s/%s", folder, entries[i]->d_name), path[PATH_MAX];
+		int length = readlink(link, path, sizeof(path));
+
+		if (length > 0)
+			vec_push(&verdict->drivers, xasprintf("%.*s", length, path));
+		free(link);
+		free(entries[i]);
+	}
+	free(entries);
+}
+
+/* `folder` is this run's own. */
+static int run_and_judge(const struct run *run, const char *enclosing, const char *folder)
 {
 	bool wants_statistics = run->options->stats || run->options->stats_json;
 	struct cli_verdict verdict;
 	struct error error;
 	char *statistics = NULL;
 
-	if (!cli_verdict_begin(&verdict, run->session, enclosing, &error) ||
+	cli_env_add(SIM_ENV_DRIVERS, folder, false);
+	if ((run->options->mesa && !cli_mesa_use(run->options->mesa, folder, &error)) ||
+	    !cli_verdict_begin(&verdict, run->session, enclosing, &error) ||
 	    (wants_statistics && !(statistics = collect_statistics(run->session, &error))))
 		return cli_report(&error);
 
-	cli_verdict_judge(&verdict, run->options->prints_json ? run_child_on_stderr(run, &verdict) :
-								run_child(run, &verdict));
+	int status = run->options->prints_json ? run_child_on_stderr(run, &verdict) :
+						 run_child(run, &verdict);
+
+	read_drivers(&verdict, folder);
+	if (run->options->mesa && !verdict.drivers.count && status == CLI_PASS)
+		cli_verdict_add(&verdict, FINDING_MESA,
+				"no process loaded a driver, so the Mesa in %s was not tested",
+				run->options->mesa);
+	cli_verdict_judge(&verdict, status);
 	if (statistics) {
 		if (!cli_stats_report(run->options, statistics, &verdict, &error))
 			note_failure(&verdict, &error);
@@ -176,6 +207,23 @@ static int run_in_session(const struct run *run, const char *enclosing)
 		note_failure(&verdict, &error);
 	cli_verdict_end(&verdict);
 	return verdict.status;
+}
+
+static int run_in_session(const struct run *run, const char *enclosing)
+{
+	char *folder = xasprintf("%s/run-XXXXXX", run->session);
+	struct error error;
+	int status;
+
+	if (mkdtemp(folder)) {
+		status = run_and_judge(run, enclosing, folder);
+		folder_remove(folder);
+	} else {
+		error_set(&error, ERROR_FAILED, "%s: %m", folder);
+		status = cli_report(&error);
+	}
+	free(folder);
+	return status;
 }
 
 int cli_sim_run(const struct cli_sim_options *options, const char *program, char **argv)

@@ -80,6 +80,7 @@ static bool write_json(const char *path, const struct model_work *works, size_t 
 	json_object_object_add(top, "work", list);
 	cli_json_add_number(top, "exit_status", verdict->status);
 	json_object_object_add(top, "failures", cli_verdict_lines(verdict));
+	json_object_object_add(top, "drivers", cli_verdict_drivers(verdict));
 	for (size_t i = 0; i < count; i++)
 		json_object_array_add(list, work_to_json(&works[i]));
 

@@ -100,13 +100,20 @@ json_object *cli_verdict_lines(const struct cli_verdict *verdict)
 	return lines;
 }
 
+json_object *cli_verdict_drivers(const struct cli_verdict *verdict)
+{
+	json_object *paths = json_object_new_array();
+
+	vec_foreach(path, &verdict->drivers)
+		json_object_array_add(paths, json_object_new_string(*path));
+	return paths;
+}
+
 static json_object *finding_to_json(const struct finding *finding)
 {
 	static const char *const kinds[] = {
-		[FINDING_FAULT] = "fault",
-		[FINDING_RULE] = "rule",
-		[FINDING_SOFTWARE] = "software",
-		[FINDING_LOSS] = "loss",
+		[FINDING_FAULT] = "fault", [FINDING_RULE] = "rule", [FINDING_SOFTWARE] = "software",
+		[FINDING_MESA] = "mesa",   [FINDING_LOSS] = "loss",
 	};
 	const struct finding_facts *facts = &finding->facts;
 	json_object *entry = json_object_new_object();
@@ -133,6 +140,7 @@ json_object *cli_verdict_json(const struct cli_verdict *verdict)
 		json_object_array_add(list, finding_to_json(finding));
 	cli_json_add_number(top, "unlisted", verdict->unlisted);
 	cli_json_add_number(top, "exit_status", verdict->status);
+	json_object_object_add(top, "drivers", cli_verdict_drivers(verdict));
 	return top;
 }
 
@@ -141,6 +149,11 @@ void cli_verdict_end(struct cli_verdict *verdict)
 	json_object *lines = cli_verdict_lines(verdict);
 	uint64_t kinds = 0;
 
+	vec_foreach(path, &verdict->drivers) {
+		fprintf(stderr, "agxkit: driver: %s\n", *path);
+		free(*path);
+	}
+	vec_free(&verdict->drivers);
 	for (size_t i = 0; i < json_object_array_length(lines); i++)
 		fprintf(stderr, "agxkit: failed: %s\n",
 			json_object_get_string(json_object_array_get_idx(lines, i)));

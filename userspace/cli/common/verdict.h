@@ -17,6 +17,8 @@ struct cli_verdict {
 	struct findings *outer_findings;
 	uint32_t outer_run;
 
+	VEC(char *) drivers; /* the paths of Mesa's that were loaded, once the program has ended */
+
 	/* Once it is judged. */
 	int status; /* to exit with */
 	VEC(struct finding) failures;
@@ -39,8 +41,10 @@ void cli_verdict_judge(struct cli_verdict *verdict, int program_status);
 /* One line for each failure, as an array. */
 json_object *cli_verdict_lines(const struct cli_verdict *verdict);
 
+json_object *cli_verdict_drivers(const struct cli_verdict *verdict);
+
 /* The failures as data. docs/verdict.md has the form. */
 json_object *cli_verdict_json(const struct cli_verdict *verdict);
 
-/* Prints and frees the failures. */
+/* Prints and frees the drivers and the failures. */
 void cli_verdict_end(struct cli_verdict *verdict);

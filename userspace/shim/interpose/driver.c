@@ -2,12 +2,15 @@
 /*
  * Finds out which GL and Vulkan drivers a program uses. However the program is linked, libglvnd
  * and the Vulkan loader get each driver's first function from dlsym(), and the rest from that one.
- * So we follow those look-ups, and put hooks on the few functions that tell.
+ * So we follow those look-ups, and put hooks on the few functions that tell. OpenCL's loader calls
+ * through tables instead, so there we offer it the layer in opencl.c.
  */
 #include "util/interpose.h"
 
 #include <stdio.h>
 
+#include "shim/mesa.h"
+#include "shim/opencl.h"
 #include "shim/process.h"
 #include "shim/renderer.h"
 #include "sim/findings.h"
@@ -35,6 +38,7 @@ enum role {
 	VULKAN_LOOKUP, /* its second argument is a function's name */
 	VULKAN_DEVICE, /* it creates one */
 	VULKAN_WORK,
+	OPENCL_LOOKUP, /* it only shows that a driver has been loaded */
 };
 
 /* A program that opens a Mesa built without libglvnd gets GL's functions from dlsym() itself. */
@@ -73,6 +77,7 @@ static const struct rule {
 	{ "vkQueueSubmit", FROM_VULKAN, .role = VULKAN_WORK },
 	{ "vkQueueSubmit2", FROM_VULKAN, .role = VULKAN_WORK },
 	{ "vkQueueSubmit2KHR", FROM_VULKAN, .role = VULKAN_WORK },
+	{ "clGetExtensionFunctionAddress", FROM_DLSYM, .role = OPENCL_LOOKUP },
 };
 
 static struct hook {
@@ -212,7 +217,8 @@ static void *look_up_in_library(void *library, const char *name)
 	const struct rule *rule = find_rule(name, FROM_DLSYM);
 
 	if (!rule || !process_active())
-		return real_dlsym(library, name);
+		return opencl_layer_function(library, name) ?: real_dlsym(library, name);
+	mesa_look_at_libraries();
 
 	/* In this order, dlerror() speaks of the program's look-up. */
 	void *lookup = rule->role == MAKE_CURRENT ? real_dlsym(library, rule->lookup) : NULL;
@@ -243,6 +249,29 @@ BEFORE_SANITIZERS EXPORT void *dlsym(void *library, const char *name)
 	JUMP real_dlsym(library, name);
 }
 
+static void *(*_Atomic real_dlopen)(const char *path, int flags);
+
+/* The loaders pass over a driver that will not load, and keep the reason to themselves. */
+static void *open_named_library(const char *path, int flags)
+{
+	void *library = real_dlopen(path, flags);
+
+	if (library || flags & RTLD_NOLOAD)
+		return library;
+	mesa_note_load_failure(path, dlerror());
+	return real_dlopen(path, flags); /* for the program's own dlerror() */
+}
+
+/* It ends in a jump too, since a library's search path depends on who asks for it. */
+BEFORE_SANITIZERS EXPORT void *dlopen(const char *path, int flags)
+{
+	if (!real_dlopen)
+		real_dlopen = dlsym(RTLD_NEXT, "dlopen");
+	if (path && mesa_is_named(path))
+		return open_named_library(path, flags);
+	JUMP real_dlopen(path, flags);
+}
+
 /*
  * A program that is linked straight to OSMesa, or to a Mesa built without libglvnd, looks nothing
  * up. But llvmpipe and softpipe give themselves away: each context has Mesa's `draw` module, which
@@ -252,5 +281,15 @@ BEFORE_SANITIZERS EXPORT char *getenv(const char *name)
 {
 	if (name[0] == 'D' && !hook_count && !strcmp(name, "DRAW_NO_FSE") && process_active())
 		renderer_note_draw_module();
+	if (name[0] == 'O' && !strcmp(name, OPENCL_ENV_LAYERS) && process_active())
+		return opencl_layers(NEXT(getenv)(name));
 	return NEXT(getenv)(name);
 }
+
+/* Khronos's OpenCL loader reads its variables with this. */
+BEFORE_SANITIZERS EXPORT char *secure_getenv(const char *name)
+{
+	return name[0] == 'O' && !strcmp(name, OPENCL_ENV_LAYERS) ? getenv(name) :
+								    NEXT(secure_getenv)(name);
+}
+EXPORT_ALSO_AS(secure_getenv, __secure_getenv);

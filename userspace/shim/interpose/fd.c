@@ -15,6 +15,7 @@
 #include "shared/vagx_validate.h"
 #include "shim/descriptor.h"
 #include "shim/memory/memory.h"
+#include "shim/mesa.h"
 #include "shim/process.h"
 #include "shim/renderer.h"
 #include "shim/sync/sync.h"
@@ -77,6 +78,9 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 
 	int saved_errno = errno;
 
+	/* Every driver asks this first, however it was loaded. */
+	if ((unsigned)request == DRM_IOCTL_ASAHI_GET_PARAMS)
+		mesa_look_at_libraries();
 	process_enter();
 
 	int err = fence_attach() ?: our_ioctl(fd, &info, request, (uintptr_t)args);

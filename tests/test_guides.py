@@ -140,7 +140,7 @@ def test_guide(guide, tmp_path):
         (checkout / name).symlink_to(TOP / name)
     (checkout / "build").symlink_to(BUILD)
     if guide.stem == "test-mesa":
-        own_mesa.install(home / "mesa")
+        own_mesa.build(home / "mesa/build")
 
     # The reader is not inside `make test`, and has not asked for dangerous tests.
     env = {name: value for name, value in os.environ.items()

@@ -6,11 +6,10 @@
 #include "cli/common/child.h"
 #include "cli/conform/conform.h"
 
-#define FINDINGS_JSON "findings.json"
 #define MAX_OUTPUT_B (1 << 20) /* of a case; its start and its end are kept */
 #define MAX_FALSE_STARTS 30
 
-void command_begin(struct command *command, const struct run *run, const char *scratch,
+void command_begin(struct command *command, const struct run *run, const char *findings,
 		   const char *const *wrapper)
 {
 	*command = (struct command){ 0 };
@@ -18,7 +17,8 @@ void command_begin(struct command *command, const struct run *run, const char *s
 		vec_push(&command->variables, text_copy(*variable));
 	vec_foreach(word, &run->sim)
 		vec_push(&command->words, text_copy(*word));
-	vec_push(&command->words, xasprintf("--stats-json=%s/" FINDINGS_JSON, scratch));
+	if (findings)
+		vec_push(&command->words, xasprintf("--stats-json=%s", findings));
 	vec_push(&command->words, text_copy("--"));
 	while (wrapper && *wrapper)
 		vec_push(&command->words, text_copy(*wrapper++));
@@ -102,6 +102,21 @@ static bool announces_finding(const char *line)
 			text_after(line, "agxkit: broken rule") || strstr(line, ", not the model"));
 }
 
+static void read_output(struct run *run, struct attempt *attempt)
+{
+	size_t ahead = 0;
+
+	for (char *line; (line = process_read_line(attempt->process));) {
+		run->suite->read_line(attempt, line);
+		attempt->has_warning |= announces_finding(line);
+		if (!attempt->is_cut)
+			keep_line(last_outcome(attempt) ?: &attempt->before, line);
+		for (; ahead + 1 < attempt->outcomes.count; ahead++)
+			run->ahead++;
+	}
+	run->ahead -= ahead;
+}
+
 /* Gives whether the work ran on the model, as far as is known. */
 static bool read_findings(struct attempt *attempt, const char *path)
 {
@@ -180,25 +195,19 @@ bool attempt_run(struct run *run, struct attempt *attempt, const char *const *wr
 	if (process_stop)
 		return false;
 
-	char *findings = xasprintf("%s/" FINDINGS_JSON, attempt->scratch);
+	char *findings = xasprintf("%s/findings.json", attempt->scratch);
 	struct process process;
 	struct command command;
 	struct error error;
 
 	unlink(findings);
-	command_begin(&command, run, attempt->scratch, wrapper);
+	command_begin(&command, run, findings, wrapper);
 	if (!run->suite->prepare(run, attempt, &command, &error) ||
 	    !process_start(&process, &command, run->case_timeout_s, &error)) {
 		run_fail(run, &error);
 	} else {
 		attempt->process = &process;
-		attempt->command = command_text(&command);
-		for (char *line; (line = process_read_line(&process));) {
-			run->suite->read_line(attempt, line);
-			attempt->has_warning |= announces_finding(line);
-			if (!attempt->is_cut)
-				keep_line(last_outcome(attempt) ?: &attempt->before, line);
-		}
+		read_output(run, attempt);
 		count_start(run, attempt, read_findings(attempt, findings));
 		judge_ending(attempt);
 		attempt->process = NULL;
@@ -211,6 +220,22 @@ bool attempt_run(struct run *run, struct attempt *attempt, const char *const *wr
 	return false;
 }
 
+char *attempt_command(const struct run *run, struct test_case *test)
+{
+	struct attempt attempt = { .cases = &test, .count = 1, .scratch = run->output };
+	struct command command;
+	struct error error;
+
+	command_begin(&command, run, NULL, NULL);
+	run->suite->prepare(run, &attempt, &command, &error);
+
+	char *text = command_text(&command);
+
+	command_free(&command);
+	attempt_free(&attempt);
+	return text;
+}
+
 void attempt_free(struct attempt *attempt)
 {
 	vec_foreach(outcome, &attempt->outcomes) {
@@ -221,7 +246,6 @@ void attempt_free(struct attempt *attempt)
 	vec_free(&attempt->outcomes);
 	vec_free(&attempt->before.output);
 	free(attempt->trouble);
-	free(attempt->command);
 }
 
 struct outcome *attempt_blame_last(struct attempt *attempt)

@@ -21,31 +21,57 @@ struct worker {
 static bool try(const struct worker *worker, struct attempt *attempt, struct test_case **cases,
 		size_t count)
 {
+	char *stale = xasprintf("%s/" CTS_LOG, worker->scratch);
+
+	unlink(stale);
+	free(stale);
 	*attempt = (struct attempt){ .cases = cases, .count = count, .scratch = worker->scratch };
 	return attempt_run(worker->run, attempt, NULL);
 }
 
-static bool is_unexpected(const struct run *run, const struct outcome *outcome)
+static bool any_result(const struct run *run, const struct outcome *outcome,
+		       bool (*holds)(const struct result *, const struct expectations *))
 {
 	vec_foreach(subtest, &outcome->subtests) {
-		if (result_is_unexpected(subtest, &run->expected))
+		if (holds(subtest, &run->expected))
 			return true;
 	}
-	return result_is_unexpected(&outcome->result, &run->expected);
+	return holds(&outcome->result, &run->expected);
+}
+
+static bool is_unexpected(const struct run *run, const struct outcome *outcome)
+{
+	return any_result(run, outcome, result_is_unexpected);
+}
+
+static bool needs_log(const struct result *result, const struct expectations *expected)
+{
+	const enum status verdict = result_verdict(result, expected);
+
+	return verdict != STATUS_PASS && verdict != STATUS_SKIP;
+}
+
+static bool is_new_failure(const struct result *result, const struct expectations *expected)
+{
+	const enum status verdict = result_verdict(result, expected);
+
+	return verdict >= STATUS_FAIL && verdict <= STATUS_TIMEOUT;
 }
 
 static void write_log(struct run *run, const struct attempt *attempt, const struct outcome *outcome)
 {
 	char *path = report_path(run->output, outcome->test->name, ".log");
+	char *command = attempt_command(run, outcome->test);
 	char *text = xasprintf(
 		"%s: %s%s%s\n$ %s\n%s%s", outcome->test->name, status_name(outcome->result.status),
-		outcome->result.note ? ": " : "", outcome->result.note ?: "", attempt->command,
+		outcome->result.note ? ": " : "", outcome->result.note ?: "", command,
 		attempt->before.output.items ?: "", outcome->output.items ?: "");
 	struct error error;
 
 	if (!file_replace(path, text, strlen(text), &error))
 		run_fail(run, &error);
 	free(text);
+	free(command);
 	free(path);
 }
 
@@ -87,13 +113,9 @@ static void capture(const struct worker *worker, struct test_case *test)
 static void commit(const struct worker *worker, const struct attempt *attempt,
 		   struct outcome *outcome)
 {
-	const enum status status = outcome->result.status;
-	const bool is_news = is_unexpected(worker->run, outcome);
-
-	if (is_news || outcome->result.is_flaky || (status != STATUS_PASS && status != STATUS_SKIP))
+	if (any_result(worker->run, outcome, needs_log))
 		write_log(worker->run, attempt, outcome);
-	if (is_news && status != STATUS_MISSING && status != STATUS_SKIP &&
-	    !(status == STATUS_PASS && !outcome->subtests.count))
+	if (any_result(worker->run, outcome, is_new_failure))
 		capture(worker, outcome->test);
 	if (!process_stop)
 		journal_add(worker->run, outcome);
@@ -142,19 +164,28 @@ static void confirm_alone(const struct worker *worker, struct attempt *first)
 	}
 }
 
-/* What a case does alone says nothing of the state that others leave, so its batch is rerun. */
+/* What a case does alone says nothing of the state that others leave, so those are rerun too. */
 static void confirm_in_batch(const struct worker *worker, const struct attempt *first,
 			     struct outcome *outcome)
 {
+	VEC(struct test_case *) cases = { 0 };
 	struct attempt second;
 
-	if (!try(worker, &second, first->cases, first->count))
-		return;
-	vec_foreach(again, &second.outcomes) {
-		if (again->test == outcome->test && !second.trouble)
-			mark_flakes(worker->run, outcome, again);
+	for (size_t i = 0; i < first->count; i++) {
+		for (const struct outcome *begun = first->outcomes.items; begun <= outcome;
+		     begun++) {
+			if (begun->test == first->cases[i])
+				vec_push(&cases, begun->test);
+		}
 	}
-	attempt_free(&second);
+	if (try(worker, &second, cases.items, cases.count)) {
+		vec_foreach(again, &second.outcomes) {
+			if (again->test == outcome->test && !second.trouble)
+				mark_flakes(worker->run, outcome, again);
+		}
+		attempt_free(&second);
+	}
+	vec_free(&cases);
 	if (!outcome->result.is_flaky) {
 		char *note = outcome->result.note;
 

@@ -16,48 +16,55 @@ static bool works(enum status status)
 	return status == STATUS_PASS || status == STATUS_WARN;
 }
 
-static bool is_flake(enum status status)
-{
-	return status == STATUS_FLAKE || status == STATUS_KNOWN_FLAKE;
-}
-
-/* A case that stops running is a regression too: a driver that loses a feature fails nothing. */
+/* A case that stops running has regressed too, since a driver that loses a feature fails nothing.
+ */
 static enum change classify(enum status old, enum status new)
 {
 	if (old == new || (works(old) && works(new)))
 		return CHANGE_NONE;
-	if (is_flake(old) || is_flake(new))
-		return is_flake(old) && is_flake(new) ? CHANGE_NONE : CHANGE_FLAKE;
-	if (works(old))
+	if (status_is_flake(new) || old == STATUS_KNOWN_FLAKE ||
+	    (old == STATUS_FLAKE && works(new)))
+		return CHANGE_FLAKE;
+	if (works(old) || old == STATUS_FLAKE)
 		return CHANGE_REGRESSION;
 	if (works(new))
 		return old == STATUS_MISSING ? CHANGE_NONE : CHANGE_FIX;
-	if (new == STATUS_SKIP || new == STATUS_MISSING || new == STATUS_EXPECTED_FAIL)
+	if (new < STATUS_FAIL || new > STATUS_TIMEOUT || old == STATUS_CRASH ||
+	    old == STATUS_TIMEOUT)
 		return CHANGE_NONE;
-	if (old == STATUS_SKIP || old == STATUS_MISSING)
-		return CHANGE_REGRESSION;
-	return old == STATUS_FAIL ? CHANGE_REGRESSION : CHANGE_NONE;
+	return old == STATUS_EXPECTED_FAIL && new == STATUS_FAIL ? CHANGE_NONE : CHANGE_REGRESSION;
 }
 
 static size_t print_changes(const result_list *old, const result_list *new, enum change wanted,
 			    const char *title)
 {
-	size_t count = 0, o = 0, n = 0;
+	size_t count = 0;
 
-	while (o < old->count || n < new->count) {
-		int order = o == old->count ? 1 :
-			    n == new->count ? -1 :
-					      strcmp(old->items[o].name, new->items[n].name);
-		const char *name = order < 0 ? old->items[o].name : new->items[n].name;
-		enum status before = order <= 0 ? old->items[o++].status : STATUS_MISSING;
-		enum status after = order >= 0 ? new->items[n++].status : STATUS_MISSING;
+	vec_foreach(result, new) {
+		const struct result *earlier = results_find(old, result->name);
+		const enum status before = earlier ? earlier->status : STATUS_MISSING;
 
-		if (classify(before, after) == wanted) {
-			printf("%s: %s: %s -> %s\n", title, name, status_name(before),
-			       status_name(after));
+		if (classify(before, result->status) == wanted) {
+			printf("%s: %s: %s -> %s\n", title, result->name, status_name(before),
+			       status_name(result->status));
 			count++;
 		}
 	}
+	return count;
+}
+
+/* They may have been left out by mistake, or be subtests that a case no longer reaches. */
+static size_t print_lost(const result_list *old, const result_list *new)
+{
+	const char *first = NULL;
+	size_t count = 0;
+
+	vec_foreach(result, old) {
+		if (works(result->status) && !results_find(new, result->name) && !count++)
+			first = result->name;
+	}
+	if (first)
+		printf("lost: %zu that passed are not in the new run, such as %s\n", count, first);
 	return count;
 }
 
@@ -83,9 +90,10 @@ enum cli_status compare_runs(const char *old_path, const char *new_path)
 		size_t fixes = print_changes(&old, &new, CHANGE_FIX, "fixed");
 		size_t flakes = print_changes(&old, &new, CHANGE_FLAKE, "flaky");
 		size_t regressions = print_changes(&old, &new, CHANGE_REGRESSION, "regressed");
+		size_t lost = print_lost(&old, &new);
 
 		printf("%zu regressed, %zu fixed, %zu flaky\n", regressions, fixes, flakes);
-		status = regressions ? CLI_FAIL : CLI_PASS;
+		status = regressions || lost ? CLI_FAIL : CLI_PASS;
 	} else {
 		status = cli_report(&error);
 	}

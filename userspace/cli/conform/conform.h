@@ -44,7 +44,6 @@ struct attempt {
 	enum status trouble_status;
 	bool has_finding;
 
-	char *command;
 	struct process *process; /* while it runs */
 	bool has_warning;        /* a line has announced a finding */
 	bool is_cut;             /* so the process was killed after that case */
@@ -104,6 +103,8 @@ struct run {
 	bool is_reference;
 	case_list cases; /* sorted */
 
+	atomic_size_t ahead; /* cases that have run in batches which have not ended */
+
 	pthread_mutex_t lock; /* guards the rest, each case's is_done, and stderr */
 	int journal;
 	result_list results;
@@ -118,13 +119,17 @@ const char *run_set_default(struct run *run, const char *name, const char *value
 
 bool select_cases(struct run *run, const struct selection *selection, struct error *error);
 
-/* Starts a command with agxkit sim, then `wrapper` unless that is NULL, then the launcher. */
-void command_begin(struct command *command, const struct run *run, const char *scratch,
+/* Starts it with agxkit sim, which reports to `findings`, then `wrapper`, then the launcher. Either
+ * may be NULL. */
+void command_begin(struct command *command, const struct run *run, const char *findings,
 		   const char *const *wrapper);
 
 /* Fills in the rest of an attempt. It gives false, and needs no freeing, if the run is stopping. */
 bool attempt_run(struct run *run, struct attempt *attempt, const char *const *wrapper);
 void attempt_free(struct attempt *attempt);
+
+/* A shell's command that runs the case alone. */
+char *attempt_command(const struct run *run, struct test_case *test);
 
 /* Puts any trouble down to the last case that began, or else the first, and gives its outcome. */
 struct outcome *attempt_blame_last(struct attempt *attempt);

@@ -73,7 +73,6 @@ static void add_program(const struct run *run, struct command *command, const ch
 		add_default(run, command, "--deqp-log-images", "disable");
 		add_default(run, command, "--deqp-log-flush", "disable");
 	}
-	unlink(log);
 	free(log);
 	free(cache);
 }
@@ -90,7 +89,7 @@ static bool ask_for_cases(struct run *run, const char *wildcard, const char *scr
 	struct process process;
 	char last[256] = "";
 
-	command_begin(&command, run, scratch, NULL);
+	command_begin(&command, run, NULL, NULL);
 	add_program(run, &command, scratch, false);
 	vec_push(&command.words, text_copy("--deqp-runmode=stdout-caselist"));
 	vec_push(&command.words, xasprintf("--deqp-case=%s", wildcard));

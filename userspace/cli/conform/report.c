@@ -40,20 +40,16 @@ static void print_failure(FILE *out, const struct result *result, enum status ve
 		fprintf(out, "%s,%s\n", result->name, result_verdict_name(result, verdict));
 }
 
-static bool is_flake(enum status verdict)
-{
-	return verdict == STATUS_FLAKE || verdict == STATUS_KNOWN_FLAKE;
-}
-
 static void print_fail(FILE *out, const struct result *result, enum status verdict)
 {
-	if (result->status >= STATUS_FAIL && result->status != STATUS_MISSING && !is_flake(verdict))
+	if (result->status >= STATUS_FAIL && result->status != STATUS_MISSING &&
+	    !status_is_flake(verdict))
 		fprintf(out, "%s,%s\n", result->name, status_name(result->status));
 }
 
 static void print_flake(FILE *out, const struct result *result, enum status verdict)
 {
-	if (!is_flake(verdict))
+	if (!status_is_flake(verdict))
 		return;
 	fputc('^', out);
 	for (const char *c = result->name; *c; c++)

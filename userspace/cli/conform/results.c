@@ -48,6 +48,11 @@ bool status_is_failure(enum status verdict)
 	       verdict == STATUS_IMPROVEMENT;
 }
 
+bool status_is_flake(enum status verdict)
+{
+	return verdict == STATUS_FLAKE || verdict == STATUS_KNOWN_FLAKE;
+}
+
 static enum status against_list(enum status status, enum status listed)
 {
 	if (listed == STATUS_EXPECTED_FAIL)

@@ -45,6 +45,7 @@ struct expectations {
 const char *status_name(enum status status);
 bool status_parse(const char *text, enum status *status);
 bool status_is_failure(enum status verdict);
+bool status_is_flake(enum status verdict);
 
 /* The result's status in the light of the lists, and that as results.csv has it. */
 enum status result_verdict(const struct result *result, const struct expectations *expected);

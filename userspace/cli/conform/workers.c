@@ -91,19 +91,20 @@ static void fill_queue(struct queue *queue)
 
 static void show_progress(struct run *run, size_t done_before, uint64_t seconds)
 {
-	char left[32] = "";
+	char text[96];
 
 	pthread_mutex_lock(&run->lock);
-	if (run->done > done_before)
-		snprintf(left, sizeof(left), ", %zu min left",
-			 DIV_ROUND_UP((run->cases.count - run->done) * seconds /
-					      (run->done - done_before),
-				      60));
-	cli_progress("%zu/%zu, %zu unexpected%s", run->done, run->cases.count, run->unexpected,
-		     left);
+
+	const size_t total = run->cases.count, done = MIN(run->done + run->ahead, total);
+	const int length = snprintf(text, sizeof(text), "%zu/%zu, %zu unexpected", done, total,
+				    run->unexpected);
+
+	if (done > done_before)
+		snprintf(text + length, sizeof(text) - length, ", %zu min left",
+			 DIV_ROUND_UP((total - done) * seconds / (done - done_before), 60));
+	cli_progress("%s", text);
 	if (!isatty(STDERR_FILENO) && seconds % LOG_PROGRESS_S == 0)
-		fprintf(stderr, "agxkit: %zu/%zu, %zu unexpected%s\n", run->done, run->cases.count,
-			run->unexpected, left);
+		fprintf(stderr, "agxkit: %s\n", text);
 	pthread_mutex_unlock(&run->lock);
 }
 

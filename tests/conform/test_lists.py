@@ -1,0 +1,123 @@
+"""How `agxkit conform` chooses cases, reads Mesa CI's lists and compares runs."""
+import pytest
+
+from harness import agxkit
+from mock_cts import MOCK, conform, log, statuses
+
+
+def chosen(folder, *options, status=0):
+    done = agxkit("conform", "--cts", MOCK, "--list", *options, cwd=folder, status=status,
+                  env={"MOCK_FOLDER": str(folder)})
+    return done.stderr if status else done.stdout.split()
+
+
+def test_lists_of_lists(tmp_path):
+    (tmp_path / "main/parts").mkdir(parents=True)
+    (tmp_path / "main/all.txt").write_text("\ufeffparts/a.txt\r\n\r\n# note\r\nparts/b.txt\r\n")
+    (tmp_path / "main/parts/a.txt").write_text("GROUP: m\nTEST: m.b\n  m.a \nmock.19*9.pass\n")
+    (tmp_path / "main/parts/b.txt").write_text("m.a\nm.c,Fail,0.1")
+    assert chosen(tmp_path, "main/all.txt") == ["m.a", "m.b", "m.c", "mock.199.pass"]
+
+
+def test_the_programs_own_list(tmp_path):
+    assert len(chosen(tmp_path)) == 200
+    assert chosen(tmp_path, "--case=mock.12*", r"--match=[01]\.pass", "--match=9") == \
+        ["mock.120.pass", "mock.121.pass", "mock.129.pass"]
+
+
+def test_a_sample_is_the_same_everywhere(tmp_path):
+    three = chosen(tmp_path, "--sample=3")
+    assert three == SAMPLE
+    assert set(three) < set(chosen(tmp_path, "--sample=30"))
+    assert three != chosen(tmp_path, "--sample=3", "--seed=2")
+    (tmp_path / "list").write_text("\n".join(reversed(chosen(tmp_path))))
+    assert three == chosen(tmp_path, "--sample=3", "list")
+
+
+def test_shards_divide_the_sample(tmp_path):
+    shards = [chosen(tmp_path, "--sample=50", f"--shard={i}/3") for i in (1, 2, 3)]
+    assert [len(shard) for shard in shards] == [17, 17, 16]
+    assert sorted(sum(shards, [])) == chosen(tmp_path, "--sample=50")
+
+
+@pytest.mark.parametrize("text, options, complaint", [
+    ("a.b\nnot a name\n", ["f.txt"], "f.txt:2: 'not a name' is not the name of a CTS case"),
+    ("\nf.txt\n", ["f.txt"], "f.txt:2: the list includes itself"),
+    ("gone.txt", ["f.txt"], "f.txt:1: gone.txt: No such file"),
+    ("a\0b", ["f.txt"], "f.txt: this is not text"),
+    ("# nothing", ["f.txt"], "no case is chosen"),
+    ("", ["--case=other.*"], "has no case 'other.*'"),
+    ("", ["--match=("], "'(' is not a regular expression"),
+    ("", ["--shard=3/2"], "--shard takes I/N"),
+    ("", ["--sample=-1"], "--sample takes a whole number"),
+    ("", ["--expect=none"], "there is no none-fails.txt"),
+    ("", ["--launcher=./f.txt"], "f.txt: Permission denied"),
+    ("a.b\n", ["--fails=f.txt"], "f.txt:1: expected NAME,STATUS"),
+    ("a.b,Fail\na.c,Fial\n", ["--fails=f.txt"], "f.txt:2: 'Fial' is not a status"),
+    ("ok\n[\n", ["--skips=f.txt"], "f.txt:2: '[' is not a regular expression"),
+])
+def test_bad_input(text, options, complaint, tmp_path):
+    (tmp_path / "f.txt").write_text(text)
+    assert complaint in chosen(tmp_path, *options, status=2)
+
+
+def test_known_failures(tmp_path):
+    rows = [("fail", "Fail", "ExpectedFail"),
+            ("crash", "crash", "ExpectedFail"),
+            ("crash", "ExpectedFail", "ExpectedFail"),
+            ("warn", "Warn", "ExpectedFail"),
+            ("crash", "Fail", "Crash"),
+            ("fail", "Pass", "Fail"),
+            ("fail", "Timeout", "UnexpectedImprovement(Fail)"),
+            ("pass", "Fail", "UnexpectedImprovement(Pass)"),
+            ("unsupported", "Crash", "UnexpectedImprovement(Skip)"),
+            ("absent", "Fail", "Missing")]
+    (tmp_path / "fails").write_text("\ufeff# why\r\n,,\r\n" + "".join(
+        f'"mock.{i:03}.{kind}", {listed}\r\n' for i, (kind, listed, _) in enumerate(rows)))
+    conform(tmp_path, " ".join(row[0] for row in rows), "--fails=fails")
+    assert statuses(tmp_path).split() == [row[2] for row in rows]
+
+
+def test_flakes_and_skips(tmp_path):
+    (tmp_path / "gpu-flakes.txt").write_text("# sometimes\n00[01]\\.\n")
+    (tmp_path / "gpu-skips.txt").write_text("(?i)CRASH$\n")
+    (tmp_path / "gpu-fails.txt").write_text("mock.002.crash,Crash\n")
+    conform(tmp_path, "fail pass crash", "--expect=gpu", status=0)
+    assert statuses(tmp_path) == "KnownFlake Pass Skip"
+    assert log(tmp_path)[1:] == ["mock.000.fail", "mock.001.pass"]
+
+
+@pytest.mark.parametrize("baseline", ["old", "old/fails.txt", "old/failures.csv"])
+def test_a_runs_files_serve_as_lists(baseline, tmp_path):
+    conform(tmp_path, "pass fail crash", output="old")
+    assert chosen(tmp_path, "old/failures.csv") == ["mock.001.fail", "mock.002.crash"]
+    conform(tmp_path, "pass fail crash", "--fails", baseline, status=0)
+    assert (tmp_path / "out/fails.txt").read_text() == "mock.001.fail,Fail\nmock.002.crash,Crash\n"
+
+
+def compare(folder, old, new, status):
+    (folder / "old").write_text("z,Pass\n" + old)
+    (folder / "new").write_text("z,Pass\n" + new)
+    return agxkit("conform", "--compare", "old", "new", cwd=folder, status=status).stdout
+
+
+@pytest.mark.parametrize("change, pairs", [
+    ("regressed", "Pass:Fail Pass:Skip Pass:Missing Warn:Timeout Fail:Crash Skip:Fail Flake:Fail "
+                  "ExpectedFail:Crash Pass:ExpectedFail"),
+    ("fixed", "Fail:Pass Skip:Pass ExpectedFail:Pass"),
+    ("flaky", "Pass:Flake KnownFlake:Fail"),
+    (None, "Pass:Warn Fail:Fail Crash:Fail Fail:ExpectedFail ExpectedFail:Fail Fail:Skip"),
+])
+def test_compare(change, pairs, tmp_path):
+    for old, new in (pair.split(":") for pair in pairs.split()):
+        lines = compare(tmp_path, f"a,{old}", f"a,{new}", int(change == "regressed")).splitlines()
+        assert lines[:-1] == [f"{change}: a: {old} -> {new}"] * bool(change)
+
+
+def test_compare_misses_nothing(tmp_path):
+    assert "lost: 1 that passed are not in the new run, such as a" in \
+        compare(tmp_path, "a,Pass", "", 1)
+    assert "regressed: b: Missing -> Fail" in compare(tmp_path, "", "b,Fail", 1)
+    (tmp_path / "new").write_text("z,Skip")
+    assert "new: no case ran" in agxkit("conform", "--compare", "old", "new", cwd=tmp_path,
+                                        status=2).stderr

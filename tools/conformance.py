@@ -1,28 +1,29 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""Runs piglit cases on stock Mesa on the model, and compares them with llvmpipe.
+"""Runs `agxkit conform` on those of the test root's piglit cases that llvmpipe passes.
 
 A case counts if llvmpipe passes it and the asahi driver does not skip it. The run fails if a case
-has any result but a pass, or the one that tests/data/piglit-failures.txt lists for it.
+has any result but a pass, or the one that tests/conformance/piglit-fails.txt lists for it.
 """
 import argparse
 import hashlib
 import json
 import os
-import random
 import re
+import shutil
+import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import piglit
-from paths import TOP
+from paths import AGXKIT, BUILD, IN_ROOT, TOP
 
-DATA = TOP / "tests/data"
-EXPECTED_FAILURES = DATA / "piglit-failures.txt"
-ENVELOPE = DATA / "envelope.txt"
+EXPECTED = TOP / "tests/conformance/piglit"
+ENVELOPE = TOP / "tests/data/envelope.txt"
 SAMPLE_SIZE = 2000
+TIMEOUT_S = 3600  # the longest cases take many minutes
 
 # The share of each that must pass.
 SUITES = {
@@ -35,6 +36,13 @@ SUITES = {
 }
 SAMPLE_GOAL = 0.95
 
+# The lists of paths by which tools/in-root is told to use another Mesa than the root's.
+MESA_PATHS = ("LD_LIBRARY_PATH", "LIBGL_DRIVERS_PATH", "GBM_BACKENDS_PATH", "XDG_DATA_DIRS",
+              "__EGL_VENDOR_LIBRARY_DIRS", "__EGL_VENDOR_LIBRARY_FILENAMES",
+              "VK_DRIVER_FILES", "VK_ADD_DRIVER_FILES", "VK_ICD_FILENAMES")
+
+Words = list[str | Path]
+
 
 @dataclass
 class Group:
@@ -43,92 +51,89 @@ class Group:
     goal: float = 0
 
 
-class Reference:
-    """llvmpipe's results, kept beside the test root for as long as the driver is the same."""
-
-    def __init__(self) -> None:
-        self.driver = piglit.driver(on_model=False)
-        digest = hashlib.sha256(self.driver.encode()).hexdigest()[:16]
-        self.path = piglit.root().parent / f"llvmpipe-{digest}.jsonl"
-        self.path.touch()
-        self.results: dict[str, str] = dict(map(json.loads, self.path.read_text().splitlines()))
-
-    def passes(self, case: piglit.Case) -> bool:
-        if case.name not in self.results:
-            self.results[case.name] = piglit.run(case, on_model=False).result
-            with self.path.open("a") as file:
-                file.write(json.dumps([case.name, self.results[case.name]]) + "\n")
-        return self.results[case.name] == "pass"
+def conform(*options: str | Path) -> Words:
+    return [AGXKIT, "conform", "--piglit", piglit.source_dir(), "--launcher", IN_ROOT, *options]
 
 
-def read_lines(path: Path) -> list[tuple[int, str]]:
-    lines = enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1)
-    return [(number, line.strip()) for number, line in lines if line.strip()[:1] not in ("", "#")]
+def list_cases(*options: str | Path) -> list[str]:
+    done = subprocess.run(conform("--list", *options), stdout=subprocess.PIPE, text=True)
+    if done.returncode:
+        sys.exit(done.returncode)
+    return done.stdout.splitlines()
 
 
-def choose(args: argparse.Namespace, cases: dict[str, piglit.Case]) -> list[Group]:
-    groups = []
-    if args.suites:
-        groups += [Group(suite, [name for name in cases if name.startswith(f"spec@{suite}@")], goal)
-                   for suite, goal in SUITES.items()]
+def choose(args: argparse.Namespace) -> list[Group]:
+    groups = [Group(suite, list_cases(f"--case=spec@{suite}@*"), goal)
+              for suite, goal in SUITES.items() if args.suites]
     if args.suites or args.sample:
-        size = min(args.sample or SAMPLE_SIZE, len(cases))
-        names = random.Random(args.seed).sample(sorted(cases), size)
-        groups.append(Group(f"sample of {size}, seed {args.seed}", names, SAMPLE_GOAL))
-    for pattern in args.match:
-        groups.append(Group(pattern, [name for name in cases if re.search(pattern, name)]))
-    for path in args.lists:
-        for number, name in read_lines(path):
-            if name not in cases:
-                raise ValueError(f"{path}:{number}: piglit has no case '{name}'")
-        groups.append(Group(path.name, [name for _, name in read_lines(path)]))
-    if not any(group.names for group in groups):
-        raise ValueError("no case is chosen; see --help")
-    return groups
+        names = list_cases(f"--sample={args.sample or SAMPLE_SIZE}", f"--seed={args.seed}")
+        groups.append(Group(f"sample of {len(names)}, seed {args.seed}", names, SAMPLE_GOAL))
+    return groups + [Group(pattern, list_cases("--match", pattern)) for pattern in args.match] + \
+        [Group(path.name, list_cases(path)) for path in args.lists]
 
 
-def run_cases(args: argparse.Namespace, cases: list[piglit.Case],
-              expected: dict[str, str]) -> dict[str, piglit.Outcome]:
-    """Gives the outcomes of the cases that count, and reports surprises as they come."""
-    reference = Reference()
-    options = ("--strict",) * args.strict + ("--soft-faults",) * args.soft_faults
-    options += tuple(f"--{option}" for option in args.sim)
-    print(f"model: {piglit.driver(True, options)}\nreference: {reference.driver}", file=sys.stderr)
-
-    def run(case: piglit.Case) -> piglit.Outcome | None:
-        if reference.results.get(case.name, "pass") != "pass":
-            return None
-        outcome = piglit.run(case, True, options)
-        return outcome if outcome.result != "skip" and reference.passes(case) else None
-
-    outcomes = {}
-    erase = "\r\x1b[K" if sys.stderr.isatty() else ""
-    pool = ThreadPoolExecutor(args.jobs)
-    try:
-        for done, (case, outcome) in enumerate(zip(cases, pool.map(run, cases)), 1):
-            if outcome:
-                outcomes[case.name] = outcome
-            if outcome and outcome.result != expected.get(case.name, "pass"):
-                last_lines = outcome.output.splitlines()[1:][-6:]
-                tail = "".join(f"\n    {line[:300]}" for line in last_lines)
-                print(f"{erase}unexpected {outcome.result}: {case.name}{tail}", file=sys.stderr)
-            if erase or done % 250 == 0:
-                print(f"{erase}{done}/{len(cases)}", end="" if erase else "\n", file=sys.stderr)
-    finally:
-        pool.shutdown(cancel_futures=True)
-    print(erase, end="", file=sys.stderr)
-    return outcomes
+def run_cases(names: list[str], output: Path, options: Words,
+              env: dict[str, str]) -> tuple[dict[str, str], int]:
+    """Gives what each case did, whatever was expected of it, and the runner's exit status."""
+    listed = output.with_suffix(".txt")
+    listed.write_text("\n".join(names))
+    status = subprocess.call(conform("-o", output, f"--case-timeout={TIMEOUT_S}", *options, listed),
+                             env=env, stdout=sys.stderr)
+    if status not in (0, 1, 77):
+        sys.exit(status)
+    _, *lines = (output / "journal.jsonl").read_text(errors="replace").splitlines()
+    return {case["name"]: case["status"].lower() for case, *_ in map(json.loads, lines)}, status
 
 
-def print_table(groups: list[Group], outcomes: dict[str, piglit.Outcome]) -> bool:
+def driver(launcher: Words, env: dict[str, str], wanted: str) -> str:
+    """The renderer and Mesa's version, after checking that it is the one intended."""
+    done = subprocess.run([*launcher, IN_ROOT, "glinfo", "-auto", "-fbo"], env=env, text=True,
+                          capture_output=True)
+    found = dict(re.findall(r"GL_(RENDERER|VERSION) = (.*)", done.stdout))
+    if wanted not in found.get("RENDERER", ""):
+        sys.exit(f"the wrong driver ran:\n{done.stdout}{done.stderr}")
+    return f"{found['RENDERER']}, {found['VERSION']}"
+
+
+def passed_by_llvmpipe(names: list[str], folder: Path, jobs: str) -> list[str]:
+    """Its results are kept beside the test root, for as long as the driver is the same.
+
+    It is always stock Mesa's, or a bug that also broke the caller's llvmpipe would stop its cases
+    from counting.
+    """
+    env = {name: value for name, value in os.environ.items() if name not in MESA_PATHS}
+    name = driver([], env | {"LIBGL_ALWAYS_SOFTWARE": "1"}, "llvmpipe")
+    print(f"reference: {name}", file=sys.stderr)
+    path = piglit.root().parent / f"llvmpipe-{hashlib.sha256(name.encode()).hexdigest()[:16]}.jsonl"
+    path.touch()
+    results: dict[str, str] = dict(map(json.loads, path.read_text().splitlines()))
+    if new := [name for name in names if name not in results]:
+        found, _ = run_cases(new, folder / "llvmpipe", [jobs, "--llvmpipe", "--captures=0"], env)
+        with path.open("a") as file:
+            file.write("".join(json.dumps(item) + "\n" for item in found.items()))
+        results |= found
+    return [name for name in names if results.get(name) == "pass"]
+
+
+def run_on_model(names: list[str], output: Path,
+                 options: Words) -> tuple[dict[str, str], int, set[str]]:
+    """Also gives the envelope's features that Mesa used."""
+    features = output.with_suffix(".features")
+    features.touch()
+    results, status = run_cases(names, output, [*options, "--expect", EXPECTED],
+                                os.environ | {"AGXKIT_SIM_FEATURES": str(features)})
+    return results, status, set(features.read_text().splitlines())
+
+
+def print_table(groups: list[Group], results: dict[str, str]) -> bool:
     """Gives whether each group met its goal."""
     met = True
     print(f"{'':36} {'cases':>6} {'count':>6} {'pass':>6} {'share':>7}")
     for group in groups:
-        results = [outcomes[name].result for name in group.names if name in outcomes]
-        share = results.count("pass") / max(len(results), 1)
-        met &= share >= group.goal and bool(results)
-        print(f"{group.title:36} {len(group.names):6} {len(results):6} {results.count('pass'):6} "
+        counted = [results[name] for name in group.names if results.get(name, "skip") != "skip"]
+        share = counted.count("pass") / max(len(counted), 1)
+        met &= share >= group.goal and bool(counted)
+        print(f"{group.title:36} {len(group.names):6} {len(counted):6} {counted.count('pass'):6} "
               f"{share:7.1%}{'' if share >= group.goal else f'  (goal: {group.goal:.0%})'}")
     return met
 
@@ -152,35 +157,35 @@ def main() -> int:
     parser.add_argument("--strict", action="store_true")
     parser.add_argument("--soft-faults", action="store_true")
     parser.add_argument("--sim", action="append", default=[], metavar="OPTION=VALUE",
-                        help="another option of `agxkit sim`, such as partial-renders=1")
+                        help="another of the model's options, such as partial-renders=1")
     parser.add_argument("--extend-envelope", action="store_true",
                         help="add what Mesa used in the passing cases to tests/data/envelope.txt")
     args = parser.parse_args()
+    if not (groups := choose(args)):
+        parser.error("no case is chosen; see --help")
 
-    cases = piglit.load_cases()
-    try:
-        groups = choose(args, cases)
-    except (OSError, ValueError, re.error) as error:
-        parser.error(str(error))
-    expected = {name: result for _, line in read_lines(EXPECTED_FAILURES)
-                for name, result, _ in [line.split("\t")]}
-    names = dict.fromkeys(name for group in groups for name in group.names)
-    outcomes = run_cases(args, [cases[name] for name in names], expected)
+    jobs = f"--jobs={args.jobs}"
+    model: Words = [*["--strict"] * args.strict, *["--soft-faults"] * args.soft_faults,
+                    *(f"--{option}" for option in args.sim)]
+    print("model:", driver([AGXKIT, "sim", *model, "--"], dict(os.environ), "G13"), file=sys.stderr)
+    folder = Path(tempfile.mkdtemp(prefix="conformance-", dir=BUILD)).resolve()
+    names = passed_by_llvmpipe([name for group in groups for name in group.names], folder, jobs)
+    results, status, features = run_on_model(names, folder / "model", [jobs, *model])
 
-    passed = {name for name, outcome in outcomes.items() if outcome.result == "pass"}
-    features = set().union(*(outcomes[name].features for name in passed))
-    errors = [f"{name}: {feature}" for name, outcome in outcomes.items()
-              for feature in outcome.features if feature.startswith("error:")]
-    surprises = sum(outcome.result != expected.get(name, "pass")
-                    for name, outcome in outcomes.items())
-    met = print_table(groups, outcomes)
-    for name, outcome in outcomes.items():
-        for finding in re.findall(r"agxkit: (broken rule .*)", outcome.output)[:1]:
-            print(f"{name}: {finding}")
+    met = print_table(groups, results)
+    errors = sorted(feature for feature in features if feature.startswith("error:"))
+    surprises = len((folder / "model/failures.csv").read_bytes().splitlines())
     print(*errors, f"{surprises} unexpected; Mesa used {len(features)} envelope features", sep="\n")
     if args.extend_envelope:
-        extend_envelope({feature for feature in features if not feature.startswith("error:")})
-    return 0 if met and features and not surprises and not errors else 1
+        # Cases share processes, so those that passed run again without the rest.
+        passed = [name for name, result in results.items() if result == "pass"]
+        _, again, features = run_on_model(passed, folder / "envelope", [jobs, *model])
+        status = status or again
+        if not again:
+            extend_envelope({feature for feature in features if not feature.startswith("error:")})
+    if not status:
+        shutil.rmtree(folder)
+    return 0 if met and features and not status and not errors else 1
 
 
 if __name__ == "__main__":

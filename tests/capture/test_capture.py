@@ -1,4 +1,5 @@
 """Whole programs, recorded, replayed and decoded. `make test-captures` takes all of the cases."""
+import shlex
 
 import numpy
 import pytest
@@ -21,21 +22,15 @@ def test_the_demo(tmp_path):
     assert len(numpy.unique(pixels(tmp_path / "pictures/submit0001-render1-depth.png"))) > 2
 
 
-@pytest.fixture(scope="module")
-def piglit_cases():
-    return piglit.load_cases()
-
-
 @pytest.mark.parametrize("name", [
     pytest.param(name, marks=pytest.mark.sweep) if i % 12 else name
     for i, name in enumerate(PIGLIT_CASES)])
-def test_piglit_on_stock_mesa(name, piglit_cases, tmp_path):
+def test_piglit_on_stock_mesa(name, tmp_path):
     """A third have soft faults, as on hardware: the replay must turn them on by itself."""
-    case = piglit_cases[name]
-    done = trace(tmp_path / "case.agx", IN_ROOT, *case.command, cwd=tmp_path,
-                 sim=["--soft-faults"] * (PIGLIT_CASES.index(name) % 3 == 0),
-                 env={"GALLIUM_DRIVER": "none", "MESA_SHADER_CACHE_DISABLE": "true", **case.env})
-    assert piglit.verdict(0, done.stdout + done.stderr) == "pass"
+    launcher = [AGXKIT, "trace", "-o", tmp_path / "case.agx", "--", IN_ROOT]
+    agxkit("conform", "--piglit", piglit.source_dir(), "--case", name, "-o", tmp_path / "run",
+           "--launcher", shlex.join(map(str, launcher)),
+           *["--soft-faults"] * (PIGLIT_CASES.index(name) % 3 == 0))
     assert_replays_and_decodes(tmp_path / "case.agx")
 
 

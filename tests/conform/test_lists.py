@@ -27,7 +27,7 @@ def test_the_programs_own_list(tmp_path):
 
 def test_a_sample_is_the_same_everywhere(tmp_path):
     three = chosen(tmp_path, "--sample=3")
-    assert three == SAMPLE
+    assert three == ["mock.127.pass", "mock.154.pass", "mock.164.pass"]
     assert set(three) < set(chosen(tmp_path, "--sample=30"))
     assert three != chosen(tmp_path, "--sample=3", "--seed=2")
     (tmp_path / "list").write_text("\n".join(reversed(chosen(tmp_path))))

@@ -1,5 +1,6 @@
 """`agxkit conform` on the test root's piglit, and on profiles of our own that use its programs."""
 import gzip
+import json
 from xml.sax.saxutils import quoteattr
 
 import pytest
@@ -8,7 +9,15 @@ import piglit
 from harness import IN_ROOT, TOP, agxkit
 from mock_cts import results
 
-CLEAR = "[require]\nGLSL >= 1.10\n{}\n[test]\nclear color 0 1 0 1\nclear\nprobe all rgba {}\n"
+CLEAR = """[require]
+GLSL >= 1.10
+{}
+[vertex shader passthrough]
+[test]
+clear color 0 1 0 1
+clear
+probe all rgba {}
+"""
 SCRIPTS = {
     "pass": CLEAR.format("", "0 1 0 1"),
     "fail": CLEAR.format("", "1 0 0 1"),
@@ -25,7 +34,7 @@ def conform(folder, *options, where=None, status=0, **more):
 
 def case(name, command, kind="gl", more=""):
     return (f'<Test type="{kind}" name={quoteattr(name)}>'
-            f'<option name="command" value={quoteattr(repr(command))}/>{more}</Test>')
+            f'<option name="command" value={quoteattr(json.dumps(command))}/>{more}</Test>')
 
 
 def write_profile(folder, cases):

@@ -247,6 +247,12 @@ static bool settle_halves(const struct worker *worker, struct test_case **cases,
 	return settle(worker, cases + count / 2, count - count / 2) || first_had_trouble;
 }
 
+/* shader_runner dies by itself between two scripts if it cannot make the second one's context. */
+static bool is_only_shortcut(const struct worker *worker, const struct attempt *batch)
+{
+	return worker->run->suite->batch_is_shortcut && !batch->has_finding;
+}
+
 /* Gives whether that has left the rest of the batch to run. */
 static bool explain_trouble(const struct worker *worker, struct attempt *batch)
 {
@@ -263,7 +269,8 @@ static bool explain_trouble(const struct worker *worker, struct attempt *batch)
 		for (struct outcome *earlier = batch->outcomes.items; earlier < suspect; earlier++)
 			confirm(worker, batch, earlier);
 	} else if (settle_halves(worker, batch->cases,
-				 gather_rest(batch->cases, batch->count, suspect->test))) {
+				 gather_rest(batch->cases, batch->count, suspect->test)) ||
+		   is_only_shortcut(worker, batch)) {
 		confirm_alone(worker, &alone);
 	} else {
 		commit(worker, batch, suspect);
@@ -285,7 +292,8 @@ static bool settle(const struct worker *worker, struct test_case **cases, size_t
 		} else if (!attempt.outcomes.count && (attempt.trouble || !attempt.is_complete)) {
 			had_trouble |= settle_halves(worker, cases, count);
 			goes_on = false;
-		} else if (attempt.trouble) {
+		} else if (attempt.trouble && !(is_only_shortcut(worker, &attempt) &&
+						attempt.outcomes.count < count)) {
 			goes_on = explain_trouble(worker, &attempt);
 		} else {
 			vec_foreach(outcome, &attempt.outcomes)

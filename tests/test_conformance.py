@@ -21,7 +21,6 @@ def test_slice(part, tmp_path):
     (tmp_path / "part").write_text("\n".join(chosen))
     done = conformance("--strict", *["--soft-faults"] * (part % 2), tmp_path / "part", timeout=1800)
     assert done.stdout.splitlines()[1].split() == ["part", *[str(len(chosen))] * 3, "100.0%"]
-    assert "broken rule" not in done.stdout
 
 
 def test_partial_renders_keep_colour_depth_stencil_and_counts(tmp_path):

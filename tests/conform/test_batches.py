@@ -161,5 +161,6 @@ def test_a_folder_is_not_reused_by_accident(tmp_path):
 
 def test_a_full_disk_fails_the_run(tmp_path):
     (tmp_path / "list").write_text("\n".join(names("pass " * 400)))
-    done = on_a_small_disk(tmp_path, f"! MOCK_FOLDER=$PWD agxkit conform --cts {MOCK} -j1 -o disk/out list")
+    done = on_a_small_disk(
+        tmp_path, f"! MOCK_FOLDER=$PWD agxkit conform --cts {MOCK} -j1 -o disk/out list")
     assert "No space left on device" in done.stderr

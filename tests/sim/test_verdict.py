@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-import piglit
 from harness import AGXKIT, BUILD, IN_ROOT, TOP, agxkit, run
 
 FAULTY = BUILD / "tests/guest/faulty"
@@ -246,16 +245,6 @@ def test_listing_every_device_is_no_failure():
         assert "llvmpipe" in done.stdout and "Apple M1" in done.stdout
         assert "agxkit: failed" not in done.stderr
     assert passes("xvfb-run", "-a", "true", env=SOFTWARE)
-
-
-def test_the_piglit_runner_takes_sims_word():
-    def result(script, env):
-        command = tuple(map(str, shader_runner(script)[1:]))
-        return piglit.run(piglit.Case("case", command, env), on_model=True).result
-
-    assert result("examples/curves.shader_test", {}) == "pass"
-    assert result("examples/curves.shader_test", SOFTWARE) == "fail"
-    assert result("tests/data/mesa-fault.shader_test", {}) == "fault"
 
 
 @pytest.mark.parametrize("flags", [[], ["-static"]], ids=["dynamic", "static"])

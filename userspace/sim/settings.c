@@ -7,7 +7,6 @@
 
 #include "shared/vagx_validate.h"
 
-#define ENV_SETTINGS "AGXKIT_SIM_SETTINGS"
 #define FORMAT                                                                                     \
 	"strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u partial-renders=%u " \
 	"chip=%u allow-faults=%u allow-software=%u allow-unfinished=%u repeatable=%u "             \
@@ -20,7 +19,7 @@ uint32_t sim_settings_run(void)
 
 void sim_settings_inherit(struct sim_settings *settings)
 {
-	const char *text = getenv(ENV_SETTINGS);
+	const char *text = getenv(SIM_ENV_SETTINGS);
 	unsigned strict, soft_faults, reorder, seed, timeout_ms, threads, partial_renders, chip;
 	unsigned allow_faults, allow_software, allow_unfinished, repeatable, traces, stage, id[3];
 	uint64_t waived[2];
@@ -66,5 +65,5 @@ void sim_settings_export(const struct sim_settings *settings)
 		 settings->allow_software, settings->allow_unfinished, settings->repeatable,
 		 trace->enable, trace->stage, trace->id[0], trace->id[1], trace->id[2],
 		 (uint64_t)(settings->waived >> 64), (uint64_t)settings->waived);
-	setenv(ENV_SETTINGS, text, true);
+	setenv(SIM_ENV_SETTINGS, text, true);
 }

@@ -8,6 +8,7 @@
 #define SIM_ENV_PREFIX "AGXKIT_SIM_"
 #define SIM_ENV_RUN "AGXKIT_SIM_RUN"           /* which of the session's nested runs this is */
 #define SIM_ENV_SESSION "AGXKIT_SIM_SESSION"   /* the folder that session_create() made */
+#define SIM_ENV_SETTINGS "AGXKIT_SIM_SETTINGS" /* what sim_settings_export() wrote */
 #define SIM_ENV_STATS "AGXKIT_SIM_STATS"       /* files of struct model_work, colon-separated */
 #define SIM_ENV_FEATURES "AGXKIT_SIM_FEATURES" /* a file that gets the envelope features used */
 

@@ -5,6 +5,7 @@
 
 #include "cli/common/child.h"
 #include "cli/conform/conform.h"
+#include "sim/findings.h"
 
 #define MAX_OUTPUT_B (1 << 20) /* of a case; its start and its end are kept */
 #define MAX_FALSE_STARTS 30
@@ -13,12 +14,10 @@ void command_begin(struct command *command, const struct run *run, const char *f
 		   const char *const *wrapper)
 {
 	*command = (struct command){ 0 };
-	vec_foreach(variable, &run->variables)
-		vec_push(&command->variables, text_copy(*variable));
 	vec_foreach(word, &run->sim)
 		vec_push(&command->words, text_copy(*word));
 	if (findings)
-		vec_push(&command->words, xasprintf("--stats-json=%s", findings));
+		vec_push(&command->words, xasprintf("--findings-json=%s", findings));
 	vec_push(&command->words, text_copy("--"));
 	while (wrapper && *wrapper)
 		vec_push(&command->words, text_copy(*wrapper++));
@@ -117,19 +116,28 @@ static void read_output(struct run *run, struct attempt *attempt)
 	run->ahead -= ahead;
 }
 
+static const char *member(json_object *object, const char *name)
+{
+	return json_object_get_string(json_object_object_get(object, name)) ?: "";
+}
+
 /* Gives whether the work ran on the model, as far as is known. */
 static bool read_findings(struct attempt *attempt, const char *path)
 {
 	json_object *report = json_object_from_file(path);
-	json_object *findings = json_object_object_get(report, "failures");
+	json_object *findings = json_object_object_get(report, "findings");
 	bool has_report = json_object_is_type(findings, json_type_array), is_on_model = has_report;
 
 	for (size_t i = 0; has_report && i < json_object_array_length(findings); i++) {
-		const char *text = json_object_get_string(json_object_array_get_idx(findings, i));
+		json_object *finding = json_object_array_get_idx(findings, i);
+		const char *kind = member(finding, "kind"), *text = member(finding, "text");
+		const char *unread = strstr(text, FINDING_UNREAD);
 
-		is_on_model &= !strstr(text, ", not on the model");
+		is_on_model &= strcmp(kind, "software") != 0 && strcmp(kind, "mesa") != 0;
 		if (!attempt->trouble)
-			attempt->trouble = text_copy(text);
+			attempt->trouble = unread ? xasprintf("GPU fault: %s",
+							      unread + strlen(FINDING_UNREAD)) :
+						    text_copy(text);
 	}
 	if (!has_report)
 		attempt->trouble = text_copy("agxkit sim gave no report");
@@ -227,6 +235,8 @@ char *attempt_command(const struct run *run, struct test_case *test)
 	struct error error;
 
 	command_begin(&command, run, NULL, NULL);
+	vec_foreach(variable, &run->variables)
+		vec_push(&command.variables, text_copy(*variable));
 	run->suite->prepare(run, &attempt, &command, &error);
 
 	char *text = command_text(&command);

@@ -12,7 +12,6 @@
 #include "cli/common/device.h"
 #include "cli/common/json_report.h"
 
-#define SIM_ENV_SETTINGS SIM_ENV_PREFIX "SETTINGS"
 #define MAX_JOBS 1024
 #define MAX_BATCH 5000
 
@@ -118,10 +117,10 @@ static char **parse(struct arguments *arguments, struct run *run, int argc, char
 
 const char *run_set_default(struct run *run, const char *name, const char *value)
 {
-	if (getenv(name))
-		return getenv(name);
-	vec_push(&run->variables, xasprintf("%s=%s", name, value));
-	return value;
+	if (!getenv(name))
+		vec_push(&run->variables, xasprintf("%s=%s", name, value));
+	setenv(name, value, false);
+	return getenv(name);
 }
 
 /* Cases run in other folders. A link stays a link, since a program may go by its name. */

@@ -60,6 +60,16 @@ def triangle(*changes):
     ).replace("[test]", "[test]\n#agxkit dump uint @places 10")
 
 
+def controls(fields):
+    """A change to both of the triangle's control words."""
+    return "\n    ".join(["ppp_control pass_type=opaque"] * 2), f"ppp_control {fields}\n" * 2
+
+
+def setting(field, value):
+    """A change to a field of the triangle's render command."""
+    return "#agxkit submit", f"#agxkit set render.{field} {value}\n#agxkit submit"
+
+
 class Ioctl(str):
     """A script for `agxkit ioctl`. Plain text is one for `agxkit run`."""
 

@@ -1,16 +1,4 @@
-from scripts import END, LAUNCH, Case, edit, kernel, triangle
-
-CONTROL = "ppp_control pass_type=opaque"
-BOTH_CONTROLS = f"{CONTROL}\n    {CONTROL}"
-
-
-def controls(fields):
-    """A change to both of the triangle's control words."""
-    return BOTH_CONTROLS, f"ppp_control {fields}\n" * 2
-
-
-def setting(field, value):
-    return "#agxkit submit", f"#agxkit set render.{field} {value}\n#agxkit submit"
+from scripts import END, LAUNCH, Case, controls, edit, kernel, setting, triangle
 
 
 def workgroup(halves):
@@ -24,7 +12,8 @@ def region_to(end):
 
 
 DISCARD = "ppp_cull depth_clip", "ppp_cull depth_clip discard"
-DERIVATIVE = "pixel_wait 12", "dfdy r2, r1\npixel_wait 12"
+DEPTH_TEST = "no_depth_write depth_func=always", "depth_func=less"
+NO_DEPTH = *setting("depth.base", 0), *setting("zls_ctrl", 0)
 
 CASES = [
     Case("workgroup-too-large", workgroup(112), workgroup(104), ["1024 threads with 112"]),
@@ -34,6 +23,11 @@ CASES = [
          ["tiles of 32x16, but the command of 32x32"]),
     Case("region-clip", region_to(3), region_to(2), ["ends at tile 3,2, but the frame at 2,2"]),
     Case("discard-tag-write", triangle(*DISCARD), triangle(*DISCARD, *controls("no_tag_write"))),
-    Case("triangle-merging", triangle(*DERIVATIVE),
-         triangle(*DERIVATIVE, *controls("no_triangle_merging")), ["(dfdy r2, r1); in VDM word"]),
+    Case("partial-reload", triangle(*setting("partial_bg.usc", "@fragment")), triangle(),
+         ["partial_bg does not load the target at"]),
+    Case("partial-reload", triangle(*DEPTH_TEST, *NO_DEPTH), triangle(*NO_DEPTH),
+         ["depth.base is 0"]),
+    Case("sample-layout", triangle("sample_size_B=8 size_B=8192", "sample_size_B=16 size_B=16384"),
+         triangle(), ["1 samples of 16 bytes"]),
+    Case("sample-layout", triangle("size_B=8192", "size_B=4096"), triangle(), ["in 4096 bytes"]),
 ]

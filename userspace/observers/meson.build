@@ -1,7 +1,8 @@
 observers_dep = declare_dependency(
   link_with: static_library('observers',
     'envelope.c', 'rules.c', 'stats.c', 'thread_trace.c', 'check/checker.c', 'check/memory.c',
-    'check/shader.c', 'check/state.c', 'check/stream.c', 'check/writes.c',
+    'check/shader.c', 'check/state.c', 'check/draw.c', 'check/partial.c',
+    'check/stream.c', 'check/writes.c',
     override_options: model_options,
     dependencies: [model_dep, xxhash_dep],
   ),

@@ -56,9 +56,12 @@ struct g13_ppp_header ppp_take_update(struct stream_cursor *cursor, struct ppp *
 	TAKE(occlusion, occlusion, ppp->occlusion_index =).index;
 	TAKE(occlusion_2, occlusion_2, (void));
 	TAKE_ZEROS(output_unknown, "output_unknown", "output_unknown", "word");
-	TAKE(output_size, output_size, (void)); /* the VDM's state has it too */
+	TAKE(output_size, output_size, ppp->output_words =).words;
 	TAKE_ZEROS(varyings_unknown, "varyings_unknown", "varyings_unknown", "first", "second");
 
+	if (has.control || has.control_2 || has.fragment_shader)
+		ppp->has_shader_with_control =
+			has.fragment_shader && (has.control || has.control_2);
 	if (has.viewport && !cursor->failed)
 		ppp->view_count = has.viewport_count;
 	return has;

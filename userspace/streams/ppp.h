@@ -30,6 +30,11 @@ struct ppp_side {
 	struct g13_ppp_stencil stencil;
 };
 
+static inline bool ppp_writes_depth(const struct ppp_side *side)
+{
+	return !side->face.no_depth_write || !side->object.no_depth_write;
+}
+
 struct ppp_view {
 	struct g13_ppp_viewport viewport;
 	struct g13_ppp_region_clip region;
@@ -52,7 +57,8 @@ struct ppp {
 	struct g13_ppp_cull cull;
 	struct g13_ppp_cull_2 cull_2;
 	struct g13_ppp_fragment_shader fragment_shader;
-	unsigned occlusion_index;
+	unsigned occlusion_index, output_words;
+	bool has_shader_with_control; /* the last update to have either had both */
 
 	/* Set by ppp_resolve(). The last four are offsets in a vertex, and its size. */
 	struct g13_ppp_control control;

@@ -196,6 +196,7 @@ struct usc_word {
 		struct g13_usc_shared shared;
 		struct g13_usc_shader shader;
 		struct g13_usc_registers registers;
+		struct g13_usc_fragment fragment;
 		struct g13_usc_preshader preshader;
 	};
 };

@@ -39,7 +39,7 @@ bool usc_take(struct stream_cursor *cursor, struct usc_word *word)
 							  high.size_halves, high.address };
 		break;
 	case G13_USC_TAG_FRAGMENT:
-		(void)stream_take(cursor, usc_fragment);
+		word->fragment = stream_take(cursor, usc_fragment);
 		break;
 	case G13_USC_TAG_NO_PRESHADER:
 		stream_take_record(cursor, end, (uint8_t[G13_LAYOUT_MAX_B]){ 0 });

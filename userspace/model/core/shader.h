@@ -52,6 +52,7 @@ struct shader {
 	enum g13_sampler_count sampler_count;
 	struct state_set loaded; /* by the USC words */
 	struct g13_usc_shared shared;
+	bool early_z;
 
 	uint16_t uniforms[ISA_UNIFORMS + 4]; /* a wide operand may start at the last one */
 	struct sampler_state samplers[SAMPLER_REGISTERS];

@@ -57,7 +57,7 @@ static void emit(struct assembler *as, uint32_t a, uint32_t b, uint32_t c)
 /* Both halves have the provoking vertex, which is `a` or `d`, in its place. */
 static void emit_quad(struct assembler *as, uint32_t a, uint32_t b, uint32_t c, uint32_t d)
 {
-	if (as->batch.draw->provoking_vertex) {
+	if (as->batch.draw->assembly.provoking_vertex) {
 		emit(as, a, b, d);
 		emit(as, b, c, d);
 	} else {
@@ -68,7 +68,7 @@ static void emit_quad(struct assembler *as, uint32_t a, uint32_t b, uint32_t c, 
 
 static void add_vertex(struct assembler *as, enum g13_primitive primitive, uint32_t id)
 {
-	bool last_provokes = as->batch.draw->provoking_vertex;
+	bool last_provokes = as->batch.draw->assembly.provoking_vertex;
 	uint32_t *v = as->recent, seen = ++as->seen;
 
 	v[3] = v[2];
@@ -156,9 +156,6 @@ void assembly_run(struct worker *worker, struct render *render, struct draw *dra
 		MIN(worker->job->partial_render_primitives ?: UINT32_MAX, BATCH_PRIMITIVES);
 	as.seen = as.first = 0;
 	memset(as.recent, 0, sizeof(as.recent));
-	draw->corners = list->flags.primitive == G13_PRIMITIVE_POINTS    ? 1 :
-			list->flags.primitive <= G13_PRIMITIVE_LINE_LOOP ? 2 :
-									   3;
 
 	for (uint32_t instance = 0; instance < list->words.instances; instance++) {
 		as.batch = (struct batch){ .draw = draw, .instance = instance };

@@ -96,6 +96,9 @@ static void apply_word(struct worker *worker, struct shader *shader, const struc
 	case G13_USC_TAG_SHARED:
 		shader->shared = word->shared;
 		break;
+	case G13_USC_TAG_FRAGMENT:
+		shader->early_z = word->fragment.early_z;
+		break;
 	case G13_USC_TAG_SHADER:
 		shader->program =
 			program_get(worker, worker->job->usc_exec_base + word->shader.code);

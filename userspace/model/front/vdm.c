@@ -97,7 +97,8 @@ static void bind_state(struct vdm *vdm, struct draw *draw)
 	draw->vertex_shader = vdm->vertex_shader;
 
 	draw->vertex_words = vdm->state.outputs.count;
-	draw->provoking_vertex = vdm->state.assembly.provoking_vertex;
+	draw->vertex_words_again = vdm->state.outputs.count_again;
+	draw->assembly = vdm->state.assembly;
 
 	if (vdm->ppp.cull.discard || vdm->ppp.cull_2.discard)
 		return;
@@ -126,6 +127,9 @@ static void take_draw(struct vdm *vdm)
 	if (!list.words.count || !list.words.instances)
 		return;
 
+	draw->corners = list.flags.primitive == G13_PRIMITIVE_POINTS    ? 1 :
+			list.flags.primitive <= G13_PRIMITIVE_LINE_LOOP ? 2 :
+									  3;
 	bind_state(vdm, draw);
 	observe(worker, EVENT_DRAW, .shader = draw->vertex_shader, .draw = draw, .ppp = &vdm->ppp);
 

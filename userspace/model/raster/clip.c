@@ -250,7 +250,7 @@ VECTORISED void clip_primitive(struct worker *worker, const struct render *rende
 	const struct ppp *ppp = draw->ppp;
 	uint32_t target =
 		ppp->clip_word > ppp->layer_word ?
-			corners[MIN(draw->provoking_vertex, 2)]->outputs[ppp->layer_word] :
+			corners[MIN(draw->assembly.provoking_vertex, 2)]->outputs[ppp->layer_word] :
 			0;
 	unsigned layer = ppp->select.layer ? target & UINT16_MAX : 0;
 	unsigned view = ppp->select.viewport && target >> 16 < ppp->view_count ? target >> 16 : 0;

@@ -16,10 +16,11 @@ static void load_bindings(struct worker *worker, struct fragment_program *progra
 {
 	struct stream_cursor cursor =
 		mmu_cursor(worker, worker->job->usc_exec_base + word->cf_bindings);
-	unsigned count = program->coefficient_count =
-		stream_take(&cursor, cf_header).register_count;
+	struct g13_cf_header header = stream_take(&cursor, cf_header);
+	unsigned count = program->coefficient_count = header.register_count;
 	size_t size_B = count * sizeof(struct coefficient);
 
+	program->slot_count = header.slot_count;
 	program->coefficients = memset(worker_alloc(worker, size_B), 0, size_B);
 	for (unsigned i = 0; i < word->cf_binding_count; i++) {
 		struct g13_cf_binding binding = stream_take(&cursor, cf_binding);

@@ -19,7 +19,7 @@
 /* Shared by the draws that follow one fragment shader record. Loaded if any reaches a tile. */
 struct fragment_program {
 	const struct shader *shader;
-	unsigned coefficient_count;
+	unsigned coefficient_count, slot_count;
 	struct coefficient {
 		uint8_t source, shade_model, component;
 		uint16_t slot;
@@ -33,7 +33,8 @@ struct draw {
 	const struct ppp *ppp; /* NULL if nothing is rasterised */
 	const struct shader *vertex_shader;
 	struct fragment_program *fragment;
-	unsigned vertex_words, provoking_vertex;
+	unsigned vertex_words, vertex_words_again;
+	struct g13_vdm_assembly assembly;
 	unsigned corners; /* of each primitive: 1, 2 or 3 */
 	bool reaches_tiles;
 };
@@ -96,6 +97,7 @@ struct primitive_block {
 struct bin {
 	struct bin_block *first, *last;
 	bool resumes; /* a partial render has drawn this tile */
+	bool is_used; /* it has had a primitive */
 };
 
 struct bin_block {
@@ -119,6 +121,7 @@ struct render {
 
 	/* A partial render draws the tiles so far, to free the memory of their primitives. */
 	uint64_t waiting_primitives;
+	size_t tiled_B; /* what the hardware would have needed so far */
 	struct draw *first_waiting_draw;
 	bool is_partial, had_partial;
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/raster/test_scene.h"
 
+#include "observers/rules.h"
+
 /* The vertex ID indexes pairs of floats, which the viewport leaves as pixels. */
 #define VERTEX_SHADER                                                                              \
 	"device_load r0, du0, r5, format=i32, mask=3, shift=1\nmov_imm32 r2, 0\n"                  \
@@ -43,6 +45,12 @@ struct scene begin(struct rig *rig)
 	struct drm_asahi_bg_eot background = { .rsrc_spec = g13_word(shader_counts, 0) };
 	struct drm_asahi_bg_eot end_of_tile = background;
 
+	/* The scene has only the state that the model needs. */
+	checker_set_rules(rig->checker,
+			  rules_of_level(true) &
+				  ~(RULE_BIT(RULE_PARTIAL_RELOAD) | RULE_BIT(RULE_OBJECT_TYPE) |
+				    RULE_BIT(RULE_OUTPUT_COUNTS) | RULE_BIT(RULE_SAMPLE_LAYOUT) |
+				    RULE_BIT(RULE_BLEND_PASS_TYPE)));
 	g13_pack(pbe, pbe, .dimension = G13_DIMENSION_2D, .channels = G13_CHANNELS_R32,
 		 .type = G13_CHANNEL_TYPE_UINT, .width = SIDE, .height = SIDE,
 		 .address = rig_address(rig, scene.pixels),

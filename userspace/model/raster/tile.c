@@ -31,7 +31,10 @@ void tile_begin_primitive(struct tile *tile, const struct primitive *primitive)
 		fragment_flush(tile);
 }
 
-/* A SIMD group for each block. */
+/*
+ * A SIMD group for each block, even past the frame's edge. Implied by Mesa, which met such
+ * coordinates in its stores to spilled targets (lib/agx_nir_lower_tilebuffer.c).
+ */
 static void run_background(struct tile *tile)
 {
 	const struct render *render = tile->render;
@@ -40,13 +43,8 @@ static void run_background(struct tile *tile)
 	memset(quads->surfaces, 0, sizeof(quads->surfaces));
 	for (unsigned block = 0; block < render->tile.width * render->tile.height / LANES;
 	     block++) {
-		uint32_t lanes = block_in_box(tile->box.min_x + pixel_x(block * LANES),
-					      tile->box.min_y + pixel_y(block * LANES), tile->box);
-
-		if (!lanes)
-			continue;
 		for (unsigned s = 0; s < render->tile.samples; s++)
-			quads->live.lanes[s] = quads->rasterised.lanes[s] = lanes;
+			quads->live.lanes[s] = quads->rasterised.lanes[s] = UINT32_MAX;
 		for (unsigned q = 0; q < WAVE_QUADS; q++)
 			quads->first_pixels[q] = block * LANES + q * QUAD_LANES;
 		quads->count = WAVE_QUADS;
@@ -100,7 +98,8 @@ void tile_run(struct worker *worker, void *context, uint64_t index)
 	struct tile *tile = begin(worker, render, layer, index % per_layer);
 
 	tile->resumes = bin->resumes;
-	*bin = (struct bin){ .resumes = true };
+	bin->first = bin->last = NULL;
+	bin->resumes = true;
 	zls_load(tile);
 	run_background(tile);
 	for (; block; block = block->next) {

@@ -12,6 +12,14 @@
 
 #define VERTEX_ID_REGISTER 5
 #define INSTANCE_ID_REGISTER 6
+/*
+ * The kernel driver starts a queue's tiler memory at 8 blocks of 128 KiB, and grows it after an
+ * overflow. Here each command starts so, and overflows once, so that its result does not depend on
+ * those before it. Assumed: a primitive takes one vertex's outputs, and a word in each of its
+ * tiles.
+ */
+#define FIRST_TILER_B (1 << 20)
+
 #define BATCH_VERTICES (3 * BATCH_PRIMITIVES)
 
 /* Not xxHash: this is done for every index, and xxHash nearly doubles the time of shade_batch(). */
@@ -92,7 +100,8 @@ static void shade_batch(struct worker *worker, void *context, uint64_t index)
 		clip_batch(worker, render, batch, outputs, count, places);
 }
 
-static void bin_add(struct worker *worker, struct bin *bin, const struct primitive *primitive)
+static void bin_add(struct worker *worker, struct render *render, struct bin *bin,
+		    const struct primitive *primitive)
 {
 	if (!bin->last || bin->last->count == ARRAY_SIZE(bin->last->primitives)) {
 		struct bin_block *block = arena_alloc(&worker->model->bins, sizeof(*block));
@@ -103,6 +112,8 @@ static void bin_add(struct worker *worker, struct bin *bin, const struct primiti
 		bin->last = block;
 	}
 	bin->last->primitives[bin->last->count++] = primitive;
+	bin->is_used = true;
+	render->tiled_B += sizeof(uint32_t);
 }
 
 /* Whether the tile with this corner is not wholly outside one of the edges. */
@@ -137,9 +148,12 @@ static void bin_primitive(struct worker *worker, struct render *render,
 	for (int y = box.min_y >> down; y <= (box.end_y - 1) >> down; y++)
 		for (int x = box.min_x >> across; x <= (box.end_x - 1) >> across; x++)
 			if (reaches(render, edges, edge_count, x << across, y << down))
-				bin_add(worker, &(*bins)[y * render->tiles_across + x], primitive);
+				bin_add(worker, render, &(*bins)[y * render->tiles_across + x],
+					primitive);
 	primitive->draw->reaches_tiles = true;
-	if (worker->model->bins.total_B >= tiler_memory_B(worker))
+	render->tiled_B += primitive->draw->vertex_words * sizeof(uint32_t);
+	if (worker->model->bins.total_B >= tiler_memory_B(worker) ||
+	    (render->tiled_B > FIRST_TILER_B && !render->had_partial))
 		render_partially(worker, render);
 }
 

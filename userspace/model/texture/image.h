@@ -72,6 +72,12 @@ static inline unsigned image_samples_down(const struct image *image)
 	return image->samples > 1 ? 2 : 1;
 }
 
+static inline uint64_t image_layer_address(const struct image *image, unsigned level,
+					   unsigned layer)
+{
+	return image->address + image->levels[level].offset_B + layer * image->layer_stride_B;
+}
+
 /* Fills in the levels and layer strides. */
 void image_lay_out(struct image *image, const struct image_shape *shape);
 

@@ -30,6 +30,12 @@ struct checker {
 	atomic_bool has_unfenced_writes;
 };
 
+/* The first instruction of each kind in a fragment shader, or NULL. */
+struct fragment_facts {
+	const struct program *program;
+	const struct insn *derivative, *tile_load, *test, *store;
+};
+
 /* One worker's state, for one job. */
 struct check {
 	struct checker *checker;
@@ -43,6 +49,7 @@ struct check {
 	uint64_t cycle_at, cycle_return,
 		quiet_links; /* the last counts links since memory changed */
 	bool has_rasterised;
+	struct fragment_facts fragment; /* of the last one */
 
 	uint64_t writer_serial; /* of the block that `writer` stands for */
 	unsigned writer;
@@ -85,6 +92,13 @@ void check_program(struct check *check, const struct program *program, enum mode
 void check_occupancy(struct check *check, const struct shader *shader, unsigned threads);
 void check_draw(struct check *check, const struct draw *draw, const struct ppp *ppp);
 void check_tile_shader(struct check *check, const struct shader *shader, const struct draw *draw);
+
+/* draw.c and partial.c, for a draw that is rasterised. */
+void check_draw_state(struct check *check, const struct draw *draw);
+void check_fragment_shader(struct check *check, const struct shader *shader,
+			   const struct draw *draw);
+void check_partial_programs(struct check *check);
+void check_partial_depth(struct check *check, const struct ppp *ppp);
 
 /* stream.c */
 void check_block(struct check *check, const struct stream *stream);

@@ -51,36 +51,6 @@ static void check_region_clips(struct check *check, const struct ppp *ppp)
 	}
 }
 
-/* lod=auto does not count: Mesa also uses it for a constant level of 0. */
-static bool takes_derivative(const struct isa_instr *isa)
-{
-	if (isa->op == ISA_OP_TEXTURE_SAMPLE)
-		return isa->lod == ISA_LOD_BIAS || isa->lod == ISA_LOD_BIAS_UNIFORM ||
-		       isa->lod == ISA_LOD_BIAS_MIN || isa->lod == ISA_LOD_BIAS_MIN_UNIFORM;
-	return isa->op == ISA_OP_DFDX || isa->op == ISA_OP_DFDY;
-}
-
-/*
- * Implied by Mesa, which forbids merging in any shader with derivatives (compiler/agx_compile.c).
- */
-static void check_triangle_merging(struct check *check, const struct ppp *ppp,
-				   const struct shader *fragment)
-{
-	const struct program *program = fragment->program;
-
-	for (size_t i = 0; !ppp->control.no_triangle_merging && i < program->insn_count; i++) {
-		if (!takes_derivative(&program->insns[i].isa))
-			continue;
-		check->worker->wave = NULL; /* the last to run is another program's */
-		check->worker->insn = &program->insns[i];
-		check_breach(
-			check, RULE_TRIANGLE_MERGING,
-			"a derivative without ppp_control.no_triangle_merging, so a quad may span two primitives");
-		check->worker->insn = NULL;
-		return;
-	}
-}
-
 void check_tile_shader(struct check *check, const struct shader *shader, const struct draw *draw)
 {
 	const struct drm_asahi_cmd_render *command = check->worker->job->render;
@@ -91,23 +61,16 @@ void check_tile_shader(struct check *check, const struct shader *shader, const s
 		check_breach(check, RULE_TILE_SIZE,
 			     "usc_shared has tiles of %ux%u, but the command of %ux%u", tile.width,
 			     tile.height, command->utile_width_px, command->utile_height_px);
+	if (tile.width &&
+	    (tile.samples != command->samples || tile.sample_size_B != command->sample_size_B ||
+	     shader->shared.size_B < tile.width * tile.height * tile.samples * tile.sample_size_B))
+		check_breach(
+			check, RULE_SAMPLE_LAYOUT,
+			"usc_shared has %u samples of %u bytes in %u bytes, but the command %u of %u",
+			tile.samples, tile.sample_size_B, shader->shared.size_B, command->samples,
+			command->sample_size_B);
 	if (draw)
-		check_triangle_merging(check, draw->ppp, shader);
-}
-
-/* The hardware decides when a partial render is needed, so any draw needs the programs for one. */
-static void check_partial_program(struct check *check, const struct drm_asahi_bg_eot *program,
-				  const char *name)
-{
-	struct worker *worker = check->worker;
-
-	worker->subject = name;
-	if (!mmu_unpack(worker, program_pointer, &program->usc).offset)
-		check_breach(check, RULE_NO_PARTIAL_PROGRAM,
-			     "no partial-render program, though any draw may overflow the tiler");
-	else if (check_is_on(check, RULE_NO_PARTIAL_PROGRAM))
-		render_load_program(worker, program);
-	worker->subject = NULL;
+		check_fragment_shader(check, shader, draw);
 }
 
 void check_draw(struct check *check, const struct draw *draw, const struct ppp *ppp)
@@ -116,10 +79,9 @@ void check_draw(struct check *check, const struct draw *draw, const struct ppp *
 		return check_discard(check, ppp);
 
 	check_region_clips(check, ppp);
-	if (!check->has_rasterised) {
-		check_partial_program(check, &check->worker->job->render->partial_bg, "partial_bg");
-		check_partial_program(check, &check->worker->job->render->partial_eot,
-				      "partial_eot");
-	}
+	check_draw_state(check, draw);
+	check_partial_depth(check, ppp);
+	if (!check->has_rasterised)
+		check_partial_programs(check);
 	check->has_rasterised = true;
 }

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: MIT
+/*
+ * State that contradicts its draw or its shaders. The hardware takes the driver's word for what a
+ * shader does, and for what a primitive is.
+ */
+#include "model/raster/render.h"
+#include "observers/check/check.h"
+
+/* lod=auto does not count: Mesa also uses it for a constant level of 0. */
+static bool takes_derivative(const struct isa_instr *isa)
+{
+	if (isa->op == ISA_OP_TEXTURE_SAMPLE)
+		return isa->lod == ISA_LOD_BIAS || isa->lod == ISA_LOD_BIAS_UNIFORM ||
+		       isa->lod == ISA_LOD_BIAS_MIN || isa->lod == ISA_LOD_BIAS_MIN_UNIFORM;
+	return isa->op == ISA_OP_DFDX || isa->op == ISA_OP_DFDY;
+}
+
+static const struct fragment_facts *find_facts(struct check *check, const struct program *program)
+{
+	struct fragment_facts *facts = &check->fragment;
+
+	if (facts->program == program)
+		return facts;
+	*facts = (struct fragment_facts){ .program = program };
+	for (const struct insn *insn = program->insns + program->insn_count;
+	     insn-- > program->insns;) {
+		enum isa_op op = insn->isa.op;
+
+		if (takes_derivative(&insn->isa))
+			facts->derivative = insn;
+		else if (op == ISA_OP_LD_TILE)
+			facts->tile_load = insn;
+		else if (op == ISA_OP_SAMPLE_MASK || op == ISA_OP_ZS_EMIT)
+			facts->test = insn;
+		else if (op == ISA_OP_DEVICE_STORE || op == ISA_OP_DEVICE_ATOMIC ||
+			 op == ISA_OP_IMAGE_STORE)
+			facts->store = insn;
+	}
+	return facts;
+}
+
+/* A breach, if there is such an instruction. */
+static void forbid(struct check *check, enum rule_id id, const struct insn *insn, const char *what,
+		   const char *state)
+{
+	if (!insn)
+		return;
+	check->worker->wave = NULL; /* the last to run is another program's */
+	check->worker->insn = insn;
+	check_breach_with(check, id, 0, state, "the fragment shader %s", what);
+	check->worker->insn = NULL;
+}
+
+static void check_pass_type(struct check *check, const struct shader *shader,
+			    const struct g13_ppp_control *control)
+{
+	static const char *const states[] = {
+		[G13_PASS_TYPE_OPAQUE] = "ppp_control.pass_type=opaque",
+		[G13_PASS_TYPE_TRANSLUCENT] = "ppp_control.pass_type=translucent",
+		[G13_PASS_TYPE_PUNCH_THROUGH] = "ppp_control.pass_type=punch_through",
+		[G13_PASS_TYPE_TRANSLUCENT_PUNCH_THROUGH] = NULL,
+	};
+	const struct fragment_facts *facts = find_facts(check, shader->program);
+
+	if (!(control->pass_type & G13_PASS_TYPE_TRANSLUCENT))
+		forbid(check, RULE_BLEND_PASS_TYPE, facts->tile_load,
+		       "reads the tile buffer, in a pass that is not translucent",
+		       states[control->pass_type]);
+	if (!(control->pass_type & G13_PASS_TYPE_PUNCH_THROUGH))
+		forbid(check, RULE_DISCARD_PASS_TYPE, facts->test,
+		       "kills or tests samples, in a pass that is not punch-through",
+		       states[control->pass_type]);
+	else if (shader->early_z)
+		forbid(check, RULE_DISCARD_PASS_TYPE, facts->test,
+		       "kills or tests samples, but declares early tests", "usc_fragment.early_z");
+	if (!control->no_triangle_merging)
+		forbid(check, RULE_TRIANGLE_MERGING, facts->derivative,
+		       "takes a derivative, but a quad may span two primitives",
+		       "ppp_control without no_triangle_merging");
+}
+
+static void check_coefficients(struct check *check, const struct draw *draw)
+{
+	const struct fragment_program *program = draw->fragment;
+	const struct ppp *ppp = draw->ppp;
+	unsigned slots = 1 + ppp->select.frag_z + ppp->point_size_word - POSITION_WORDS;
+
+	if (!ppp->fragment_shader.cf_binding_count)
+		return;
+	if (!ppp->select.varyings)
+		check_breach(check, RULE_VARYING_STATE,
+			     "coefficients are bound without ppp_output_select.varyings");
+	if (program->slot_count < slots)
+		check_breach(check, RULE_VARYING_STATE,
+			     "cf_header.slot_count is %u, but the PPP state selects %u slots",
+			     program->slot_count, slots);
+
+	for (unsigned i = 0; i < program->coefficient_count; i++) {
+		enum g13_cf_source source = program->coefficients[i].source;
+
+		if (source == G13_CF_SOURCE_FRAG_Z && !ppp->select.frag_z)
+			check_breach(
+				check, RULE_VARYING_STATE,
+				"coefficient register %u is Z, without ppp_output_select.frag_z",
+				i);
+		if (source == G13_CF_SOURCE_PRIMITIVE_ID &&
+		    !(draw->assembly.generate_primitive_id && ppp->cull_2.primitive_id))
+			check_breach(check, RULE_VARYING_STATE,
+				     "coefficient register %u is the primitive ID, without %s", i,
+				     ppp->cull_2.primitive_id ?
+					     "vdm_assembly.generate_primitive_id" :
+					     "ppp_cull_2.primitive_id");
+	}
+}
+
+void check_fragment_shader(struct check *check, const struct shader *shader,
+			   const struct draw *draw)
+{
+	check_pass_type(check, shader, &draw->ppp->control);
+	check_coefficients(check, draw);
+}
+
+/* A shader from an earlier update may be stale, since Mesa sets none if it needs none. */
+static void check_tag_writes(struct check *check, const struct ppp *ppp)
+{
+	const struct g13_ppp_fragment_shader *word = &ppp->fragment_shader;
+
+	if (!ppp->control.no_tag_write || !ppp->has_shader_with_control || !word->pipeline ||
+	    !check_is_on(check, RULE_TAG_WRITES))
+		return;
+
+	const struct shader *shader =
+		shader_load(check->worker, NULL,
+			    shader_request_from(MODEL_STAGE_FRAGMENT, *word, word->pipeline));
+	const struct fragment_facts *facts = find_facts(check, shader->program);
+
+	forbid(check, RULE_TAG_WRITES, facts->test ?: facts->store,
+	       facts->test ? "kills or tests samples, but will not run" :
+			     "writes memory, but will not run",
+	       "ppp_control.no_tag_write");
+}
+
+static void check_primitive(struct check *check, const struct draw *draw)
+{
+	static const char *const kinds[] = { [1] = "points", [2] = "lines", [3] = "triangles" };
+	const struct ppp *ppp = draw->ppp;
+
+	if (draw->corners < 3 && ppp->control.depth_bias &&
+	    (ppp->depth_bias.units || ppp->depth_bias.slope))
+		check_breach(check, RULE_DEPTH_BIAS_ON_LINES,
+			     "%s are drawn with ppp_control.depth_bias", kinds[draw->corners]);
+	for (unsigned side = 0; side < ARRAY_SIZE(ppp->sides); side++) {
+		enum g13_object_type type = ppp->sides[side].object.object_type;
+
+		if (draw->corners != (type == G13_OBJECT_TYPE_TRIANGLE ? 3 :
+				      type == G13_OBJECT_TYPE_LINE     ? 2 :
+									 1))
+			check_breach(check, RULE_OBJECT_TYPE,
+				     "%s are drawn with ppp_object.object_type=%s",
+				     kinds[draw->corners], g13_object_type_name(type));
+	}
+}
+
+void check_draw_state(struct check *check, const struct draw *draw)
+{
+	const struct ppp *ppp = draw->ppp;
+
+	if (MIN(draw->vertex_words_again, ppp->output_words) < ppp->vertex_words)
+		check_breach(
+			check, RULE_OUTPUT_COUNTS,
+			"the PPP state selects %u words of a vertex, but vdm_outputs.count_again is %u and ppp_output_size %u",
+			ppp->vertex_words, draw->vertex_words_again, ppp->output_words);
+	check_primitive(check, draw);
+	check_tag_writes(check, ppp);
+}

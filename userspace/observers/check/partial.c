@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The hardware decides when a partial render is needed, so any draw needs a command that would
+ * survive one. These rules read its programs, and so hold even if it is too small to have one here.
+ */
+#include <inttypes.h>
+
+#include "model/raster/render.h"
+#include "observers/check/check.h"
+
+static const struct shader *load(struct check *check, const struct drm_asahi_bg_eot *program,
+				 const char *name)
+{
+	struct worker *worker = check->worker;
+	const struct shader *shader = NULL;
+
+	worker->subject = name;
+	if (!mmu_unpack(worker, program_pointer, &program->usc).offset)
+		check_breach(check, RULE_NO_PARTIAL_PROGRAM,
+			     "no partial-render program, though any draw may overflow the tiler");
+	else
+		shader = render_load_program(worker, program);
+	worker->subject = NULL;
+	return shader;
+}
+
+/* The image that an instruction names, or NULL if that takes more than its texture register. */
+static const struct image *find_image(struct check *check, const struct shader *shader,
+				      const struct isa_instr *isa)
+{
+	const struct isa_operand *index = &isa->src[3];
+
+	if (isa->src[2].file != ISA_NONE || index->file != ISA_IMM ||
+	    index->value >= shader->texture_count)
+		return NULL;
+
+	const struct image *image = image_from_descriptor(
+		check->worker, shader->textures[index->value], isa->op == ISA_OP_BLOCK_STORE);
+
+	return image->page_table ? NULL : image;
+}
+
+static bool may_read(struct check *check, const struct shader *shader, uint64_t address)
+{
+	for (size_t i = 0; i < shader->program->insn_count; i++) {
+		const struct isa_instr *isa = &shader->program->insns[i].isa;
+
+		if (isa->op == ISA_OP_DEVICE_LOAD)
+			return true;
+		if (isa->op != ISA_OP_TEXTURE_LOAD && isa->op != ISA_OP_TEXTURE_SAMPLE)
+			continue;
+
+		const struct image *image = find_image(check, shader, isa);
+
+		if (!image || image_layer_address(image, image->first_level, 0) == address)
+			return true;
+	}
+	return false;
+}
+
+void check_partial_programs(struct check *check)
+{
+	const struct drm_asahi_cmd_render *command = check->worker->job->render;
+
+	if (!check_is_on(check, RULE_NO_PARTIAL_PROGRAM))
+		return;
+
+	const struct shader *reload = load(check, &command->partial_bg, "partial_bg");
+	const struct shader *store = load(check, &command->partial_eot, "partial_eot");
+
+	for (size_t i = 0; reload && store && i < store->program->insn_count; i++) {
+		const struct isa_instr *isa = &store->program->insns[i].isa;
+		const struct image *image =
+			isa->op == ISA_OP_BLOCK_STORE ? find_image(check, store, isa) : NULL;
+
+		if (!image)
+			continue;
+
+		uint64_t address = image_layer_address(image, image->first_level, 0);
+
+		if (!may_read(check, reload, address))
+			check_breach_with(check, RULE_PARTIAL_RELOAD, address,
+					  "the block_store of partial_eot",
+					  "partial_bg does not load the target at %#" PRIx64
+					  ", so a partial render would lose what was drawn",
+					  address);
+	}
+}
+
+static bool compares_depth(enum g13_zs_func func)
+{
+	return func != G13_ZS_FUNC_ALWAYS && func != G13_ZS_FUNC_NEVER;
+}
+
+void check_partial_depth(struct check *check, const struct ppp *ppp)
+{
+	const struct ppp_side *side = ppp->sides;
+
+	if (!check->worker->job->render->depth.base && ppp_writes_depth(side) &&
+	    (compares_depth(side->face.depth_func) || compares_depth(side->object.depth_func)))
+		check_breach(
+			check, RULE_PARTIAL_RELOAD,
+			"the draw tests and writes depth, but depth.base is 0, so a partial render would lose it");
+}

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.plain_build  # a sanitizer has its own handler
 def client(tmp_path_factory):
     folder = tmp_path_factory.mktemp("division")
     run("cc", "-O2", "-shared", "-fPIC", SOURCES / "driver.c", "-o", folder / "libvulkan_asahi.so")
-    run("cc", "-D_GNU_SOURCE", SOURCES / "client.c", "-o", folder / "client")
+    run("cc", SOURCES / "client.c", "-o", folder / "client")
     return lambda steps, status=0: agxkit("sim", folder / "client", folder / "libvulkan_asahi.so",
                                           *steps.split(), status=status)
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 import own_mesa
-from harness import AGXKIT, BUILD, IN_ROOT, TOP, agxkit
+from harness import AGXKIT, BUILD, IN_ROOT, TOP, agxkit, run
 
 GL = IN_ROOT, "glinfo", "-auto", "-fbo"
 VULKAN = IN_ROOT, "vulkaninfo", "--summary"
@@ -103,6 +103,14 @@ def test_a_driver_that_the_folder_lacks_fails_the_run(top, stock, tmp_path):
         "names has none" in failure("--allow-software", "--mesa", only_gl.parent, *VULKAN)
 
 
+def test_a_missing_glx_library_is_the_only_cause_given(top, tmp_path):
+    """The stock one brings the stock driver with it."""
+    lib = some_of(top, tmp_path / "lib", "libgallium*", "libEGL*")
+    done = agxkit("sim", GLX[0], AGXKIT, "sim", "--mesa", lib, *GL, status=1)
+    [line] = set(re.findall(r"^agxkit: failed: (.*)", done.stderr, re.M))
+    assert "another Mesa's GLX library" in line and line.endswith("has none")
+
+
 def test_a_program_that_chooses_another_mesa_fails_the_run(top, stock):
     line = failure("--mesa", top / "prefix", "env", "-u", "VK_DRIVER_FILES", "-u",
                    "LD_LIBRARY_PATH", *VULKAN)
@@ -119,6 +127,14 @@ def test_a_driver_that_cannot_load_says_why(top, tmp_path):
 def test_a_run_that_loads_no_driver_does_not_pass(top):
     assert "no process loaded a driver" in failure("--mesa", top / "prefix", AGXKIT, "info")
     agxkit("sim", "--mesa", top / "prefix", "sh", "-c", "exit 77", status=77)
+
+
+@pytest.mark.plain_build  # a sanitizer's own dlopen() hides the caller
+def test_watching_dlopen_keeps_the_callers_search_path(tmp_path):
+    run("cc", "-shared", "-xc", "-", "-o", tmp_path / "libplugin.so", input="")
+    run("cc", "-xc", "-", "-o", tmp_path / "client", "-Wl,-rpath,$ORIGIN,--enable-new-dtags",
+        input='#include <dlfcn.h>\nint main(void) { return !dlopen("libplugin.so", RTLD_NOW); }')
+    agxkit("sim", tmp_path / "client")
 
 
 def test_folders_that_are_refused(top, stock, tmp_path):

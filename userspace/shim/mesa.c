@@ -53,8 +53,10 @@ void mesa_note_load_failure(const char *path, const char *reason)
 			       mesa_libraries[mesa_part_of(path)].name, reason);
 }
 
+/* Only the first is reported, since the others are likely to have come in with it. */
 static void check_is_named(enum mesa_part part, const char *path)
 {
+	static atomic_bool has_reported;
 	char entry[PATH_MAX], real[PATH_MAX];
 	bool has_part = false;
 
@@ -63,6 +65,8 @@ static void check_is_named(enum mesa_part part, const char *path)
 			return;
 		has_part |= mesa_part_of(entry) == part;
 	}
+	if (atomic_exchange(&has_reported, true))
+		return;
 	finding_report(
 		FINDING_MESA, "loaded another Mesa's %s, %s: %s", mesa_libraries[part].name, path,
 		has_part ? "the program, or what started it, has changed the loaders' paths" :

@@ -12,8 +12,7 @@ static sigjmp_buf step;
 
 static void on_signal(int number)
 {
-	printf("caught %s\n", sigabbrev_np(number));
-	siglongjmp(step, 1);
+	siglongjmp(step, number);
 }
 
 static void *divide_on_thread(void *unused)
@@ -33,7 +32,7 @@ static void take(const char *name, const char *path)
 	if (!strcmp(name, "load")) {
 		void *library = dlopen(path, RTLD_NOW);
 
-		dlsym(library, "vk_icdGetInstanceProcAddr"); /* as the Vulkan loader does */
+		(void)dlsym(library, "vk_icdGetInstanceProcAddr"); /* as the Vulkan loader does */
 		divide = dlsym(library, "divide");
 	} else if (!strcmp(name, "signal")) {
 		signal(SIGFPE, on_signal);
@@ -62,7 +61,9 @@ static void take(const char *name, const char *path)
 int main(int argc, char **argv)
 {
 	for (volatile int i = 2; i < argc; i++) {
-		if (!sigsetjmp(step, 1))
+		if (sigsetjmp(step, 1))
+			puts("caught FPE");
+		else
 			take(argv[i], argv[1]);
 	}
 	return 0;

@@ -225,7 +225,7 @@ static void search_first(char *folder)
 	size_t length = strlen(folder);
 
 	if (is_a(S_IFDIR, folder) &&
-	    (strcspn(path, ":") != length || strncmp(path, folder, length)))
+	    (strcspn(path, ":") != length || strncmp(path, folder, length) != 0))
 		cli_env_add("LD_LIBRARY_PATH", folder, true);
 	free(folder);
 }

@@ -1,5 +1,7 @@
 """Shared fixtures. Also turns skips into failures, and ends the run with the line that CI reads."""
+import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,22 @@ def pytest_configure():
     for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM:
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_timeout_set_timer():
+    """A test that is out of time would wait for its child again, on leaving `with Popen`."""
+    yield
+    fail_the_test = signal.getsignal(signal.SIGALRM)
+
+    def end_children_first(*args):
+        for children in Path("/proc/self/task").glob("*/children"):
+            for child in children.read_text().split():
+                os.kill(int(child), signal.SIGKILL)
+        fail_the_test(*args)
+
+    if callable(fail_the_test):
+        signal.signal(signal.SIGALRM, end_children_first)
 
 
 def pytest_addoption(parser):

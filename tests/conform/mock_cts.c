@@ -4,8 +4,10 @@
  * the case does. It lists mock.N.pass as its own cases, but runs any that it is given.
  *
  * $MOCK_FOLDER gets `log`, with a line for each process and case, and the marks of what happens
- * only once. The variables FAULT, QUIET_FAULT, SOFTWARE and WORK hold the commands of those cases.
+ * only once. $MOCK_DRIVER is a library to load as the driver. The variables FAULT, QUIET_FAULT,
+ * SOFTWARE and WORK hold the commands of those cases.
  */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <signal.h>
@@ -13,6 +15,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#include <utime.h>
 
 #include "util/macros.h"
 
@@ -66,6 +69,12 @@ static const char *misbehave(const char *name, const char *kind)
 {
 	if (!strcmp(kind, "crash"))
 		raise(SIGSEGV);
+	if (!strcmp(kind, "assertion")) {
+		fputs("agx_state.c:1: Assertion failed\n\n", stderr);
+		abort();
+	}
+	if (!strcmp(kind, "rebuild"))
+		utime(getenv("MOCK_DRIVER") ?: "", NULL);
 	if (!strcmp(kind, "quit"))
 		exit(0);
 	if (!strcmp(kind, "hang") || (!strcmp(kind, "hang_once") && is_first_time(name))) {
@@ -151,6 +160,8 @@ int main(int argc UNUSED, char **argv)
 		return EXIT_SUCCESS;
 	}
 
+	if (*(getenv("MOCK_DRIVER") ?: ""))
+		dlsym(dlopen(getenv("MOCK_DRIVER"), RTLD_NOW), "eglGetProcAddress");
 	dprintf(log, "process of width %s\n", option(argv, "--deqp-surface-width=") ?: "none");
 	if (one)
 		snprintf(names[count++], sizeof(*names), "%s", one);

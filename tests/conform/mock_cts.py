@@ -4,6 +4,7 @@ import shlex
 from harness import AGXKIT, BUILD, IN_ROOT, TOP, agxkit
 
 MOCK = BUILD / "tests/conform/mock-cts"
+DRIVER = BUILD / "tests/conform/libgallium-mock.so"
 
 
 def shader_runner(script):
@@ -12,7 +13,8 @@ def shader_runner(script):
 
 def environment(folder):
     fault = shader_runner("tests/data/mesa-fault.shader_test")
-    return {"MOCK_FOLDER": str(folder), "FAULT": fault, "QUIET_FAULT": f"{fault} 2>/dev/null",
+    return {"MOCK_FOLDER": str(folder), "MOCK_DRIVER": str(DRIVER),
+            "FAULT": fault, "QUIET_FAULT": f"{fault} 2>/dev/null",
             "SOFTWARE": "LIBGL_ALWAYS_SOFTWARE=1 " + shader_runner("examples/curves.shader_test"),
             "WORK": shlex.join(map(str, [AGXKIT, "run", TOP / "examples/curves.shader_test"]))}
 

@@ -1,6 +1,7 @@
 """`agxkit conform` blames the right case for whatever goes wrong in a batch."""
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -9,8 +10,8 @@ import xml.etree.ElementTree as ET
 import pytest
 
 from harness import AGXKIT, agxkit, on_a_small_disk, run
-from mock_cts import (MOCK, arguments, conform, environment, is_running, log, names, results,
-                      statuses)
+from mock_cts import (DRIVER, MOCK, arguments, conform, environment, is_running, log, names,
+                      results, statuses)
 
 
 def test_a_batch_is_one_process(tmp_path):
@@ -30,6 +31,7 @@ def test_parallel_batches_run_each_case_once(tmp_path):
 @pytest.mark.parametrize("kind, status, note", [
     ("fail", "Fail", "wrong pixels"),
     ("crash", "Crash", "the program died: Segmentation fault"),
+    ("assertion", "Crash", "the program died: Aborted, after: agx_state.c:1: Assertion failed"),
     ("quit", "Crash", "the program ended with no result"),
     ("crash_before", "Crash", "outside any case, the program died: Segmentation fault"),
     ("crash_at_exit", "Crash", "outside any case, the program died: Aborted"),
@@ -110,6 +112,17 @@ def test_a_new_failure_leaves_a_log_and_a_capture(tmp_path):
 
 def test_a_run_of_nothing_is_no_pass(tmp_path):
     assert "nothing was tested" in conform(tmp_path, "unsupported unsupported").stderr
+    assert "no case loaded a Mesa driver" in \
+        conform(tmp_path, "pass", output="other", env={"MOCK_DRIVER": ""}).stderr
+
+
+def test_a_run_keeps_to_one_build_of_the_driver(tmp_path):
+    driver = shutil.copy2(DRIVER, tmp_path)
+    for options, status in ([], 1), (["--resume"], 2):
+        done = conform(tmp_path, "pass rebuild pass", "--batch=1", *options, status=status,
+                       env={"MOCK_DRIVER": driver})
+        assert f"{driver} has changed since the run began" in done.stderr
+        assert statuses(tmp_path) == "Pass Missing Missing"
 
 
 def test_a_suite_that_cannot_start_stops_the_run(tmp_path):

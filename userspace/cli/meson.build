@@ -46,6 +46,7 @@ cli_deps = [
   util_dep,
 ]
 
+subdir('conform')
 subdir('doctor')
 
 # For common/paths.c: the installed folders, as seen from the program's.

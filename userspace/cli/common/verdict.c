@@ -10,6 +10,9 @@
 #include "cli/common/json_report.h"
 #include "sim/settings.h"
 
+/* deqp-runner takes 1 for an ordinary end, and would believe what the suite has printed. */
+#define STATUS_FOR_DEQP_RUNNER 3
+
 bool cli_verdict_begin(struct cli_verdict *verdict, const char *session, const char *enclosing,
 		       struct error *error)
 {
@@ -45,6 +48,9 @@ void cli_verdict_add(const struct cli_verdict *verdict, enum finding_kind kind, 
 /* Test runners take a skip for no failure. */
 int cli_status_with_failure(int program_status)
 {
+	if (getenv("DEQP_RUNNER_THREAD") &&
+	    (program_status <= CLI_FAIL || program_status == CLI_SKIP))
+		return STATUS_FOR_DEQP_RUNNER;
 	return program_status == CLI_PASS || program_status == CLI_SKIP ? CLI_FAIL : program_status;
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Runs some cases in one process under `agxkit sim`, and sorts out what it printed. */
-#include <json.h>
 #include <unistd.h>
 
 #include "cli/common/child.h"
@@ -8,16 +7,17 @@
 #include "sim/findings.h"
 
 #define MAX_OUTPUT_B (1 << 20) /* of a case; its start and its end are kept */
+#define MAX_LAST_WORDS 240
 #define MAX_FALSE_STARTS 30
 
-void command_begin(struct command *command, const struct run *run, const char *findings,
+void command_begin(struct command *command, const struct run *run, const char *option,
 		   const char *const *wrapper)
 {
 	*command = (struct command){ 0 };
-	vec_foreach(word, &run->sim)
-		vec_push(&command->words, text_copy(*word));
-	if (findings)
-		vec_push(&command->words, xasprintf("--findings-json=%s", findings));
+	vec_push(&command->words, text_copy(run->agxkit));
+	vec_push(&command->words, text_copy("sim"));
+	if (option)
+		vec_push(&command->words, text_copy(option));
 	vec_push(&command->words, text_copy("--"));
 	while (wrapper && *wrapper)
 		vec_push(&command->words, text_copy(*wrapper++));
@@ -122,10 +122,11 @@ static const char *member(json_object *object, const char *name)
 }
 
 /* Gives whether the work ran on the model, as far as is known. */
-static bool read_findings(struct attempt *attempt, const char *path)
+static bool read_findings(struct run *run, struct attempt *attempt, const char *path)
 {
 	json_object *report = json_object_from_file(path);
 	json_object *findings = json_object_object_get(report, "findings");
+	json_object *drivers = json_object_object_get(report, "drivers");
 	bool has_report = json_object_is_type(findings, json_type_array), is_on_model = has_report;
 
 	for (size_t i = 0; has_report && i < json_object_array_length(findings); i++) {
@@ -139,6 +140,8 @@ static bool read_findings(struct attempt *attempt, const char *path)
 							      unread + strlen(FINDING_UNREAD)) :
 						    text_copy(text);
 	}
+	for (size_t i = 0; drivers && i < json_object_array_length(drivers); i++)
+		drivers_note(run, json_object_get_string(json_object_array_get_idx(drivers, i)));
 	if (!has_report)
 		attempt->trouble = text_copy("agxkit sim gave no report");
 	attempt->has_finding = attempt->trouble;
@@ -158,6 +161,29 @@ static char *describe_death(const struct process *process)
 	return xasprintf("the program exited with %d", process->status);
 }
 
+/* A failed assertion, or a loader that lacks a library, has the last word before sim's own. */
+static char *add_last_words(char *death, const struct outcome *outcome)
+{
+	const char *start = outcome->output.items ?: "", *end = start + outcome->output.count;
+
+	while (end > start) {
+		const char *line = memrchr(start, '\n', end - 1 - start);
+
+		line = line ? line + 1 : start;
+		if (text_after(line, "Test case '") || text_after(line, "PIGLIT"))
+			break;
+		if (*line != '\n' && !text_after(line, "agxkit: ")) {
+			char *both = xasprintf("%s, after: %.*s", death,
+					       (int)MIN(end - 1 - line, MAX_LAST_WORDS), line);
+
+			free(death);
+			return both;
+		}
+		end = line;
+	}
+	return death;
+}
+
 static void judge_ending(struct attempt *attempt)
 {
 	const struct process *process = attempt->process;
@@ -165,13 +191,16 @@ static void judge_ending(struct attempt *attempt)
 	char *death = describe_death(process);
 	struct outcome *last = last_outcome(attempt);
 
-	if (attempt_current(attempt))
-		attempt_end_case(attempt, status, death ?: "the program ended with no result");
-	else if (death && !attempt->trouble)
+	if (attempt_current(attempt)) {
+		death = add_last_words(death ?: text_copy("the program ended with no result"),
+				       last);
+		attempt_end_case(attempt, status, death);
+	} else if (death && !attempt->trouble) {
 		attempt->trouble = xasprintf("outside any case, %s", death);
-	else if (attempt->count == 1 && last && last->result.status == STATUS_PASS &&
-		 process->status == 1)
+	} else if (attempt->count == 1 && last && last->result.status == STATUS_PASS &&
+		   process->status == 1) {
 		set_status(last, STATUS_FAIL, "it passed, but the program exited with 1");
+	}
 	free(death);
 
 	attempt->trouble_status = attempt->has_finding ? STATUS_CRASH : status;
@@ -203,25 +232,26 @@ bool attempt_run(struct run *run, struct attempt *attempt, const char *const *wr
 	if (process_stop)
 		return false;
 
-	char *findings = xasprintf("%s/findings.json", attempt->scratch);
+	char *option = xasprintf("--findings-json=%s/findings.json", attempt->scratch);
+	const char *findings = strchr(option, '=') + 1;
 	struct process process;
 	struct command command;
 	struct error error;
 
 	unlink(findings);
-	command_begin(&command, run, findings, wrapper);
+	command_begin(&command, run, option, wrapper);
 	if (!run->suite->prepare(run, attempt, &command, &error) ||
 	    !process_start(&process, &command, run->case_timeout_s, &error)) {
 		run_fail(run, &error);
 	} else {
 		attempt->process = &process;
 		read_output(run, attempt);
-		count_start(run, attempt, read_findings(attempt, findings));
+		count_start(run, attempt, read_findings(run, attempt, findings));
 		judge_ending(attempt);
 		attempt->process = NULL;
 	}
 	command_free(&command);
-	free(findings);
+	free(option);
 	if (!process_stop)
 		return true;
 	attempt_free(attempt);
@@ -231,10 +261,12 @@ bool attempt_run(struct run *run, struct attempt *attempt, const char *const *wr
 char *attempt_command(const struct run *run, struct test_case *test)
 {
 	struct attempt attempt = { .cases = &test, .count = 1, .scratch = run->output };
+	char *mesa = run->mesa ? xasprintf("--mesa=%s", run->mesa) : NULL;
 	struct command command;
 	struct error error;
 
-	command_begin(&command, run, NULL, NULL);
+	command_begin(&command, run, mesa, NULL);
+	free(mesa);
 	vec_foreach(variable, &run->variables)
 		vec_push(&command.variables, text_copy(*variable));
 	run->suite->prepare(run, &attempt, &command, &error);

@@ -102,7 +102,7 @@ static void capture(const struct worker *worker, struct test_case *test)
 		return;
 
 	char *path = report_path(run->output, test->name, ".agx");
-	const char *const trace[] = { run->sim.items[0], "trace", "-o", path, "--", NULL };
+	const char *const trace[] = { run->agxkit, "trace", "-o", path, "--", NULL };
 	struct attempt attempt = { .cases = &test, .count = 1, .scratch = worker->scratch };
 
 	if (attempt_run(run, &attempt, trace))

@@ -10,7 +10,8 @@
 
 #include "cli/common/child.h"
 #include "cli/common/device.h"
-#include "cli/common/json_report.h"
+#include "cli/common/mesa.h"
+#include "util/file.h"
 
 #define MAX_JOBS 1024
 #define MAX_BATCH 5000
@@ -71,6 +72,9 @@ static char **parse(struct arguments *arguments, struct run *run, int argc, char
 			 "Run the piglit that is built or installed there"),
 		WORDS("profile", "NAME", &run->profiles,
 		      "Take piglit's cases from it (default: quick_gl and quick_shader)"),
+		CLI_TEXT(
+			"mesa", "DIR", &arguments->sim.mesa,
+			"Run on the Mesa in DIR: a meson build folder, an install prefix or a DESTDIR"),
 		CLI_TEXT("launcher", "COMMAND", &arguments->launcher,
 			 "Start the suite's programs through this"),
 		CLI_TEXT("output", "DIR", &run->output_name, "Put the results and logs there",
@@ -195,8 +199,6 @@ static void set_up_model(struct run *run, struct sim_settings *settings)
 	settings->allow_software = run->is_reference;
 	sim_settings_export(settings);
 	vec_push(&run->variables, xasprintf(SIM_ENV_SETTINGS "=%s", getenv(SIM_ENV_SETTINGS)));
-	vec_push(&run->sim, realpath("/proc/self/exe", NULL) ?: text_copy("/proc/self/exe"));
-	vec_push(&run->sim, text_copy("sim"));
 
 	run_set_default(run, "MESA_SHADER_CACHE_DISABLE", "true");
 	run_set_default(run, "MESA_DEBUG", "silent");
@@ -247,15 +249,14 @@ static bool read_expectations(struct expectations *expected, struct arguments *a
 /* What decides a case's result, but for the contents of the programs. */
 static bool open_journal(struct run *run, bool resumes, struct error *error)
 {
-	const word_list *lists[] = { &run->variables, &run->sim, &run->launcher,
-				     &run->suite_arguments };
+	const word_list *lists[] = { &run->variables, &run->launcher, &run->suite_arguments };
 	json_object *identity = json_object_new_array();
 
 	json_object_array_add(identity, json_object_new_string(run->location));
+	json_object_array_add(identity, json_object_new_string(run->mesa ?: ""));
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
-		/* agxkit itself may move. */
-		for (size_t w = lists[i] == &run->sim; w < lists[i]->count; w++)
-			json_object_array_add(identity, json_object_new_string(lists[i]->items[w]));
+		vec_foreach(word, lists[i])
+			json_object_array_add(identity, json_object_new_string(*word));
 	}
 
 	bool ok = journal_open(
@@ -272,7 +273,8 @@ static enum cli_status run_suite(struct run *run, struct arguments *arguments)
 
 	anchor_search_paths(run);
 	set_up_model(run, &arguments->sim.settings);
-	if ((arguments->launcher && !split_launcher(run, arguments->launcher, &error)) ||
+	if ((run->mesa && !cli_mesa_use(arguments->sim.mesa, run->temporary, &error)) ||
+	    (arguments->launcher && !split_launcher(run, arguments->launcher, &error)) ||
 	    !read_expectations(&run->expected, arguments, &error) ||
 	    !run->suite->open(run, &error) || !select_cases(run, &arguments->selection, &error))
 		return cli_report(&error);
@@ -287,7 +289,10 @@ static enum cli_status run_suite(struct run *run, struct arguments *arguments)
 	fprintf(stderr, "agxkit: device: %s\n",
 		run->is_reference ? "Mesa's software renderer, for comparison" :
 				    cli_model_name(arguments->sim.settings));
-	fprintf(stderr, "agxkit: %zu cases, of which %zu are done\n", run->cases.count, run->done);
+	if (!drivers_read(run, &error))
+		return cli_report(&error);
+	fprintf(stderr, "agxkit: cases to run: %zu of %zu\n", run->cases.count - run->done,
+		run->cases.count);
 	workers_run(run);
 	return report_write(run);
 }
@@ -327,8 +332,23 @@ static enum cli_status conform_main(int argc, char **argv)
 	run.location = absolute(arguments.cts ?: arguments.piglit);
 	run.jobs = run.jobs ?: count_processors();
 	run.batch = run.batch ?: run.suite->batch;
+	run.mesa = arguments.sim.mesa ? absolute(arguments.sim.mesa) : NULL;
+	run.agxkit = realpath("/proc/self/exe", NULL) ?: text_copy("/proc/self/exe");
 	signal(SIGCHLD, SIG_DFL);
-	return run_suite(&run, &arguments);
+
+	char *parent = absolute(getenv("TMPDIR") ?: "/tmp");
+
+	run.temporary = xasprintf("%s/agxkit-conform-XXXXXX", parent);
+	free(parent);
+	if (!mkdtemp(run.temporary)) {
+		fprintf(stderr, "agxkit: %s: %m\n", run.temporary);
+		return CLI_FAIL;
+	}
+
+	const enum cli_status status = run_suite(&run, &arguments);
+
+	folder_remove(run.temporary);
+	return status;
 }
 
 CLI_COMMAND("conform", "run piglit or the Khronos CTS on the model", conform_main);

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <json.h>
 #include <pthread.h>
 
 #include "cli/cli.h"
@@ -94,7 +95,9 @@ struct run {
 	char *folder;   /* of the CTS's program */
 	struct piglit *piglit;
 	word_list profiles, suite_arguments, launcher;
-	word_list sim;       /* agxkit sim and its options */
+	char *agxkit;
+	char *mesa;          /* the folder that --mesa names, or NULL */
+	char *temporary;     /* a folder for what is needed before there is any output */
 	word_list variables; /* that the runner has set, to show in logs */
 	const char *output_name;
 	char *output;
@@ -107,6 +110,7 @@ struct run {
 
 	pthread_mutex_t lock; /* guards the rest, each case's is_done, and stderr */
 	int journal;
+	json_object *drivers; /* the size and time of each that has been loaded, by its path */
 	result_list results;
 	size_t done, unexpected;
 	unsigned captures_left;
@@ -119,9 +123,9 @@ const char *run_set_default(struct run *run, const char *name, const char *value
 
 bool select_cases(struct run *run, const struct selection *selection, struct error *error);
 
-/* Starts it with agxkit sim, which reports to `findings`, then `wrapper`, then the launcher. Either
- * may be NULL. */
-void command_begin(struct command *command, const struct run *run, const char *findings,
+/* Starts it with agxkit sim and its `option`, then `wrapper`, then the launcher. Both may be NULL.
+ */
+void command_begin(struct command *command, const struct run *run, const char *option,
 		   const char *const *wrapper);
 
 /* Fills in the rest of an attempt. It gives false, and needs no freeing, if the run is stopping. */
@@ -157,6 +161,10 @@ void journal_add(struct run *run, struct outcome *outcome);
 /* For a case that has not run. A resumed run considers it afresh. */
 void journal_add_unrun(struct run *run, struct test_case *test, enum status status,
 		       const char *why);
+
+/* They fail if a driver is not what it was when the run first loaded it. */
+bool drivers_read(struct run *run, struct error *error);
+void drivers_note(struct run *run, const char *path);
 
 /* Where a case's log or capture goes. */
 char *report_path(const char *output, const char *name, const char *suffix);

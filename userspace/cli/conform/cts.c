@@ -2,10 +2,10 @@
 /* The programs of VK-GL-CTS: deqp-gles3, glcts, deqp-vk and the like. */
 #include <libgen.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/conform/conform.h"
-#include "util/file.h"
 
 static const struct {
 	const char *word;
@@ -82,15 +82,14 @@ static void add_case(struct run *run, const char *name)
 	vec_push(&run->cases, (struct test_case){ .name = text_copy(name) });
 }
 
-static bool ask_for_cases(struct run *run, const char *wildcard, const char *scratch,
-			  struct error *error)
+static bool ask_for_cases(struct run *run, const char *wildcard, struct error *error)
 {
 	struct command command;
 	struct process process;
 	char last[256] = "";
 
 	command_begin(&command, run, NULL, NULL);
-	add_program(run, &command, scratch, false);
+	add_program(run, &command, run->temporary, false);
 	vec_push(&command.words, text_copy("--deqp-runmode=stdout-caselist"));
 	vec_push(&command.words, xasprintf("--deqp-case=%s", wildcard));
 
@@ -102,7 +101,8 @@ static bool ask_for_cases(struct run *run, const char *wildcard, const char *scr
 	for (const char *line; (line = process_read_line(&process));) {
 		if (text_after(line, "TEST: "))
 			add_case(run, text_after(line, "TEST: "));
-		else if (*line && !text_after(line, "agxkit: if "))
+		else if (*line && !text_after(line, "agxkit: if ") &&
+			 !text_after(line, "agxkit: driver: "))
 			snprintf(last, sizeof(last), "%s", line);
 	}
 	return !process.status ||
@@ -123,17 +123,9 @@ static bool cts_find(struct run *run, char *name, struct error *error)
 		add_case(run, name);
 		return true;
 	}
-
-	char *scratch = xasprintf("%s/agxkit-conform-XXXXXX", getenv("TMPDIR") ?: "/tmp");
-	bool ok = mkdtemp(scratch) || error_set(error, ERROR_FAILED, "%s: %m", scratch);
-
-	if (ok) {
-		ok = ask_for_cases(run, name, scratch, error);
-		folder_remove(scratch);
-	}
-	free(scratch);
-	return ok && (run->cases.count > before ||
-		      error_set(error, ERROR_INPUT, "%s has no case '%s'", run->location, name));
+	return ask_for_cases(run, name, error) &&
+	       (run->cases.count > before ||
+		error_set(error, ERROR_INPUT, "%s has no case '%s'", run->location, name));
 }
 
 static bool cts_prepare(const struct run *run, struct attempt *attempt, struct command *command,

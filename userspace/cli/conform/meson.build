@@ -4,6 +4,7 @@ cli_sources += files(
   'compare.c',
   'conform.c',
   'cts.c',
+  'drivers.c',
   'journal.c',
   'junit.c',
   'lists.c',

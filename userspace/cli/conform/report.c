@@ -108,8 +108,9 @@ static bool print_summary(const struct run *run)
 		if (counts[status])
 			printf(", %s: %zu", status_name(status), counts[status]);
 	}
-	printf(" (%zu cases and %zu subtests, %.0f processor-seconds)\n", run->cases.count,
-	       run->results.count - run->cases.count, seconds);
+	if (run->results.count > run->cases.count)
+		printf(", of which subtests: %zu", run->results.count - run->cases.count);
+	printf(" (processor time: %.0f s)\n", seconds);
 	fflush(stdout);
 	return has_run;
 }
@@ -145,5 +146,11 @@ enum cli_status report_write(struct run *run)
 		fputs("agxkit: every case was skipped, so nothing was tested\n", stderr);
 		return CLI_FAIL;
 	}
-	return run->is_reference ? CLI_SKIP : CLI_PASS;
+	if (run->is_reference)
+		return CLI_SKIP;
+	if (!json_object_object_length(run->drivers)) {
+		fputs("agxkit: no case loaded a Mesa driver, so nothing was tested\n", stderr);
+		return CLI_FAIL;
+	}
+	return CLI_PASS;
 }

@@ -154,7 +154,7 @@ static char *describe_death(const struct process *process)
 {
 	if (process->has_timed_out)
 		return xasprintf("it ran for more than %.0f s", process->limit_s);
-	if (process->was_killed || process->status <= 1)
+	if (process->kills || process->status <= 1)
 		return NULL;
 	if (process->status > CHILD_SIGNAL)
 		return xasprintf("the program died: %s", strsignal(process->status - CHILD_SIGNAL));

@@ -15,6 +15,7 @@
 #include "util/clock.h"
 
 #define CHECK_MS 250
+#define MAX_KILLS 40
 
 atomic_int process_stop;
 
@@ -86,8 +87,11 @@ double process_lap(struct process *process)
 
 void process_kill(struct process *process)
 {
-	process->was_killed = true;
 	kill_followers(process);
+
+	/* Its child may have left the session, but dies with it. */
+	if (++process->kills == MAX_KILLS && process->pid)
+		kill(process->pid, SIGKILL);
 }
 
 static _Noreturn void become(const struct command *command, char **argv, char **env, int output)
@@ -171,10 +175,10 @@ static void check(struct process *process)
 	/* One check's worth, since a longer gap means that the runner itself was stopped. */
 	if (!update_usage(process) && process->used_s == before_s)
 		process->idle_s += (double)CHECK_MS / MS_PER_S;
-	if (process->limit_s && !process->was_killed &&
+	if (process->limit_s && !process->kills &&
 	    process->used_s - process->lap_start_s + process->idle_s > process->limit_s)
 		process->has_timed_out = true;
-	if (process->has_timed_out || process->was_killed || process_stop)
+	if (process->has_timed_out || process->kills || process_stop)
 		process_kill(process);
 	reap(process, WNOHANG);
 }

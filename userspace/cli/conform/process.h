@@ -23,8 +23,8 @@ struct command {
 
 struct process {
 	bool has_timed_out;
-	bool was_killed;
-	int status; /* as a shell has it, once it has ended */
+	unsigned kills; /* calls of process_kill() */
+	int status;     /* as a shell has it, once it has ended */
 
 	/* The rest is private. */
 	pid_t pid;

@@ -108,9 +108,10 @@ static bool print_summary(const struct run *run)
 		if (counts[status])
 			printf(", %s: %zu", status_name(status), counts[status]);
 	}
+	printf(" (");
 	if (run->results.count > run->cases.count)
-		printf(", of which subtests: %zu", run->results.count - run->cases.count);
-	printf(" (processor time: %.0f s)\n", seconds);
+		printf("subtests among all these: %zu; ", run->results.count - run->cases.count);
+	printf("processor time: %.0f s)\n", seconds);
 	fflush(stdout);
 	return has_run;
 }

@@ -66,6 +66,12 @@ def test_a_desktops_data_folders_do_not_bring_in_the_hosts_layers():
     assert done.stdout == f"{piglit.root()}/usr/share\n"
 
 
+@pytest.mark.usefixtures("prefix")  # for a root with rusticl, whose library is preloaded
+def test_a_program_built_with_address_sanitizer_runs(tmp_path):
+    run("cc", "-fsanitize=address", "-xc", "-", "-o", tmp_path / "program", input="int main() {}")
+    run(IN_ROOT, tmp_path / "program", env={"ASAN_OPTIONS": "detect_leaks=0"})
+
+
 def test_a_folder_with_another_libc_is_refused():
     with open("/proc/self/maps") as maps:
         folder = re.search(r"(/.*)/libc\.so\.6", maps.read())[1]

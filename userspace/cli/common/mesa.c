@@ -26,10 +26,15 @@
 
 extern const ElfW(Ehdr) __ehdr_start;
 
-/* Those of a build folder that hold what programs link to, beside the parts' own. */
+/* Those of a build folder that hold what programs link to: libgbm, and GL without libglvnd. */
 static const char *const linked_folders[] = {
-	"src/gbm",         "src/mesa/glapi/es1api", "src/mesa/glapi/es2api",
-	"src/mapi/es1api", "src/mapi/es2api",
+	"src/gbm",
+	"src/egl",
+	"src/glx",
+	"src/mesa/glapi/es1api",
+	"src/mesa/glapi/es2api",
+	"src/mapi/es1api",
+	"src/mapi/es2api",
 };
 
 struct mesa {
@@ -302,9 +307,6 @@ bool cli_mesa_use(const char *given, const char *scratch, struct error *error)
 	if (!top)
 		return error_set(error, ERROR_INPUT, "--mesa %s: %m", given);
 	if (find_in_build_folder(&mesa, top)) {
-		/* Without libglvnd, the parts that lead to the driver have the APIs' own names. */
-		search_first(xasprintf("%s/%s", top, mesa_libraries[MESA_EGL].build_folder));
-		search_first(xasprintf("%s/%s", top, mesa_libraries[MESA_GLX].build_folder));
 		for (size_t i = 0; i < ARRAY_SIZE(linked_folders); i++)
 			search_first(xasprintf("%s/%s", top, linked_folders[i]));
 	} else {

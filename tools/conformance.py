@@ -108,7 +108,9 @@ def passed_by_llvmpipe(names: list[str], folder: Path, jobs: str) -> list[str]:
     path.touch()
     results: dict[str, str] = dict(map(json.loads, path.read_text().splitlines()))
     if new := [name for name in names if name not in results]:
-        found, _ = run_cases(new, folder / "llvmpipe", [jobs, "--llvmpipe", "--captures=0"], env)
+        (folder / "any").write_text(".")  # no result of llvmpipe's is a surprise
+        found, _ = run_cases(new, folder / "llvmpipe",
+                             [jobs, "--llvmpipe", "--flakes", folder / "any"], env)
         with path.open("a") as file:
             file.write("".join(json.dumps(item) + "\n" for item in found.items()))
         results |= found

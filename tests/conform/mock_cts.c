@@ -21,7 +21,7 @@
 
 #define MAX_CASES 5000
 
-static bool is_poisoned, faults_later, crashes_at_exit, has_failed;
+static bool is_poisoned, faults_later, crashes_at_exit, has_failed, gives_up;
 
 static const char *option(char **argv, const char *prefix)
 {
@@ -104,6 +104,8 @@ static const char *misbehave(const char *name, const char *kind)
 	    (!strcmp(kind, "victim") && is_poisoned) ||
 	    (!strcmp(kind, "flake") && is_first_time(name)))
 		return "Fail (wrong pixels)";
+	if ((gives_up = !strcmp(kind, "fatal")))
+		return "ResourceError (out of memory)";
 	if (!strcmp(kind, "unsupported"))
 		return "NotSupported (no such\nextension)";
 	return strcmp(kind, "warn") ? "Pass (Pass)" : "QualityWarning (slow)";
@@ -138,6 +140,7 @@ static void run_case(const char *name, int log, FILE *qpa)
 int main(int argc UNUSED, char **argv)
 {
 	static char names[MAX_CASES][64];
+	const char *driver = getenv("MOCK_DRIVER") ?: "";
 	const char *one = option(argv, "--deqp-case=");
 	const char *list = option(argv, "--deqp-caselist-file=");
 	FILE *qpa = fopen(option(argv, "--deqp-log-filename=") ?: "/dev/null", "w");
@@ -160,14 +163,15 @@ int main(int argc UNUSED, char **argv)
 		return EXIT_SUCCESS;
 	}
 
-	if (*(getenv("MOCK_DRIVER") ?: ""))
-		dlsym(dlopen(getenv("MOCK_DRIVER"), RTLD_NOW), "eglGetProcAddress");
+	/* The shim notices a driver when it is asked for this, which ours lacks. */
+	if (*driver && dlsym(dlopen(driver, RTLD_NOW), "eglGetProcAddress"))
+		abort();
 	dprintf(log, "process of width %s\n", option(argv, "--deqp-surface-width=") ?: "none");
 	if (one)
 		snprintf(names[count++], sizeof(*names), "%s", one);
 	while (file && count < MAX_CASES && fscanf(file, "%63s", names[count]) == 1)
 		count++;
-	for (unsigned i = 0; i < count; i++)
+	for (unsigned i = 0; i < count && !gives_up; i++)
 		run_case(names[getenv("MOCK_BACKWARDS") ? count - 1 - i : i], log, qpa);
 	finish_earlier_job();
 	puts("\nDONE!\n\nTest run totals:\n  Passed:        0/0 (0.0%)");

@@ -30,6 +30,7 @@ def test_parallel_batches_run_each_case_once(tmp_path):
 @pytest.mark.parametrize("order", [{}, {"MOCK_BACKWARDS": "1"}], ids=["forwards", "backwards"])
 @pytest.mark.parametrize("kind, status, note", [
     ("fail", "Fail", "wrong pixels"),
+    ("fatal", "Fail", "out of memory"),
     ("crash", "Crash", "the program died: Segmentation fault"),
     ("assertion", "Crash", "the program died: Aborted, after: agx_state.c:1: Assertion failed"),
     ("quit", "Crash", "the program ended with no result"),

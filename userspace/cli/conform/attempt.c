@@ -121,6 +121,15 @@ static const char *member(json_object *object, const char *name)
 	return json_object_get_string(json_object_object_get(object, name)) ?: "";
 }
 
+/* The process's name and number would only push the cause out of sight. */
+static char *describe_finding(const char *text)
+{
+	const char *unread = strstr(text, FINDING_UNREAD);
+
+	return unread ? xasprintf("GPU fault: %s", unread + strlen(FINDING_UNREAD)) :
+			text_copy(strstr(text, "broken rule") ?: text);
+}
+
 /* Gives whether the work ran on the model, as far as is known. */
 static bool read_findings(struct run *run, struct attempt *attempt, const char *path)
 {
@@ -131,14 +140,11 @@ static bool read_findings(struct run *run, struct attempt *attempt, const char *
 
 	for (size_t i = 0; has_report && i < json_object_array_length(findings); i++) {
 		json_object *finding = json_object_array_get_idx(findings, i);
-		const char *kind = member(finding, "kind"), *text = member(finding, "text");
-		const char *unread = strstr(text, FINDING_UNREAD);
+		const char *kind = member(finding, "kind");
 
 		is_on_model &= strcmp(kind, "software") != 0 && strcmp(kind, "mesa") != 0;
 		if (!attempt->trouble)
-			attempt->trouble = unread ? xasprintf("GPU fault: %s",
-							      unread + strlen(FINDING_UNREAD)) :
-						    text_copy(text);
+			attempt->trouble = describe_finding(member(finding, "text"));
 	}
 	for (size_t i = 0; drivers && i < json_object_array_length(drivers); i++)
 		drivers_note(run, json_object_get_string(json_object_array_get_idx(drivers, i)));

@@ -292,18 +292,18 @@ static bool settle(const struct worker *worker, struct test_case **cases, size_t
 		} else if (!attempt.outcomes.count && (attempt.trouble || !attempt.is_complete)) {
 			had_trouble |= settle_halves(worker, cases, count);
 			goes_on = false;
+		} else if (!attempt.outcomes.count) {
+			/* The CTS also says that it is done when it gives up after a fatal result.
+			 */
+			for (size_t i = 0; i < count; i++)
+				journal_add_unrun(worker->run, cases[i], STATUS_MISSING,
+						  NO_SUCH_CASE);
 		} else if (attempt.trouble && !(is_only_shortcut(worker, &attempt) &&
 						attempt.outcomes.count < count)) {
 			goes_on = explain_trouble(worker, &attempt);
 		} else {
 			vec_foreach(outcome, &attempt.outcomes)
 				confirm(worker, &attempt, outcome);
-			for (size_t i = 0; i < count && attempt.is_complete && !attempt.is_cut;
-			     i++) {
-				if (!cases[i]->is_done && !process_stop)
-					journal_add_unrun(worker->run, cases[i], STATUS_MISSING,
-							  NO_SUCH_CASE);
-			}
 		}
 		attempt_free(&attempt);
 		count = gather_rest(cases, count, NULL);

@@ -38,7 +38,7 @@ struct attempt {
 
 	VEC(struct outcome) outcomes; /* of those it began, in that order */
 	struct outcome before;        /* holds the output before the first */
-	bool is_complete;             /* the program says that it has run all that it knows */
+	bool is_complete;             /* the program says that it is done */
 
 	/* What the model found, or how the process died outside any case. NULL if all is well. */
 	char *trouble;

@@ -2,6 +2,7 @@
 /* Runs one compute or render command. Each mapping is an allocation, so ASan guards its ends. */
 #include "fuzz.h"
 #include "model_input.h"
+#include "observers/footprint.h"
 
 #define TIMEOUT_MS 20
 
@@ -108,8 +109,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B)
 		memory.spare_page = xcalloc(MODEL_PAGE_B, 1);
 
 	struct model *model = model_create(1);
-	struct model_writes *writes = model_writes_create();
-	const struct model_writes *unordered = writes;
+	struct footprint *footprint = footprint_create(NULL, !(header.flags & INPUT_RENDER));
+	const struct rival first_run = { .footprint = footprint };
 	struct model_trace trace = { header.flags & INPUT_TRACE,
 				     header.trace_stage % (MODEL_STAGE_FRAGMENT + 1),
 				     { header.trace_id[0], header.trace_id[1],
@@ -136,16 +137,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B)
 	};
 
 	if (checker)
-		checker_set_writes(checker, writes, NULL, 0);
+		checker_set_context(checker, &(struct race_context){ .footprint = footprint });
 	run(model, &job);
 	if (checker)
-		checker_set_writes(checker, NULL, &unordered, 1);
+		checker_set_context(
+			checker, &(struct race_context){ .rivals = &first_run, .rival_count = 1 });
 	if (header.flags & INPUT_TWICE)
 		run(model, &job);
 
 	for (unsigned i = 0; i < MODEL_MAX_OBSERVERS; i++)
 		observer_destroy(job.observers[i]);
-	model_writes_destroy(writes);
+	footprint_destroy(footprint);
 	model_destroy(model);
 	for (unsigned i = 0; i < memory.count; i++)
 		free(memory.mappings[i].host);

@@ -14,10 +14,16 @@
 static void read_status(struct ioctl_job *job)
 {
 	struct sync_fence_info fence = { 0 };
-	struct sync_file_info info = { .num_fences = 1, .sync_fence_info = (uintptr_t)&fence };
+	struct sync_file_info info = { .num_fences = 1,
+				       .sync_fence_info = (uintptr_t)&fence,
+				       .name = OBSERVER_NAME };
 
 	job->status = ioctl(job->sync_file, SYNC_IOC_FILE_INFO, &info) ? -errno : info.status;
 	job->end_ns = fence.timestamp_ns;
+
+	/* We judge a failure ourselves, so `sim` must know that it has been read. */
+	if (job->status < 0)
+		ioctl(job->sync_file, SYNC_IOC_FILE_INFO, &(struct sync_file_info){ 0 });
 	if (job->status) {
 		close(job->sync_file);
 		job->sync_file = -1;
@@ -55,7 +61,6 @@ static void follow(struct ioctl_jobs *jobs, int file, uint32_t syncobj, unsigned
 	struct drm_syncobj_handle export = {
 		.handle = syncobj,
 		.flags = DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE,
-		.fd = OBSERVER_FD,
 	};
 
 	if (!jobs->all.count)

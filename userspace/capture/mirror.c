@@ -5,6 +5,7 @@
 
 #include "capture/watch.h"
 #include "sim/settings.h"
+#include "util/observer.h"
 
 struct device_vm {
 	struct gpu_vm vm;
@@ -56,8 +57,8 @@ static bool add_buffer(void *context, struct memory_buffer *buffer, struct error
 	if (!gpu_ioctl(device, ASAHI_GEM_MMAP_OFFSET, &offset, error))
 		return false;
 
-	void *map = mmap(NULL, buffer->size_B, PROT_READ | PROT_WRITE, MAP_SHARED, device->fd,
-			 offset.offset);
+	void *map = mmap(NULL, buffer->size_B, PROT_READ | PROT_WRITE, MAP_SHARED | OBSERVER_MAP,
+			 device->fd, offset.offset);
 
 	if (map == MAP_FAILED)
 		return error_set(error, ERROR_FAILED, "mmap: %m");

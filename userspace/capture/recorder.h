@@ -3,9 +3,9 @@
 #pragma once
 
 #include "capture/failures.h"
-#include "capture/wire.h"
 #include "capture/writer.h"
 #include "decode/uapi.h"
+#include "sim/wire.h"
 #include "util/alloc.h"
 #include "util/file.h"
 

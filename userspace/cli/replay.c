@@ -9,15 +9,16 @@
 #include "cli/common/device.h"
 #include "cli/common/json_report.h"
 #include "cli/common/progress.h"
-#include "observers/rules.h"
 #include "shared/vagx_validate.h"
+#include "sim/findings.h"
+#include "sim/rules.h"
 
 #define MAX_REMARKS 20
 
 struct arguments {
 	const char *path, *folder;
 	struct cli_submits submits;
-	bool flip, json, is_whole;
+	bool flip, json, is_whole, has_breach;
 	struct cli_device_options device;
 	struct replay replay;
 	uint64_t pictures, remarks;
@@ -164,6 +165,14 @@ static bool open_device(struct arguments *arguments, struct gpu_device *device, 
 	if (!gpu_device_open(device, cli_device_select(&arguments->device), error))
 		return false;
 	arguments->replay.backend = cli_device_kind(device->fd);
+
+	/* The shim has its own copy of these. Ours is for the breaches that the capture tells of.
+	 */
+	if (arguments->replay.backend == CAPTURE_MODEL) {
+		sim_settings_inherit(&sim->settings);
+		sim_rules_configure(&sim->settings);
+		findings_attach(findings_map(getenv(SIM_ENV_SESSION)), sim_settings_run());
+	}
 	return true;
 }
 
@@ -176,6 +185,19 @@ static void compare_devices(const struct capture_device *recorded, const struct 
 	if (recorded->params.features & ~device->params.features & DRM_ASAHI_FEATURE_SOFT_FAULTS)
 		fputs("agxkit: it was recorded with soft faults, which this device has off\n",
 		      stderr);
+}
+
+static void take_note(struct arguments *arguments, uint64_t submits_before, const char *text)
+{
+	cli_progress_clear();
+	if (arguments->remarks++ < MAX_REMARKS) {
+		fputs("agxkit: the recording says: ", stderr);
+		print_escaped(stderr, text);
+		fputc('\n', stderr);
+	}
+	if (arguments->replay.backend == CAPTURE_MODEL &&
+	    submits_before >= arguments->submits.first)
+		arguments->has_breach |= sim_repeat_breach(text);
 }
 
 static bool run(struct arguments *arguments, struct cli_capture *capture,
@@ -192,11 +214,8 @@ static bool run(struct arguments *arguments, struct cli_capture *capture,
 		if (event.type == CAPTURE_DEVICE && !has_compared_devices) {
 			compare_devices(&reader->device, device);
 			has_compared_devices = true;
-		} else if (event.type == CAPTURE_NOTE && arguments->remarks++ < MAX_REMARKS) {
-			cli_progress_clear();
-			fputs("agxkit: the recording says: ", stderr);
-			print_escaped(stderr, event.text);
-			fputc('\n', stderr);
+		} else if (event.type == CAPTURE_NOTE) {
+			take_note(arguments, reader->submit.number, event.text);
 		} else if (event.submit && event.submit->number < arguments->submits.first) {
 			replay_skip(reader);
 		} else if (event.submit &&
@@ -213,6 +232,7 @@ static enum cli_status verdict(const struct arguments *arguments, const char **r
 
 	*reason = replay->difference.submit ? "a submit differs" :
 		  replay->failures          ? "a job failed" :
+		  arguments->has_breach     ? "the program broke a rule while it was recorded" :
 		  !arguments->is_whole      ? "the capture is not whole" :
 		  replay->not_compared      ? "not every submit could be compared" :
 					      NULL;

@@ -103,7 +103,6 @@ static void begin_job(struct model *model, const struct model_job *job, struct m
 		w->insn = NULL;
 		w->wave = NULL;
 		w->lane = NO_LANE;
-		w->is_reading = false;
 		w->subject = NULL;
 		mmu_flush(w);
 	}

@@ -97,13 +97,6 @@ enum event_kind {
 	EVENT_READ,
 
 	/*
-	 * `translation`. An access has missed the TLB. Texels, indices and code have no other
-	 * event. The observer may narrow the mapping, or take a permission away, to see later
-	 * misses too.
-	 */
-	EVENT_TRANSLATION,
-
-	/*
 	 * `transfer`. A unit moves texels, indices or a count. Of the four texels that a
 	 * lane filters, it may give only the first. Compression's metadata has no event.
 	 */
@@ -200,11 +193,6 @@ struct event {
 			size_t size_B;
 			const char *what; /* a constant, as "uniforms" */
 		} read;
-		struct {
-			uint64_t address;
-			bool write;
-			struct model_mapping *mapping; /* what the TLB is about to keep */
-		} translation;
 		struct {
 			enum fragment_fate fate;
 			const struct primitive

@@ -32,8 +32,6 @@ struct worker {
 	int lane;                /* of that wave, or NO_LANE */
 	const char *subject;     /* a field of the command that is being followed, or NULL */
 
-	bool is_reading; /* a TLB miss would belong to an EVENT_READ or EVENT_FETCH */
-
 	struct model_mapping tlb[TLB_ENTRIES];
 	unsigned tlb_epoch;
 

@@ -15,19 +15,6 @@ typedef unsigned __int128 rule_set;
 struct observer *checker_create(void);
 void checker_set_rules(struct observer *checker, rule_set on);
 
-/* What one checked job wrote. The caller owns it. */
-struct model_writes;
-
-struct model_writes *model_writes_create(void);
-void model_writes_destroy(struct model_writes *writes);
-
-/*
- * For the jobs that follow: a new record to fill, or NULL; and the records of `count` jobs that the
- * hardware might run at the same time. All must last until those jobs end.
- */
-void checker_set_writes(struct observer *checker, struct model_writes *writes,
-			const struct model_writes *const *unordered, unsigned count);
-
 /* What a dispatch, or one half of a draw, cost. Preshaders are included. */
 struct model_work {
 	enum model_stage stage;

@@ -235,11 +235,13 @@ void division_watch(void)
 	pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 }
 
-EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
+bool division_has_signal(int number)
 {
-	if (number != SIGFPE || !is_watching)
-		return NEXT(sigaction)(number, action, old);
+	return number == SIGFPE && is_watching;
+}
 
+int division_set_action(const struct sigaction *action, struct sigaction *old)
+{
 	const struct sigaction before = programs_action;
 
 	if (action)
@@ -248,18 +250,6 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
 		*old = before;
 	return install();
 }
-EXPORT_ALSO_AS(sigaction, __sigaction);
-
-EXPORT sighandler_t signal(int number, sighandler_t handler)
-{
-	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART }, old;
-
-	if (number != SIGFPE || !is_watching)
-		return NEXT(signal)(number, handler);
-	return sigaction(number, &action, &old) ? SIG_ERR : old.sa_handler;
-}
-EXPORT_ALSO_AS(signal, bsd_signal);
-EXPORT_ALSO_AS(signal, ssignal);
 
 /* A trap that is blocked kills the process. */
 static const sigset_t *without_sigfpe(int how, const sigset_t *signals, sigset_t *room)
@@ -284,10 +274,6 @@ EXPORT int sigprocmask(int how, const sigset_t *signals, sigset_t *old)
 /* Signal handlers and the children of vfork() call these, and must not be the first to look up. */
 __attribute__((constructor)) static void look_up_early(void)
 {
-	struct sigaction action;
-
-	sigaction(SIGFPE, NULL, &action);
-	signal(0, SIG_DFL);
 	pthread_sigmask(SIG_BLOCK, NULL, NULL);
 	sigprocmask(SIG_BLOCK, NULL, NULL);
 }

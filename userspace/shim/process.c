@@ -37,10 +37,12 @@ static void before_fork(void)
 	file_before_fork();
 	vm_before_fork();
 	pool_before_fork();
+	views_before_fork();
 }
 
 static void after_fork_in_parent(void)
 {
+	views_after_fork_in_parent();
 	pool_after_fork(false);
 	pthread_mutex_unlock(&process.lock);
 }
@@ -48,6 +50,7 @@ static void after_fork_in_parent(void)
 /* The parent's threads go on serving its jobs and watches; the child sees their fences signal. */
 static void after_fork_in_child(void)
 {
+	hazard_after_fork_in_child();
 	file_after_fork_in_child();
 	pool_after_fork(true);
 	fence_forget_owner();
@@ -101,6 +104,7 @@ __attribute__((destructor)) static void process_finish(void)
 	if (pthread_mutex_timedlock(&process.lock, &deadline) != 0)
 		return;
 	scheduler_drain();
+	hazard_note_close(NULL);
 	watch_check_all();
 	pthread_mutex_unlock(&process.lock);
 }

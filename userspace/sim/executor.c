@@ -135,20 +135,19 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 
 		.partial_render_primitives = settings->partial_renders,
 
-		.name = command->name,
+		.name = command->race.footprint ? command->race.footprint->name : NULL,
 		.cancel = command->cancel,
 		.timeout_ms = settings->timeout_ms ?: SIM_DEFAULT_TIMEOUT_MS,
 		.observers = { executor->checker, executor->stats,
 			       getenv(SIM_ENV_FEATURES) ? executor->envelope : NULL,
-			       executor->trace },
+			       executor->trace, command->observer },
 		.repeatable = settings->repeatable,
 	};
 
 	if (settings->timeout_ms == SIM_NO_TIMEOUT)
 		job.timeout_ms = 0;
 	checker_set_rules(executor->checker, sim_rules());
-	checker_set_writes(executor->checker, command->writes, command->unordered,
-			   command->unordered_count);
+	checker_set_context(executor->checker, &command->race);
 
 	bool done = model_run(executor->model, &job, fault);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/model.h"
+#include "observers/footprint.h"
 #include "shared/vagx_validate.h"
 #include "sim/settings.h"
 
@@ -13,11 +14,9 @@ struct executor_command {
 	struct model_memory memory;
 	const atomic_bool *cancel;
 
-	/* Optional, as in struct model_job and checker_set_writes(). */
-	const char *name;
-	struct model_writes *writes;
-	const struct model_writes *const *unordered;
-	unsigned unordered_count;
+	/* Both optional. The footprint also names the command. */
+	struct race_context race;
+	struct observer *observer;
 };
 
 struct executor;

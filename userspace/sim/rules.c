@@ -7,9 +7,16 @@
 #include <unistd.h>
 
 #include "sim/findings.h"
+#include "sim/wire.h"
 #include "util/waive.h"
 
 #define PLACES_PER_RULE 4
+
+/* A replay repeats nothing that the CPU did, so a capture keeps a note of these. */
+#define UNREPEATABLE                                                                               \
+	(RULE_BIT(RULE_UNORDERED_COMMANDS) | RULE_BIT(RULE_CONFLICTING_STORES) |                   \
+	 RULE_BIT(RULE_UNWAITED_ACCESS) | RULE_BIT(RULE_OVERWRITTEN_IN_FLIGHT) |                   \
+	 RULE_BIT(RULE_UNBOUND_IN_FLIGHT))
 
 static rule_set configured;
 
@@ -69,6 +76,8 @@ void sim_report_breach(enum rule_id id, const struct model_fault *first, uint64_
 	/* The daemon has no verdict to give the count, and serves many programs. */
 	if (!findings_are_attached() || (i == known->count && i < PLACES_PER_RULE)) {
 		dprintf(STDERR_FILENO, "agxkit: %s\n", model_fault_text(first));
+		if (RULE_BIT(id) & UNREPEATABLE)
+			wire_report_note(model_fault_text(first));
 		known->places[i] = place;
 		known->findings[i] = finding_report_record(first);
 		known->count += findings_are_attached();
@@ -90,4 +99,20 @@ void sim_breach(enum rule_id id, const char *other, const char *format, ...)
 	va_end(args);
 	snprintf(fault.other, sizeof(fault.other), "%s", other ?: "");
 	sim_report_breach(id, &fault, 1);
+}
+
+bool sim_repeat_breach(const char *note)
+{
+	char name[48];
+	int length = 0;
+
+	sscanf(note, "broken rule %47[a-z-]:%n", name, &length);
+	for (enum rule_id id = 0; length && id < RULE_COUNT; id++) {
+		if (RULE_BIT(id) & UNREPEATABLE && !strcmp(rules[id].name, name) &&
+		    sim_rule_is_on(id)) {
+			sim_breach(id, NULL, "in the recording, as its note says");
+			return true;
+		}
+	}
+	return false;
 }

@@ -20,3 +20,7 @@ void sim_report_breach(enum rule_id id, const struct model_fault *first, uint64_
 
 /* The same for one breach outside any job, if the rule is on. `other` may be NULL. */
 void sim_breach(enum rule_id id, const char *other, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* If a capture's note tells of a breach that no replay can find, reports it again and gives true.
+ */
+bool sim_repeat_breach(const char *note);

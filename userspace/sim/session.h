@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
+#include "sim/command_set.h"
 #include "sim/findings.h"
 #include "util/error.h"
 
@@ -47,6 +48,7 @@ struct session_fence {
 	};
 	fence_id earlier;
 	uint64_t point, earlier_point;
+	struct command_set commands; /* all that have ended once it has signalled */
 };
 
 /* The implicit fences of a dma-buf. An entry is free once `all` has signalled. */
@@ -55,13 +57,29 @@ struct session_reservation {
 	fence_id writes, all;
 };
 
+#define SESSION_RUNS 16
+
+/* Some of the bytes that a recent command touched in shared buffers. */
+struct session_command {
+	uint64_t number;
+	uint32_t process, run_count;
+	char name[96];
+	struct session_run {
+		uint64_t inode, start_B, end_B;
+		uint32_t kind; /* an enum access_kind */
+	} runs[SESSION_RUNS];
+};
+
 struct session_table {
-	pthread_mutex_t lock; /* guards reservations, next_fence's increments and syncobj states */
+	pthread_mutex_t lock; /* guards all but what is atomic, and syncobj states */
 	atomic_uint changes;  /* a futex, raised whenever a wait may be over */
 	atomic_uint last_owner;
 	_Atomic fence_id next_fence;
 	_Atomic uint64_t allocated_B; /* the rest of the file is a hole */
 	uint32_t fence_capacity, reservation_count;
+	uint64_t command_count;
+	struct command_set seen; /* those that a client knows to have ended */
+	struct session_command shared[COMMAND_WINDOW];
 	struct session_reservation reservations[SESSION_RESERVATIONS];
 	struct session_fence fences[]; /* a ring, in which only those that succeeded give way */
 };

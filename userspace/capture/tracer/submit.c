@@ -99,6 +99,7 @@ static struct capture_result wait_for_job(int fd, uint32_t syncobj, wire_answer 
 		.handles = (uintptr_t)&syncobj,
 		.count_handles = 1,
 		.timeout_nsec = clock_now_ns() + wait_ms * NS_PER_MS,
+		.first_signaled = OBSERVER_INDEX,
 	};
 
 	while (real_ioctl(fd, DRM_IOCTL_SYNCOBJ_WAIT, &wait) == EINTR)

@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 
 #include "capture/watch.h"
-#include "capture/wire.h"
 #include "decode/uapi.h"
+#include "sim/wire.h"
 #include "util/tree.h"
 
 /* The lock of hooks.c guards all of this. */

@@ -88,6 +88,8 @@ void exec_image_store(struct wave *wave, const struct insn *insn)
 	const uint32_t *lod = read_bits(wave, &isa->src[1], scratch[4]);
 	const uint32_t *index = read_bits(wave, &isa->src[3], scratch[5]);
 	const uint32_t *data[4];
+	uint64_t addresses[LANES] = { 0 }, size_B = sizeof(union texel);
+	uint32_t stored = 0;
 
 	for (unsigned c = 0; c < 4; c++) {
 		struct isa_operand part = component(&isa->src[4], c);
@@ -118,8 +120,13 @@ void exec_image_store(struct wave *wave, const struct insn *insn)
 				texel.u[c] = widen_half(&image->format, texel.u[c]);
 		}
 		texel_encode(&image->format, texel, bits);
-		texel_join(&image->format, bits, image_texel_to_write(wave->worker, image, &at));
+		texel_join(&image->format, bits,
+			   image_texel_to_write(wave->worker, image, &at, &addresses[i]));
+		size_B = MIN(size_B, image->format.size_B);
+		stored |= BIT(i);
 	}
+	if (stored)
+		observe_transfer(wave->worker, UNIT_PBE, addresses, stored, size_B);
 }
 
 /*

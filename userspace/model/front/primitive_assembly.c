@@ -145,6 +145,17 @@ static uint32_t read_index(struct worker *worker, const struct index_list *list,
 			      *(const uint8_t *)index;
 }
 
+static void observe_indices(struct worker *worker, const struct index_list *list)
+{
+	uint64_t index_B = BIT(list->flags.index_size);
+	uint64_t start_B = list->words.first_index * index_B;
+	uint64_t end_B = MIN(start_B + list->words.count * index_B, list->words.buffer_B);
+
+	if (list->flags.has_buffer && start_B < end_B)
+		observe_range(worker, UNIT_INDICES, (list->words.buffer + start_B) & -index_B,
+			      end_B - start_B);
+}
+
 void assembly_run(struct worker *worker, struct render *render, struct draw *draw,
 		  const struct index_list *list)
 {
@@ -157,6 +168,7 @@ void assembly_run(struct worker *worker, struct render *render, struct draw *dra
 	as.seen = as.first = 0;
 	memset(as.recent, 0, sizeof(as.recent));
 
+	observe_indices(worker, list);
 	for (uint32_t instance = 0; instance < list->words.instances; instance++) {
 		as.batch = (struct batch){ .draw = draw, .instance = instance };
 		for (uint32_t i = 0; i < list->words.count; i++) {

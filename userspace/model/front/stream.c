@@ -13,7 +13,6 @@ static bool peek(struct stream *stream, uint32_t *word)
 	uint64_t at = stream->address;
 
 	worker_poll(worker);
-	worker->is_reading = true;
 	observe(worker, EVENT_FETCH, .read = { at, sizeof(*word), "control stream" });
 	if (mmu_try_read(worker, at, word, sizeof(*word)) < sizeof(*word))
 		mmu_fault(worker, at, false, "control stream");
@@ -21,7 +20,6 @@ static bool peek(struct stream *stream, uint32_t *word)
 	/* The read is announced once the word is the site, so that a report can decode it. */
 	worker->site = (struct model_site){ at, *word, worker->site.serial + 1, stream->path };
 	observe(worker, EVENT_READ, .read = { at, sizeof(*word), "control stream" });
-	worker->is_reading = false;
 
 	if (stream->is_compute)
 		(void)mmu_unpack_at(worker, cdm_header, word, at);

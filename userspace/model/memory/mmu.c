@@ -26,7 +26,6 @@ void *mmu_miss(struct worker *worker, uint64_t address, bool write)
 	    !(write ? mapping.writable : mapping.readable))
 		return NULL;
 
-	observe(worker, EVENT_TRANSLATION, .translation = { address, write, &mapping });
 	worker->tlb[address / MODEL_PAGE_B % TLB_ENTRIES] = mapping;
 	return (uint8_t *)mapping.host + (address - mapping.address);
 }
@@ -63,12 +62,10 @@ size_t mmu_try_read(struct worker *worker, uint64_t address, void *to, size_t si
 
 void mmu_read(struct worker *worker, uint64_t address, void *to, size_t size_B, const char *what)
 {
-	worker->is_reading = true;
 	observe(worker, EVENT_READ, .read = { address, size_B, what });
 
 	size_t done_B = mmu_try_read(worker, address, to, size_B);
 
-	worker->is_reading = false;
 	if (done_B < size_B)
 		mmu_fault(worker, address + done_B, false, what);
 }

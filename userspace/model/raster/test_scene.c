@@ -29,6 +29,7 @@ void push_state(struct rig *rig, enum g13_pass_type pass_type)
 	cmd_push(&at, ppp_viewport, .scale_x = 1, .scale_y = 1, .scale_z = 1);
 	cmd_push(&at, ppp_fragment_shader, .pipeline = rig_shader(rig, FRAGMENT_SHADER, NULL));
 
+	cmd_push(&rig->cursor, vdm_barrier, .invalidate_usc = true);
 	cmd_push(&rig->cursor, vdm_ppp_state, .address = rig_address(rig, records),
 		 .size_B = at - records);
 	cmd_push(&rig->cursor, vdm_state, .has_counts = true, .has_pipeline = true,

@@ -93,6 +93,7 @@ static uint32_t read_blocks(struct worker *worker, const struct image *image, un
 			}
 			corner = (struct texel_position){ x - x % width, y - y % height,
 							  .layer = layer };
+			observe_range(worker, UNIT_TEXTURE, address, image->format.size_B);
 			texels = block_decode(worker, &image->format,
 					      mmu_map(worker, address, false, "image"));
 		}
@@ -125,6 +126,8 @@ VECTORISED uint32_t image_read(struct worker *worker, const struct image *image,
 		find_solid_tiles(worker, image, level, at, lanes, addresses);
 	foreach_bit(i, image->page_table ? lanes : 0)
 		absent |= (uint32_t)!translate_sparse(worker, image, &addresses[i]) << i;
+	if (lanes & ~absent)
+		observe_transfer(worker, UNIT_TEXTURE, addresses, lanes & ~absent, size_B);
 	WITH_CONSTANT(size_B, read_words(worker, addresses, lanes & ~absent, size_B, words));
 	texel_decode_lanes(&image->format, words, out);
 	return absent;

@@ -111,7 +111,7 @@ void image_read_window(const struct image *image, const struct image_window *win
 
 /* The rest are not for block-compressed formats. The position must be inside the image. */
 void *image_texel_to_write(struct worker *worker, const struct image *image,
-			   const struct texel_position *at);
+			   const struct texel_position *at, uint64_t *address);
 
 /* Copies to the image if `store`, else from it: every sample of the part that is inside it. */
 void image_copy(struct worker *worker, const struct image *image,

@@ -3,13 +3,12 @@
 #include "model/texture/image_address.h"
 
 void *image_texel_to_write(struct worker *worker, const struct image *image,
-			   const struct texel_position *at)
+			   const struct texel_position *at, uint64_t *address)
 {
 	comp_tile_decompress(worker, image, at);
-	return mmu_map(worker,
-		       element_address(image, &image->levels[at->level], at->x, at->y, at->layer,
-				       at->sample),
-		       true, "image");
+	*address = element_address(image, &image->levels[at->level], at->x, at->y, at->layer,
+				   at->sample);
+	return mmu_map(worker, *address, true, "image");
 }
 
 INLINE void copy_texel(void *restrict texel, void *restrict host, bool store, unsigned size_B)
@@ -22,6 +21,32 @@ struct comp_tile_part {
 	struct texel_position at;
 	unsigned x, y, width, height; /* in the array */
 };
+
+/* Only a shader drives the PBE. */
+static void observe_part(struct worker *worker, const struct image *image,
+			 const struct comp_tile_part *part, bool store)
+{
+	const struct image_level *level = &image->levels[part->at.level];
+	enum memory_unit unit = worker->insn ? UNIT_PBE : store ? UNIT_ZLS_STORE : UNIT_ZLS_LOAD;
+	unsigned pixel_B = image->format.size_B * image->samples;
+	bool is_linear = image->tiling == G13_TILING_LINEAR;
+	uint64_t addresses[COMP_TILE_SIDE];
+
+	if (!is_linear && part->width * part->height * image->samples == COMP_TILE_TEXELS &&
+	    BIT(MIN(level->tile_width_log2, level->tile_height_log2)) >= COMP_TILE_SIDE)
+		return observe_range(worker, unit, comp_tile_address(image, &part->at),
+				     (uint64_t)part->width * part->height * pixel_B);
+
+	for (unsigned y = 0; part->width && y < part->height; y++) {
+		for (unsigned x = 0; x < (is_linear ? 1 : part->width); x++)
+			addresses[x] = element_address(image, level, part->at.x + x, part->at.y + y,
+						       part->at.layer, 0);
+		if (is_linear)
+			observe_range(worker, unit, addresses[0], (uint64_t)part->width * pixel_B);
+		else
+			observe_transfer(worker, unit, addresses, BIT_MASK(part->width), pixel_B);
+	}
+}
 
 /* A whole compression tile has the array's order. False if this is not one, or not in one page. */
 INLINE bool copy_whole_tile(struct worker *worker, const struct image *image,
@@ -117,6 +142,8 @@ INLINE void copy_array(struct worker *worker, const struct image *image,
 		for (at->x = corner->x; at->x < end_x; at->x += part.width) {
 			part.x = at->x - corner->x;
 			part.width = MIN(end_x, (at->x | (comp_tile_width(image) - 1)) + 1) - at->x;
+			if (observed(worker, EVENT_TRANSFER))
+				observe_part(worker, image, &part, store);
 			WITH_CONSTANT(size_B,
 				      copy_comp_tile(worker, image, &part, array, store, size_B));
 		}

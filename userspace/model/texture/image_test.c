@@ -10,7 +10,8 @@
 
 static size_t offset_B(const struct image *image, struct texel_position at)
 {
-	return (uint8_t *)image_texel_to_write(bench.worker, image, &at) - bench.memory;
+	return (uint8_t *)image_texel_to_write(bench.worker, image, &at, &(uint64_t){ 0 }) -
+	       bench.memory;
 }
 
 TEXTURE_TEST(tiles_are_pages_in_morton_order)

@@ -76,10 +76,17 @@ VECTORISED bool image_open_window(struct worker *worker, const struct image *ima
 	if (!mapping || end_B > MIN(mapping->size_B - (start - mapping->address), UINT32_MAX))
 		return false;
 	window->host = (const uint8_t *)mapping->host + (start - mapping->address);
-	return !layout.metadata ||
-	       !may_be_solid(worker, image,
-			     (struct texel_position){ .layer = layer, .level = level }, across,
-			     down);
+	if (layout.metadata &&
+	    may_be_solid(worker, image, (struct texel_position){ .layer = layer, .level = level },
+			 across, down))
+		return false;
+
+	uint64_t addresses[LANES];
+
+	foreach_lane(i)
+		addresses[i] = start + (window->columns_B[0][i] + window->rows_B[0][i]);
+	observe_transfer(worker, UNIT_TEXTURE, addresses, lanes, image->format.size_B);
+	return true;
 }
 
 INLINE void gather_words(const uint8_t *restrict host, const uint32_t *restrict offsets_B,

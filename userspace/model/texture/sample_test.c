@@ -27,7 +27,8 @@ static struct sampling numbered(enum g13_dimension dimension, unsigned size,
 		for (at.layer = 0; at.layer < l->layers; at.layer++)
 			for (at.y = 0; at.y < l->height; at.y++)
 				for (at.x = 0; at.x < l->width; at.x++)
-					*(float *)image_texel_to_write(bench.worker, image, &at) =
+					*(float *)image_texel_to_write(bench.worker, image, &at,
+								       &(uint64_t){ 0 }) =
 						at.x + 10 * at.y + 100 * at.layer + 1000 * at.level;
 	return (struct sampling){ bench.worker, image, sampler,
 				  .axes = dimension == G13_DIMENSION_2D ? 2 : 3,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/core/wave.h"
+#include "observers/race/race.h"
 #include "observers/rules.h"
 
 #define SCOREBOARD_SLOTS 2
@@ -12,22 +13,13 @@ struct checker {
 	size_t host_page_B;
 	struct check *workers; /* during a job */
 	rule_set on;
+	uint32_t events; /* those for the rules of this folder; race/ has its own */
 
 	/* This job's breaches. Whichever worker first counts one fills its record. */
 	atomic_uint_fast64_t counts[RULE_COUNT];
 	struct model_fault *firsts;
 
-	/* As checker_set_writes() gave them. */
-	struct model_writes *given_writes;
-	const struct model_writes *const *unordered;
-	unsigned unordered_count;
-
-	pthread_mutex_t lock; /* guards additions to `writes` */
-
-	/* This job's. Blocks up to fenced_serial have a barrier after them. */
-	struct model_writes *writes;
-	uint64_t fenced_serial;
-	atomic_bool has_unfenced_writes;
+	struct race_job race;
 };
 
 /* The first instruction of each kind in a fragment shader, or NULL. */
@@ -51,8 +43,7 @@ struct check {
 	bool has_rasterised;
 	struct fragment_facts fragment; /* of the last one */
 
-	uint64_t writer_serial; /* of the block that `writer` stands for */
-	unsigned writer;
+	struct race_worker race;
 	uintptr_t filled_pages[64]; /* of the host: known to have been written */
 
 	/* For each wave, the registers that a load is yet to write. */
@@ -107,18 +98,3 @@ void check_block(struct check *check, const struct stream *stream);
 void check_access(struct check *check, struct wave *wave, const struct memory_access *access);
 void check_filled(struct check *check, uint64_t address, const char *what);
 void check_read(struct check *check, uint64_t address, size_t size_B, const char *what);
-void check_translation(struct check *check, uint64_t address, bool write,
-		       struct model_mapping *mapping);
-
-/* writes.c. The first two take bytes of one page. */
-void writes_add(struct check *check, uint64_t address, unsigned size_B);
-
-/* Gives the last block to write any of the bytes, and in `found` the first such byte; or NULL. */
-const struct model_site *writes_find(const struct model_writes *writes, uint64_t address,
-				     unsigned size_B, uint64_t *found);
-bool writes_have_page(const struct model_writes *writes, uint64_t address);
-void writes_begin(struct model_writes *writes, const struct model_job *job);
-
-/* Gives `text`, with "the dispatch at 0x... of" and the job's name. */
-const char *writes_describe(const struct model_writes *writes, const struct model_site *site,
-			    char *text, size_t size_B);

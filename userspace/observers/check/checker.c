@@ -16,7 +16,7 @@
 /* These are frequent, so they are taken only if a strict rule is on. */
 #define STRICT_EVENTS                                                                              \
 	(BIT(EVENT_FETCH) | BIT(EVENT_WORKGROUP) | BIT(EVENT_BARRIER) | BIT(EVENT_WAVE_START) |    \
-	 BIT(EVENT_INSTRUCTION) | BIT(EVENT_ACCESS) | BIT(EVENT_READ) | BIT(EVENT_TRANSLATION))
+	 BIT(EVENT_INSTRUCTION) | BIT(EVENT_ACCESS) | BIT(EVENT_READ))
 
 static void begin_job(struct checker *checker, struct model *model)
 {
@@ -27,10 +27,6 @@ static void begin_job(struct checker *checker, struct model *model)
 		checker->workers[i].worker = &model->workers[i];
 	}
 	memset(checker->counts, 0, sizeof(checker->counts));
-	checker->writes = checker->given_writes ?: model_writes_create();
-	checker->fenced_serial = 0;
-	checker->has_unfenced_writes = false;
-	writes_begin(checker->writes, model->workers->job);
 }
 
 static void end_job(struct checker *checker, const struct model *model)
@@ -38,8 +34,6 @@ static void end_job(struct checker *checker, const struct model *model)
 	for (unsigned i = 0; i < model->worker_count * WORKER_WAVES; i++)
 		free(checker->workers[i / WORKER_WAVES].stack_written[i % WORKER_WAVES].items);
 	free(checker->workers);
-	if (!checker->given_writes)
-		model_writes_destroy(checker->writes);
 }
 
 /* A shader that writes memory may rewrite a link, so a cycle that runs one may yet end. */
@@ -57,6 +51,11 @@ static __attribute__((noinline)) void route(struct checker *checker, const struc
 		begin_job(checker, worker->model);
 
 	struct check *check = &checker->workers[worker->index];
+
+	if (RACE_EVENTS & BIT(event->kind))
+		race_notify(check, event);
+	if (!(checker->events & BIT(event->kind)))
+		return;
 
 	switch (event->kind) {
 	case EVENT_HELPER:
@@ -89,9 +88,6 @@ static __attribute__((noinline)) void route(struct checker *checker, const struc
 		return check_access(check, event->wave, event->access);
 	case EVENT_READ:
 		return check_read(check, event->read.address, event->read.size_B, event->read.what);
-	case EVENT_TRANSLATION:
-		return check_translation(check, event->translation.address,
-					 event->translation.write, event->translation.mapping);
 	case EVENT_JOB_END:
 		return end_job(checker, worker->model);
 	default:
@@ -145,8 +141,7 @@ struct observer *checker_create(void)
 {
 	struct observer *checker =
 		observer_new(struct checker, { 0, notify, release }, getpagesize(),
-			     .firsts = xcalloc(RULE_COUNT, sizeof(struct model_fault)),
-			     .lock = PTHREAD_MUTEX_INITIALIZER);
+			     .firsts = xcalloc(RULE_COUNT, sizeof(struct model_fault)));
 
 	checker_set_rules(checker, rules_of_level(true));
 	return checker;
@@ -154,16 +149,9 @@ struct observer *checker_create(void)
 
 void checker_set_rules(struct observer *observer, rule_set on)
 {
-	((struct checker *)observer)->on = on;
-	observer->events = DEFAULT_EVENTS | (on & ~rules_of_level(false) ? STRICT_EVENTS : 0);
-}
-
-void checker_set_writes(struct observer *observer, struct model_writes *writes,
-			const struct model_writes *const *unordered, unsigned count)
-{
 	struct checker *checker = (struct checker *)observer;
 
-	checker->given_writes = writes;
-	checker->unordered = unordered;
-	checker->unordered_count = count;
+	checker->on = on;
+	checker->events = DEFAULT_EVENTS | (on & ~rules_of_level(false) ? STRICT_EVENTS : 0);
+	observer->events = checker->events | RACE_EVENTS;
 }

@@ -83,16 +83,6 @@ void check_block(struct check *check, const struct stream *stream)
 		check_cycle(check, stream);
 	}
 
-	/*
-	 * Any flush counts here, which is too lenient: several CDM masks are measured to leave
-	 * stale data on an M1 Max, among them 0x08, 0x80 and 0x1f.
-	 */
-	if (stream->block == BLOCK_BARRIER &&
-	    (stream->is_compute ? stream->cdm_barrier.flush : stream->vdm_barrier.invalidate_usc)) {
-		check->checker->fenced_serial = worker->site.serial;
-		check->checker->has_unfenced_writes = false;
-	}
-
 	if (ends && stream->is_compute && worker->job->chip)
 		check_stream_end(check, check->first_jump);
 	if ((ends || stream->block == BLOCK_RETURN) &&

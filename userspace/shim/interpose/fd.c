@@ -97,6 +97,9 @@ mmap(void *address, size_t size_B, int protection, int flags, int fd, off_t offs
 	struct stat info;
 	struct file *file;
 
+	if (flags & MAP_FIXED)
+		views_release(address, size_B);
+
 	/* Allocators call this, and dlsym() may allocate. */
 	if (flags & MAP_ANONYMOUS)
 		return (void *)syscall(SYS_mmap, address, size_B, protection, flags, fd, offset);

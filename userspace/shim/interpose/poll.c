@@ -9,6 +9,7 @@
 #include <poll.h>
 
 #include "shim/descriptor.h"
+#include "shim/hazard/hazard.h"
 #include "shim/interpose/poll.h"
 #include "shim/process.h"
 
@@ -43,6 +44,15 @@ bool has_fences(int fd, struct stat *info)
 	       (info->st_mode == DESCRIPTOR_DMA_BUF || info->st_mode == DESCRIPTOR_SYNC_FILE);
 }
 
+/* The answer must reach the client. */
+static bool is_ready(fence_id fence)
+{
+	if (!fence || !fence_status(fence))
+		return false;
+	hazard_note_seen(fence);
+	return true;
+}
+
 /* Also hides the hang-up of a sync file's pipe, which follows its one write. */
 static bool is_too_early(struct pollfd *entry)
 {
@@ -51,7 +61,17 @@ static bool is_too_early(struct pollfd *entry)
 	if (!entry->revents || !has_fences(entry->fd, &info))
 		return false;
 	entry->revents &= ~POLLHUP;
-	return info.st_mode == DESCRIPTOR_DMA_BUF || !entry->revents;
+	if (info.st_mode == DESCRIPTOR_DMA_BUF || !entry->revents)
+		return true;
+
+	/* The shim itself polls only for POLLOUT, and may then hold the lock. */
+	if (entry->revents & POLLIN) {
+		process_enter();
+		if (!fence_attach() && !fence_is_foreign(info.st_atim.tv_sec))
+			is_ready(sync_file_fence(entry->fd));
+		process_leave();
+	}
+	return false;
 }
 
 /* Replaces the entry if it is one of ours. */
@@ -79,8 +99,7 @@ static int stand_in(struct pollfd *entry, struct awaited *awaited)
 
 short awaited_events(struct awaited fences)
 {
-	return (fences.in && fence_status(fences.in) ? POLLIN : 0) |
-	       (fences.out && fence_status(fences.out) ? POLLOUT : 0);
+	return (is_ready(fences.in) ? POLLIN : 0) | (is_ready(fences.out) ? POLLOUT : 0);
 }
 
 static int poll_stand_ins(struct pollfd *entries, nfds_t count, const struct timespec *timeout,

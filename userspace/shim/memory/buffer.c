@@ -147,6 +147,8 @@ int buffer_import(int fd, struct buffer **buffer)
 /* No command may be running, since the buffer's address changes. */
 static int move_to_memfd(struct buffer *buffer)
 {
+	hazard_forget_buffer(buffer);
+
 	struct buffer fields = *buffer;
 	int err =
 		memfd_attach(&fields, descriptor_create_memory(DESCRIPTOR_DMA_BUF, buffer->size_B));
@@ -180,6 +182,7 @@ int buffer_export(struct buffer *buffer, int flags)
 
 static void buffer_free(struct buffer *buffer)
 {
+	hazard_forget_buffer(buffer);
 	if (buffer->fd < 0)
 		pool_give_back(buffer->pooled);
 	else

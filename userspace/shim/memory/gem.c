@@ -4,8 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "shim/hazard/hazard.h"
 #include "shim/memory/dirty.h"
 #include "shim/node/ioctl.h"
+#include "util/observer.h"
 
 static uint64_t stamp_window_used_B;
 
@@ -59,9 +61,11 @@ int ioctl_gem_create(struct file *file, struct drm_asahi_gem_create *args)
 	__u64 size_B;
 	int err = vagx_check_gem_create(args, vm, &size_B) ?: buffer_create(size_B, vm, &buffer);
 
-	if (!err)
-		args->handle = gem_add_handle(file, buffer);
-	return err;
+	if (err)
+		return err;
+	buffer->is_cached = args->flags & DRM_ASAHI_GEM_WRITEBACK;
+	args->handle = gem_add_handle(file, buffer);
+	return 0;
 }
 
 int ioctl_gem_mmap_offset(struct file *file, struct drm_asahi_gem_mmap_offset *args)
@@ -97,11 +101,14 @@ int gem_mmap(struct file *file, void **address, size_t size_B, int protection, i
 
 	int err = buffer_map(buffer, *address, size_B, protection);
 
-	if (err)
+	if (err) {
 		munmap(*address, size_B);
-	else
-		dirty_note_mmap(buffer, *address, size_B);
-	return err;
+		return err;
+	}
+	dirty_note_mmap(buffer, *address, size_B);
+	if (!(flags & OBSERVER_MAP))
+		hazard_note_mmap(buffer, *address, size_B, protection);
+	return 0;
 }
 
 int ioctl_prime_export(struct file *file, struct drm_prime_handle *args)
@@ -166,6 +173,7 @@ int ioctl_gem_bind_object(struct file *file, struct drm_asahi_gem_bind_object *a
 		return -ENOSPC;
 	stamp_window_used_B += args->range;
 	buffer->references++;
+	buffer->has_stamps = true;
 	object = xcalloc(1, sizeof(*object));
 	*object = (struct stamp_object){ 1, buffer, args->offset, args->range };
 	args->object_handle = handles_add(&file->stamp_objects, object);

@@ -4,6 +4,7 @@
 
 #include "model/model.h"
 #include "shared/vagx_validate.h"
+#include "shim/hazard/views.h"
 #include "shim/memory/pool.h"
 #include "shim/node/file.h"
 #include "streams/address_map.h"
@@ -26,6 +27,9 @@ struct buffer {
 	bool shared;                 /* exported or imported, and so listed by inode */
 	VEC(struct buffer_handle) handles;
 	struct dirty_buffer *dirty; /* NULL unless its writes can be reported */
+
+	struct client_views views;
+	bool is_cached, was_mapped, has_stamps;
 };
 
 int buffer_create(uint64_t size_B, const struct vm *private_to, struct buffer **buffer);

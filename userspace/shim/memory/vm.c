@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
+#include "shim/hazard/hazard.h"
 #include "shim/memory/memory.h"
-#include "shim/node/hazard.h"
 #include "shim/node/ioctl.h"
 
 /*
@@ -20,7 +20,6 @@ static struct generation *generation;
 
 struct vm_mapping {
 	struct mapping base;
-	struct hazard_use use;
 	struct generation *generation;
 	uint64_t index;
 };
@@ -59,7 +58,7 @@ static void mapping_cutting(struct mapping *base, struct vagx_range *hole)
 
 	if (is_cut_elsewhere(mapping))
 		*hole = (struct vagx_range){ base->start, base->end };
-	hazard_note_unbind(vm, *hole, &mapping->use);
+	hazard_note_unbind(vm, *hole);
 	vm->epoch++;
 }
 
@@ -129,7 +128,6 @@ static bool vm_translate(void *context, uint64_t address, struct model_mapping *
 		mapping = NULL;
 	}
 	if (mapping) {
-		hazard_note_use(&ours->use, address);
 		if (!(mapping->flags & DRM_ASAHI_BIND_SINGLE_PAGE))
 			range = (struct vagx_range){ mapping->start, mapping->end };
 		*out = (struct model_mapping){

@@ -4,9 +4,7 @@
 
 #include "shared/vagx_validate.h"
 #include "shim/memory/dirty.h"
-#include "shim/node/hazard.h"
 #include "shim/renderer.h"
-#include "util/observer.h"
 
 static int copy_field(char *to, __kernel_size_t *length, const char *text)
 {
@@ -107,13 +105,8 @@ int file_ioctl(struct file *file, unsigned request, uint64_t user_args)
 	int err = direction & _IOC_WRITE ? user_read(args, user_args, size_B) : 0;
 
 	if (!err) {
-		bool is_observer = table[number].request == DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD &&
-				   ((struct drm_syncobj_handle *)args)->fd == OBSERVER_FD;
-
 		err = table[number].handler(file, args);
 		renderer_note_ioctl(table[number].request);
-		if (!is_observer)
-			hazard_note_ioctl(table[number].request, args);
 		if (direction & _IOC_READ)
 			err = user_write(user_args, args, size_B) ?: err;
 	}

@@ -32,7 +32,6 @@ void queue_put(struct queue *queue)
 {
 	if (--queue->references)
 		return;
-	hazard_forget_queue(queue);
 	vm_put(queue->vm);
 	free(queue);
 }
@@ -116,7 +115,7 @@ struct out_sync {
 };
 
 static int read_syncs(struct file *file, const struct drm_asahi_submit *args, fence_list *in_fences,
-		      struct out_sync *outs)
+		      struct command_set *awaited, struct out_sync *outs)
 {
 	for (uint32_t i = 0; i < args->in_sync_count + args->out_sync_count; i++) {
 		struct drm_asahi_sync sync;
@@ -139,6 +138,7 @@ static int read_syncs(struct file *file, const struct drm_asahi_submit *args, fe
 
 		if (!fence)
 			return -EINVAL;
+		*awaited = command_set_union(*awaited, fence_commands(fence));
 		if (!fence_status(fence))
 			vec_push(in_fences, fence);
 	}
@@ -158,15 +158,16 @@ int ioctl_submit(struct file *file, struct drm_asahi_submit *args)
 
 	struct out_sync *outs = xcalloc(args->out_sync_count, sizeof(*outs));
 	fence_list in_fences = { 0 };
+	struct command_set awaited = { 0 };
 	struct job *job = NULL;
 
-	err = read_syncs(file, args, &in_fences, outs) ?: job_parse(file, queue, args, &job);
+	err = read_syncs(file, args, &in_fences, &awaited, outs) ?:
+								   job_parse(file, queue, args, &job);
 	if (!err) {
 		job->in_fences = in_fences;
-		job->out_fence = fence_create();
+		job->out_fence = fence_create(hazard_order_job(job, awaited));
 		for (uint32_t i = 0; i < args->out_sync_count; i++)
 			syncobj_set_fence(outs[i].syncobj, outs[i].point, job->out_fence);
-		hazard_note_submit(job, args->in_sync_count);
 		scheduler_add(job);
 	} else {
 		vec_free(&in_fences);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "shared/vagx_order.h"
+#include "shim/hazard/hazard.h"
 #include "shim/memory/memory.h"
-#include "shim/node/hazard.h"
 #include "shim/sync/sync.h"
 
 struct command {
@@ -12,6 +12,7 @@ struct command {
 	struct job *job;
 	struct vagx_progress after;
 	uint64_t serial;
+	struct hazard_command hazard;
 	STAILQ_ENTRY(command) link;
 };
 
@@ -24,7 +25,7 @@ struct job {
 	fence_id out_fence;
 	int error;
 	bool has_broken_a_rule; /* it goes on, but its fence gets an error */
-	struct hazard_submit hazard;
+	uint64_t number;        /* in this process, from 1 */
 	unsigned count, unfinished;
 	STAILQ_ENTRY(job) link;
 	struct command commands[];
@@ -49,10 +50,14 @@ void job_free(struct job *job);
 
 int scheduler_start(void);
 bool scheduler_is_running(void); /* needs no lock, and is false in the child of a vfork() */
-void scheduler_add(struct job *job);
+uint64_t scheduler_submits(void);
+
+/* Whether a submit now waits for its job to run, as the rules about the CPU need. */
+bool scheduler_awaits_jobs(void);
 void scheduler_forget_jobs(void);
 
 /* These may release the process's lock. The first returns with no command running. */
 void scheduler_wait_between_commands(void);
+void scheduler_add(struct job *job);
 void scheduler_drain(void);
 void scheduler_cancel_file(const struct file *file);

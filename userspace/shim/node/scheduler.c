@@ -4,14 +4,19 @@
 
 #include "shim/node/queue.h"
 #include "sim/executor.h"
+#include "sim/rules.h"
 
 /* As long as the DRM scheduler waits for the jobs of a file that is closed. */
 #define CLOSE_GRACE_NS NS_PER_S
 
+/* A submit waits no longer for its job, which may never end. */
+#define SUBMIT_PATIENCE_NS (5 * NS_PER_S)
+
 static struct scheduler {
 	_Atomic pid_t process;   /* that has started the worker, or 0 */
 	LIST_HEAD(, queue) busy; /* the queues that have jobs */
-	uint64_t last_serial;
+	uint64_t last_serial, submits;
+	bool runs_free; /* a job has outlasted its submit, and we have not been idle since */
 	struct command *running;
 	atomic_bool cancel;
 	unsigned pauses;
@@ -34,7 +39,6 @@ static void release_jobs(struct queue *queue)
 		struct vagx_progress base = queue->queued;
 
 		STAILQ_REMOVE_HEAD(&queue->blocked, link);
-		hazard_note_release(job);
 		for (struct command *c = job->commands; c < job->commands + job->count; c++) {
 			c->after = vagx_order_append(&queue->queued, &base, &c->parsed);
 			STAILQ_INSERT_TAIL(&queue->rings[c->parsed.ring], c, link);
@@ -87,23 +91,27 @@ static void report_failure(const struct job *job, const struct model_fault *reco
 							 "its file was closed before it ended"));
 }
 
+/* The job may be waiting for its client, which must therefore go on. */
+static void note_long_loop(struct observer *observer UNUSED, const struct event *event UNUSED)
+{
+	pthread_mutex_lock(&process.lock);
+	if (!scheduler.runs_free)
+		fence_wake_all();
+	scheduler.runs_free = true;
+	pthread_mutex_unlock(&process.lock);
+}
+
 static int run_command(struct executor *executor, struct command *command)
 {
 	struct queue *queue = command->job->queue;
-	struct hazard_run run;
-
-	hazard_begin_run(&run, command);
-
 	const struct executor_command request = {
 		.ring = command->parsed.ring,
 		.payload = &command->parsed.payload,
 		.usc_exec_base = queue->usc_exec_base,
 		.memory = vm_memory(queue->vm),
 		.cancel = &scheduler.cancel,
-		.name = run.name,
-		.writes = run.writes,
-		.unordered = run.unordered,
-		.unordered_count = run.unordered_count,
+		.race = *hazard_begin_run(command),
+		.observer = &(struct observer){ BIT(EVENT_LONG_LOOP), note_long_loop, NULL },
 	};
 	struct model_fault fault;
 	uint64_t start_ns = clock_now_ns();
@@ -124,8 +132,8 @@ static int run_command(struct executor *executor, struct command *command)
 	}
 
 	pthread_mutex_lock(&process.lock);
+	hazard_end_run(scheduler_awaits_jobs());
 	buffer_finish_frees();
-	hazard_end_run(&run, command);
 	scheduler.running = NULL;
 
 	if (!err) {
@@ -149,6 +157,7 @@ static void retire_command(struct command *command)
 		return;
 	if (!--queue->jobs)
 		LIST_REMOVE(queue, busy_link);
+	scheduler.runs_free &= !LIST_EMPTY(&scheduler.busy);
 	fence_signal(job->out_fence, job->error ?: job->has_broken_a_rule ? -EIO : 0);
 	job_free(job);
 }
@@ -213,10 +222,38 @@ bool scheduler_is_running(void)
 	return scheduler.process && scheduler.process == getpid();
 }
 
+uint64_t scheduler_submits(void)
+{
+	return scheduler.submits;
+}
+
+/* --reorder needs several jobs to choose from. */
+bool scheduler_awaits_jobs(void)
+{
+	return !scheduler.runs_free && !process.settings.reorder &&
+	       sim_rules() &
+		       (RULE_BIT(RULE_UNWAITED_ACCESS) | RULE_BIT(RULE_OVERWRITTEN_IN_FLIGHT));
+}
+
+static void await_job(fence_id fence)
+{
+	uint64_t deadline_ns = clock_now_ns() + SUBMIT_PATIENCE_NS;
+
+	for (unsigned changes; changes = fence_changes(), !fence_status(fence);) {
+		scheduler.runs_free |= clock_now_ns() > deadline_ns;
+		if (!scheduler_awaits_jobs())
+			return;
+		fence_sleep(changes, deadline_ns);
+	}
+}
+
 void scheduler_add(struct job *job)
 {
 	struct queue *queue = job->queue;
 
+	/* With none of ours to wait for, it waits for another process's job that runs free. */
+	scheduler.runs_free |= job->in_fences.count && LIST_EMPTY(&scheduler.busy);
+	job->number = ++scheduler.submits;
 	for (unsigned i = 0; i < job->count; i++)
 		job->commands[i].serial = ++scheduler.last_serial;
 	if (!queue->jobs++)
@@ -224,6 +261,7 @@ void scheduler_add(struct job *job)
 	STAILQ_INSERT_TAIL(&queue->blocked, job, link);
 	pthread_cond_signal(&scheduler.work_added);
 	fence_wake_all();
+	await_job(job->out_fence);
 }
 
 static bool has_jobs(const struct file *file)
@@ -246,7 +284,7 @@ void scheduler_cancel_file(const struct file *file)
 	while (has_jobs(file) && clock_now_ns() < deadline_ns)
 		fence_sleep(fence_changes(), deadline_ns);
 
-	hazard_note_close();
+	hazard_note_close(file);
 	if (scheduler.running && scheduler.running->job->queue->file == file)
 		scheduler.cancel = true;
 	LIST_FOREACH(queue, &scheduler.busy, busy_link) {
@@ -268,7 +306,8 @@ void scheduler_forget_jobs(void)
 		queue->completed = queue->queued;
 		queue->jobs = 0;
 	}
-	scheduler = (struct scheduler){ .work_added = PTHREAD_COND_INITIALIZER };
+	scheduler = (struct scheduler){ .submits = scheduler.submits,
+					.work_added = PTHREAD_COND_INITIALIZER };
 	buffer_finish_frees();
 }
 

@@ -105,9 +105,51 @@ static struct session_fence *entry_of(fence_id fence)
 	return fence > FENCE_SIGNALLED && slot_of(fence)->id == fence ? slot_of(fence) : NULL;
 }
 
+struct command_set fence_commands(fence_id fence)
+{
+	const struct session_fence *entry = entry_of(fence);
+
+	return entry ? entry->commands : (struct command_set){ 0 };
+}
+
+uint64_t fence_number_commands(unsigned count)
+{
+	fence_lock();
+
+	uint64_t first = table->command_count;
+
+	table->command_count += count;
+	fence_unlock();
+	return first;
+}
+
+struct command_set fence_see(struct command_set commands)
+{
+	fence_lock();
+
+	struct command_set before = table->seen;
+
+	table->seen = command_set_union(before, commands);
+	fence_unlock();
+	return before;
+}
+
+struct session_command *fence_shared_commands(void)
+{
+	return table->shared;
+}
+
+/* The kernel drops a fence that has signalled. We may only once that order is known anyway. */
+static bool has_unseen_commands(fence_id fence)
+{
+	return command_set_exceeds(fence_commands(fence), table->seen, COMMAND_WINDOW);
+}
+
 /* Steps over the entries of pending and failed fences, which must not come to look signalled. */
 static fence_id entry_add(struct session_fence fields)
 {
+	fields.commands = command_set_union(fields.commands, fence_commands(fields.inner));
+	fields.commands = command_set_union(fields.commands, fence_commands(fields.earlier));
 	for (uint32_t tries = 0; tries < table->fence_capacity; tries++) {
 		fence_id fence = table->next_fence++;
 		struct session_fence *entry = slot_of(fence);
@@ -123,7 +165,17 @@ static fence_id entry_add(struct session_fence fields)
 		      table->fence_capacity);
 }
 
-fence_id fence_create(void)
+/* As FENCE_SIGNALLED, but it still comes after the fence's commands. */
+static fence_id signalled_after(fence_id fence)
+{
+	const struct session_fence stub = { .status = 1,
+					    .time_ns = 1,
+					    .commands = fence_commands(fence) };
+
+	return has_unseen_commands(fence) ? entry_add(stub) : FENCE_SIGNALLED;
+}
+
+fence_id fence_create(struct command_set commands)
 {
 	if (!owner) {
 		owner = ++table->last_owner;
@@ -135,8 +187,10 @@ fence_id fence_create(void)
 	fence_lock();
 
 	bool must_end = !process.settings.allow_faults && !process.settings.allow_unfinished;
-	fence_id fence = entry_add((struct session_fence){
-		.owner = owner, .unread = must_end ? FINDING_IF_UNFINISHED : 0 });
+	fence_id fence =
+		entry_add((struct session_fence){ .owner = owner,
+						  .unread = must_end ? FINDING_IF_UNFINISHED : 0,
+						  .commands = commands });
 
 	fence_unlock();
 	return fence;
@@ -228,9 +282,9 @@ void fence_mark_read(fence_id fence)
 
 static fence_id merge_locked(fence_id a, fence_id b)
 {
-	if (a == b || fence_status(b) == 1)
+	if (a == b || (fence_status(b) == 1 && !has_unseen_commands(b)))
 		return a ?: FENCE_SIGNALLED;
-	if (fence_status(a) == 1)
+	if (fence_status(a) == 1 && !has_unseen_commands(a))
 		return b;
 
 	/* link_status() loops over `earlier` but recurses into `inner`, so keep that the job's. */
@@ -266,6 +320,7 @@ fence_id fence_merge(fence_id a, fence_id b)
 /* As in the kernel, a point that is out of order joins the latest one. */
 void timeline_add(struct timeline *timeline, fence_id fence, uint64_t point)
 {
+	struct command_set commands = fence_commands(timeline->fence);
 	bool in_order = point > timeline->point;
 
 	if (!timeline->point && !fence_status(timeline->fence)) {
@@ -277,6 +332,7 @@ void timeline_add(struct timeline *timeline, fence_id fence, uint64_t point)
 		.earlier = timeline->point ? timeline->fence : FENCE_NONE,
 		.point = MAX(point, timeline->point),
 		.earlier_point = in_order ? timeline->point : 0,
+		.commands = commands,
 	});
 	timeline->point = MAX(point, timeline->point);
 }
@@ -284,6 +340,7 @@ void timeline_add(struct timeline *timeline, fence_id fence, uint64_t point)
 fence_id timeline_find(const struct timeline *timeline, uint64_t point)
 {
 	fence_id fence = timeline->fence;
+	bool is_passed = false;
 
 	if (point > timeline->point)
 		return FENCE_NONE;
@@ -291,10 +348,11 @@ fence_id timeline_find(const struct timeline *timeline, uint64_t point)
 	for (const struct session_fence *link;
 	     point && (link = entry_of(fence)) && link->earlier_point >= point;
 	     fence = link->earlier) {
-		if (link->status)
-			return FENCE_SIGNALLED;
+		is_passed |= link->status;
+		if (is_passed && !has_unseen_commands(fence))
+			break;
 	}
-	return fence;
+	return is_passed ? signalled_after(fence) : fence;
 }
 
 uint64_t timeline_signalled_point(const struct timeline *timeline)
@@ -321,11 +379,18 @@ static struct session_reservation *reservation_find(uint64_t inode)
 	return NULL;
 }
 
+static bool reservation_is_free(const struct session_reservation *reservation)
+{
+	return fence_status(reservation->all) &&
+	       (table->reservation_count == SESSION_RESERVATIONS ||
+		!has_unseen_commands(reservation->all));
+}
+
 static struct session_reservation *reservation_create(uint64_t inode)
 {
 	uint32_t i = 0;
 
-	while (i < table->reservation_count && !fence_status(table->reservations[i].all))
+	while (i < table->reservation_count && !reservation_is_free(&table->reservations[i]))
 		i++;
 	if (i == SESSION_RESERVATIONS)
 		return NULL;
@@ -336,7 +401,7 @@ static struct session_reservation *reservation_create(uint64_t inode)
 
 static fence_id if_pending(fence_id fence)
 {
-	return fence_status(fence) ? FENCE_SIGNALLED : fence;
+	return fence_status(fence) ? signalled_after(fence) : fence;
 }
 
 int reservation_add(uint64_t inode, fence_id fence, bool write)
@@ -362,10 +427,10 @@ fence_id reservation_get(uint64_t inode, bool writes_only)
 	fence_lock();
 
 	const struct session_reservation *found = reservation_find(inode);
-	fence_id fence = !found ? FENCE_NONE : writes_only ? found->writes : found->all;
+	fence_id fence = if_pending(!found ? FENCE_NONE : writes_only ? found->writes : found->all);
 
 	fence_unlock();
-	return if_pending(fence);
+	return fence;
 }
 
 unsigned fence_changes(void)

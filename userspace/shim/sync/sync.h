@@ -16,7 +16,7 @@ void fence_lock(void);
 void fence_unlock(void);
 
 /* A fence for this process to signal. It fails with ECANCELED if the process ends first. */
-fence_id fence_create(void);
+fence_id fence_create(struct command_set commands);
 void fence_signal(fence_id fence, int error);
 
 /* Whether it belongs to another session, in which case we can know nothing of it. */
@@ -25,6 +25,19 @@ bool fence_is_foreign(fence_id fence);
 /* 0 while pending, 1 once signalled, or a negative errno. */
 int fence_status(fence_id fence);
 uint64_t fence_time_ns(fence_id fence);
+
+/* The commands that have ended once it has signalled. Those that have been seen may be left out. */
+struct command_set fence_commands(fence_id fence);
+
+/* Gives the first of `count` new numbers. */
+uint64_t fence_number_commands(unsigned count);
+
+/* Adds to the commands that have been seen to end, and gives those that had been. */
+struct command_set fence_see(struct command_set commands);
+#define fence_seen() fence_see((struct command_set){ 0 })
+
+/* The session's COMMAND_WINDOW records. It needs fence_lock(). */
+struct session_command *fence_shared_commands(void);
 
 /* A job's fault fails the run, until a client reads it from a fence that has signalled with it. */
 void fence_set_unread(fence_id fence, finding_id finding);

@@ -6,6 +6,7 @@
 #include <linux/dma-buf.h>
 
 #include "shim/descriptor.h"
+#include "shim/hazard/hazard.h"
 #include "shim/sync/sync.h"
 #include "util/observer.h"
 #include "util/sync_deadline.h"
@@ -93,6 +94,8 @@ static int sync_file_info(fence_id fence, uint64_t user_args)
 
 	if (!err && info.status < 0 && !is_observer)
 		fence_mark_read(fence);
+	if (!err && info.status && !is_observer)
+		hazard_note_seen(fence);
 	return err;
 }
 
@@ -168,6 +171,7 @@ static int dma_buf_bracket_access(uint64_t inode, uint64_t user_args)
 
 	for (unsigned changes; changes = fence_changes(), !fence_status(fence);)
 		fence_sleep(changes, UINT64_MAX);
+	hazard_note_seen(fence);
 	return 0;
 }
 

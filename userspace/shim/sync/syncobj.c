@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "shim/descriptor.h"
+#include "shim/hazard/hazard.h"
 #include "shim/node/ioctl.h"
 #include "shim/sync/sync.h"
 
@@ -309,8 +310,11 @@ int ioctl_syncobj_query(struct file *file, struct drm_syncobj_timeline_array *ar
 		fence_lock();
 
 		uint64_t point = args->flags ? timeline->point : timeline_signalled_point(timeline);
+		fence_id reached =
+			point && !args->flags ? timeline_find(timeline, point) : FENCE_NONE;
 
 		fence_unlock();
+		hazard_note_seen(reached);
 		err = user_write(args->points + i * sizeof(point), &point, sizeof(point));
 	}
 	syncobj_put_array(array, args->count_handles);

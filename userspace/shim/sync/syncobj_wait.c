@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "shim/hazard/hazard.h"
 #include "shim/node/ioctl.h"
 #include "shim/sync/sync.h"
+#include "util/observer.h"
 
 #define WAIT_ALL DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL
 #define WAIT_FOR_SUBMIT DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT
@@ -18,10 +20,12 @@ struct wait {
 	const uint64_t *points; /* NULL for all 0 */
 	fence_id *fences;       /* each is kept once seen, whatever then happens to its syncobj */
 	uint32_t first_signalled;
+	bool informs; /* the client learns from it that a fence has signalled */
+	bool was_put_off;
 };
 
 /* Gives 0 if the wait is over, and -ETIME if not yet. */
-static int wait_poll(struct wait *wait)
+static int wait_poll(struct wait *wait, bool is_poll)
 {
 	uint32_t signalled = 0;
 
@@ -33,8 +37,11 @@ static int wait_poll(struct wait *wait)
 						   wait->points ? wait->points[i] : 0);
 		if (!*fence && !(wait->flags & (WAIT_FOR_SUBMIT | WAIT_AVAILABLE)))
 			return -EINVAL;
-		if (*fence && (wait->flags & WAIT_AVAILABLE || fence_status(*fence)) &&
-		    !signalled++)
+		if (!*fence || !(wait->flags & WAIT_AVAILABLE || fence_status(*fence)))
+			continue;
+		if (is_poll && wait->informs && hazard_is_too_soon(*fence))
+			wait->was_put_off = true;
+		else if (!signalled++)
 			wait->first_signalled = i;
 	}
 	return signalled >= (wait->flags & WAIT_ALL ? wait->count : 1) ? 0 : -ETIME;
@@ -48,10 +55,16 @@ static int wait_until(struct wait *wait, uint64_t deadline_ns)
 	for (;;) {
 		unsigned changes = fence_changes();
 
-		err = wait_poll(wait);
+		err = wait_poll(wait, !deadline_ns);
 		if (err != -ETIME || clock_now_ns() >= deadline_ns)
 			break;
 		fence_sleep(changes, deadline_ns);
+	}
+	if (err && wait->was_put_off)
+		hazard_note_refusal();
+	for (uint32_t i = 0; !err && wait->informs && i < wait->count; i++) {
+		if (wait->flags & WAIT_ALL || i == wait->first_signalled)
+			hazard_note_seen(wait->fences[i]);
 	}
 	free(wait->fences);
 
@@ -74,7 +87,10 @@ int syncobj_wait_submitted(struct syncobj *syncobj, uint64_t point, uint64_t dea
 
 int ioctl_syncobj_timeline_wait(struct file *file, struct drm_syncobj_timeline_wait *args)
 {
-	struct wait wait = { .count = args->count_handles, .flags = args->flags };
+	struct wait wait = { .count = args->count_handles,
+			     .flags = args->flags,
+			     .informs = !(args->flags & WAIT_AVAILABLE) &&
+					args->first_signaled != OBSERVER_INDEX };
 	uint64_t *points = NULL;
 
 	if (args->flags & ~(WAIT_ALL | WAIT_FOR_SUBMIT | WAIT_AVAILABLE | WAIT_DEADLINE))

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "shim/descriptor.h"
+#include "shim/hazard/hazard.h"
 #include "shim/sync/sync.h"
 
 static VEC(struct watch) watches;
@@ -26,6 +27,10 @@ static bool watch_is_over(struct watch *watch)
 		watch->fence = syncobj_get_fence(watch->syncobj, watch->point);
 	if (!watch->fence || !(watch->submitted_is_enough || fence_status(watch->fence)))
 		return false;
+
+	/* We do not see an eventfd being read. */
+	if (watch->syncobj && !watch->submitted_is_enough)
+		hazard_note_seen(watch->fence);
 	if (poll(&target, 1, 0) == 1 && target.revents == POLLOUT)
 		return write(watch->fd, &one, sizeof(one)) > 0 || errno != EINTR;
 	return true;

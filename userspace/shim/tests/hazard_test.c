@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* Breaches that span commands. tests/rules/ runs each case by name, since a breach fails a run. */
 #include <errno.h>
-#include <sched.h>
+#include <linux/dma-buf.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "shim/tests/client.h"
+#include "util/waive.h"
 
 #define NONE DRM_ASAHI_BARRIER_NONE
 
@@ -34,6 +38,7 @@ static int tear_down(void **state)
 {
 	struct bench *bench = *state;
 
+	sim_waive("unbound-in-flight");
 	dup2(bench->real_stderr, STDERR_FILENO);
 	close(bench->real_stderr);
 	close(bench->log);
@@ -85,8 +90,6 @@ static void submit_spinner(struct client *client)
 
 	gpu_commands_add_compute(&commands, &client->spin);
 	submit(&client->queue, &commands);
-	while (!client->flags->started)
-		sched_yield();
 }
 
 static uint64_t started_va(const struct client *client)
@@ -103,6 +106,7 @@ static void add_reader(struct client *client, struct gpu_commands *commands, uin
 	struct cmd_stream vdm = { .pool = &client->data };
 	size_t header_at = commands->bytes.count;
 
+	cmd_vdm_begin(&vdm);
 	cmd_vdm_draw(&vdm, &(struct cmd_draw){ .indirect = started_va(client) });
 	cmd_vdm_finish(&vdm);
 
@@ -128,7 +132,7 @@ static void assert_race(struct bench *bench)
 {
 	assert_said(
 		bench,
-		"no barrier between the write of %#llx and this read (indirect draw); the other party is the dispatch at %#llx of submit",
+		"no barrier or fence orders the write of %#llx and this read (indirect draw); the other party is the shader store by the dispatch at %#llx of submit",
 		(unsigned long long)started_va(&bench->client),
 		bench->client.spin.cdm_ctrl_stream_base + G13_CDM_BARRIER_SIZE_B);
 	assert_said(bench, "compute command 1; 0x4 bytes into the mapping");
@@ -168,7 +172,7 @@ BENCH_TEST(a_render_needs_a_barrier_behind_its_compute)
 	assert_said(bench, "render command 2");
 }
 
-BENCH_TEST(ending_first_is_luck_unless_the_client_waits)
+BENCH_TEST(a_wait_orders_a_render_behind_a_compute)
 {
 	struct gpu_commands commands = { 0 };
 
@@ -179,8 +183,13 @@ BENCH_TEST(ending_first_is_luck_unless_the_client_waits)
 	submit(&client->queue, &commands);
 	assert_int_equal(finish(&client->queue), 0);
 	assert_silent(bench);
+}
 
-	client->flags->started = false;
+BENCH_TEST(ending_first_is_luck)
+{
+	struct gpu_commands commands = { 0 };
+
+	client->flags->released = true;
 	submit_spinner(client);
 	add_reader(client, &commands, NONE);
 	submit(&client->queue, &commands);
@@ -203,6 +212,115 @@ BENCH_TEST(barriers_do_not_reach_another_queue)
 	gpu_queue_destroy(&other);
 }
 
+/* The parent's job sets a word of a shared buffer, and the child's reads it. */
+static void share_with_child(struct client *client, bool waits)
+{
+	int dma_buf = client_export_flags(client);
+
+	client->flags->released = true;
+
+	int job = client_submit(client, &client->spin, -1);
+
+	dma_buf_attach_fence(dma_buf, DMA_BUF_SYNC_WRITE, job);
+
+	pid_t child = fork_test_child();
+
+	if (!child) {
+		struct dma_buf_export_sync_file writers = { .flags = DMA_BUF_SYNC_READ };
+		struct gpu_commands commands = { 0 };
+		struct client own;
+		uint32_t handle;
+
+		client_open(&own);
+		assert_int_equal(drmPrimeFDToHandle(own.fd, dma_buf, &handle), 0);
+		client_bind_as_flags(&own, handle);
+		assert_int_equal(drmIoctl(dma_buf, DMA_BUF_IOCTL_EXPORT_SYNC_FILE, &writers), 0);
+		client_submit(&own, &own.nothing, waits ? writers.fd : -1);
+		add_reader(&own, &commands, NONE);
+		submit(&own.queue, &commands);
+		_exit(finish(&own.queue));
+	}
+	assert_exits_cleanly(child);
+	assert_int_equal(sync_file_finish(job), 1);
+	close(dma_buf);
+}
+
+BENCH_TEST(two_processes_need_a_fence)
+{
+	share_with_child(client, false);
+	assert_said(
+		bench,
+		"two processes' uses of offset 0x4 of a shared buffer, which here is the fetch");
+	assert_said(bench,
+		    "the shader store by submit 1, compute command 1 of hazard-client (process %d)",
+		    getpid());
+}
+
+BENCH_TEST(an_implicit_fence_orders_two_processes)
+{
+	share_with_child(client, true);
+	assert_silent(bench);
+}
+
+BENCH_TEST(the_first_poll_after_a_submit_fails)
+{
+	client->flags->released = true;
+	submit_spinner(client);
+	assert_int_equal(drmSyncobjWait(client->fd, &client->queue.syncobj, 1, 0, 0, NULL), -ETIME);
+	assert_int_equal(drmSyncobjWait(client->fd, &client->queue.syncobj, 1, 0, 0, NULL), 0);
+	assert_silent(bench);
+}
+
+static sigjmp_buf after_fault;
+
+static void leave_fault(int signal)
+{
+	siglongjmp(after_fault, signal);
+}
+
+static bool faults(volatile uint32_t *word)
+{
+	if (sigsetjmp(after_fault, true))
+		return true;
+	*word = true;
+	return false;
+}
+
+BENCH_TEST(the_client_keeps_its_own_faults)
+{
+	uint32_t *nowhere = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct sigaction action;
+
+	client->flags->released = true;
+	signal(SIGSEGV, leave_fault);
+	submit_spinner(client);
+	assert_false(faults(&client->flags->released));
+	submit_spinner(client);
+	assert_true(faults(nowhere));
+
+	submit_spinner(client);
+	sigaction(SIGSEGV, NULL, &action);
+	assert_true(action.sa_handler == leave_fault);
+	assert_false(faults(&client->flags->released));
+	assert_int_equal(finish(&client->queue), 0);
+	assert_silent(bench);
+}
+
+BENCH_TEST(memory_in_place_of_a_mapping_is_left_alone)
+{
+	void *map = node_map_buffer(client->fd, client->flag_buffer->handle);
+
+	munmap(map, GPU_PAGE_B);
+	assert_ptr_equal(mmap(map, GPU_PAGE_B, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0),
+			 map);
+	client->flags->released = true;
+	submit_spinner(client);
+	assert_int_equal(getentropy(map, sizeof(struct spin_flags)), 0);
+	assert_int_equal(finish(&client->queue), 0);
+	assert_silent(bench);
+}
+
 static uint64_t destroy_flags(struct client *client)
 {
 	uint64_t va = client->flag_buffer->va;
@@ -218,19 +336,10 @@ BENCH_TEST(an_unbind_under_a_running_job_is_named_twice)
 
 	unsigned long long va = destroy_flags(client);
 
-	assert_said(bench, "the mapping %#llx-%#llx is unbound while in flight", va,
+	assert_said(bench, "the mapping %#llx-%#llx is unbound before any wait", va,
 		    va + GPU_PAGE_B);
 	assert_int_equal(finish(&client->queue), EIO);
 	assert_said(bench, "; it was unbound while this submit was in flight; ");
-}
-
-BENCH_TEST(an_unbind_needs_a_wait_even_if_the_job_has_ended)
-{
-	client->flags->released = true;
-	submit_spinner(client);
-	destroy_flags(client);
-	assert_said(bench, "is unbound while in flight: submit");
-	finish(&client->queue);
 }
 
 BENCH_TEST(an_unbind_after_a_wait_is_fine)
@@ -249,10 +358,15 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		bench_test(a_barrier_orders_a_render_behind_its_compute),
 		bench_test(a_render_needs_a_barrier_behind_its_compute),
-		bench_test(ending_first_is_luck_unless_the_client_waits),
+		bench_test(a_wait_orders_a_render_behind_a_compute),
+		bench_test(ending_first_is_luck),
+		bench_test(two_processes_need_a_fence),
+		bench_test(an_implicit_fence_orders_two_processes),
+		bench_test(the_first_poll_after_a_submit_fails),
+		bench_test(the_client_keeps_its_own_faults),
+		bench_test(memory_in_place_of_a_mapping_is_left_alone),
 		bench_test(barriers_do_not_reach_another_queue),
 		bench_test(an_unbind_under_a_running_job_is_named_twice),
-		bench_test(an_unbind_needs_a_wait_even_if_the_job_has_ended),
 		bench_test(an_unbind_after_a_wait_is_fine),
 	};
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Between `agxkit trace` and the library that it preloads. Each traced process connects to a
- * socket and sends capture records, with these among them. This is not a stable interface.
+ * Between `agxkit trace` and the library that it preloads, or the shim. Each traced process
+ * connects to a socket and sends capture records, with these among them. This is not a stable
+ * interface.
  */
 #pragma once
 
@@ -43,6 +44,9 @@ bool wire_connect(int fd, const char *name);
 /* Marks a gap for a program that the tracer cannot enter. It leaves our own connection alone. */
 void wire_report_untraced(const char *name, const char *key, const char *program,
 			  const char *obstacle);
+
+/* Adds a note to the capture, if this process is being recorded. It too has its own connection. */
+void wire_report_note(const char *note);
 
 enum wire_type {
 	/* Comes first. Anybody can reach the socket, and a child may have changed its user. */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "capture/wire.h"
+#include "sim/wire.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -45,4 +46,24 @@ void wire_report_untraced(const char *name, const char *key, const char *program
 		send_text(fd, CAPTURE_GAP, "");
 	}
 	syscall(SYS_close, fd); /* past the tracer's own close() */
+}
+
+void wire_report_note(const char *note)
+{
+	const char *settings = getenv(WIRE_ENV);
+	char name[32], key[WIRE_KEY_B + 1];
+	unsigned records = 0, ignored;
+
+	if (settings)
+		sscanf(settings, WIRE_ENV_FORMAT, name, key, &records, &ignored, &ignored);
+	if (!records)
+		return;
+
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (wire_connect(fd, name)) {
+		send_text(fd, WIRE_KEY, key);
+		send_text(fd, CAPTURE_NOTE, note);
+	}
+	syscall(SYS_close, fd);
 }

@@ -1,0 +1,196 @@
+"""Caches, barriers and races. test_races.py has the benign ones, and captures."""
+from harness import BUILD
+from scripts import BARRIER, END, INDEX, LAUNCH, Case, Ioctl, Program, edit, kernel, triangle
+
+LOAD = "device_load r2, du0, r1, format=i32, mask=1\nwait\n"
+STORE = "device_store r2, du0, r1, format=i32, mask=1\n"
+COUNT = INDEX + LOAD + "iadd r2, r2, 100\n" + STORE
+END_STREAM = "mov_imm32 r2, 0x40000000\ndevice_store r2, du2, %d, format=i32, mask=1"
+CLEAR_SIZE = "mov_imm32 r2, 0\ndevice_store r2, du0, 1, format=i32, mask=1"
+INDIRECT = ("cdm_launch pipeline=@usc mode=indirect_global\ncdm_indirect address=@data\n"
+            "cdm_size x=1 y=1 z=1\n")
+
+
+def barrier(mask):
+    return "" if mask is None else f"cdm_barrier flush={mask:#x}\n"
+
+
+def two_kernels(first, mask, second):
+    """Both have `du2` at a PBE and a texture of the first row of @data."""
+    script = kernel(first, LAUNCH + barrier(mask) + LAUNCH.replace("@usc", "@usc2") + END)
+    usc = script[script.index("#agxkit [usc usc]"):script.index("#agxkit [words cdm")]
+    image = ("dimension=2d channels=r32 type=uint width=64 height=1 linear_stride_B=256 "
+             "address=@data")
+    return edit(script, "u64 @data @cdm\n", "u64 @data @images\n", "[require]",
+                f"#agxkit [code second]\n{second}\nstop\n#agxkit [words images]\n"
+                f"pbe {image}\ntexture {image}\n"
+                + edit(usc, "usc usc", "usc usc2", "@kernel", "@second") + "[require]")
+
+
+AT_TEXEL = "get_sr r2, sr=80\nmov_imm32 r3, 0\nmov_imm32 r1, %d\n"
+WRITE_IMAGE = AT_TEXEL % 0 + "image_store r2, 0, du2, r1, r4, dim=2d"
+READ_IMAGE = AT_TEXEL % 24 + "texture_load r4, r2, _, du2, r1, r3l, _, dim=2d, mask=1\nwait"
+WRITE_WORDS = INDEX + "iadd r2, r1, 100\n" + STORE
+
+
+def two_draws(between):
+    """The vertex shader stores the corners that it loads, as transform feedback might."""
+    draw = "    vdm_link target=@draw with_return\n"
+    return triangle("    st_var r0, 0", "device_store r0, du0, r5, format=i32, mask=15, shift=2\n"
+                    "st_var r0, 0", draw, draw + between + draw)
+
+
+FEEDBACK = "vdm_barrier unknown_5 unknown_6 unknown_8 unknown_11 unknown_20 %s\n"
+
+AT_WORD = "imad r3l, r1, 4, 0\n"
+PUT = INDEX + AT_WORD + "local_store r1, r3l, 0, format=i32, mask=1\n"
+GET = "local_load r2, r3l, 0, format=i32, mask=1\n"
+GET_MIRRORED = AT_WORD + "iadd r3l, 252, r3l.neg\n" + GET
+SAME_WORD = "mov_imm16 r3l, 0\nlocal_store %s, r3l, 0, format=i32, mask=1\n"
+READ_MIRRORED = "iadd r3, 63, r1.neg\ndevice_load r2, du0, r3, format=i32, mask=1\nwait\n" \
+    "iadd r3, r1, 64\ndevice_store r2, du0, r3, format=i32, mask=1\n"
+FENCE = "wait\nfence fence=memory\nbarrier\n"
+
+
+def in_groups(code):
+    """Two workgroups, each of one SIMD group."""
+    return kernel(code, "cdm_launch pipeline=@usc\ncdm_size x=64 y=1 z=1\ncdm_size x=32 y=1 z=1\n"
+                  + END)
+
+
+def ioctls(*lines):
+    """`copy(to, from)` submits a command that copies one word of `memory` to another."""
+    return Ioctl(SET_UP + "\n".join(lines) + "\n")
+
+
+SET_UP = """
+VM_CREATE kernel_start=0x7000000000 kernel_end=0x7020000000 -> vm_id=vm
+QUEUE_CREATE vm_id=vm priority=MEDIUM usc_exec_base=0x100000000 -> queue_id=one
+QUEUE_CREATE vm_id=vm priority=MEDIUM usc_exec_base=0x100000000 -> queue_id=two
+GEM_CREATE size=0x4000 -> handle=code
+GEM_CREATE size=0x4000 flags=WRITEBACK -> handle=memory
+VM_BIND vm_id=vm userptr=[{flags=READ handle=code range=0x4000 addr=0x100000000}
+                          {flags=READ|WRITE handle=memory range=0x4000 addr=0x200000000}]
+WRITE handle=memory words=[40 41 42 1]
+SYNCOBJ_CREATE -> handle=first
+SYNCOBJ_CREATE -> handle=second
+"""
+
+
+def copy(to, source, queue="one", syncs="{handle=first}", in_syncs=0):
+    at = 0x400 * (4 * to + source)
+    return f"""
+WRITE handle=code offset={at} words=[0x1012 {at + 0x100} 1 1 1 1 1 1 0x600fffff 0x40000000 0]
+WRITE handle=code offset={at + 0x100} words=[0x0080001d {0x01000003 + (at >> 8)} 0x0000904d
+    {0x02000c0d + (at << 16)} 0x018d0000 0x00880000]
+WRITE handle=code offset={at + 0x200} words=[0x0f040905 0x0012c000 0x09450038 0xc0000f00
+    0x00880012 8]
+WRITE handle=code offset={at + 0x300} words=[{4 * to} 2 {4 * source} 2]
+SUBMIT queue_id={queue} in_sync_count={in_syncs} syncs=[{syncs}] cmdbuf=[
+    COMPUTE{{cdm_ctrl_stream_base={0x100000000 + at}
+             cdm_ctrl_stream_end={0x100000024 + at}}}]"""
+
+
+def second_copy(to, source, waits=False):
+    return copy(to, source, "two", "{handle=first} " * waits + "{handle=second}", int(waits))
+
+
+def empty_draw(barrier_word):
+    return ioctls(f"WRITE handle=code words=[{barrier_word} 0x60c00600 0 1 0xc0000000]",
+                  "SUBMIT queue_id=one cmdbuf=[RENDER{vdm_ctrl_stream_base=0x100000000 width_px=1",
+                  "    height_px=1 layers=1 utile_width_px=32 utile_height_px=32 samples=1}]")
+
+
+WAIT = "SYNCOBJ_WAIT handles=[first] timeout_nsec=+60s"
+READ = "READ handle=memory count=1"
+CHANGE = "WRITE handle=memory offset=4 words=[7]"
+UNBIND = "VM_BIND vm_id=vm userptr=[{flags=UNBIND range=0x4000 addr=0x200000000}]"
+FIRST = "by the dispatch at 0x100000400 of submit 1, compute command 1"
+PASSED = ["[       OK ]"]
+
+
+def client(case):
+    """A case of userspace/shim/tests/hazard_test.c, which checks the report itself."""
+    return Program([BUILD / "hazard-client", case])
+
+
+CASES = [
+    Case("stale-usc-cache", empty_draw(0x20000000), empty_draw(0x20000008), ["(vdm_index_list"]),
+
+    Case("missing-barrier", kernel(COUNT, LAUNCH + LAUNCH + END),
+         kernel(COUNT, LAUNCH + BARRIER + LAUNCH + END),
+         ["the write of @data+0 and this read (shader load)", "at PC @kernel+4",
+          "the other party is the shader store by the dispatch at @cdm+0 of submit 1, ",
+          "lane 0, thread 0,0,0", "at @cdm+32 (cdm_launch"],
+         options=["--waive=conflicting-stores"]),
+    Case("missing-barrier", kernel(END_STREAM % 8, LAUNCH + "u32 0xffffffff"),
+         kernel(END_STREAM % 9, LAUNCH + BARRIER + "u32 0xffffffff"),
+         ["the write of @cdm+32 and this read (control stream)", "at @cdm+32 (cdm_terminate:"]),
+    Case("missing-barrier", kernel(CLEAR_SIZE, LAUNCH + "cdm_barrier\n" + INDIRECT + END),
+         kernel(CLEAR_SIZE, LAUNCH + BARRIER + INDIRECT + END),
+         ["the write of @data+4", "at @cdm+36 (cdm_launch: "]),
+    Case("missing-barrier", two_kernels(WRITE_IMAGE, None, READ_IMAGE),
+         two_kernels(WRITE_IMAGE, 0xfffff, READ_IMAGE),
+         ["the write of @data+0 and this read (texture read)", "the image write by the dispatch"]),
+    Case("missing-barrier", two_kernels(INDEX + LOAD, None, WRITE_WORDS),
+         two_kernels(INDEX + LOAD, 0x10, WRITE_WORDS),
+         ["the read of @data+0 and this write (shader store)", "the shader load by the dispatch"]),
+    Case("missing-barrier", two_draws(""), two_draws(FEEDBACK % ""),
+         ["the write of @corners+0 and this read", "the shader store by the draw at @draw+0"]),
+
+    *(Case("weak-barrier", two_kernels(WRITE_WORDS, fails, INDEX + LOAD),
+           two_kernels(WRITE_WORDS, works, INDEX + LOAD), [f"bits {fails:#x} are too few"])
+      for fails, works in [(0x80, 0x88), (0x08, 0xa0), (0x1f, 0xc0), (0x18, 0x8f), (0x81, 0x17f),
+                           (0x82, 0x160), (0x84, 0x83)]),
+    Case("weak-barrier", two_kernels(WRITE_IMAGE, 0x160, READ_IMAGE),
+         two_kernels(WRITE_IMAGE, 0x17f, READ_IMAGE), ["bits 0x160 are too few"]),
+    Case("weak-barrier", two_kernels(INDEX + LOAD, 0x80, WRITE_WORDS),
+         two_kernels(INDEX + LOAD, 0x1f, WRITE_WORDS), ["0x80 are too few between the read of"]),
+    Case("weak-barrier", two_draws(FEEDBACK % ""),
+         two_draws(FEEDBACK % "unknown_4 unknown_24 unknown_26"), ["bits 0x100960 are too few"],
+         options=["--chip=G13D"]),
+
+    Case("conflicting-stores", two_kernels(WRITE_WORDS, None, WRITE_WORDS),
+         two_kernels(WRITE_WORDS, 0x10, WRITE_WORDS), ["the write of @data+0 and this write"]),
+    Case("conflicting-stores", ioctls(copy(0, 1), second_copy(0, 2)),
+         ioctls(copy(0, 1), second_copy(0, 2, waits=True)), [FIRST]),
+    Case("conflicting-stores", kernel(INDEX + "device_store r1, du0, 0, format=i32, mask=1"),
+         kernel(CLEAR_SIZE), ["by thread 31 of workgroup 0,0,0"], options=["--strict"]),
+
+    Case("unordered-commands", ioctls(copy(0, 1), second_copy(2, 0)),
+         ioctls(copy(0, 1), second_copy(2, 0, waits=True)),
+         ["the write of 0x200000000 and this read", "the shader store " + FIRST, "; submit 2, "]),
+    Case("unordered-commands", ioctls(copy(0, 1), second_copy(1, 2)),
+         ioctls(copy(0, 1), WAIT, second_copy(1, 2)),
+         ["the read of 0x200000004 and this write", "the shader load " + FIRST]),
+    *(Case("unordered-commands", client(breaks), client(keeps), PASSED) for breaks, keeps in [
+        ("a_render_needs_a_barrier_behind_its_compute",
+         "a_barrier_orders_a_render_behind_its_compute"),
+        ("ending_first_is_luck", "a_wait_orders_a_render_behind_a_compute"),
+        ("barriers_do_not_reach_another_queue", "a_wait_orders_a_render_behind_a_compute"),
+        ("two_processes_need_a_fence", "an_implicit_fence_orders_two_processes")]),
+
+    Case("unwaited-access", ioctls(copy(0, 1), READ), ioctls(copy(0, 1), WAIT, READ),
+         ["the CPU touches 0x200000000", ", at ", "the shader store " + FIRST]),
+    Case("overwritten-in-flight", ioctls(copy(0, 1), CHANGE, WAIT),
+         ioctls(copy(0, 1), WAIT, CHANGE),
+         ["the byte at 0x200000004 from 0x29 to 0x07", "the shader load " + FIRST]),
+    Case("overwritten-in-flight", ioctls(copy(0, 1), "WRITE handle=code offset=0x408 words=[2]"),
+         ioctls(copy(0, 1), "WRITE handle=code offset=0x440 words=[2]"),
+         ["the fetch by submit 1, compute command 1"]),
+    Case("unbound-in-flight", ioctls(copy(0, 1), UNBIND), ioctls(copy(0, 1), WAIT, UNBIND),
+         [FIRST]),
+    Case("unbound-in-flight", client("an_unbind_under_a_running_job_is_named_twice"),
+         client("an_unbind_after_a_wait_is_fine"), PASSED),
+
+    Case("workgroup-race", kernel(PUT + GET_MIRRORED + STORE),
+         kernel(PUT + "barrier\n" + GET_MIRRORED + STORE),
+         ["offset 128 of workgroup memory", "the load at PC @kernel+", "by thread 31 of the",
+          "lane 0, thread 32,0,0"]),
+    Case("workgroup-race", kernel(INDEX + SAME_WORD % "r1"),
+         kernel("mov_imm32 r1, 5\n" + SAME_WORD % "r1"), ["the store at PC"]),
+    Case("thread-race", kernel(WRITE_WORDS + READ_MIRRORED),
+         kernel(WRITE_WORDS + FENCE + READ_MIRRORED), ["uses of @data+128", "the load at PC"]),
+    Case("thread-race", in_groups(WRITE_WORDS + FENCE + READ_MIRRORED), in_groups(COUNT),
+         ["by thread 31 of workgroup 0,0,0", "thread 32,0,0"]),
+]

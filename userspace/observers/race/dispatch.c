@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Races in device memory between the threads of one dispatch. Each 32-bit word remembers its last
+ * store, and loads by two different SIMD groups. Workgroups run on several host threads, so either
+ * access of a race may come first, and each is checked against the other.
+ *
+ * Atomics, coherent accesses and elements of under 32 bits are left out.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "observers/check/check.h"
+#include "util/tree.h"
+
+/* A page's shadow takes 256 KiB, so this is 256 MiB. */
+#define MAX_PAGES 1024
+
+struct use {
+	uint32_t workgroup; /* tells those of the dispatch apart; 0 if the use is none */
+	uint16_t phase, thread;
+	uint32_t insn, value; /* an index in the program, and what it stored */
+	uint16_t group[3];
+	bool changed;
+};
+
+struct shadow_page {
+	uint64_t address;
+	pthread_mutex_t lock;
+	struct word {
+		struct use store, loads[2];
+	} * words;
+};
+
+struct word_shadow {
+	pthread_mutex_t lock;
+	void *pages; /* a tsearch() tree */
+	unsigned page_count;
+};
+
+struct word_shadow *shadow_create(void)
+{
+	struct word_shadow *shadow = xcalloc(1, sizeof(*shadow));
+
+	pthread_mutex_init(&shadow->lock, NULL);
+	return shadow;
+}
+
+static void free_page(void *page)
+{
+	free(((struct shadow_page *)page)->words);
+	free(page);
+}
+
+void shadow_destroy(struct word_shadow *shadow)
+{
+	if (shadow)
+		tdestroy(shadow->pages, free_page);
+	free(shadow);
+}
+
+static int compare_pages(const void *a, const void *b)
+{
+	return COMPARE(((const struct shadow_page *)a)->address,
+		       ((const struct shadow_page *)b)->address);
+}
+
+/* Gives the page locked, or NULL past the limit. */
+static struct shadow_page *take_page(struct word_shadow *shadow, uint64_t address)
+{
+	const struct shadow_page key = { address, .lock = PTHREAD_MUTEX_INITIALIZER };
+
+	pthread_mutex_lock(&shadow->lock);
+
+	struct shadow_page *page = tree_find(&shadow->pages, &key, compare_pages);
+
+	if (!page && shadow->page_count < MAX_PAGES) {
+		page = tree_intern(&shadow->pages, &key, sizeof(key), compare_pages);
+		page->words = xcalloc(MODEL_PAGE_B / sizeof(uint32_t), sizeof(*page->words));
+		shadow->page_count++;
+	}
+	pthread_mutex_unlock(&shadow->lock);
+	if (page)
+		pthread_mutex_lock(&page->lock);
+	return page;
+}
+
+static bool may_overlap(const struct use *a, const struct use *b)
+{
+	return a->workgroup && (a->workgroup != b->workgroup ||
+				(a->phase == b->phase && a->thread / LANES != b->thread / LANES));
+}
+
+/* Records a use, and gives one that races with it, which may be none. */
+static struct use use_word(struct word *word, const struct use *use, bool stores)
+{
+	struct use other = { 0 };
+
+	if (may_overlap(&word->store, use)) {
+		if (stores ? word->store.value != use->value : word->store.changed)
+			other = word->store;
+	}
+	if (!stores) {
+		word->loads[may_overlap(&word->loads[0], use)] = *use;
+		return other;
+	}
+	for (unsigned i = 0; use->changed && i < ARRAY_SIZE(word->loads); i++)
+		other = may_overlap(&word->loads[i], use) ? word->loads[i] : other;
+	word->store = *use;
+	return other;
+}
+
+static const char *describe(const struct insn *insn, const struct use *use,
+			    char text[FOOTPRINT_TEXT_B])
+{
+	snprintf(text, FOOTPRINT_TEXT_B,
+		 "the %s at PC %#" PRIx64 " by thread %u of workgroup %u,%u,%u",
+		 insn->isa.op == ISA_OP_DEVICE_LOAD ? "load" : "store", insn->pc, use->thread,
+		 use->group[0], use->group[1], use->group[2]);
+	return text;
+}
+
+static void report(struct check *check, const struct wave *wave, const struct use *other,
+		   unsigned lane, uint64_t address)
+{
+	const struct insn *ours = check->worker->insn;
+	const struct insn *theirs = wave->shader->program->insns + other->insn;
+	const struct insn *load = ours->isa.op == ISA_OP_DEVICE_LOAD ? ours : theirs;
+	char text[FOOTPRINT_TEXT_B];
+	bool has_load = load->isa.op == ISA_OP_DEVICE_LOAD;
+	enum rule_id id = has_load ? RULE_THREAD_RACE : RULE_CONFLICTING_STORES;
+
+	if (has_load ? !threads_value_is_stored(load) : !race_is_visible(check, address))
+		return;
+	check->worker->lane = lane;
+	check_breach_with(check, id, address, describe(theirs, other, text),
+			  "nothing orders two SIMD groups' uses of %#" PRIx64, address);
+	check->worker->lane = NO_LANE;
+}
+
+void shadow_access(struct check *check, const struct wave *wave, const struct memory_access *access)
+{
+	struct worker *worker = check->worker;
+	struct use use = { .workgroup = check->race.workgroup * MODEL_MAX_WORKERS + worker->index,
+			   .phase = check->race.phase,
+			   .insn = worker->insn - wave->shader->program->insns,
+			   .group = { wave->group[0], wave->group[1], wave->group[2] } };
+	struct shadow_page *page = NULL;
+	struct use other = { 0 };
+	uint64_t contested = 0;
+	unsigned lane = 0;
+
+	if (access_is_atomic(worker->insn) || worker->insn->isa.coherent == 3 ||
+	    access->element_B != sizeof(uint32_t))
+		return;
+
+	foreach_bit(i, access->lanes) {
+		use.thread = wave->simd_group * LANES + i;
+		foreach_bit(c, access->element_mask) {
+			uint64_t address = access->addresses[i] + c * sizeof(uint32_t);
+			const uint32_t *host = mmu_try(worker, address, access->writes);
+
+			if (page && address - page->address >= MODEL_PAGE_B) {
+				pthread_mutex_unlock(&page->lock);
+				page = NULL;
+			}
+			page = page  ?:
+				       take_page(check->checker->race.shadow,
+						 address - address % MODEL_PAGE_B);
+			if (!page || !host)
+				continue;
+			if (access->writes) {
+				use.value = access->stored[c][i];
+				use.changed = use.value != *host;
+			}
+
+			struct use found =
+				use_word(&page->words[address % MODEL_PAGE_B / sizeof(uint32_t)],
+					 &use, access->writes);
+
+			if (found.workgroup && !other.workgroup) {
+				other = found;
+				contested = address;
+				lane = i;
+			}
+		}
+	}
+	if (page)
+		pthread_mutex_unlock(&page->lock);
+	if (other.workgroup)
+		report(check, wave, &other, lane, contested);
+}

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Races in workgroup memory. From one barrier to the next, which is a phase, the model runs each
+ * SIMD group in turn. So an access races if an earlier group of the phase touched its bytes.
+ *
+ * Accesses are only logged at first. Those of earlier groups become bitmaps when a later access
+ * could race with them, so a phase in which every group only loads costs little.
+ */
+#include <stdio.h>
+
+#include "observers/check/check.h"
+
+/* Later accesses in a phase are checked against these, but not against each other. */
+#define LOG_ENTRIES 1024
+
+#define LINE_B 64
+#define LINES (LOCAL_MEMORY_B / LINE_B + 1)
+
+enum role {
+	LOADS,
+	STORES,
+	ATOMICS,
+	ROLES
+};
+
+struct entry {
+	const struct insn *insn;
+	unsigned group;
+	uint32_t lanes;
+	uint64_t bytes;
+	uint32_t offsets_B[LANES];
+};
+
+struct phase {
+	const struct insn *last_load; /* of which threads_value_is_stored() said no */
+	struct log {
+		unsigned count, mapped; /* the second counts the entries that are in `lines` */
+		uint64_t lines[LINES];
+		struct entry entries[LOG_ENTRIES];
+	} logs[ROLES];
+};
+
+void workgroup_begin_phase(struct check *check)
+{
+	check->race.phase++;
+	for (enum role role = 0; check->race.local && role < ROLES; role++) {
+		struct log *log = &check->race.local->logs[role];
+
+		log->count = log->mapped = 0;
+	}
+}
+
+void workgroup_free(struct phase *phase)
+{
+	free(phase);
+}
+
+/* Of `bytes` at an offset, those in the line after the offset's. */
+static uint64_t overflow(uint64_t bytes, uint32_t offset_B)
+{
+	return bytes >> 1 >> (LINE_B - 1 - offset_B % LINE_B);
+}
+
+static void map_earlier_groups(struct log *log, const struct wave *wave)
+{
+	for (; log->mapped < log->count && log->entries[log->mapped].group != wave->simd_group;
+	     log->mapped++) {
+		const struct entry *entry = &log->entries[log->mapped];
+
+		if (!log->mapped)
+			memset(log->lines, 0,
+			       (wave->local_memory_B / LINE_B + 2) * sizeof(uint64_t));
+		foreach_bit(i, entry->lanes) {
+			uint32_t offset_B = entry->offsets_B[i];
+
+			log->lines[offset_B / LINE_B] |= entry->bytes << offset_B % LINE_B;
+			log->lines[offset_B / LINE_B + 1] |= overflow(entry->bytes, offset_B);
+		}
+	}
+}
+
+static bool covers(const struct entry *entry, unsigned lane, uint32_t offset_B)
+{
+	offset_B -= entry->offsets_B[lane];
+	return offset_B < LINE_B && entry->bytes >> offset_B & 1;
+}
+
+static bool is_only_tested(struct phase *phase, const struct insn *insn)
+{
+	if (insn->isa.op == ISA_OP_LOCAL_LOAD && insn != phase->last_load &&
+	    !threads_value_is_stored(insn))
+		phase->last_load = insn;
+	return insn == phase->last_load;
+}
+
+static const char *describe(const struct entry *entry, unsigned lane, char text[FOOTPRINT_TEXT_B])
+{
+	enum isa_op op = entry->insn->isa.op;
+
+	snprintf(text, FOOTPRINT_TEXT_B, "the %s at PC %#llx by thread %u of the workgroup",
+		 op == ISA_OP_LOCAL_LOAD  ? "load" :
+		 op == ISA_OP_LOCAL_STORE ? "store" :
+					    "atomic",
+		 (unsigned long long)entry->insn->pc, entry->group * LANES + lane);
+	return text;
+}
+
+static void report(struct check *check, const struct log *log, unsigned lane, uint32_t offset_B)
+{
+	char text[FOOTPRINT_TEXT_B];
+
+	for (const struct entry *entry = log->entries; entry < log->entries + log->mapped;
+	     entry++) {
+		foreach_bit(i, entry->lanes) {
+			if (!covers(entry, i, offset_B) ||
+			    is_only_tested(check->race.local, entry->insn))
+				continue;
+			check->worker->lane = lane;
+			check_breach_with(
+				check, RULE_WORKGROUP_RACE, 0, describe(entry, i, text),
+				"no barrier between two SIMD groups' uses of offset %u of workgroup memory",
+				offset_B);
+			check->worker->lane = NO_LANE;
+			return;
+		}
+	}
+}
+
+static bool changes_nothing(const struct wave *wave, const struct memory_access *access,
+			    unsigned lane)
+{
+	const uint8_t *memory = wave->worker->local_memory + access->offsets_B[lane];
+
+	foreach_bit(c, access->element_mask) {
+		if (memcmp(memory + c * access->element_B, &access->stored[c][lane],
+			   access->element_B) != 0)
+			return false;
+	}
+	return true;
+}
+
+static void check_against(struct check *check, const struct wave *wave,
+			  const struct memory_access *access, uint32_t lanes, enum role role)
+{
+	struct log *log = &check->race.local->logs[role];
+	uint64_t bytes = access_bytes(access);
+
+	map_earlier_groups(log, wave);
+	foreach_bit(i, log->mapped ? lanes : 0) {
+		uint32_t offset_B = access->offsets_B[i], shift = offset_B % LINE_B;
+		uint64_t *line = &log->lines[offset_B / LINE_B];
+		uint64_t shared = (line[0] >> shift | line[1] << 1 << (LINE_B - 1 - shift)) & bytes;
+
+		if (likely(!shared))
+			continue;
+		if (!access->stored || !changes_nothing(wave, access, i)) {
+			if (!is_only_tested(check->race.local, check->worker->insn))
+				report(check, log, i, offset_B + __builtin_ctzll(shared));
+			return;
+		}
+
+		/* Having stored the same value, this group may load it too. */
+		if (role == STORES) {
+			line[0] &= ~(bytes << shift);
+			line[1] &= ~overflow(bytes, offset_B);
+		}
+	}
+}
+
+VECTORISED void workgroup_access(struct check *check, const struct wave *wave,
+				 const struct memory_access *access)
+{
+	const struct insn *insn = check->worker->insn;
+	enum role own = access_is_atomic(insn) ? ATOMICS : access->writes ? STORES : LOADS;
+	uint32_t lanes =
+		access->lanes & lanes_where(i, (uint64_t)access->offsets_B[i] + access->size_B <=
+						       wave->local_memory_B);
+	struct phase *phase = check->race.local;
+
+	if (!phase) {
+		phase = check->race.local = xreallocarray(NULL, 1, sizeof(*phase));
+		phase->last_load = NULL;
+		for (enum role role = 0; role < ROLES; role++)
+			phase->logs[role].count = phase->logs[role].mapped = 0;
+	}
+	for (enum role role = 0; role < ROLES; role++) {
+		if (phase->logs[role].count && (role != own || own == STORES))
+			check_against(check, wave, access, lanes, role);
+	}
+
+	struct log *log = &phase->logs[own];
+
+	if (log->count == LOG_ENTRIES)
+		return;
+
+	struct entry *entry = &log->entries[log->count++];
+
+	entry->insn = insn;
+	entry->group = wave->simd_group;
+	entry->lanes = lanes;
+	entry->bytes = access_bytes(access);
+	memcpy(entry->offsets_B, access->offsets_B, sizeof(entry->offsets_B));
+}

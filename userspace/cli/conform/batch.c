@@ -293,8 +293,7 @@ static bool settle(const struct worker *worker, struct test_case **cases, size_t
 			had_trouble |= settle_halves(worker, cases, count);
 			goes_on = false;
 		} else if (!attempt.outcomes.count) {
-			/* The CTS also says that it is done when it gives up after a fatal result.
-			 */
+			/* Not sooner: the CTS says that it is done after a fatal result too. */
 			for (size_t i = 0; i < count; i++)
 				journal_add_unrun(worker->run, cases[i], STATUS_MISSING,
 						  NO_SUCH_CASE);

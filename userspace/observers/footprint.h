@@ -15,7 +15,7 @@
 
 #define FOOTPRINT_LINE_B 64
 #define FOOTPRINT_LINES (MODEL_PAGE_B / FOOTPRINT_LINE_B)
-#define FOOTPRINT_BUCKETS_LOG2 8
+#define FOOTPRINT_BUCKETS_LOG2 12
 
 enum access_kind {
 	ACCESS_FETCH, /* of stream words, state, uniforms, descriptors, indices or code */
@@ -67,8 +67,13 @@ struct layer {
 	struct layer_key key;
 	uint64_t address; /* the page's, for the GPU */
 	struct layer *next_in_bucket, *next;
-	uint64_t lines[FOOTPRINT_LINES];  /* a bit for each byte */
-	uint64_t blocks[FOOTPRINT_LINES]; /* of a line with bits: their block, or 0 for several */
+
+	/* The address of the block that began it. Most layers are that one's alone, and so have no
+	 * array. */
+	uint64_t first_block;
+	uint64_t *_Atomic blocks;
+
+	uint64_t lines[FOOTPRINT_LINES]; /* a bit for each byte */
 };
 
 struct footprint {
@@ -86,15 +91,25 @@ struct footprint *footprint_create(const char *name, bool is_compute);
 void footprint_destroy(struct footprint *footprint);
 
 /* Finds or adds a layer. Gives NULL past the limit. */
-struct layer *footprint_layer(struct footprint *footprint, struct layer_key key, uint64_t address);
+struct layer *footprint_layer(struct footprint *footprint, struct layer_key key, uint64_t address,
+			      uint64_t block);
+
+/* Comes before a block marks bytes of a line, unless it is the layer's only one. */
+void layer_attribute(struct layer *layer, unsigned line, uint64_t bytes, uint64_t block);
 
 /* Drops the layers of host memory that is going away. No other thread may be using the footprint.
  */
 void footprint_forget(struct footprint *footprint, const uint8_t *host, size_t size_B);
 
+/* Not a remainder, since shaders step through memory by powers of 2. */
+static inline unsigned footprint_hash(uint64_t page, unsigned bits)
+{
+	return page * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 static inline unsigned footprint_bucket(const uint8_t *host)
 {
-	return (uintptr_t)host / MODEL_PAGE_B % BIT(FOOTPRINT_BUCKETS_LOG2);
+	return footprint_hash((uintptr_t)host / MODEL_PAGE_B, FOOTPRINT_BUCKETS_LOG2);
 }
 
 /* Declares `it`, and runs the body for each layer of a page that has one of the kinds. */

@@ -65,14 +65,16 @@ static void check_device_bytes(struct check *check, const struct memory_access *
 static void check_device_access(struct check *check, const struct memory_access *access)
 {
 	bool is_dense = !(access->element_mask & (access->element_mask + 1));
-	uint64_t previous = 0;
+	uint64_t page_B = check->checker->host_page_B, previous = 0;
 
 	foreach_bit(i, access->element_mask ? access->lanes : 0) {
 		uint64_t address = access->addresses[i];
 
-		if (address && address == previous)
+		/* A page is looked at once for a run of lanes. */
+		if ((address | (page_B - 1)) == previous &&
+		    previous - address >= access->size_B - 1)
 			continue;
-		previous = address;
+		previous = address | (page_B - 1);
 		check->worker->lane = i;
 		if (is_dense && address % MODEL_PAGE_B + access->size_B <= MODEL_PAGE_B)
 			check_device_bytes(check, access, address);

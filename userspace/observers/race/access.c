@@ -22,7 +22,7 @@ struct visit {
 	struct check *check;
 	enum access_kind kind;
 	const char *what; /* or NULL for the kind's name */
-	uint64_t tag, era;
+	uint64_t tag, era, block;
 	const uint64_t *addresses; /* of a shader's lanes, to name one; else NULL */
 	uint32_t lanes;
 };
@@ -38,8 +38,12 @@ INLINE struct visit begin_visit(struct check *check, enum access_kind kind, cons
 	uint64_t serial = check->worker->site.serial, open = job->last_open_serial;
 
 	/* What is known of a page holds until a block opens, or has run. */
-	return (struct visit){ check, kind, what, 1 + 2 * kind + in_tiles(check),
-			       .era = 2 * open + (serial > open) - (serial < open) };
+	return (struct visit){ check,
+			       kind,
+			       what,
+			       1 + 2 * kind + in_tiles(check),
+			       .era = 2 * open + (serial > open) - (serial < open),
+			       .block = check->worker->site.address };
 }
 
 bool race_is_visible(const struct check *check, uint64_t address)
@@ -153,7 +157,7 @@ static __attribute__((noinline)) void fill_memo(const struct visit *visit, struc
 
 	*memo = (struct page_memo){ page | visit->tag, .era = visit->era };
 	if (key.host)
-		memo->layer = footprint_layer(job->footprint, key, page);
+		memo->layer = footprint_layer(job->footprint, key, page, visit->block);
 	if (memo->layer)
 		memo->is_contested = check_line(visit, key.host, page, 0);
 }
@@ -161,8 +165,8 @@ static __attribute__((noinline)) void fill_memo(const struct visit *visit, struc
 INLINE const struct page_memo *find_memo(const struct visit *visit, uint64_t address)
 {
 	uint64_t page = address & -(uint64_t)MODEL_PAGE_B;
-	struct page_memo *memo =
-		&visit->check->race.memos[(page / MODEL_PAGE_B + 13 * visit->tag) % PAGE_MEMOS];
+	struct page_memo *memo = &visit->check->race.memos[footprint_hash(
+		page / MODEL_PAGE_B + (visit->tag << 32), PAGE_MEMOS_LOG2)];
 
 	if (unlikely(memo->tag != (page | visit->tag) || memo->era != visit->era))
 		fill_memo(visit, memo, page);
@@ -177,17 +181,11 @@ INLINE void mark_line(const struct visit *visit, const struct page_memo *memo, u
 
 	if (unlikely(memo->is_contested))
 		check_line(visit, layer->key.host, line, bytes);
-
-	uint64_t old = layer_line(layer, index), block = visit->check->worker->site.address;
-
-	if (!(bytes & ~old))
-		return;
-	if (old & ~bytes && __atomic_load_n(&layer->blocks[index], __ATOMIC_RELAXED) != block)
-		block = 0;
-	__atomic_store_n(&layer->blocks[index], block, __ATOMIC_RELAXED);
+	if (visit->block != layer->first_block || layer->blocks)
+		layer_attribute(layer, index, bytes, visit->block);
 	if (bytes == UINT64_MAX)
 		__atomic_store_n(&layer->lines[index], bytes, __ATOMIC_RELEASE);
-	else
+	else if (bytes & ~layer_line(layer, index))
 		__atomic_fetch_or(&layer->lines[index], bytes, __ATOMIC_RELEASE);
 }
 
@@ -206,24 +204,36 @@ INLINE void mark_bytes(const struct visit *visit, uint64_t address, uint64_t byt
 	}
 }
 
+/* Whole lines of one page. Tiles make this common. */
+INLINE void mark_lines(const struct visit *visit, uint64_t line, unsigned count)
+{
+	const struct page_memo *memo = find_memo(visit, line);
+	struct layer *layer = memo->layer;
+
+	if (!layer)
+		return;
+
+	uint64_t *lines = &layer->lines[line % MODEL_PAGE_B / FOOTPRINT_LINE_B];
+
+	if (memo->is_contested || visit->block != layer->first_block || layer->blocks)
+		for (unsigned i = 0; i < count; i++)
+			mark_line(visit, memo, line + (uint64_t)i * FOOTPRINT_LINE_B, UINT64_MAX);
+	else
+		for (unsigned i = 0; i < count; i++)
+			__atomic_store_n(&lines[i], UINT64_MAX, __ATOMIC_RELEASE);
+}
+
 INLINE void mark_range(const struct visit *visit, uint64_t address, uint64_t size_B)
 {
-	uint64_t line = address & -(uint64_t)FOOTPRINT_LINE_B;
-	uint64_t bytes = UINT64_MAX << (address - line);
-
-	for (size_B += address - line; size_B;) {
-		const struct page_memo *memo = find_memo(visit, line);
-
-		do {
-			unsigned part_B = MIN(size_B, FOOTPRINT_LINE_B);
-
-			if (likely(memo->layer))
-				mark_line(visit, memo, line,
-					  bytes & UINT64_MAX >> (FOOTPRINT_LINE_B - part_B));
-			bytes = UINT64_MAX;
-			line += FOOTPRINT_LINE_B;
-			size_B -= part_B;
-		} while (size_B && line % MODEL_PAGE_B);
+	for (uint64_t part_B; size_B; address += part_B, size_B -= part_B) {
+		if (address % FOOTPRINT_LINE_B || size_B < FOOTPRINT_LINE_B) {
+			part_B = MIN(size_B, FOOTPRINT_LINE_B - address % FOOTPRINT_LINE_B);
+			mark_bytes(visit, address, BIT_MASK(part_B));
+		} else {
+			part_B = MIN(size_B & -(uint64_t)FOOTPRINT_LINE_B,
+				     MODEL_PAGE_B - address % MODEL_PAGE_B);
+			mark_lines(visit, address, part_B / FOOTPRINT_LINE_B);
+		}
 	}
 }
 
@@ -245,10 +255,9 @@ INLINE void mark_lanes(struct visit *visit, const uint64_t *addresses, uint32_t 
 
 	visit->addresses = addresses;
 	visit->lanes = lanes;
-	if (addresses[last] == start + (last - first) * size_B && bytes == BIT_MASK(size_B) &&
-	    lanes == (lanes_where(i, addresses[i] == start + ((uint64_t)i - first) * size_B) &
-		      (BIT_MASK(last + 1) & ~BIT_MASK(first))) &&
-	    !((lanes >> first) & ((lanes >> first) + 1)))
+	if (bytes == BIT_MASK(size_B) && addresses[last] == start + (last - first) * size_B &&
+	    lanes == (BIT_MASK(last + 1) & ~BIT_MASK(first)) &&
+	    !(lanes & lanes_where(i, addresses[i] != start + ((uint64_t)i - first) * size_B)))
 		return mark_range(visit, start, (last - first + 1) * size_B);
 
 	if (!needs_every_lane(visit))

@@ -4,16 +4,23 @@
  * store, and loads by two different SIMD groups. Workgroups run on several host threads, so either
  * access of a race may come first, and each is checked against the other.
  *
- * Atomics, coherent accesses and elements of under 32 bits are left out.
+ * A word costs far more to check than to move. But the threads of a dispatch mostly behave alike,
+ * so only those near the grid's origin are followed, and only for their first accesses after each
+ * barrier. Atomics, coherent accesses and elements of under 32 bits are left out.
  */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "observers/check/check.h"
-#include "util/tree.h"
 
-/* A page's shadow takes 256 KiB, so this is 256 MiB. */
-#define MAX_PAGES 1024
+#define FOLLOWED_THREADS 4096
+#define FOLLOWED_ACCESSES 64
+
+#define CHUNK_B 128
+#define BUCKETS_LOG2 12
+
+/* A chunk's shadow takes 2 KiB, so this is 256 MiB. */
+#define MAX_CHUNKS 131072
 
 struct use {
 	uint32_t workgroup; /* tells those of the dispatch apart; 0 if the use is none */
@@ -23,18 +30,18 @@ struct use {
 	bool changed;
 };
 
-struct shadow_page {
+struct chunk {
 	uint64_t address;
-	pthread_mutex_t lock;
+	struct chunk *next;
 	struct word {
 		struct use store, loads[2];
-	} * words;
+	} words[CHUNK_B / sizeof(uint32_t)];
 };
 
 struct word_shadow {
-	pthread_mutex_t lock;
-	void *pages; /* a tsearch() tree */
-	unsigned page_count;
+	pthread_mutex_t lock; /* guards the rest */
+	unsigned chunk_count;
+	struct chunk *buckets[1 << BUCKETS_LOG2];
 };
 
 struct word_shadow *shadow_create(void)
@@ -45,43 +52,39 @@ struct word_shadow *shadow_create(void)
 	return shadow;
 }
 
-static void free_page(void *page)
-{
-	free(((struct shadow_page *)page)->words);
-	free(page);
-}
-
 void shadow_destroy(struct word_shadow *shadow)
 {
-	if (shadow)
-		tdestroy(shadow->pages, free_page);
+	for (size_t i = 0; shadow && i < ARRAY_SIZE(shadow->buckets); i++) {
+		for (struct chunk *chunk; (chunk = shadow->buckets[i]); free(chunk))
+			shadow->buckets[i] = chunk->next;
+	}
 	free(shadow);
 }
 
-static int compare_pages(const void *a, const void *b)
+/* Gives NULL past the limit. */
+static struct word *find_word(struct word_shadow *shadow, uint64_t address)
 {
-	return COMPARE(((const struct shadow_page *)a)->address,
-		       ((const struct shadow_page *)b)->address);
+	struct chunk **link = &shadow->buckets[footprint_hash(address / CHUNK_B, BUCKETS_LOG2)];
+
+	while (*link && address - (*link)->address >= CHUNK_B)
+		link = &(*link)->next;
+	if (!*link && shadow->chunk_count < MAX_CHUNKS) {
+		*link = xcalloc(1, sizeof(**link));
+		(*link)->address = address - address % CHUNK_B;
+		shadow->chunk_count++;
+	}
+	return *link ? &(*link)->words[address % CHUNK_B / sizeof(uint32_t)] : NULL;
 }
 
-/* Gives the page locked, or NULL past the limit. */
-static struct shadow_page *take_page(struct word_shadow *shadow, uint64_t address)
+static bool is_followed(struct race_worker *race, const struct wave *wave)
 {
-	const struct shadow_page key = { address, .lock = PTHREAD_MUTEX_INITIALIZER };
+	uint64_t threads = 1, run = race->phase * WORKER_WAVES + wave->simd_group;
 
-	pthread_mutex_lock(&shadow->lock);
-
-	struct shadow_page *page = tree_find(&shadow->pages, &key, compare_pages);
-
-	if (!page && shadow->page_count < MAX_PAGES) {
-		page = tree_intern(&shadow->pages, &key, sizeof(key), compare_pages);
-		page->words = xcalloc(MODEL_PAGE_B / sizeof(uint32_t), sizeof(*page->words));
-		shadow->page_count++;
-	}
-	pthread_mutex_unlock(&shadow->lock);
-	if (page)
-		pthread_mutex_lock(&page->lock);
-	return page;
+	for (unsigned axis = 0; axis < 3 && threads <= FOLLOWED_THREADS; axis++)
+		threads *= (wave->group[axis] + UINT64_C(1)) * wave->launch_size[axis];
+	race->accesses = run == race->run ? race->accesses + 1 : 1;
+	race->run = run;
+	return threads <= FOLLOWED_THREADS && race->accesses <= FOLLOWED_ACCESSES;
 }
 
 static bool may_overlap(const struct use *a, const struct use *b)
@@ -144,38 +147,31 @@ void shadow_access(struct check *check, const struct wave *wave, const struct me
 			   .phase = check->race.phase,
 			   .insn = worker->insn - wave->shader->program->insns,
 			   .group = { wave->group[0], wave->group[1], wave->group[2] } };
-	struct shadow_page *page = NULL;
+	struct word_shadow *shadow = check->checker->race.shadow;
 	struct use other = { 0 };
 	uint64_t contested = 0;
 	unsigned lane = 0;
 
 	if (access_is_atomic(worker->insn) || worker->insn->isa.coherent == 3 ||
-	    access->element_B != sizeof(uint32_t))
+	    access->element_B != sizeof(uint32_t) || !is_followed(&check->race, wave))
 		return;
 
+	pthread_mutex_lock(&shadow->lock);
 	foreach_bit(i, access->lanes) {
 		use.thread = wave->simd_group * LANES + i;
 		foreach_bit(c, access->element_mask) {
 			uint64_t address = access->addresses[i] + c * sizeof(uint32_t);
 			const uint32_t *host = mmu_try(worker, address, access->writes);
+			struct word *word = host ? find_word(shadow, address) : NULL;
 
-			if (page && address - page->address >= MODEL_PAGE_B) {
-				pthread_mutex_unlock(&page->lock);
-				page = NULL;
-			}
-			page = page  ?:
-				       take_page(check->checker->race.shadow,
-						 address - address % MODEL_PAGE_B);
-			if (!page || !host)
+			if (!word)
 				continue;
 			if (access->writes) {
 				use.value = access->stored[c][i];
 				use.changed = use.value != *host;
 			}
 
-			struct use found =
-				use_word(&page->words[address % MODEL_PAGE_B / sizeof(uint32_t)],
-					 &use, access->writes);
+			struct use found = use_word(word, &use, access->writes);
 
 			if (found.workgroup && !other.workgroup) {
 				other = found;
@@ -184,8 +180,7 @@ void shadow_access(struct check *check, const struct wave *wave, const struct me
 			}
 		}
 	}
-	if (page)
-		pthread_mutex_unlock(&page->lock);
+	pthread_mutex_unlock(&shadow->lock);
 	if (other.workgroup)
 		report(check, wave, &other, lane, contested);
 }

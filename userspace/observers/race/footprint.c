@@ -4,8 +4,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* A layer takes a quarter of its page's size, so this is 64 MiB. */
+/* A layer takes an eighth of its page's size, or at most a quarter. */
 #define MAX_LAYERS 16384
+
+/* In a layer's `blocks`, besides addresses. */
+#define FIRST_BLOCK 0
+#define NO_ONE_BLOCK 1
 
 const char *access_name(enum access_kind kind)
 {
@@ -39,6 +43,7 @@ void footprint_destroy(struct footprint *footprint)
 	for (struct layer *layer = footprint ? footprint->layers : NULL, *next; layer;
 	     layer = next) {
 		next = layer->next;
+		free(layer->blocks);
 		free(layer);
 	}
 	free(footprint);
@@ -58,7 +63,8 @@ static struct layer *find_layer(const struct footprint *footprint, struct layer_
 	return NULL;
 }
 
-struct layer *footprint_layer(struct footprint *footprint, struct layer_key key, uint64_t address)
+struct layer *footprint_layer(struct footprint *footprint, struct layer_key key, uint64_t address,
+			      uint64_t block)
 {
 	struct layer *layer = find_layer(footprint, key);
 
@@ -70,10 +76,10 @@ struct layer *footprint_layer(struct footprint *footprint, struct layer_key key,
 	if (!layer) {
 		struct layer *_Atomic *bucket = &footprint->buckets[footprint_bucket(key.host)];
 
-		layer = memset(xreallocarray(NULL, 1, sizeof(*layer)), 0,
-			       offsetof(struct layer, blocks));
+		layer = xcalloc(1, sizeof(*layer));
 		layer->key = key;
 		layer->address = address;
+		layer->first_block = block;
 		layer->next_in_bucket = *bucket;
 		layer->next = footprint->layers;
 		footprint->layers = *bucket = layer;
@@ -82,6 +88,30 @@ struct layer *footprint_layer(struct footprint *footprint, struct layer_key key,
 	}
 	pthread_mutex_unlock(&footprint->lock);
 	return layer;
+}
+
+static uint64_t line_block(const struct layer *layer, unsigned line)
+{
+	const uint64_t *blocks = layer->blocks;
+	uint64_t block = blocks ? __atomic_load_n(&blocks[line], __ATOMIC_RELAXED) : FIRST_BLOCK;
+
+	return block == FIRST_BLOCK ? layer->first_block : block == NO_ONE_BLOCK ? 0 : block;
+}
+
+void layer_attribute(struct layer *layer, unsigned line, uint64_t bytes, uint64_t block)
+{
+	uint64_t old = layer_line(layer, line);
+
+	if (!(bytes & ~old) || line_block(layer, line) == block)
+		return;
+	if (!layer->blocks) {
+		uint64_t *blocks = xcalloc(FOOTPRINT_LINES, sizeof(*blocks));
+
+		if (!atomic_compare_exchange_strong(&layer->blocks, &(uint64_t *){ NULL }, blocks))
+			free(blocks);
+	}
+	__atomic_store_n(&layer->blocks[line], block && !(old & ~bytes) ? block : NO_ONE_BLOCK,
+			 __ATOMIC_RELAXED);
 }
 
 void footprint_forget(struct footprint *footprint, const uint8_t *host, size_t size_B)
@@ -108,8 +138,7 @@ unsigned layer_next(const struct layer *layer, unsigned start_B, unsigned end_B,
 const char *footprint_describe(const struct footprint *footprint, const struct layer *layer,
 			       unsigned offset_B, char text[FOOTPRINT_TEXT_B])
 {
-	uint64_t block =
-		__atomic_load_n(&layer->blocks[offset_B / FOOTPRINT_LINE_B], __ATOMIC_RELAXED);
+	uint64_t block = line_block(layer, offset_B / FOOTPRINT_LINE_B);
 	char place[48] = "";
 
 	if (block)

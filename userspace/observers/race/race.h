@@ -52,11 +52,12 @@ struct page_memo {
 	bool is_contested; /* an access that may race with it has been in the page */
 };
 
-#define PAGE_MEMOS 128
+#define PAGE_MEMOS_LOG2 8
 
 struct race_worker {
-	struct page_memo memos[PAGE_MEMOS];
+	struct page_memo memos[1 << PAGE_MEMOS_LOG2];
 	uint64_t workgroup, phase; /* count those that the worker has begun, and their barriers */
+	uint64_t run, accesses;    /* one SIMD group in one phase, and what it has made */
 	struct phase *local;       /* workgroup memory since the last barrier */
 };
 

@@ -185,7 +185,7 @@ void cpu_check_reads(const struct flight *flight)
 				RULE_OVERWRITTEN_IN_FLIGHT,
 				footprint_text(flight->footprint, use->layer, at_B),
 				"the CPU changed the byte at %#" PRIx64
-				" from %#04x to %#04x before any wait for a command that reads it",
+				" from 0x%02x to 0x%02x before any wait for a command that reads it",
 				use->layer->address + at_B, use->copy[at_B - use->copied_B],
 				use->layer->key.host[at_B]);
 	}
@@ -199,9 +199,12 @@ static void name_callers(char *text, size_t size_B)
 	Dl_info ours, place;
 
 	dladdr((void *)name_callers, &ours);
-	for (int i = 0; i < count; i++)
-		first = dladdr(frames[i], &place) && place.dli_fbase == ours.dli_fbase ? i + 2 :
-											 first;
+	while (first < count &&
+	       (!dladdr(frames[first], &place) || place.dli_fbase != ours.dli_fbase))
+		first++;
+	while (first < count && dladdr(frames[first], &place) && place.dli_fbase == ours.dli_fbase)
+		first++;
+	first++;
 	for (int i = first; i < MIN(count, first + FRAMES_NAMED) && dladdr(frames[i], &place); i++)
 		snprintf(text + strlen(text), size_B - strlen(text), "%s%.40s+%#tx",
 			 i == first ? ", at " : " < ", basename(place.dli_fname),

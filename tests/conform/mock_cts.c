@@ -84,6 +84,8 @@ static const char *misbehave(const char *name, const char *kind)
 	}
 	while (!strcmp(kind, "spin"))
 		puts("still here");
+	if (!strcmp(kind, "slow"))
+		usleep(20000);
 	if (!strcmp(kind, "fault") || (!strcmp(kind, "fault_once") && is_first_time(name)))
 		run_command("FAULT");
 	if (!strcmp(kind, "quiet_fault"))
@@ -95,6 +97,7 @@ static const char *misbehave(const char *name, const char *kind)
 	faults_later |= !strcmp(kind, "late_fault");
 	crashes_at_exit |= !strcmp(kind, "crash_at_exit");
 	is_poisoned |= !strcmp(kind, "poison");
+	has_failed |= !strcmp(kind, "leak");
 
 	if (!strcmp(kind, "garbage")) {
 		print_garbage();

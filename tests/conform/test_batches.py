@@ -36,6 +36,7 @@ def test_parallel_batches_run_each_case_once(tmp_path):
     ("quit", "Crash", "the program ended with no result"),
     ("crash_before", "Crash", "outside any case, the program died: Segmentation fault"),
     ("crash_at_exit", "Crash", "outside any case, the program died: Aborted"),
+    ("leak", "Fail", "it did not fail, but the program exited with 1"),
     ("absent", "Missing", "the suite has no such case"),
 ])
 def test_the_rest_of_a_batch_goes_on(kind, status, note, order, tmp_path):
@@ -63,9 +64,10 @@ def test_a_case_has_a_time_limit(kind, tmp_path):
     ("software", "llvmpipe"),
 ])
 def test_a_finding_counts_against_its_case_although_the_suite_passes_it(kind, cause, tmp_path):
-    """Nor does a listed Fail hide it."""
+    """Nor does a listed Fail or flake hide it."""
     (tmp_path / "fails").write_text(f"mock.001.{kind},Fail")
-    conform(tmp_path, f"pass {kind} pass pass", "--fails=fails")
+    (tmp_path / "flakes").write_text(kind)
+    conform(tmp_path, f"pass {kind} pass pass", "--fails=fails", "--flakes=flakes")
     assert statuses(tmp_path) == "Pass Crash Pass Pass"
     assert cause in (tmp_path / f"out/logs/mock.001.{kind}.log").read_text().splitlines()[0]
 
@@ -73,6 +75,26 @@ def test_a_finding_counts_against_its_case_although_the_suite_passes_it(kind, ca
 def test_each_of_several_troubles_is_found(tmp_path):
     conform(tmp_path, "fail fault crash fault pass crash_at_exit")
     assert statuses(tmp_path) == "Fail Crash Crash Crash Pass Crash"
+
+
+@pytest.mark.parametrize("kinds", ["quiet_fault pass fault", "fault_once pass fault",
+                                   "crash_at_exit pass crash_at_exit"])
+def test_one_cases_trouble_does_not_hide_anothers(kinds, tmp_path):
+    conform(tmp_path, kinds)
+    assert statuses(tmp_path) == "Crash Pass Crash"
+
+
+def test_a_finding_is_no_known_flake_after_resuming(tmp_path):
+    (tmp_path / "flakes").write_text(".")
+    conform(tmp_path, "fault")
+    conform(tmp_path, "fault", "--resume", "--flakes=flakes")
+    assert statuses(tmp_path) == "Crash"
+
+
+def test_a_suspect_keeps_its_own_log(tmp_path):
+    conform(tmp_path, "pass fail crash_before fail")
+    assert (tmp_path / "out/logs/mock.001.fail.qpa").read_text() == \
+        "#beginTestCaseResult mock.001.fail\n"
 
 
 def test_a_rerun_tells_a_flake(tmp_path):
@@ -88,6 +110,12 @@ def test_a_failure_that_needs_an_earlier_case_is_no_flake(tmp_path):
     assert "mock.002.victim: only in its batch: wrong pixels" in done.stderr
     assert (tmp_path / "out/logs/mock.002.victim.batch.txt").read_text().split() == \
         names("poison pass victim")
+
+
+def test_a_batch_is_rerun_once_however_many_need_it(tmp_path):
+    conform(tmp_path, "poison" + " victim" * 4)
+    assert statuses(tmp_path) == "Pass" + " Fail" * 4
+    assert log(tmp_path).count("mock.000.poison") == 2
 
 
 def test_garbage_stays_text(tmp_path):
@@ -159,6 +187,18 @@ def test_a_killed_run_resumes(number, tmp_path):
         conform(tmp_path, kinds, "--resume")
         assert statuses(tmp_path) == "Pass Fail Pass Pass"
         assert log(tmp_path)[1:] == names(kinds)[2:]
+
+
+def test_a_signal_stops_a_batch_of_short_cases(tmp_path):
+    kinds = "slow " * 999
+    (tmp_path / "log").touch()
+    with subprocess.Popen([AGXKIT, *arguments(tmp_path, kinds), "--batch=999"], cwd=tmp_path,
+                          env=os.environ | environment(tmp_path)) as runner:
+        while len(log(tmp_path)) < 3:
+            assert runner.poll() is None
+            time.sleep(0.02)
+        runner.terminate()
+    assert names(kinds)[-1] not in log(tmp_path)
 
 
 def test_a_folder_is_not_reused_by_accident(tmp_path):

@@ -190,10 +190,19 @@ static char *add_last_words(char *death, const struct outcome *outcome)
 	return death;
 }
 
+static bool has_failure(const struct attempt *attempt)
+{
+	vec_foreach(outcome, &attempt->outcomes) {
+		if (outcome->result.status >= STATUS_FAIL)
+			return true;
+	}
+	return false;
+}
+
 static void judge_ending(struct attempt *attempt)
 {
 	const struct process *process = attempt->process;
-	const enum status status = process->has_timed_out ? STATUS_TIMEOUT : STATUS_CRASH;
+	enum status status = process->has_timed_out ? STATUS_TIMEOUT : STATUS_CRASH;
 	char *death = describe_death(process);
 	struct outcome *last = last_outcome(attempt);
 
@@ -203,9 +212,10 @@ static void judge_ending(struct attempt *attempt)
 		attempt_end_case(attempt, status, death);
 	} else if (death && !attempt->trouble) {
 		attempt->trouble = xasprintf("outside any case, %s", death);
-	} else if (attempt->count == 1 && last && last->result.status == STATUS_PASS &&
-		   process->status == 1) {
-		set_status(last, STATUS_FAIL, "it passed, but the program exited with 1");
+	} else if (last && !attempt->trouble && process->status == 1 && !has_failure(attempt)) {
+		/* As AddressSanitizer does when it finds a leak. */
+		attempt->trouble = text_copy("it did not fail, but the program exited with 1");
+		status = STATUS_FAIL;
 	}
 	free(death);
 
@@ -294,6 +304,7 @@ void attempt_free(struct attempt *attempt)
 	vec_free(&attempt->outcomes);
 	vec_free(&attempt->before.output);
 	free(attempt->trouble);
+	attempt->trouble = NULL;
 }
 
 struct outcome *attempt_blame_last(struct attempt *attempt)
@@ -311,5 +322,6 @@ struct outcome *attempt_blame_last(struct attempt *attempt)
 	}
 	if (attempt->trouble)
 		set_status(last_outcome(attempt), attempt->trouble_status, attempt->trouble);
+	last_outcome(attempt)->result.is_finding = attempt->has_finding;
 	return last_outcome(attempt);
 }

@@ -4,8 +4,8 @@
  *
  * A crash or a hang within a case is plainly that case's, and the rest go on in a new process. A
  * finding is the whole process's, and a job can fault after its case has ended. So no result of
- * such a process counts until one case has repeated the trouble alone. The last to begin is tried
- * first, and then the others are halved. If none repeats it, it stays with the last.
+ * such a process counts. The last case to begin is tried alone, and the others run again in halves,
+ * since one case's trouble can hide another's. If none repeats it, it stays with the last.
  */
 #include <stdio.h>
 #include <unistd.h>
@@ -17,6 +17,33 @@ struct worker {
 	struct run *run;
 	const char *scratch;
 };
+
+/* A set of these says what kinds of trouble some processes had. */
+enum trouble {
+	TROUBLE_ENDING = BIT(0),
+	TROUBLE_FINDING = BIT(1),
+};
+
+static unsigned trouble_of(const struct attempt *attempt)
+{
+	return attempt->has_finding ? TROUBLE_FINDING : attempt->trouble ? TROUBLE_ENDING : 0;
+}
+
+static int compare_cases(const void *a, const void *b)
+{
+	return strcmp((*(struct test_case *const *)a)->name, (*(struct test_case *const *)b)->name);
+}
+
+/* Gives the first `count` cases that began, sorted. Free the result. */
+static struct test_case **cases_begun(const struct attempt *attempt, size_t count)
+{
+	struct test_case **cases = xcalloc(attempt->count, sizeof(struct test_case *));
+
+	for (size_t i = 0; i < count; i++)
+		cases[i] = attempt->outcomes.items[i].test;
+	qsort(cases, count, sizeof(struct test_case *), compare_cases);
+	return cases;
+}
 
 static bool try(const struct worker *worker, struct attempt *attempt, struct test_case **cases,
 		size_t count)
@@ -75,16 +102,34 @@ static void write_log(struct run *run, const struct attempt *attempt, const stru
 	free(path);
 }
 
-/* Keeps the list that the CTS was given, or its own log, before the next process replaces it. */
-static void keep_file(const struct worker *worker, const struct test_case *test, const char *name,
-		      const char *suffix)
+/* Keeps the CTS's own log before the next process replaces it. */
+static void keep_cts_log(const struct worker *worker, const struct test_case *test)
 {
-	char *from = xasprintf("%s/%s", worker->scratch, name);
-	char *to = report_path(worker->run->output, test->name, suffix);
+	char *from = xasprintf("%s/" CTS_LOG, worker->scratch);
+	char *to = report_path(worker->run->output, test->name, ".qpa");
 
 	rename(from, to);
 	free(from);
 	free(to);
+}
+
+static void write_batch_list(struct run *run, const struct attempt *batch,
+			     const struct outcome *last)
+{
+	char *path = report_path(run->output, last->test->name, ".batch.txt"), *text;
+	size_t size_B;
+	FILE *out = open_memstream(&text, &size_B);
+	struct error error;
+
+	if (!out)
+		out_of_memory();
+	for (const struct outcome *outcome = batch->outcomes.items; outcome <= last; outcome++)
+		fprintf(out, "%s\n", outcome->test->name);
+	fclose(out);
+	if (!file_replace(path, text, size_B, &error))
+		run_fail(run, &error);
+	free(text);
+	free(path);
 }
 
 /* This is a run of its own, since recording can hide a race. */
@@ -149,7 +194,7 @@ static void confirm_alone(const struct worker *worker, struct attempt *first)
 	struct attempt second;
 
 	if (is_unexpected(worker->run, outcome))
-		keep_file(worker, outcome->test, CTS_LOG, ".qpa");
+		keep_cts_log(worker, outcome->test);
 	if (!deserves_rerun(worker->run, first, outcome)) {
 		commit(worker, first, outcome);
 	} else if (try(worker, &second, &outcome->test, 1)) {
@@ -164,41 +209,39 @@ static void confirm_alone(const struct worker *worker, struct attempt *first)
 	}
 }
 
-/* What a case does alone says nothing of the state that others leave, so those are rerun too. */
+/*
+ * What a case does alone says nothing of the state that others leave, so the batch runs again too.
+ * That one `second` attempt serves all of its cases.
+ */
 static void confirm_in_batch(const struct worker *worker, const struct attempt *first,
-			     struct outcome *outcome)
+			     struct attempt *second, struct outcome *outcome)
 {
-	VEC(struct test_case *) cases = { 0 };
-	struct attempt second;
+	if (!second->count) {
+		const size_t begun = first->outcomes.count;
+		const size_t count =
+			begun - (first->outcomes.items[begun - 1].result.status == STATUS_TIMEOUT);
+		struct test_case **cases = cases_begun(first, count);
 
-	for (size_t i = 0; i < first->count; i++) {
-		for (const struct outcome *begun = first->outcomes.items; begun <= outcome;
-		     begun++) {
-			if (begun->test == first->cases[i])
-				vec_push(&cases, begun->test);
-		}
+		try(worker, second, cases, count);
+		free(cases);
 	}
-	if (try(worker, &second, cases.items, cases.count)) {
-		vec_foreach(again, &second.outcomes) {
-			if (again->test == outcome->test && !second.trouble)
-				mark_flakes(worker->run, outcome, again);
-		}
-		attempt_free(&second);
+	vec_foreach(again, &second->outcomes) {
+		if (again->test == outcome->test && !second->trouble)
+			mark_flakes(worker->run, outcome, again);
 	}
-	vec_free(&cases);
 	if (!outcome->result.is_flaky) {
 		char *note = outcome->result.note;
 
 		outcome->result.note = xasprintf("only in its batch: %s", note ?: "");
 		free(note);
-		keep_file(worker, outcome->test, CTS_CASES, ".batch.txt");
+		write_batch_list(worker->run, first, outcome);
 	}
 	commit(worker, first, outcome);
 }
 
-/* For a case that has shared its process, and is not to blame for any trouble of that. */
+/* For a case that has shared a process whose ending is no case's fault. */
 static void confirm(const struct worker *worker, const struct attempt *batch,
-		    struct outcome *outcome)
+		    struct attempt *second, struct outcome *outcome)
 {
 	const struct run *run = worker->run;
 	const enum status status = outcome->result.status;
@@ -216,12 +259,12 @@ static void confirm(const struct worker *worker, const struct attempt *batch,
 	struct outcome *again = attempt_blame_last(&alone);
 
 	if (again->result.status == status || alone.has_finding) {
-		keep_file(worker, outcome->test, CTS_LOG, ".qpa");
+		keep_cts_log(worker, outcome->test);
 		commit(worker, &alone, again);
 	} else if (run->suite->batch_is_shortcut || is_unexpected(run, again)) {
 		confirm_alone(worker, &alone);
 	} else {
-		confirm_in_batch(worker, batch, outcome);
+		confirm_in_batch(worker, batch, second, outcome);
 	}
 	attempt_free(&alone);
 }
@@ -238,13 +281,13 @@ static size_t gather_rest(struct test_case **cases, size_t count, const struct t
 	return kept;
 }
 
-static bool settle(const struct worker *worker, struct test_case **cases, size_t count);
+static unsigned settle(const struct worker *worker, struct test_case **cases, size_t count);
 
-static bool settle_halves(const struct worker *worker, struct test_case **cases, size_t count)
+static unsigned settle_halves(const struct worker *worker, struct test_case **cases, size_t count)
 {
-	bool first_had_trouble = settle(worker, cases, count / 2);
+	const unsigned first = settle(worker, cases, count / 2);
 
-	return settle(worker, cases + count / 2, count - count / 2) || first_had_trouble;
+	return first | settle(worker, cases + count / 2, count - count / 2);
 }
 
 /* shader_runner dies by itself between two scripts if it cannot make the second one's context. */
@@ -253,45 +296,59 @@ static bool is_only_shortcut(const struct worker *worker, const struct attempt *
 	return worker->run->suite->batch_is_shortcut && !batch->has_finding;
 }
 
-/* Gives whether that has left the rest of the batch to run. */
-static bool explain_trouble(const struct worker *worker, struct attempt *batch)
+/* A case can kill the program before it says that it has begun, but makes no finding so soon. */
+static unsigned settle_others(const struct worker *worker, const struct attempt *batch,
+			      const struct test_case *suspect)
+{
+	size_t count = batch->outcomes.count - 1;
+	struct test_case **others = cases_begun(batch, count);
+
+	if (!batch->has_finding) {
+		memcpy(others, batch->cases, batch->count * sizeof(struct test_case *));
+		count = gather_rest(others, batch->count, suspect);
+	}
+
+	const unsigned troubles = settle_halves(worker, others, count);
+
+	free(others);
+	return troubles;
+}
+
+static void explain_trouble(const struct worker *worker, struct attempt *batch)
 {
 	struct outcome *suspect = attempt_blame_last(batch);
 	struct attempt alone;
 
 	if (!try(worker, &alone, &suspect->test, 1))
-		return false;
+		return;
 
-	const bool is_explained = alone.trouble && alone.has_finding == batch->has_finding;
+	const bool is_guilty = trouble_of(&alone) & (trouble_of(batch) | TROUBLE_FINDING);
 
-	if (is_explained) {
+	if (is_guilty)
 		confirm_alone(worker, &alone);
-		for (struct outcome *earlier = batch->outcomes.items; earlier < suspect; earlier++)
-			confirm(worker, batch, earlier);
-	} else if (settle_halves(worker, batch->cases,
-				 gather_rest(batch->cases, batch->count, suspect->test)) ||
-		   is_only_shortcut(worker, batch)) {
-		confirm_alone(worker, &alone);
-	} else {
-		commit(worker, batch, suspect);
-	}
 	attempt_free(&alone);
-	return is_explained;
+
+	const bool is_anothers = settle_others(worker, batch, suspect->test) & trouble_of(batch);
+
+	if (is_guilty)
+		return;
+	if (is_anothers || is_only_shortcut(worker, batch))
+		settle(worker, &suspect->test, 1);
+	else
+		commit(worker, batch, suspect);
 }
 
-/* Gives whether any process had trouble. */
-static bool settle(const struct worker *worker, struct test_case **cases, size_t count)
+static unsigned settle(const struct worker *worker, struct test_case **cases, size_t count)
 {
-	bool had_trouble = false, goes_on = true;
+	unsigned troubles = 0;
 	struct attempt attempt;
 
-	while (goes_on && count && try(worker, &attempt, cases, count)) {
-		had_trouble |= attempt.trouble != NULL;
+	while (count && try(worker, &attempt, cases, count)) {
+		troubles |= trouble_of(&attempt);
 		if (count == 1) {
 			confirm_alone(worker, &attempt);
 		} else if (!attempt.outcomes.count && (attempt.trouble || !attempt.is_complete)) {
-			had_trouble |= settle_halves(worker, cases, count);
-			goes_on = false;
+			troubles |= settle_halves(worker, cases, count);
 		} else if (!attempt.outcomes.count) {
 			/* Not sooner: the CTS says that it is done after a fatal result too. */
 			for (size_t i = 0; i < count; i++)
@@ -299,15 +356,18 @@ static bool settle(const struct worker *worker, struct test_case **cases, size_t
 						  NO_SUCH_CASE);
 		} else if (attempt.trouble && !(is_only_shortcut(worker, &attempt) &&
 						attempt.outcomes.count < count)) {
-			goes_on = explain_trouble(worker, &attempt);
+			explain_trouble(worker, &attempt);
 		} else {
+			struct attempt second = { 0 };
+
 			vec_foreach(outcome, &attempt.outcomes)
-				confirm(worker, &attempt, outcome);
+				confirm(worker, &attempt, &second, outcome);
+			attempt_free(&second);
 		}
 		attempt_free(&attempt);
 		count = gather_rest(cases, count, NULL);
 	}
-	return had_trouble;
+	return troubles;
 }
 
 void batch_run(struct run *run, const char *scratch, struct test_case **cases, size_t count)

@@ -75,8 +75,7 @@ struct suite {
 
 extern const struct suite cts_suite, piglit_suite;
 
-/* In the scratch folder: the list of a batch, and the log of a case that ran alone. */
-#define CTS_CASES "cases.txt"
+/* In the scratch folder, for a case that ran alone. */
 #define CTS_LOG "log.qpa"
 
 #define LOGS_FOLDER "logs"

@@ -137,7 +137,7 @@ static bool cts_prepare(const struct run *run, struct attempt *attempt, struct c
 		return true;
 	}
 
-	char *path = xasprintf("%s/" CTS_CASES, attempt->scratch);
+	char *path = xasprintf("%s/cases.txt", attempt->scratch);
 	FILE *file = fopen(path, "we");
 
 	for (size_t i = 0; file && i < attempt->count; i++)

@@ -40,6 +40,7 @@ static bool from_json(json_object *json, struct result *result)
 		.note = (char *)json_object_get_string(json_object_object_get(json, "note")),
 		.seconds = (float)json_object_get_int64(json_object_object_get(json, "ms")) / 1000,
 		.is_flaky = json_object_get_boolean(json_object_object_get(json, "flaky")),
+		.is_finding = json_object_get_boolean(json_object_object_get(json, "finding")),
 	};
 	return name && status && status_parse(status, &result->status) &&
 	       result->status <= STATUS_MISSING;
@@ -56,6 +57,8 @@ static json_object *to_json(const struct result *result)
 		cli_json_add_text(json, "note", result->note);
 	if (result->is_flaky)
 		json_object_object_add(json, "flaky", json_object_new_boolean(true));
+	if (result->is_finding)
+		json_object_object_add(json, "finding", json_object_new_boolean(true));
 	return json;
 }
 

@@ -15,6 +15,7 @@
 #include "util/clock.h"
 
 #define CHECK_MS 250
+#define TICK_MS 10 /* /proc counts no finer, and most of a CTS's cases are shorter */
 #define MAX_KILLS 40
 
 atomic_int process_stop;
@@ -61,6 +62,7 @@ static bool update_usage(struct process *process)
 		is_busy |= state == 'R';
 	}
 	process->used_s = MAX(process->used_s, ticks / (double)sysconf(_SC_CLK_TCK));
+	process->measured_ns = clock_now_ns();
 	return is_busy;
 }
 
@@ -78,10 +80,10 @@ double process_lap(struct process *process)
 {
 	const double start_s = process->lap_start_s;
 
-	update_usage(process);
+	if (clock_now_ns() - process->measured_ns >= TICK_MS * NS_PER_MS)
+		update_usage(process);
 	process->lap_start_s = process->used_s;
 	process->idle_s = 0;
-	process->checked_ns = clock_now_ns();
 	return process->used_s - start_s;
 }
 

@@ -30,7 +30,7 @@ struct process {
 	pid_t pid;
 	int output;
 	double limit_s, lap_start_s, used_s, idle_s;
-	uint64_t checked_ns;
+	uint64_t checked_ns, measured_ns;
 	size_t start_B, end_B;
 	char buffer[1 << 16]; /* a longer line is split */
 };

@@ -73,7 +73,7 @@ enum status result_verdict(const struct result *result, const struct expectation
 	const struct result *listed = results_find(&expected->fails, result->name);
 	enum status verdict = against_list(result->status, listed ? listed->status : STATUS_PASS);
 
-	if (!status_is_failure(verdict))
+	if (!status_is_failure(verdict) || result->is_finding)
 		return verdict;
 	if (patterns_match(&expected->flakes, result->name))
 		return STATUS_KNOWN_FLAKE;

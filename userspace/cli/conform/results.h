@@ -29,8 +29,9 @@ struct result {
 	char *note; /* the cause in a line, or NULL */
 	float seconds;
 	enum status status;
-	bool is_flaky; /* a rerun did as expected */
-	bool is_unrun; /* so no list applies */
+	bool is_flaky;   /* a rerun did as expected */
+	bool is_unrun;   /* so no list applies */
+	bool is_finding; /* of the model's, which no list of flakes excuses */
 };
 
 typedef VEC(struct result) result_list;

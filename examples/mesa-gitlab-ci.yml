@@ -5,7 +5,7 @@
 # variable AGXKIT_GIT to the address of agxkit's repository.
 #
 # The jobs expect the results in src/asahi/ci/asahi-model-{fails,flakes,skips}.txt. To start those
-# lists, join the fails.txt and flakes.txt that the shards of a first run leave as artifacts.
+# lists, join the results/*/fails.txt and results/*/flakes.txt of a first run's artifacts.
 
 stages: [build, test]
 
@@ -47,12 +47,13 @@ piglit:
     - apt-get build-dep -y mesa # for the libraries that the fork's build links
     - apt-get install -y ./agxkit_*.deb piglit libegl1 libgles1 libgles2 libgl1 libopengl0
     - touch src/asahi/ci/asahi-model-fails.txt
+    - mkdir -p results
     # For the CTS, put --cts PROGRAM and a mustpass list in place of --piglit.
     - agxkit conform --mesa _install --piglit /usr/lib/*/piglit $CASES
-        --shard "${CI_NODE_INDEX:-1}/${CI_NODE_TOTAL:-1}" --skips .gitlab-ci/all-skips.txt
-        --expect src/asahi/ci/asahi-model --captures 10 -o results
+        --shard "${CI_NODE_INDEX:-1}/${CI_NODE_TOTAL:-1}" --expect .gitlab-ci/all
+        --expect src/asahi/ci/asahi-model --captures 10 -o "results/${CI_NODE_INDEX:-1}"
   artifacts:
     when: always
     paths: [results]
     reports:
-      junit: results/junit.xml
+      junit: results/*/junit.xml

@@ -24,6 +24,7 @@ def test_the_job_runs_its_shard_on_the_forks_mesa(tmp_path):
                cwd=tmp_path, env={"PATH": f"{BUILD}:{os.environ['PATH']}", "CI_NODE_INDEX": "1",
                                   "CI_NODE_TOTAL": "2", "CASES": job["variables"]["CASES"] + cases})
     assert f"driver: {tmp_path}/_install/lib/libgallium-{own_mesa.VERSION}" in done.stderr
-    cases = ET.parse(tmp_path / job["artifacts"]["reports"]["junit"]).findall("*/testcase/*")
+    [report] = tmp_path.glob(job["artifacts"]["reports"]["junit"])
+    cases = ET.parse(report).findall("*/testcase/*")
     assert [case.get("message") for case in cases] == \
         ["UnexpectedImprovement(Pass)", "Skip: it is on a list of skips"]

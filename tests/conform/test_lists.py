@@ -64,8 +64,10 @@ def test_bad_input(text, options, complaint, tmp_path):
 def test_known_failures(tmp_path):
     rows = [("fail", "Fail", "ExpectedFail"),
             ("crash", "crash", "ExpectedFail"),
-            ("crash", "ExpectedFail", "ExpectedFail"),
-            ("warn", "Warn", "ExpectedFail"),
+            ("fail", "ExpectedFail", "ExpectedFail"),
+            ("crash", "ExpectedFail", "Crash"),
+            ("warn", "Warn", "Warn"),
+            ("pass", "Missing", "Pass"),
             ("crash", "Fail", "Crash"),
             ("fail", "Pass", "Fail"),
             ("fail", "Timeout", "UnexpectedImprovement(Fail)"),
@@ -93,6 +95,29 @@ def test_a_runs_files_serve_as_lists(baseline, tmp_path):
     assert chosen(tmp_path, "old/failures.csv") == ["mock.001.fail", "mock.002.crash"]
     conform(tmp_path, "pass fail crash", "--fails", baseline, status=0)
     assert (tmp_path / "out/fails.txt").read_text() == "mock.001.fail,Fail\nmock.002.crash,Crash\n"
+
+
+def test_a_run_that_expected_its_failures_still_says_how_they_failed(tmp_path):
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old/fails.txt").write_text("mock.000.crash,Fail\nmock.001.crash,Crash")
+    (tmp_path / "old/results.csv").write_text(
+        "mock.000.crash,ExpectedFail\nmock.001.crash,ExpectedFail\nmock.002.warn,Warn")
+    conform(tmp_path, "crash crash warn", "--fails=old")
+    assert statuses(tmp_path) == "Crash ExpectedFail Warn"
+    assert agxkit("conform", "--compare", "old", "out", cwd=tmp_path, status=1).stdout == \
+        "regressed: mock.000.crash: Fail -> Crash\n1 regressed, 0 fixed, 0 flaky\n"
+
+
+def test_a_folder_of_shards_is_one_run(tmp_path):
+    kinds = "pass fail crash pass"
+    (tmp_path / "parts").mkdir()
+    for i in 1, 2:
+        conform(tmp_path, kinds, f"--shard={i}/2", output=f"parts/{i}")
+    conform(tmp_path, kinds, "--fails=parts", status=0)
+    agxkit("conform", "--compare", "out", "parts", cwd=tmp_path)
+    (tmp_path / "parts/2/results.csv").unlink()
+    assert "parts/2/results.csv: No such file" in \
+        agxkit("conform", "--compare", "parts", "out", cwd=tmp_path, status=2).stderr
 
 
 def compare(folder, old, new, status):

@@ -85,6 +85,25 @@ def test_names_are_those_of_mesas_ci(tmp_path):
         ("spec@arb_compute_shader@built-in constants", "Pass"), ("glx@glx-close-display", "Skip")}
 
 
+def test_commas_and_brackets_are_part_of_a_name(tmp_path):
+    write_profile(tmp_path, [case(name, ["x"]) for name in ["a", "a, b", "a, c", "d[1]e", "d1e"]])
+    (tmp_path / "list").write_text('a, b\n"a, c",Fail,0.1\nd[1]*,,')
+    assert conform(tmp_path, "--profile=own", "--list", tmp_path / "list",
+                   where=tmp_path).stdout.splitlines() == ["a- b", "a- c", "d[1]e"]
+
+
+def test_a_subtest_that_ends_in_a_space_can_be_listed(tmp_path):
+    """Mesa's own lists have such rows."""
+    lines = ['{"subtest": {"3D " : "fail"}}', '{"result": "pass" }']
+    write_profile(tmp_path, [case("a", ["sh", "-c", "; ".join(f"echo 'PIGLIT: {line}'"
+                                                              for line in lines)])])
+    (tmp_path / "bin").symlink_to("/bin")
+    (tmp_path / "fails").write_text("a@3D ,Fail\n")
+    conform(tmp_path, "--profile=own", "--llvmpipe", "--fails", tmp_path / "fails", where=tmp_path,
+            status=77)
+    assert (tmp_path / "out/fails.txt").read_text() == "a@3D ,Fail\n"
+
+
 def test_a_meta_profile_and_the_parser_tests(tmp_path):
     conform(tmp_path, "--profile=quick", "--launcher", IN_ROOT, "--case=*@arbfp1.0@abs-01.txt",
             "--case=spec@glsl-1.10@compiler@void@void-assignment.vert")

@@ -16,7 +16,6 @@
 #include "cli/common/progress.h"
 #include "cli/conform/conform.h"
 
-#define JOURNAL "journal.jsonl"
 #define MAX_SHOWN 100 /* unexpected results, as they come */
 
 static void keep(struct run *run, struct result result)
@@ -159,7 +158,7 @@ bool journal_open(struct run *run, const char *identity, bool resumes, struct er
 	    !(run->output = realpath(run->output_name, NULL)))
 		return error_set(error, ERROR_INPUT, "%s: %m", run->output_name);
 
-	char *path = xasprintf("%s/" JOURNAL, run->output);
+	char *path = xasprintf("%s/" JOURNAL_FILE, run->output);
 	char *logs = xasprintf("%s/" LOGS_FOLDER, run->output);
 	bool ok = open_file(run, path, resumes, error) && read_back(run, path, identity, error) &&
 		  (mkdir(logs, 0777) == 0 || errno == EEXIST ||
@@ -199,7 +198,7 @@ void journal_add(struct run *run, struct outcome *outcome)
 	errno = ENOSPC;
 
 	bool ok = write(run->journal, line, strlen(line)) == (ssize_t)strlen(line) ||
-		  error_set(&error, ERROR_FAILED, "%s/" JOURNAL ": %m", run->output_name);
+		  error_set(&error, ERROR_FAILED, "%s/" JOURNAL_FILE ": %m", run->output_name);
 
 	announce(run, outcome->result);
 	vec_foreach(subtest, &outcome->subtests)

@@ -45,16 +45,36 @@ bool lines_read(const char *path, line_taker *take, void *data, struct error *er
 	return ok;
 }
 
-/* Names hold no commas, so quotes can only be a spreadsheet's, around a whole field. */
-char *row_next_field(char **row)
+/* Our names hold no commas, so quotes can only be a spreadsheet's, around a whole field. */
+static char *unquote(char *field)
 {
-	char *field = trim(strsep(row, ","));
 	size_t length = strlen(field);
 
 	if (length < 2 || field[0] != '"' || field[length - 1] != '"')
 		return field;
 	field[length - 1] = '\0';
 	return field + 1;
+}
+
+char *row_next_field(char **row)
+{
+	return unquote(trim(strsep(row, ",")));
+}
+
+char *row_name(char *row)
+{
+	for (char *comma = row; (comma = strchr(comma, ',')); comma++) {
+		char *field = xasprintf("%.*s", (int)strcspn(comma + 1, ","), comma + 1);
+		const char *word = unquote(trim(field));
+		const bool ends_name = !*word || status_parse(word, &(enum status){ 0 });
+
+		free(field);
+		if (ends_name) {
+			*comma = '\0';
+			break;
+		}
+	}
+	return unquote(trim(row));
 }
 
 bool patterns_add(pattern_list *patterns, const char *regex, struct error *error)

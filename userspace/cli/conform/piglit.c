@@ -89,6 +89,23 @@ static const struct piglit_test *look_up_parent(const struct piglit *piglit, con
 	return test;
 }
 
+/* Names hold brackets, which fnmatch() would take for a set. */
+static void add_matches(struct run *run, const char *wildcard)
+{
+	char *pattern = xcalloc(strlen(wildcard) + 1, 2), *end = pattern;
+
+	for (; *wildcard; wildcard++) {
+		if (*wildcard != '*')
+			*end++ = '\\';
+		*end++ = *wildcard;
+	}
+	vec_foreach(test, &run->piglit->tests) {
+		if (fnmatch(pattern, test->name, 0) == 0)
+			add_case(run, test);
+	}
+	free(pattern);
+}
+
 static bool piglit_find(struct run *run, char *written, struct error *error)
 {
 	const size_t before = run->cases.count;
@@ -99,12 +116,8 @@ static bool piglit_find(struct run *run, char *written, struct error *error)
 
 	const struct piglit_test *exact = look_up(run->piglit, name);
 
-	if (!exact && strchr(name, '*')) {
-		vec_foreach(test, &run->piglit->tests) {
-			if (fnmatch(name, test->name, 0) == 0)
-				add_case(run, test);
-		}
-	}
+	if (!exact && strchr(name, '*'))
+		add_matches(run, name);
 	if (run->cases.count == before && (exact || (exact = look_up_parent(run->piglit, name))))
 		add_case(run, exact);
 	free(name);

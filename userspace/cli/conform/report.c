@@ -79,9 +79,9 @@ static bool write_rows(const struct run *run, const char *name, row_printer *pri
 
 static bool write_files(const struct run *run, struct error *error)
 {
-	return write_rows(run, "results.csv", print_result, error) &&
+	return write_rows(run, RESULTS_FILE, print_result, error) &&
 	       write_rows(run, "failures.csv", print_failure, error) &&
-	       write_rows(run, "fails.txt", print_fail, error) &&
+	       write_rows(run, FAILS_FILE, print_fail, error) &&
 	       write_rows(run, "flakes.txt", print_flake, error) && junit_write(run, error);
 }
 

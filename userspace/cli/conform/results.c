@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "cli/conform/results.h"
 
+#include <ctype.h>
+#include <dirent.h>
 #include <strings.h>
 #include <sys/stat.h>
 
@@ -53,16 +55,15 @@ bool status_is_flake(enum status verdict)
 	return verdict == STATUS_FLAKE || verdict == STATUS_KNOWN_FLAKE;
 }
 
+/* ExpectedFail does not say how the case failed, so it must not excuse a crash. */
 static enum status against_list(enum status status, enum status listed)
 {
-	if (listed == STATUS_EXPECTED_FAIL)
-		return status == STATUS_FAIL || status == STATUS_CRASH ? listed : status;
+	listed = listed == STATUS_EXPECTED_FAIL ? STATUS_FAIL : listed;
+	if (listed < STATUS_FAIL || listed > STATUS_TIMEOUT)
+		return status;
 	if (status == listed)
-		return status == STATUS_PASS || status == STATUS_SKIP ? status :
-									STATUS_EXPECTED_FAIL;
-	return status_is_failure(listed) && status <= STATUS_FAIL && status < listed ?
-		       STATUS_IMPROVEMENT :
-		       status;
+		return STATUS_EXPECTED_FAIL;
+	return status <= STATUS_FAIL ? STATUS_IMPROVEMENT : status;
 }
 
 enum status result_verdict(const struct result *result, const struct expectations *expected)
@@ -91,9 +92,23 @@ bool result_is_unexpected(const struct result *result, const struct expectations
 	return status_is_failure(result_verdict(result, expected));
 }
 
-static int compare_names(const void *a, const void *b)
+/* Some of piglit's subtests end in a space, which a row loses when it is read. */
+static size_t name_length(const struct result *result)
 {
-	return strcmp(((const struct result *)a)->name, ((const struct result *)b)->name);
+	size_t length = strlen(result->name);
+
+	while (length && isspace((unsigned char)result->name[length - 1]))
+		length--;
+	return length;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct result *a = left, *b = right;
+	const size_t a_length = name_length(a), b_length = name_length(b);
+
+	return memcmp(a->name, b->name, MIN(a_length, b_length)) ?:
+		       (a_length > b_length) - (a_length < b_length);
 }
 
 void result_free(struct result *result)
@@ -150,14 +165,78 @@ static bool take_row(void *data, const char *path UNUSED, char *row, struct erro
 	return true;
 }
 
+static bool read_rows(result_list *results, const char *folder, const char *name,
+		      struct error *error)
+{
+	char *path = xasprintf("%s/%s", folder, name);
+	bool ok = lines_read(path, take_row, results, error);
+
+	free(path);
+	return ok;
+}
+
+static bool holds(const char *folder, const char *name, mode_t type)
+{
+	char *path = xasprintf("%s/%s", folder, name);
+	struct stat info;
+	bool is_there = stat(path, &info) == 0 && (info.st_mode & S_IFMT) == type;
+
+	free(path);
+	return is_there;
+}
+
+/* A run's own list of fails says what each ExpectedFail stood for. */
+static bool read_run(result_list *results, const char *folder, struct error *error)
+{
+	const size_t first = results->count;
+	result_list fails = { 0 };
+	bool ok = read_rows(results, folder, RESULTS_FILE, error) &&
+		  (!holds(folder, FAILS_FILE, S_IFREG) ||
+		   read_rows(&fails, folder, FAILS_FILE, error));
+
+	results_sort(&fails);
+	for (size_t i = first; i < results->count; i++) {
+		struct result *result = &results->items[i];
+		const struct result *fail = results_find(&fails, result->name);
+
+		if (fail && result->status == STATUS_EXPECTED_FAIL)
+			result->status = fail->status;
+	}
+	results_free(&fails);
+	return ok;
+}
+
+/* Every subfolder must be a run, so that a shard which has died is not passed over. */
+static bool read_shards(result_list *results, const char *folder, struct error *error)
+{
+	DIR *entries = opendir(folder);
+	bool ok = true, has_shard = false;
+
+	for (const struct dirent *entry; ok && entries && (entry = readdir(entries));) {
+		if (*entry->d_name == '.' || !holds(folder, entry->d_name, S_IFDIR))
+			continue;
+
+		char *shard = xasprintf("%s/%s", folder, entry->d_name);
+
+		has_shard = true;
+		ok = read_run(results, shard, error);
+		free(shard);
+	}
+	if (entries)
+		closedir(entries);
+	return has_shard ? ok : read_run(results, folder, error);
+}
+
 bool results_read(result_list *results, const char *path, struct error *error)
 {
-	struct stat info;
-	bool is_run = stat(path, &info) == 0 && S_ISDIR(info.st_mode);
-	char *file = xasprintf("%s%s", path, is_run ? "/results.csv" : "");
-	bool ok = lines_read(file, take_row, results, error);
+	bool ok;
 
-	free(file);
+	if (!*path || !holds(path, ".", S_IFDIR))
+		ok = lines_read(path, take_row, results, error);
+	else if (holds(path, RESULTS_FILE, S_IFREG) || holds(path, JOURNAL_FILE, S_IFREG))
+		ok = read_run(results, path, error);
+	else
+		ok = read_shards(results, path, error);
 	results_sort(results);
 	return ok;
 }

@@ -5,6 +5,11 @@
 #include "util/alloc.h"
 #include "util/error.h"
 
+/* In a run's folder. */
+#define RESULTS_FILE "results.csv"
+#define FAILS_FILE "fails.txt"
+#define JOURNAL_FILE "journal.jsonl"
+
 enum status {
 	/* What a case did, from best to worst. */
 	STATUS_PASS,
@@ -59,7 +64,7 @@ struct result *results_find(const result_list *sorted, const char *name);
 void result_free(struct result *result);
 void results_free(result_list *results);
 
-/* Adds the rows of a fails list, a results.csv or a run's folder, and sorts. */
+/* Adds the rows of a fails list, a results.csv, a run's folder or a folder of those, and sorts. */
 bool results_read(result_list *results, const char *path, struct error *error);
 
 /* Calls `take` with each line that is not blank or a comment, and puts the place in its error. */
@@ -68,6 +73,9 @@ bool lines_read(const char *path, line_taker *take, void *data, struct error *er
 
 /* Cuts the first field off a row, and gives it. `*row` becomes NULL after the last. */
 char *row_next_field(char **row);
+
+/* Cuts off any status and what follows it. piglit's own spelling of a name can hold commas. */
+char *row_name(char *row);
 
 bool patterns_add(pattern_list *patterns, const char *regex, struct error *error);
 bool patterns_read(pattern_list *patterns, const char *path, struct error *error);

@@ -15,7 +15,7 @@ struct list {
 static bool take_name(void *data, const char *path, char *line, struct error *error)
 {
 	const struct list *list = data;
-	char *name = row_next_field(&line);
+	char *name = row_name(line);
 
 	if (text_after(name, "GROUP: "))
 		return true;

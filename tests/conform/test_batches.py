@@ -213,6 +213,26 @@ def test_a_folder_is_not_reused_by_accident(tmp_path):
     assert results(tmp_path / "out") == {"mock.000.pass": "Pass"}
 
 
+def test_anothers_journal_is_left_alone(tmp_path):
+    (tmp_path / "journal.jsonl").write_text("{}")
+    conform(tmp_path, "pass", "--resume", output=".", status=2)
+    assert (tmp_path / "journal.jsonl").read_text() == "{}"
+
+
+def test_mesas_variables_are_part_of_the_set_up(tmp_path):
+    conform(tmp_path, "fail", env={"ASAHI_MESA_DEBUG": "nocompress", "MESA_BOT_TOKEN": "secret"})
+    text = (tmp_path / "out/logs/mock.000.fail.log").read_text()
+    assert " ASAHI_MESA_DEBUG=nocompress " in text and "secret" not in text
+    assert "another set-up" in conform(tmp_path, "fail", "--resume", status=2).stderr
+
+
+def test_a_new_skip_applies_on_resuming(tmp_path):
+    (tmp_path / "skips").write_text("fail")
+    conform(tmp_path, "pass fail")
+    conform(tmp_path, "pass fail", "--resume", "--skips=skips", status=0)
+    assert statuses(tmp_path) == "Pass Skip"
+
+
 def test_a_full_disk_fails_the_run(tmp_path):
     (tmp_path / "list").write_text("\n".join(names("pass " * 400)))
     done = on_a_small_disk(

@@ -2,7 +2,7 @@
 import pytest
 
 from harness import agxkit
-from mock_cts import MOCK, conform, log, statuses
+from mock_cts import MOCK, conform, log, results, statuses
 
 
 def chosen(folder, *options, status=0):
@@ -40,6 +40,32 @@ def test_shards_divide_the_sample(tmp_path):
     assert sorted(sum(shards, [])) == chosen(tmp_path, "--sample=50")
 
 
+SPARSE = "pass unsupported unsupported unsupported " * 50
+
+
+def test_a_sample_grows_until_enough_cases_are_supported(tmp_path):
+    done = conform(tmp_path, SPARSE, "--sample=20", "--supported", status=0)
+    ran, supported = list(results(tmp_path / "out")), statuses(tmp_path).count("Pass")
+    assert 20 <= supported < 35
+    assert f"supported cases: {supported} in a sample of {len(ran)}\n" in done.stderr
+    assert ran == chosen(tmp_path, f"--sample={len(ran)}", "list")
+
+    conform(tmp_path, SPARSE, "--sample=20", "--supported", "--resume", status=0)
+    assert list(results(tmp_path / "out")) == ran
+    assert sorted(line for line in log(tmp_path) if line.startswith("mock")) == ran
+    assert "50 in a sample of 200, and there are no more" in \
+        conform(tmp_path, SPARSE, "--sample=51", "--supported", "--resume", status=0).stderr
+
+
+def test_shards_divide_the_supported_cases(tmp_path):
+    for i in 1, 2, 3:
+        conform(tmp_path, SPARSE, "--sample=10", "--supported", f"--shard={i}/3", output=str(i),
+                status=0)
+        assert list(results(tmp_path / str(i)).values()).count("Pass") >= 4
+    ran = [line for line in log(tmp_path) if line.startswith("mock")]
+    assert len(set(ran)) == len(ran) < 200
+
+
 @pytest.mark.parametrize("text, options, complaint", [
     ("a.b\nnot a name\n", ["f.txt"], "f.txt:2: 'not a name' is not the name of a CTS case"),
     ("\nf.txt\n", ["f.txt"], "f.txt:2: the list includes itself"),
@@ -50,6 +76,7 @@ def test_shards_divide_the_sample(tmp_path):
     ("", ["--match=("], "'(' is not a regular expression"),
     ("", ["--shard=3/2"], "--shard takes I/N"),
     ("", ["--sample=-1"], "--sample takes a whole number"),
+    ("", ["--sample=1", "--supported"], "--supported needs --sample, and a run"),
     ("", ["--expect=none"], "there is no none-fails.txt"),
     ("", ["--launcher=./f.txt"], "f.txt: Permission denied"),
     ("a.b\n", ["--fails=f.txt"], "f.txt:1: expected NAME,STATUS"),

@@ -2,6 +2,7 @@
 /* agxkit conform: runs piglit or the Khronos CTS on the model. */
 #include "cli/conform/conform.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
@@ -83,6 +84,8 @@ static char **parse(struct arguments *arguments, struct run *run, int argc, char
 		WORDS("case", "NAME", &selection->names, "Choose this case; * stands for any text"),
 		WORDS("match", "REGEX", &selection->matches, "Keep only the cases that match"),
 		NUMBER("sample", "N", &selection->sample, 1, UINT_MAX, "Keep a sample of N cases"),
+		CLI_FLAG("supported", &selection->counts_supported,
+			 "Enlarge the sample until N of its cases are not skipped"),
 		NUMBER("seed", "N", &selection->seed, 0, UINT_MAX,
 		       "Take another sample (default 1)"),
 		{ "shard", "I/N", "Keep every Nth case, from the Ith", take_shard,
@@ -163,6 +166,37 @@ static void anchor_search_paths(struct run *run)
 			vec_push(&run->variables, xasprintf("%s=%s", names[i], getenv(names[i])));
 		free(list);
 	}
+}
+
+static int compare_words(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Only Mesa's settings, since a CI job's environment holds secrets, and logs are published. */
+static void note_users_variables(struct run *run)
+{
+	static const char *const patterns[] = {
+		"AGX_*",      "ASAHI_MESA_*",      "EGL_*",         "GALLIUM_*",
+		"HK_*",       "LIBGL_*",           "MESA_DEBUG=*",  "MESA_*_OVERRIDE=*",
+		"MESA_GLSL*", "MESA_NO_*",         "MESA_SHADER_*", "MESA_VK_*",
+		"NIR_*",      "PIGLIT_PLATFORM=*", "RUSTICL_*",     "VK_*",
+		"ZINK_*",
+	};
+	word_list *noted = &run->variables;
+
+	for (char **variable = environ; *variable; variable++) {
+		bool is_new = false;
+
+		for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+			is_new |= fnmatch(patterns[i], *variable, 0) == 0;
+		vec_foreach(word, noted)
+			is_new &= strcmp(*word, *variable) != 0;
+		if (is_new)
+			vec_push(noted, text_copy(*variable));
+	}
+	if (noted->count)
+		qsort(noted->items, noted->count, sizeof(char *), compare_words);
 }
 
 static bool split_launcher(struct run *run, const char *command, struct error *error)
@@ -259,12 +293,10 @@ static bool open_journal(struct run *run, bool resumes, struct error *error)
 			json_object_array_add(identity, json_object_new_string(*word));
 	}
 
-	bool ok = journal_open(
-		run, json_object_to_json_string_ext(identity, JSON_C_TO_STRING_NOSLASHESCAPE),
-		resumes, error);
-
+	run->identity =
+		text_copy(json_object_to_json_string_ext(identity, JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(identity);
-	return ok;
+	return journal_open(run, resumes, error);
 }
 
 static enum cli_status run_suite(struct run *run, struct arguments *arguments)
@@ -272,6 +304,7 @@ static enum cli_status run_suite(struct run *run, struct arguments *arguments)
 	struct error error;
 
 	anchor_search_paths(run);
+	note_users_variables(run);
 	set_up_model(run, &arguments->sim.settings);
 	if ((run->mesa && !cli_mesa_use(arguments->sim.mesa, run->temporary, &error)) ||
 	    (arguments->launcher && !split_launcher(run, arguments->launcher, &error)) ||
@@ -279,6 +312,7 @@ static enum cli_status run_suite(struct run *run, struct arguments *arguments)
 	    !run->suite->open(run, &error) || !select_cases(run, &arguments->selection, &error))
 		return cli_report(&error);
 	if (arguments->lists) {
+		folder_remove(run->temporary); /* before a reader such as head can kill us */
 		vec_foreach(test, &run->cases)
 			puts(test->name);
 		return CLI_PASS;
@@ -291,9 +325,17 @@ static enum cli_status run_suite(struct run *run, struct arguments *arguments)
 				    cli_model_name(arguments->sim.settings));
 	if (!drivers_read(run, &error))
 		return cli_report(&error);
-	fprintf(stderr, "agxkit: cases to run: %zu of %zu\n", run->cases.count - run->done,
-		run->cases.count);
 	workers_run(run);
+	while (!process_stop && select_more(run)) {
+		if (journal_read(run, &error))
+			workers_run(run);
+		else
+			run_fail(run, &error);
+	}
+	if (run->wanted && !process_stop)
+		fprintf(stderr, "agxkit: supported cases: %zu in a sample of %zu%s\n",
+			run->supported, run->cases.count,
+			run->supported < run->wanted ? ", and there are no more" : "");
 	return report_write(run);
 }
 
@@ -324,6 +366,9 @@ static enum cli_status conform_main(int argc, char **argv)
 		cli_usage_error("give a folder for the results, with -o");
 	if (arguments.cts && run.profiles.count)
 		cli_usage_error("--profile is for piglit");
+	if (arguments.selection.counts_supported &&
+	    (!arguments.selection.sample || arguments.lists))
+		cli_usage_error("--supported needs --sample, and a run in place of --list");
 	for (; *operands; operands++)
 		take_word(**operands == '-' ? &run.suite_arguments : &arguments.selection.lists,
 			  *operands);

@@ -84,6 +84,7 @@ extern const struct suite cts_suite, piglit_suite;
 struct selection {
 	word_list lists, names, matches;
 	unsigned sample, seed;
+	bool counts_supported;  /* so the sample grows as the run goes on */
 	unsigned shard, shards; /* from 1 */
 };
 
@@ -104,6 +105,9 @@ struct run {
 	unsigned jobs, batch, case_timeout_s;
 	bool is_reference;
 	case_list cases; /* sorted */
+	case_list pool;  /* of a sample that can grow, in order of drawing; it shares the names */
+	size_t wanted;   /* supported cases, from that */
+	char *identity;  /* what must not change for the run to be resumed */
 
 	atomic_size_t ahead; /* cases that have run in batches which have not ended */
 
@@ -111,7 +115,7 @@ struct run {
 	int journal;
 	json_object *drivers; /* the size and time of each that has been loaded, by its path */
 	result_list results;
-	size_t done, unexpected;
+	size_t done, supported, unexpected;
 	unsigned captures_left;
 	unsigned false_starts; /* processes, before the first that ran a case on the model */
 	bool has_started;
@@ -121,6 +125,9 @@ struct run {
 const char *run_set_default(struct run *run, const char *name, const char *value);
 
 bool select_cases(struct run *run, const struct selection *selection, struct error *error);
+
+/* Once every case is done, enlarges a sample that has too few supported ones, if it can. */
+bool select_more(struct run *run);
 
 /* Starts it with agxkit sim and its `option`, then `wrapper`, then the launcher. Both may be NULL.
  */
@@ -151,8 +158,10 @@ void workers_run(struct run *run);
 /* Says why, and stops the run. */
 void run_fail(struct run *run, const struct error *error);
 
-/* `identity` is what must not change for a run to be resumed. */
-bool journal_open(struct run *run, const char *identity, bool resumes, struct error *error);
+bool journal_open(struct run *run, bool resumes, struct error *error);
+
+/* Takes what the journal has for the cases that are not done. */
+bool journal_read(struct run *run, struct error *error);
 
 /* Takes the outcome's results. */
 void journal_add(struct run *run, struct outcome *outcome);

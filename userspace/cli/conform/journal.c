@@ -24,6 +24,13 @@ static void keep(struct run *run, struct result result)
 	vec_push(&run->results, result);
 }
 
+static void mark_done(struct run *run, struct test_case *test, enum status status)
+{
+	test->is_done = true;
+	run->done++;
+	run->supported += status != STATUS_SKIP && status != STATUS_MISSING;
+}
+
 static int compare_with_name(const void *name, const void *test)
 {
 	return strcmp(name, ((const struct test_case *)test)->name);
@@ -61,7 +68,8 @@ static json_object *to_json(const struct result *result)
 	return json;
 }
 
-/* A case that is no longer chosen stays in the journal, but is not reported. */
+/* A case that is no longer chosen, or is now to be skipped, stays in the journal, but is not
+ * reported. */
 static bool restore(struct run *run, const char *line)
 {
 	json_object *json = json_tokener_parse(line);
@@ -73,7 +81,8 @@ static bool restore(struct run *run, const char *line)
 					      sizeof(*test), compare_with_name) :
 				      NULL;
 
-	if (test && !test->is_done) {
+	if (test && !test->is_done && !patterns_match(&run->expected.skips, test->name)) {
+		mark_done(run, test, result.status);
 		for (size_t i = 0;
 		     i < count && (ok = from_json(json_object_array_get_idx(json, i), &result));
 		     i++) {
@@ -81,16 +90,16 @@ static bool restore(struct run *run, const char *line)
 			result.note = text_copy(result.note);
 			keep(run, result);
 		}
-		test->is_done = true;
-		run->done++;
 	}
 	json_object_put(json);
 	return ok;
 }
 
-/* A last line with no end was cut short, and goes. */
-static bool read_back(struct run *run, const char *path, const char *identity, struct error *error)
+/* A last line with no end was cut short, and goes, unless it shows that the file is not ours. */
+bool journal_read(struct run *run, struct error *error)
 {
+	const char *identity = run->identity;
+	char *path = xasprintf("%s/" JOURNAL_FILE, run->output);
 	FILE *file = fopen(path, "re");
 	char *line = NULL;
 	size_t capacity = 0;
@@ -100,9 +109,10 @@ static bool read_back(struct run *run, const char *path, const char *identity, s
 	for (size_t number = 1; ok; number++) {
 		ssize_t length = getline(&line, &capacity, file);
 
-		if (length <= 0 || line[length - 1] != '\n')
+		if (length <= 0 ||
+		    (line[length - 1] != '\n' && (number > 1 || text_after(identity, line))))
 			break;
-		line[length - 1] = '\0';
+		line[strcspn(line, "\n")] = '\0';
 		whole_B += length;
 		if (number == 1 && strcmp(line, identity) != 0)
 			ok = error_set(
@@ -119,6 +129,7 @@ static bool read_back(struct run *run, const char *path, const char *identity, s
 	if (file)
 		fclose(file);
 	free(line);
+	free(path);
 	return ok;
 }
 
@@ -152,7 +163,7 @@ static bool open_file(struct run *run, const char *path, bool resumes, struct er
 	       error_set(error, ERROR_INPUT, "another run is using %s", run->output_name);
 }
 
-bool journal_open(struct run *run, const char *identity, bool resumes, struct error *error)
+bool journal_open(struct run *run, bool resumes, struct error *error)
 {
 	if ((mkdir(run->output_name, 0777) && errno != EEXIST) ||
 	    !(run->output = realpath(run->output_name, NULL)))
@@ -160,7 +171,7 @@ bool journal_open(struct run *run, const char *identity, bool resumes, struct er
 
 	char *path = xasprintf("%s/" JOURNAL_FILE, run->output);
 	char *logs = xasprintf("%s/" LOGS_FOLDER, run->output);
-	bool ok = open_file(run, path, resumes, error) && read_back(run, path, identity, error) &&
+	bool ok = open_file(run, path, resumes, error) && journal_read(run, error) &&
 		  (mkdir(logs, 0777) == 0 || errno == EEXIST ||
 		   error_set(error, ERROR_FAILED, "%s: %m", logs));
 
@@ -203,8 +214,7 @@ void journal_add(struct run *run, struct outcome *outcome)
 	announce(run, outcome->result);
 	vec_foreach(subtest, &outcome->subtests)
 		announce(run, *subtest);
-	outcome->test->is_done = true;
-	run->done++;
+	mark_done(run, outcome->test, outcome->result.status);
 	pthread_mutex_unlock(&run->lock);
 
 	outcome->result = (struct result){ 0 };
@@ -220,7 +230,6 @@ void journal_add_unrun(struct run *run, struct test_case *test, enum status stat
 	pthread_mutex_lock(&run->lock);
 	keep(run, (struct result){ text_copy(test->name), text_copy(why), .status = status,
 				   .is_unrun = true });
-	test->is_done = true;
-	run->done++;
+	mark_done(run, test, status);
 	pthread_mutex_unlock(&run->lock);
 }

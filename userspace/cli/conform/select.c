@@ -5,6 +5,7 @@
 #include "cli/conform/conform.h"
 
 #define MAX_DEPTH 8
+#define MAX_GROWTH 3 /* in one step, since a small sample says little about the share */
 
 struct list {
 	struct run *run;
@@ -94,11 +95,12 @@ static int compare_tickets(const void *left, const void *right)
 }
 
 /*
- * Keeps the cases whose names hash lowest. So a sample is the same everywhere, holds every smaller
+ * A sample is the cases whose names hash lowest. So it is the same everywhere, holds every smaller
  * one of its seed, and changes little when the suite gains cases.
  */
-static void take_sample(case_list *cases, size_t size, unsigned seed)
+static void move_to_pool(struct run *run, unsigned seed)
 {
+	case_list *cases = &run->cases;
 	struct ticket *tickets = xcalloc(cases->count, sizeof(*tickets));
 
 	for (size_t i = 0; i < cases->count; i++) {
@@ -107,10 +109,37 @@ static void take_sample(case_list *cases, size_t size, unsigned seed)
 		tickets[i] = (struct ticket){ XXH64(name, strlen(name), seed), i };
 	}
 	qsort(tickets, cases->count, sizeof(*tickets), compare_tickets);
-	for (size_t i = size; i < cases->count; i++)
-		drop(&cases->items[tickets[i].index]);
+	for (size_t i = 0; i < cases->count; i++)
+		vec_push(&run->pool, cases->items[tickets[i].index]);
 	free(tickets);
-	close_gaps(cases);
+	vec_free(cases);
+}
+
+static void draw(struct run *run, size_t count)
+{
+	for (; count && run->cases.count < run->pool.count; count--)
+		vec_push(&run->cases, run->pool.items[run->cases.count]);
+	sort_once_each(&run->cases);
+}
+
+static void take_sample(struct run *run, size_t size, unsigned seed)
+{
+	move_to_pool(run, seed);
+	draw(run, size);
+	for (size_t i = size; i < run->pool.count; i++)
+		drop(&run->pool.items[i]);
+	vec_free(&run->pool);
+}
+
+bool select_more(struct run *run)
+{
+	const size_t tried = run->cases.count;
+
+	if (run->supported >= run->wanted || tried == run->pool.count)
+		return false;
+	draw(run, MIN(DIV_ROUND_UP((run->wanted - run->supported) * tried, run->supported ?: 1),
+		      MAX_GROWTH * tried));
+	return true;
 }
 
 bool select_cases(struct run *run, const struct selection *selection, struct error *error)
@@ -130,12 +159,19 @@ bool select_cases(struct run *run, const struct selection *selection, struct err
 	close_gaps(cases);
 	sort_once_each(cases);
 
-	if (selection->sample && selection->sample < cases->count)
-		take_sample(cases, selection->sample, selection->seed);
+	if (selection->sample && selection->sample < cases->count && !selection->counts_supported)
+		take_sample(run, selection->sample, selection->seed);
 	for (size_t i = 0; i < cases->count; i++) {
 		if (i % selection->shards != selection->shard - 1)
 			drop(&cases->items[i]);
 	}
 	close_gaps(cases);
+
+	/* Shards cannot tell each other what they have found, so each draws from its own cases. */
+	if (selection->counts_supported && cases->count) {
+		run->wanted = DIV_ROUND_UP((size_t)selection->sample, selection->shards);
+		move_to_pool(run, selection->seed);
+		draw(run, run->wanted);
+	}
 	return ok && (cases->count || error_set(error, ERROR_INPUT, "no case is chosen"));
 }

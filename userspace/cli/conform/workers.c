@@ -71,12 +71,13 @@ static void fill_queue(struct queue *queue)
 	struct run *run = queue->run;
 
 	vec_foreach(test, &run->cases) {
+		if (test->is_done)
+			continue;
+
 		const char *obstacle = run->suite->obstacle ? run->suite->obstacle(test) : NULL;
 
 		if (patterns_match(&run->expected.skips, test->name))
 			obstacle = "it is on a list of skips";
-		if (test->is_done)
-			continue;
 		if (obstacle)
 			journal_add_unrun(run, test, STATUS_SKIP, obstacle);
 		else if (!test->runs_alone)
@@ -134,6 +135,8 @@ void workers_run(struct run *run)
 		if (signal(signals[i], note_signal) == SIG_IGN)
 			signal(signals[i], SIG_IGN);
 	}
+	fprintf(stderr, "agxkit: cases to run: %zu of %zu\n", run->cases.count - run->done,
+		run->cases.count);
 	fill_queue(&queue);
 	folder_remove(scratch);
 	mkdir(scratch, 0777);

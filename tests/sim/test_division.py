@@ -39,7 +39,8 @@ def test_stock_mesa_captures_an_indirect_draw(tmp_path):
 
 
 @pytest.mark.parametrize("steps", ["load mesa", "load thread", "block load mesa", "load block mesa",
-                                   "signal load mesa", "load signal mesa", "load sigaction mesa"])
+                                   "signal load mesa", "load signal mesa", "load sigaction mesa",
+                                   "load iso mesa"])
 def test_mesa_goes_on_whatever_the_program_does_with_the_signal(client, steps):
     done = client(steps)
     assert not done.stdout

@@ -36,6 +36,8 @@ static void take(const char *name, const char *path)
 		divide = dlsym(library, "divide");
 	} else if (!strcmp(name, "signal")) {
 		signal(SIGFPE, on_signal);
+	} else if (!strcmp(name, "iso")) { /* what signal() is under -std=c11 */
+		__sysv_signal(SIGFPE, on_signal);
 	} else if (!strcmp(name, "sigaction")) {
 		sigaction(SIGFPE, &action, NULL);
 	} else if (!strcmp(name, "ask")) {

@@ -14,13 +14,22 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
 }
 EXPORT_ALSO_AS(sigaction, __sigaction);
 
+static bool is_ours(int number)
+{
+	return number == SIGSEGV || division_has_signal(number);
+}
+
+static sighandler_t set_handler(int number, sighandler_t handler, int flags)
+{
+	struct sigaction action = { .sa_handler = handler, .sa_flags = flags }, old;
+
+	return sigaction(number, &action, &old) ? SIG_ERR : old.sa_handler;
+}
+
 EXPORT sighandler_t signal(int number, sighandler_t handler)
 {
-	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART }, old;
-
-	if (number != SIGSEGV && !division_has_signal(number))
-		return NEXT(signal)(number, handler);
-	return sigaction(number, &action, &old) ? SIG_ERR : old.sa_handler;
+	return is_ours(number) ? set_handler(number, handler, SA_RESTART) :
+				 NEXT(signal)(number, handler);
 }
 EXPORT_ALSO_AS(signal, bsd_signal);
 EXPORT_ALSO_AS(signal, ssignal);
@@ -28,9 +37,8 @@ EXPORT_ALSO_AS(signal, ssignal);
 /* What signal() is in a program that is compiled as strict ISO C. */
 EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
-	if (number == SIGSEGV)
-		views_give_up_signal();
-	return NEXT(__sysv_signal)(number, handler);
+	return is_ours(number) ? set_handler(number, handler, (int)(SA_RESETHAND | SA_NODEFER)) :
+				 NEXT(__sysv_signal)(number, handler);
 }
 EXPORT_ALSO_AS(__sysv_signal, sysv_signal);
 

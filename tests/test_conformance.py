@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from harness import TOP, run
+import conformance as tool
+from harness import AGXKIT, BUILD, TOP, run
 
 SLICE = TOP / "tests/data/piglit-slice.txt"
 PARTS = 4
@@ -31,6 +32,14 @@ def test_partial_renders_keep_colour_depth_stencil_and_counts(tmp_path):
     (tmp_path / "part").write_text("\n".join(names))
     done = conformance("--strict", "--sim=partial-renders=1", tmp_path / "part")
     assert done.stdout.splitlines()[1].split() == ["part", *[str(len(names))] * 3, "100.0%"]
+
+
+def test_a_reference_that_stopped_early_does_not_shorten_the_list(tmp_path, monkeypatch):
+    monkeypatch.setattr(tool, "conform", lambda *options: [
+        AGXKIT, "conform", "--cts", BUILD / "tests/conform/mock-cts", *options])
+    with pytest.raises(SystemExit, match="not every case ran"):
+        tool.run_cases(["mock.pass", "mock.absent"], tmp_path / "out", ["--llvmpipe"],
+                       {"MOCK_FOLDER": str(tmp_path)})
 
 
 def test_an_unknown_case_names_its_line(tmp_path):

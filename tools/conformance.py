@@ -81,6 +81,8 @@ def run_cases(names: list[str], output: Path, options: Words,
                              env=env, stdout=sys.stderr)
     if status not in (0, 1, 77):
         sys.exit(status)
+    if b",Missing" in (output / "failures.csv").read_bytes():
+        sys.exit(f"not every case ran; see {output}")
     _, *lines = (output / "journal.jsonl").read_text(errors="replace").splitlines()
     return {case["name"]: case["status"].lower() for case, *_ in map(json.loads, lines)}, status
 

@@ -11,8 +11,8 @@ STACK = ("[require]\nGLSL >= 4.30\n[compute shader]\n#version 430\nlayout(local_
          "[test]\nssbo 0 4\nuniform int from %d\nuniform int to 0\ncompute 1 1 1\n")
 
 CASES = [
-    Case("out-of-bounds", kernel(STORE_AT % 7), kernel(STORE_AT % 4),
-         ["offset 256 is past the 256 bytes of workgroup memory", "lane 5, thread 37,0,0"]),
+    Case("out-of-bounds", kernel(STORE_AT % 8), kernel(STORE_AT % 4),
+         ["offset 256 is past the 256 bytes of workgroup memory", "lane 0, thread 32,0,0"]),
     Case("unwritten-page", edit(kernel(LOAD), "\n    u32 1\n", "\n"), kernel(LOAD),
          ["read of @data+0 (shader load), in a page that was never", "lane 0, thread 0,0,0"]),
     Case("unwritten-private", kernel(STORE_BELOW % 50), kernel(STORE_BELOW % 64),

@@ -35,11 +35,11 @@ def test_a_fault_names_its_place(tmp_path, kind):
 
 
 def test_repeats_are_counted(tmp_path):
-    script = kernel(ATOMIC * 2, LAUNCH * 3 + END)
+    script = kernel(ATOMIC, LAUNCH * 3 + END)
     (tmp_path / "a").write_text(script)
     outcome = run(tmp_path, Program([AGXKIT, "run", tmp_path / "a", tmp_path / "a"]))
-    assert len(outcome.reports) == 1 and "; 12 times\n" in outcome.output
-    assert [(finding["count"], finding["pc"] > 0) for finding in outcome.findings] == [(12, True)]
+    assert len(outcome.reports) == 1 and "; 6 times\n" in outcome.output
+    assert [(finding["count"], finding["pc"] > 0) for finding in outcome.findings] == [(6, True)]
 
 
 def test_a_breach_fails_a_run_that_allows_faults_and_ignores_the_status(tmp_path):

@@ -1,8 +1,11 @@
 observers_dep = declare_dependency(
   link_with: static_library('observers',
     'envelope.c', 'rules.c', 'stats.c', 'thread_trace.c', 'check/checker.c', 'check/memory.c',
-    'check/shader.c', 'check/state.c', 'check/draw.c', 'check/partial.c',
+    'check/state.c', 'check/draw.c', 'check/partial.c',
     'check/stream.c',
+    'check/shader/barrier.c', 'check/shader/flow.c', 'check/shader/images.c',
+    'check/shader/needs.c', 'check/shader/registers.c', 'check/shader/scoreboard.c',
+    'check/shader/stages.c', 'check/shader/watch.c',
     'race/access.c', 'race/barriers.c', 'race/dispatch.c', 'race/footprint.c', 'race/threads.c',
     'race/workgroup.c',
     override_options: model_options,

@@ -26,7 +26,6 @@ struct insn {
 
 	struct register_set reads, writes;
 	unsigned register_end;
-	bool is_async;
 
 	exec_fn *watched; /* the handler that insn_watch() replaced, or NULL */
 	unsigned marks;   /* all that insn_watch() was given */

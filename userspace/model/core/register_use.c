@@ -140,13 +140,6 @@ void insn_find_registers(struct insn *insn)
 		add_operand(insn, &insn->reads, &isa->src[i], src[i]);
 
 	switch (isa->op) {
-	case ISA_OP_DEVICE_LOAD:
-	case ISA_OP_DEVICE_ATOMIC:
-	case ISA_OP_STACK_LOAD:
-	case ISA_OP_TEXTURE_SAMPLE:
-	case ISA_OP_TEXTURE_LOAD:
-		insn->is_async = true;
-		break;
 	case ISA_OP_IF_ICMP:
 	case ISA_OP_IF_FCMP:
 	case ISA_OP_ELSE_ICMP:

@@ -36,7 +36,6 @@ VECTORISED void wave_start(struct wave *wave, const struct shader *shader,
 	wave->shader = shader;
 	wave->resume = program->insns;
 	wave->present = present;
-	wave->register_halves = register_halves;
 	wave->instructions = wave->lane_instructions = 0;
 	wave->stack_B = 0;
 	wave->local_memory_B = 0;
@@ -72,7 +71,7 @@ VECTORISED bool wave_run(struct wave *wave)
 	struct worker *worker = wave->worker;
 	bool is_observed = worker->observed & (BIT(EVENT_INSTRUCTION) | BIT(EVENT_INSTRUCTION_END));
 
-	worker->wave = is_observed ? wave : NULL;
+	worker->wave = wave;
 	observe(worker, EVENT_WAVE_RUN, .wave = wave);
 	wave->next = wave->resume;
 	wave->resume = NULL;
@@ -82,6 +81,7 @@ VECTORISED bool wave_run(struct wave *wave)
 		run(wave, false);
 	if (!wave->resume)
 		observe(worker, EVENT_WAVE_END, .wave = wave);
+	worker->wave = NULL;
 	return wave->resume;
 }
 

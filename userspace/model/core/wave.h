@@ -52,7 +52,6 @@ struct wave {
 	const struct insn *resume;
 	uint32_t present; /* lanes that exist and have not stopped */
 	uint32_t active;
-	unsigned register_halves;
 	uint64_t instructions, lane_instructions; /* so far; the second sums their active lanes */
 
 	uint8_t *stack;

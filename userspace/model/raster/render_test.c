@@ -85,7 +85,8 @@ static void count_fate(struct observer *observer, const struct event *event)
 	fates->sum_y += event->fragment.y;
 }
 
-#define EMIT_DEPTH(bits) "mov_imm32 r1, " #bits "\nzs_emit 255, r1, depth=1"
+#define TEST_ALL "pixel_wait 1\nsample_mask 255, 1"
+#define EMIT_DEPTH(bits) "mov_imm32 r1, " #bits "\npixel_wait 1\nzs_emit 255, r1, depth=1"
 
 /* Each case draws a box of 40 x 10 pixels twice. */
 RIG_TEST(each_covered_sample_has_one_fate)
@@ -101,8 +102,8 @@ RIG_TEST(each_covered_sample_has_one_fate)
 		{ opaque, G13_ZS_FUNC_ALWAYS, "", { [FATE_HIDDEN] = 400, [FATE_SHADED] = 400 } },
 		{ opaque, G13_ZS_FUNC_NEVER, "", { [FATE_FAILED] = 800 } },
 		{ { .no_tag_write = true }, G13_ZS_FUNC_ALWAYS, "", { [FATE_NO_SHADER] = 800 } },
-		{ late, G13_ZS_FUNC_ALWAYS, "sample_mask 255, 1", { [FATE_SHADED] = 800 } },
-		{ late, G13_ZS_FUNC_NEVER, "sample_mask 255, 1", { [FATE_FAILED] = 800 } },
+		{ late, G13_ZS_FUNC_ALWAYS, TEST_ALL, { [FATE_SHADED] = 800 } },
+		{ late, G13_ZS_FUNC_NEVER, TEST_ALL, { [FATE_FAILED] = 800 } },
 		{ late, G13_ZS_FUNC_ALWAYS, "sample_mask 255, 0", { [FATE_DISCARDED] = 800 } },
 		{ late, G13_ZS_FUNC_ALWAYS, EMIT_DEPTH(0x7f800000), { [FATE_SHADED] = 800 } },
 		{ late, G13_ZS_FUNC_ALWAYS, EMIT_DEPTH(0x7fc00000), { [FATE_FAILED] = 800 } },

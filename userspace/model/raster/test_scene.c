@@ -9,7 +9,8 @@
 	"mov_imm32 r3, 0x3f800000\nwait\nst_var r0, 0\nst_var r1, 1\nst_var r2, 2\n"               \
 	"st_var r3, 3, last=1"
 #define FRAGMENT_SHADER                                                                            \
-	"ld_tile r1, 255, _, format=i32, mask=1\niadd r1, r1, 1\nst_tile r1, 255, _, format=i32, mask=1"
+	"pixel_wait 12\nld_tile r1, 255, _, format=i32, mask=1\niadd r1, r1, 1\n"                  \
+	"st_tile r1, 255, _, format=i32, mask=1"
 #define BACKGROUND "mov_imm32 r1, 0\nst_tile r1, 255, _, format=i32, mask=1"
 #define END_OF_TILE "mov_imm32 r1, 0\nblock_store r0, 0, _, 0, r1, dim=2d, format=i32"
 

@@ -6,14 +6,15 @@
 #include "observers/race/race.h"
 #include "observers/rules.h"
 
-#define SCOREBOARD_SLOTS 2
-
 struct checker {
 	struct observer observer;
 	size_t host_page_B;
 	struct check *workers; /* during a job */
 	rule_set on;
 	uint32_t events; /* those for the rules of this folder; race/ has its own */
+
+	/* This job's, for each lane; 0 for a stage with no helper program. */
+	uint32_t stack_limits_B[MODEL_STAGE_FRAGMENT + 1];
 
 	/* This job's breaches. Whichever worker first counts one fills its record. */
 	atomic_uint_fast64_t counts[RULE_COUNT];
@@ -34,8 +35,6 @@ struct check {
 	struct worker *worker;
 
 	/* Only the first worker uses these. */
-	uint32_t
-		stack_limits_B[MODEL_STAGE_FRAGMENT + 1]; /* 0 for a stage with no helper program */
 	struct model_mapping ahead; /* where the stream's read-ahead last ended */
 	uint64_t first_jump;        /* the link that left the stream's first piece */
 	uint64_t cycle_at, cycle_return,
@@ -46,8 +45,7 @@ struct check {
 	struct race_worker race;
 	uintptr_t filled_pages[64]; /* of the host: known to have been written */
 
-	/* For each wave, the registers that a load is yet to write. */
-	struct register_set pending[WORKER_WAVES][SCOREBOARD_SLOTS];
+	struct image_writes *image_writes[WORKER_WAVES]; /* NULL until the wave has made one */
 
 	/* A flag for each byte that has been written. A stack's bytes alternate between lanes. */
 	VEC(bool) stack_written[WORKER_WAVES];
@@ -73,11 +71,13 @@ static inline bool check_is_on(const struct check *check, enum rule_id id)
 void check_report(struct check *check, enum rule_id id, uint64_t address, const char *other,
 		  const char *format, ...) PRINTF_LIKE(5, 6);
 
-/* shader.c */
-void check_wave_start(struct check *check, struct wave *wave);
-void check_instruction(struct check *check, struct wave *wave, const struct insn *insn);
+/* shader/ */
+void check_program(struct check *check, const struct shader *shader, const struct program *program);
+void check_output_count(struct check *check, const struct shader *shader, const struct draw *draw);
+void check_watch(struct check *check, struct wave *wave, const struct insn *insn);
+void check_misaligned(struct check *check, const struct event *event);
+void check_texels(struct check *check, const struct unit_transfer *transfer);
 void check_barrier(struct check *check, uint32_t waiting, unsigned threads);
-void check_program(struct check *check, const struct program *program, enum model_stage stage);
 
 /* state.c */
 void check_occupancy(struct check *check, const struct shader *shader, unsigned threads);

@@ -11,12 +11,13 @@
 
 #define DEFAULT_EVENTS                                                                             \
 	(BIT(EVENT_JOB_BEGIN) | BIT(EVENT_JOB_END) | BIT(EVENT_HELPER) | BIT(EVENT_BLOCK) |        \
-	 BIT(EVENT_PROGRAM) | BIT(EVENT_LAUNCH) | BIT(EVENT_DRAW) | BIT(EVENT_TILE_SHADER))
+	 BIT(EVENT_PROGRAM) | BIT(EVENT_LAUNCH) | BIT(EVENT_DRAW) | BIT(EVENT_TILE_SHADER) |       \
+	 BIT(EVENT_WATCH) | BIT(EVENT_MISALIGNED) | BIT(EVENT_TRANSFER))
 
 /* These are frequent, so they are taken only if a strict rule is on. */
 #define STRICT_EVENTS                                                                              \
 	(BIT(EVENT_FETCH) | BIT(EVENT_WORKGROUP) | BIT(EVENT_BARRIER) | BIT(EVENT_WAVE_START) |    \
-	 BIT(EVENT_INSTRUCTION) | BIT(EVENT_ACCESS) | BIT(EVENT_READ))
+	 BIT(EVENT_ACCESS) | BIT(EVENT_READ))
 
 static void begin_job(struct checker *checker, struct model *model)
 {
@@ -27,12 +28,17 @@ static void begin_job(struct checker *checker, struct model *model)
 		checker->workers[i].worker = &model->workers[i];
 	}
 	memset(checker->counts, 0, sizeof(checker->counts));
+	memset(checker->stack_limits_B, 0, sizeof(checker->stack_limits_B));
 }
 
 static void end_job(struct checker *checker, const struct model *model)
 {
-	for (unsigned i = 0; i < model->worker_count * WORKER_WAVES; i++)
-		free(checker->workers[i / WORKER_WAVES].stack_written[i % WORKER_WAVES].items);
+	for (unsigned i = 0; i < model->worker_count * WORKER_WAVES; i++) {
+		struct check *check = &checker->workers[i / WORKER_WAVES];
+
+		free(check->stack_written[i % WORKER_WAVES].items);
+		free(check->image_writes[i % WORKER_WAVES]);
+	}
 	free(checker->workers);
 }
 
@@ -43,8 +49,9 @@ static void note_shader(struct check *check, const struct shader *shader)
 		check->quiet_links = 0;
 }
 
-static __attribute__((noinline)) void route(struct checker *checker, const struct event *event)
+static void notify(struct observer *observer, const struct event *event)
 {
+	struct checker *checker = (struct checker *)observer;
 	struct worker *worker = event->worker;
 
 	if (event->kind == EVENT_JOB_BEGIN)
@@ -59,19 +66,20 @@ static __attribute__((noinline)) void route(struct checker *checker, const struc
 
 	switch (event->kind) {
 	case EVENT_HELPER:
-		check->stack_limits_B[event->stacks.stage] = event->stacks.size_B;
+		checker->stack_limits_B[event->stacks.stage] = event->stacks.size_B;
 		return;
 	case EVENT_FETCH:
 		return check_filled(check, event->read.address, event->read.what);
 	case EVENT_BLOCK:
 		return check_block(check, event->stream);
 	case EVENT_PROGRAM:
-		return check_program(check, event->program, event->shader->stage);
+		return check_program(check, event->shader, event->program);
 	case EVENT_LAUNCH:
 		note_shader(check, event->shader);
 		return check_occupancy(check, event->shader, event->threads);
 	case EVENT_DRAW:
 		note_shader(check, event->shader);
+		check_output_count(check, event->shader, event->draw);
 		return check_draw(check, event->draw, event->ppp);
 	case EVENT_TILE_SHADER:
 		return check_tile_shader(check, event->shader, event->draw);
@@ -82,8 +90,14 @@ static __attribute__((noinline)) void route(struct checker *checker, const struc
 	case EVENT_BARRIER:
 		return check_barrier(check, event->waiting, event->threads);
 	case EVENT_WAVE_START:
-		return check_wave_start(check, event->wave);
-
+		check->stack_written[event->wave->index].count = 0;
+		return;
+	case EVENT_WATCH:
+		return check_watch(check, event->wave, worker->insn);
+	case EVENT_TRANSFER:
+		return check_texels(check, &event->transfer);
+	case EVENT_MISALIGNED:
+		return check_misaligned(check, event);
 	case EVENT_ACCESS:
 		return check_access(check, event->wave, event->access);
 	case EVENT_READ:
@@ -93,18 +107,6 @@ static __attribute__((noinline)) void route(struct checker *checker, const struc
 	default:
 		return;
 	}
-}
-
-/* Nearly all events are instructions, so they skip the switch and the registers that it saves. */
-static void notify(struct observer *observer, const struct event *event)
-{
-	struct checker *checker = (struct checker *)observer;
-
-	if (likely(event->kind == EVENT_INSTRUCTION))
-		check_instruction(&checker->workers[event->worker->index], event->wave,
-				  event->worker->insn);
-	else
-		route(checker, event);
 }
 
 void check_report(struct check *check, enum rule_id id, uint64_t address, const char *other,

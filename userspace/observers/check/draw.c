@@ -45,7 +45,6 @@ static void forbid(struct check *check, enum rule_id id, const struct insn *insn
 {
 	if (!insn)
 		return;
-	check->worker->wave = NULL; /* the last to run is another program's */
 	check->worker->insn = insn;
 	check_breach_with(check, id, 0, state, "the fragment shader %s", what);
 	check->worker->insn = NULL;

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Carries facts forward through a program until they stop changing, and keeps what that proves.
+ *
+ * A SIMD group has one program counter, so the paths are those of its jumps, and both sides of an
+ * `if` lie on one path. Facts only ever get worse, so a breach can be recorded as soon as it is
+ * seen. They have a fixed number of bits, which bounds how often an instruction is visited: once if
+ * it is in no loop, and two or three times in a usual one.
+ */
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include "observers/check/shader/proof.h"
+
+struct point {
+	struct facts
+		*facts; /* only at the start and where a jump lands; NULL until it is reached */
+	bool is_target, is_masked, has_changed;
+};
+
+bool step_has_broken(const struct step *step, enum rule_id rule)
+{
+	for (unsigned i = 0; i < step->proof->breach_count; i++)
+		if (step->proof->breaches[i].rule == rule)
+			return true;
+	return false;
+}
+
+void step_add_breach(struct step *step, enum rule_id rule, const struct insn *other,
+		     const char *format, ...)
+{
+	unsigned count = step->proof->breach_count++;
+	va_list arguments;
+
+	step->proof = xreallocarray(step->proof, 1,
+				    sizeof(struct proof) + (count + 1) * sizeof(struct breach));
+
+	struct breach *breach = &step->proof->breaches[count];
+
+	*breach = (struct breach){ rule, step->insn, .other = other };
+	va_start(arguments, format);
+	vsnprintf(breach->text, sizeof(breach->text), format, arguments);
+	va_end(arguments);
+}
+
+const char *insn_describe(const struct insn *insn, char *text, size_t size_B)
+{
+	char assembly[ISA_MAX_TEXT];
+
+	if (!insn)
+		return NULL;
+	snprintf(text, size_B, "the instruction at PC %#" PRIx64 " (%s)", insn->pc,
+		 isa_print(&insn->isa, assembly));
+	return text;
+}
+
+/* The largest constant that a move or a select puts in r0l, which is how a break is written. */
+static unsigned counter_constant(const struct isa_instr *isa)
+{
+	bool selects = isa->op == ISA_OP_ICMPSEL || isa->op == ISA_OP_FCMPSEL;
+	bool moves = isa->op == ISA_OP_MOV_IMM16 || isa->op == ISA_OP_MOV_IMM32;
+	unsigned most = moves ? isa->src[0].value & UINT16_MAX : 0;
+
+	for (unsigned i = 2; selects && i < 4; i++)
+		if (isa->src[i].file == ISA_IMM)
+			most = MAX(most, isa->src[i].value);
+	return most;
+}
+
+/* Control flow is nested, so one pass bounds r0l. The start of a loop is taken as on its first
+ * turn. */
+static void find_masks(const struct program *program, struct point *points)
+{
+	unsigned counter = 0;
+	bool is_masked = false;
+
+	for (size_t i = 0; i < program->insn_count; i++) {
+		const struct insn *insn = &program->insns[i];
+		enum isa_op op = insn->isa.op;
+		unsigned nest = insn->isa.nest;
+
+		points[i].is_masked = is_masked;
+		if (insn->target)
+			points[insn->target - program->insns].is_target = true;
+		if (set_has(&insn->writes, 0))
+			counter = MAX(is_masked ? counter : 0, counter_constant(&insn->isa));
+		if (!insn_sets_mask(insn))
+			continue;
+
+		if (op == ISA_OP_POP_EXEC)
+			counter -= MIN(counter, nest);
+		else if (op == ISA_OP_IF_ICMP || op == ISA_OP_IF_FCMP)
+			counter = MAX(counter + nest, 1u);
+		else
+			counter = MAX(counter, nest);
+		is_masked = counter;
+	}
+}
+
+/* An epilog only turns colours into stores, so it has none of these. */
+static const struct insn *find_colour_tail(const struct program *program)
+{
+	const struct insn *insn = program->insns + program->insn_count;
+
+	while (insn > program->insns && !insn_is_iter(insn - 1) && insn[-1].isa.op != ISA_OP_LDCF &&
+	       insn[-1].isa.op != ISA_OP_TEXTURE_SAMPLE && insn[-1].isa.op != ISA_OP_DEVICE_STORE &&
+	       insn[-1].isa.op != ISA_OP_DEVICE_ATOMIC)
+		insn--;
+	return insn;
+}
+
+static void merge(struct point *point, const struct facts *facts)
+{
+	uint8_t added = !point->facts;
+
+	if (!point->facts)
+		point->facts = xcalloc(1, sizeof(*facts));
+	for (size_t i = 0; i < sizeof(*facts); i++) {
+		added |= ((const uint8_t *)facts)[i] & ~((uint8_t *)point->facts)[i];
+		((uint8_t *)point->facts)[i] |= ((const uint8_t *)facts)[i];
+	}
+	point->has_changed |= added;
+}
+
+/* `jmp_none` is taken with no lane active, so what it skips would have changed no register. */
+static void take_jump(const struct step *step, struct point *target)
+{
+	struct facts facts;
+
+	memcpy(&facts, &step->facts, sizeof(facts));
+	if (step->insn->isa.op == ISA_OP_JMP_NONE)
+		memset(&facts.lanes, 0, sizeof(facts.lanes));
+	if (step->insn->target <= step->insn)
+		scoreboard_forget_stores(&facts.group);
+	merge(target, &facts);
+}
+
+/* Goes from a point to the next one that has facts. Gives the first that may have changed. */
+static size_t follow(struct step *step, struct point *points, size_t at)
+{
+	const struct insn *insns = step->program->insns;
+	size_t first = at + 1;
+
+	points[at].has_changed = false;
+	memcpy(&step->facts, points[at].facts, sizeof(step->facts));
+	for (; insns[at].isa.op != ISA_OP_TRAP; at++) {
+		const struct insn *insn = step->insn = &insns[at];
+		enum isa_op op = insn->isa.op;
+
+		step->is_masked = points[at].is_masked;
+		step->is_last =
+			op == ISA_OP_STOP && (!step->is_masked || insn[1].isa.op == ISA_OP_TRAP);
+		step_scoreboard(step);
+		step_registers(step);
+		step_stage(step);
+		step_needs(step);
+		step_images(step);
+
+		if (insn->target && (step->is_masked || op == ISA_OP_JMP_ANY)) {
+			size_t target = insn->target - insns;
+
+			take_jump(step, &points[target]);
+			if (points[target].has_changed)
+				first = MIN(first, target);
+		}
+		if (step->is_last || (op == ISA_OP_JMP_ANY && !step->is_masked))
+			break;
+		if (points[at + 1].is_target) {
+			merge(&points[at + 1], &step->facts);
+			break;
+		}
+	}
+	return first;
+}
+
+static struct proof *prove(const struct program *program, enum model_stage stage)
+{
+	struct point *points = xcalloc(program->insn_count, sizeof(*points));
+	struct step step = { program, xcalloc(1, sizeof(struct proof)),
+			     .colour_tail = find_colour_tail(program) };
+
+	step.proof->stage = stage;
+	step.facts.group.unwaited = UINT16_MAX;
+	step.facts.group.outputs_open = true;
+	step.facts.lanes.counter_unset = true;
+
+	find_masks(program, points);
+	merge(points, &step.facts);
+	for (size_t at = 0; at < program->insn_count;)
+		at = points[at].has_changed ? follow(&step, points, at) : at + 1;
+
+	for (size_t i = 0; i < program->insn_count; i++)
+		free(points[i].facts);
+	free(points);
+	watch_program(program, step.proof);
+	return step.proof;
+}
+
+const struct proof *proof_get(const struct program *program, enum model_stage stage)
+{
+	void **kept = &((struct program *)program)->proofs[stage];
+
+	if (!*kept)
+		*kept = prove(program, stage);
+	return *kept;
+}

@@ -26,6 +26,7 @@ BENIGN = {
         copy(1, 0, "two", "{handle=second}", 1)),
     "atomics": two_kernels(ADD, None, ADD),
     "all-store-then-load": kernel(INDEX + "mov_imm32 r2, 500\n" + SAME_WORD % "r2" + GET + STORE),
+    "any-winner": kernel(INDEX + SAME_WORD % "r1"),
     "a-load-that-is-not-stored": kernel(PUT + "barrier\n" + PUT.replace("store r1", "store r3")
                                         + GET_MIRRORED),
     **{name: client(name) for name in ["the_first_poll_after_a_submit_fails",

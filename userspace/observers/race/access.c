@@ -304,18 +304,12 @@ static VECTORISED void note_device_access(struct check *check, const struct wave
 static void note_access(struct check *check, const struct wave *wave,
 			const struct memory_access *access)
 {
-	const struct wave *followed = check->worker->wave;
-
 	if (!access->lanes || !access->element_mask)
 		return;
-
-	/* So that a report names the thread. */
-	check->worker->wave = wave;
 	if (access->space == SPACE_DEVICE)
 		note_device_access(check, wave, access);
 	else if (access->space == SPACE_WORKGROUP && check->checker->race.checks_workgroups)
 		workgroup_access(check, wave, access);
-	check->worker->wave = followed;
 }
 
 static void note_range(struct check *check, enum access_kind kind, uint64_t address,

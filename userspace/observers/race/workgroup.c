@@ -111,7 +111,8 @@ static void report(struct check *check, const struct log *log, unsigned lane, ui
 
 	for (const struct entry *entry = log->entries; entry < log->entries + log->mapped;
 	     entry++) {
-		foreach_bit(i, entry->lanes) {
+		/* Threads that find something may all store it, if any of their answers will do. */
+		foreach_bit(i, entry->insn == check->worker->insn ? 0 : entry->lanes) {
 			if (!covers(entry, i, offset_B) ||
 			    is_only_tested(check->race.local, entry->insn))
 				continue;

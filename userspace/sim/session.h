@@ -57,6 +57,7 @@ struct session_reservation {
 	fence_id writes, all;
 };
 
+#define SESSION_SHARERS 16
 #define SESSION_RUNS 16
 
 /* Some of the bytes that a recent command touched in shared buffers. */
@@ -79,7 +80,8 @@ struct session_table {
 	uint32_t fence_capacity, reservation_count;
 	uint64_t command_count;
 	struct command_set seen; /* those that a client knows to have ended */
-	struct session_command shared[COMMAND_WINDOW];
+	uint64_t sharer_count;
+	struct session_command sharers[SESSION_SHARERS]; /* a ring */
 	struct session_reservation reservations[SESSION_RESERVATIONS];
 	struct session_fence fences[]; /* a ring, in which only those that succeeded give way */
 };

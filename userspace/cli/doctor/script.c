@@ -4,12 +4,16 @@
 
 #include "cli/common/context.h"
 #include "cli/doctor/doctor.h"
+#include "util/waive.h"
 
 /* Small, since the tracer reads all of it at each submit. It grows if it must. */
 #define FIRST_HEAP_B (4 << 20)
 
 /* In a probe, this comment names what the checks below it test. */
 #define ASSUMPTION_MARK "# assumed, "
+
+/* This one names the model's rules that a probe breaks on purpose. */
+#define WAIVER_MARK "\n# waives "
 
 struct pipe_context *doctor_context_create(struct doctor_run *run, enum pipe_tess_path path,
 					   struct error *error)
@@ -65,11 +69,28 @@ static void print_assumptions(const char *text, const struct script_result *resu
 		print_assumption(assumption, first_line, line, result);
 }
 
+static void take_waiver(const char *text)
+{
+	const char *mark = strstr(text, WAIVER_MARK);
+
+	if (!mark)
+		return;
+
+	char *names =
+		strndup(mark + strlen(WAIVER_MARK), strcspn(mark + strlen(WAIVER_MARK), "\n"));
+
+	sim_waive(names ?: "");
+	free(names);
+}
+
 bool doctor_run_text(struct doctor_run *run, struct pipe_context *context, const char *text,
 		     struct error *error)
 {
 	struct script_result result = { 0 };
 	struct script script;
+
+	take_waiver(text);
+
 	bool ok = script_parse(&script, run->step->name, text, strlen(text), error) &&
 		  script_run(&script, context, &(struct script_options){ 0 }, &result, error);
 

@@ -47,7 +47,7 @@ static bool check_run(const struct flight *flight, const struct session_command 
 static void check_others(const struct flight *flight, struct command_set after,
 			 const struct session_command *all)
 {
-	for (const struct session_command *other = all; other < all + COMMAND_WINDOW; other++) {
+	for (const struct session_command *other = all; other < all + SESSION_SHARERS; other++) {
 		if (other->process == (uint32_t)getpid() || command_set_has(after, other->number))
 			continue;
 		for (unsigned i = 0; i < MIN(other->run_count, SESSION_RUNS); i++) {
@@ -119,10 +119,6 @@ void shared_exchange(const struct flight *flight)
 					   command_set_union(flight->order.after, fence_seen());
 
 	fence_lock();
-
-	struct session_command *all = fence_shared_commands();
-
-	check_others(flight, after, all);
-	all[own.number % COMMAND_WINDOW] = own;
+	check_others(flight, after, fence_add_sharer(&own));
 	fence_unlock();
 }

@@ -134,9 +134,10 @@ struct command_set fence_see(struct command_set commands)
 	return before;
 }
 
-struct session_command *fence_shared_commands(void)
+const struct session_command *fence_add_sharer(const struct session_command *command)
 {
-	return table->shared;
+	table->sharers[table->sharer_count++ % SESSION_SHARERS] = *command;
+	return table->sharers;
 }
 
 /* The kernel drops a fence that has signalled. We may only once that order is known anyway. */

@@ -36,8 +36,8 @@ uint64_t fence_number_commands(unsigned count);
 struct command_set fence_see(struct command_set commands);
 #define fence_seen() fence_see((struct command_set){ 0 })
 
-/* The session's COMMAND_WINDOW records. It needs fence_lock(). */
-struct session_command *fence_shared_commands(void);
+/* Adds a record, and gives the session's last SESSION_SHARERS. It needs fence_lock(). */
+const struct session_command *fence_add_sharer(const struct session_command *command);
 
 /* A job's fault fails the run, until a client reads it from a fence that has signalled with it. */
 void fence_set_unread(fence_id fence, finding_id finding);

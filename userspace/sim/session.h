@@ -63,6 +63,7 @@ struct session_reservation {
 /* Some of the bytes that a recent command touched in shared buffers. */
 struct session_command {
 	uint64_t number;
+	uint64_t ended_before; /* the number of the next command to be submitted */
 	uint32_t process, run_count;
 	char name[96];
 	struct session_run {

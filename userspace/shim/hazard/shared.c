@@ -2,7 +2,9 @@
 /*
  * Races between processes. As a command ends, it lists in the session some runs of the bytes that
  * it touched in shared buffers, and is checked against the lists of other processes' commands.
- * Whichever of two ends second finds their race.
+ *
+ * Mesa attaches a job's fence to a dma-buf only once the submit has returned, which takes far
+ * longer here than on a Mac. So a command is not held to one that was still running at its submit.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -48,7 +50,8 @@ static void check_others(const struct flight *flight, struct command_set after,
 			 const struct session_command *all)
 {
 	for (const struct session_command *other = all; other < all + SESSION_SHARERS; other++) {
-		if (other->process == (uint32_t)getpid() || command_set_has(after, other->number))
+		if (other->process == (uint32_t)getpid() || command_set_has(after, other->number) ||
+		    flight->order.number < other->ended_before)
 			continue;
 		for (unsigned i = 0; i < MIN(other->run_count, SESSION_RUNS); i++) {
 			if (check_run(flight, other, &other->runs[i]))

@@ -136,7 +136,10 @@ struct command_set fence_see(struct command_set commands)
 
 const struct session_command *fence_add_sharer(const struct session_command *command)
 {
-	table->sharers[table->sharer_count++ % SESSION_SHARERS] = *command;
+	struct session_command *added = &table->sharers[table->sharer_count++ % SESSION_SHARERS];
+
+	*added = *command;
+	added->ended_before = table->command_count;
 	return table->sharers;
 }
 
@@ -149,8 +152,12 @@ static bool has_unseen_commands(fence_id fence)
 /* Steps over the entries of pending and failed fences, which must not come to look signalled. */
 static fence_id entry_add(struct session_fence fields)
 {
-	fields.commands = command_set_union(fields.commands, fence_commands(fields.inner));
-	fields.commands = command_set_union(fields.commands, fence_commands(fields.earlier));
+	/* Only a link has parts. */
+	if (!fields.owner) {
+		fields.commands = command_set_union(fields.commands, fence_commands(fields.inner));
+		fields.commands =
+			command_set_union(fields.commands, fence_commands(fields.earlier));
+	}
 	for (uint32_t tries = 0; tries < table->fence_capacity; tries++) {
 		fence_id fence = table->next_fence++;
 		struct session_fence *entry = slot_of(fence);

@@ -18,7 +18,8 @@ LISTS = sorted((TOP / "tests/conformance").glob("*-fails.txt"))
 def command(reproducer, folder):
     if reproducer.suffix == ".shader_test":
         return IN_ROOT, "shader_runner", reproducer, "-auto", "-fbo"
-    run("cc", "-Wall", "-Wextra", "-Werror", reproducer, "-o", folder / "bug", "-lEGL", "-lGL")
+    libraries = ["-lvulkan"] if "vk_context.h" in reproducer.read_text() else ["-lEGL", "-lGL"]
+    run("cc", "-Wall", "-Wextra", "-Werror", reproducer, "-o", folder / "bug", *libraries)
     return IN_ROOT, folder / "bug"
 
 

@@ -28,7 +28,7 @@ struct worker {
 	/* Where a fault or finding would be. An observer may change the last four to say more. */
 	struct model_site site;
 	const struct insn *insn; /* NULL outside a shader */
-	const struct wave *wave; /* the last one to run, if instructions are observed; else NULL */
+	const struct wave *wave; /* the one that is running, or NULL */
 	int lane;                /* of that wave, or NO_LANE */
 	const char *subject;     /* a field of the command that is being followed, or NULL */
 

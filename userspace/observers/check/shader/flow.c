@@ -18,6 +18,13 @@ struct point {
 	bool is_target, is_masked, has_changed;
 };
 
+/* Points are taken in order, but a loop is settled before the code that follows it. */
+struct flow {
+	struct point *points; /* one for each instruction */
+	size_t frontier;      /* the first that has not been taken */
+	VEC(size_t) revisits; /* a stack of earlier ones */
+};
+
 bool step_has_broken(const struct step *step, enum rule_id rule)
 {
 	for (unsigned i = 0; i < step->proof->breach_count; i++)
@@ -109,21 +116,28 @@ static const struct insn *find_colour_tail(const struct program *program)
 	return insn;
 }
 
-static void merge(struct point *point, const struct facts *facts)
+static void merge(struct flow *flow, size_t at, const struct facts *facts)
 {
+	struct point *point = &flow->points[at];
+	const uint8_t *restrict from = (const uint8_t *)facts;
 	uint8_t added = !point->facts;
 
 	if (!point->facts)
 		point->facts = xcalloc(1, sizeof(*facts));
+
+	uint8_t *restrict to = (uint8_t *)point->facts;
+
 	for (size_t i = 0; i < sizeof(*facts); i++) {
-		added |= ((const uint8_t *)facts)[i] & ~((uint8_t *)point->facts)[i];
-		((uint8_t *)point->facts)[i] |= ((const uint8_t *)facts)[i];
+		added |= from[i] & ~to[i];
+		to[i] |= from[i];
 	}
 	point->has_changed |= added;
+	if (point->has_changed && at < flow->frontier)
+		vec_push(&flow->revisits, at);
 }
 
 /* `jmp_none` is taken with no lane active, so what it skips would have changed no register. */
-static void take_jump(const struct step *step, struct point *target)
+static void take_jump(struct flow *flow, const struct step *step)
 {
 	struct facts facts;
 
@@ -132,14 +146,14 @@ static void take_jump(const struct step *step, struct point *target)
 		memset(&facts.lanes, 0, sizeof(facts.lanes));
 	if (step->insn->target <= step->insn)
 		scoreboard_forget_stores(&facts.group);
-	merge(target, &facts);
+	merge(flow, step->insn->target - step->program->insns, &facts);
 }
 
-/* Goes from a point to the next one that has facts. Gives the first that may have changed. */
-static size_t follow(struct step *step, struct point *points, size_t at)
+/* Goes from a point with facts to the next. */
+static void follow(struct flow *flow, struct step *step, size_t at)
 {
 	const struct insn *insns = step->program->insns;
-	size_t first = at + 1;
+	struct point *points = flow->points;
 
 	points[at].has_changed = false;
 	memcpy(&step->facts, points[at].facts, sizeof(step->facts));
@@ -156,26 +170,18 @@ static size_t follow(struct step *step, struct point *points, size_t at)
 		step_needs(step);
 		step_images(step);
 
-		if (insn->target && (step->is_masked || op == ISA_OP_JMP_ANY)) {
-			size_t target = insn->target - insns;
-
-			take_jump(step, &points[target]);
-			if (points[target].has_changed)
-				first = MIN(first, target);
-		}
+		if (insn->target && (step->is_masked || op == ISA_OP_JMP_ANY))
+			take_jump(flow, step);
 		if (step->is_last || (op == ISA_OP_JMP_ANY && !step->is_masked))
-			break;
-		if (points[at + 1].is_target) {
-			merge(&points[at + 1], &step->facts);
-			break;
-		}
+			return;
+		if (points[at + 1].is_target)
+			return merge(flow, at + 1, &step->facts);
 	}
-	return first;
 }
 
 static struct proof *prove(const struct program *program, enum model_stage stage)
 {
-	struct point *points = xcalloc(program->insn_count, sizeof(*points));
+	struct flow flow = { .points = xcalloc(program->insn_count, sizeof(struct point)) };
 	struct step step = { program, xcalloc(1, sizeof(struct proof)),
 			     .colour_tail = find_colour_tail(program) };
 
@@ -184,14 +190,20 @@ static struct proof *prove(const struct program *program, enum model_stage stage
 	step.facts.group.outputs_open = true;
 	step.facts.lanes.counter_unset = true;
 
-	find_masks(program, points);
-	merge(points, &step.facts);
-	for (size_t at = 0; at < program->insn_count;)
-		at = points[at].has_changed ? follow(&step, points, at) : at + 1;
+	find_masks(program, flow.points);
+	merge(&flow, 0, &step.facts);
+	while (flow.revisits.count || flow.frontier < program->insn_count) {
+		size_t at = flow.revisits.count ? flow.revisits.items[--flow.revisits.count] :
+						  flow.frontier++;
+
+		if (flow.points[at].has_changed)
+			follow(&flow, &step, at);
+	}
 
 	for (size_t i = 0; i < program->insn_count; i++)
-		free(points[i].facts);
-	free(points);
+		free(flow.points[i].facts);
+	free(flow.points);
+	vec_free(&flow.revisits);
 	watch_program(program, step.proof);
 	return step.proof;
 }

@@ -7,8 +7,9 @@
 #define SCOREBOARD_SLOTS 2
 #define REGISTER_WORDS (ISA_REGISTERS / 64)
 
-/* For insn_watch(): a sample_mask that may run with no pixel wait before it. */
-#define MARK_UNWAITED_TEST 1
+/* For insn_watch(). */
+#define MARK_MASKS_SAMPLES 1 /* its program has a sample_mask or zs_emit */
+#define MARK_UNWAITED_TEST 2 /* a sample_mask that may run with no pixel wait before it */
 
 /* The most of something that a program needs, and the first instruction that needs so much. */
 struct need {

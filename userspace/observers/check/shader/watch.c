@@ -40,7 +40,8 @@ void watch_program(const struct program *program, const struct proof *proof)
 {
 	for (size_t i = 0; i < program->insn_count; i++)
 		if (is_watched(&program->insns[i].isa, proof))
-			insn_watch(&program->insns[i], 0);
+			insn_watch(&program->insns[i],
+				   proof->has_sample_mask ? MARK_MASKS_SAMPLES : 0);
 }
 
 /* Makes the first of some lanes the place of a breach, and gives it. */
@@ -157,8 +158,7 @@ void check_watch(struct check *check, struct wave *wave, const struct insn *insn
 	struct worker *worker = check->worker;
 	enum isa_op op = insn->isa.op;
 	bool masks_samples =
-		wave->quads && wave->quads->tile->draw &&
-		proof_get(wave->shader->program, MODEL_STAGE_FRAGMENT)->has_sample_mask;
+		insn->marks & MARK_MASKS_SAMPLES && wave->quads && wave->quads->tile->draw;
 
 	if (masks_samples && (op == ISA_OP_SAMPLE_MASK || op == ISA_OP_ZS_EMIT))
 		check_sample_mask(check, wave, insn);
@@ -170,7 +170,9 @@ void check_watch(struct check *check, struct wave *wave, const struct insn *insn
 		check_shuffle(check, wave, insn);
 	else if (op == ISA_OP_STACK_ADJUST)
 		check_stack(check, wave, insn);
-	check_image_watch(check, wave, insn);
+	if (op == ISA_OP_IMAGE_STORE || op == ISA_OP_DEVICE_ATOMIC ||
+	    check->image_writes[wave->index])
+		check_image_watch(check, wave, insn);
 	worker->lane = NO_LANE;
 }
 

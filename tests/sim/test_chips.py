@@ -79,10 +79,7 @@ def test_igt(chip, binary):
 def test_igt_through_partial_renders(binary):
     done = agxkit("sim", "--strict", "--chip", "G13D", "--partial-renders", 1, "--",
                   BUILD / "igt-tests" / binary)
-
-    # asahi_vdm ends one stream at an unbound page on purpose.
-    assert done.stderr.count("GPU fault") == done.stderr.count("read-ahead") == \
-        (binary == "asahi_vdm")
+    assert "GPU fault" not in done.stderr
 
 
 @every_chip

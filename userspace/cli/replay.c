@@ -141,6 +141,7 @@ static bool take_recorded_settings(const char *path, struct sim_settings *settin
 
 	params = &capture.reader.device.params;
 	sim_settings_inherit(settings);
+	settings->plain_bodies = !(capture.reader.header.flags & CAPTURE_MODEL_ENCODES);
 	settings->soft_faults |= params->features & DRM_ASAHI_FEATURE_SOFT_FAULTS;
 	for (unsigned i = 0; i < VAGX_CHIP_COUNT && !settings->chip; i++)
 		settings->chip = vagx_chips[i].id == params->chip_id ? i + 1 : 0;

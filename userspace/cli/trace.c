@@ -320,7 +320,8 @@ static enum cli_status trace_main(int argc, char **argv)
 
 	if (output.path) {
 		recorder.writer = capture_writer_create(
-			output.file.fd, no_compression ? CAPTURE_MESA_NOCOMPRESS : 0);
+			output.file.fd,
+			CAPTURE_MODEL_ENCODES | (no_compression ? CAPTURE_MESA_NOCOMPRESS : 0));
 		recorder.needs_submit = (output.file.temporary && holds_a_submit(output.path));
 	} else {
 		setvbuf(stderr, NULL, _IOLBF, 0);

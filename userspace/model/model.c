@@ -105,6 +105,7 @@ static void begin_job(struct model *model, const struct model_job *job, struct m
 		w->lane = NO_LANE;
 		w->subject = NULL;
 		mmu_flush(w);
+		image_cache_begin_job(w->images);
 	}
 	observe(model->workers, EVENT_JOB_BEGIN);
 }

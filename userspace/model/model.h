@@ -63,6 +63,10 @@ struct model_job {
 	/* Once a shader that writes memory is loaded, work runs in order, as on one thread. */
 	bool repeatable;
 
+	/* Compressed images are stored without encoding, as in captures that lack the flag for it.
+	 */
+	bool plain_bodies;
+
 	const char *name; /* optional; ends each report, as "submit 3, command 1" */
 
 	const atomic_bool *cancel; /* optional; polled */

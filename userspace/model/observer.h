@@ -105,6 +105,10 @@ enum event_kind {
 	/* `wave`. It has jumped back LONG_LOOP_TRIPS times, so it may be waiting for something. */
 	EVENT_LONG_LOOP,
 
+	/* `image`. Texels are about to move. A worker may leave out what repeats an earlier event.
+	 */
+	EVENT_IMAGE,
+
 	/* `fragment`. What became of one sample that a primitive covers. */
 	EVENT_FRAGMENT,
 
@@ -174,6 +178,7 @@ struct event {
 		const struct ppp *ppp; /* as the records have it, even if nothing is rasterised */
 		uint32_t waiting;      /* a bit for each of `worker->waves` that is at a barrier */
 		const struct memory_access *access;
+		struct image_access *image; /* see texture/image.h */
 		struct unit_transfer transfer;
 		const struct model_fault *fault;
 		struct {

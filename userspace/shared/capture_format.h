@@ -24,6 +24,8 @@ enum capture_header_flags {
 	CAPTURE_CORE_DUMP = 1 << 0,
 	/* Mesa was told not to compress images. */
 	CAPTURE_MESA_NOCOMPRESS = 1 << 1,
+	/* If the model ran the jobs, it encoded the images that they compressed. */
+	CAPTURE_MODEL_ENCODES = 1 << 2,
 };
 
 struct capture_header {

@@ -141,6 +141,7 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 		.observers = { executor->checker, executor->stats,
 			       getenv(SIM_ENV_FEATURES) ? executor->envelope : NULL,
 			       executor->trace, command->observer },
+		.plain_bodies = settings->plain_bodies,
 		.repeatable = settings->repeatable,
 	};
 

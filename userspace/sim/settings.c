@@ -10,7 +10,7 @@
 #define FORMAT                                                                                     \
 	"strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u partial-renders=%u " \
 	"chip=%u allow-faults=%u allow-software=%u allow-unfinished=%u repeatable=%u "             \
-	"trace=%u,%u:%u,%u,%u waived=%" SCNx64 ",%" SCNx64
+	"plain-bodies=%u trace=%u,%u:%u,%u,%u waived=%" SCNx64 ",%" SCNx64
 
 uint32_t sim_settings_run(void)
 {
@@ -22,13 +22,14 @@ void sim_settings_inherit(struct sim_settings *settings)
 	const char *text = getenv(SIM_ENV_SETTINGS);
 	unsigned strict, soft_faults, reorder, seed, timeout_ms, threads, partial_renders, chip;
 	unsigned allow_faults, allow_software, allow_unfinished, repeatable, traces, stage, id[3];
+	unsigned plain_bodies;
 	uint64_t waived[2];
 
 	if (!text ||
 	    sscanf(text, FORMAT, &strict, &soft_faults, &reorder, &seed, &timeout_ms, &threads,
 		   &partial_renders, &chip, &allow_faults, &allow_software, &allow_unfinished,
-		   &repeatable, &traces, &stage, &id[0], &id[1], &id[2], &waived[0],
-		   &waived[1]) != 19 ||
+		   &repeatable, &plain_bodies, &traces, &stage, &id[0], &id[1], &id[2], &waived[0],
+		   &waived[1]) != 20 ||
 	    chip > VAGX_CHIP_COUNT)
 		return;
 
@@ -45,6 +46,7 @@ void sim_settings_inherit(struct sim_settings *settings)
 		.allow_software = settings->allow_software || allow_software,
 		.allow_unfinished = settings->allow_unfinished || allow_unfinished,
 		.repeatable = settings->repeatable || repeatable,
+		.plain_bodies = settings->plain_bodies || plain_bodies,
 		.reorder = settings->reorder || reorder,
 		.seed = settings->reorder ? settings->seed : seed,
 		.timeout_ms = settings->timeout_ms ?: timeout_ms,
@@ -63,7 +65,7 @@ void sim_settings_export(const struct sim_settings *settings)
 		 settings->reorder, settings->seed, settings->timeout_ms, settings->threads,
 		 settings->partial_renders, settings->chip, settings->allow_faults,
 		 settings->allow_software, settings->allow_unfinished, settings->repeatable,
-		 trace->enable, trace->stage, trace->id[0], trace->id[1], trace->id[2],
-		 (uint64_t)(settings->waived >> 64), (uint64_t)settings->waived);
+		 settings->plain_bodies, trace->enable, trace->stage, trace->id[0], trace->id[1],
+		 trace->id[2], (uint64_t)(settings->waived >> 64), (uint64_t)settings->waived);
 	setenv(SIM_ENV_SETTINGS, text, true);
 }

@@ -20,7 +20,8 @@ struct sim_settings {
 	rule_set waived;
 	bool strict, soft_faults;
 	bool allow_faults, allow_software, allow_unfinished; /* see findings.h */
-	bool repeatable; /* for trace and replay: see model_job */
+	bool repeatable;   /* for trace and replay: see model_job */
+	bool plain_bodies; /* for replay: likewise */
 	bool reorder;
 	uint32_t seed;
 	uint32_t timeout_ms;

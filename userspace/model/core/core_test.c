@@ -210,41 +210,6 @@ RIG_TEST(atomics_count_across_threads)
 	assert_int_equal(rig->work[0].memory_transactions, 6250);
 }
 
-/* Each workgroup writes a texel of its own in every solid tile of an image cleared to 7. */
-RIG_TEST(workgroups_that_share_a_solid_tile_lose_no_write)
-{
-	const unsigned side = 256, tiles = side * side / COMP_TILE_TEXELS, workgroups = 3;
-	uint32_t *texels = rig_alloc(rig, side * side * sizeof(*texels));
-	void *marks = rig_alloc(rig, tiles * COMP_TILE_METADATA_B);
-	void *pbe = rig_alloc(rig, G13_PBE_SIZE_B);
-
-	g13_pack(pbe, pbe, .dimension = G13_DIMENSION_2D, .tiling = G13_TILING_GPU,
-		 .channels = G13_CHANNELS_R32, .type = G13_CHANNEL_TYPE_UINT, .width = side,
-		 .height = side, .address = rig_address(rig, texels), .compressed = true,
-		 .extended = true, .metadata = rig_address(rig, marks));
-
-	uint32_t shader = rig_shader(rig,
-				     "get_sr r1, sr=local_x\nget_sr r2, sr=workgroup_x\n"
-				     "iadd r2, r2, 13\nbfi r8, r2, r1, 4, width=4\n"
-				     "bitop r9, r1, 15, logic=or\nmov_imm32 r4, 9\n"
-				     "image_store r8, 0, _, 0, r4, dim=2d",
-				     pbe);
-
-	rig_stop_checking(rig);
-	for (unsigned round = 0; round < 300; round++) {
-		unsigned sum = 0;
-
-		memset(marks, 0x03, tiles * COMP_TILE_METADATA_B);
-		for (unsigned tile = 0; tile < tiles; tile++)
-			texels[tile * COMP_TILE_TEXELS] = 7;
-		rig_launch(rig, shader, workgroups * tiles, tiles);
-		assert_true(rig_run_compute(rig));
-		for (unsigned i = 0; i < side * side; i++)
-			sum += texels[i] - 7;
-		assert_int_equal(sum, workgroups * tiles * (9 - 7));
-	}
-}
-
 RIG_TEST(masked_channels_fill_consecutive_registers_across_a_page)
 {
 	unsigned last = MODEL_PAGE_B / sizeof(uint32_t) - 1;
@@ -301,7 +266,6 @@ int main(void)
 		rig_unit_test(scans_are_exclusive),
 		rig_unit_test(a_barrier_holds_the_whole_workgroup),
 		rig_unit_test(atomics_count_across_threads),
-		rig_unit_test(workgroups_that_share_a_solid_tile_lose_no_write),
 		rig_unit_test(masked_channels_fill_consecutive_registers_across_a_page),
 		rig_unit_test(changed_code_is_decoded_again),
 		rig_unit_test(a_tile_store_keeps_a_shared_exponent),

@@ -219,6 +219,8 @@ static void store_block(struct wave *wave, const struct image *image, enum isa_f
 			convert_tile(image, &tile_format, &texels, converted);
 		texels.first = converted;
 	}
+	image_announce(wave->worker, (struct image_access){ image, IMAGE_BLOCK_STORE, corner.level,
+							    .layer = corner.layer });
 	image_copy(wave->worker, image, &corner, &texels, true);
 }
 

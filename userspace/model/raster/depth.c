@@ -90,7 +90,7 @@ INLINE uint32_t test(struct tile *tile, const struct fragments *in, uint32_t lan
 	const struct ppp *ppp = primitive->draw->ppp;
 	const struct ppp_side *side = &ppp->sides[primitive->back_facing];
 	enum g13_zs_func function = side->face.depth_func & side->object.depth_func;
-	bool writes = !(side->face.no_depth_write && side->object.no_depth_write);
+	bool writes = ppp_writes_depth(side);
 	uint32_t passed = lanes;
 	float *stored = in->depths;
 	lane_floats depths;

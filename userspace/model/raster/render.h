@@ -128,7 +128,7 @@ struct render {
 	const struct shader *backgrounds[2]; /* for a new tile, and for one that resumes */
 	const struct shader *end_of_tile;
 	struct g13_zls_control zls;
-	struct image depth, stencil;
+	struct image depth[2], stencil[2]; /* as they are loaded, and as they are stored */
 };
 
 struct index_list {

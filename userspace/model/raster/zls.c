@@ -36,15 +36,26 @@ void zls_set_up(struct worker *worker, struct render *render)
 
 	if (zls.depth_resolve || zls.stencil_resolve)
 		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "a depth or stencil resolve");
-	if (zls.depth_load || zls.depth_store || (render->is_partial && command->depth.base))
-		describe(worker, render, &render->depth, &command->depth,
-			 depth_is_unorm(render) ? G13_CHANNELS_R16 : G13_CHANNELS_R32,
-			 zls.depth_load_tiling || zls.depth_store_tiling,
-			 zls.depth_load_compressed || zls.depth_store_compressed);
-	if (zls.stencil_load || zls.stencil_store || (render->is_partial && command->stencil.base))
-		describe(worker, render, &render->stencil, &command->stencil, G13_CHANNELS_R8,
-			 zls.stencil_load_tiling || zls.stencil_store_tiling,
-			 zls.stencil_load_compressed || zls.stencil_store_compressed);
+
+	enum g13_channels depth = depth_is_unorm(render) ? G13_CHANNELS_R16 : G13_CHANNELS_R32;
+
+	if (zls.depth_load || zls.depth_store || (render->is_partial && command->depth.base)) {
+		describe(worker, render, &render->depth[0], &command->depth, depth,
+			 zls.depth_load_tiling, zls.depth_load_compressed);
+		describe(worker, render, &render->depth[1], &command->depth, depth,
+			 zls.depth_store_tiling, zls.depth_store_compressed);
+	}
+	if (zls.stencil_load || zls.stencil_store ||
+	    (render->is_partial && command->stencil.base)) {
+		describe(worker, render, &render->stencil[0], &command->stencil, G13_CHANNELS_R8,
+			 zls.stencil_load_tiling, zls.stencil_load_compressed);
+		describe(worker, render, &render->stencil[1], &command->stencil, G13_CHANNELS_R8,
+			 zls.stencil_store_tiling, zls.stencil_store_compressed);
+	}
+	if (zls.depth_store)
+		observe(worker, EVENT_IMAGE,
+			.image = &(struct image_access){ &render->depth[1],
+							 .use = IMAGE_DEPTH_STORE });
 }
 
 #define TILE_ARRAY(tile, samples)                                                                  \
@@ -91,9 +102,9 @@ VECTORISED void zls_load(struct tile *tile)
 	       render->tile.samples * sizeof(tile->stencil[0]));
 
 	if (tile->resumes ? command->depth.base : render->zls.depth_load)
-		move(tile, &render->depth, false);
+		move(tile, &render->depth[0], false);
 	if (tile->resumes ? command->stencil.base : render->zls.stencil_load)
-		move(tile, &render->stencil, false);
+		move(tile, &render->stencil[0], false);
 }
 
 /* A partial render stores whichever buffers exist, even if the command would discard them. */
@@ -102,7 +113,7 @@ void zls_store(struct tile *tile)
 	const struct render *render = tile->render;
 
 	if (render->is_partial ? render->command->depth.base : render->zls.depth_store)
-		move(tile, &render->depth, true);
+		move(tile, &render->depth[1], true);
 	if (render->is_partial ? render->command->stencil.base : render->zls.stencil_store)
-		move(tile, &render->stencil, true);
+		move(tile, &render->stencil[1], true);
 }

@@ -4,15 +4,25 @@
  * compression tile of 16x16 samples: a byte for each 8x4, which says how that part is encoded.
  *
  * The real encodings are not public. Mesa knows only the bytes that mean "not compressed" and "one
- * solid colour" (layout/layout.h), and the model knows the same two. It writes every tile plainly,
- * and reads any tile that is not solid as plain. So a driver that reads a compressed body as if it
- * were not compressed passes here, and fails on a chip.
+ * solid colour" (layout/layout.h). The model reads those two, and writes an encoding of its own,
+ * which is as opaque as the real ones: each byte of the body is XORed with a key, and the metadata
+ * says what wrote it. All of that is in the buffer, so it survives sharing, copying and captures.
  */
 #include "model/texture/image_address.h"
 
 #define EVERY_BYTE UINT64_C(0x0101010101010101)
+#define KEY (0xa5 * EVERY_BYTE)
+#define ENCODED_MAGIC 0x5c15
 
-static uint64_t comp_tile_mark(const struct image *image, bool solid)
+union mark {
+	uint64_t bits;
+	struct {
+		uint64_t magic : 16, channels : 8, layout : 16;
+		uint64_t digest : 24; /* of the body's first bytes */
+	};
+};
+
+static uint64_t known_mark(const struct image *image, bool solid)
 {
 	static const uint8_t plain_marks[] = { 0x1f, 0x3f, 0x7f, 0xff, 0xff };
 	static const uint8_t solid_marks[] = { 0x60, 0x01, 0x03, 0x07, 0x07 };
@@ -20,8 +30,24 @@ static uint64_t comp_tile_mark(const struct image *image, bool solid)
 	return (solid ? solid_marks : plain_marks)[g13_log2(image->format.size_B)] * EVERY_BYTE;
 }
 
-static _Atomic uint64_t *comp_tile_metadata(struct worker *worker, const struct image *image,
-					    const struct texel_position *at, bool write)
+static union mark encoded_mark(const struct image *image, const struct texel_position *at,
+			       const void *body)
+{
+	const struct image_level *level = &image->levels[at->level];
+	uint64_t first = 0;
+
+	memcpy(&first, body,
+	       MIN(sizeof(first), MODEL_PAGE_B - comp_tile_address(image, at) % MODEL_PAGE_B));
+	return (union mark){
+		.magic = ENCODED_MAGIC,
+		.channels = image->format.channels,
+		.layout = level->tiles_per_row << 5 | level->tile_width_log2 << 2 |
+			  image->samples >> 1,
+		.digest = first % 16777213, /* the largest prime that fits */
+	};
+}
+
+static uint64_t metadata_address(const struct image *image, const struct texel_position *at)
 {
 	const struct image_level *level = &image->levels[at->level];
 	unsigned across = DIV_ROUND_UP(level->width * image_samples_across(image), COMP_TILE_SIDE);
@@ -34,53 +60,116 @@ static _Atomic uint64_t *comp_tile_metadata(struct worker *worker, const struct 
 	uint64_t first =
 		(level->metadata + at->layer * image->metadata_stride_B) / COMP_TILE_METADATA_B;
 
-	return mmu_map(worker, (first + index) * COMP_TILE_METADATA_B, write,
-		       "compression metadata");
+	return (first + index) * COMP_TILE_METADATA_B;
 }
 
-bool comp_tile_is_solid(struct worker *worker, const struct image *image,
-			const struct texel_position *at)
+static _Atomic uint64_t *map_metadata(struct worker *worker, const struct image *image,
+				      const struct texel_position *at, bool write)
 {
-	return image->levels[at->level].metadata &&
-	       atomic_load_explicit(comp_tile_metadata(worker, image, at, false),
-				    memory_order_acquire) == comp_tile_mark(image, true);
+	return mmu_map(worker, metadata_address(image, at), write, "compression metadata");
+}
+
+/* Metadata that means nothing gives zeros, and an encoding of other channels gives the key. */
+static struct comp_coding coding_of(const struct worker *worker, const struct image *image,
+				    union mark mark)
+{
+	if (mark.magic == ENCODED_MAGIC)
+		return (struct comp_coding){ -(uint64_t)(mark.channels == image->format.channels),
+					     .key = KEY };
+	if (mark.bits == known_mark(image, true))
+		return (struct comp_coding){ UINT64_MAX, .is_solid = true };
+	return (struct comp_coding){ .keep = -(uint64_t)(mark.bits == known_mark(image, false) ||
+							 worker->job->plain_bodies) };
+}
+
+struct comp_coding comp_tile_coding(struct worker *worker, const struct image *image,
+				    const struct texel_position *at)
+{
+	if (!image->levels[at->level].metadata)
+		return (struct comp_coding){ .keep = UINT64_MAX };
+	return coding_of(worker, image, (union mark){ *map_metadata(worker, image, at, false) });
+}
+
+static uint64_t mark_of_store(const struct worker *worker, const struct image *image,
+			      const struct texel_position *at, const void *body)
+{
+	return worker->job->plain_bodies ? known_mark(image, false) :
+					   encoded_mark(image, at, body).bits;
 }
 
 /*
- * Several workers may find the compression tile solid, and a second fill would undo the first one's
- * write. A fault takes the same lock, so the compression tile, which lies in at most two pages, is
- * mapped before.
+ * Several workers may store parts of one compression tile, and only the first may recode the rest.
+ * A fault takes the same lock, so the tile, which lies in at most two pages, is mapped before.
  */
-static void fill_comp_tile(struct worker *worker, const struct image *image, uint64_t first,
-			   _Atomic uint64_t *mark)
+static void recode(struct worker *worker, const struct image *image,
+		   const struct texel_position *at, uint64_t key)
 {
+	_Atomic uint64_t *mark = map_metadata(worker, image, at, true);
+	uint64_t first = comp_tile_address(image, at);
 	unsigned size_B = image->format.size_B, tile_B = COMP_TILE_TEXELS * size_B;
 	unsigned head_B = MIN(tile_B, MODEL_PAGE_B - first % MODEL_PAGE_B);
-	const void *colour = mmu_map(worker, first, false, "image");
 	uint8_t *head = mmu_map(worker, first, true, "image");
 	uint8_t *tail = head_B < tile_B ? mmu_map(worker, first + head_B, true, "image") : NULL;
 
 	pthread_mutex_lock(&worker->model->lock);
-	if (*mark == comp_tile_mark(image, true)) {
-		for (unsigned at_B = size_B; at_B < head_B; at_B += size_B)
-			memmove(head + at_B, colour, size_B);
-		for (unsigned at_B = 0; tail && at_B < tile_B - head_B; at_B += size_B)
-			memmove(tail + at_B, colour, size_B);
-		*mark = comp_tile_mark(image, false);
+
+	struct comp_coding from = coding_of(worker, image, (union mark){ *mark });
+
+	/* Backwards, since a solid tile's colour is its first texel. */
+	for (unsigned at_B = tile_B;
+	     (from.is_solid || !from.keep || from.key != key) && at_B-- > 0;) {
+		uint8_t *byte = at_B < head_B ? head + at_B : tail + (at_B - head_B);
+
+		*byte = ((from.is_solid ? head[at_B & (size_B - 1)] : *byte) & from.keep) ^
+			from.key ^ key;
 	}
+	*mark = mark_of_store(worker, image, at, head);
 	pthread_mutex_unlock(&worker->model->lock);
 }
 
-void comp_tile_decompress(struct worker *worker, const struct image *image,
-			  const struct texel_position *at)
+struct comp_coding comp_tile_begin_store(struct worker *worker, const struct image *image,
+					 const struct texel_position *at, bool is_whole)
+{
+	bool is_compressed = image->levels[at->level].metadata;
+	uint64_t key = is_compressed && !worker->job->plain_bodies ? KEY : 0;
+
+	if (is_compressed && !is_whole)
+		recode(worker, image, at, key);
+	return (struct comp_coding){ UINT64_MAX, .key = key };
+}
+
+void comp_tile_end_store(struct worker *worker, const struct image *image,
+			 const struct texel_position *at)
 {
 	if (!image->levels[at->level].metadata)
 		return;
 
-	_Atomic uint64_t *mark = comp_tile_metadata(worker, image, at, true);
+	uint64_t mark = mark_of_store(worker, image, at,
+				      mmu_map(worker, comp_tile_address(image, at), true, "image"));
 
-	if (atomic_load_explicit(mark, memory_order_acquire) == comp_tile_mark(image, true))
-		fill_comp_tile(worker, image, comp_tile_address(image, at), mark);
-	else
-		atomic_store_explicit(mark, comp_tile_mark(image, false), memory_order_release);
+	atomic_store_explicit(map_metadata(worker, image, at, true), mark, memory_order_release);
+}
+
+enum comp_health comp_tile_inspect(struct worker *worker, const struct image *image,
+				   const struct texel_position *at, enum g13_channels *channels)
+{
+	uint64_t body = comp_tile_address(image, at), metadata = metadata_address(image, at);
+	const struct model_mapping *mapping = mmu_try_mapping(worker, body, false);
+
+	if (!mapping || metadata - mapping->address >= mapping->size_B)
+		return COMP_UNKNOWN;
+
+	const uint8_t *host = mapping->host;
+	union mark found = { *(const _Atomic uint64_t *)(host + (metadata - mapping->address)) };
+	union mark wanted = encoded_mark(image, at, host + (body - mapping->address));
+
+	if (found.bits == known_mark(image, false) || found.bits == known_mark(image, true))
+		return COMP_NOT_ENCODED;
+	if (found.magic != ENCODED_MAGIC)
+		return COMP_UNKNOWN;
+	*channels = found.channels;
+	return found.channels != wanted.channels ? COMP_OTHER_CHANNELS :
+	       found.layout != wanted.layout     ? COMP_OTHER_LAYOUT :
+	       found.digest != wanted.digest     ? COMP_OVERWRITTEN :
+						   COMP_SOUND;
 }

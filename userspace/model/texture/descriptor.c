@@ -122,6 +122,11 @@ static void describe(struct worker *worker, struct image *image, struct g13_text
 			     "an image with %s tiling in %s mode", g13_tiling_name(d.tiling),
 			     g13_image_mode_name(d.mode));
 
+	if (d.compressed && !d.extended)
+		worker_fault(
+			worker, MODEL_FAULT_BAD_WORD,
+			"a compressed image's descriptor is not extended, so it has no metadata");
+
 	if (d.tiling == G13_TILING_LINEAR) {
 		shape.layers = d.extended ? d.linear_layers : 1;
 		image->row_stride_B = d.linear_stride_B;
@@ -131,6 +136,13 @@ static void describe(struct worker *worker, struct image *image, struct g13_text
 	if (sparse)
 		image->layer_stride_B =
 			ALIGN_UP(image->layer_stride_B, (uint64_t)FOLIO_PAGES * MODEL_PAGE_B);
+}
+
+void image_cache_begin_job(struct image_cache *cache)
+{
+	for (unsigned i = 0; cache && i < CACHED_IMAGES; i++)
+		memset(cache->entries[i].image.announced, 0,
+		       sizeof(cache->entries[i].image.announced));
 }
 
 const struct image *image_from_descriptor(struct worker *worker, const void *packed, bool is_pbe)

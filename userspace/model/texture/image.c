@@ -11,12 +11,13 @@ INLINE void find_addresses(bool linear, const struct image *image, const struct 
 					  at->sample[i]);
 }
 
-/* Points the lanes that are in solid compression tiles at their first texels. */
-INLINE void find_solid_tiles(struct worker *worker, const struct image *image, unsigned level,
+/* Points the lanes in solid tiles at their first texels. Gives those whose body is to be read. */
+INLINE uint32_t find_codings(struct worker *worker, const struct image *image, unsigned level,
 			     const struct lane_positions *at, uint32_t lanes,
-			     uint64_t addresses[LANES])
+			     uint64_t addresses[LANES], lane_bits keys)
 {
 	unsigned width = comp_tile_width(image), height = comp_tile_height(image);
+	uint32_t kept = lanes;
 
 	while (lanes) {
 		unsigned first = __builtin_ctz(lanes);
@@ -29,11 +30,20 @@ INLINE void find_solid_tiles(struct worker *worker, const struct image *image, u
 					   ((at->y[i] ^ tile.y) < height) &
 					   (at->layer[i] == tile.layer))
 				<< i;
-		if (comp_tile_is_solid(worker, image, &tile))
+
+		struct comp_coding coding = comp_tile_coding(worker, image, &tile);
+		uint32_t key = comp_word_key(coding.key, image->format.size_B);
+
+		foreach_lane(i)
+			keys[i] |= key & -(same >> i & 1);
+		if (!coding.keep)
+			kept &= ~same;
+		if (coding.is_solid)
 			foreach_bit(i, same)
 				addresses[i] = comp_tile_address(image, &tile);
 		lanes &= ~same;
 	}
+	return kept;
 }
 
 /* False if the page is not resident. */
@@ -109,7 +119,7 @@ VECTORISED uint32_t image_read(struct worker *worker, const struct image *image,
 {
 	unsigned size_B = image->format.size_B;
 	uint64_t addresses[LANES];
-	lane_bits words[4];
+	lane_bits words[4], keys = { 0 };
 	uint32_t absent = 0;
 
 	if (lanes && image->format.channels == G13_CHANNELS_SOFTWARE_R32G32B32)
@@ -122,13 +132,20 @@ VECTORISED uint32_t image_read(struct worker *worker, const struct image *image,
 		find_addresses(true, image, &image->levels[level], at, addresses);
 	else
 		find_addresses(false, image, &image->levels[level], at, addresses);
+	if (lanes)
+		image_announce(worker, (struct image_access){ image, IMAGE_READ, level,
+							      at->layer[__builtin_ctz(lanes)],
+							      at->x, at->y, .lanes = lanes });
 	if (image->levels[level].metadata)
-		find_solid_tiles(worker, image, level, at, lanes, addresses);
+		lanes = find_codings(worker, image, level, at, lanes, addresses, keys);
 	foreach_bit(i, image->page_table ? lanes : 0)
 		absent |= (uint32_t)!translate_sparse(worker, image, &addresses[i]) << i;
 	if (lanes & ~absent)
 		observe_transfer(worker, UNIT_TEXTURE, addresses, lanes & ~absent, size_B);
 	WITH_CONSTANT(size_B, read_words(worker, addresses, lanes & ~absent, size_B, words));
+	for (unsigned w = 0; image->levels[level].metadata && w * sizeof(uint32_t) < size_B; w++)
+		foreach_lane(i)
+			words[w][i] ^= keys[i];
 	texel_decode_lanes(&image->format, words, out);
 	return absent;
 }

@@ -27,6 +27,26 @@ struct image_level {
 	uint64_t metadata;
 };
 
+enum image_use {
+	IMAGE_READ,
+	IMAGE_TEXEL_STORE,
+	IMAGE_BLOCK_STORE,
+	IMAGE_DEPTH_STORE, /* by the ZLS: it is announced before the tiles run */
+};
+
+/* Of EVENT_IMAGE. */
+struct image_access {
+	const struct image *image;
+	enum image_use use;
+	unsigned level, layer; /* of the first lane */
+
+	/* For a read. A filtered one may give only its first corner. */
+	const uint32_t *x, *y;
+	uint32_t lanes;
+
+	bool wants_next; /* an observer sets it to get the next such access too */
+};
+
 struct image {
 	struct texel_format format;
 	enum g13_tiling tiling;
@@ -37,6 +57,9 @@ struct image {
 	uint64_t row_stride_B; /* if linear */
 	uint64_t layer_stride_B, metadata_stride_B;
 	struct image_level levels[IMAGE_LEVELS];
+
+	/* Hashes of the layers that have had EVENT_IMAGE, from a tile's program or another. */
+	uint64_t announced[IMAGE_DEPTH_STORE][2];
 };
 
 /* What the layout of a tiled image follows from, besides its format and samples. */
@@ -72,6 +95,16 @@ static inline unsigned image_samples_down(const struct image *image)
 	return image->samples > 1 ? 2 : 1;
 }
 
+static inline unsigned comp_tile_width(const struct image *image)
+{
+	return COMP_TILE_SIDE / image_samples_across(image);
+}
+
+static inline unsigned comp_tile_height(const struct image *image)
+{
+	return COMP_TILE_SIDE / image_samples_down(image);
+}
+
 static inline uint64_t image_layer_address(const struct image *image, unsigned level,
 					   unsigned layer)
 {
@@ -80,6 +113,8 @@ static inline uint64_t image_layer_address(const struct image *image, unsigned l
 
 /* Fills in the levels and layer strides. */
 void image_lay_out(struct image *image, const struct image_shape *shape);
+
+void image_cache_begin_job(struct image_cache *cache);
 
 /* The result holds until the worker's next call. */
 const struct image *image_from_descriptor(struct worker *worker, const void *packed, bool is_pbe);
@@ -94,12 +129,13 @@ uint32_t image_read(struct worker *worker, const struct image *image, unsigned l
 /* A layer of a level on the host. A texel's offset is the sum of its column's and its row's. */
 struct image_window {
 	const uint8_t *host;
+	uint32_t key; /* as in struct comp_coding */
 	lane_bits columns_B[2], rows_B[2];
 };
 
 /*
  * A quicker way to read the 2 x 2 texels, or with `sides` 1 the single ones, of `lanes`. False
- * unless they are plain, single-sampled and tiled, and their layer lies in one mapping.
+ * unless they are coded alike, single-sampled and tiled, and their layer lies in one mapping.
  */
 bool image_open_window(struct worker *worker, const struct image *image, unsigned level,
 		       unsigned layer, const lane_ints x[2], const lane_ints y[2], unsigned sides,
@@ -112,6 +148,32 @@ void image_read_window(const struct image *image, const struct image_window *win
 /* The rest are not for block-compressed formats. The position must be inside the image. */
 void *image_texel_to_write(struct worker *worker, const struct image *image,
 			   const struct texel_position *at, uint64_t *address);
+
+enum comp_health {
+	COMP_UNKNOWN, /* the metadata means nothing, or is not in the body's mapping */
+	COMP_NOT_ENCODED,
+	COMP_SOUND,
+	COMP_OTHER_CHANNELS,
+	COMP_OTHER_LAYOUT,
+	COMP_OVERWRITTEN,
+};
+
+/* For observers, so it never faults. From COMP_SOUND on, it gives the channels that were stored. */
+enum comp_health comp_tile_inspect(struct worker *worker, const struct image *image,
+				   const struct texel_position *at, enum g13_channels *channels);
+
+/* Gives EVENT_IMAGE, unless it is a repeat. The image must be image_from_descriptor()'s. */
+INLINE void image_announce(struct worker *worker, struct image_access access)
+{
+	uint64_t *announced =
+		(uint64_t *)&access.image->announced[access.use][!worker->site.address];
+	uint64_t bit = BIT((access.level + (IMAGE_LEVELS - 1) * access.layer) % 64);
+
+	if (likely(*announced & bit))
+		return;
+	observe(worker, EVENT_IMAGE, .image = &access);
+	*announced |= access.wants_next ? 0 : bit;
+}
 
 /* Copies to the image if `store`, else from it: every sample of the part that is inside it. */
 void image_copy(struct worker *worker, const struct image *image,

@@ -39,25 +39,30 @@ static inline uint64_t element_address(const struct image *image, const struct i
 	return address_if(image->tiling == G13_TILING_LINEAR, image, level, x, y, layer, sample);
 }
 
-static inline unsigned comp_tile_width(const struct image *image)
-{
-	return COMP_TILE_SIDE / image_samples_across(image);
-}
-
-static inline unsigned comp_tile_height(const struct image *image)
-{
-	return COMP_TILE_SIDE / image_samples_down(image);
-}
-
 static inline uint64_t comp_tile_address(const struct image *image, const struct texel_position *at)
 {
 	return element_address(image, &image->levels[at->level], at->x & -comp_tile_width(image),
 			       at->y & -comp_tile_height(image), at->layer, 0);
 }
 
-bool comp_tile_is_solid(struct worker *worker, const struct image *image,
-			const struct texel_position *at);
+/* A texel's bits are `(body & keep) ^ key`. In a solid tile, the body is that of the first texel.
+ */
+struct comp_coding {
+	uint64_t keep, key;
+	bool is_solid;
+};
 
-/* Comes before any write to the compression tile. */
-void comp_tile_decompress(struct worker *worker, const struct image *image,
-			  const struct texel_position *at);
+struct comp_coding comp_tile_coding(struct worker *worker, const struct image *image,
+				    const struct texel_position *at);
+
+/* These enclose a store of several texels. The first gives the coding that they are to have. */
+struct comp_coding comp_tile_begin_store(struct worker *worker, const struct image *image,
+					 const struct texel_position *at, bool is_whole);
+void comp_tile_end_store(struct worker *worker, const struct image *image,
+			 const struct texel_position *at);
+
+/* A key for the bytes of a word that a texel of this size fills. */
+INLINE uint32_t comp_word_key(uint64_t key, unsigned size_B)
+{
+	return key & BIT_MASK(8 * MIN(size_B, sizeof(uint32_t)));
+}

@@ -5,15 +5,23 @@
 void *image_texel_to_write(struct worker *worker, const struct image *image,
 			   const struct texel_position *at, uint64_t *address)
 {
-	comp_tile_decompress(worker, image, at);
+	image_announce(worker, (struct image_access){ image, IMAGE_TEXEL_STORE, at->level,
+						      .layer = at->layer });
 	*address = element_address(image, &image->levels[at->level], at->x, at->y, at->layer,
 				   at->sample);
 	return mmu_map(worker, *address, true, "image");
 }
 
-INLINE void copy_texel(void *restrict texel, void *restrict host, bool store, unsigned size_B)
+INLINE void copy_texel(void *restrict texel, void *restrict host, bool store, unsigned size_B,
+		       struct comp_coding coding)
 {
-	memcpy(store ? texel : host, store ? host : texel, size_B);
+	for (unsigned at_B = 0; at_B < size_B; at_B += sizeof(uint64_t)) {
+		uint64_t bits = 0;
+
+		memcpy(&bits, (uint8_t *)(store ? host : texel) + at_B, MIN(size_B, sizeof(bits)));
+		bits = (store ? bits : bits & coding.keep) ^ coding.key;
+		memcpy((uint8_t *)(store ? texel : host) + at_B, &bits, MIN(size_B, sizeof(bits)));
+	}
 }
 
 /* The part of an array that lies in one compression tile. */
@@ -51,7 +59,7 @@ static void observe_part(struct worker *worker, const struct image *image,
 /* A whole compression tile has the array's order. False if this is not one, or not in one page. */
 INLINE bool copy_whole_tile(struct worker *worker, const struct image *image,
 			    const struct comp_tile_part *part, const struct texel_array *array,
-			    bool store, unsigned size_B)
+			    bool store, unsigned size_B, struct comp_coding coding)
 {
 	const struct image_level *level = &image->levels[part->at.level];
 	uint64_t address = comp_tile_address(image, &part->at);
@@ -68,26 +76,24 @@ INLINE bool copy_whole_tile(struct worker *worker, const struct image *image,
 	uint8_t *host = (uint8_t *)array->first + interleave(part->x, part->y) * stride_B;
 
 	if (stride_B == size_B)
-		copy_texel(texels, host, store, COMP_TILE_TEXELS * size_B);
+		copy_texel(texels, host, store, COMP_TILE_TEXELS * size_B, coding);
 	else
 		for (unsigned i = 0; i < COMP_TILE_TEXELS; i++)
-			copy_texel(texels + i * size_B, host + i * stride_B, store, size_B);
+			copy_texel(texels + i * size_B, host + i * stride_B, store, size_B, coding);
 	return true;
 }
 
 INLINE void copy_comp_tile(struct worker *worker, const struct image *image,
 			   const struct comp_tile_part *part, const struct texel_array *array,
-			   bool store, unsigned size_B)
+			   bool store, unsigned size_B, struct comp_coding coding)
 {
 	const struct texel_position *at = &part->at;
 	const struct image_level *level = &image->levels[at->level];
-	bool solid = !store && comp_tile_is_solid(worker, image, at);
+	bool solid = coding.is_solid;
 	uint32_t offsets_B[COMP_TILE_SIDE * 2], host_offsets_B[COMP_TILE_SIDE * 2];
 	unsigned count = 0;
 
-	if (store)
-		comp_tile_decompress(worker, image, at);
-	if (!solid && copy_whole_tile(worker, image, part, array, store, size_B))
+	if (!solid && copy_whole_tile(worker, image, part, array, store, size_B, coding))
 		return;
 
 	for (unsigned x = 0; x < part->width; x++) {
@@ -117,7 +123,7 @@ INLINE void copy_comp_tile(struct worker *worker, const struct image *image,
 			copy_texel(likely(offsets_B[i] < mapped_B) ?
 					   mapped + offsets_B[i] :
 					   mmu_map(worker, row + offsets_B[i], store, "image"),
-				   host + host_offsets_B[i], store, size_B);
+				   host + host_offsets_B[i], store, size_B, coding);
 	}
 }
 
@@ -144,8 +150,17 @@ INLINE void copy_array(struct worker *worker, const struct image *image,
 			part.width = MIN(end_x, (at->x | (comp_tile_width(image) - 1)) + 1) - at->x;
 			if (observed(worker, EVENT_TRANSFER))
 				observe_part(worker, image, &part, store);
-			WITH_CONSTANT(size_B,
-				      copy_comp_tile(worker, image, &part, array, store, size_B));
+
+			bool is_whole =
+				part.width * part.height * image->samples == COMP_TILE_TEXELS;
+			struct comp_coding coding =
+				store ? comp_tile_begin_store(worker, image, at, is_whole) :
+					comp_tile_coding(worker, image, at);
+
+			WITH_CONSTANT(size_B, copy_comp_tile(worker, image, &part, array, store,
+							     size_B, coding));
+			if (store)
+				comp_tile_end_store(worker, image, at);
 		}
 	}
 }

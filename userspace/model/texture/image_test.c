@@ -145,9 +145,30 @@ TEXTURE_TEST(a_solid_tile_reads_as_its_first_texel_until_written)
 
 	image_copy(bench.worker, image, &AT(.x = 16, .y = 16),
 		   &(struct texel_array){ &written, 1, 1, 4, 0 }, true);
-	assert_int_equal(mark[0], 0x7f);
+	assert_int_not_equal(*(uint32_t *)(bench.memory + offset_B(image, AT(.x = 16, .y = 16))),
+			     9);
 	assert_int_equal(bench_read(image, AT(.x = 16, .y = 16)).u[0], 9);
 	assert_int_equal(bench_read(image, AT(.x = 31, .y = 31)).u[0], 7);
+}
+
+TEXTURE_TEST(only_its_own_descriptor_reads_a_compressed_tile)
+{
+	struct g13_texture texture = bench_texture((struct g13_texture){
+		R32, .dimension = G13_DIMENSION_2D, .width = 16, .height = 16, .compressed = true,
+		.extended = true, .metadata = BENCH_ADDRESS + METADATA_B });
+	struct g13_texture plain = texture, halves = texture;
+
+	plain.compressed = false;
+	halves.channels = G13_CHANNELS_R16G16;
+	*(uint32_t *)bench.memory = 5;
+	assert_int_equal(bench_read(bench_image(texture), AT()).u[0], 0);
+
+	image_copy(bench.worker, bench_image(texture), &AT(),
+		   &(struct texel_array){ &(uint32_t){ 9 }, 1, 1, 4, 0 }, true);
+	assert_int_equal(bench_read(bench_image(texture), AT()).u[0], 9);
+	assert_int_equal(bench_read(bench_image(texture), AT(.x = 1)).u[0], 0);
+	assert_int_not_equal(bench_read(bench_image(plain), AT()).u[0], 9);
+	assert_int_not_equal(bench_read(bench_image(halves), AT()).u[0], 9);
 }
 
 TEXTURE_TEST(a_solid_tile_may_lie_in_two_pages)
@@ -158,10 +179,13 @@ TEXTURE_TEST(a_solid_tile_may_lie_in_two_pages)
 		.extended = true, .metadata = BENCH_ADDRESS + METADATA_B });
 	uint32_t *texels = (uint32_t *)(bench.memory + first_B);
 
+	bench.job.plain_bodies = true;
 	texture.address += first_B;
 	texels[0] = 7;
 	memset(bench.memory + METADATA_B, 0x03, COMP_TILE_METADATA_B);
-	assert_int_equal(offset_B(bench_image(texture), AT()), first_B);
+	image_copy(bench.worker, bench_image(texture), &AT(),
+		   &(struct texel_array){ &(uint32_t){ 7 }, 1, 1, 4, 0 }, true);
+	assert_int_equal(bench.memory[METADATA_B], 0x7f);
 	for (unsigned i = 0; i <= COMP_TILE_SIDE * COMP_TILE_SIDE; i++)
 		assert_int_equal(texels[i], i < COMP_TILE_SIDE * COMP_TILE_SIDE ? 7 : 0);
 }
@@ -266,6 +290,7 @@ int main(void)
 		cmocka_unit_test(a_pbe_counts_the_slices_of_its_own_level),
 		cmocka_unit_test(no_two_texels_share_memory),
 		cmocka_unit_test(a_solid_tile_reads_as_its_first_texel_until_written),
+		cmocka_unit_test(only_its_own_descriptor_reads_a_compressed_tile),
 		cmocka_unit_test(a_solid_tile_may_lie_in_two_pages),
 		cmocka_unit_test(an_absent_sparse_page_reads_as_zeros),
 		cmocka_unit_test(what_cannot_be_read_is_a_named_fault),

@@ -28,18 +28,26 @@ INLINE void keep_lanes(const int32_t *all, uint32_t lanes, uint32_t *restrict ke
 	*span = (struct span){ first, last };
 }
 
-/* True also if there are too many compression tiles to look at. */
-static bool may_be_solid(struct worker *worker, const struct image *image, struct texel_position at,
-			 struct span x, struct span y)
+/* False unless one key decodes all the compression tiles, and they are few enough to look at. */
+static bool find_key(struct worker *worker, const struct image *image, struct texel_position at,
+		     struct span x, struct span y, uint32_t *key)
 {
+	unsigned count = 0;
+
 	if ((x.last - x.first + COMP_TILE_SIDE) * (y.last - y.first + COMP_TILE_SIDE) >
 	    LANES * COMP_TILE_TEXELS)
-		return true;
-	for (at.y = y.first & -COMP_TILE_SIDE; at.y <= y.last; at.y += COMP_TILE_SIDE)
-		for (at.x = x.first & -COMP_TILE_SIDE; at.x <= x.last; at.x += COMP_TILE_SIDE)
-			if (comp_tile_is_solid(worker, image, &at))
-				return true;
-	return false;
+		return false;
+	for (at.y = y.first & -COMP_TILE_SIDE; at.y <= y.last; at.y += COMP_TILE_SIDE) {
+		for (at.x = x.first & -COMP_TILE_SIDE; at.x <= x.last; at.x += COMP_TILE_SIDE) {
+			struct comp_coding coding = comp_tile_coding(worker, image, &at);
+			uint32_t its_key = comp_word_key(coding.key, image->format.size_B);
+
+			if (coding.is_solid || !coding.keep || (count++ && its_key != *key))
+				return false;
+			*key = its_key;
+		}
+	}
+	return true;
 }
 
 VECTORISED bool image_open_window(struct worker *worker, const struct image *image, unsigned level,
@@ -76,9 +84,13 @@ VECTORISED bool image_open_window(struct worker *worker, const struct image *ima
 	if (!mapping || end_B > MIN(mapping->size_B - (start - mapping->address), UINT32_MAX))
 		return false;
 	window->host = (const uint8_t *)mapping->host + (start - mapping->address);
+	window->key = 0;
+	image_announce(worker, (struct image_access){ image, IMAGE_READ, level, layer,
+						      (const uint32_t *)x[0],
+						      (const uint32_t *)y[0], .lanes = lanes });
 	if (layout.metadata &&
-	    may_be_solid(worker, image, (struct texel_position){ .layer = layer, .level = level },
-			 across, down))
+	    !find_key(worker, image, (struct texel_position){ .layer = layer, .level = level },
+		      across, down, &window->key))
 		return false;
 
 	uint64_t addresses[LANES];
@@ -90,7 +102,7 @@ VECTORISED bool image_open_window(struct worker *worker, const struct image *ima
 }
 
 INLINE void gather_words(const uint8_t *restrict host, const uint32_t *restrict offsets_B,
-			 unsigned size_B, lane_bits *restrict words)
+			 unsigned size_B, uint32_t key, lane_bits *restrict words)
 {
 	for (unsigned w = 0; w < DIV_ROUND_UP(size_B, sizeof(uint32_t)); w++) {
 		foreach_lane(i) {
@@ -100,6 +112,8 @@ INLINE void gather_words(const uint8_t *restrict host, const uint32_t *restrict 
 			       MIN(size_B, sizeof(word)));
 			words[w][i] = word;
 		}
+		foreach_lane(i)
+			words[w][i] ^= key;
 	}
 }
 
@@ -111,6 +125,6 @@ VECTORISED void image_read_window(const struct image *image, const struct image_
 
 	foreach_lane(i)
 		offsets_B[i] = window->columns_B[corner & 1][i] + window->rows_B[corner >> 1][i];
-	WITH_CONSTANT(size_B, gather_words(window->host, offsets_B, size_B, words));
+	WITH_CONSTANT(size_B, gather_words(window->host, offsets_B, size_B, window->key, words));
 	texel_decode_lanes(&image->format, words, out);
 }

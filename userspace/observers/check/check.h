@@ -11,6 +11,7 @@ struct checker {
 	size_t host_page_B;
 	struct check *workers; /* during a job */
 	rule_set on;
+	struct image_checks *images;
 	uint32_t events; /* those for the rules of this folder; race/ has its own */
 
 	/* This job's, for each lane; 0 for a stage with no helper program. */
@@ -39,7 +40,7 @@ struct check {
 	uint64_t first_jump;        /* the link that left the stream's first piece */
 	uint64_t cycle_at, cycle_return,
 		quiet_links; /* the last counts links since memory changed */
-	bool has_rasterised;
+	bool has_rasterised, writes_depth;
 	struct fragment_facts fragment; /* of the last one */
 
 	struct race_worker race;
@@ -90,6 +91,14 @@ void check_fragment_shader(struct check *check, const struct shader *shader,
 			   const struct draw *draw);
 void check_partial_programs(struct check *check);
 void check_partial_depth(struct check *check, const struct ppp *ppp);
+
+/* image.c. The first gives memory to free(). */
+struct image;
+
+struct image_checks *image_checks_create(void);
+void check_note_target(struct check *check, const struct image *image);
+void check_image(struct check *check, struct image_access *access);
+void check_images_at_end(struct check *check);
 
 /* stream.c */
 void check_block(struct check *check, const struct stream *stream);

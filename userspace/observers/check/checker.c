@@ -12,7 +12,7 @@
 #define DEFAULT_EVENTS                                                                             \
 	(BIT(EVENT_JOB_BEGIN) | BIT(EVENT_JOB_END) | BIT(EVENT_HELPER) | BIT(EVENT_BLOCK) |        \
 	 BIT(EVENT_PROGRAM) | BIT(EVENT_LAUNCH) | BIT(EVENT_DRAW) | BIT(EVENT_TILE_SHADER) |       \
-	 BIT(EVENT_WATCH) | BIT(EVENT_MISALIGNED) | BIT(EVENT_TRANSFER))
+	 BIT(EVENT_WATCH) | BIT(EVENT_MISALIGNED) | BIT(EVENT_TRANSFER) | BIT(EVENT_IMAGE))
 
 /* These are frequent, so they are taken only if a strict rule is on. */
 #define STRICT_EVENTS                                                                              \
@@ -102,7 +102,10 @@ static void notify(struct observer *observer, const struct event *event)
 		return check_access(check, event->wave, event->access);
 	case EVENT_READ:
 		return check_read(check, event->read.address, event->read.size_B, event->read.what);
+	case EVENT_IMAGE:
+		return check_image(check, event->image);
 	case EVENT_JOB_END:
+		check_images_at_end(check);
 		return end_job(checker, worker->model);
 	default:
 		return;
@@ -137,12 +140,14 @@ uint64_t checker_breaches(const struct observer *observer, enum rule_id id,
 static void release(struct observer *observer)
 {
 	free(((struct checker *)observer)->firsts);
+	free(((struct checker *)observer)->images);
 }
 
 struct observer *checker_create(void)
 {
 	struct observer *checker =
 		observer_new(struct checker, { 0, notify, release }, getpagesize(),
+			     .images = image_checks_create(),
 			     .firsts = xcalloc(RULE_COUNT, sizeof(struct model_fault)));
 
 	checker_set_rules(checker, rules_of_level(true));

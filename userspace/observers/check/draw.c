@@ -89,6 +89,10 @@ static void check_coefficients(struct check *check, const struct draw *draw)
 	if (!ppp->select.varyings)
 		check_breach(check, RULE_VARYING_STATE,
 			     "coefficients are bound without ppp_output_select.varyings");
+	if (ppp->cull.provoking_vertex != draw->assembly.provoking_vertex)
+		check_breach(check, RULE_PROVOKING_VERTEX,
+			     "ppp_cull has provoking vertex %u, but vdm_assembly %u",
+			     ppp->cull.provoking_vertex, draw->assembly.provoking_vertex);
 	if (program->slot_count < slots)
 		check_breach(check, RULE_VARYING_STATE,
 			     "cf_header.slot_count is %u, but the PPP state selects %u slots",

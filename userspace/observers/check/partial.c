@@ -78,6 +78,7 @@ void check_partial_programs(struct check *check)
 
 		uint64_t address = image_layer_address(image, image->first_level, 0);
 
+		check_note_target(check, image);
 		if (!may_read(check, reload, address))
 			check_breach_with(check, RULE_PARTIAL_RELOAD, address,
 					  "the block_store of partial_eot",

@@ -84,4 +84,5 @@ void check_draw(struct check *check, const struct draw *draw, const struct ppp *
 	if (!check->has_rasterised)
 		check_partial_programs(check);
 	check->has_rasterised = true;
+	check->writes_depth |= ppp_writes_depth(&ppp->sides[0]) || ppp_writes_depth(&ppp->sides[1]);
 }

@@ -1,0 +1,85 @@
+from scripts import BARRIER, END, LAUNCH, Case, edit, kernel, setting, triangle
+
+COMPRESSED = "compressed extended metadata=@image+16384"
+STORE_TILE = "mov_imm32 r1, 0\nblock_store r0, 0, _, 0, r1, dim=2d, format=i32\nstop"
+ORIGIN = "mov_imm32 r2, 0\nmov_imm32 r3, 0\n"
+FETCH = "texture_load r4, r2, _, _, 1, 0, _, dim={}, mask=1\nwait\n"
+
+
+def descriptor(kind, fields):
+    defaults = {"channels": "r32", "width": 64, "dimension": "2d"}
+    left = " ".join(f"{key}={value}" for key, value in defaults.items() if key not in fields)
+    return f"{kind} {fields} {left} height=64 tiling=gpu type=uint address=@image\n"
+
+
+def blocks(pbe, texture):
+    """Texture register 0 gets the PBE, and 1 the texture."""
+    return ("#agxkit [words image 32768]\n#agxkit [words descriptors]\n"
+            + descriptor("pbe", pbe) + descriptor("texture", texture)
+            + "#agxkit [words sampler]\nsampler\n")
+
+
+BINDINGS = "usc_texture count=2 address=@descriptors\nusc_sampler count=1 address=@sampler\n"
+
+
+def tile_program(name, code):
+    return (f"#agxkit [code {name}_code]\n{code}\n#agxkit [usc {name}]\n{BINDINGS}"
+            "usc_shared enable layout=32x32 samples=1 sample_size_B=8 size_B=8192\n"
+            f"usc_shader code=@{name}_code\nusc_registers register_halves=16\nusc_no_preshader\n")
+
+
+def rendering(pbe, texture, *changes):
+    """The triangle is drawn to the image."""
+    programs = tile_program("store", STORE_TILE) + tile_program(
+        "reload", ORIGIN + FETCH.format("2d") + "st_tile r4, 255, _, format=i32, mask=1\nstop")
+    return triangle(
+        "#agxkit [words state]", blocks(pbe, texture) + programs + "#agxkit [words state]",
+        *setting("eot.usc", "@store"), *setting("partial_eot.usc", "@store"),
+        *setting("partial_bg.usc", "@reload"), *changes)
+
+
+def reading(texture, between=""):
+    """After the render, a kernel fetches a texel."""
+    return rendering(
+        COMPRESSED, texture, "#agxkit [words cdm]",
+        f"#agxkit [code fetch]\n{ORIGIN}{FETCH.format('2d')}stop\n#agxkit [usc fetcher]\n{BINDINGS}"
+        "usc_shared layout=no_tile size_B=65536\nusc_shader code=@fetch\n"
+        "usc_registers register_halves=16\nusc_no_preshader\n#agxkit [words later]\n"
+        + edit(LAUNCH, "@usc", "@fetcher samplers=compact_4") + BARRIER + END
+        + "#agxkit [code fill]\nget_sr r1, sr=80\ndevice_store r1, du0, r1, format=i32, mask=1\n"
+        "stop\n#agxkit [words cdm]",
+        "#agxkit dump hex", f"{between}#agxkit submit compute @later\n#agxkit dump hex")
+
+
+def feedback(state, dim="2d", x=0):
+    fetch = (f"get_sr r2, sr=80\nget_sr r3, sr=81\nbitop r2, r2, {x}, logic=xor\nmov_imm32 r4, 0\n"
+             + FETCH.format(dim))
+    return rendering(
+        state, state, "mov_imm32 r1, 0xff00ff00", fetch + "mov_imm32 r1, 0xff00ff00",
+        "[usc fragment]\n", "[usc fragment]\n" + BINDINGS, "register_halves=8 unknown_13",
+        "register_halves=16 unknown_13", "pipeline=@fragment",
+        "pipeline=@fragment samplers=compact_4")
+
+
+def storing(pbe):
+    return edit(kernel("get_sr r2, sr=80\nmov_imm32 r3, 0\n"
+                       + "".join(f"mov_imm32 r{n}, 0\n" for n in range(4, 8))
+                       + "image_store r2, 0, _, 0, r4, dim=2d"),
+                "#agxkit [usc usc]\n", blocks(pbe, pbe) + "#agxkit [usc usc]\n" + BINDINGS)
+
+
+CASES = [
+    Case("compressed-view", reading(COMPRESSED + " channels=r16g16"), reading(COMPRESSED),
+         ["is read as r16g16, and was compressed with other channels; the other party is the "
+          "store that compressed it as r32", "(texture_load "]),
+    Case("compressed-view", reading(COMPRESSED + " width=65"), reading(COMPRESSED + " width=63"),
+         ["another size or tiling"]),
+    Case("compressed-view", reading(""), reading(COMPRESSED), ["but its descriptor is not"]),
+    Case("compressed-view", reading(COMPRESSED, "#agxkit dispatch @fill 4096 64 @image\n"),
+         reading("", "#agxkit dispatch @fill 4096 64 @image\n"), ["overwritten without its"]),
+    Case("compressed-store", storing(COMPRESSED), storing(""), ["(image_store "]),
+    Case("compressed-feedback", feedback(COMPRESSED), feedback(""),
+         ["reads itself from a compressed target", "(texture_load "]),
+    Case("compressed-feedback", feedback(COMPRESSED), feedback(COMPRESSED, "2d_array")),
+    Case("compressed-neighbour", feedback(COMPRESSED, x=32), feedback(COMPRESSED, x=16)),
+]

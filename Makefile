@@ -10,7 +10,7 @@ export AGXKIT_BUILD := $(abspath $(BUILD))
 PYTEST := /usr/bin/python3 -B -m pytest
 
 .PHONY: conformance all setup test-setup test lint shader-stats format clean vm test-kasan
-.PHONY: test-hw mutants test-captures arm64 test-arm64 test-arm64-vm
+.PHONY: test-hw mutants model-mutants test-captures arm64 test-arm64 test-arm64-vm
 .PHONY: configure install deb rpm test-fresh test-asan test-tsan fuzz
 .PHONY: demo test-scripts bench bench-tessellator
 
@@ -57,6 +57,10 @@ test-hw: all
 # Puts bugs into the shim, one at a time, and expects the IGT suite to catch each.
 mutants: all
 	@/usr/bin/python3 -B igt-tests/mutants/run.py
+
+# Changes one field at a time in captures of stock Mesa, and expects the model to notice.
+model-mutants: all
+	@/usr/bin/python3 -B tools/model_mutants.py
 
 # The demo, `make install` and the .deb packages, in new Debian 12 and 13 roots. Needs root or sudo.
 test-fresh:

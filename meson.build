@@ -9,6 +9,9 @@ cc = meson.get_compiler('c')
 glslang = find_program('glslangValidator')
 python = find_program('python3')
 
+# Filled by tools/uapi-headers where the host's kernel headers are too old.
+uapi_headers = meson.project_build_root() / 'uapi/usr/include'
+
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DAGXKIT_VERSION="@0@"'.format(meson.project_version()),
@@ -16,8 +19,7 @@ add_project_arguments(
   # Results must not depend on whether the host fuses a multiply and an add.
   '-ffp-contract=off',
   '-Wmissing-prototypes',
-  # Filled by tools/uapi-headers where the host's kernel headers are too old.
-  '-idirafter', meson.project_build_root() / 'uapi/usr/include',
+  '-idirafter', uapi_headers,
   language: 'c',
 )
 
@@ -63,6 +65,8 @@ subdir('packaging')
 shared_module('broken-driver', 'tests/broken_driver.c', include_directories: top_inc,
               dependencies: dependency('dl'))
 executable('hazard-client', hazard_client[0], dependencies: [hazard_client[1], cmocka_dep])
+executable('model-mutator', 'tests/mutants/mutator.c',
+           dependencies: [capture_dep, observers_dep, xxhash_dep])
 executable('traced-client', 'tests/traced_client.c', dependencies: [drm_dep, threads_dep])
 executable('scaling-client', 'tools/bench/scaling_client.c', dependencies: cmd_dep)
 executable('shader-client', 'tools/bench/shader_client.c', dependencies: [libagxkit_dep, util_dep])

@@ -96,6 +96,7 @@ static void describe(struct worker *worker, struct image *image, struct g13_text
 	};
 
 	*image = (struct image){
+		.dimension = d.dimension,
 		.tiling = d.tiling,
 		.swizzle = { d.swizzle_r, d.swizzle_g, d.swizzle_b, d.swizzle_a },
 		.address = sparse ? 0 : d.address,

@@ -49,6 +49,7 @@ struct image_access {
 
 struct image {
 	struct texel_format format;
+	enum g13_dimension dimension;
 	enum g13_tiling tiling;
 	enum g13_swizzle swizzle[4];
 	uint64_t address;

@@ -23,18 +23,23 @@ static void face_derivatives(const struct lookups *in, const lane_floats change[
 	}
 }
 
-/* Of a derivative, in texels of the first level. */
+/*
+ * Of a derivative, in texels of the first level. A 1D descriptor has one axis, whatever the
+ * instruction says. That is implied by Honeykrisp, whose null descriptors are 1D, and pass Vulkan's
+ * tests of the LOD of a null 3D or cube texture.
+ */
 INLINE void squared_length(const struct sampling *s, const struct lookups *in,
 			   const lane_floats change[3], float *restrict out)
 {
+	bool is_1d = s->image->dimension == G13_DIMENSION_1D;
 	lane_floats on_face[2];
 
-	if (s->is_cube) {
+	if (s->is_cube && !is_1d) {
 		face_derivatives(in, change, on_face);
 		change = on_face;
 	}
 	memset(out, 0, sizeof(lane_floats));
-	for (unsigned axis = 0; axis < sampling_axes(s); axis++) {
+	for (unsigned axis = 0; axis < (is_1d ? 1 : sampling_axes(s)); axis++) {
 		float size = s->sampler.pixel_coordinates ?
 				     1 :
 				     sampling_size(s, s->image->first_level, axis);

@@ -139,6 +139,19 @@ TEXTURE_TEST(the_lod_is_the_log_of_the_longer_derivative)
 		assert_near(lod[i], log2f(MAX(0.5f * (i + 1), 0.7f)));
 }
 
+TEXTURE_TEST(the_lod_of_a_1d_descriptor_ignores_the_other_axes)
+{
+	struct sampling s = numbered(G13_DIMENSION_1D, 1, SAMPLER(LINEAR));
+	struct lookups in = { .coordinates = { { 3 }, { 5 }, { 0.5f } } };
+	lane_floats dx[3] = { { 1 }, { 0 }, { 2 } }, dy[3] = { [1] = { 4 } }, lod;
+
+	for (unsigned is_cube = 0; is_cube < 2; is_cube++) {
+		s.is_cube = is_cube;
+		sample_lod(&s, &in, dx, dy, lod, NULL);
+		assert_near(lod[0], 0);
+	}
+}
+
 TEXTURE_TEST(anisotropy_averages_a_finer_level_along_the_longer_derivative)
 {
 	struct sampling s =
@@ -207,6 +220,7 @@ int main(void)
 		cmocka_unit_test(gl_clamp_is_half_border_and_follows_the_offset),
 		cmocka_unit_test(each_lane_has_its_own_level),
 		cmocka_unit_test(the_lod_is_the_log_of_the_longer_derivative),
+		cmocka_unit_test(the_lod_of_a_1d_descriptor_ignores_the_other_axes),
 		cmocka_unit_test(anisotropy_averages_a_finer_level_along_the_longer_derivative),
 		cmocka_unit_test(cubes_filter_across_edges_unless_they_have_seams),
 		cmocka_unit_test(gathers_go_round_from_the_bottom_left),

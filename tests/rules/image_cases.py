@@ -3,6 +3,7 @@ from scripts import BARRIER, END, LAUNCH, Case, edit, kernel, setting, triangle
 COMPRESSED = "compressed extended metadata=@image+16384"
 STORE_TILE = "mov_imm32 r1, 0\nblock_store r0, 0, _, 0, r1, dim=2d, format=i32\nstop"
 ORIGIN = "mov_imm32 r2, 0\nmov_imm32 r3, 0\n"
+PIXEL = "get_sr r2, sr=80\nget_sr r3, sr=81\nmov_imm32 r4, 0\n"
 FETCH = "texture_load r4, r2, _, _, 1, 0, _, dim={}, mask=1\nwait\n"
 
 
@@ -51,14 +52,25 @@ def reading(texture, between=""):
         "#agxkit dump hex", f"{between}#agxkit submit compute @later\n#agxkit dump hex")
 
 
-def feedback(state, dim="2d", x=0):
-    fetch = (f"get_sr r2, sr=80\nget_sr r3, sr=81\nbitop r2, r2, {x}, logic=xor\nmov_imm32 r4, 0\n"
-             + FETCH.format(dim))
+def fetching(pbe, texture, fetch):
     return rendering(
-        state, state, "mov_imm32 r1, 0xff00ff00", fetch + "mov_imm32 r1, 0xff00ff00",
+        pbe, texture, "mov_imm32 r1, 0xff00ff00", fetch + "mov_imm32 r1, 0xff00ff00",
         "[usc fragment]\n", "[usc fragment]\n" + BINDINGS, "register_halves=8 unknown_13",
         "register_halves=16 unknown_13", "pipeline=@fragment",
         "pipeline=@fragment samplers=compact_4")
+
+
+def feedback(state, dim="2d", x=0):
+    return fetching(state, state, PIXEL + f"bitop r2, r2, {x}, logic=xor\n" + FETCH.format(dim))
+
+
+def misreading(helpers):
+    """In a second pass, only the helpers, or only the other lanes, read with other channels."""
+    script = fetching(
+        COMPRESSED, COMPRESSED + " channels=r16g16",
+        PIXEL + f"get_sr r5, sr=not_helper\nmov_imm16 r0l, 0\nif_icmp r5, 0, nest=1, "
+        f"icond={'eq' if helpers else 'ne'}\n" + FETCH.format("2d_array") + "pop_exec nest=1\n")
+    return edit(script, "#agxkit dump hex", "#agxkit submit render @vdm\n#agxkit dump hex")
 
 
 def storing(pbe):
@@ -77,6 +89,7 @@ CASES = [
     Case("compressed-view", reading(""), reading(COMPRESSED), ["but its descriptor is not"]),
     Case("compressed-view", reading(COMPRESSED, "#agxkit dispatch @fill 4096 64 @image\n"),
          reading("", "#agxkit dispatch @fill 4096 64 @image\n"), ["overwritten without its"]),
+    Case("compressed-view", misreading(helpers=False), misreading(helpers=True)),
     Case("compressed-store", storing(COMPRESSED), storing(""), ["(image_store "]),
     Case("compressed-feedback", feedback(COMPRESSED), feedback(""),
          ["reads itself from a compressed target", "(texture_load "]),

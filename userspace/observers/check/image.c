@@ -232,6 +232,18 @@ static void check_feedback(struct check *check, struct image_access *access, uin
 	}
 }
 
+/*
+ * A helper lies outside its primitive, so it may stray to a cube's face or a layer that nothing has
+ * written. The event names only the layer of its first lane.
+ */
+static bool is_read_by_helpers(const struct wave *wave, const struct image_access *access)
+{
+	bool is_layered = access->image->levels[access->level].layers > 1;
+
+	return !(exec_storing_lanes(wave) &
+		 (is_layered ? access->lanes & -access->lanes : access->lanes));
+}
+
 void check_image(struct check *check, struct image_access *access)
 {
 	const struct image *image = access->image;
@@ -244,7 +256,10 @@ void check_image(struct check *check, struct image_access *access)
 	const struct slice layer = { address, *image, access->level, access->layer };
 
 	if (access->use == IMAGE_READ) {
-		note_read(check, &layer);
+		if (is_read_by_helpers(check->worker->wave, access))
+			access->wants_next = true;
+		else
+			note_read(check, &layer);
 		if (is_compressed)
 			check_feedback(check, access, address);
 	} else if (access->use == IMAGE_TEXEL_STORE && is_compressed) {

@@ -27,6 +27,7 @@ BIND = "usc_texture count=2 address=@descriptors\nusc_sampler count=1 address=@d
 WAIT_AND_STORE = "pixel_wait 12\nst_tile r1, 255, _, format=i32, mask=1\n"
 TEST = "pixel_wait 1\nsample_mask 255, 255\n"
 KILL = "get_sr r2l, sr=global_x\nbitop r2l, r2l, 1, logic=and\nsample_mask r2l, 0\n"
+KILL_LATER = "sample_mask r7l, 0\n"  # nothing in the first turn of TWICE, and then sample 0
 ITER = "iter r2, 0, _, channels=2%s\n"
 SAMPLE = "texture_sample r4, r2, _, _, 0, 0, _, dim=2d, mask=1%s\nwait\n"
 
@@ -125,6 +126,10 @@ CASES = [
     twins("sample-tested-twice", fragment, "mov_imm32 r3, 0\npixel_wait 1\n%s"
           "zs_emit 255, r3, depth=1\n" + WAIT_AND_STORE, TEST, KILL),
     twins("sample-killed-after-test", fragment, "%s" + WAIT_AND_STORE, TEST + KILL, KILL + TEST),
+    # Mesa's loop over the samples kills and tests on every turn.
+    twins("sample-tested-twice", fragment, TWICE % ("%s" + TEST) + WAIT_AND_STORE, TEST, ""),
+    twins("sample-killed-after-test", fragment, TWICE + WAIT_AND_STORE, TEST + KILL,
+          KILL_LATER + TEST),
     twins("sample-not-tested", fragment, KILL + "%s", WAIT_AND_STORE + TEST,
           TEST + WAIT_AND_STORE, "is stored before"),
     twins("sample-not-tested", fragment, KILL + "%s", "", TEST, "neither killed nor tested"),

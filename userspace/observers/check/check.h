@@ -47,6 +47,7 @@ struct check {
 	uintptr_t filled_pages[64]; /* of the host: known to have been written */
 
 	struct image_writes *image_writes[WORKER_WAVES]; /* NULL until the wave has made one */
+	uint64_t test_pcs[WORKER_WAVES]; /* where each wave last gave samples their first test */
 
 	/* A flag for each byte that has been written. A stack's bytes alternate between lanes. */
 	VEC(bool) stack_written[WORKER_WAVES];

@@ -10,6 +10,9 @@
  *    wrong:  sample_mask all, ~discarded;   sample_mask all, all        tested twice
  *    wrong:  sample_mask all, all;          sample_mask discarded, 0    killed after its test
  *    wrong:  sample_mask discarded, 0                                   never tested
+ *
+ * Mesa's loop over the samples repeats the right sequence for all of them on each turn, and a Mac
+ * passes the GLES suite's cases of it. So only an instruction after the one that tested is wrong.
  */
 #include "model/core/exec.h"
 #include "model/raster/fragment.h"
@@ -73,10 +76,16 @@ static VECTORISED void check_sample_mask(struct check *check, struct wave *wave,
 		kills[i] = targets[i] & quads->coverage[i] & ~values[i] & may_kill;
 		tests[i] = targets[i] & quads->coverage[i] & ~kills[i];
 	}
-	forbid_samples(check, wave, RULE_SAMPLE_TESTED_TWICE, tests[i] & ~quads->untested[i],
-		       "goes through the depth and stencil tests a second time");
-	forbid_samples(check, wave, RULE_SAMPLE_KILLED_AFTER_TEST, kills[i] & ~quads->untested[i],
-		       "is killed after it has passed the depth and stencil tests");
+	if (insn->pc > check->test_pcs[wave->index]) {
+		forbid_samples(check, wave, RULE_SAMPLE_TESTED_TWICE,
+			       tests[i] & ~quads->untested[i],
+			       "goes through the depth and stencil tests a second time");
+		forbid_samples(check, wave, RULE_SAMPLE_KILLED_AFTER_TEST,
+			       kills[i] & ~quads->untested[i],
+			       "is killed after it has passed the depth and stencil tests");
+	}
+	if (wave->active & lanes_where(i, (tests[i] & quads->untested[i]) != 0))
+		check->test_pcs[wave->index] = insn->pc;
 	if (insn->marks & MARK_UNWAITED_TEST)
 		forbid_samples(check, wave, RULE_MISSING_PIXEL_WAIT, tests[i],
 			       "is tested with no `pixel_wait 0x1` before it on every path");

@@ -46,3 +46,9 @@ def test_a_capture_of_version_1_still_opens(tmp_path):
     assert "draw count=3 instances=1 start=0 (written by the GPU)" in agxkit("decode", path).stdout
     agxkit("replay", "--device=model", "--tolerance=0", "--png", tmp_path, path)
     assert tuple(pixels(tmp_path / "submit0001-render1-colour0.png")[32, 32]) == (0, 255, 0, 255)
+
+
+def test_a_compressed_image_with_a_plain_body_still_verifies():
+    """The first release stored compressed tiles unencoded, and so do its captures."""
+    result = agxkit("replay", "--device=model", "--verify", TOP / "tests/data/compressed-v1.agx")
+    assert "2 run, 0 failed, 2 identical" in result.stdout

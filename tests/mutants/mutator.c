@@ -291,7 +291,7 @@ static uint64_t run(struct mutator *m, const struct mark *mark, unsigned try)
 		*flip->byte ^= flip->bit;
 	vec_foreach(copy, &m->copies) {
 		if (memcmp(copy->bytes, memory_page(copy->buffer, copy->index, false),
-			   MODEL_PAGE_B))
+			   MODEL_PAGE_B) != 0)
 			hash += XXH3_64bits_withSeed(copy->bytes, MODEL_PAGE_B,
 						     (uintptr_t)copy->buffer + copy->index);
 		free(copy->bytes);
@@ -348,7 +348,7 @@ int main(int argc, char **argv)
 			 error_set(&error, ERROR_INPUT, "usage: model-mutator CAPTURE");
 
 	for (char name[NAME_B], field[NAME_B]; ok && scanf("%63s %63s", name, field) == 2;) {
-		if (!m.marks.count || strcmp(m.marks.items[m.marks.count - 1].name, name))
+		if (!m.marks.count || strcmp(m.marks.items[m.marks.count - 1].name, name) != 0)
 			strcpy(vec_push(&m.marks, (struct mark){ 0 })->name, name);
 		vec_push(&m.marks.items[m.marks.count - 1].fields, xasprintf("%s", field));
 	}

@@ -119,7 +119,8 @@ def test_statistics_cover_children_and_nest(tmp_path):
     assert read_work(outer) == once + once
     assert any(work["stage"] == "compute" and work["simd_groups"] >= 3 and work["instructions"]
                for work in once)
-    assert str(2 * sum(work["instructions"] for work in once)) in done.stderr.splitlines()[-1]
+    [total] = [line.split() for line in done.stderr.splitlines() if line.startswith("total ")]
+    assert int(total[2]) == 2 * sum(work["instructions"] for work in once)
 
 
 def test_unwritable_statistics_fail_the_run():

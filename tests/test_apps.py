@@ -266,7 +266,9 @@ def test_with_weston_reports_a_compositor_that_cannot_start():
 @pytest.mark.parametrize("command, env", [
     (["shader_runner", TOP / "examples/curves.shader_test"], {}),
     (["shader_runner", TOP / "examples/curves.shader_test"], {"PIGLIT_PLATFORM": "x11_egl"}),
-    (["glx-copy-sub-buffer"], {}),  # the server copies, and the client reads the front buffer
+    # The server copies, and the client reads the front buffer. Mesa sometimes lets them race:
+    # docs/mesa-bugs.md#implicit-sync-is-not-atomic
+    (["glx-copy-sub-buffer"], {"AGXKIT_WAIVE": "unordered-commands"}),
 ], ids=["glx", "egl", "copy"])
 def test_gl_under_xwayland(command, env, tmp_path):
     model = Model(tmp_path)

@@ -26,6 +26,10 @@ SCRIPTS = sorted(path for folder in ("examples", "tests/fuzz")
 INPUT_TIMEOUT_S = 20
 MEMORY_MIB = 3072  # the model refuses a command past 2 GiB
 
+# A target is judged by its own status. That of `agxkit sim` would count the rules that changed
+# inputs break, and waiving those would keep the fuzzer out of the checker.
+PASSED = "the-target-passed"
+
 
 def run(*command: object, **env: str) -> str:
     done = subprocess.run([str(word) for word in command], cwd=TOP, env=os.environ | env,
@@ -115,15 +119,15 @@ def fuzz(name: str, args: argparse.Namespace) -> bool:
     start = time.monotonic()
     with log.open("w") as out:
         process = subprocess.Popen(
-            [*TARGETS[name].launcher, FUZZ_BUILD / f"tests/fuzz/fuzz-{name}", *limit,
-             "-print_final_stats=1",
+            [*TARGETS[name].launcher, "sh", "-c", f'"$@" && echo {PASSED}', "sh",
+             FUZZ_BUILD / f"tests/fuzz/fuzz-{name}", *limit, "-print_final_stats=1",
              f"-max_len={TARGETS[name].max_input_B}", f"-timeout={INPUT_TIMEOUT_S}",
              f"-rss_limit_mb={MEMORY_MIB}", f"-artifact_prefix={FUZZ_BUILD}/findings/{name}-",
              *dict.fromkeys([corpus, seeds])],
             stdout=out, stderr=out, env=os.environ | {"UBSAN_OPTIONS": "print_stacktrace=1"})
-        _, status, usage = os.wait4(process.pid, 0)
+        usage = os.wait4(process.pid, 0)[2]
     text = log.read_text(errors="replace")
-    if status:
+    if PASSED not in text.splitlines():
         print(f"{name}: a finding; all of it is in {log}\n{text[-6000:]}", flush=True)
         return False
     inputs = re.findall(r"number_of_executed_units: (\d+)", text)[-1]

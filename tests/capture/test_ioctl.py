@@ -66,9 +66,9 @@ def test_a_live_trace_of_mesa_names_every_field_and_flag(tmp_path):
                          line) for line in lines)
     assert not [line for line in lines if re.search(r"^(\w+: )?0x|flags=\S*0x|bytes\.", line)]
 
-    # A poll's result depends on timing.
+    # A poll's result depends on timing. With no waits, buffers are freed in flight.
     again = ioctl(tmp_path, "\n".join(line for line in lines if "WAIT" not in line),
-                  "--allow-faults").stdout
+                  "--allow-faults", "--waive=unbound-in-flight").stdout
     assert [line for line in again.splitlines() if "SUBMIT" in line] == \
         [line for line in lines if "SUBMIT" in line]
 

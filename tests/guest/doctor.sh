@@ -21,9 +21,9 @@ stops_at() {
 serve_stop
 stops_at empty-submit refused 'serve. is not running'
 
-# Some probes do on purpose what --strict reports. Tracing would double the slow process starts.
+# Some probes break rules on purpose. Tracing would double the slow process starts.
 echo 900000 >$parameters/timeout_ms
-serve_plainly --timeout 0
+serve_plainly --timeout 0 --waive blend-pass-type,partial-reload,missing-barrier,conflicting-stores
 doctor --no-capture
 grep '^device: .*vagx' "$TMPDIR/report"
 grep '^probe .* pass$' "$TMPDIR/report" >/dev/null

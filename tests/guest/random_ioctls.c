@@ -13,6 +13,7 @@
 
 #include "drm/gpu.h"
 #include "util/test.h"
+#include "util/waive.h"
 
 #define HANDLES 6 /* few, so that requests meet the same objects */
 #define PAGES 24
@@ -332,6 +333,9 @@ int main(int argc, char **argv)
 		map,    vm_bind,   vm_bind,     vm_bind,      bind_object,    prime,   submit,
 		submit, submit,    syncobj_use, syncobj_use,  syncobj_use,
 	};
+
+	/* Nothing here waits for a job before it unbinds. */
+	sim_waive("unbound-in-flight");
 
 	if (argc != 3) {
 		fputs("usage: random-ioctls SEED COUNT\n", stderr);

@@ -100,7 +100,8 @@ def test_link_errors_are_found():
     assert len(results) - len(skips) > 250
 
 
-def test_a_script_that_reads_unwritten_memory_passes_and_is_reported():
+def test_a_script_that_reads_unwritten_memory_fails_only_under_strict():
     script, = (path for path in scripts_under("tests") if path.stem == READS_UNWRITTEN_MEMORY)
+    agxkit("run", "--device=model", script)
     assert "of the stack, which was never written" in \
-        agxkit("run", "--device=model", "--strict", script).stderr
+        agxkit("run", "--device=model", "--strict", script, status=1).stderr

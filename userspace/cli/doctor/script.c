@@ -69,18 +69,15 @@ static void print_assumptions(const char *text, const struct script_result *resu
 		print_assumption(assumption, first_line, line, result);
 }
 
-static void take_waiver(const char *text)
+/* Gives the names of the rules, to be freed, or NULL. */
+static char *read_waiver(const char *text)
 {
 	const char *mark = strstr(text, WAIVER_MARK);
 
 	if (!mark)
-		return;
-
-	char *names =
-		strndup(mark + strlen(WAIVER_MARK), strcspn(mark + strlen(WAIVER_MARK), "\n"));
-
-	sim_waive(names ?: "");
-	free(names);
+		return NULL;
+	mark += strlen(WAIVER_MARK);
+	return strndup(mark, strcspn(mark, "\n"));
 }
 
 bool doctor_run_text(struct doctor_run *run, struct pipe_context *context, const char *text,
@@ -88,12 +85,19 @@ bool doctor_run_text(struct doctor_run *run, struct pipe_context *context, const
 {
 	struct script_result result = { 0 };
 	struct script script;
+	char *waived = read_waiver(text);
 
-	take_waiver(text);
+	if (waived)
+		sim_waive(waived);
 
 	bool ok = script_parse(&script, run->step->name, text, strlen(text), error) &&
 		  script_run(&script, context, &(struct script_options){ 0 }, &result, error);
 
+	/* A waiver reaches the shim, but not a daemon. */
+	if (!ok && waived)
+		printf("This probe breaks rules on purpose. On vagx, give `agxkit serve --waive %s`.\n",
+		       waived);
+	free(waived);
 	vec_foreach(dump, &result.dumps)
 		fprintf(stderr, "%s\n", *dump);
 	if (ok && run->step->kind == DOCTOR_PROBE) {

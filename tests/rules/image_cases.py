@@ -87,7 +87,7 @@ CASES = [
     Case("compressed-view", reading(COMPRESSED + " width=65"), reading(COMPRESSED + " width=63"),
          ["another size or tiling"]),
     Case("compressed-view", reading(""), reading(COMPRESSED), ["but its descriptor is not"]),
-    Case("compressed-view", reading(COMPRESSED, "#agxkit dispatch @fill 4096 64 @image\n"),
+    Case("compressed-overwritten", reading(COMPRESSED, "#agxkit dispatch @fill 4096 64 @image\n"),
          reading("", "#agxkit dispatch @fill 4096 64 @image\n"), ["overwritten without its"]),
     Case("compressed-view", misreading(helpers=False), misreading(helpers=True)),
     Case("compressed-store", storing(COMPRESSED), storing(""), ["(image_store "]),

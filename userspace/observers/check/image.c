@@ -94,9 +94,14 @@ static bool has_shape_of(const struct slice *a, const struct slice *b)
 	       a->image.format.channels == b->image.format.channels;
 }
 
-/* Gives what is wrong with reading the layer through its descriptor, or NULL. */
-static const char *find_misreading(struct check *check, const struct slice *layer,
-				   enum g13_channels *channels)
+struct misreading {
+	enum rule_id rule;
+	const char *problem; /* NULL if nothing is wrong */
+};
+
+/* Gives what is wrong with reading the layer through its descriptor. */
+static struct misreading find_misreading(struct check *check, const struct slice *layer,
+					 enum g13_channels *channels)
 {
 	struct image_checks *checks = check->checker->images;
 
@@ -107,9 +112,13 @@ static const char *find_misreading(struct check *check, const struct slice *laye
 			[COMP_OVERWRITTEN] =
 				"was overwritten without its metadata, by the CPU or by a store that does not compress",
 		};
+		enum comp_health health =
+			survey(check, layer, BIT(COMP_NOT_ENCODED) | BIT(COMP_SOUND), channels);
 
-		return problems[survey(check, layer, BIT(COMP_NOT_ENCODED) | BIT(COMP_SOUND),
-				       channels)];
+		return (struct misreading){ health == COMP_OVERWRITTEN ?
+						    RULE_COMPRESSED_OVERWRITTEN :
+						    RULE_COMPRESSED_VIEW,
+					    problems[health] };
 	}
 
 	struct slice stored;
@@ -121,19 +130,23 @@ static const char *find_misreading(struct check *check, const struct slice *laye
 	if (found)
 		stored = *found;
 	pthread_mutex_unlock(&checks->lock);
-	return found && has_shape_of(layer, &stored) &&
-			       survey(check, &stored, ~(BIT(COMP_UNKNOWN) | BIT(COMP_SOUND)),
-				      channels) == COMP_SOUND ?
-		       "is compressed, but its descriptor is not" :
-		       NULL;
+
+	bool is_compressed = found && has_shape_of(layer, &stored) &&
+			     survey(check, &stored, ~(BIT(COMP_UNKNOWN) | BIT(COMP_SOUND)),
+				    channels) == COMP_SOUND;
+
+	return (struct misreading){ RULE_COMPRESSED_VIEW,
+				    is_compressed ? "is compressed, but its descriptor is not" :
+						    NULL };
 }
 
 static void note_read(struct check *check, const struct slice *layer)
 {
 	struct image_checks *checks = check->checker->images;
 	enum g13_channels channels;
+	struct misreading found = find_misreading(check, layer, &channels);
 
-	if (!check_is_on(check, RULE_COMPRESSED_VIEW) || !find_misreading(check, layer, &channels))
+	if (!found.problem || !check_is_on(check, found.rule))
 		return;
 	pthread_mutex_lock(&checks->lock);
 
@@ -281,20 +294,20 @@ void check_images_at_end(struct check *check)
 	for (const struct suspect *s = checks->suspects;
 	     s < checks->suspects + checks->suspect_count && !worker->model->stopped; s++) {
 		enum g13_channels channels;
-		const char *problem = find_misreading(check, &s->layer, &channels);
+		struct misreading found = find_misreading(check, &s->layer, &channels);
 		char other[64];
 
-		if (!problem)
+		if (!found.problem)
 			continue;
 		snprintf(other, sizeof(other), "the store that compressed it as %s",
 			 g13_channels_name(channels) ?: "unknown channels");
 		worker->site = s->site;
 		worker->insn = s->insn;
 		worker->wave = NULL;
-		check_breach_with(check, RULE_COMPRESSED_VIEW, s->layer.address, other,
+		check_breach_with(check, found.rule, s->layer.address, other,
 				  "the image at %#" PRIx64 " is read as %s, and %s",
 				  s->layer.address,
-				  g13_channels_name(s->layer.image.format.channels), problem);
+				  g13_channels_name(s->layer.image.format.channels), found.problem);
 	}
 	worker->insn = NULL;
 	checks->suspect_count = checks->target_count = 0;

@@ -38,7 +38,7 @@ static void observe_part(struct worker *worker, const struct image *image,
 	enum memory_unit unit = worker->insn ? UNIT_PBE : store ? UNIT_ZLS_STORE : UNIT_ZLS_LOAD;
 	unsigned pixel_B = image->format.size_B * image->samples;
 	bool is_linear = image->tiling == G13_TILING_LINEAR;
-	uint64_t addresses[COMP_TILE_SIDE];
+	uint64_t addresses[LANES] = { 0 }; /* observers read a whole wave's */
 
 	if (!is_linear && part->width * part->height * image->samples == COMP_TILE_TEXELS &&
 	    BIT(MIN(level->tile_width_log2, level->tile_height_log2)) >= COMP_TILE_SIDE)

@@ -114,8 +114,9 @@ test-scripts: test-setup all
 # ONLY names benchmarks, and words of their workloads' names. See docs/performance.md.
 bench-tessellator: ONLY := tessellator
 bench bench-tessellator: test-setup all
+	@tools/test-root apps bench >/dev/null
 	@PYTHONPATH=tools /usr/bin/python3 -B tools/bench/main.py --json $(BUILD)/bench.json \
-		$(if $(ROUNDS),--rounds $(ROUNDS)) $(ONLY)
+		$(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(BRIEF),--brief) $(ONLY)
 
 # Instruction and register counts against another build's (BASE=path/to/agxkit), or stock Mesa's.
 shader-stats: test-setup all

@@ -70,6 +70,9 @@ executable('model-mutator', 'tests/mutants/mutator.c',
 executable('traced-client', 'tests/traced_client.c', dependencies: [drm_dep, threads_dep])
 executable('scaling-client', 'tools/bench/scaling_client.c', dependencies: cmd_dep)
 executable('shader-client', 'tools/bench/shader_client.c', dependencies: [libagxkit_dep, util_dep])
+matmul_spv = custom_target(input: 'tools/bench/workloads/matmul.comp', output: 'matmul.spv.h',
+  command: [glslang, '--quiet', '--target-env', 'vulkan1.2', '--vn', 'matmul_spv', '-o', '@OUTPUT@', '@INPUT@'])
+executable('matmul-client', 'tools/bench/matmul_client.c', matmul_spv, dependencies: dependency('vulkan'))
 # It is preloaded into the test root's programs, which are for the machine that builds.
 shared_module('piglit-picture', 'tests/piglit_picture.c', native: meson.is_cross_build(),
               override_options: 'b_sanitize=none')

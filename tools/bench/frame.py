@@ -74,6 +74,7 @@ def geometric_mean(figures: Sequence[Figure], goal: float | None = None) -> Figu
 class Options:
     words: Sequence[str]
     rounds: int
+    brief: bool = False
 
     def wants(self, workload: str) -> bool:
         return set(self.words) <= set(workload.replace(", ", " ").split())

@@ -49,12 +49,14 @@ def main() -> None:
     parser.add_argument("only", nargs="*", help=f"benchmarks ({', '.join(NAMES)}), "
                         "and words that a workload's name must have")
     parser.add_argument("--rounds", type=int, default=3, help="of whatever is timed")
+    parser.add_argument("--brief", action="store_true",
+                        help="the model: only processor time, of short runs, with no check")
     parser.add_argument("--json", type=Path, help="where to write every sample")
     args = parser.parse_args()
     if args.rounds < 1:
         parser.error("--rounds must be at least 1")
 
-    options = Options([word for word in args.only if word not in NAMES], args.rounds)
+    options = Options([word for word in args.only if word not in NAMES], args.rounds, args.brief)
     results: dict[str, list[Row]] = {}
     try:
         for name in [word for word in args.only if word in NAMES] or NAMES:

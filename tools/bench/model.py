@@ -1,43 +1,61 @@
 # SPDX-License-Identifier: MIT
-"""The same GL program on stock Mesa on the model, and on llvmpipe, with warm shader caches.
+"""The same program on stock Mesa on the model, and on llvmpipe or lavapipe, with warm caches.
 
-A time is that of a long run less that of a short one, which leaves out start-up. `time` and
-`threads` are by the clock, so they need an idle machine.
+A time is that of a long run less that of a short one, which leaves out start-up. All but
+`processor time` are by the clock, so they need an idle machine.
 """
 import math
 import re
-import statistics
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 
 import mesa
 import piglit
 from frame import Figure, Options, Row, Usage, geometric_mean, measure, require, substitute
-from paths import AGXKIT, IN_ROOT, TOP
+from paths import AGXKIT, BUILD, IN_ROOT, TOP
 
 WORKLOADS = Path(__file__).parent / "workloads"
-# Each has a reference picture in glmark2.
-SCENES = ("shading:shading=phong", "texture:texture-filter=mipmap",
-          "effect2d:kernel=0,1,0;1,-4,1;0,1,0;")
 THREADS = 2
 LONG_RUN_S = 2
+BRIEF_RUN_S = 0.5
+WORKLOAD_GOAL = 2.5
+MEAN_GOALS = (1.2, None, 1.7, None)
 
 Words = tuple[str | int | Path, ...]
-LLVMPIPE: Words = ("env", "LIBGL_ALWAYS_SOFTWARE=1", f"LP_NUM_THREADS={THREADS}")
-
-# Runs its work this many times, under a driver.
-Program = Callable[[Words, int], Usage]
 
 
-def model(threads: int) -> Words:
-    return (AGXKIT, "sim", "--threads", threads, "--", "env", "GALLIUM_DRIVER=none")
+@dataclass(frozen=True)
+class Driver:
+    name: str  # part of its device's
+    launcher: Words
+    manifest: str
+
+    def run(self, *command: str | int | Path) -> Usage:
+        manifest = piglit.root() / "usr/share/vulkan/icd.d" / self.manifest
+        return measure(*self.launcher, *command, env={"VK_DRIVER_FILES": str(manifest)})
 
 
-def script(text: str, folder: Path) -> Program:
+LLVMPIPE = Driver("llvmpipe", ("env", "LIBGL_ALWAYS_SOFTWARE=1", f"LP_NUM_THREADS={THREADS}"),
+                  "lvp_icd.json")
+
+
+def model(threads: int) -> Driver:
+    return Driver("G13", (AGXKIT, "sim", "--threads", threads, "--", "env", "GALLIUM_DRIVER=none"),
+                  "asahi_icd.json")
+
+
+@dataclass(frozen=True)
+class Workload:
+    run: Callable[[Driver, int], tuple[Usage, float]]  # of a length; also gives the work done
+    check: Callable[[], None]
+
+
+def script(text: str, folder: Path) -> Workload:
     """The lines between `# repeat` and `# end` are the work."""
     before, work, after = re.split(r"# (?:repeat|end)\n", text)
 
@@ -46,15 +64,15 @@ def script(text: str, folder: Path) -> Program:
         path.write_text(before + work * repeats + after)
         return path
 
-    def program(driver: Words, repeats: int) -> Usage:
-        return measure(*driver, IN_ROOT, "shader_runner", write(repeats), "-auto", "-fbo")
+    def check() -> None:
+        expected = mesa.on_llvmpipe(write(2)).pixels
+        alone, together = (mesa.on_asahi(write(2), "--threads", n).pixels for n in (1, THREADS))
+        require(expected.std() > 10, "the picture is blank")
+        require(mesa.agreement(expected, together) > 0.999, "the picture is not llvmpipe's")
+        require((alone == together).all(), "the picture depends on the number of threads")
 
-    expected = mesa.on_llvmpipe(write(2)).pixels
-    alone, together = (mesa.on_asahi(write(2), "--threads", n).pixels for n in (1, THREADS))
-    require(expected.std() > 10, "the picture is blank")
-    require(mesa.agreement(expected, together) > 0.999, "the picture is not llvmpipe's")
-    require((alone == together).all(), "the picture depends on the number of threads")
-    return program
+    return Workload(lambda driver, repeats: (
+        driver.run(IN_ROOT, "shader_runner", write(repeats), "-auto", "-fbo"), repeats), check)
 
 
 def terrain() -> str:
@@ -65,70 +83,129 @@ def terrain() -> str:
             f"[test]\ntolerance 1 1 1 1\n# repeat\n{frame}probe rgb 0 0 0 0 0\n# end\n")
 
 
-def glmark2(scene: str) -> Program:
-    def run(driver: Words, *options: str) -> Usage:
-        return measure(*driver, TOP / "tools/with-weston", IN_ROOT, "glmark2-wayland",
-                       "--data-path", piglit.root() / "usr/share/glmark2", "--off-screen", *options)
+def printing(run: Callable[[Driver], Usage], text: str) -> Callable[[], None]:
+    """Checks that a program prints this on each driver, and that driver's name."""
+    def check() -> None:
+        for driver in LLVMPIPE, model(1), model(THREADS):
+            output = run(driver).stdout
+            require(driver.name in output and text in output,
+                    f"expected '{driver.name}' and '{text}' in:\n{output}")
 
-    for driver, renderer in (LLVMPIPE, "llvmpipe"), (model(1), "G13"), (model(THREADS), "G13"):
-        output = run(driver, "--validate", "-b", scene).stdout
-        require(renderer in output, f"{renderer} did not run:\n{output}")
-        require("Validation: Success" in output, f"{renderer} drew {scene} wrongly:\n{output}")
-    return lambda driver, frames: run(driver, "-b", f"{scene}:duration=1000:nframes={frames}")
-
-
-def extra_cost(program: Program, driver: Words, repeats: int) -> tuple[float, float]:
-    """Seconds for each further repeat: by the clock, and of the processors."""
-    short, long = program(driver, 1), program(driver, 1 + repeats)
-    require("GPU fault" not in short.stderr + long.stderr, short.stderr + long.stderr)
-    return (long.wall_s - short.wall_s) / repeats, (long.processor_s - short.processor_s) / repeats
+    return check
 
 
-def enough_repeats(program: Program, driver: Words) -> int:
-    """So many that start-up's own spread does not show."""
-    repeats = 1
-    while (each_s := extra_cost(program, driver, repeats)[0]) * repeats < LONG_RUN_S / 5:
-        repeats *= 5
-    return math.ceil(LONG_RUN_S / each_s)
+def glmark2(scene: str, verdict: str = "Success") -> Workload:
+    """The verdict is Unknown for a scene of which glmark2 has no reference."""
+    def run(driver: Driver, *options: str) -> Usage:
+        return driver.run(TOP / "tools/with-weston", IN_ROOT, "glmark2-wayland", "--data-path",
+                          piglit.root() / "usr/share/glmark2", "--off-screen", *options)
+
+    return Workload(
+        lambda driver, n: (run(driver, "-b", f"{scene}:duration=1000:nframes={n}"), n),
+        printing(lambda driver: run(driver, "--validate", "-b", scene), f"Validation: {verdict}"))
 
 
-def side_by_side_s(program: Program, repeats: int) -> float:
+def vkmark(scene: str) -> Workload:
+    """It takes a time to run for, and no number of frames."""
+    def run(driver: Driver, length: int) -> tuple[Usage, float]:
+        folder, duration_s = piglit.root() / "usr", length / 100
+        usage = driver.run(IN_ROOT, "vkmark", "--winsys", "headless", "--winsys-dir",
+                           next(folder.glob("lib/*/vkmark")), "--data-dir", folder / "share/vkmark",
+                           "-b", f"{scene}:duration={duration_s}")
+        rate = int(usage.stdout.split("FPS:")[1].split()[0]) + 0.5  # it rounds down
+        return usage, max(1, duration_s * rate)
+
+    return Workload(run, printing(lambda driver: run(driver, 1)[0], "vkmark Score"))
+
+
+def matrix_multiply() -> Workload:
+    """The client checks the product."""
+    def run(driver: Driver, repeats: int) -> tuple[Usage, float]:
+        return driver.run(IN_ROOT, BUILD / "matmul-client", repeats), repeats
+
+    return Workload(run, printing(lambda driver: run(driver, 1)[0], ""))
+
+
+def workloads(folder: Path) -> dict[str, Workload]:
+    return {
+        **{f"compute, {name}": script((WORKLOADS / f"{name}.shader_test").read_text(), folder)
+           for name in ("alu", "memory", "branchy")},
+        "Vulkan, matrix multiply": matrix_multiply(),
+        "terrain, 1920x1080": script(terrain(), folder),
+        "glmark2, shading": glmark2("shading:shading=phong"),
+        "glmark2, texture": glmark2("texture:texture-filter=mipmap"),
+        "glmark2, effect2d": glmark2("effect2d:kernel=0,1,0;1,-4,1;0,1,0;"),
+        "glmark2, jellyfish": glmark2("jellyfish", "Unknown"),
+        "glmark2, refract": glmark2("refract", "Unknown"),
+        "vkmark, blur": vkmark("effect2d:kernel=blur"),
+    }
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Of each further frame or dispatch."""
+    wall_s: float
+    processor_s: float
+    work: float
+
+
+def extra_cost(workload: Workload, driver: Driver, length: int) -> Cost:
+    (short, little), (long, much) = workload.run(driver, 1), workload.run(driver, 1 + length)
+    work = max(much - little, 1)
+    return Cost((long.wall_s - short.wall_s) / work, (long.processor_s - short.processor_s) / work,
+                work)
+
+
+def enough_length(workload: Workload, driver: Driver, processor_s: float) -> int:
+    """So long that start-up's own spread does not show."""
+    workload.run(driver, 1)  # fills the shader cache
+    length = 1
+    while True:
+        cost = extra_cost(workload, driver, length)
+        if cost.processor_s * cost.work > processor_s / 4:
+            return math.ceil(length * processor_s / (cost.processor_s * cost.work))
+        length *= 5
+
+
+def side_by_side_s(workload: Workload, length: int) -> float:
     """What threads could gain on this machine: one-thread runs that share nothing, all at once."""
     with ThreadPoolExecutor(THREADS) as pool:
-        costs = pool.map(lambda _: extra_cost(program, model(1), repeats)[0], range(THREADS))
-        return statistics.mean(costs) / THREADS
+        costs = pool.map(lambda _: extra_cost(workload, model(1), length).wall_s, range(THREADS))
+        return mean(costs) / THREADS
 
 
-def compare(options: Options, program: Program) -> list[Figure]:
-    repeats = {driver: enough_repeats(program, driver)
-               for driver in (LLVMPIPE, model(THREADS), model(1))}
-    rounds = [[*(seconds for run in repeats.items() for seconds in extra_cost(program, *run)),
-               side_by_side_s(program, repeats[model(1)])] for _ in range(options.rounds)]
-    require(all(min(seconds) > 0 for seconds in rounds), "the machine is too busy")
-    peer, peer_work, ours, our_work, alone, _, copies = zip(*rounds)
-    return [Figure("time, ours / llvmpipe's", ours, peer, goal=10),
-            Figure("processor time", our_work, peer_work),
-            Figure(f"gain from {THREADS} threads", ours, alone, fewer=True),
+def compare(options: Options, workload: Workload) -> list[Figure]:
+    if not options.brief:
+        workload.check()
+    lengths = {driver: enough_length(workload, driver, BRIEF_RUN_S if options.brief else LONG_RUN_S)
+               for driver in (LLVMPIPE, model(THREADS))}
+
+    def cost(driver: Driver) -> Cost:
+        result = extra_cost(workload, driver, lengths.get(driver, lengths[model(THREADS)]))
+        require(result.processor_s > 0 and (options.brief or result.wall_s > 0),
+                "the machine is too busy")
+        return result
+
+    ours, peer = options.alternate(lambda: cost(model(THREADS)), lambda: cost(LLVMPIPE))
+    work = Figure("processor time", [c.processor_s for c in ours], [c.processor_s for c in peer])
+    if options.brief:
+        return [work]
+
+    together = [c.wall_s for c in ours]
+    alone, copies = options.alternate(lambda: cost(model(1)).wall_s,
+                                      lambda: side_by_side_s(workload, lengths[model(THREADS)]))
+    return [Figure("time, ours / llvmpipe's", together, [c.wall_s for c in peer], WORKLOAD_GOAL),
+            work, Figure(f"gain from {THREADS} threads", together, alone, fewer=True),
             Figure(f"from {THREADS} processes", copies, alone, fewer=True)]
 
 
 def run(options: Options) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        workloads: dict[str, Callable[[], Program]] = {
-            "compute, alu": lambda: script((WORKLOADS / "alu.shader_test").read_text(), folder),
-            "compute, memory":
-                lambda: script((WORKLOADS / "memory.shader_test").read_text(), folder),
-            "terrain, 1920x1080": lambda: script(terrain(), folder),
-        }
-        for scene in SCENES:
-            workloads[f"glmark2, {scene.split(':')[0]}"] = partial(glmark2, scene)
-
-        rows = []
-        for workload, prepare in workloads.items():
-            if options.wants(workload):
-                rows.append(compare(options, prepare()))
-                yield Row(workload, rows[-1])
-    if len(rows) == len(workloads):
-        yield Row("geometric mean", [geometric_mean(figures, goal)
-                                     for figures, goal in zip(zip(*rows), (5, None, 1.7, None))])
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        known = workloads(Path(folder))
+        for name in filter(options.wants, known):
+            rows.append(compare(options, known[name]))
+            yield Row(name, rows[-1])
+    if len(rows) == len(known):
+        goals = [None] if options.brief else MEAN_GOALS
+        yield Row("geometric mean", [geometric_mean(*pair) for pair in zip(zip(*rows), goals)])

@@ -103,7 +103,7 @@ struct rows {
 static bool rows_open(struct rows *rows, const struct attachment *attachment,
 		      struct model_memory memory, struct error *error)
 {
-	struct model_picture *picture = model_picture_open(memory, &attachment->pbe);
+	struct model_picture *picture = model_picture_open(memory, &attachment->pbe, true);
 	uint64_t count = (uint64_t)picture->height * (attachment->layers ?: picture->layers);
 
 	*rows = (struct rows){ attachment, memory, picture, .count = count,
@@ -139,7 +139,7 @@ static unsigned rows_seek(struct rows *rows, unsigned index)
 		struct g13_pbe_packed packed = g13_pbe_encode(pbe);
 
 		model_picture_close(rows->picture);
-		rows->picture = model_picture_open(rows->memory, &packed);
+		rows->picture = model_picture_open(rows->memory, &packed, true);
 		rows->layer = layer;
 	}
 	return attachment->layers ? 0 : layer;

@@ -66,9 +66,9 @@ void model_destroy(struct model *model)
 }
 
 /* Gives the kinds of event that have any. */
-static uint32_t list_takers(struct model *model, const struct model_job *job)
+static uint64_t list_takers(struct model *model, const struct model_job *job)
 {
-	uint32_t observed = 0;
+	uint64_t observed = 0;
 
 	for (unsigned kind = 0; kind < EVENT_KINDS; kind++) {
 		struct observer **next = model->takers[kind];
@@ -77,7 +77,7 @@ static uint32_t list_takers(struct model *model, const struct model_job *job)
 			if (job->observers[i] && job->observers[i]->events & BIT(kind))
 				*next++ = job->observers[i];
 		*next = NULL;
-		observed |= (next != model->takers[kind]) << kind;
+		observed |= (uint64_t)(next != model->takers[kind]) << kind;
 	}
 	return observed;
 }
@@ -93,7 +93,7 @@ static void begin_job(struct model *model, const struct model_job *job, struct m
 	if (model->programs.size_B > KEPT_PROGRAMS_B)
 		program_cache_clear(&model->programs);
 
-	uint32_t observed = list_takers(model, job);
+	uint64_t observed = list_takers(model, job);
 
 	for (struct worker *w = model->workers; w < model->workers + model->worker_count; w++) {
 		w->job = job;

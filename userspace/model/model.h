@@ -67,6 +67,9 @@ struct model_job {
 	 */
 	bool plain_bodies;
 
+	/* For a debugger: the stream ends after this many blocks, unless it is 0. */
+	uint64_t max_blocks;
+
 	const char *name; /* optional; ends each report, as "submit 3, command 1" */
 
 	const atomic_bool *cancel; /* optional; polled */

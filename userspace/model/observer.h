@@ -16,7 +16,8 @@
  * may report a finding, and let the job go on, with worker_finding().
  *
  * Cost. An event that no observer takes is never built: it costs the test of one bit, and a
- * shader's instructions share one such test.
+ * shader's instructions share one such test. An observer that wants a frequent event in only one
+ * tile or wave can switch it with worker_set_observed(), in EVENT_TILE or EVENT_WAVE_RUN.
  */
 #pragma once
 
@@ -109,6 +110,21 @@ enum event_kind {
 	 */
 	EVENT_IMAGE,
 
+	/* `descriptor`. `worker->insn` is about to use a texture or PBE descriptor. */
+	EVENT_DESCRIPTOR,
+
+	/* `texels`. The texture unit has read and decoded a texel for some lanes. */
+	EVENT_TEXELS,
+
+	/* `draw`, `assembled`. What became of a primitive whose vertices have been shaded. */
+	EVENT_PRIMITIVE,
+
+	/* `tile`. Its depth and stencil are loaded, and its background program is about to run. */
+	EVENT_TILE,
+
+	/* `tests`. One sample of some pixels has been through the depth and stencil tests. */
+	EVENT_TESTS,
+
 	/* `fragment`. What became of one sample that a primitive covers. */
 	EVENT_FRAGMENT,
 
@@ -155,6 +171,45 @@ struct unit_transfer {
 	uint64_t size_B;           /* from each address; at most 64 if there are several */
 };
 
+struct texel_reads {
+	const struct image *image;
+	unsigned level;
+	uint32_t lanes; /* those whose texel is resident, and not the border */
+	const struct lane_positions *at;
+	const uint64_t *addresses;
+	const union lane_texels *values; /* before the swizzle */
+};
+
+enum primitive_fate {
+	PRIMITIVE_DRAWN,
+	PRIMITIVE_CULLED,
+	PRIMITIVE_CLIPPED, /* all of it */
+	PRIMITIVE_EMPTY,   /* it has no area, or reaches no sample inside the scissor */
+	PRIMITIVE_NOT_FINITE,
+	PRIMITIVE_NOT_RASTERISED, /* its draw discards all primitives */
+};
+
+struct assembled_primitive {
+	enum primitive_fate fate;
+	uint32_t id, instance;
+	unsigned layer, view;
+	const uint32_t *vertex_ids; /* `draw->corners` of them */
+	const uint32_t *outputs[3]; /* of those vertices */
+};
+
+/* Each array has an entry for each lane. A unorm16 depth is given as its integer value. */
+struct sample_tests {
+	const struct primitive *primitive;
+	unsigned sample;
+	uint32_t lanes, passed_depth, passed_both;
+	const uint32_t *x, *y; /* in the frame */
+	const float *depths;   /* the fragments' own */
+
+	/* What the tile now holds. */
+	const float *stored_depths;
+	const uint8_t *stored_stencils;
+};
+
 /* Each covered sample has one fate. A primitive that is culled or clipped away covers none. */
 enum fragment_fate {
 	FATE_FAILED,    /* it failed the depth or the stencil test */
@@ -180,6 +235,10 @@ struct event {
 		const struct memory_access *access;
 		struct image_access *image; /* see texture/image.h */
 		struct unit_transfer transfer;
+		const struct texel_reads *texels;
+		const struct assembled_primitive *assembled;
+		const struct tile *tile;
+		const struct sample_tests *tests;
 		const struct model_fault *fault;
 		struct {
 			enum model_stage stage;
@@ -189,6 +248,12 @@ struct event {
 			uint64_t address; /* or the offset in workgroup memory or the stack */
 			unsigned element_B, lane;
 		} misaligned;
+		struct {
+			const void *packed;
+			uint64_t address; /* 0 unless it is bindless */
+			unsigned index;   /* its register, if it is not */
+			bool is_pbe;
+		} descriptor;
 		struct {
 			const struct g13_layout *layout;
 			const void *packed;
@@ -209,7 +274,7 @@ struct event {
 
 /* An observer embeds this as its first member. */
 struct observer {
-	uint32_t events; /* BIT(kind) for each kind that it takes; read when a job begins */
+	uint64_t events; /* BIT(kind) for each kind that it takes; read when a job begins */
 	void (*notify)(struct observer *observer, const struct event *event);
 
 	/* Optional. Frees what the observer holds. Only observer_destroy() calls it. */

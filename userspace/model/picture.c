@@ -9,35 +9,50 @@ struct open_picture {
 	struct model_job job;
 	struct model *model;
 	struct image image;
+	bool is_pbe;
 	jmp_buf unwind;
 };
 
-static void describe(struct open_picture *open, const void *pbe)
+void model_picture_set_level(struct model_picture *picture, unsigned level)
+{
+	const struct image_level *chosen = &((struct open_picture *)picture)->image.levels[level];
+
+	picture->level = level;
+	picture->width = chosen->width;
+	picture->height = chosen->height;
+	picture->layers = chosen->layers;
+}
+
+static void describe(struct open_picture *open, const void *descriptor)
 {
 	struct image *image = &open->image;
 
-	*image = *image_from_descriptor(open->model->workers, pbe, true);
+	*image = *image_from_descriptor(open->model->workers, descriptor, open->is_pbe);
 	image->format.srgb_mask = 0;
 	open->picture = (struct model_picture){
-		.width = image->levels[image->first_level].width,
-		.height = image->levels[image->first_level].height,
-		.layers = image->levels[image->first_level].layers,
 		.samples = image->samples,
+		.first_level = image->first_level,
+		.last_level = image->last_level,
+		.channels = image->format.channels,
+		.type = image->format.type,
 		.is_integer = texel_is_integer(&image->format),
 	};
+	model_picture_set_level(&open->picture, image->first_level);
 }
 
-struct model_picture *model_picture_open(struct model_memory memory, const void *pbe)
+struct model_picture *model_picture_open(struct model_memory memory, const void *descriptor,
+					 bool is_pbe)
 {
 	struct open_picture *open = xcalloc(1, sizeof(*open));
 
+	open->is_pbe = is_pbe;
 	open->job.memory = memory;
 	open->model = model_create(1);
 	open->model->fault = &open->picture.fault;
 	open->model->workers->job = &open->job;
 	open->model->workers->unwind = &open->unwind;
 	if (!setjmp(open->unwind))
-		describe(open, pbe);
+		describe(open, descriptor);
 	return &open->picture;
 }
 
@@ -47,20 +62,32 @@ void model_picture_close(struct model_picture *picture)
 	free(picture);
 }
 
-/* In a PBE descriptor, a channel's swizzle names the component that it holds. */
-static void unswizzle(const struct image *image, const union lane_texels *texels, unsigned lane,
-		      double rgba[4])
+static double channel_value(const struct image *image, const union lane_texels *texels,
+			    unsigned channel, unsigned lane)
 {
-	memcpy(rgba, (const double[]){ 0, 0, 0, 1 }, 4 * sizeof(double));
-	for (unsigned c = 0; c < 4 && image->format.widths[c]; c++) {
-		double *component = &rgba[image->swizzle[c] % 4];
+	if (image->format.type == G13_CHANNEL_TYPE_UINT)
+		return texels->u[channel][lane];
+	if (image->format.type == G13_CHANNEL_TYPE_SINT)
+		return (int32_t)texels->u[channel][lane];
+	return texels->f[channel][lane];
+}
 
-		if (image->format.type == G13_CHANNEL_TYPE_UINT)
-			*component = texels->u[c][lane];
-		else if (image->format.type == G13_CHANNEL_TYPE_SINT)
-			*component = (int32_t)texels->u[c][lane];
-		else
-			*component = texels->f[c][lane];
+/* A texture's swizzle names each component's channel, and a PBE's each channel's component. */
+static void swizzle(const struct open_picture *open, const union lane_texels *texels, unsigned lane,
+		    double rgba[4])
+{
+	const struct image *image = &open->image;
+
+	memcpy(rgba, (const double[]){ 0, 0, 0, 1 }, 4 * sizeof(double));
+	for (unsigned c = 0; c < 4; c++) {
+		enum g13_swizzle named = image->swizzle[c];
+
+		if (!open->is_pbe)
+			rgba[c] = named <= G13_SWIZZLE_A ?
+					  channel_value(image, texels, named, lane) :
+					  named == G13_SWIZZLE_ONE;
+		else if (image->format.widths[c])
+			rgba[named % 4] = channel_value(image, texels, c, lane);
 	}
 }
 
@@ -78,10 +105,10 @@ static void read_row(struct open_picture *open, unsigned layer, unsigned y, unsi
 			at.layer[i] = layer;
 			at.sample[i] = sample;
 		}
-		image_read(open->model->workers, &open->image, open->image.first_level, &at,
+		image_read(open->model->workers, &open->image, open->picture.level, &at,
 			   BIT_MASK(count), &texels);
 		for (unsigned i = 0; i < count; i++)
-			unswizzle(&open->image, &texels, i, row[x + i]);
+			swizzle(open, &texels, i, row[x + i]);
 	}
 }
 
@@ -95,11 +122,22 @@ bool model_picture_read(struct model_picture *picture, unsigned layer, unsigned 
 	return !picture->fault.kind;
 }
 
+size_t model_picture_texel(const struct model_picture *picture, unsigned layer, unsigned x,
+			   unsigned y, unsigned sample, uint64_t *address)
+{
+	const struct image *image = &((const struct open_picture *)picture)->image;
+
+	*address = element_address(image, &image->levels[picture->level],
+				   x / image->format.block_width, y / image->format.block_height,
+				   layer, sample);
+	return image->page_table ? 0 : image->format.size_B;
+}
+
 size_t model_picture_span(const struct model_picture *picture, unsigned layer, unsigned y,
 			  uint64_t *address)
 {
 	const struct image *image = &((const struct open_picture *)picture)->image;
-	const struct image_level *level = &image->levels[image->first_level];
+	const struct image_level *level = &image->levels[picture->level];
 	size_t pixel_B = (size_t)image->format.size_B * image->samples;
 
 	*address = element_address(image, level, 0, y, layer, 0);

@@ -17,7 +17,7 @@ struct worker {
 	struct stream_reader reader; /* reads through this worker's TLB, and faults */
 	struct model *model;
 	unsigned index;    /* from 0 to MODEL_MAX_WORKERS - 1 */
-	uint32_t observed; /* the events that any of the job's observers take */
+	uint64_t observed; /* the events that any of the job's observers take */
 	const struct model_job *job;
 	pthread_t thread;
 	jmp_buf *unwind;
@@ -118,6 +118,13 @@ void worker_finding(struct worker *worker, struct model_fault *finding);
 void worker_locate(const struct worker *worker, struct model_fault *fault);
 
 #define observed(worker, kind) unlikely((worker)->observed >> (kind)&1)
+
+/* For an observer, with kinds that no other takes. It holds until the next call, or the next job.
+ */
+static inline void worker_set_observed(struct worker *worker, uint64_t kinds, bool on)
+{
+	worker->observed = on ? worker->observed | kinds : worker->observed & ~kinds;
+}
 
 /* Gives an event to the observers that take it. The initialisers are evaluated only if one does. */
 #define observe(worker_, kind_, ...)                                                               \

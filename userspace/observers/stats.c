@@ -136,7 +136,7 @@ static void release(struct observer *observer)
 struct observer *stats_create(void (*report)(void *context, const struct model_work *work),
 			      void *context)
 {
-	uint32_t events = BIT(EVENT_BLOCK) | BIT(EVENT_ACCESS) | BIT(EVENT_WAVE_END) |
+	uint64_t events = BIT(EVENT_BLOCK) | BIT(EVENT_ACCESS) | BIT(EVENT_WAVE_END) |
 			  BIT(EVENT_LAUNCH_END) | BIT(EVENT_JOB_END) | BIT(EVENT_FAULT) |
 			  BIT(EVENT_LAUNCH) | BIT(EVENT_DRAW) | BIT(EVENT_TILE_SHADER);
 

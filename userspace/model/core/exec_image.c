@@ -23,11 +23,14 @@ const struct image *image_bind(struct wave *wave, const struct isa_instr *isa, u
 			worker_fault(wave->worker, MODEL_FAULT_BAD_INSTRUCTION,
 				     "texture register %u is used, but %u are declared", index,
 				     wave->shader->texture_count);
+		observe(wave->worker, EVENT_DESCRIPTOR,
+			.descriptor = { wave->shader->textures[index], 0, index, is_pbe });
 		return image_from_descriptor(wave->worker, wave->shader->textures[index], is_pbe);
 	}
 
 	memcpy(&base, &wave->shader->uniforms[heap->value], sizeof(base));
 	mmu_read(wave->worker, base + index, packed, sizeof(packed), "bindless descriptor");
+	observe(wave->worker, EVENT_DESCRIPTOR, .descriptor = { packed, base + index, 0, is_pbe });
 	return image_from_descriptor(wave->worker, packed, is_pbe);
 }
 

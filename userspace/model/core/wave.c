@@ -69,13 +69,12 @@ INLINE void run(struct wave *wave, bool is_observed)
 VECTORISED bool wave_run(struct wave *wave)
 {
 	struct worker *worker = wave->worker;
-	bool is_observed = worker->observed & (BIT(EVENT_INSTRUCTION) | BIT(EVENT_INSTRUCTION_END));
 
 	worker->wave = wave;
 	observe(worker, EVENT_WAVE_RUN, .wave = wave);
 	wave->next = wave->resume;
 	wave->resume = NULL;
-	if (is_observed)
+	if (worker->observed & (BIT(EVENT_INSTRUCTION) | BIT(EVENT_INSTRUCTION_END)))
 		run(wave, true);
 	else
 		run(wave, false);

@@ -45,6 +45,7 @@ struct clipper {
 	const struct ppp *ppp;
 	const struct g13_ppp_viewport *viewport;
 	struct primitive common;
+	enum primitive_fate fate;
 };
 
 INLINE double distance(const struct clipper *clipper, const struct clip_vertex *v, unsigned plane)
@@ -177,6 +178,7 @@ static void emit(struct clipper *clipper, unsigned count, const struct screen_ve
 		batch->last_block = block;
 	}
 	block->primitives[block->count++] = *primitive;
+	clipper->fate = PRIMITIVE_DRAWN;
 }
 
 static bool is_corner(const struct clip_vertex *v)
@@ -205,8 +207,10 @@ static void emit_polygon(struct clipper *clipper, const struct clip_vertex *clip
 	bool back = (area < 0) != ppp->cull.front_ccw;
 	enum g13_polygon_mode mode = ppp->sides[back].face.polygon_mode;
 
-	if (back ? ppp->cull.back : ppp->cull.front)
+	if (back ? ppp->cull.back : ppp->cull.front) {
+		clipper->fate = area != 0 ? PRIMITIVE_CULLED : PRIMITIVE_EMPTY;
 		return;
+	}
 
 	clipper->common.back_facing = back;
 	for (unsigned i = 0; i < count; i++) {
@@ -267,6 +271,8 @@ VECTORISED void clip_primitive(struct worker *worker, const struct render *rende
 	clipper.viewport = &ppp->views[view].viewport;
 	clipper.common.draw = draw;
 	clipper.common.id = id;
+	clipper.common.instance = batch->instance;
+	clipper.fate = PRIMITIVE_EMPTY;
 	clipper.common.layer = layer < render->command->layers ? layer : 0;
 	clipper.common.view = view;
 	clipper.common.back_facing = false;
@@ -284,18 +290,18 @@ VECTORISED void clip_primitive(struct worker *worker, const struct render *rende
 		projected[c].weights[1] = c == 2;
 	}
 	if (outside_all || outside_any & NOT_FINITE)
-		return;
-
-	foreach_bit(plane, outside_any)
+		count = 0;
+	foreach_bit(plane, count ? outside_any : 0)
 		count = clip_to_plane(&clipper, vertices, count, plane);
-	if (count < draw->corners)
-		return;
 	for (unsigned i = 0; outside_any && i < count; i++)
 		projected[i] = project(&clipper, &vertices[i]);
 
-	if (draw->corners == 3)
+	if (count < draw->corners)
+		clipper.fate = outside_any & NOT_FINITE ? PRIMITIVE_NOT_FINITE : PRIMITIVE_CLIPPED;
+	else if (draw->corners == 3)
 		emit_polygon(&clipper, vertices, projected, count);
 	else
 		emit(&clipper, draw->corners, &projected[0], &projected[count - 1],
 		     &projected[count - 1]);
+	primitive_report(worker, batch, corners, id, clipper.fate, clipper.common.layer, view);
 }

@@ -84,6 +84,23 @@ INLINE void find_depths(const struct render *render, const struct fragments *in,
 			depths[i] = (int32_t)float_to_unorm(depths[i], 16);
 }
 
+static void report(struct tile *tile, const struct fragments *in, uint32_t lanes,
+		   uint32_t passed_depth, uint32_t passed_both)
+{
+	lane_floats depths;
+	lane_bits x, y;
+
+	find_depths(tile->render, in, depths);
+	foreach_lane(i) {
+		x[i] = (tile->box.min_x & -TILE_SIDE) + (int)(in->x[i] + in->left);
+		y[i] = (tile->box.min_y & -TILE_SIDE) + (int)(in->y[i] + in->top);
+	}
+	observe(tile->worker, EVENT_TESTS,
+		.tests = &(struct sample_tests){ in->surface->primitive, in->sample, lanes,
+						 passed_depth, passed_both, x, y, depths,
+						 in->depths, in->stencils });
+}
+
 INLINE uint32_t test(struct tile *tile, const struct fragments *in, uint32_t lanes)
 {
 	const struct primitive *primitive = in->surface->primitive;
@@ -101,6 +118,8 @@ INLINE uint32_t test(struct tile *tile, const struct fragments *in, uint32_t lan
 		find_depths(tile->render, in, depths);
 		passed &= lanes_where(i, passes(function, depths[i], stored[i]));
 	}
+
+	uint32_t passed_depth = passed;
 
 	if (!ppp->control.two_sided_stencil)
 		side = ppp->sides;
@@ -120,6 +139,8 @@ INLINE uint32_t test(struct tile *tile, const struct fragments *in, uint32_t lan
 				old ^ ((old ^ float_bits(depths[i])) & -(passed >> i & 1)));
 		}
 	tile->passed_samples += __builtin_popcount(passed);
+	if (observed(tile->worker, EVENT_TESTS))
+		report(tile, in, lanes, passed_depth, passed);
 	return passed;
 }
 

@@ -51,7 +51,7 @@ struct primitive {
 	const uint32_t *corners[3]; /* the outputs of its unclipped vertices; the last repeats */
 	struct screen_vertex vertices[3];
 	uint16_t pixels[4]; /* as a struct box: those that may be covered */
-	uint32_t id;
+	uint32_t id, instance;
 	uint16_t layer;
 	uint8_t view, vertex_count : 2, back_facing : 1;
 };
@@ -165,6 +165,21 @@ void vertex_flush(struct worker *worker, struct render *render);
 /* Adds what is visible of a primitive to the batch. */
 void clip_primitive(struct worker *worker, const struct render *render, struct batch *batch,
 		    struct shaded_vertex *const corners[3], uint32_t id);
+
+INLINE void primitive_report(struct worker *worker, const struct batch *batch,
+			     struct shaded_vertex *const corners[3], uint32_t id,
+			     enum primitive_fate fate, unsigned layer, unsigned view)
+{
+	observe(worker, EVENT_PRIMITIVE, .draw = batch->draw,
+		.assembled = &(struct assembled_primitive){
+			fate,
+			id,
+			batch->instance,
+			layer,
+			view,
+			batch->vertex_ids + (id - batch->first_id) * batch->draw->corners,
+			{ corners[0]->outputs, corners[1]->outputs, corners[2]->outputs } });
+}
 
 /* The pixels that may be covered. */
 struct box primitive_box(const struct render *render, const struct primitive *primitive);

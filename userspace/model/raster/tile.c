@@ -101,6 +101,7 @@ void tile_run(struct worker *worker, void *context, uint64_t index)
 	bin->first = bin->last = NULL;
 	bin->resumes = true;
 	zls_load(tile);
+	observe(worker, EVENT_TILE, .tile = tile);
 	run_background(tile);
 	for (; block; block = block->next) {
 		worker_poll(worker);

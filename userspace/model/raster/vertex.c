@@ -62,7 +62,11 @@ static void clip_batch(struct worker *worker, const struct render *render, struc
 
 		for (unsigned c = 0; c < 3; c++)
 			corners[c] = &vertices[places[MIN(c, draw->corners - 1)]];
-		clip_primitive(worker, render, batch, corners, batch->first_id + i);
+		if (draw->ppp)
+			clip_primitive(worker, render, batch, corners, batch->first_id + i);
+		else
+			primitive_report(worker, batch, corners, batch->first_id + i,
+					 PRIMITIVE_NOT_RASTERISED, 0, 0);
 	}
 }
 
@@ -96,7 +100,7 @@ static void shade_batch(struct worker *worker, void *context, uint64_t index)
 		wave_finish(wave);
 	}
 
-	if (draw->ppp)
+	if (draw->ppp || observed(worker, EVENT_PRIMITIVE))
 		clip_batch(worker, render, batch, outputs, count, places);
 }
 

@@ -90,7 +90,7 @@ INLINE void try_window(const struct sampling *s, const struct lookups *in, struc
 	unsigned first = __builtin_ctz(lanes);
 	unsigned layer = MIN(in->layer[first], s->image->levels[f->level].layers - 1);
 
-	f->has_window = sampling_axes(s) == 2 &&
+	f->has_window = sampling_axes(s) == 2 && !observed(s->worker, EVENT_TEXELS) &&
 			!(f->outside[0][0] | f->outside[0][sides - 1] | f->outside[1][0] |
 			  f->outside[1][sides - 1]) &&
 			!(lanes & ~lanes_like(in->layer, first)) &&

@@ -86,6 +86,7 @@ static uint32_t read_blocks(struct worker *worker, const struct image *image, un
 	unsigned width = image->format.block_width, height = image->format.block_height;
 	struct texel_position corner = { 0 };
 	const union texel *texels = NULL;
+	uint64_t addresses[LANES], address = 0;
 	uint32_t absent = 0;
 
 	memset(out, 0, sizeof(*out));
@@ -94,11 +95,12 @@ static uint32_t read_blocks(struct worker *worker, const struct image *image, un
 
 		if (!texels || x - corner.x >= width || y - corner.y >= height ||
 		    layer != corner.layer) {
-			uint64_t address = element_address(image, &image->levels[level], x / width,
-							   y / height, layer, 0);
+			address = element_address(image, &image->levels[level], x / width,
+						  y / height, layer, 0);
 
 			if (image->page_table && !translate_sparse(worker, image, &address)) {
 				absent |= BIT(i);
+				texels = NULL;
 				continue;
 			}
 			corner = (struct texel_position){ x - x % width, y - y % height,
@@ -109,7 +111,11 @@ static uint32_t read_blocks(struct worker *worker, const struct image *image, un
 		}
 		for (unsigned c = 0; c < 4; c++)
 			out->u[c][i] = texels[(y - corner.y) * width + x - corner.x].u[c];
+		addresses[i] = address;
 	}
+	observe(worker, EVENT_TEXELS,
+		.texels =
+			&(struct texel_reads){ image, level, lanes & ~absent, at, addresses, out });
 	return absent;
 }
 
@@ -120,7 +126,7 @@ VECTORISED uint32_t image_read(struct worker *worker, const struct image *image,
 	unsigned size_B = image->format.size_B;
 	uint64_t addresses[LANES];
 	lane_bits words[4], keys = { 0 };
-	uint32_t absent = 0;
+	uint32_t absent = 0, wanted = lanes;
 
 	if (lanes && image->format.channels == G13_CHANNELS_SOFTWARE_R32G32B32)
 		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED,
@@ -147,5 +153,8 @@ VECTORISED uint32_t image_read(struct worker *worker, const struct image *image,
 		foreach_lane(i)
 			words[w][i] ^= keys[i];
 	texel_decode_lanes(&image->format, words, out);
+	observe(worker, EVENT_TEXELS,
+		.texels = &(struct texel_reads){ image, level, wanted & ~absent, at, addresses,
+						 out });
 	return absent;
 }

@@ -21,7 +21,7 @@
     <field name="block" bits="29-31" type="cdm_block"/>
   </layout>
 
-  <layout name="cdm_launch" bytes="8" doc="Then cdm_size (threads) if direct, else cdm_indirect; then cdm_size (workgroup) unless indirect_local.">
+  <layout name="cdm_launch" bytes="8" doc="Then cdm_launch_g14x if the chip has it; then cdm_size (threads) if direct, else cdm_indirect; then cdm_size (workgroup) unless indirect_local.">
     <field name="uniform_halves" bits="1-3" groups="64"/>
     <field name="texture_count" bits="4-8" groups="8"/>
     <field name="samplers" bits="9-11" type="sampler_count"/>
@@ -29,6 +29,10 @@
     <field name="mode" bits="27-28" type="cdm_mode"/>
     <field name="block" bits="29-31" type="cdm_block" fixed="launch"/>
     <field name="pipeline" bits="38-63" type="hex" shift="6" doc="The USC words, from usc_exec_base."/>
+  </layout>
+
+  <layout name="cdm_launch_g14x" bytes="8" doc="Only on a G14 with several clusters. Its meaning is unknown.">
+    <field name="unknown_62" bits="62" fixed="1"/>
   </layout>
 
   <layout name="cdm_size" bytes="12">

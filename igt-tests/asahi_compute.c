@@ -83,10 +83,10 @@ static void test_indirect_local(void)
 	struct cmd_usc usc = visit_kernel(bo);
 	struct cmd_stream cdm = asahi_stream(gpu);
 
-	cmd_push(&cdm.cursor, cdm_launch, .uniform_halves = usc.counts.uniform_halves,
-		 .mode = G13_CDM_MODE_INDIRECT_LOCAL, .pipeline = usc.offset);
-	cmd_push(&cdm.cursor, cdm_indirect,
-		 .address = cmd_pool_upload(&gpu->data, sizes, sizeof(sizes)));
+	cmd_cdm_launch(
+		&cdm, &usc,
+		&(struct cmd_grid){ .indirect = cmd_pool_upload(&gpu->data, sizes, sizeof(sizes)),
+				    .has_indirect_workgroup = true });
 	asahi_run(gpu, asahi_compute_finish(&cdm));
 	assert_visited(bo, sizes[0], sizes[1], sizes[2]);
 }

@@ -46,7 +46,7 @@ static void value_subtests(const struct drm_asahi_params_global *params)
 		"The variant, the chip and the number of dies describe one member of the family.");
 	igt_subtest("identity") {
 		igt_assert(params->gpu_variant && strchr("GSCD", params->gpu_variant));
-		igt_assert_eq(params->chip_id == 0x8103, params->gpu_variant == 'G');
+		igt_assert_eq(params->num_clusters_total == 1, params->gpu_variant == 'G');
 		igt_assert_eq(params->num_dies, params->gpu_variant == 'D' ? 2 : 1);
 		igt_assert_neq(params->max_frequency_khz, 0);
 	}

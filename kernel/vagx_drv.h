@@ -15,6 +15,7 @@
 #include <drm/drm_print.h>
 #include <drm/gpu_scheduler.h>
 
+#include "shared/vagx_chip.h"
 #include "shared/vagx_order.h"
 #include "shared/vagx_serve.h"
 

@@ -91,10 +91,10 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 
 	int result = NEXT(ioctl)(fd, request, argument);
 
-	if (request == DRM_IOCTL_ASAHI_GET_PARAMS && is_broken("is-g14")) {
+	if (request == DRM_IOCTL_ASAHI_GET_PARAMS && is_broken("is-g15")) {
 		uintptr_t params = ((struct drm_asahi_get_params *)argument)->pointer;
 
-		((struct drm_asahi_params_global *)params)->gpu_generation = 14;
+		((struct drm_asahi_params_global *)params)->gpu_generation = 15;
 	}
 	return result;
 }

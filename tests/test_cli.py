@@ -85,8 +85,8 @@ def test_a_long_run_shows_progress_and_ctrl_c_leaves_the_old_file(words, name, t
 ], ids=["run", "tess", "replay", "ioctl", "info"])
 def test_a_gpu_that_we_do_not_know_is_named(words, status):
     """`ioctl` and `info` assume nothing of the GPU, so they go on."""
-    done = agxkit(*words, "--device=model", env=broken("is-g14"), status=status)
-    assert "not a G13 that agxkit knows" in done.stderr
+    done = agxkit(*words, "--device=model", env=broken("is-g15"), status=status)
+    assert "agxkit does not know" in done.stderr
     assert "not a G13" not in agxkit(*words, "--device=model").stderr
 
 

@@ -64,7 +64,7 @@ def test_passes_on_the_model(tmp_path):
 
 
 @pytest.mark.parametrize("way, rung, outcome, finding, explanation", [
-    ("is-g14", "params", "unknown-gpu", "G14", "Nothing was submitted"),
+    ("is-g15", "params", "unknown-gpu", "G15", "Nothing was submitted"),
     ("refuses-binds", "bind", "refused", "VM_BIND: Cannot allocate", "memory management"),
     ("hangs", "empty-submit", "timeout", "", "may be hung. No shader was involved"),
     ("crashes", "empty-submit", "crash", "", "process died"),

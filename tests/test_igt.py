@@ -53,8 +53,8 @@ def test_a_job_that_faults_is_printed_with_its_errno():
 
 
 def test_skips_on_a_gpu_that_we_do_not_know():
-    done = on_model(FOLDER / "asahi_compute", env=broken("is-g14"), status=77)
-    assert "not a G13 that agxkit knows" in done.stdout
+    done = on_model(FOLDER / "asahi_compute", env=broken("is-g15"), status=77)
+    assert "agxkit does not know" in done.stdout
 
 
 def test_injection_skips_on_the_model():

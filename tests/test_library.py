@@ -21,7 +21,7 @@ def test_the_error_after_a_fault_has_the_cause_and_then_the_submit():
 
 
 def test_a_gpu_that_we_do_not_know_does_not_open():
-    assert "not a G13 that agxkit knows" in sim(EXAMPLE, env=broken("is-g14"), status=1).stderr
+    assert "agxkit does not know" in sim(EXAMPLE, env=broken("is-g15"), status=1).stderr
 
 
 @pytest.mark.plain_build

@@ -171,7 +171,7 @@ def main() -> int:
     jobs = f"--jobs={args.jobs}"
     model: Words = [*["--strict"] * args.strict, *["--soft-faults"] * args.soft_faults,
                     *(f"--{option}" for option in args.sim)]
-    print("model:", driver([AGXKIT, "sim", *model, "--"], dict(os.environ), "G13"), file=sys.stderr)
+    print("model:", driver([AGXKIT, "sim", *model, "--"], dict(os.environ), "(G1"), file=sys.stderr)
     folder = Path(tempfile.mkdtemp(prefix="conformance-", dir=BUILD)).resolve()
     names = passed_by_llvmpipe([name for group in groups for name in group.names], folder, jobs)
     results, status, features = run_on_model(names, folder / "model", [jobs, *model])

@@ -53,7 +53,7 @@ def on_asahi(script: Path | str, *sim_options: object) -> Render:
 
         pixels, renderer = shader_runner(script, launch, {})
         work = json.loads(Path(stats.name).read_text())["work"]
-    assert "G13" in renderer, renderer
+    assert renderer.startswith("Apple M"), renderer
     assert any(entry["instructions"] for entry in work), "the model executed nothing"
     return Render(pixels, renderer, work)
 

@@ -7,6 +7,9 @@
 #define TIMEOUT_MS 20
 
 static const struct drm_asahi_params_global chip = {
+	.gpu_generation = 13,
+	.gpu_variant = 'G',
+	.chip_id = 0x8103,
 	.num_clusters_total = 1,
 	.num_cores_per_cluster = 1,
 	.core_masks = { 1 },

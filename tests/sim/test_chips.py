@@ -1,4 +1,4 @@
-"""Stock Mesa and our stack, on each G13 that the model can be."""
+"""Stock Mesa and our stack, on each chip that the model can be."""
 import json
 
 import pytest
@@ -8,8 +8,11 @@ from scenes import run_scripts
 
 SCRIPT = TOP / "tests/data/every-chip.shader_test"
 CHIPS = {"G13G": ("M1", 0x8103, 1), "G13S": ("M1 Pro", 0x6000, 2), "G13C": ("M1 Max", 0x6001, 4),
-         "G13D": ("M1 Ultra", 0x6002, 8)}
+         "G13D": ("M1 Ultra", 0x6002, 8), "G14G": ("M2", 0x8112, 1), "G14S": ("M2 Pro", 0x6020, 2),
+         "G14C": ("M2 Max", 0x6021, 4), "G14D": ("M2 Ultra", 0x6022, 8)}
 every_chip = pytest.mark.parametrize("chip", CHIPS)
+# One for each combination of the launch's form and the atomics' bits.
+every_form = pytest.mark.parametrize("chip", ["G13G", "G13D", "G14C", "G14D"])
 
 
 def on_chip(chip, *command, **options):
@@ -18,8 +21,9 @@ def on_chip(chip, *command, **options):
 
 def assert_took_the_chip_s_paths(features, chip):
     used = set(features.read_text().splitlines())
-    assert {"stack_adjust", "stack_map", f"device_atomic coherent={1 if chip == 'G13G' else 3}"} \
-        <= used
+    coherent = 3 if chip in ("G13S", "G13C", "G13D", "G14D") else 1
+    assert {"stack_adjust", "stack_map", f"device_atomic coherent={coherent}"} <= used
+    assert ("cdm_launch_g14x" in used) == (chip in ("G14S", "G14C", "G14D"))
 
 
 @every_chip
@@ -44,7 +48,25 @@ def test_sysfs_names_the_chip(chip, outer):
 
 
 def test_an_unknown_chip():
-    assert "G13G, G13S, G13C or G13D, not 'G14G'" in on_chip("G14G", "true", status=2).stderr
+    done = on_chip("G15G", "true", status=2)
+    assert "G13 or G14 and then G, S, C or D, not 'G15G'" in done.stderr
+
+
+@pytest.mark.parametrize("recorded, other, text", [
+    ("G14C", "G14G", "a G14G has no cdm_launch_g14x"),
+    ("G13G", "G14S", "a G14S needs cdm_launch_g14x")])
+def test_a_stream_in_another_chip_s_form_is_named(recorded, other, text, tmp_path):
+    capture = tmp_path / "squares.agx"
+    on_chip(recorded, AGXKIT, "trace", "-o", capture, "--", AGXKIT, "run",
+            TOP / "examples/bare/squares.shader_test")
+    assert ("cdm_launch_g14x" in agxkit("decode", capture).stdout) == (recorded == "G14C")
+    agxkit("replay", "--verify", "--strict", capture)
+    assert text in agxkit("replay", "--chip", other, capture, status=1).stderr
+
+
+@every_form
+def test_a_script_s_own_launch_suits_the_chip(chip):
+    run_scripts(TOP / "examples/bare/triangle.shader_test", "--chip", chip)
 
 
 @every_chip
@@ -55,13 +77,13 @@ def test_mesa(chip, tmp_path):
     assert_took_the_chip_s_paths(tmp_path / "features", chip)
 
 
-@every_chip
+@every_form
 def test_honeykrisp(chip):
     done = on_chip(chip, IN_ROOT, BUILD / "tests/vulkan/vulkan-tests", chip, "*")
     assert "GPU fault" not in done.stderr
 
 
-@every_chip
+@every_form
 @pytest.mark.parametrize("path", ["vdm", "prefix-sum"])
 def test_our_stack(chip, path, tmp_path):
     run_scripts(SCRIPT, "--chip", chip, "--tess-path", path,
@@ -69,7 +91,7 @@ def test_our_stack(chip, path, tmp_path):
     assert_took_the_chip_s_paths(tmp_path / "features", chip)
 
 
-@every_chip
+@every_form
 @pytest.mark.parametrize("binary", ["asahi_params", "asahi_compute"])
 def test_igt(chip, binary):
     assert "GPU fault" not in on_chip(chip, BUILD / "igt-tests" / binary).stderr
@@ -82,7 +104,7 @@ def test_igt_through_partial_renders(binary):
     assert "GPU fault" not in done.stderr
 
 
-@every_chip
+@every_form
 def test_both_stacks_through_partial_renders(chip):
     options = ["--chip", chip, "--partial-renders", 7]
     run_scripts(SCRIPT, *options)

@@ -9,7 +9,7 @@
 #include "cli/common/device.h"
 #include "cli/common/json_report.h"
 #include "cli/common/progress.h"
-#include "shared/vagx_validate.h"
+#include "shared/vagx_chip.h"
 #include "sim/findings.h"
 #include "sim/rules.h"
 
@@ -143,8 +143,8 @@ static bool take_recorded_settings(const char *path, struct sim_settings *settin
 	sim_settings_inherit(settings);
 	settings->plain_bodies = !(capture.reader.header.flags & CAPTURE_MODEL_ENCODES);
 	settings->soft_faults |= params->features & DRM_ASAHI_FEATURE_SOFT_FAULTS;
-	for (unsigned i = 0; i < VAGX_CHIP_COUNT && !settings->chip; i++)
-		settings->chip = vagx_chips[i].id == params->chip_id ? i + 1 : 0;
+	if (!settings->chip && vagx_chip_find(params))
+		settings->chip = 1 + (vagx_chip_find(params) - vagx_chips);
 	cli_capture_close(&capture);
 	return ok;
 }
@@ -181,7 +181,7 @@ static void compare_devices(const struct capture_device *recorded, const struct 
 {
 	if (recorded->params.chip_id != device->params.chip_id)
 		fprintf(stderr,
-			"agxkit: it was recorded on chip %#x, and this is %#x: its atomics and scratch memory may not suit\n",
+			"agxkit: it was recorded on chip %#x, and this is %#x: its launches, atomics and scratch memory may not suit\n",
 			recorded->params.chip_id, device->params.chip_id);
 	if (recorded->params.features & ~device->params.features & DRM_ASAHI_FEATURE_SOFT_FAULTS)
 		fputs("agxkit: it was recorded with soft faults, which this device has off\n",

@@ -22,23 +22,37 @@ static void push_size(uint8_t **cursor, const uint32_t size[3])
 	cmd_push(cursor, cdm_size, .x = size[0], .y = size[1], .z = size[2]);
 }
 
-void cmd_cdm_launch(struct cmd_stream *cdm, const struct cmd_usc *usc, const struct cmd_grid *grid)
+static void push_grid(uint8_t **cursor, const struct cmd_grid *grid)
 {
-	bool is_first = !cdm->cursor;
+	if (grid->indirect)
+		cmd_push(cursor, cdm_indirect, .address = grid->indirect);
+	else
+		push_size(cursor, grid->threads);
+	if (!grid->has_indirect_workgroup)
+		push_size(cursor, grid->workgroup);
+}
 
+void cmd_cdm_begin(struct cmd_stream *cdm)
+{
 	/* The CPU may have rewritten memory that an earlier command left in the USC cache. */
 	cmd_stream_reserve(cdm, false);
-	if (is_first)
-		cmd_push(&cdm->cursor, cdm_barrier, .flush = FLUSH_EVERYTHING);
+	cmd_push(&cdm->cursor, cdm_barrier, .flush = FLUSH_EVERYTHING);
+}
+
+void cmd_cdm_launch(struct cmd_stream *cdm, const struct cmd_usc *usc, const struct cmd_grid *grid)
+{
+	if (!cdm->cursor)
+		cmd_cdm_begin(cdm);
+	cmd_stream_reserve(cdm, false);
 	cmd_push(&cdm->cursor, cdm_launch, .uniform_halves = usc->counts.uniform_halves,
 		 .texture_count = usc->counts.texture_count, .samplers = usc->counts.samplers,
-		 .mode = grid->indirect ? G13_CDM_MODE_INDIRECT_GLOBAL : G13_CDM_MODE_DIRECT,
+		 .mode = grid->has_indirect_workgroup ? G13_CDM_MODE_INDIRECT_LOCAL :
+			 grid->indirect               ? G13_CDM_MODE_INDIRECT_GLOBAL :
+							G13_CDM_MODE_DIRECT,
 		 .pipeline = usc->offset);
-	if (grid->indirect)
-		cmd_push(&cdm->cursor, cdm_indirect, .address = grid->indirect);
-	else
-		push_size(&cdm->cursor, grid->threads);
-	push_size(&cdm->cursor, grid->workgroup);
+	if (vagx_chip_has(cdm->pool->vm->device->chip, VAGX_LONG_LAUNCH))
+		cmd_push(&cdm->cursor, cdm_launch_g14x);
+	push_grid(&cdm->cursor, grid);
 	cmd_push(&cdm->cursor, cdm_barrier, .flush = FLUSH_EVERYTHING);
 }
 

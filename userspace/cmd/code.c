@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Installs machine code. A device atomic has coherent=1 on a chip with one cluster, and coherent=3
- * on one with several (implied by Mesa's agx_pack.c). Kernels are compiled before the chip is
- * known, so all code is written for one cluster and adapted here.
+ * Installs machine code. A device atomic has coherent=1 on some chips, and coherent=3 on others
+ * (implied by Mesa's agx_pack.c). Kernels are compiled before the chip is known, so all code is
+ * written with 1 and adapted here.
  */
 #include "cmd/usc.h"
 #include "isa/isa.h"
 
-static void adapt_to_clusters(uint8_t *code, size_t size_B)
+static void make_atomics_coherent(uint8_t *code, size_t size_B)
 {
 	uint8_t encoded[ISA_MAX_SIZE_B];
 	struct isa_instr instr;
@@ -27,8 +27,8 @@ void cmd_code_install(const struct gpu_device *device, void *map, const uint8_t 
 	/* The map is write-combined, and so very slow to read. */
 	uint8_t *copy = memcpy(xcalloc(size_B, 1), code, size_B);
 
-	if (device->params.num_clusters_total > 1)
-		adapt_to_clusters(copy, size_B);
+	if (vagx_chip_has(device->chip, VAGX_COHERENT_ATOMICS))
+		make_atomics_coherent(copy, size_B);
 	memcpy(map, copy, size_B);
 	free(copy);
 }

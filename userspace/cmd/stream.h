@@ -23,7 +23,13 @@ struct cmd_grid {
 	uint32_t threads[3];   /* in all, so the last workgroup may be partial */
 	uint64_t indirect;     /* if set, the address of three workgroup counts, used instead */
 	uint32_t workgroup[3]; /* in threads */
+
+	/* `indirect` points to `threads` and `workgroup` instead, as six words. */
+	bool has_indirect_workgroup;
 };
+
+/* Opens a compute stream. The first launch does this, if the stream is still empty. */
+void cmd_cdm_begin(struct cmd_stream *cdm);
 
 /* A launch, and the barriers that make earlier writes visible to it, and its own to the rest. */
 void cmd_cdm_launch(struct cmd_stream *cdm, const struct cmd_usc *usc, const struct cmd_grid *grid);

@@ -129,6 +129,7 @@ void walk_stream(struct walk *walk, unsigned command, const struct drm_asahi_cmd
 		.render = render,
 	};
 	struct stream *stream = &listing.stream;
+	char text[128];
 
 	is_new_place(&listing);
 	while (stream_next(stream) && list_rest(&listing))
@@ -142,4 +143,7 @@ void walk_stream(struct walk *walk, unsigned command, const struct drm_asahi_cmd
 			     STREAM_MAX_CALLS);
 	else if (stream->error == STREAM_STRAY_RETURN)
 		walk_problem(walk, stream->address, "stream", "a Return outside a call");
+	else if (stream->error == STREAM_OTHER_CHIP)
+		walk_problem(walk, stream->address, "cdm_launch", "%s",
+			     stream_other_chip_text(stream, text, sizeof(text)));
 }

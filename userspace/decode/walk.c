@@ -119,7 +119,11 @@ void walk_print(struct walk *walk, struct line line, const struct g13_layout *la
 
 bool walk_read_record(struct stream_reader *reader, const struct stream_record *record, void *to)
 {
-	return walk_fetch((struct walk *)reader, record->address, record->name, to, record->size_B);
+	struct walk *walk = (struct walk *)reader;
+
+	if (record->kind == RECORD_GLANCE)
+		return walk_read(walk, record->address, to, record->size_B) == record->size_B;
+	return walk_fetch(walk, record->address, record->name, to, record->size_B);
 }
 
 void walk_print_record(struct stream_reader *reader, const struct stream_record *record,

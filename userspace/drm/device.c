@@ -5,11 +5,9 @@
 #include <unistd.h>
 
 #include "drm/gpu.h"
-#include "shared/vagx_validate.h"
 
 #define FIRST_RENDER_MINOR 128
 #define RENDER_MINORS 64
-#define MAX_CORES_PER_CLUSTER 16
 
 bool gpu_device_ioctl(const struct gpu_device *device, unsigned long request, const char *name,
 		      void *argument, struct error *error)
@@ -30,20 +28,12 @@ static bool is_asahi(int fd)
 
 bool gpu_check_known(const struct drm_asahi_params_global *params, struct error *error)
 {
-	for (size_t i = 0; params->gpu_generation == 13 && i < VAGX_CHIP_COUNT; i++) {
-		struct drm_asahi_params_global whole;
-
-		/* A real chip may have some of its clusters or cores turned off. */
-		vagx_fill_params(&whole, i, false);
-		if (params->gpu_variant == whole.gpu_variant && params->chip_id == whole.chip_id &&
-		    params->num_clusters_total - 1 < whole.num_clusters_total &&
-		    params->num_cores_per_cluster - 1 < MAX_CORES_PER_CLUSTER)
-			return true;
-	}
+	if (vagx_chip_find(params))
+		return true;
 	return error_set(
 		error, ERROR_UNSUPPORTED,
-		"the GPU is a G%u%c (chip %#x, %u clusters of %u cores), not a G13 that agxkit knows: "
-		"those are in the M1, M1 Pro, M1 Max and M1 Ultra. Nothing was submitted",
+		"the GPU is a G%u%c (chip %#x, %u clusters of %u cores), which agxkit does not know: "
+		"it knows those of the M1 and M2 families. Nothing was submitted",
 		params->gpu_generation,
 		params->gpu_variant - 'A' <= 'Z' - 'A' ? (int)params->gpu_variant : '?',
 		params->chip_id, params->num_clusters_total, params->num_cores_per_cluster);
@@ -58,8 +48,10 @@ static bool device_query(struct gpu_device *device, struct error *error)
 
 	if (!is_asahi(device->fd))
 		return error_set(error, ERROR_INPUT, "not an asahi DRM device");
-	return gpu_ioctl(device, ASAHI_GET_PARAMS, &get, error) &&
-	       gpu_check_known(&device->params, error);
+	if (!gpu_ioctl(device, ASAHI_GET_PARAMS, &get, error))
+		return false;
+	device->chip = vagx_chip_find(&device->params);
+	return true;
 }
 
 static bool device_adopt(struct gpu_device *device, int fd, struct error *error)
@@ -73,12 +65,12 @@ static bool device_adopt(struct gpu_device *device, int fd, struct error *error)
 	return false;
 }
 
-bool gpu_device_from_fd(struct gpu_device *device, int fd, struct error *error)
+bool gpu_any_device_from_fd(struct gpu_device *device, int fd, struct error *error)
 {
 	return device_adopt(device, fcntl(fd, F_DUPFD_CLOEXEC, 0), error);
 }
 
-bool gpu_device_open(struct gpu_device *device, const char *path, struct error *error)
+bool gpu_any_device_open(struct gpu_device *device, const char *path, struct error *error)
 {
 	if (path)
 		return device_adopt(device, open(path, O_RDWR | O_CLOEXEC), error) ||
@@ -88,13 +80,31 @@ bool gpu_device_open(struct gpu_device *device, const char *path, struct error *
 		char node[32];
 
 		snprintf(node, sizeof(node), DRM_DIR_NAME "/renderD%u", FIRST_RENDER_MINOR + i);
-		if (gpu_device_open(device, node, error))
+		if (gpu_any_device_open(device, node, error))
 			return true;
 		if (error->kind != ERROR_INPUT)
 			return false;
 	}
 	return error_set(error, ERROR_UNSUPPORTED,
 			 "no asahi render node can be opened; `agxkit sim` provides one");
+}
+
+static bool keep_if_known(struct gpu_device *device, struct error *error)
+{
+	if (gpu_check_known(&device->params, error))
+		return true;
+	gpu_device_close(device);
+	return false;
+}
+
+bool gpu_device_from_fd(struct gpu_device *device, int fd, struct error *error)
+{
+	return gpu_any_device_from_fd(device, fd, error) && keep_if_known(device, error);
+}
+
+bool gpu_device_open(struct gpu_device *device, const char *path, struct error *error)
+{
+	return gpu_any_device_open(device, path, error) && keep_if_known(device, error);
 }
 
 void gpu_device_close(struct gpu_device *device)

@@ -10,7 +10,10 @@ TEST(a_gpu_that_is_not_known_is_refused_by_name)
 	} cases[] = {
 		{ 13, 'G', 0x8103, 1, NULL },
 		{ 13, 'D', 0x6002, 8, NULL },
-		{ 14, 'G', 0x8112, 1, "G14G (chip 0x8112, 1 clusters of 8 cores)" },
+		{ 14, 'G', 0x8112, 1, NULL },
+		{ 14, 'C', 0x6021, 4, NULL },
+		{ 15, 'G', 0x8122, 1, "G15G (chip 0x8122, 1 clusters of 8 cores)" },
+		{ 14, 'G', 0x8103, 1, "G14G (chip 0x8103" },
 		{ 13, 'P', 0x8101, 1, "G13P" },
 		{ 13, '\n', 0x8103, 1, "G13?" },
 		{ 13, 'G', 0x6000, 1, "chip 0x6000" },

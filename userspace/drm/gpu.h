@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A thin layer on the asahi UAPI. The same code serves a real G13, vagx and the shim.
+ * A thin layer on the asahi UAPI. The same code serves a real GPU, vagx and the shim.
  *
  * A function that takes a struct error fills it in when it returns false or NULL. Objects point to
  * what they were made from and do not own it: destroy buffers and queues, then the VM, and then
@@ -12,6 +12,7 @@
 
 #include <drm/asahi_drm.h>
 
+#include "shared/vagx_chip.h"
 #include "util/alloc.h"
 #include "util/error.h"
 
@@ -20,16 +21,22 @@
 struct gpu_device {
 	int fd; /* owned; -1 once closed */
 	struct drm_asahi_params_global params;
+	const struct vagx_chip *chip; /* NULL if the GPU is unknown */
 };
 
-/* Opens a G13's node, or with a NULL path the first one. ERROR_UNSUPPORTED if there is none. */
+/*
+ * Opens a node, or with a NULL path the first one. ERROR_UNSUPPORTED if there is none, or if its
+ * GPU is unknown: our commands would fault on that, or worse.
+ */
 bool gpu_device_open(struct gpu_device *device, const char *path, struct error *error);
 
 /* The same, on a duplicate of a descriptor. */
 bool gpu_device_from_fd(struct gpu_device *device, int fd, struct error *error);
 void gpu_device_close(struct gpu_device *device);
 
-/* Both of those ask this: our commands would fault on any other GPU, or worse. */
+/* These accept an unknown GPU too. Ask gpu_check_known() before submitting to it. */
+bool gpu_any_device_open(struct gpu_device *device, const char *path, struct error *error);
+bool gpu_any_device_from_fd(struct gpu_device *device, int fd, struct error *error);
 bool gpu_check_known(const struct drm_asahi_params_global *params, struct error *error);
 
 #define gpu_ioctl(device, name, argument, error)                                                   \

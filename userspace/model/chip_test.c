@@ -4,6 +4,7 @@
 
 #include "isa/isa.h"
 #include "model/test_rig.h"
+#include "shared/vagx_chip.h"
 
 #define ATOMIC "mov_imm32 r1, 1\ndevice_atomic _, r1, du0, 0, atomic=add, coherent="
 
@@ -14,8 +15,6 @@ static const struct drm_asahi_params_global two_clusters = {
 	.core_masks = { 0x5, 0x2 },
 };
 
-static const struct drm_asahi_params_global one_cluster = { .num_clusters_total = 1 };
-
 /* Grants one stack of one block, whose word is entry `core` of its argument. */
 static const char helper[] = "get_sr r2, sr=helper_arg_lo\nget_sr r3, sr=helper_arg_hi\n"
 			     "get_sr r1, sr=core\n"
@@ -24,6 +23,14 @@ static const char helper[] = "get_sr r2, sr=helper_arg_lo\nget_sr r3, sr=helper_
 			     "doorbell 32\ndoorbell 49\n"
 			     "doorbell 32\n%s\ndoorbell 48\n"
 			     "doorbell 32\nstop\ntrap";
+
+static void be_chip(struct rig *rig, enum vagx_chip_index index)
+{
+	static struct drm_asahi_params_global params;
+
+	vagx_fill_params(&params, index, false);
+	rig->job.chip = &params;
+}
 
 static bool run(struct rig *rig, struct drm_asahi_cmd_compute command)
 {
@@ -40,7 +47,11 @@ static bool run(struct rig *rig, struct drm_asahi_cmd_compute command)
 
 static bool run_shader(struct rig *rig, const char *text, struct drm_asahi_helper_program fields)
 {
-	rig_launch(rig, rig_shader(rig, text, NULL), 1, 1);
+	cmd_push(&rig->cursor, cdm_launch, .pipeline = rig_shader(rig, text, NULL));
+	if (vagx_chip_has(vagx_chip_find(rig->job.chip), VAGX_LONG_LAUNCH))
+		cmd_push(&rig->cursor, cdm_launch_g14x);
+	cmd_push(&rig->cursor, cdm_size, 1, 1, 1);
+	cmd_push(&rig->cursor, cdm_size, 1, 1, 1);
 	return run(rig, (struct drm_asahi_cmd_compute){ .helper = fields });
 }
 
@@ -110,19 +121,56 @@ RIG_TEST(the_helper_must_keep_to_the_protocol)
 	rig_assert_fault(rig, MODEL_FAULT_UNIMPLEMENTED, "outside a helper program");
 }
 
-RIG_TEST(atomics_must_suit_the_clusters)
+/* Mesa's rule, from agx_device.c. */
+RIG_TEST(atomics_must_suit_the_generation_and_dies)
 {
 	const struct drm_asahi_helper_program none = { 0 };
 
-	rig->job.chip = &one_cluster;
-	assert_true(run_shader(rig, ATOMIC "1", none));
-	assert_false(run_shader(rig, ATOMIC "3", none));
-	rig_assert_fault(rig, MODEL_FAULT_RULE, "1 cluster, an atomic needs coherent=1");
+	for (unsigned i = 0; i < VAGX_CHIP_COUNT; i++) {
+		const struct vagx_chip *chip = &vagx_chips[i];
+		bool needs_3 = (chip->generation == 13 && chip->clusters > 1) || chip->dies > 1;
 
-	rig->job.chip = &two_clusters;
-	assert_true(run_shader(rig, ATOMIC "3", none));
-	assert_false(run_shader(rig, ATOMIC "1", none));
-	rig_assert_fault(rig, MODEL_FAULT_RULE, "2 clusters, an atomic needs coherent=3");
+		be_chip(rig, i);
+		assert_true(run_shader(rig, needs_3 ? ATOMIC "3" : ATOMIC "1", none));
+		assert_false(run_shader(rig, needs_3 ? ATOMIC "1" : ATOMIC "3", none));
+		rig_assert_fault(rig, MODEL_FAULT_RULE,
+				 needs_3 ? "needs coherent=3" : "needs coherent=1");
+	}
+}
+
+static bool run_launch(struct rig *rig, enum g13_cdm_mode mode, bool is_long)
+{
+	static const uint32_t ones[] = { 1, 1, 1, 1, 1, 1 };
+	void *sizes = memcpy(rig_alloc(rig, sizeof(ones)), ones, sizeof(ones));
+
+	cmd_push(&rig->cursor, cdm_launch, .pipeline = rig_shader(rig, "", NULL), .mode = mode);
+	if (is_long) {
+		cmd_push_word(&rig->cursor, 0);
+		cmd_push_word(&rig->cursor, 0x40000000);
+	}
+	if (mode == G13_CDM_MODE_DIRECT)
+		cmd_push(&rig->cursor, cdm_size, 1, 1, 1);
+	else
+		cmd_push(&rig->cursor, cdm_indirect, .address = rig_address(rig, sizes));
+	if (mode != G13_CDM_MODE_INDIRECT_LOCAL)
+		cmd_push(&rig->cursor, cdm_size, 1, 1, 1);
+	return run(rig, (struct drm_asahi_cmd_compute){ 0 });
+}
+
+RIG_TEST(a_launch_in_another_chip_s_form_is_named)
+{
+	for (unsigned i = 0; i < VAGX_CHIP_COUNT; i++) {
+		bool is_long = vagx_chips[i].generation == 14 && vagx_chips[i].clusters > 1;
+
+		be_chip(rig, i);
+		for (unsigned mode = 0; mode <= G13_CDM_MODE_INDIRECT_LOCAL; mode++) {
+			assert_true(run_launch(rig, mode, is_long));
+			assert_false(run_launch(rig, mode, !is_long));
+			rig_assert_fault(rig, MODEL_FAULT_BAD_WORD,
+					 is_long ? "form of a G13 or G14G" : "form of a G14S");
+			rig_assert_fault(rig, MODEL_FAULT_BAD_WORD, vagx_chips[i].gpu);
+		}
+	}
 }
 
 RIG_TEST(a_stream_ends_where_its_first_piece_does)
@@ -132,7 +180,7 @@ RIG_TEST(a_stream_ends_where_its_first_piece_does)
 	const uint64_t ends[] = { start + G13_CDM_LINK_SIZE_B, start - 4,
 				  rig_address(rig, second) + G13_CDM_TERMINATE_SIZE_B };
 
-	rig->job.chip = &one_cluster;
+	be_chip(rig, VAGX_G13G);
 	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
 		cmd_push(&rig->cursor, cdm_link, .target = rig_address(rig, second));
 		rig->cursor = second;
@@ -170,7 +218,8 @@ int main(void)
 		rig_unit_test(a_stack_must_fit_what_the_helper_gives),
 		rig_unit_test(every_core_needs_blocks_of_its_own),
 		rig_unit_test(the_helper_must_keep_to_the_protocol),
-		rig_unit_test(atomics_must_suit_the_clusters),
+		rig_unit_test(atomics_must_suit_the_generation_and_dies),
+		rig_unit_test(a_launch_in_another_chip_s_form_is_named),
 		rig_unit_test(a_stream_ends_where_its_first_piece_does),
 		rig_unit_test(a_workgroup_s_registers_must_fit_on_a_core),
 	};

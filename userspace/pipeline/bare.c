@@ -3,6 +3,11 @@
 
 #include "pipeline/context.h"
 
+const struct vagx_chip *pipe_bare_chip(const struct pipe_context *context)
+{
+	return context->vm.device->chip;
+}
+
 struct gpu_buffer *pipe_bare_buffer_create(struct pipe_context *context, uint64_t size_B,
 					   enum gpu_buffer_flags flags, struct error *error)
 {

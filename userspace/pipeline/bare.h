@@ -14,6 +14,8 @@ struct pipe_bare_kernel {
 	unsigned argument_count;
 };
 
+const struct vagx_chip *pipe_bare_chip(const struct pipe_context *context);
+
 /* Destroy it with pipe_buffer_destroy(). */
 struct gpu_buffer *pipe_bare_buffer_create(struct pipe_context *context, uint64_t size_B,
 					   enum gpu_buffer_flags flags, struct error *error);

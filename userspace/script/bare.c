@@ -21,7 +21,8 @@ enum {
 
 static struct block_scope scope_of(const struct runner *runner)
 {
-	return (struct block_scope){ runner->script, runner->block_buffers };
+	return (struct block_scope){ runner->script, runner->block_buffers,
+				     pipe_bare_chip(runner->context) };
 }
 
 bool blocks_set_up(struct runner *runner, struct error *error)
@@ -33,8 +34,16 @@ bool blocks_set_up(struct runner *runner, struct error *error)
 
 	runner->block_buffers = buffers;
 	for (size_t i = 0; i < script->blocks.count; i++) {
+		const struct block_scope unplaced = { script, NULL,
+						      pipe_bare_chip(runner->context) };
+
+		/* A block grows by the words that this chip adds to its launches. */
+		used_B = blocks[i].used_B;
+		if (blocks[i].kind != BLOCK_CODE &&
+		    !words_build(&unplaced, &blocks[i], NULL, &used_B, error))
+			return false;
 		buffers[i] = pipe_bare_buffer_create(
-			runner->context, blocks[i].size_B,
+			runner->context, blocks[i].size_B + used_B - blocks[i].used_B,
 			blocks[i].kind == BLOCK_WORDS ? 0 : GPU_BUFFER_USC, error);
 		if (!buffers[i])
 			return error_prefix(error, "%s:%u: ", script->path, blocks[i].line);

@@ -94,8 +94,8 @@ bool block_build(const struct block_scope *scope, const struct script_block *blo
 bool blocks_check(struct script *script, struct error *error)
 {
 	vec_foreach(block, &script->blocks) {
-		if (!block_build(&(struct block_scope){ script, NULL }, block, NULL, &block->used_B,
-				 error))
+		if (!block_build(&(struct block_scope){ .script = script }, block, NULL,
+				 &block->used_B, error))
 			return false;
 		block->size_B = block->size_B ?: block->used_B + CMD_READ_AHEAD_B;
 		if (block->used_B > block->size_B)

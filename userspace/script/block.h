@@ -4,10 +4,11 @@
 
 #include "script/script.h"
 
-/* `buffers` has one for each block, or is NULL while the script is only being checked. */
+/* `buffers` has one for each block. It and `chip` are NULL while the script is only checked. */
 struct block_scope {
 	const struct script *script;
 	struct gpu_buffer *const *buffers;
+	const struct vagx_chip *chip;
 };
 
 /* NUMBER or @NAME[+OFFSET][>>SHIFT]. */

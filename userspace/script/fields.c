@@ -78,7 +78,7 @@ static void amend(void *data, struct drm_asahi_cmd_compute *compute,
 
 static bool run_set(struct runner *runner, const struct call *call, struct error *error)
 {
-	struct block_scope scope = { runner->script, runner->block_buffers };
+	struct block_scope scope = { runner->script, .buffers = runner->block_buffers };
 	struct block_value value;
 	size_t i = 0;
 

@@ -147,6 +147,21 @@ static bool write_layout(struct writer *writer, const struct g13_layout *layout,
 	return write_bytes(writer, packed, layout->size_B, error);
 }
 
+/* So that one script suits every chip, cdm_launch_g14x comes with its launch, not with its name. */
+static bool write_record(struct writer *writer, const struct g13_layout *layout,
+			 const text_words *words, struct error *error)
+{
+	const struct g13_layout *extra = &g13_cdm_launch_g14x_layout;
+	bool is_long = layout == &g13_cdm_launch_layout &&
+		       vagx_chip_has(writer->scope->chip, VAGX_LONG_LAUNCH);
+
+	if (layout == extra)
+		return words->count == 1 ||
+		       error_set(error, ERROR_INPUT, "%s has no fields", extra->name);
+	return write_layout(writer, layout, words, error) &&
+	       (!is_long || write_layout(writer, extra, &(text_words){ 0 }, error));
+}
+
 static bool write_line(struct writer *writer, const text_words *words, struct error *error)
 {
 	static const char *const types[] = { "float", "u8", "u16", [4] = "u32", [8] = "u64" };
@@ -159,7 +174,7 @@ static bool write_line(struct writer *writer, const text_words *words, struct er
 		return skip_to(writer, words, error);
 	for (const struct g13_layout *const *layout = g13_layouts; *layout; layout++) {
 		if (!strcasecmp((*layout)->name, name))
-			return write_layout(writer, *layout, words, error);
+			return write_record(writer, *layout, words, error);
 	}
 	if (!TEXT_CHOOSE(name, types, &size_B, error))
 		return error_set(error, ERROR_INPUT,

@@ -75,18 +75,6 @@ typedef void *vagx_find_object_fn(void *context, __u32 handle, __u64 *size);
 /* The host's: the client relies on something that the header forbids. */
 void vagx_note_reliance(const char *what);
 
-#define VAGX_CHIP_COUNT 4
-
-struct vagx_chip {
-	const char *gpu, *product;
-	__u32 id, revision, dies, clusters, max_frequency_khz;
-};
-
-/* The first is the default. */
-extern const struct vagx_chip vagx_chips[VAGX_CHIP_COUNT];
-
-void vagx_fill_params(struct drm_asahi_params_global *params, __u32 chip_index, bool soft_faults);
-
 int vagx_check_get_params(const struct drm_asahi_get_params *args);
 int vagx_check_get_time(const struct drm_asahi_get_time *args);
 int vagx_check_vm_create(const struct drm_asahi_vm_create *args,

@@ -11,6 +11,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "shared/vagx_chip.h"
 #include "shim/process.h"
 #include "sim/findings.h"
 
@@ -112,7 +113,11 @@ void renderer_note_foreign_work(enum renderer_api api, const char *renderer)
 /* zink on Honeykrisp names the chip too. */
 static bool names_the_model(const char *renderer)
 {
-	return strstr(renderer, "G13");
+	for (unsigned i = 0; i < VAGX_CHIP_COUNT; i++) {
+		if (strstr(renderer, vagx_chips[i].gpu))
+			return true;
+	}
+	return false;
 }
 
 void renderer_note_context(enum renderer_api api, const char *renderer)

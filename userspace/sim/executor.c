@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shared/vagx_chip.h"
 #include "sim/findings.h"
 #include "sim/rules.h"
 #include "util/alloc.h"

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "shared/vagx_validate.h"
+#include "shared/vagx_chip.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -75,10 +75,10 @@ static bool create_entry(int folder, const struct entry *entry)
 static bool create_uevent(int folder, const struct vagx_chip *chip)
 {
 	char *text = xasprintf("DRIVER=agxkit-sim\nOF_NAME=gpu\nOF_FULLNAME=/soc/gpu@%s\n"
-			       "OF_COMPATIBLE_0=apple,agx-t%x\nOF_COMPATIBLE_1=apple,agx-g13%c\n"
+			       "OF_COMPATIBLE_0=apple,agx-t%x\nOF_COMPATIBLE_1=apple,agx-g%u%c\n"
 			       "OF_COMPATIBLE_N=2\n",
 			       chip->clusters > 1 ? "406400000" : "206400000", chip->id,
-			       tolower(chip->gpu[3]));
+			       chip->generation, tolower(chip->gpu[3]));
 	bool ok = create_entry(folder, &(struct entry){ .path = DEVICE "/uevent", .text = text });
 
 	free(text);

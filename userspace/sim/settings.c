@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "shared/vagx_validate.h"
+#include "shared/vagx_chip.h"
 
 #define FORMAT                                                                                     \
 	"strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u partial-renders=%u " \

@@ -7,11 +7,16 @@
  * - A Link with `with_return` is a call, and the return goes to the word after the Link. A CDM
  *   stream has a Return block. A VDM stream has none, and returns with a flag of its Barrier.
  * - The first word of a State block or an Index List has a flag for each word that may follow.
+ * - A G14 with several clusters has two more words in each Launch.
  * - A State block is padded so that its length, not its end, is a multiple of 8 bytes.
  *
  * No source says how deep calls may nest, so each caller sets its own limit.
  */
 #include "streams/streams.h"
+
+#include <stdio.h>
+
+#include "shared/vagx_chip.h"
 
 #define STATE_ALIGNMENT_B 8
 #define BLOCK_TYPE_SHIFT 29
@@ -73,6 +78,63 @@ static void follow_return(struct stream *stream)
 	stream->returns[stream->calls] = stream->path.call = stream->path.inner_link = 0;
 }
 
+static bool glance(const struct stream *stream, uint64_t address, void *to, unsigned size_B)
+{
+	struct stream_record record = { "launch", NULL, RECORD_GLANCE, .size_B = size_B };
+
+	return stream_read(&(struct stream_cursor){ stream->cursor.reader, address, false },
+			   &record, to);
+}
+
+/*
+ * A chip that has no cdm_launch_g14x would take it for a grid that is 0 threads wide and 2^30 high,
+ * or for an indirect grid at 1 GiB. Only the second can be meant, and only if memory is there.
+ */
+static bool is_long_launch(const struct stream *stream, bool is_expected)
+{
+	uint8_t bytes[G13_CDM_LAUNCH_G14X_SIZE_B];
+	struct g13_cdm_launch_g14x words;
+	struct g13_cdm_indirect indirect;
+
+	if (!glance(stream, stream->cursor.at, bytes, sizeof(bytes)))
+		return is_expected;
+	if (!g13_cdm_launch_g14x_unpack(bytes, &words))
+		return false;
+	(void)g13_cdm_indirect_unpack(bytes, &indirect);
+	return is_expected || stream->launch.mode == G13_CDM_MODE_DIRECT ||
+	       !glance(stream, indirect.address, bytes, sizeof(uint32_t));
+}
+
+static void take_launch(struct stream *stream)
+{
+	const struct vagx_chip *chip = vagx_chip_find(stream->cursor.reader->chip);
+	bool is_expected = vagx_chip_has(chip, VAGX_LONG_LAUNCH);
+
+	stream->launch = stream_take(&stream->cursor, cdm_launch);
+	if (stream->cursor.failed)
+		return;
+
+	bool is_long = is_long_launch(stream, is_expected);
+
+	if (chip && is_long != is_expected)
+		stream->error = STREAM_OTHER_CHIP;
+	else if (is_long)
+		(void)stream_take(&stream->cursor, cdm_launch_g14x);
+}
+
+const char *stream_other_chip_text(const struct stream *stream, char *text, size_t size_B)
+{
+	const struct vagx_chip *chip = vagx_chip_find(stream->cursor.reader->chip);
+
+	snprintf(
+		text, size_B,
+		vagx_chip_has(chip, VAGX_LONG_LAUNCH) ?
+			"a Launch in the form of a G13 or G14G: a %s needs cdm_launch_g14x next" :
+			"a Launch in the form of a G14S, G14C or G14D: a %s has no cdm_launch_g14x",
+		chip->gpu);
+	return text;
+}
+
 /* Gives whether the block returns. */
 static bool take_first_record(struct stream *stream, const struct g13_layout *layout)
 {
@@ -87,7 +149,7 @@ static bool take_first_record(struct stream *stream, const struct g13_layout *la
 				     (void)stream_take(cursor, vdm_header);
 		break;
 	case BLOCK_LAUNCH:
-		stream->launch = stream_take(cursor, cdm_launch);
+		take_launch(stream);
 		break;
 	case BLOCK_STATE:
 		stream->state = stream_take(cursor, vdm_state);

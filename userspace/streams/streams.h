@@ -21,6 +21,7 @@ enum stream_record_kind {
 	RECORD_WORDS,  /* plain numbers, or a layout that is valid only once it is merged */
 	RECORD_ZEROS,  /* words that Mesa always leaves at zero, so that their effect is unknown */
 	RECORD_MARK, /* a block or USC word that says nothing but its type, which is already read */
+	RECORD_GLANCE, /* no step: the walk only looks, so a failure is not a fault or a problem */
 };
 
 /* One step of a walk. Its strings are constants. */
@@ -43,10 +44,7 @@ struct stream_reader {
 	void (*visit)(struct stream_reader *reader, const struct stream_record *record,
 		      const void *bytes, bool is_valid);
 
-	/*
-	 * The GPU that the streams are for, or NULL if that is not known. Every G13 has the same
-	 * grammar, so no rule here depends on it. A G14X has two more words in each Launch.
-	 */
+	/* The GPU that the streams are for. If it is NULL or unknown, any chip's form will do. */
 	const struct drm_asahi_params_global *chip;
 };
 
@@ -115,6 +113,7 @@ enum stream_error {
 	STREAM_MISALIGNED,   /* at the cursor; no block was read */
 	STREAM_TOO_DEEP,     /* the block is a call past `max_calls` */
 	STREAM_STRAY_RETURN, /* the block returns, outside a call */
+	STREAM_OTHER_CHIP,   /* the block is a Launch in the form of another chip */
 };
 
 #define STREAM_MAX_CALLS 4
@@ -154,6 +153,9 @@ struct stream {
  * read failed or `error` is set. The caller stops at a Terminate, and at a block of unknown length.
  */
 bool stream_next(struct stream *stream);
+
+/* Says what STREAM_OTHER_CHIP found, and gives `text`. */
+const char *stream_other_chip_text(const struct stream *stream, char *text, size_t size_B);
 
 /* The layout of the first record of the block that starts with this word, or NULL. */
 const struct g13_layout *stream_block_layout(bool is_compute, uint32_t word);

@@ -11,6 +11,7 @@
 #include "cli/cli.h"
 #include "cli/common/child.h"
 #include "drm/gpu.h"
+#include "shared/vagx_chip.h"
 #include "shared/vagx_validate.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -124,7 +125,7 @@ const char *cli_device_bound_node(void)
 	return *node ? node : NULL;
 }
 
-/* A G13's node that will not open is an error, or a run on the model would pass for the Mac's. */
+/* A GPU's node that will not open is an error, or a run on the model would pass for the Mac's. */
 static const char *find_node(void)
 {
 	static char found[PATH_MAX];
@@ -172,7 +173,7 @@ void cli_device_warn_if_unknown(const char *path)
 	if (gpu_device_open(&device, path, &error))
 		gpu_device_close(&device);
 	else if (error.kind == ERROR_UNSUPPORTED)
-		fprintf(stderr, "agxkit: %s: this GPU is not a G13 that agxkit knows\n", path);
+		fprintf(stderr, "agxkit: %s: agxkit does not know this GPU\n", path);
 }
 
 /* argp has permuted our own argv, but the kernel still has the strings in their order. */

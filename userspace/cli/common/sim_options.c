@@ -8,7 +8,7 @@
 #include "cli/common/device.h"
 #include "cli/common/output.h"
 #include "observers/rules.h"
-#include "shared/vagx_validate.h"
+#include "shared/vagx_chip.h"
 
 #define MAX_TIMEOUT_S 1000000
 
@@ -29,7 +29,7 @@ enum {
 
 static const struct argp_option option_table[] = {
 	{ "chip", OPTION_CHIP, "GPU",
-	  .doc = "Be a G13G (M1, the default), G13S (Pro), G13C (Max) or G13D (Ultra)" },
+	  .doc = "Be a G13G (M1, the default), G13S (Pro), G13C (Max) or G13D (Ultra), or the same with G14 (M2)" },
 	{ "strict", OPTION_STRICT, .doc = "Also check the rules that are costly or only prudent" },
 	{ "waive", OPTION_WAIVE, "RULE[,RULE...]", .doc = "Do not check these of `agxkit rules`" },
 	{ "timeout", OPTION_TIMEOUT, "SECONDS",
@@ -75,7 +75,7 @@ static uint32_t parse_chip(struct argp_state *state, const char *text)
 		if (!strcasecmp(text, vagx_chips[i].gpu))
 			return i + 1;
 	}
-	argp_error(state, "--chip takes G13G, G13S, G13C or G13D, not '%s'", text);
+	argp_error(state, "--chip takes G13 or G14 and then G, S, C or D, not '%s'", text);
 	return 0;
 }
 

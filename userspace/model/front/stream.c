@@ -37,6 +37,7 @@ struct stream front_open(struct worker *worker, uint64_t address)
 bool front_next(struct stream *stream)
 {
 	struct worker *worker = (struct worker *)stream->cursor.reader;
+	char text[128];
 
 	if (!stream_next(stream) && stream->error == STREAM_MISALIGNED)
 		worker_fault(worker, MODEL_FAULT_BAD_WORD,
@@ -47,5 +48,8 @@ bool front_next(struct stream *stream)
 			     "a nested call: no source shows what the hardware does");
 	if (stream->error == STREAM_STRAY_RETURN)
 		worker_fault(worker, MODEL_FAULT_BAD_WORD, "a Return outside a call");
+	if (stream->error == STREAM_OTHER_CHIP)
+		worker_fault(worker, MODEL_FAULT_BAD_WORD, "%s",
+			     stream_other_chip_text(stream, text, sizeof(text)));
 	return stream->block != BLOCK_TERMINATE;
 }

@@ -75,6 +75,8 @@ bool mmu_read_record(struct stream_reader *reader, const struct stream_record *r
 	struct worker *worker = (struct worker *)reader;
 	unsigned step_B = record->kind == RECORD_FIELDS ? record->size_B : sizeof(uint32_t);
 
+	if (record->kind == RECORD_GLANCE)
+		return mmu_try_read(worker, record->address, to, record->size_B) == record->size_B;
 	for (unsigned at_B = 0; record->kind != RECORD_MARK && at_B < record->size_B;
 	     at_B += step_B) {
 		mmu_read(worker, record->address + at_B, (uint8_t *)to + at_B, step_B,

@@ -12,6 +12,7 @@
 #include <stdio.h>
 
 #include "observers/check/check.h"
+#include "shared/vagx_chip.h"
 
 /* The bits of either Barrier, without `returns` and the block's type. */
 #define BARRIER_BITS BIT_MASK(27)
@@ -42,8 +43,8 @@ static const struct {
 static bool is_too_weak(const struct model_job *job, uint32_t mask, enum hazard hazard)
 {
 	if (job->render)
-		return !mask || (hazard != HAZARD_OVERLAP && job->chip && job->chip->num_dies > 1 &&
-				 job->chip->gpu_generation == 13 && !(mask & VDM_G13D_BITS));
+		return !mask || (hazard != HAZARD_OVERLAP && !(mask & VDM_G13D_BITS) &&
+				 vagx_chip_has(vagx_chip_find(job->chip), VAGX_WIDE_VDM_BARRIER));
 
 	for (size_t i = 0; i < ARRAY_SIZE(cdm_failures); i++) {
 		if (hazard >= cdm_failures[i].least && !(mask & ~cdm_failures[i].mask))

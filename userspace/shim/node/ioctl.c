@@ -2,6 +2,7 @@
 /* Dispatches the render node's ioctls, and answers those that only describe the device. */
 #include "shim/node/ioctl.h"
 
+#include "shared/vagx_chip.h"
 #include "shared/vagx_validate.h"
 #include "shim/memory/dirty.h"
 #include "shim/renderer.h"

@@ -6,6 +6,7 @@
  */
 #include "model/raster/render.h"
 #include "observers/check/shader/proof.h"
+#include "shared/vagx_chip.h"
 
 /* The hardware puts the vertex and instance IDs in r5 and r6, used or not. */
 #define VERTEX_PRELOAD_HALVES 14
@@ -158,22 +159,23 @@ static void check_loaded(struct check *check, const struct program *program,
 }
 
 /* Implied by Mesa, which sets these bits by the chip. docs/chips.md has the source. */
-static void check_atomics(struct check *check, const struct proof *proof, unsigned clusters)
+static void check_atomics(struct check *check, const struct proof *proof,
+			  const struct vagx_chip *chip)
 {
-	unsigned wanted = clusters > 1 ? ISA_ATOMIC_ACROSS_CLUSTERS : ISA_ATOMIC_IN_ONE_CLUSTER;
+	unsigned wanted = vagx_chip_has(chip, VAGX_COHERENT_ATOMICS) ? ISA_ATOMIC_ACROSS_CLUSTERS :
+								       ISA_ATOMIC_IN_ONE_CLUSTER;
 
 	for (unsigned coherent = 0; coherent < ARRAY_SIZE(proof->atomics); coherent++)
 		if (proof->atomics[coherent] && coherent != wanted)
 			check_breach_at(check, RULE_ATOMIC_COHERENCE, proof->atomics[coherent],
-					NULL,
-					"on a chip with %u cluster%s, an atomic needs coherent=%u",
-					clusters, clusters > 1 ? "s" : "", wanted);
+					NULL, "on a %s, an atomic needs coherent=%u", chip->gpu,
+					wanted);
 }
 
 void check_program(struct check *check, const struct shader *shader, const struct program *program)
 {
 	bool is_preshader = program != shader->program;
-	const struct drm_asahi_params_global *chip = check->worker->job->chip;
+	const struct vagx_chip *chip = vagx_chip_find(check->worker->job->chip);
 	const struct proof *proof =
 		proof_get(program, is_preshader ? MODEL_STAGE_PRESHADER : shader->stage);
 
@@ -187,7 +189,7 @@ void check_program(struct check *check, const struct shader *shader, const struc
 	check_state_counts(check, proof, shader);
 	check_loaded(check, program, proof, shader);
 	if (chip)
-		check_atomics(check, proof, chip->num_clusters_total);
+		check_atomics(check, proof, chip);
 }
 
 void check_output_count(struct check *check, const struct shader *shader, const struct draw *draw)

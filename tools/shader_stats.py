@@ -48,7 +48,7 @@ def mesa(script: Path) -> Shaders:
     found = shaders("shaderdb", {"CS", "FS"}) | shaders("shaderdb,internal", {"VS", "TCS", "GS"})
     return {str(script): {
         "instructions": sum(int(main) + int(preshader) for _, main, _, preshader in found),
-        "half_registers": max(int(registers) for _, _, registers, _ in found)}} if found else {}
+        "half_registers": max(int(highest) + 1 for _, _, highest, _ in found)}} if found else {}
 
 
 def tessellation_scripts(folder: str = "tests") -> list[Path]:

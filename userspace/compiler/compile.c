@@ -74,6 +74,31 @@ static unsigned register_limit(const struct ir_info *info)
 	return FULL_OCCUPANCY_HALVES;
 }
 
+/* Loads start early if that fits in the registers that the shader needs in any case. */
+static bool allocate(struct mir_program *program, struct error *error)
+{
+	mir_list unallocated = mir_list_for(program->code.count);
+	struct error ignored;
+
+	vec_foreach(instr, &program->code)
+		vec_push(&unallocated, *instr);
+
+	bool ok = mir_allocate(program, error);
+	mir_list plain = program->code;
+
+	program->code = unallocated;
+	program->register_limit = ALIGN_UP(program->binary->register_halves, MIR_STEP_HALVES);
+	program->may_spill = false;
+	if (ok && !program->binary->stats.spills && mir_hide_latency(program) &&
+	    mir_allocate(program, &ignored)) {
+		vec_free(&plain);
+	} else {
+		vec_free(&program->code);
+		program->code = plain;
+	}
+	return ok;
+}
+
 static bool generate(struct ir_shader *shader, bool hoist, struct compiler_binary *binary,
 		     struct error *error)
 {
@@ -86,9 +111,13 @@ static bool generate(struct ir_shader *shader, bool hoist, struct compiler_binar
 	*binary = (struct compiler_binary){ .scratch_size_B = shader->scratch_size_B,
 					    .local_size_B = shader->info.local_size_B };
 
-	bool ok = mir_select(&program, shader, hoist, error) && mir_allocate(&program, error);
+	bool ok = mir_select(&program, shader, hoist, error);
 
+	if (ok)
+		mir_reduce_pressure(&program);
+	ok = ok && allocate(&program, error);
 	if (ok) {
+		mir_add_hints(&program);
 		mir_lower_control(&program);
 		mir_insert_waits(&program);
 		ok = mir_encode(&program, error);

@@ -12,6 +12,11 @@
 #define SPILL_STEP_HALVES 8
 #define FEW_RANGES 64
 #define PATIENCE_PER_INSTRUCTION 16
+#define FIXED_RANK UINT32_MAX
+
+/* The larger a shader is, the fewer times its placement is tried again. */
+#define MAX_RETRIES 24
+#define RETRIED_INSTRUCTIONS 8192
 
 struct member {
 	uint32_t leader; /* the widest virtual register of the group */
@@ -19,8 +24,10 @@ struct member {
 };
 
 struct order {
-	uint32_t vreg, rank, start;
+	uint32_t vreg, rank, start, half;
 };
+
+typedef VEC(struct order) order_list;
 
 /* The size, rounded up to a power of two, as in Mesa. The hardware may need less. */
 static unsigned alignment(const struct mir_vreg *vreg)
@@ -140,13 +147,14 @@ static bool timeline_busy(uint64_t *timeline, const mir_ranges *ranges, bool tak
 	return false;
 }
 
-static bool place(struct mir_program *program, struct mir_vreg *vreg, uint64_t *timelines,
-		  size_t words)
+static bool place(struct mir_program *program, struct order *order, unsigned limit,
+		  uint64_t *timelines, size_t words)
 {
+	const struct mir_vreg *vreg = &program->vregs.items[order->vreg];
 	unsigned step = alignment(vreg);
 
 	for (unsigned half = vreg->fixed ? vreg->half : ALIGN_UP(program->reserved_halves, step);
-	     half + vreg->halves <= program->register_limit; half += step) {
+	     half + vreg->halves <= limit; half += step) {
 		unsigned i = 0;
 
 		while (i < vreg->halves &&
@@ -156,7 +164,7 @@ static bool place(struct mir_program *program, struct mir_vreg *vreg, uint64_t *
 			continue;
 		while (i--)
 			timeline_busy(timelines + (half + i) * words, &vreg->live[i], true);
-		vreg->half = half;
+		order->half = half;
 		return true;
 	}
 	return false;
@@ -171,16 +179,14 @@ static int compare_order(const void *a, const void *b)
 	return x->start != y->start ? (x->start < y->start ? -1 : 1) : (int)(x->vreg - y->vreg);
 }
 
-static bool place_all(struct mir_program *program, const struct member *members)
+static order_list list_groups(const struct mir_program *program, const struct member *members)
 {
-	size_t words = DIV_ROUND_UP(2 * program->code.count, 64);
-	uint64_t *timelines = xcalloc(ISA_REGISTERS * words, sizeof(uint64_t));
-	VEC(struct order) orders = {};
-	bool ok = true;
+	order_list orders = {};
 
 	for (uint32_t i = 1; i < program->vregs.count; i++) {
 		const struct mir_vreg *vreg = &program->vregs.items[i];
-		struct order order = { i, vreg->fixed ? UINT32_MAX : alignment(vreg), UINT32_MAX };
+		struct order order = { i, vreg->fixed ? FIXED_RANK : alignment(vreg), UINT32_MAX,
+				       0 };
 
 		for (unsigned half = 0; half < vreg->halves; half++) {
 			if (vreg->live[half].count)
@@ -191,10 +197,58 @@ static bool place_all(struct mir_program *program, const struct member *members)
 	}
 	if (orders.count)
 		qsort(orders.items, orders.count, sizeof(*orders.items), compare_order);
-	vec_foreach(order, &orders)
-		ok = ok && place(program, &program->vregs.items[order->vreg], timelines, words);
-	vec_free(&orders);
+	return orders;
+}
+
+/* Gives the first group that finds no place, or NULL. */
+static struct order *place_in_order(struct mir_program *program, order_list *orders, unsigned limit)
+{
+	size_t words = DIV_ROUND_UP(2 * program->code.count, 64), placed = 0;
+	uint64_t *timelines = xcalloc(limit * words, sizeof(uint64_t));
+
+	while (placed < orders->count &&
+	       place(program, &orders->items[placed], limit, timelines, words))
+		placed++;
 	free(timelines);
+	return placed < orders->count ? &orders->items[placed] : NULL;
+}
+
+/* Gives the halves that it used, or 0. A group that finds no place goes first in the next try. */
+static unsigned place_all(struct mir_program *program, order_list *orders, unsigned limit)
+{
+	unsigned retries = MIN(MAX_RETRIES, RETRIED_INSTRUCTIONS / program->code.count), used = 1;
+
+	for (struct order *at; (at = place_in_order(program, orders, limit));) {
+		struct order failed = *at;
+
+		if (!retries-- || failed.rank == FIXED_RANK)
+			return 0;
+		for (; at > orders->items && at[-1].rank != FIXED_RANK; at--)
+			at[0] = at[-1];
+		*at = failed;
+	}
+	vec_foreach(order, orders) {
+		program->vregs.items[order->vreg].half = order->half;
+		used = MAX(used, order->half + program->vregs.items[order->vreg].halves);
+	}
+	return used;
+}
+
+/* Alignment leaves holes, so this tries for each smaller count that would hold the live values. */
+static bool place_tightly(struct mir_program *program, const struct member *members)
+{
+	order_list orders = list_groups(program, members);
+	int *live = mir_count_live(program), least = MAX(program->binary->register_halves, 1);
+	bool ok = false;
+
+	for (size_t i = 0; i < program->code.count; i++)
+		least = MAX(least, live[i]);
+	for (int limit = program->register_limit, used;
+	     limit >= least && (used = place_all(program, &orders, limit));
+	     limit = ALIGN_UP(used, MIR_STEP_HALVES) - MIR_STEP_HALVES)
+		ok = true;
+	free(live);
+	vec_free(&orders);
 	return ok;
 }
 
@@ -230,7 +284,7 @@ static bool try_allocate(struct mir_program *program)
 	mir_find_live_ranges(program);
 	coalesce(program, members);
 
-	bool ok = place_all(program, members);
+	bool ok = place_tightly(program, members);
 
 	if (ok)
 		rewrite(program, members);

@@ -34,12 +34,23 @@ static bool encode_once(struct mir_program *program, uint32_t *labels_B, struct 
 	return true;
 }
 
+static void mark_last_output(mir_list *code)
+{
+	for (size_t i = code->count; i--;) {
+		if (code->items[i].isa.op == ISA_OP_ST_VAR) {
+			code->items[i].isa.last = true;
+			return;
+		}
+	}
+}
+
 bool mir_encode(struct mir_program *program, struct error *error)
 {
 	struct compiler_binary *binary = program->binary;
 	uint32_t *labels_B = xcalloc(program->label_count + 1, sizeof(*labels_B));
 	bool ok = true;
 
+	mark_last_output(&program->code);
 	binary->code = xcalloc(program->code.count + TRAILING_TRAPS, ISA_MAX_SIZE_B);
 
 	/*

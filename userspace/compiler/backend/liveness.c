@@ -242,3 +242,21 @@ void mir_find_live_ranges(struct mir_program *program)
 	free(reads);
 	free(writes);
 }
+
+int *mir_count_live(const struct mir_program *program)
+{
+	int *live = xcalloc(program->code.count + 1, sizeof(*live));
+
+	vec_foreach(vreg, &program->vregs) {
+		for (unsigned half = 0; half < vreg->halves; half++) {
+			vec_foreach(range, &vreg->live[half]) {
+				live[range->start / 2]++;
+				live[range->end / 2]--;
+			}
+		}
+	}
+	live[0] += program->reserved_halves;
+	for (size_t i = 1; i < program->code.count; i++)
+		live[i] += live[i - 1];
+	return live;
+}

@@ -63,3 +63,24 @@ void mir_drop_unused(struct mir_program *program)
 	memmove(first, kept, program->code.count * sizeof(*first));
 	free(uses);
 }
+
+bool mir_is_pinned(const struct mir_program *program, const struct mir_instr *instr)
+{
+	return instr->kind >= MIR_IF || instr->isa.op == ISA_OP_STOP ||
+	       (instr->kind == MIR_DEFINE && program->vregs.items[instr->refs[0].vreg].fixed);
+}
+
+/* A vertex's outputs may be written in any order. A destination with no virtual register is r0h. */
+bool mir_changes_state(const struct mir_instr *instr)
+{
+	return (instr->kind == MIR_EFFECT && instr->isa.op != ISA_OP_ST_VAR) ||
+	       (instr->isa.dest.file == ISA_REG && !instr->refs[0].vreg);
+}
+
+bool mir_is_load(const struct mir_instr *instr)
+{
+	enum isa_op op = instr->isa.op;
+
+	return op == ISA_OP_DEVICE_LOAD || op == ISA_OP_STACK_LOAD || op == ISA_OP_TEXTURE_SAMPLE ||
+	       op == ISA_OP_TEXTURE_LOAD;
+}

@@ -8,6 +8,9 @@
 #define MIR_OPERANDS (1 + ISA_MAX_SOURCES) /* the destination, then the sources */
 #define MIR_MAX_HALVES 8                   /* in one virtual register */
 
+/* Registers are declared, and cost occupancy, in steps of this many. */
+#define MIR_STEP_HALVES 8
+
 #define MIR_INVERTED 8 /* the bit that inverts an isa_icond or isa_fcond */
 
 /*
@@ -51,7 +54,8 @@ struct mir_instr {
 	struct isa_instr isa;
 	struct mir_ref refs[MIR_OPERANDS];
 	enum mir_kind kind;
-	uint32_t label; /* the construct, or the label, that it refers to */
+	uint32_t label;   /* the construct, or the label, that it refers to */
+	bool reads_state; /* its result depends on memory that may change, or on other lanes */
 };
 
 /* Instruction i reads at time 2i and writes at 2i + 1. */
@@ -94,6 +98,11 @@ mir_list mir_list_for(size_t count);
 void mir_program_free(struct mir_program *program);
 void mir_drop_unused(struct mir_program *program);
 
+/* What limits the order of instructions. Nothing moves past one that is pinned. */
+bool mir_is_pinned(const struct mir_program *program, const struct mir_instr *instr);
+bool mir_changes_state(const struct mir_instr *instr);
+bool mir_is_load(const struct mir_instr *instr); /* its result arrives later */
+
 /*
  * The steps, in order. Waits come after allocation and control flow, because they depend on real
  * registers and on where the mask changes. A step that returns false has set the error. `hoist`
@@ -101,7 +110,10 @@ void mir_drop_unused(struct mir_program *program);
  */
 bool mir_select(struct mir_program *program, struct ir_shader *shader, bool hoist,
 		struct error *error);
+void mir_reduce_pressure(struct mir_program *program);
+bool mir_hide_latency(struct mir_program *program); /* false if it moved nothing */
 bool mir_allocate(struct mir_program *program, struct error *error);
+void mir_add_hints(struct mir_program *program);
 void mir_lower_control(struct mir_program *program);
 void mir_insert_waits(struct mir_program *program);
 bool mir_encode(struct mir_program *program, struct error *error);
@@ -115,5 +127,7 @@ bool mir_ranges_overlap(const mir_ranges *ranges, struct mir_range other);
 
 /* The parts of mir_allocate() */
 void mir_find_live_ranges(struct mir_program *program);
+/* From those ranges, the halves in use as each instruction writes. The caller frees the array. */
+int *mir_count_live(const struct mir_program *program);
 /* Moves registers to scratch until at most `halves` are live anywhere. False if it moved none. */
 bool mir_spill(struct mir_program *program, unsigned halves);

@@ -152,19 +152,21 @@ static void select_preloads(struct selector *s)
 	}
 }
 
-/* The hardware writes r5 and r6 of any vertex shader, and must be told of its last output. */
+/* The hardware writes r5 and r6 of any vertex shader, and must be told if it has no outputs. */
 static void finish_vertex_shader(struct selector *s)
 {
-	mir_list *code = &s->program->code;
-
 	s->program->binary->register_halves = (IR_PRELOADED_INSTANCE_ID + 1) * 2;
-	for (size_t i = code->count; i--;) {
-		if (code->items[i].isa.op == ISA_OP_ST_VAR) {
-			code->items[i].isa.last = true;
+	vec_foreach(instr, &s->program->code) {
+		if (instr->isa.op == ISA_OP_ST_VAR)
 			return;
-		}
 	}
 	EMIT(s, MIR_EFFECT, (ISA_OP_NO_VAR), NO_OPERAND);
+}
+
+/* A phi or a variable is only a copy, whose registers say all that orders it. */
+static void note_read(struct mir_instr *last)
+{
+	last->reads_state = last->kind != MIR_COPY;
 }
 
 bool mir_select(struct mir_program *program, struct ir_shader *shader, bool hoist,
@@ -193,6 +195,8 @@ bool mir_select(struct mir_program *program, struct ir_shader *shader, bool hois
 		    !select_float_op(&s, instr) && !select_memory_op(&s, instr) &&
 		    !select_graphics_op(&s, instr))
 			select_fail(&s, instr);
+		else if (ir_ops[instr->op].flags & IR_READS && !ir_is_pure(instr))
+			note_read(&program->code.items[program->code.count - 1]);
 	}
 	if (shader->info.stage == IR_STAGE_VERTEX)
 		finish_vertex_shader(&s);

@@ -65,10 +65,16 @@ static void print_garbage(void)
 	puts("\nthe end of the garbage");
 }
 
+static void crash(void)
+{
+	signal(SIGSEGV, SIG_DFL); /* past a sanitizer's handler */
+	raise(SIGSEGV);
+}
+
 static const char *misbehave(const char *name, const char *kind)
 {
 	if (!strcmp(kind, "crash"))
-		raise(SIGSEGV);
+		crash();
 	if (!strcmp(kind, "assertion")) {
 		fputs("agx_state.c:1: Assertion failed\n\n", stderr);
 		abort();
@@ -128,7 +134,7 @@ static void run_case(const char *name, int log, FILE *qpa)
 	if (!strcmp(kind, "absent"))
 		return;
 	if (!strcmp(kind, "crash_before"))
-		raise(SIGSEGV);
+		crash();
 	printf("\nTest case '%s'..\n", name);
 	dprintf(log, "%s\n", name);
 	fprintf(qpa, "#beginTestCaseResult %s\n", name);

@@ -74,6 +74,7 @@ def test_a_batch_of_scripts_survives_each_of_them(tmp_path):
         agxkit("replay", "--device=model", tmp_path / "out/logs/4@x.agx", status=1).stderr
 
 
+@pytest.mark.plain_build  # waffle frees a context twice when it cannot make one
 def test_names_are_those_of_mesas_ci(tmp_path):
     texwrap = "spec@!opengl 1.1@texwrap 1d bordercolor"
     (tmp_path / "list").write_text(f"{texwrap.upper()}@GL_RGBA8- border color only,Fail\r\n"

@@ -50,7 +50,8 @@ def failure(*args):
 @pytest.mark.parametrize("folder", ["source/build", "prefix"])
 @pytest.mark.parametrize("command, library", [
     (GL, "libgallium-"), (GBM, "libgallium-"), (GLX, "libgallium-"), (VULKAN, "libvulkan_asahi"),
-    (OPENCL, "libRusticlOpenCL")], ids=["egl", "gbm", "glx", "vulkan", "opencl"])
+    pytest.param(OPENCL, "libRusticlOpenCL", marks=pytest.mark.plain_build)],  # clinfo overflows
+    ids=["egl", "gbm", "glx", "vulkan", "opencl"])
 def test_each_api_runs_on_the_named_mesa(top, folder, command, library):
     done = agxkit("sim", "--mesa", folder, "--", "env", "-C", "/", *command, cwd=top)
     [driver] = drivers(done)

@@ -241,6 +241,7 @@ static void count_start(struct run *run, const struct attempt *attempt, bool is_
 	error_attach(&error, xasprintf("%s%s", attempt->before.output.items ?: "",
 				       last && last->output.items ? last->output.items : ""));
 	run_fail(run, &error);
+	error_attach(&error, NULL); /* this thread ends soon, and the text would outlive it */
 }
 
 bool attempt_run(struct run *run, struct attempt *attempt, const char *const *wrapper)

@@ -2,6 +2,9 @@ from scripts import INDEX, Case, Ioctl, edit, kernel
 
 STORE_AT = INDEX + "imad r2l, r1, %d, 0\nlocal_store r1, r2l, 0, format=i32, mask=1"
 LOAD = INDEX + "device_load r3, du0, r1, format=i32, mask=1\nwait"
+COPY = LOAD + "\n%s\ndevice_store r4, du0, r1, format=i32, mask=1"
+EITHER = ("mov_imm16 r0l, 0\nif_icmp r1, 99, icond=ugt, nest=1\nmov_imm32 r3, 0\n"
+          "pop_exec nest=1\n%s")
 STORE_BELOW = INDEX + ("imad r2l, r1, 4, 0\nmov_imm16 r0l, 0\nif_icmp r1, %d, icond=ult, nest=1\n"
                        "local_store r1, r2l, 0, format=i32, mask=1\npop_exec nest=1\n"
                        "local_load r3, r2l, 0, format=i32, mask=1")
@@ -10,11 +13,20 @@ STACK = ("[require]\nGLSL >= 4.30\n[compute shader]\n#version 430\nlayout(local_
          "void main() { uint words[200]; words[to] = 1u; word = words[from]; }\n"
          "[test]\nssbo 0 4\nuniform int from %d\nuniform int to 0\ncompute 1 1 1\n")
 
+
+def unwritten(code):
+    return edit(kernel(code), "\n    u32 1\n", "\n")
+
+
 CASES = [
     Case("out-of-bounds", kernel(STORE_AT % 8), kernel(STORE_AT % 4),
          ["offset 256 is past the 256 bytes of workgroup memory", "lane 0, thread 32,0,0"]),
-    Case("unwritten-page", edit(kernel(LOAD), "\n    u32 1\n", "\n"), kernel(LOAD),
+    Case("unwritten-page", unwritten(LOAD), kernel(LOAD),
          ["read of @data+0 (shader load), in a page that was never", "lane 0, thread 0,0,0"]),
+    Case("unwritten-page", unwritten(COPY % "iadd r4, r3, 1"),
+         unwritten(COPY % "bitop r4, r3, 0, logic=mov")),
+    Case("unwritten-page", unwritten(COPY % EITHER % "iadd r4, r3, 1"),
+         unwritten(COPY % EITHER % "bitop r4, r3, 0, logic=mov")),
     Case("unwritten-private", kernel(STORE_BELOW % 50), kernel(STORE_BELOW % 64),
          ["offset 200 of workgroup memory, which was never written", "lane 18, thread 50,0,0"]),
     Case("unwritten-private", STACK % 1, STACK % 0, ["offset 4 of the stack", "(stack_load "]),

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-#include "observers/check/check.h"
+#include "observers/check/shader/proof.h"
 
 /* A page that was swapped out is absent too, so it must also be all zeros. */
 static bool is_untouched(const uint8_t *page, size_t page_B)
@@ -14,8 +14,67 @@ static bool is_untouched(const uint8_t *page, size_t page_B)
 	       !memcmp(page, page + 1, page_B - 1);
 }
 
+/* The source that holds the data of a store, or -1. */
+static int stored_source(enum isa_op op)
+{
+	if (op == ISA_OP_IMAGE_STORE)
+		return 4;
+	return op == ISA_OP_DEVICE_STORE || op == ISA_OP_ST_TILE ? 0 : -1;
+}
+
+static bool only_moves_bits(enum isa_op op)
+{
+	return op == ISA_OP_BITOP || op == ISA_OP_BFI || op == ISA_OP_BFEIL;
+}
+
+/*
+ * Whether a kernel only stores what a load gave it. The APIs let a program copy memory that it has
+ * not written, and so do Valgrind and MemorySanitizer.
+ */
+static bool is_only_copied(const struct insn *load)
+{
+	struct register_set held = load->writes;
+	bool is_stored = false, in_other_branch = false;
+	unsigned depth = 0;
+
+	for (const struct insn *insn = load + 1; insn->size_B && insn->isa.op != ISA_OP_STOP;
+	     insn++) {
+		enum isa_op op = insn->isa.op;
+		bool moves = false;
+
+		for (int i = 0; i < ISA_MAX_SOURCES && !in_other_branch; i++) {
+			struct register_set read = { 0 };
+
+			if (insn->isa.src[i].file == ISA_REG)
+				set_add_range(&read, insn->isa.src[i].value,
+					      insn_source_halves(insn, i));
+			if (set_first_common(&read, &held) < 0)
+				continue;
+			if (i != stored_source(op) && !only_moves_bits(op))
+				return false;
+			is_stored |= i == stored_source(op);
+			moves = true;
+		}
+		if (moves)
+			set_add(&held, &insn->writes);
+		else if (!depth && !in_other_branch)
+			set_remove(&held, &insn->writes);
+
+		if (op == ISA_OP_IF_ICMP || op == ISA_OP_IF_FCMP) {
+			depth += insn->isa.nest;
+		} else if (op == ISA_OP_ELSE_ICMP || op == ISA_OP_ELSE_FCMP) {
+			in_other_branch |= !depth;
+		} else if (op == ISA_OP_POP_EXEC) {
+			in_other_branch &= insn->isa.nest <= depth;
+			depth -= MIN(depth, insn->isa.nest);
+		}
+	}
+	return is_stored;
+}
+
 /* Read-only zeros are taken to be deliberate, as Mesa's zero page is. */
-static void check_page(struct check *check, uint64_t address, const uint8_t *host, const char *what)
+static void check_page(struct check *check, uint64_t address, const uint8_t *host, const char *what,
+		       const struct insn *load)
 {
 	const struct model_memory *memory = &check->worker->job->memory;
 	size_t page_B = check->checker->host_page_B;
@@ -28,7 +87,9 @@ static void check_page(struct check *check, uint64_t address, const uint8_t *hos
 		return;
 	*known = (uintptr_t)page;
 	if (is_untouched(page, page_B) && memory->translate(memory->context, address, &mapping) &&
-	    mapping.writable)
+	    mapping.writable &&
+	    !(load && check->worker->wave->shader->stage == MODEL_STAGE_COMPUTE &&
+	      is_only_copied(load)))
 		check_breach_with(check, RULE_UNWRITTEN_PAGE, address, NULL,
 				  "read of %#" PRIx64 " (%s), in a page that was never written",
 				  address, what);
@@ -39,7 +100,7 @@ void check_filled(struct check *check, uint64_t address, const char *what)
 	const uint8_t *host = mmu_try(check->worker, address, false);
 
 	if (host)
-		check_page(check, address, host, what);
+		check_page(check, address, host, what, NULL);
 }
 
 void check_read(struct check *check, uint64_t address, size_t size_B, const char *what)
@@ -59,7 +120,7 @@ static void check_device_bytes(struct check *check, const struct memory_access *
 	if (!host && !check->worker->job->soft_faults)
 		mmu_fault(check->worker, address, access->writes, what);
 	if (host && !access->writes)
-		check_page(check, address, host, what);
+		check_page(check, address, host, what, check->worker->insn);
 }
 
 static void check_device_access(struct check *check, const struct memory_access *access)

@@ -29,7 +29,7 @@ def test_llvmpipe_passes_and_asahi_fails(reproducer, tmp_path):
     symptom = re.search(r"Stock Mesa: (.*)", reproducer.read_text())[1]
     program = command(reproducer, tmp_path)
     assert '"skip"' not in run(*program, env={"LIBGL_ALWAYS_SOFTWARE": "1"}).stdout
-    done = agxkit("sim", "--", *program, status=None)
+    done = agxkit("sim", "--strict", "--", *program, status=None)
     assert done.returncode and symptom in done.stdout + done.stderr, done.stdout + done.stderr
 
 

@@ -51,6 +51,21 @@ def test_a_breach_fails_a_run_that_allows_faults_and_ignores_the_status(tmp_path
     assert "PIGLIT" in done.stderr
 
 
+def test_a_subcommand_gives_its_own_findings_as_data(tmp_path):
+    script, capture = tmp_path / "a", tmp_path / "a.agx"
+    script.write_text(kernel(ATOMIC))
+    recorded = agxkit("sim", "--", AGXKIT, "trace", "-o", capture, "--", AGXKIT, "run", "--json",
+                      script, status=1)
+    replayed = agxkit("replay", "--device=model", "--json", capture, status=1)
+    for done in recorded, replayed:
+        [finding] = json.loads(done.stdout)["findings"]
+        assert (finding["name"], finding["count"]) == ("atomic-coherence", 1) and finding["pc"]
+
+    both = '"$0" run "$1" >&2; "$0" tess --json --domain quads --outer 1,1,1,1 --inner 1,1'
+    after = agxkit("sim", "--", "sh", "-c", both, AGXKIT, script, status=1)
+    assert json.loads(after.stdout)["findings"] == []
+
+
 def test_a_waiver_is_inherited_and_covers_only_its_rules(tmp_path):
     (tmp_path / "a").write_text(kernel(ATOMIC))
     inner = [AGXKIT, "run", "--waive=stream-end", tmp_path / "a"]

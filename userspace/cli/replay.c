@@ -9,6 +9,7 @@
 #include "cli/common/device.h"
 #include "cli/common/json_report.h"
 #include "cli/common/progress.h"
+#include "cli/common/verdict.h"
 #include "shared/vagx_chip.h"
 #include "sim/findings.h"
 #include "sim/rules.h"
@@ -277,6 +278,7 @@ static void print_json(const struct arguments *arguments, const char *picture)
 				       picture ? json_object_new_string(picture) : NULL);
 	}
 	json_object_object_add(report, "difference", found);
+	cli_json_add_findings(report);
 	puts(cli_json_text(report));
 	json_object_put(report);
 }

@@ -7,6 +7,7 @@
 #include "cli/common/json_report.h"
 #include "cli/common/output.h"
 #include "cli/common/progress.h"
+#include "cli/common/verdict.h"
 #include "script/script.h"
 
 struct run {
@@ -155,11 +156,12 @@ static enum cli_status run_main(int argc, char **argv)
 		if (status != CLI_SKIP)
 			worst = worst == CLI_SKIP ? status : MAX(worst, status);
 	}
+	gpu_device_close(&run.context.device);
+	cli_json_add_findings(report);
 	if (run.json)
 		puts(cli_json_text(report));
 
 	json_object_put(report);
-	gpu_device_close(&run.context.device);
 	return worst;
 }
 

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "cli/common/json_report.h"
@@ -57,26 +58,32 @@ int cli_status_with_failure(int program_status)
 /* Any process of the run may have scribbled on the list. */
 #define terminate(text) (text)[sizeof(text) - 1] = '\0'
 
+static bool take_finding(const struct finding *listed, struct finding *finding)
+{
+	*finding = *listed;
+	terminate(finding->facts.name);
+	terminate(finding->facts.other);
+	terminate(finding->facts.text);
+	return finding->kind >= FINDING_FAULT && finding->kind <= FINDING_LOSS;
+}
+
 void cli_verdict_judge(struct cli_verdict *verdict, int program_status)
 {
 	struct findings *findings = verdict->findings, *outer = verdict->outer_findings;
 
 	verdict->unlisted = MAX(findings->unlisted - verdict->unlisted_before, 0);
 	for (struct finding *f = findings->list; f < findings->list + FINDINGS_LISTED; f++) {
-		unsigned kind = f->kind;
+		struct finding taken;
 
 		/* The session's first run also answers for inner ones that were killed. */
-		if (kind < FINDING_FAULT || kind > FINDING_LOSS ||
-		    (outer == findings && f->run != verdict->run))
+		if (!take_finding(f, &taken) || (outer == findings && f->run != verdict->run))
 			continue;
-		terminate(f->facts.name);
-		terminate(f->facts.other);
-		terminate(f->facts.text);
-		vec_push(&verdict->failures, *f);
+		vec_push(&verdict->failures, taken);
 		if (outer == findings)
 			f->run = verdict->outer_run;
 		else if (outer)
-			findings_add(outer, verdict->outer_run, kind, &f->facts, f->count);
+			findings_add(outer, verdict->outer_run, taken.kind, &taken.facts,
+				     taken.count);
 	}
 	if (outer && outer != findings)
 		outer->unlisted += verdict->unlisted;
@@ -148,6 +155,21 @@ json_object *cli_verdict_json(const struct cli_verdict *verdict)
 	cli_json_add_number(top, "exit_status", verdict->status);
 	json_object_object_add(top, "drivers", cli_verdict_drivers(verdict));
 	return top;
+}
+
+void cli_json_add_findings(json_object *report)
+{
+	const char *session = getenv(SIM_ENV_SESSION);
+	const struct findings *findings = session ? findings_map(session) : NULL;
+	json_object *list = json_object_new_array();
+	struct finding taken;
+
+	for (unsigned i = 0; findings && i < FINDINGS_LISTED; i++) {
+		if (take_finding(&findings->list[i], &taken) &&
+		    taken.facts.process == (uint32_t)getpid())
+			json_object_array_add(list, finding_to_json(&taken));
+	}
+	json_object_object_add(report, "findings", list);
 }
 
 void cli_verdict_end(struct cli_verdict *verdict)

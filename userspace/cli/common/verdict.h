@@ -46,5 +46,8 @@ json_object *cli_verdict_drivers(const struct cli_verdict *verdict);
 /* The failures as data. docs/verdict.md has the form. */
 json_object *cli_verdict_json(const struct cli_verdict *verdict);
 
+/* For a subcommand's own report: adds this process's findings so far, in that form. */
+void cli_json_add_findings(json_object *report);
+
 /* Prints and frees the drivers and the failures. */
 void cli_verdict_end(struct cli_verdict *verdict);

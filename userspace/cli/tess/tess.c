@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "cli/tess/tess.h"
+#include "cli/common/verdict.h"
 
 #include <json.h>
 #include <stdio.h>
@@ -136,6 +137,17 @@ static void print_json(const struct tess_mesh *mesh)
 		json_object_array_add(indices, json_object_new_int64(*index));
 	json_object_object_add(report, "points", points);
 	json_object_object_add(report, "indices", indices);
+	cli_json_add_findings(report);
+	puts(json_object_to_json_string(report));
+	json_object_put(report);
+}
+
+/* A job that breaks a rule fails, so there is no mesh to go with them. */
+static void print_findings(void)
+{
+	json_object *report = json_object_new_object();
+
+	cli_json_add_findings(report);
 	puts(json_object_to_json_string(report));
 	json_object_put(report);
 }
@@ -170,6 +182,8 @@ static enum cli_status tess_main(int argc, char **argv)
 	bool ok = context && (tess.batch ? tess_batch(context, tess.batch, tess.json, &error) :
 					   run_patch(context, &tess, &error));
 
+	if (!ok && tess.json && error.kind == ERROR_FAILED)
+		print_findings();
 	if (context)
 		pipe_context_destroy(context);
 	gpu_device_close(&tess.context.device);

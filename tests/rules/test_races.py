@@ -30,6 +30,7 @@ BENIGN = {
     "a-load-that-is-not-stored": kernel(PUT + "barrier\n" + PUT.replace("store r1", "store r3")
                                         + GET_MIRRORED),
     **{name: client(name) for name in ["the_first_poll_after_a_submit_fails",
+                                       "overlapping_submits_of_two_processes_are_not_compared",
                                        "the_client_keeps_its_own_faults",
                                        "memory_in_place_of_a_mapping_is_left_alone"]},
 }

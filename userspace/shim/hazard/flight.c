@@ -139,6 +139,8 @@ void hazard_end_run(bool is_awaited)
 	flight->is_watched = is_awaited;
 	shared_exchange(flight);
 	cpu_watch(flight, NULL);
+	if (is_awaited)
+		put_off_next_poll();
 	free_seen();
 }
 

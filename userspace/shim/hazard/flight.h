@@ -41,5 +41,8 @@ void cpu_unwatch(struct flight *flight);
 void cpu_rewatch(void);
 void cpu_note_touch(struct buffer *buffer, uint64_t offset_B);
 
+/* order.c. It comes as a submit returns, so that the time which the job took plays no part. */
+void put_off_next_poll(void);
+
 /* shared.c */
 void shared_exchange(const struct flight *flight);

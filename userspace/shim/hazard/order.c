@@ -41,7 +41,6 @@ struct command_set hazard_order_job(struct job *job, struct command_set awaited)
 
 	/* This ages the set, so that the oldest commands drop out of flight. */
 	flights_see((struct command_set){ first + job->count, BIT_MASK(first + job->count) }, true);
-	late_until_ns = clock_now_ns() + LATE_NS;
 
 	queue->awaited = command_set_union(queue->awaited, awaited);
 	for (int ring = 0; ring < VAGX_RINGS; ring++)
@@ -72,6 +71,11 @@ bool hazard_is_too_soon(fence_id fence)
 {
 	return clock_now_ns() < late_until_ns && scheduler_awaits_jobs() &&
 	       command_set_exceeds(fence_commands(fence), fence_seen(), LATE_COMMANDS);
+}
+
+void put_off_next_poll(void)
+{
+	late_until_ns = clock_now_ns() + LATE_NS;
 }
 
 void hazard_note_refusal(void)

@@ -213,11 +213,11 @@ BENCH_TEST(barriers_do_not_reach_another_queue)
 }
 
 /* The parent's job sets a word of a shared buffer, and the child's reads it. */
-static void share_with_child(struct client *client, bool waits)
+static void share_with_child(struct client *client, bool waits, bool overlaps)
 {
 	int dma_buf = client_export_flags(client);
 
-	client->flags->released = true;
+	client->flags->released = !overlaps;
 
 	int job = client_submit(client, &client->spin, -1);
 
@@ -241,13 +241,15 @@ static void share_with_child(struct client *client, bool waits)
 		_exit(finish(&own.queue));
 	}
 	assert_exits_cleanly(child);
+	if (overlaps)
+		client->flags->released = true;
 	assert_int_equal(sync_file_finish(job), 1);
 	close(dma_buf);
 }
 
 BENCH_TEST(two_processes_need_a_fence)
 {
-	share_with_child(client, false);
+	share_with_child(client, false, false);
 	assert_said(
 		bench,
 		"two processes' uses of offset 0x4 of a shared buffer, which here is the fetch");
@@ -258,7 +260,14 @@ BENCH_TEST(two_processes_need_a_fence)
 
 BENCH_TEST(an_implicit_fence_orders_two_processes)
 {
-	share_with_child(client, true);
+	share_with_child(client, true, false);
+	assert_silent(bench);
+}
+
+/* To the child, the parent's submit may not have returned, so that it had no fence to wait for. */
+BENCH_TEST(overlapping_submits_of_two_processes_are_not_compared)
+{
+	share_with_child(client, false, true);
 	assert_silent(bench);
 }
 
@@ -362,6 +371,7 @@ int main(int argc, char **argv)
 		bench_test(ending_first_is_luck),
 		bench_test(two_processes_need_a_fence),
 		bench_test(an_implicit_fence_orders_two_processes),
+		bench_test(overlapping_submits_of_two_processes_are_not_compared),
 		bench_test(the_first_poll_after_a_submit_fails),
 		bench_test(the_client_keeps_its_own_faults),
 		bench_test(memory_in_place_of_a_mapping_is_left_alone),

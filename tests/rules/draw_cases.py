@@ -2,6 +2,10 @@ from scripts import Case, controls, setting, triangle
 
 STORE = "st_tile r1"
 BLEND = STORE, "ld_tile r1, 255, _, format=i32, mask=1\n" + STORE
+MASKED = "format=i32, mask=1\n    stop\n#agxkit [usc fragment]", \
+    "format=unorm8, mask=11\nstop\n#agxkit [usc fragment]"
+EMPTY = "st_tile r1, 255, _, format=i32, mask=1", ""
+OUTLINE = "ppp_face ", "ppp_face polygon_mode=line "
 TEST = "pixel_wait 12", "pixel_wait 1\nsample_mask 255, 255\npixel_wait 12"
 LATE = "usc_fragment early_z", "usc_fragment"
 PUNCH_THROUGH = controls("pass_type=punch_through")
@@ -32,6 +36,13 @@ CASES = [
          ["pass_type=opaque", "(sample_mask "]),
     Case("discard-pass-type", triangle(*TEST, *PUNCH_THROUGH),
          triangle(*TEST, *LATE, *PUNCH_THROUGH), ["usc_fragment.early_z"]),
+    Case("mask-pass-type", triangle(*MASKED), triangle(*MASKED, *controls("pass_type=translucent")),
+         ["leaves byte 2 of a sample unwritten", "pass_type=opaque"]),
+    Case("mask-pass-type", triangle(*EMPTY), triangle(*EMPTY, *controls("no_tag_write")),
+         ["leaves byte 0 "]),
+    Case("two-sided-fill", triangle(*OUTLINE),
+         triangle(*OUTLINE, "ppp_cull depth_clip", "ppp_cull depth_clip back"),
+         ["polygon_mode=line, but back faces fill"]),
     Case("tag-writes", triangle(*TEST, *LATE, *controls("no_tag_write")),
          triangle(*controls("no_tag_write")), ["but will not run", "(sample_mask "]),
     Case("triangle-merging", triangle(*DERIVATIVE),

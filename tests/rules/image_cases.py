@@ -4,13 +4,15 @@ COMPRESSED = "compressed extended metadata=@image+16384"
 STORE_TILE = "mov_imm32 r1, 0\nblock_store r0, 0, _, 0, r1, dim=2d, format=i32\nstop"
 ORIGIN = "mov_imm32 r2, 0\nmov_imm32 r3, 0\n"
 PIXEL = "get_sr r2, sr=80\nget_sr r3, sr=81\nmov_imm32 r4, 0\n"
+STORE = "".join(f"mov_imm32 r{n}, 0\n" for n in range(4, 8)) + "image_store r2, 0, _, 0, r4, dim=2d"
+LINEAR = "tiling=linear linear_stride_B=256"
 FETCH = "texture_load r4, r2, _, _, 1, 0, _, dim={}, mask=1\nwait\n"
 
 
 def descriptor(kind, fields):
-    defaults = {"channels": "r32", "width": 64, "dimension": "2d"}
+    defaults = {"channels": "r32", "width": 64, "dimension": "2d", "tiling": "gpu"}
     left = " ".join(f"{key}={value}" for key, value in defaults.items() if key not in fields)
-    return f"{kind} {fields} {left} height=64 tiling=gpu type=uint address=@image\n"
+    return f"{kind} {fields} {left} height=64 type=uint address=@image\n"
 
 
 def blocks(pbe, texture):
@@ -73,10 +75,16 @@ def misreading(helpers):
     return edit(script, "#agxkit dump hex", "#agxkit submit render @vdm\n#agxkit dump hex")
 
 
+def clearing(width):
+    """The background program stores to a linear image, wherever x is below the width."""
+    program = tile_program("clear", f"{PIXEL}mov_imm16 r0l, 0\nif_icmp r2, {width}, icond=ult, "
+                           f"nest=1\n{STORE}\npop_exec nest=1\nstop")
+    return triangle("#agxkit [words state]", blocks(LINEAR, LINEAR) + program
+                    + "#agxkit [words state]", *setting("bg.usc", "@clear"), "SIZE 64", "SIZE 37")
+
+
 def storing(pbe):
-    return edit(kernel("get_sr r2, sr=80\nmov_imm32 r3, 0\n"
-                       + "".join(f"mov_imm32 r{n}, 0\n" for n in range(4, 8))
-                       + "image_store r2, 0, _, 0, r4, dim=2d"),
+    return edit(kernel("get_sr r2, sr=80\nmov_imm32 r3, 0\n" + STORE),
                 "#agxkit [usc usc]\n", blocks(pbe, pbe) + "#agxkit [usc usc]\n" + BINDINGS)
 
 
@@ -91,6 +99,14 @@ CASES = [
          reading("", "#agxkit dispatch @fill 4096 64 @image\n"), ["overwritten without its"]),
     Case("compressed-view", misreading(helpers=False), misreading(helpers=True)),
     Case("compressed-store", storing(COMPRESSED), storing(""), ["(image_store "]),
+    Case("linear-image", edit(storing(LINEAR), "B=256", "B=260"), storing(LINEAR),
+         ["no multiple of 16"]),
+    Case("linear-image", storing(LINEAR + " dimension=2d_ms"), storing("dimension=2d_ms"),
+         ["is multisampled"]),
+    Case("linear-image", storing(LINEAR + " dimension=3d"), storing("dimension=3d"), ["is 3D"]),
+    Case("linear-image", reading(LINEAR + " last_level=1"), reading(LINEAR), ["several levels"]),
+    Case("store-past-frame", clearing(64), clearing(37),
+         ["outside the 37x64 frame", "(image_store "]),
     Case("compressed-feedback", feedback(COMPRESSED), feedback(""),
          ["reads itself from a compressed target", "(texture_load "]),
     Case("compressed-feedback", feedback(COMPRESSED), feedback(COMPRESSED, "2d_array")),

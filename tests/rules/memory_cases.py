@@ -1,6 +1,8 @@
 from scripts import INDEX, Case, Ioctl, edit, kernel
 
 STORE_AT = INDEX + "imad r2l, r1, %d, 0\nlocal_store r1, r2l, 0, format=i32, mask=1"
+LOAD_AT = STORE_AT % 4 + "\nbarrier\nimad r2l, r1, %d, 0\n" \
+    "local_load r3, r2l, 0, format=i32, mask=1"
 LOAD = INDEX + "device_load r3, du0, r1, format=i32, mask=1\nwait"
 COPY = LOAD + "\n%s\ndevice_store r4, du0, r1, format=i32, mask=1"
 EITHER = ("mov_imm16 r0l, 0\nif_icmp r1, 99, icond=ugt, nest=1\nmov_imm32 r3, 0\n"
@@ -19,7 +21,9 @@ def unwritten(code):
 
 
 CASES = [
-    Case("out-of-bounds", kernel(STORE_AT % 8), kernel(STORE_AT % 4),
+    Case("workgroup-memory", kernel(STORE_AT % 8), kernel(STORE_AT % 4),
+         ["a store at offset 256 passes the workgroup's 256 bytes", "lane 0, thread 32,0,0"]),
+    Case("out-of-bounds", kernel(LOAD_AT % 8), kernel(LOAD_AT % 4),
          ["offset 256 is past the 256 bytes of workgroup memory", "lane 0, thread 32,0,0"]),
     Case("unwritten-page", unwritten(LOAD), kernel(LOAD),
          ["read of @data+0 (shader load), in a page that was never", "lane 0, thread 0,0,0"]),

@@ -52,6 +52,10 @@ READ_MIRRORED = "iadd r3, 63, r1.neg\ndevice_load r2, du0, r3, format=i32, mask=
 FENCE = "wait\nfence fence=memory\nbarrier\n"
 
 
+def all_memory(code):
+    return edit(kernel(code), "size_B=256", "size_B=65536")
+
+
 def in_groups(code):
     """Two workgroups, each of one SIMD group."""
     return kernel(code, "cdm_launch pipeline=@usc\ncdm_size x=64 y=1 z=1\ncdm_size x=32 y=1 z=1\n"
@@ -99,6 +103,17 @@ def empty_draw(barrier_word):
     return ioctls(f"WRITE handle=code words=[{barrier_word} 0x60c00600 0 1 0xc0000000]",
                   "SUBMIT queue_id=one cmdbuf=[RENDER{vdm_ctrl_stream_base=0x100000000 width_px=1",
                   "    height_px=1 layers=1 utile_width_px=32 utile_height_px=32 samples=1}]")
+
+
+def after_tiles(vdm_barrier):
+    """A render's tiles run a copy to word 3, from which the next render takes a draw's count."""
+    frame = "width_px=1 height_px=1 layers=1 utile_width_px=32 utile_height_px=32 samples=1"
+    return ioctls(copy(3, 0).partition("SUBMIT")[0],
+                  "WRITE handle=code words=[0x20000008 0x64000600 2 12 0xc0000000]",
+                  "SUBMIT queue_id=one cmdbuf=[RENDER{vdm_ctrl_stream_base=0x100000010",
+                  f"    flags=PROCESS_EMPTY_TILES bg.usc=0x3100 eot.usc=0x3100 {frame}}}",
+                  f"    RENDER{{vdm_barrier={vdm_barrier} vdm_ctrl_stream_base=0x100000000",
+                  f"    {frame}}}]")
 
 
 WAIT = "SYNCOBJ_WAIT handles=[first] timeout_nsec=+60s"
@@ -163,6 +178,9 @@ CASES = [
     Case("unordered-commands", ioctls(copy(0, 1), second_copy(1, 2)),
          ioctls(copy(0, 1), WAIT, second_copy(1, 2)),
          ["the read of 0x200000004 and this write", "the shader load " + FIRST]),
+    Case("unordered-commands", after_tiles("NONE"), after_tiles(1),
+         ["the write of 0x20000000c and this read (indirect draw): vertices do not wait for the "
+          "last render's tiles"]),
     *(Case("unordered-commands", client(breaks), client(keeps), PASSED) for breaks, keeps in [
         ("a_render_needs_a_barrier_behind_its_compute",
          "a_barrier_orders_a_render_behind_its_compute"),
@@ -189,6 +207,9 @@ CASES = [
           "lane 0, thread 32,0,0"]),
     Case("workgroup-race", kernel(PUT + SAME_WORD % "r1"),
          kernel(PUT + "barrier\n" + SAME_WORD % "r1"), ["the store at PC"]),
+    Case("workgroup-race", all_memory(PUT + GET_MIRRORED + STORE),
+         all_memory(PUT + "barrier\n" + GET_MIRRORED + STORE), ["the load at PC @kernel+"],
+         options=["--waive=workgroup-memory"]),
     Case("thread-race", kernel(WRITE_WORDS + READ_MIRRORED),
          kernel(WRITE_WORDS + FENCE + READ_MIRRORED), ["uses of @data+128", "the load at PC"]),
     Case("thread-race", in_groups(WRITE_WORDS + FENCE + READ_MIRRORED), in_groups(COUNT),

@@ -45,7 +45,7 @@ def with_preshader(code, main=""):
 def fragment(code):
     """The triangle, with this fragment shader, two coefficients and an image."""
     tests = "sample_mask" in code or "zs_emit" in code
-    kind = "translucent" if "ld_tile" in code else "punch_through" if tests else "opaque"
+    kind = "translucent_punch_through" if tests else "translucent"
     script = triangle(
         "    pixel_wait 12\n    st_tile r1, 255, _, format=i32, mask=1\n", code,
         "register_halves=8 unknown_13", "register_halves=16 unknown_13",

@@ -103,7 +103,7 @@ uint32_t rig_shader(struct rig *rig, const char *assembly, const void *texture)
 	cmd_push(&cursor, usc_shared, .enable = true, .layout = G13_SHARED_LAYOUT_NO_TILE,
 		 .samples = 1, .size_B = 4096);
 	cmd_push(&cursor, usc_shader, .code = rig_address(rig, placed) - RIG_BASE);
-	cmd_push(&cursor, usc_registers, .register_halves = 32);
+	cmd_push(&cursor, usc_registers, .register_halves = 32, .spill_bucket = 1);
 	cmd_push(&cursor, usc_no_preshader);
 	free(code);
 	free(text);

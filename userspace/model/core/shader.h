@@ -48,7 +48,7 @@ static inline void state_set_add(struct state_set *set, enum state_file file, un
 struct shader {
 	enum model_stage stage;
 	const struct program *program, *preshader; /* the second may be NULL */
-	unsigned register_halves, preshader_halves, uniform_halves;
+	unsigned register_halves, preshader_halves, uniform_halves, spill_bucket;
 	enum g13_sampler_count sampler_count;
 	struct state_set loaded; /* by the USC words */
 	struct g13_usc_shared shared;

@@ -109,6 +109,7 @@ static void apply_word(struct worker *worker, struct shader *shader, const struc
 		break;
 	case G13_USC_TAG_REGISTERS:
 		shader->register_halves = word->registers.register_halves;
+		shader->spill_bucket = word->registers.spill_bucket;
 		break;
 	}
 }

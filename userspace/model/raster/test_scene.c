@@ -52,7 +52,8 @@ struct scene begin(struct rig *rig)
 			  rules_of_level(true) &
 				  ~(RULE_BIT(RULE_PARTIAL_RELOAD) | RULE_BIT(RULE_OBJECT_TYPE) |
 				    RULE_BIT(RULE_OUTPUT_COUNTS) | RULE_BIT(RULE_SAMPLE_LAYOUT) |
-				    RULE_BIT(RULE_BLEND_PASS_TYPE)));
+				    RULE_BIT(RULE_BLEND_PASS_TYPE) |
+				    RULE_BIT(RULE_MASK_PASS_TYPE)));
 	g13_pack(pbe, pbe, .dimension = G13_DIMENSION_2D, .channels = G13_CHANNELS_R32,
 		 .type = G13_CHANNEL_TYPE_UINT, .width = SIDE, .height = SIDE,
 		 .address = rig_address(rig, scene.pixels),

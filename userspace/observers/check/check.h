@@ -24,12 +24,6 @@ struct checker {
 	struct race_job race;
 };
 
-/* The first instruction of each kind in a fragment shader, or NULL. */
-struct fragment_facts {
-	const struct program *program;
-	const struct insn *derivative, *tile_load, *test, *store;
-};
-
 /* One worker's state, for one job. */
 struct check {
 	struct checker *checker;
@@ -41,7 +35,7 @@ struct check {
 	uint64_t cycle_at, cycle_return,
 		quiet_links; /* the last counts links since memory changed */
 	bool has_rasterised, writes_depth;
-	struct fragment_facts fragment; /* of the last one */
+	const struct program *reload; /* partial_bg's, or NULL */
 
 	struct race_worker race;
 	uintptr_t filled_pages[64]; /* of the host: known to have been written */
@@ -82,7 +76,7 @@ void check_texels(struct check *check, const struct unit_transfer *transfer);
 void check_barrier(struct check *check, uint32_t waiting, unsigned threads);
 
 /* state.c */
-void check_occupancy(struct check *check, const struct shader *shader, unsigned threads);
+void check_launch(struct check *check, const struct shader *shader, unsigned threads);
 void check_draw(struct check *check, const struct draw *draw, const struct ppp *ppp);
 void check_tile_shader(struct check *check, const struct shader *shader, const struct draw *draw);
 
@@ -91,7 +85,7 @@ void check_draw_state(struct check *check, const struct draw *draw);
 void check_fragment_shader(struct check *check, const struct shader *shader,
 			   const struct draw *draw);
 void check_partial_programs(struct check *check);
-void check_partial_depth(struct check *check, const struct ppp *ppp);
+void check_partial_buffers(struct check *check, const struct ppp *ppp);
 
 /* image.c. The first gives memory to free(). */
 struct image;
@@ -106,5 +100,7 @@ void check_block(struct check *check, const struct stream *stream);
 
 /* memory.c */
 void check_access(struct check *check, struct wave *wave, const struct memory_access *access);
+void check_workgroup_store(struct check *check, const struct wave *wave,
+			   const struct memory_access *access);
 void check_filled(struct check *check, uint64_t address, const char *what);
 void check_read(struct check *check, uint64_t address, size_t size_B, const char *what);

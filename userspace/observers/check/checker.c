@@ -61,6 +61,9 @@ static void notify(struct observer *observer, const struct event *event)
 
 	if (RACE_EVENTS & BIT(event->kind))
 		race_notify(check, event);
+	if (event->kind == EVENT_ACCESS && event->access->space == SPACE_WORKGROUP &&
+	    event->access->writes)
+		check_workgroup_store(check, event->wave, event->access);
 	if (!(checker->events & BIT(event->kind)))
 		return;
 
@@ -76,7 +79,7 @@ static void notify(struct observer *observer, const struct event *event)
 		return check_program(check, event->shader, event->program);
 	case EVENT_LAUNCH:
 		note_shader(check, event->shader);
-		return check_occupancy(check, event->shader, event->threads);
+		return check_launch(check, event->shader, event->threads);
 	case EVENT_DRAW:
 		note_shader(check, event->shader);
 		check_output_count(check, event->shader, event->draw);

@@ -4,50 +4,29 @@
  * shader does, and for what a primitive is.
  */
 #include "model/raster/render.h"
-#include "observers/check/check.h"
-
-/* lod=auto does not count: Mesa also uses it for a constant level of 0. */
-static bool takes_derivative(const struct isa_instr *isa)
-{
-	if (isa->op == ISA_OP_TEXTURE_SAMPLE)
-		return isa->lod == ISA_LOD_BIAS || isa->lod == ISA_LOD_BIAS_UNIFORM ||
-		       isa->lod == ISA_LOD_BIAS_MIN || isa->lod == ISA_LOD_BIAS_MIN_UNIFORM;
-	return isa->op == ISA_OP_DFDX || isa->op == ISA_OP_DFDY;
-}
-
-static const struct fragment_facts *find_facts(struct check *check, const struct program *program)
-{
-	struct fragment_facts *facts = &check->fragment;
-
-	if (facts->program == program)
-		return facts;
-	*facts = (struct fragment_facts){ .program = program };
-	for (const struct insn *insn = program->insns + program->insn_count;
-	     insn-- > program->insns;) {
-		enum isa_op op = insn->isa.op;
-
-		if (takes_derivative(&insn->isa))
-			facts->derivative = insn;
-		else if (op == ISA_OP_LD_TILE)
-			facts->tile_load = insn;
-		else if (op == ISA_OP_SAMPLE_MASK || op == ISA_OP_ZS_EMIT)
-			facts->test = insn;
-		else if (op == ISA_OP_DEVICE_STORE || op == ISA_OP_DEVICE_ATOMIC ||
-			 op == ISA_OP_IMAGE_STORE)
-			facts->store = insn;
-	}
-	return facts;
-}
+#include "observers/check/shader/proof.h"
 
 /* A breach, if there is such an instruction. */
 static void forbid(struct check *check, enum rule_id id, const struct insn *insn, const char *what,
 		   const char *state)
 {
-	if (!insn)
-		return;
-	check->worker->insn = insn;
-	check_breach_with(check, id, 0, state, "the fragment shader %s", what);
-	check->worker->insn = NULL;
+	if (insn)
+		check_breach_at(check, id, insn, state, "the fragment shader %s", what);
+}
+
+/* partial_bg stores every channel of every target, so it shows which bytes of a sample matter. */
+static void check_whole_store(struct check *check, const struct proof *proof, const char *state)
+{
+	unsigned __int128 left = check->reload ?
+					 proof_get(check->reload, MODEL_STAGE_TILE)->tile_bytes &
+						 ~proof->tile_bytes :
+					 0;
+
+	if (left)
+		check_breach_with(
+			check, RULE_MASK_PASS_TYPE, 0, state,
+			"the fragment shader leaves byte %d of a sample unwritten, in a pass that is not translucent",
+			(uint64_t)left ? __builtin_ctzll(left) : 64 + __builtin_ctzll(left >> 64));
 }
 
 static void check_pass_type(struct check *check, const struct shader *shader,
@@ -59,21 +38,23 @@ static void check_pass_type(struct check *check, const struct shader *shader,
 		[G13_PASS_TYPE_PUNCH_THROUGH] = "ppp_control.pass_type=punch_through",
 		[G13_PASS_TYPE_TRANSLUCENT_PUNCH_THROUGH] = NULL,
 	};
-	const struct fragment_facts *facts = find_facts(check, shader->program);
+	const struct proof *proof = proof_get(shader->program, shader->stage);
 
-	if (!(control->pass_type & G13_PASS_TYPE_TRANSLUCENT))
-		forbid(check, RULE_BLEND_PASS_TYPE, facts->tile_load,
+	if (!(control->pass_type & G13_PASS_TYPE_TRANSLUCENT)) {
+		forbid(check, RULE_BLEND_PASS_TYPE, proof->tile_load,
 		       "reads the tile buffer, in a pass that is not translucent",
 		       states[control->pass_type]);
+		check_whole_store(check, proof, states[control->pass_type]);
+	}
 	if (!(control->pass_type & G13_PASS_TYPE_PUNCH_THROUGH))
-		forbid(check, RULE_DISCARD_PASS_TYPE, facts->test,
+		forbid(check, RULE_DISCARD_PASS_TYPE, proof->test,
 		       "kills or tests samples, in a pass that is not punch-through",
 		       states[control->pass_type]);
 	else if (shader->early_z)
-		forbid(check, RULE_DISCARD_PASS_TYPE, facts->test,
+		forbid(check, RULE_DISCARD_PASS_TYPE, proof->test,
 		       "kills or tests samples, but declares early tests", "usc_fragment.early_z");
 	if (!control->no_triangle_merging)
-		forbid(check, RULE_TRIANGLE_MERGING, facts->derivative,
+		forbid(check, RULE_TRIANGLE_MERGING, proof->derivative,
 		       "takes a derivative, but a quad may span two primitives",
 		       "ppp_control without no_triangle_merging");
 }
@@ -135,10 +116,10 @@ static void check_tag_writes(struct check *check, const struct ppp *ppp)
 	const struct shader *shader =
 		shader_load(check->worker, NULL,
 			    shader_request_from(MODEL_STAGE_FRAGMENT, *word, word->pipeline));
-	const struct fragment_facts *facts = find_facts(check, shader->program);
+	const struct proof *proof = proof_get(shader->program, shader->stage);
 
-	forbid(check, RULE_TAG_WRITES, facts->test ?: facts->store,
-	       facts->test ? "kills or tests samples, but will not run" :
+	forbid(check, RULE_TAG_WRITES, proof->test ?: proof->store,
+	       proof->test ? "kills or tests samples, but will not run" :
 			     "writes memory, but will not run",
 	       "ppp_control.no_tag_write");
 }
@@ -147,11 +128,17 @@ static void check_primitive(struct check *check, const struct draw *draw)
 {
 	static const char *const kinds[] = { [1] = "points", [2] = "lines", [3] = "triangles" };
 	const struct ppp *ppp = draw->ppp;
+	enum g13_polygon_mode front = ppp->sides[0].face.polygon_mode,
+			      back = ppp->sides[1].face.polygon_mode;
 
 	if (draw->corners < 3 && ppp->control.depth_bias &&
 	    (ppp->depth_bias.units || ppp->depth_bias.slope))
 		check_breach(check, RULE_DEPTH_BIAS_ON_LINES,
 			     "%s are drawn with ppp_control.depth_bias", kinds[draw->corners]);
+	if (draw->corners == 3 && !ppp->cull.front && !ppp->cull.back && front != back)
+		check_breach(check, RULE_TWO_SIDED_FILL,
+			     "front faces have polygon_mode=%s, but back faces %s",
+			     g13_polygon_mode_name(front), g13_polygon_mode_name(back));
 	for (unsigned side = 0; side < ARRAY_SIZE(ppp->sides); side++) {
 		enum g13_object_type type = ppp->sides[side].object.object_type;
 

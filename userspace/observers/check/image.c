@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * The rules of compressed images. Drivers recycle buffers, and may read texels that are undefined,
- * so a tile that another image left behind proves nothing. A read is therefore a breach only if
- * the whole layer is wrong for its descriptor, and still is when the command ends.
+ * The rules of images, most of them about compression. Drivers recycle buffers, and may read texels
+ * that are undefined, so a tile that another image left behind proves nothing. A read is therefore
+ * a breach only if the whole layer is wrong for its descriptor, and still is when the command ends.
  */
 #include <inttypes.h>
 
@@ -10,6 +10,7 @@
 #include "model/raster/fragment.h"
 #include "observers/check/check.h"
 
+#define LINEAR_ALIGNMENT_B 16
 #define KEPT_LAYERS 32
 #define MAX_SUSPECTS 8
 #define MAX_TARGETS 16
@@ -257,13 +258,66 @@ static bool is_read_by_helpers(const struct wave *wave, const struct image_acces
 		 (is_layered ? access->lanes & -access->lanes : access->lanes));
 }
 
+static const char *find_unlike_rows(const struct image *image)
+{
+	if (image->samples > 1)
+		return "is multisampled";
+	if (image->last_level)
+		return "has several levels";
+	if (image->dimension == G13_DIMENSION_3D)
+		return "is 3D";
+	return image->levels->height > 1 && image->row_stride_B % LINEAR_ALIGNMENT_B ?
+		       "has a stride that is no multiple of 16 bytes" :
+		       NULL;
+}
+
+/*
+ * The PBE drops a store outside its image. But a shader works out a sample's address by itself, and
+ * stores through a linear image that covers the whole buffer, so nothing clips that.
+ */
+static void check_background_store(struct check *check, struct image_access *access)
+{
+	const struct wave *wave = check->worker->wave;
+	const struct drm_asahi_cmd_render *command = check->worker->job->render;
+
+	if (!wave->quads || wave->quads->tile->draw)
+		return;
+
+	uint32_t outside = exec_storing_lanes(wave) &
+			   lanes_where(i, wave->global[0][i] >= command->width_px ||
+						  wave->global[1][i] >= command->height_px);
+
+	access->wants_next = true;
+	if (!outside)
+		return;
+	check->worker->lane = __builtin_ctz(outside);
+	check_breach_with(check, RULE_STORE_PAST_FRAME, access->image->address, NULL,
+			  "a pixel outside the %ux%u frame stores to the linear image at %#" PRIx64,
+			  command->width_px, command->height_px, access->image->address);
+	check->worker->lane = NO_LANE;
+}
+
+static void check_linear(struct check *check, struct image_access *access)
+{
+	const struct image *image = access->image;
+	const char *problem = find_unlike_rows(image);
+
+	if (problem)
+		check_breach_with(check, RULE_LINEAR_IMAGE, image->address, NULL,
+				  "the linear image at %#" PRIx64 " %s", image->address, problem);
+	if (access->use == IMAGE_TEXEL_STORE)
+		check_background_store(check, access);
+}
+
 void check_image(struct check *check, struct image_access *access)
 {
 	const struct image *image = access->image;
 	bool is_compressed = image->levels[access->level].metadata;
 	uint64_t address = image_layer_address(image, access->level, access->layer);
 
-	if (image->tiling == G13_TILING_LINEAR || image->page_table || !address)
+	if (image->tiling == G13_TILING_LINEAR)
+		return check_linear(check, access);
+	if (image->page_table || !address)
 		return;
 
 	const struct slice layer = { address, *image, access->level, access->layer };

@@ -167,10 +167,13 @@ static void check_private_lane(struct check *check, struct wave *wave,
 	size_t memory_B = is_stack ? wave->stack_B : wave->local_memory_B;
 	size_t step = is_stack ? LANES : 1;
 
-	if ((size_t)offset_B + access->size_B > memory_B)
-		return check_breach(check, RULE_OUT_OF_BOUNDS,
-				    "offset %u is past the %zu bytes of %s", offset_B, memory_B,
-				    name);
+	if ((size_t)offset_B + access->size_B > memory_B) {
+		if (is_stack || !access->writes)
+			check_breach(check, RULE_OUT_OF_BOUNDS,
+				     "offset %u is past the %zu bytes of %s", offset_B, memory_B,
+				     name);
+		return;
+	}
 
 	/* Tile stores write workgroup memory too. */
 	if (!access->size_B || (!is_stack && wave->tile.width))
@@ -191,6 +194,23 @@ static void check_private_lane(struct check *check, struct wave *wave,
 				     "read of offset %zu of %s, which was never written", first_B,
 				     name);
 	}
+}
+
+/* A compiler may hoist a load out of the test of its index, but never a store. */
+VECTORISED void check_workgroup_store(struct check *check, const struct wave *wave,
+				      const struct memory_access *access)
+{
+	uint32_t past =
+		access->lanes & lanes_where(i, (uint64_t)access->offsets_B[i] + access->size_B >
+						       wave->local_memory_B);
+
+	if (likely(!past))
+		return;
+	check->worker->lane = __builtin_ctz(past);
+	check_breach(check, RULE_WORKGROUP_MEMORY,
+		     "a store at offset %u passes the workgroup's %u bytes",
+		     access->offsets_B[check->worker->lane], wave->local_memory_B);
+	check->worker->lane = NO_LANE;
 }
 
 void check_access(struct check *check, struct wave *wave, const struct memory_access *access)

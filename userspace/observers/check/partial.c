@@ -61,13 +61,10 @@ static bool may_read(struct check *check, const struct shader *shader, uint64_t 
 void check_partial_programs(struct check *check)
 {
 	const struct drm_asahi_cmd_render *command = check->worker->job->render;
-
-	if (!check_is_on(check, RULE_NO_PARTIAL_PROGRAM))
-		return;
-
 	const struct shader *reload = load(check, &command->partial_bg, "partial_bg");
 	const struct shader *store = load(check, &command->partial_eot, "partial_eot");
 
+	check->reload = reload ? reload->program : NULL;
 	for (size_t i = 0; reload && store && i < store->program->insn_count; i++) {
 		const struct isa_instr *isa = &store->program->insns[i].isa;
 		const struct image *image =
@@ -88,18 +85,43 @@ void check_partial_programs(struct check *check)
 	}
 }
 
-static bool compares_depth(enum g13_zs_func func)
+static bool compares(enum g13_zs_func func)
 {
 	return func != G13_ZS_FUNC_ALWAYS && func != G13_ZS_FUNC_NEVER;
 }
 
-void check_partial_depth(struct check *check, const struct ppp *ppp)
+static bool keeps_depth(const struct ppp_side *side)
 {
-	const struct ppp_side *side = ppp->sides;
+	return ppp_writes_depth(side) &&
+	       (compares(side->face.depth_func) || compares(side->object.depth_func));
+}
 
-	if (!check->worker->job->render->depth.base && ppp_writes_depth(side) &&
-	    (compares_depth(side->face.depth_func) || compares_depth(side->object.depth_func)))
-		check_breach(
-			check, RULE_PARTIAL_RELOAD,
-			"the draw tests and writes depth, but depth.base is 0, so a partial render would lose it");
+static bool keeps_stencil(const struct g13_ppp_stencil *stencil)
+{
+	return compares(stencil->func) && stencil->read_mask & stencil->write_mask &&
+	       (stencil->depth_pass != G13_STENCIL_OP_KEEP ||
+		stencil->depth_fail != G13_STENCIL_OP_KEEP ||
+		stencil->stencil_fail != G13_STENCIL_OP_KEEP);
+}
+
+void check_partial_buffers(struct check *check, const struct ppp *ppp)
+{
+	const struct drm_asahi_cmd_render *command = check->worker->job->render;
+
+	for (unsigned i = 0; i < ARRAY_SIZE(ppp->sides); i++) {
+		const struct g13_ppp_stencil *stencil =
+			&ppp->sides[ppp->control.two_sided_stencil ? i : 0].stencil;
+		const char *lost = NULL;
+
+		if (!command->depth.base && keeps_depth(&ppp->sides[i]))
+			lost = "depth";
+		else if (!command->stencil.base && ppp->control.stencil_test &&
+			 keeps_stencil(stencil))
+			lost = "stencil";
+		if (lost)
+			return check_breach(
+				check, RULE_PARTIAL_RELOAD,
+				"the draw tests and writes %s, but %s.base is 0, so a partial render would lose it",
+				lost, lost);
+	}
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* State that the model could run with, but that Mesa takes care never to give the hardware. */
 #include "model/raster/render.h"
-#include "observers/check/check.h"
+#include "observers/check/shader/proof.h"
 
 /*
  * A workgroup runs on one core, whose register file has 208 KiB (measured on an M1 Max and an M2
@@ -10,8 +10,20 @@
 #define CORE_REGISTER_HALVES (104 * 1024)
 #define OCCUPANCY_STEP_THREADS 64
 
-void check_occupancy(struct check *check, const struct shader *shader, unsigned threads)
+/* Implied by Mesa, whose drivers offer no more. */
+#define MAX_WORKGROUP_MEMORY_B 32768
+
+void check_launch(struct check *check, const struct shader *shader, unsigned threads)
 {
+	const struct insn *access = proof_get(shader->program, shader->stage)->local_access;
+
+	if (access && !shader->shared.enable)
+		check_breach_at(check, RULE_WORKGROUP_MEMORY, access, NULL,
+				"workgroup memory is used, but usc_shared does not enable any");
+	if (shader->shared.enable && shader->shared.size_B > MAX_WORKGROUP_MEMORY_B)
+		check_breach(check, RULE_WORKGROUP_MEMORY,
+			     "usc_shared asks for %u bytes, but a workgroup can have only %u",
+			     shader->shared.size_B, MAX_WORKGROUP_MEMORY_B);
 	if (ALIGN_UP(threads, OCCUPANCY_STEP_THREADS) * shader->register_halves >
 	    CORE_REGISTER_HALVES)
 		check_breach(
@@ -55,7 +67,12 @@ void check_tile_shader(struct check *check, const struct shader *shader, const s
 {
 	const struct drm_asahi_cmd_render *command = check->worker->job->render;
 	struct tile_layout tile = shader_tile(shader);
+	const struct need *stored = &proof_get(shader->program, shader->stage)->sample_B;
 
+	if (stored->count > command->sample_size_B)
+		check_breach_at(check, RULE_SAMPLE_LAYOUT, stored->insn, NULL,
+				"byte %u of a sample is stored, but the command's samples have %u",
+				stored->count - 1, command->sample_size_B);
 	if (tile.width &&
 	    (tile.width != command->utile_width_px || tile.height != command->utile_height_px))
 		check_breach(check, RULE_TILE_SIZE,
@@ -80,7 +97,7 @@ void check_draw(struct check *check, const struct draw *draw, const struct ppp *
 
 	check_region_clips(check, ppp);
 	check_draw_state(check, draw);
-	check_partial_depth(check, ppp);
+	check_partial_buffers(check, ppp);
 	if (!check->has_rasterised)
 		check_partial_programs(check);
 	check->has_rasterised = true;

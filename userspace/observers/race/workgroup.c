@@ -14,7 +14,7 @@
 #define LOG_ENTRIES 1024
 
 #define LINE_B 64
-#define LINES (LOCAL_MEMORY_B / LINE_B + 1)
+#define LINES (LOCAL_MEMORY_B / LINE_B + 2)
 
 enum role {
 	LOADS,

@@ -10,6 +10,7 @@
 /* For insn_watch(). */
 #define MARK_MASKS_SAMPLES 1 /* its program has a sample_mask or zs_emit */
 #define MARK_UNWAITED_TEST 2 /* a sample_mask that may run with no pixel wait before it */
+#define MARK_FIRST_STACK 4   /* a fragment shader's first stack_adjust */
 
 /* The most of something that a program needs, and the first instruction that needs so much. */
 struct need {
@@ -30,7 +31,14 @@ struct proof {
 	struct state_set state_read, state_stored;
 	const struct insn *stack;      /* the first stack_adjust */
 	const struct insn *atomics[4]; /* the first with each value of `coherent` */
-	bool has_sample_mask, may_read_back;
+	bool may_read_back;
+
+	/* The first instruction of each kind, or NULL. A test is a sample_mask or a zs_emit. */
+	const struct insn *derivative, *test, *tile_load, *store, *local_access;
+
+	/* The bytes of a sample that some st_tile writes, and the end of the last. */
+	unsigned __int128 tile_bytes;
+	struct need sample_B;
 
 	/* The first breach of each rule that needs nothing but the code. */
 	unsigned breach_count;
@@ -111,6 +119,9 @@ void step_registers(struct step *step);
 void step_stage(struct step *step);
 void step_needs(struct step *step);
 void step_images(struct step *step);
+
+/* effects.c: notes what the instruction does, for the rules about state. */
+void step_effects(struct step *step);
 
 /* scoreboard.c: for the facts that go round a loop. */
 void scoreboard_forget_stores(struct group_facts *group);

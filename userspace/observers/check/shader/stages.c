@@ -26,7 +26,6 @@ static void step_tests(struct step *step)
 {
 	const struct isa_instr *isa = &step->insn->isa;
 
-	step->proof->has_sample_mask = true;
 	if (isa->op == ISA_OP_ZS_EMIT || (isa->src[1].file == ISA_IMM && isa->src[1].value))
 		need_pixel_wait(step, WAIT_TO_TEST, "runs the depth and stencil tests");
 	else if (step->facts.group.unwaited & WAIT_TO_TEST)
@@ -145,6 +144,7 @@ void step_stage(struct step *step)
 	if (stage == MODEL_STAGE_PRESHADER && (op == ISA_OP_BARRIER || op == ISA_OP_FENCE))
 		step_breach(step, RULE_PRESHADER_BARRIER, NULL, "a preshader has a %s",
 			    isa_op_name(op));
+	step_effects(step);
 	if (stage == MODEL_STAGE_FRAGMENT)
 		step_fragment(step);
 	else if (stage == MODEL_STAGE_VERTEX)

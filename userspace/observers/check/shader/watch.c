@@ -18,15 +18,17 @@
 #include "model/raster/fragment.h"
 #include "observers/check/shader/proof.h"
 
+#define HELPER_FOR_PRESHADERS BIT(16)
+
 static bool is_watched(const struct isa_instr *isa, const struct proof *proof)
 {
 	switch (isa->op) {
 	case ISA_OP_SAMPLE_MASK:
 	case ISA_OP_ZS_EMIT:
 	case ISA_OP_ST_TILE:
-		return proof->has_sample_mask;
+		return proof->test;
 	case ISA_OP_STOP:
-		return proof->has_sample_mask || proof->may_read_back;
+		return proof->test || proof->may_read_back;
 	case ISA_OP_IMAGE_STORE:
 	case ISA_OP_DEVICE_ATOMIC:
 	case ISA_OP_FENCE:
@@ -43,8 +45,9 @@ void watch_program(const struct program *program, const struct proof *proof)
 {
 	for (size_t i = 0; i < program->insn_count; i++)
 		if (is_watched(&program->insns[i].isa, proof))
-			insn_watch(&program->insns[i],
-				   proof->has_sample_mask ? MARK_MASKS_SAMPLES : 0);
+			insn_watch(&program->insns[i], proof->test ? MARK_MASKS_SAMPLES : 0);
+	if (proof->stack && proof->stage == MODEL_STAGE_FRAGMENT)
+		insn_watch(proof->stack, MARK_FIRST_STACK);
 }
 
 /* Makes the first of some lanes the place of a breach, and gives it. */
@@ -138,6 +141,16 @@ static void check_shuffle(struct check *check, struct wave *wave, const struct i
 	}
 }
 
+static bool is_stack_declared(const struct model_job *job, const struct wave *wave)
+{
+	const struct drm_asahi_helper_program *helper =
+		job->compute                              ? &job->compute->helper :
+		wave->shader->stage == MODEL_STAGE_VERTEX ? &job->render->vertex_helper :
+							    &job->render->fragment_helper;
+
+	return wave->preshaded ? helper->cfg & HELPER_FOR_PRESHADERS : wave->shader->spill_bucket;
+}
+
 static void check_stack(struct check *check, struct wave *wave, const struct insn *insn)
 {
 	enum model_stage stage = wave->shader->stage;
@@ -160,6 +173,15 @@ static void check_stack(struct check *check, struct wave *wave, const struct ins
 		check_breach(check, RULE_STACK_TOO_LARGE,
 			     "a stack of %lld bytes a lane, but the helper program gives %u",
 			     (long long)size_B, limit_B);
+	else if (size_B > 0 && !is_stack_declared(check->worker->job, wave))
+		check_breach(
+			check, RULE_STACK_SET_UP, "%s",
+			wave->preshaded ?
+				"the preshader has a stack, but the helper's cfg lacks bit 16" :
+				"the shader has a stack, but usc_registers.spill_bucket is 0");
+	else if (insn->marks & MARK_FIRST_STACK && wave->stack_B)
+		check_breach(check, RULE_STACK_SET_UP,
+			     "a loop makes the stack again, without having given it back");
 }
 
 void check_watch(struct check *check, struct wave *wave, const struct insn *insn)

@@ -60,7 +60,7 @@ def c_case(case: ET.Element, parts: dict[str, Bits]) -> str:
     names = {**parts, "zero": [ZERO_BIT]}
     letters: dict[str, Bits] = {}
     for part, pattern in case.attrib.items():
-        if part in MEMBERS or part == "file":
+        if part in MEMBERS or part in ("file", "signed"):
             continue
         for bit, symbol in zip(parts[part], reversed(pattern), strict=True):
             if symbol in "01":
@@ -77,7 +77,7 @@ def c_case(case: ET.Element, parts: dict[str, Bits]) -> str:
             constants.append(f".{member} = {source}")
         elif source or member in parts:
             bits = [bit for name in (source or member).split() for bit in names[name]]
-            fields.append(c_field("isa_operand", member, bits))
+            fields.append(c_field("isa_operand", member, bits, signed="signed" in case.attrib))
     return (f"\n\t\t{{ {c_pattern(fixed)}, {{ {', '.join(constants)} }}, "
             f"{c_array('struct isa_field', fields)} }}")
 
@@ -140,7 +140,10 @@ class Isa:
                  "int32_t" if "signed" in e.attrib else "uint32_t"
                  for e in self.root.iter("field")}
         members = " \\\n".join(f"\t{kind} {name};" for name, kind in types.items())
-        return f"{text}\n#define ISA_INSTR_FIELDS \\\n{members}\n"
+        jumps = " || ".join(f"(op) == ISA_OP_{op.attrib['name'].upper()}"
+                            for op in self.root.iterfind("family/field[@name='distance']/../op"))
+        return (f"{text}\n#define ISA_INSTR_FIELDS \\\n{members}\n"
+                f"\n/* Whether it has a `distance`. */\n#define isa_has_target(op) ({jumps})\n")
 
     def source(self) -> str:
         text = f'{BANNER}#include "isa/table.h"\n\n'

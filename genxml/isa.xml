@@ -8,7 +8,8 @@
 
   A format turns named parts of an instruction into an operand. A case applies when the parts
   match its patterns (most significant bit first; letters name bits, "." is another field's).
-  Its other attributes set the operand's, from parts, letters or constants.
+  Its other attributes set the operand's, from parts, letters or constants. With `signed`, the
+  immediate is written as a signed number.
 
   With size="SHORT LONG", the length bit chooses, and the short form's missing bits are zero.
   Bits that nothing here claims must be zero.
@@ -22,8 +23,8 @@
   <enum name="fcond" values="eq=0 lt=1 gt=2 min=3 ge=5 le=6 max=7 ne=8 not_lt=9 not_gt=10
                              not_min=11 not_ge=13 not_le=14 not_max=15"/>
   <enum name="round" values="zero=0 even=1"/>
-  <enum name="convert" values="u8_to_f=0 s8_to_f=1 f_to_u16=4 f_to_s16=5 u16_to_f=6 s16_to_f=7
-                               f_to_u32=8 f_to_s32=9 u32_to_f=10 s32_to_f=11"/>
+  <enum name="convert" values="f_to_u8=0 f_to_s8=1 f_to_u16=2 f_to_s16=3 f_to_u32=4 f_to_s32=5
+                               u8_to_f=8 s8_to_f=9 u16_to_f=10 s16_to_f=11 u32_to_f=12 s32_to_f=13"/>
   <!-- Bit (a + 2 * b) of the value is the result for source bits a and b. 3 and 12 are undefined. -->
   <enum name="logic" values="zero=0 nor=1 a_and_not_b=2 b_and_not_a=4 not=5 xor=6 nand=7 and=8
                              xnor=9 mov=10 a_or_not_b=11 b_or_not_a=13 or=14 ones=15"/>
@@ -47,9 +48,9 @@
                              image_1=0xaa image_2=0xae image_3=0xa9 image_4=0xad to_texture=0x40
                              unknown_1=0x33 unknown_2=0x03"/>
   <enum name="sr" values="workgroup_x=0 workgroup_y=1 workgroup_z=2
-                          local_size_x=4 local_size_y=5 local_size_z=6
+                          local_size_x=4 local_size_y=5 local_size_z=6 simd_groups=7
                           launch_size_x=8 launch_size_y=9 launch_size_z=10
-                          tile_width=12 tile_height=13 samples_log2=14 core=20 vm_slot=21
+                          tile_width=12 tile_height=13 samples_log2=14 quad_lane=16 core=20 vm_slot=21
                           local_x=48 local_y=49 local_z=50 local_index=51 lane=52 simd_group=53
                           quad_rank=56 quad_active=57 simd_rank=58 simd_active=59
                           coverage=60 back_facing=62 not_helper=63
@@ -121,6 +122,17 @@
   <format name="offset">
     <case t="0" v="00000000nnnnnnnn" file="reg" value="n" size="1"/>
     <case t="1" file="imm" value="v"/>
+  </format>
+  <format name="signed">
+    <case file="imm" value="v" signed="true"/>
+  </format>
+  <format name="signed_offset">
+    <case t="0" v="00000000nnnnnnnn" file="reg" value="n" size="1"/>
+    <case t="1" file="imm" value="v" signed="true"/>
+  </format>
+  <format name="words">
+    <case t="0" file="reg" value="v" size="1"/>
+    <case t="1" file="uniform" value="v" size="1"/>
   </format>
   <format name="index">
     <case t="00" v="00000000nnnnnnnn" file="reg" value="n" size="1" sx="1"/>
@@ -264,10 +276,14 @@
     <dest slot="d"/> <src slot="a"/>
     <op name="bitrev" code="1"/> <op name="popcount" code="2"/> <op name="find_msb" code="3"/>
   </family>
+  <!--
+    Mesa and applegpu take bit 26 for the rounding, but an M2 Max shows that it is the direction. The
+    8-bit modes have no rounding bit: see isa_instr_is_valid().
+  -->
   <family size="6" fixed="0-6=0x3e, 15=1">
     <dest slot="d"/> <src slot="b"/>
-    <field name="convert" bits="16-21" enum="convert"/>
-    <field name="round" bits="26-27" enum="round"/>
+    <field name="convert" bits="16 18-19 26" enum="convert"/>
+    <field name="round" bits="17" enum="round"/>
     <op name="convert"/>
   </family>
   <family size="8 10" fixed="0-6=0x12">
@@ -349,6 +365,11 @@
   <family size="2" opcode="0-15">
     <op name="stop" code="0x88"/> <op name="trap" code="0x08"/> <op name="barrier" code="0x68"/>
   </family>
+  <!-- It follows an indirect call, and jumps back to it. Zeros would otherwise decode as one. -->
+  <family size="4" fixed="0-15=0, 23=1">
+    <src format="signed" v="16-23"/>
+    <op name="jmp_incomplete"/>
+  </family>
 
   <!-- Across lanes: the whole SIMD group if `simd` is set, else each quad. -->
 
@@ -367,6 +388,11 @@
     <field name="shuffle" bits="38-39" enum="shuffle"/>
     <field name="simd" bits="26"/> <field name="rotate" bits="47"/>
     <op name="shuffle"/>
+  </family>
+  <!-- 8x8 matrices, with two elements of each operand in each lane. -->
+  <family size="8" fixed="0-6=0x6f, 27=1, 63=1" opcode="26">
+    <dest slot="d"/> <src slot="fa" abs="52" neg="53"/> <src slot="fb"/> <src slot="fc"/>
+    <op name="matrix_hfma" code="0"/> <op name="matrix_ffma" code="1"/>
   </family>
   <!-- A scan is exclusive. -->
   <family size="6" fixed="0-6=0x6f, 15=1" opcode="30">
@@ -430,8 +456,23 @@
   </family>
   <!-- In 32-bit words. -->
   <family size="6 8" length="47" usual="long" fixed="0-7=0xb5, 16=1, 26=1, 36-38=2">
-    <src slot="offset"/>
+    <src slot="offset" format="signed_offset"/>
     <op name="stack_adjust"/>
+  </family>
+  <family size="8" fixed="0-7=0x35, 16=1, 47=1, 49=1">
+    <dest format="reg32" v="10-15 40-41"/>
+    <field name="unknown" bits="8-9 26 36-38 44-46 50-55"/>
+    <op name="stack_get_ptr"/>
+  </family>
+  <!--
+    Copies between device and workgroup memory, for the whole SIMD group. The second operand is the
+    first of three words, or of five for a rectangle. What they hold is not known.
+  -->
+  <family size="8" opcode="0-6">
+    <src format="base" v="9-14" t="8"/> <src format="words" v="zero 16-19 36-39" t="25"/>
+    <field name="rectangle" bits="47"/>
+    <field name="unknown" bits="7 15 20-24 26-35 40-46"/> <field name="unknown_high" bits="48-63"/>
+    <op name="async_load" code="0x25"/> <op name="async_store" code="0x65"/>
   </family>
 
   <!-- The helper program's -->
@@ -540,5 +581,33 @@
     <field name="dim" bits="40-42 55" enum="dim"/>
     <field name="format" bits="8 64-66" enum="format"/> <field name="explicit" bits="23"/>
     <op name="block_store"/>
+  </family>
+
+  <!-- Seen in Apple's shaders or found by trial. They are decoded so that they can be named. -->
+
+  <family size="2" opcode="0-15">
+    <op name="barrier_of_four" code="0x78"/> <op name="unknown_000c" code="0xc"/>
+    <op name="unknown_00e8" code="0xe8"/> <op name="unknown_101c" code="0x101c"/>
+    <op name="unknown_62cc" code="0x62cc"/>
+  </family>
+  <family size="4" opcode="0-15">
+    <op name="unknown_0051" code="0x51"/> <op name="unknown_00c0" code="0xc0"/>
+  </family>
+  <family size="6" opcode="0-15">
+    <src format="imm" v="16-47"/>
+    <op name="unknown_c030" code="0xc030"/> <op name="unknown_c040" code="0xc040"/>
+  </family>
+  <family size="4" fixed="0-6=0x72, 15=1">
+    <dest slot="d"/> <src format="imm" v="16-21 26-27"/>
+    <op name="unknown_sr"/>
+  </family>
+  <family size="6" fixed="0-6=0x52, 9-10=3, 23=1">
+    <field name="nest" bits="11-12"/> <field name="cache" bits="7"/>
+    <op name="unknown_pop"/>
+  </family>
+  <family size="8" fixed="0-7=0x75, 47=1">
+    <src format="reg32" v="10-15 40-41"/> <src format="imm" v="20-23 32-35 56-63"/>
+    <field name="unknown" bits="8-9 16-19 24-31 36-39 42-46 48-55"/>
+    <op name="unknown_map"/>
   </family>
 </isa>

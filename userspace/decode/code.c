@@ -3,11 +3,6 @@
 #include "decode/walk.h"
 #include "isa/isa.h"
 
-static bool is_jump(const struct isa_instr *instr)
-{
-	return instr->op == ISA_OP_JMP_ANY || instr->op == ISA_OP_JMP_NONE;
-}
-
 static void print_instruction(struct walk *walk, struct line line, const struct isa_instr *instr)
 {
 	char text[ISA_MAX_TEXT];
@@ -16,7 +11,7 @@ static void print_instruction(struct walk *walk, struct line line, const struct 
 	if (!walk_begin(walk, &line))
 		return;
 	walk->printer->part(walk->printer, PART_REMARKS);
-	if (is_jump(instr))
+	if (isa_has_target(instr->op))
 		print_number(walk->printer, "target", VALUE_ADDRESS,
 			     line.address + instr->distance);
 	walk_end(walk, &line);
@@ -52,7 +47,7 @@ static void disassemble(struct walk *walk, uint64_t start)
 			return;
 		}
 
-		if (is_jump(&instr))
+		if (isa_has_target(instr.op))
 			furthest_jump_B = MAX(furthest_jump_B, at_B + instr.distance);
 		at_B += line.size_B;
 

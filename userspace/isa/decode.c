@@ -65,7 +65,7 @@ static unsigned decode_as(enum isa_op op, isa_bits word, struct isa_instr *instr
 
 	instr->unusual_length =
 		is_long != form->usually_long && !(reader.word >> 8 * form->short_B);
-	return reader.word & ~reader.claimed ? 0 : size_B;
+	return reader.word & ~reader.claimed || !isa_instr_is_valid(instr) ? 0 : size_B;
 }
 
 unsigned isa_decode(const void *code, size_t size_B, struct isa_instr *instr)

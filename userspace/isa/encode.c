@@ -67,6 +67,8 @@ unsigned isa_encode(const struct isa_instr *instr, uint8_t code[ISA_MAX_SIZE_B])
 	struct isa_pattern word = form->pattern;
 	unsigned size_B = form->short_B;
 
+	if (!isa_instr_is_valid(instr))
+		return 0;
 	for (unsigned i = 0; i < form->field_count; i++)
 		if (!put_field(&word, &form->fields[i], instr))
 			return 0;

@@ -72,6 +72,13 @@ static bool parse_operand(char *word, struct isa_operand *operand)
 	return true;
 }
 
+/* A signed immediate is kept as its field's bits. */
+static void narrow_negative(struct isa_operand *operand, unsigned bits)
+{
+	if (bits && operand->file == ISA_IMM && ~operand->value < BIT(bits - 1))
+		operand->value &= BIT_MASK(bits);
+}
+
 static bool parse_field(char *word, struct isa_instr *instr, struct error *error)
 {
 	const struct isa_form *form = &isa_forms[instr->op];
@@ -124,9 +131,15 @@ bool isa_parse(const char *text, struct isa_instr *instr, struct error *error)
 					 form->operand_count);
 		if (!parse_operand(word, isa_form_operand(form, instr, i)))
 			return error_set(error, ERROR_INPUT, "'%s' is no operand", word);
+		narrow_negative(isa_form_operand(form, instr, i),
+				isa_signed_bits(&form->operands[i]));
 	}
 	while ((word = strtok_r(NULL, SEPARATORS, &rest)))
 		if (!parse_field(word, instr, error))
 			return false;
+
+	/* These are exact, so either rounding means the one that can be encoded. */
+	if (instr->convert == ISA_CONVERT_U8_TO_F || instr->convert == ISA_CONVERT_S8_TO_F)
+		instr->round = ISA_ROUND_ZERO;
 	return true;
 }

@@ -6,7 +6,7 @@ const char *isa_op_name(enum isa_op op)
 	return isa_forms[op].name;
 }
 
-static void print_operand(FILE *out, const struct isa_operand *operand)
+static void print_operand(FILE *out, const struct isa_operand *operand, unsigned signed_bits)
 {
 	float number = isa_fimm_value(operand->value);
 
@@ -15,7 +15,10 @@ static void print_operand(FILE *out, const struct isa_operand *operand)
 		fputc('_', out);
 		break;
 	case ISA_IMM:
-		fprintf(out, operand->value > UINT8_MAX ? "%#x" : "%u", operand->value);
+		if (signed_bits && operand->value >> (signed_bits - 1))
+			fprintf(out, "-%u", (uint32_t)BIT(signed_bits) - operand->value);
+		else
+			fprintf(out, operand->value > UINT8_MAX ? "%#x" : "%u", operand->value);
 		break;
 	case ISA_FIMM:
 		fprintf(out, number == (int)number ? "%.1f" : "%.7g", number);
@@ -44,7 +47,8 @@ static void print_instr(FILE *out, const struct isa_instr *instr)
 
 	for (unsigned i = 0; i < form->operand_count; i++, separator = ", ") {
 		fputs(separator, out);
-		print_operand(out, isa_form_operand(form, instr, i));
+		print_operand(out, isa_form_operand(form, instr, i),
+			      isa_signed_bits(&form->operands[i]));
 	}
 
 	for (const struct isa_field *f = form->fields; f && f < form->fields + form->field_count;

@@ -82,3 +82,22 @@ static inline bool isa_operand_aligned(const struct isa_operand *operand)
 {
 	return operand->size == ISA_16 || operand->value % 2 == 0;
 }
+
+/* The width of the operand's immediate if that is signed, or else 0. */
+static inline unsigned isa_signed_bits(const struct isa_cases *format)
+{
+	for (const struct isa_case *c = format->cases; c < format->cases + format->case_count; c++)
+		if (c->field_count && c->fields[0].is_signed)
+			return c->fields[0].bit_count;
+	return 0;
+}
+
+/* An 8-bit conversion cannot round to even: that encoding hangs an M2 Max. */
+static inline bool isa_instr_is_valid(const struct isa_instr *instr)
+{
+	bool has_8_bits = instr->convert <= ISA_CONVERT_F_TO_S8 ||
+			  instr->convert == ISA_CONVERT_U8_TO_F ||
+			  instr->convert == ISA_CONVERT_S8_TO_F;
+
+	return !has_8_bits || instr->round == ISA_ROUND_ZERO;
+}

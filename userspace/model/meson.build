@@ -5,13 +5,16 @@ model_sources = files(
   'picture.c',
   'worker.c',
   'core/exec.c',
+  'core/exec_call.c',
   'core/exec_float.c',
   'core/exec_flow.c',
   'core/exec_graphics.c',
   'core/exec_image.c',
   'core/exec_int.c',
   'core/exec_lanes.c',
+  'core/exec_matrix.c',
   'core/exec_memory.c',
+  'core/exec_reduce.c',
   'core/exec_state.c',
   'core/exec_texture.c',
   'core/helper.c',
@@ -76,7 +79,9 @@ model_dep = declare_dependency(
 # These need the checker, so observers/ builds them.
 rig_tests = {'chip': files('chip_test.c'), 'core': files('core/core_test.c'),
              'fault': files('fault_test.c'),
+             'instructions': files('core/instructions_test.c'),
              'render': files('raster/render_test.c', 'raster/test_scene.c')}
+unit_tests += {'model-special': [files('core/special_test.c'), model_dep]}
 foreach name, source : {'block': 'format/block_test.c', 'texel': 'format/texel_test.c',
                         'image': 'texture/image_test.c', 'sample': 'texture/sample_test.c'}
   unit_tests += {'model-' + name: [files(source, 'texture/test_bench.c'), model_dep]}

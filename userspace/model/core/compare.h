@@ -57,7 +57,7 @@ INLINE void compare_floats(struct wave *wave, const struct insn *insn, uint32_t 
 	default: /* for a minimum or maximum, which prefers a number to a NaN */
 		foreach_lane(i)
 			out[i] = -((bits_float(low[i]) < bits_float(high[i])) |
-				   (int)(isnan(bits_float(b[i])) != 0)) ^
+				   ((isnan(bits_float(b[i])) != 0) & !isnan(bits_float(a[i])))) ^
 				 invert;
 	}
 }

@@ -53,8 +53,24 @@ static const struct {
 	{ "fcmpsel r4, r1, r2, r1, r2, fcond=min", 0x3f800000, 0x7fc00000, 0, 0x3f800000 },
 	{ "fcmpsel r4, r1, r2, r1, r2, fcond=max", 0x7fc00000, 0x3f800000, 0, 0x3f800000 },
 	{ "fcmpsel r4, r1, 0.0, r1, 9, fcond=eq", 1, 0, 0, 1 },
-	{ "reduce r4, r1, reduce=fmin", 0x7f800001, 0, 0, 0x7f800000 },
-	{ "reduce r4, r1, reduce=fmax", 0x7f800001, 0, 0, 0xff800000 },
+	{ "fcmpsel r4, r1, r2, 7, 9, fcond=min", 0x7fc00000, 0x7fc00000, 0, 9 },
+	{ "reduce r4, r1, reduce=fmin", 0x7f800001, 0, 0, 0x7f800001 },
+	{ "scan r4, r1, reduce=fmax", 0, 0, 0, 0x7fc00000 },
+	{ "scan r4l, r1l, reduce=smax", 0, 0, 0, 0x8000 },
+	/* Each of these would round up to the least normal, but only the last reaches it. */
+	{ "fmul r4, r1, r2", 0x00800001, 0x3f7ffffe, 0, 0 },
+	{ "ffma r4, r1, r1, r2", 0x0d800000, 0x80800000, 0, 0x80000000 },
+	{ "ffma r4, r1, r1, r2", 0x0d800000, 0x00800000, 0, 0x00800000 },
+	{ "shlhi r4, r1, r2, r3", 0xffffffff, 0x12345678, 8, 0x12 },
+	{ "shlhi r4, r1, r2, r3", 0xffffffff, 0x12345678, 40, 0x345678ff },
+	{ "shrhi r4, r1, r2, r3", 0xffffffff, 0x12345678, 8, 0x78ffffff },
+	{ "shrhi r4, r1, r2, r3, width=8", 0xffffffff, 0x12345678, 40, 0xffffff56 },
+	{ "asrh r4, r1, r2", 0x82345678, 8, 0, 0x78000000 },
+	{ "asrh r4, r1, r2", 0x82345678, 40, 0, 0xff823456 },
+	{ "convert r4, r1, convert=f_to_s32, round=even", 0x40600000, 0, 0, 4 },
+	{ "convert r4, r1, convert=s32_to_f, round=zero", 0x80000001, 0, 0, 0xceffffff },
+	{ "convert r4, r1, convert=u32_to_f, round=zero", 0xffffffff, 0, 0, 0x4f7fffff },
+	{ "convert r4, r1, convert=f_to_u8", 0x43800000, 0, 0, 0xff },
 	{ "convert r4, r1, convert=f_to_s32", 0xbfe00000, 0, 0, -1u },
 	{ "convert r4, r1, convert=f_to_s32", 0x7f800000, 0, 0, 0x7fffffff },
 	{ "convert r4, r1, convert=f_to_u32", 0x4f7fffff, 0, 0, 0xffffff00 },
@@ -85,14 +101,13 @@ RIG_TEST(the_caller_keeps_its_subnormals)
 	assert_int_equal(float_bits(tiny / 2), 0x00400000);
 }
 
-static void logarithms_and_powers_are_within_4_ulps(void **state UNUSED)
+static void logarithms_are_within_4_ulps(void **state UNUSED)
 {
 	uint64_t seed = 1;
 
 	for (unsigned i = 0; i < 100000; i++) {
 		float x = ldexpf((int32_t)test_random(&seed), -(int)(i % 20) - 25), power = exp2(x);
 
-		assert_in_range(float_bits(float_exp2(x)) - float_bits(power) + 4, 0, 8);
 		assert_in_range(float_bits(float_log2(power)) - float_bits(log2(power)) + 4, 0, 8);
 	}
 }
@@ -256,7 +271,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		rig_unit_test(the_caller_keeps_its_subnormals),
-		cmocka_unit_test(logarithms_and_powers_are_within_4_ulps),
+		cmocka_unit_test(logarithms_are_within_4_ulps),
 		rig_unit_test(arithmetic_at_its_edges),
 		cmocka_unit_test(halves_round_to_nearest_even),
 		rig_unit_test(lanes_diverge_in_loops_and_rejoin),

@@ -34,8 +34,8 @@ static void exec_overrun(struct wave *wave, const struct insn *insn UNUSED)
 
 static void exec_unimplemented(struct wave *wave, const struct insn *insn)
 {
-	worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED, "the instruction %s",
-		     isa_op_name(insn->isa.op));
+	worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
+		     "the instruction %s, whose behaviour is not known", isa_op_name(insn->isa.op));
 }
 
 static exec_fn *const handlers[ISA_OP_COUNT] = {
@@ -47,7 +47,10 @@ static exec_fn *const handlers[ISA_OP_COUNT] = {
 	[ISA_OP_BFI] = exec_bitfield,
 	[ISA_OP_BFEIL] = exec_bitfield,
 	[ISA_OP_EXTR] = exec_bitfield,
+	[ISA_OP_SHLHI] = exec_bitfield,
+	[ISA_OP_SHRHI] = exec_bitfield,
 	[ISA_OP_ASR] = exec_bitfield,
+	[ISA_OP_ASRH] = exec_bitfield,
 	[ISA_OP_BITOP] = exec_bitop,
 	[ISA_OP_INTERLEAVE] = exec_bit_scan,
 	[ISA_OP_BITREV] = exec_bit_scan,
@@ -84,6 +87,9 @@ static exec_fn *const handlers[ISA_OP_COUNT] = {
 	[ISA_OP_POP_EXEC] = exec_pop,
 	[ISA_OP_JMP_ANY] = exec_jump,
 	[ISA_OP_JMP_NONE] = exec_jump,
+	[ISA_OP_CALL] = exec_call,
+	[ISA_OP_CALL_INDIRECT] = exec_call,
+	[ISA_OP_RET] = exec_call,
 	[ISA_OP_STOP] = exec_stop,
 	[ISA_OP_TRAP] = exec_trap,
 	[ISA_OP_BARRIER] = exec_barrier,
@@ -92,6 +98,8 @@ static exec_fn *const handlers[ISA_OP_COUNT] = {
 	[ISA_OP_SHUFFLE] = exec_shuffle,
 	[ISA_OP_REDUCE] = exec_reduce,
 	[ISA_OP_SCAN] = exec_reduce,
+	[ISA_OP_MATRIX_FFMA] = exec_matrix,
+	[ISA_OP_MATRIX_HFMA] = exec_matrix,
 	[ISA_OP_WAIT] = exec_ordering,
 	[ISA_OP_FENCE] = exec_fence,
 	[ISA_OP_DEVICE_LOAD] = exec_device_access,

@@ -8,8 +8,8 @@ exec_fn *exec_handler(const struct insn *insn);
 
 exec_fn exec_move, exec_iadd, exec_imad, exec_wide_add, exec_bitfield, exec_bitop, exec_bit_scan;
 exec_fn exec_fadd, exec_fmul, exec_ffma, exec_hfma, exec_unary, exec_derivative, exec_convert;
-exec_fn exec_select, exec_branch, exec_pop, exec_jump, exec_stop, exec_barrier;
-exec_fn exec_ballot, exec_shuffle, exec_reduce, exec_get_sr;
+exec_fn exec_select, exec_branch, exec_pop, exec_jump, exec_call, exec_stop, exec_barrier;
+exec_fn exec_ballot, exec_shuffle, exec_reduce, exec_matrix, exec_get_sr;
 exec_fn exec_device_access, exec_private_access, exec_stack_adjust, exec_atomic;
 exec_fn exec_fence, exec_uniform_store, exec_state_store;
 exec_fn exec_st_var, exec_iter, exec_ldcf, exec_sample_mask, exec_tile_access;

@@ -5,13 +5,13 @@
  * - Adds, multiplies and fused multiply-adds round to nearest even. 32-bit subnormals are flushed,
  *   and 16-bit ones are kept (measured on an M1, by applegpu's hwtest.py).
  * - A 32-bit operation with a 16-bit destination rounds twice (measured on an M1).
- * - Every NaN result is 0x7fc00000. Float to integer saturates, and NaN gives 0 (measured on an M2
- *   Max).
- * - The hardware's rcp, log2, exp2 and sine have been measured, and are not what the model gives:
- *   the model's are closer to the true value. So a shader that needs a correctly rounded rcp passes
- *   here, and can fail on a chip.
+ * - Every NaN result is 0x7fc00000 (measured on an M2 Max).
+ * - arithmetic.h and special.h have the rules for one lane.
  */
+#include "model/core/arithmetic.h"
 #include "model/core/exec.h"
+#include "model/core/float_mode.h"
+#include "model/core/special.h"
 
 INLINE uint32_t *float_begin(struct wave *wave, const struct insn *insn)
 {
@@ -49,29 +49,42 @@ VECTORISED void exec_fadd(struct wave *wave, const struct insn *insn)
 	write_result(wave, insn, i, bits_float(a[i]) + bits_float(b[i]));
 }
 
+/* Mends the rare products that the host has rounded up to the least normal. `c` may be NULL. */
+INLINE void flush_before_rounding(float *results, const uint32_t *a, const uint32_t *b,
+				  const uint32_t *c)
+{
+	uint32_t any = 0;
+
+	foreach_lane(i)
+		any |= -(uint32_t)(fabsf(results[i]) == FLOAT_LEAST_NORMAL);
+	if (!HOST_FLUSHES_BEFORE_ROUNDING && unlikely(any))
+		foreach_lane(i)
+			results[i] =
+				flush_if_rounded_up(results[i], bits_float(a[i]), bits_float(b[i]),
+						    c ? bits_float(c[i]) : 0);
+}
+
 VECTORISED void exec_fmul(struct wave *wave, const struct insn *insn)
 {
 	const uint32_t *a = float_source(wave, insn, 0), *b = float_source(wave, insn, 1);
+	lane_floats product;
 
-	write_result(wave, insn, i, bits_float(a[i]) * bits_float(b[i]));
+	foreach_lane(i)
+		product[i] = bits_float(a[i]) * bits_float(b[i]);
+	flush_before_rounding(product, a, b, NULL);
+	write_result(wave, insn, i, product[i]);
 }
 
 VECTORISED void exec_ffma(struct wave *wave, const struct insn *insn)
 {
 	const uint32_t *a = float_source(wave, insn, 0), *b = float_source(wave, insn, 1),
 		       *c = float_source(wave, insn, 2);
+	lane_floats sum;
 
-	write_result(wave, insn, i, fmaf(bits_float(a[i]), bits_float(b[i]), bits_float(c[i])));
-}
-
-/* The product of halves is exact. The sum is rounded to odd, so that in effect it rounds once. */
-INLINE float half_fma(float a, float b, float c)
-{
-	float product = a * b, sum = product + c, from_c = sum - product;
-	float lost = (product - (sum - from_c)) + (c - from_c);
-	uint32_t bits = float_bits(sum), shrink = (bits ^ float_bits(lost)) >> 31;
-
-	return bits_float(fabsf(lost) > 0 ? (bits - shrink) | 1 : bits);
+	foreach_lane(i)
+		sum[i] = fmaf(bits_float(a[i]), bits_float(b[i]), bits_float(c[i]));
+	flush_before_rounding(sum, a, b, c);
+	write_result(wave, insn, i, sum[i]);
 }
 
 VECTORISED void exec_hfma(struct wave *wave, const struct insn *insn)
@@ -94,32 +107,6 @@ VECTORISED void exec_derivative(struct wave *wave, const struct insn *insn)
 	write_result(wave, insn, i, change[i]);
 }
 
-/* x times this is sqrt(x), also at zero and infinity. */
-INLINE float rsqrt_finite(float x)
-{
-	return 1 / sqrtf(((x == 0) | (x == INFINITY)) ? 1 : x);
-}
-
-/*
- * Mesa makes a sine as t * sin_ratio(t), with t = sin_fold(x) (compiler/agx_compile.c). Only that
- * product is implied, and how it is split is assumed. This is sin(t * pi / 2) / t for t in [-1, 1],
- * by its Taylor series.
- */
-INLINE float sin_ratio(double t)
-{
-	double x2 = t * t * (M_PI_2 * M_PI_2), sum = 1;
-
-	for (int n = 14; n > 0; n -= 2)
-		sum = 1 - sum * x2 * (1.0 / (n * (n + 1)));
-	return sum * M_PI_2;
-}
-
-/* From quadrants in [0, 4]. */
-INLINE float sin_fold(float x)
-{
-	return x <= 1 ? x : x <= 3 ? 2 - x : x - 4;
-}
-
 #define UNARY(op, function)                                                                        \
 	case ISA_OP_##op:                                                                          \
 		write_result(wave, insn, i, function(bits_float(a[i])));                           \
@@ -134,79 +121,56 @@ VECTORISED void exec_unary(struct wave *wave, const struct insn *insn)
 		UNARY(CEIL, ceilf);
 		UNARY(TRUNC, truncf);
 		UNARY(RINT, rintf);
-		UNARY(RCP, 1 /);
-		UNARY(RSQRT, 1 / sqrtf);
-		UNARY(RSQRT_FINITE, rsqrt_finite);
-		UNARY(LOG2, float_log2);
-		UNARY(EXP2, float_exp2);
-		UNARY(SIN_FOLD, sin_fold);
-		UNARY(SIN_RATIO, sin_ratio);
+		UNARY(RCP, special_rcp);
+		UNARY(RSQRT, special_rsqrt);
+		UNARY(RSQRT_FINITE, special_rsqrt_finite);
+		UNARY(LOG2, special_log2);
+		UNARY(EXP2, special_exp2);
+		UNARY(SIN_FOLD, special_sin_fold);
+		UNARY(SIN_RATIO, special_sin_ratio);
 	}
 }
 
-/* Saturates to [low, end). */
-INLINE void convert_to_int(struct wave *wave, const struct isa_instr *isa, float low, uint64_t end)
+INLINE void convert_to_integer(struct wave *wave, const struct isa_instr *isa, unsigned width,
+			       bool is_signed)
 {
-	float limit = end, below_limit = bits_float(float_bits(limit) - 1);
-	uint32_t largest = end - 1, *out = result_begin(wave, &isa->dest);
+	uint32_t *out = result_begin(wave, &isa->dest);
 	lane_floats a;
 
 	read_plain_floats(wave, &isa->src[0], a);
 	if (isa->round == ISA_ROUND_EVEN)
 		foreach_lane(i)
 			a[i] = rintf(a[i]);
-	foreach_lane(i) {
-		float value = isnan(a[i]) ? 0 : float_clamp(a[i], low, below_limit);
-
-		out[i] = a[i] >= limit ?
-				 largest :
-				 (uint32_t)(int32_t)(value >= 0x1p31f ? value - 0x1p32f : value);
-	}
+	foreach_lane(i)
+		out[i] = float_to_integer(a[i], width, is_signed);
 	result_end(wave, &isa->dest, out);
 }
 
-INLINE void convert_to_float(struct wave *wave, const struct isa_instr *isa, unsigned width,
+INLINE void convert_to_float(struct wave *wave, const struct insn *insn, unsigned width,
 			     bool is_signed)
 {
-	lane_bits scratch;
-	const uint32_t *a = read_bits(wave, &isa->src[0], scratch);
-	unsigned unused = 32 - width;
+	const struct isa_instr *isa = &insn->isa;
+	const uint32_t *a = bits_source(wave, insn, 0);
+	unsigned mantissa = isa->dest.size == ISA_16 ? HALF_MANTISSA_BITS : FLOAT_MANTISSA_BITS;
 	lane_floats out;
 
-	if (isa->round != ISA_ROUND_EVEN)
-		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
-			     "integer to float, rounding to zero");
-	if (is_signed)
+	if (isa->round == ISA_ROUND_EVEN || width <= mantissa)
 		foreach_lane(i)
-			out[i] = (int32_t)(a[i] << unused) >> unused;
+			out[i] = integer_to_float(a[i], width, is_signed);
 	else
 		foreach_lane(i)
-			out[i] = a[i] << unused >> unused;
+			out[i] = integer_to_float_truncated(a[i], width, is_signed, mantissa);
 	write_floats(wave, &isa->dest, out);
 }
 
+/* A mode's bits are the sign, two for the integer's size, and the direction. */
 VECTORISED void exec_convert(struct wave *wave, const struct insn *insn)
 {
-	static const struct {
-		bool to_int, is_signed;
-		unsigned width;
-	} modes[] = {
-		[ISA_CONVERT_U8_TO_F] = { false, false, 8 },
-		[ISA_CONVERT_S8_TO_F] = { false, true, 8 },
-		[ISA_CONVERT_U16_TO_F] = { false, false, 16 },
-		[ISA_CONVERT_S16_TO_F] = { false, true, 16 },
-		[ISA_CONVERT_U32_TO_F] = { false, false, 32 },
-		[ISA_CONVERT_S32_TO_F] = { false, true, 32 },
-		[ISA_CONVERT_F_TO_U16] = { true, false, 16 },
-		[ISA_CONVERT_F_TO_S16] = { true, true, 16 },
-		[ISA_CONVERT_F_TO_U32] = { true, false, 32 },
-		[ISA_CONVERT_F_TO_S32] = { true, true, 32 },
-	};
-	__auto_type mode = modes[insn->isa.convert];
-	uint64_t range = BIT(mode.width - mode.is_signed);
+	enum isa_convert mode = insn->isa.convert;
+	unsigned width = 8 << (mode >> 1 & 3);
 
-	if (mode.to_int)
-		convert_to_int(wave, &insn->isa, mode.is_signed ? -(float)range : 0, range);
+	if (mode >= ISA_CONVERT_U8_TO_F)
+		convert_to_float(wave, insn, width, mode & 1);
 	else
-		convert_to_float(wave, &insn->isa, mode.width, mode.is_signed);
+		convert_to_integer(wave, &insn->isa, width, mode & 1);
 }

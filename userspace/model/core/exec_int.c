@@ -109,7 +109,7 @@ INLINE uint32_t shift_right(uint32_t value, uint32_t count)
 VECTORISED void exec_bitfield(struct wave *wave, const struct insn *insn)
 {
 	const struct isa_instr *isa = &insn->isa;
-	bool is_asr = isa->op == ISA_OP_ASR;
+	bool is_asr = isa->op == ISA_OP_ASR || isa->op == ISA_OP_ASRH;
 	const uint32_t *a = int_source(wave, insn, 0, is_asr), *b = bits_source(wave, insn, 1);
 	const uint32_t *c = is_asr ? b : bits_source(wave, insn, 2);
 	uint32_t mask = isa->width ? BIT(isa->width) - 1 : UINT32_MAX;
@@ -134,6 +134,30 @@ VECTORISED void exec_bitfield(struct wave *wave, const struct insn *insn)
 				  shift_right(b[i], count - 32)) &
 				 mask;
 		}
+		break;
+	case ISA_OP_SHLHI:
+		foreach_lane_alone(i) {
+			uint32_t count = c[i] & SHIFT_COUNT_MASK;
+			uint32_t field = shift_left(mask, MAX(count, 32) - 32);
+			uint32_t high =
+				shift_right(b[i], 32 - count) | shift_left(b[i], count - 32);
+
+			out[i] = (a[i] & ~field) | (high & field);
+		}
+		break;
+	case ISA_OP_SHRHI:
+		foreach_lane_alone(i) {
+			uint32_t count = c[i] & SHIFT_COUNT_MASK;
+			uint32_t field = shift_left(mask, 32 - MIN(count, 32));
+			uint32_t low = shift_left(b[i], 32 - count) | shift_right(b[i], count - 32);
+
+			out[i] = (a[i] & ~field) | (low & field);
+		}
+		break;
+	case ISA_OP_ASRH:
+		foreach_lane_alone(i)
+			out[i] =
+				(int64_t)((uint64_t)a[i] << 32) >> MIN(c[i] & SHIFT_COUNT_MASK, 63);
 		break;
 	default:
 		foreach_lane_alone(i)

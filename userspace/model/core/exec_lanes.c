@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * Instructions that look across lanes, and the special registers.
- *
- * Ballots and shuffles are measured on an M1, by applegpu's hwtest.py. Reductions and scans go in
- * the order of the lanes here. An M2 Max is measured to use a tree, so its float sums round
- * differently.
+ * Ballots, shuffles and the special registers. The first two are measured on an M1, by applegpu's
+ * hwtest.py.
  */
 #include "model/core/compare.h"
 #include "model/core/helper.h"
 #include "model/raster/fragment.h"
+
+/* What a kernel reads as its coverage (measured on an M2 Max). */
+#define KERNEL_COVERAGE 0xf
 
 /* The lanes that share a quad, or the whole SIMD group, with lane i. */
 static uint32_t peers(bool simd, unsigned i)
@@ -46,7 +46,8 @@ static unsigned shuffle_source(enum isa_shuffle mode, unsigned lane, unsigned in
 
 /*
  * Each quad first permutes itself, by the OR of the indices in its lanes that exist, active or not.
- * Then each lane picks a quad. A lane that points outside keeps its own value.
+ * Then each lane picks a quad. A lane that points outside keeps its own value, and so does one that
+ * points to a lane that has stopped (measured on an M2 Max).
  */
 void exec_shuffle(struct wave *wave, const struct insn *insn)
 {
@@ -61,95 +62,19 @@ void exec_shuffle(struct wave *wave, const struct insn *insn)
 
 		foreach_bit(peer, wave->present & peers(false, i))
 			shared |= index[peer];
-		permuted[i] = a[quad + shuffle_source(isa->shuffle, i, shared) % QUAD_LANES];
+		permuted[i] = quad + shuffle_source(isa->shuffle, i, shared) % QUAD_LANES;
 	}
 	foreach_lane(i) {
 		unsigned from = shuffle_source(isa->shuffle, i % window, index[i]);
 
 		if (isa->rotate)
 			from %= window;
-		out[i] = from >= window ? a[i] :
-					  permuted[i - i % window + from - from % QUAD_LANES +
-						   i % QUAD_LANES];
+		from = from >= window ?
+			       i :
+			       permuted[i - i % window + from - from % QUAD_LANES + i % QUAD_LANES];
+		out[i] = a[wave->present >> from & 1 ? from : i];
 	}
 	write_bits(wave, &isa->dest, out);
-}
-
-static uint32_t reduce_identity(enum isa_reduce op, unsigned bits)
-{
-	if (op == ISA_REDUCE_SMIN || op == ISA_REDUCE_SMAX)
-		return op == ISA_REDUCE_SMIN ? BIT(bits - 1) - 1 : -BIT(bits - 1);
-	if (op == ISA_REDUCE_FMIN || op == ISA_REDUCE_FMAX)
-		return float_bits(op == ISA_REDUCE_FMIN ? INFINITY : -INFINITY);
-	if (op == ISA_REDUCE_FADD || op == ISA_REDUCE_FMUL)
-		return float_bits(op == ISA_REDUCE_FADD ? -0.0f : 1);
-	return op == ISA_REDUCE_AND || op == ISA_REDUCE_UMIN ? UINT32_MAX : 0;
-}
-
-/* `a` is the total so far. Not fminf() and fmaxf(), whose choice between zeros is the host's. */
-static uint32_t reduce_pair(enum isa_reduce op, uint32_t a, uint32_t b)
-{
-	switch (op) {
-	case ISA_REDUCE_AND:
-		return a & b;
-	case ISA_REDUCE_OR:
-		return a | b;
-	case ISA_REDUCE_XOR:
-		return a ^ b;
-	case ISA_REDUCE_IADD:
-		return a + b;
-	case ISA_REDUCE_SMIN:
-		return MIN((int32_t)a, (int32_t)b);
-	case ISA_REDUCE_SMAX:
-		return MAX((int32_t)a, (int32_t)b);
-	case ISA_REDUCE_UMIN:
-		return MIN(a, b);
-	case ISA_REDUCE_UMAX:
-		return MAX(a, b);
-	case ISA_REDUCE_FADD:
-		return float_bits(bits_float(a) + bits_float(b));
-	case ISA_REDUCE_FMUL:
-		return float_bits(bits_float(a) * bits_float(b));
-	case ISA_REDUCE_FMIN:
-		return bits_float(b) < bits_float(a) ? b : a;
-	default:
-		return bits_float(b) > bits_float(a) ? b : a;
-	}
-}
-
-void exec_reduce(struct wave *wave, const struct insn *insn)
-{
-	const struct isa_instr *isa = &insn->isa;
-	enum isa_reduce op = isa->reduce;
-	bool is_float = op == ISA_REDUCE_FADD || op == ISA_REDUCE_FMUL || op == ISA_REDUCE_FMIN ||
-			op == ISA_REDUCE_FMAX;
-	unsigned window = isa->simd ? LANES : QUAD_LANES;
-	lane_bits scratch, out;
-	lane_floats floats;
-	const uint32_t *a = read_extended(wave, &isa->src[0],
-					  op == ISA_REDUCE_SMIN || op == ISA_REDUCE_SMAX, scratch);
-
-	if (is_float) {
-		read_plain_floats(wave, &isa->src[0], floats);
-		a = memcpy(scratch, floats, sizeof(floats));
-	}
-
-	for (unsigned first = 0; first < LANES; first += window) {
-		uint32_t total = reduce_identity(op, 16 << isa->dest.size);
-
-		for (unsigned i = first; i < first + window; i++) {
-			out[i] = total;
-			if (wave->active >> i & 1)
-				total = reduce_pair(op, total, a[i]);
-		}
-		for (unsigned i = first; isa->op == ISA_OP_REDUCE && i < first + window; i++)
-			out[i] = total;
-	}
-
-	if (is_float)
-		write_floats(wave, &isa->dest, memcpy(floats, out, sizeof(out)));
-	else
-		write_bits(wave, &isa->dest, out);
 }
 
 static uint32_t special_register(struct wave *wave, enum isa_sr sr, unsigned i)
@@ -167,6 +92,11 @@ static uint32_t special_register(struct wave *wave, enum isa_sr sr, unsigned i)
 		return wave->simd_group * LANES + i;
 	case ISA_SR_LANE:
 		return i;
+	case ISA_SR_QUAD_LANE:
+		return i % QUAD_LANES;
+	case ISA_SR_SIMD_GROUPS:
+		return DIV_ROUND_UP(wave->group_size[0] * wave->group_size[1] * wave->group_size[2],
+				    LANES);
 	case ISA_SR_SIMD_GROUP:
 		return wave->simd_group;
 	case ISA_SR_QUAD_RANK:
@@ -179,7 +109,9 @@ static uint32_t special_register(struct wave *wave, enum isa_sr sr, unsigned i)
 	case ISA_SR_SAMPLES_LOG2:
 		return g13_log2(wave->tile.samples);
 	case ISA_SR_COVERAGE:
-		return quads ? quads->coverage[i] : 0;
+		return quads                      ? quads->coverage[i] :
+		       wave->worker->job->compute ? KERNEL_COVERAGE :
+						    0;
 	case ISA_SR_INPUT_COVERAGE:
 		return quads ? quads->input_coverage[i] : 0;
 	case ISA_SR_NOT_HELPER:

@@ -147,11 +147,10 @@ VECTORISED void exec_device_access(struct wave *wave, const struct insn *insn)
  * Aligns the offsets, and gives the active lanes whose access fits. An array index out of range
  * must not bring a program down, so the others read zero and write nothing.
  */
-INLINE uint32_t bounded(struct wave *wave, const struct isa_instr *isa, unsigned source,
+INLINE uint32_t bounded(struct wave *wave, const struct isa_instr *isa, const uint32_t *unaligned,
 			uint32_t memory_B, const struct transfer *transfer,
 			uint32_t *restrict offsets_B)
 {
-	const uint32_t *unaligned = read_bits(wave, &isa->src[source], wave->sources[0]);
 	unsigned element_B = transfer->element_B, size_B = transfer->size_B, low_bits = 0;
 
 	foreach_lane(i) {
@@ -170,15 +169,26 @@ INLINE uint32_t bounded(struct wave *wave, const struct isa_instr *isa, unsigned
 	return wave->active & inside;
 }
 
-INLINE uint32_t local_offsets(struct wave *wave, const struct isa_instr *isa, unsigned source,
+/* The index counts vectors of four elements (measured on an M2 Max, for loads and stores). */
+INLINE uint32_t local_offsets(struct wave *wave, const struct insn *insn, unsigned source,
 			      const struct transfer *transfer, uint32_t *offsets_B)
 {
-	uint32_t lanes = bounded(wave, isa, source, wave->local_memory_B, transfer, offsets_B);
+	const struct isa_operand *index = &insn->isa.src[source + 1];
+	const uint32_t *bases = bits_source(wave, insn, source);
+	lane_bits indexed;
 
-	if (isa->src[source + 1].file != ISA_IMM || isa->src[source + 1].value)
-		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
-			     "an index into workgroup memory, whose unit is unknown");
-	return lanes;
+	if (unlikely(index->file != ISA_IMM || index->value)) {
+		const uint32_t *indices = bits_source(wave, insn, source + 1);
+
+		if (transfer == &one_word)
+			worker_fault(
+				wave->worker, MODEL_FAULT_UNIMPLEMENTED,
+				"an index in an atomic on workgroup memory, whose unit is unknown");
+		foreach_lane(i)
+			indexed[i] = bases[i] + (int16_t)indices[i] * 4 * transfer->element_B;
+		bases = indexed;
+	}
+	return bounded(wave, &insn->isa, bases, wave->local_memory_B, transfer, offsets_B);
 }
 
 /* On workgroup memory or the stack. Each gets its own copy, which saves a tenth of its work. */
@@ -196,8 +206,9 @@ INLINE void private_access(struct wave *wave, const struct insn *insn, bool is_s
 	else
 		transfer_clear(&transfer);
 
-	uint32_t lanes = is_stack ? bounded(wave, isa, store, wave->stack_B, &transfer, offsets_B) :
-				    local_offsets(wave, isa, store, &transfer, offsets_B);
+	uint32_t lanes = is_stack ? bounded(wave, isa, bits_source(wave, insn, store),
+					    wave->stack_B, &transfer, offsets_B) :
+				    local_offsets(wave, insn, store, &transfer, offsets_B);
 
 	foreach_lane(i)
 		offsets_B[i] += i * lane_stride_B;
@@ -281,7 +292,7 @@ void exec_atomic(struct wave *wave, const struct insn *insn)
 	if (isa->op == ISA_OP_LOCAL_ATOMIC) {
 		lane_bits offsets_B;
 
-		foreach_bit(i, local_offsets(wave, isa, 1, &one_word, offsets_B))
+		foreach_bit(i, local_offsets(wave, insn, 1, &one_word, offsets_B))
 			pointers[i] = wave->worker->local_memory + offsets_B[i];
 	} else {
 		device_addresses(wave, isa, &isa->src[1], &one_word, wave->active, addresses);

@@ -2,8 +2,8 @@
 /*
  * G13 rounds to nearest and flushes 32-bit subnormals to zero, in operands and results (measured on
  * an M1). The model's threads make the host's floating-point unit do the same, which costs nothing
- * for each instruction. An M2 Max is measured to flush before it rounds, as arm64 does and x86-64
- * does not.
+ * for each instruction. An M2 Max is measured to flush before it rounds. x86-64 does not, so there
+ * exec_float.c mends the few results that differ.
  */
 #pragma once
 
@@ -13,6 +13,7 @@
 
 /* MXCSR: flush to zero, denormals are zero, and every exception masked. */
 #define FLOAT_MODE_G13 (0x8000 | 0x0040 | 0x1f80)
+#define HOST_FLUSHES_BEFORE_ROUNDING false
 
 /* Gives the mode that the thread had. */
 static inline uint64_t float_mode_swap(uint64_t mode)
@@ -27,6 +28,7 @@ static inline uint64_t float_mode_swap(uint64_t mode)
 
 /* FPCR.FZ */
 #define FLOAT_MODE_G13 (1 << 24)
+#define HOST_FLUSHES_BEFORE_ROUNDING true
 
 static inline uint64_t float_mode_swap(uint64_t mode)
 {

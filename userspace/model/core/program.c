@@ -29,21 +29,22 @@ void program_cache_clear(struct program_cache *cache)
 	cache->size_B = 0;
 }
 
-static bool is_jump(const struct insn *insn)
-{
-	return insn->isa.op == ISA_OP_JMP_ANY || insn->isa.op == ISA_OP_JMP_NONE;
-}
-
 static int compare_pc(const void *pc, const void *insn)
 {
 	return COMPARE(*(const uint64_t *)pc, ((const struct insn *)insn)->pc);
 }
 
+const struct insn *program_find(const struct program *program, uint64_t address)
+{
+	return bsearch(&address, program->insns, program->insn_count, sizeof(struct insn),
+		       compare_pc);
+}
+
 static void prepare(struct program *program, struct insn *insn)
 {
 	enum isa_op op = insn->isa.op;
-	uint64_t target = insn->pc + insn->isa.distance;
 
+	insn->program = program;
 	insn_find_registers(insn);
 	insn->exec = exec_handler(insn);
 	for (unsigned i = 0; i < ARRAY_SIZE(insn->floats); i++) {
@@ -54,9 +55,8 @@ static void prepare(struct program *program, struct insn *insn)
 		    !source->neg)
 			insn->plain_sources |= BIT(i);
 	}
-	if (is_jump(insn))
-		insn->target = bsearch(&target, program->insns, program->insn_count, sizeof(*insn),
-				       compare_pc);
+	if (isa_has_target(op))
+		insn->target = program_find(program, insn->pc + insn->isa.distance);
 
 	program->has_barrier |= op == ISA_OP_BARRIER;
 	program->writes_memory |=
@@ -65,7 +65,8 @@ static void prepare(struct program *program, struct insn *insn)
 
 /*
  * Nothing gives a program's length, and a stop may be conditional. So decode up to a trap that
- * no jump passes, or to bytes that are no instruction; those fault only if they are reached.
+ * no jump or call passes, or to bytes that are no instruction; those fault only if they are
+ * reached.
  */
 static struct program *decode(struct worker *worker, uint64_t address)
 {
@@ -87,7 +88,7 @@ static struct program *decode(struct worker *worker, uint64_t address)
 			code.count += read_B;
 			break;
 		}
-		if (is_jump(insn))
+		if (isa_has_target(insn->isa.op))
 			furthest_jump =
 				MAX(furthest_jump, (int64_t)code.count + insn->isa.distance);
 		code.count += insn->size_B;

@@ -5,6 +5,10 @@
 #include "isa/isa.h"
 #include "model/worker.h"
 
+/* A call puts the address to return to in r1. A return switches its lanes off by two levels. */
+#define LINK_REGISTER 1
+#define RETURNED_DEPTH 2
+
 struct wave;
 struct insn;
 
@@ -18,7 +22,8 @@ struct register_set {
 struct insn {
 	exec_fn *exec;
 	unsigned plain_sources;    /* a bit for each that is a 32-bit register with no modifier */
-	const struct insn *target; /* of a jump; NULL if it leaves the program */
+	const struct insn *target; /* of a jump or a call; NULL if it leaves the program */
+	const struct program *program;
 	uint64_t pc;
 	unsigned size_B; /* 0 if the bytes are no instruction */
 	struct isa_instr isa;
@@ -50,6 +55,9 @@ void program_cache_clear(struct program_cache *cache);
 
 /* Gives the code that is now at an address, decoded. It is the cache's. First worker only. */
 const struct program *program_get(struct worker *worker, uint64_t address);
+
+/* NULL if none of its instructions starts at the address. */
+const struct insn *program_find(const struct program *program, uint64_t address);
 
 /* Fills in which registers an instruction reads and writes. */
 void insn_find_registers(struct insn *insn);

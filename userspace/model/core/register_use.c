@@ -86,6 +86,10 @@ static void count_components(const struct isa_instr *isa, unsigned *dest, unsign
 	case ISA_OP_LDCF:
 		*dest = 3 * (isa->channels ?: 4);
 		break;
+	case ISA_OP_MATRIX_FFMA:
+	case ISA_OP_MATRIX_HFMA:
+		*dest = src[0] = src[1] = src[2] = 2;
+		break;
 	case ISA_OP_ZS_EMIT:
 		src[1] = isa->depth + isa->stencil;
 		break;
@@ -139,7 +143,15 @@ void insn_find_registers(struct insn *insn)
 	for (unsigned i = 0; i < ISA_MAX_SOURCES; i++)
 		add_operand(insn, &insn->reads, &isa->src[i], src[i]);
 
+	if (isa->op == ISA_OP_CALL || isa->op == ISA_OP_CALL_INDIRECT) {
+		struct isa_operand link = isa_reg(2 * LINK_REGISTER, ISA_32);
+
+		add_operand(insn, &insn->writes, &link, 1);
+	}
+
 	switch (isa->op) {
+	case ISA_OP_CALL_INDIRECT:
+	case ISA_OP_RET:
 	case ISA_OP_IF_ICMP:
 	case ISA_OP_IF_FCMP:
 	case ISA_OP_ELSE_ICMP:

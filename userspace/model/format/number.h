@@ -13,7 +13,7 @@ INLINE float float_clamp(float value, float low, float high)
 	return value < high ? value : high;
 }
 
-/* Both are within a few ulps, and exact at powers of two. Unlike libm's, they vectorise. */
+/* Within a few ulps, and exact at powers of two. Unlike libm's, it vectorises. */
 INLINE float float_log2(float value)
 {
 	int32_t exponent =
@@ -25,21 +25,6 @@ INLINE float float_log2(float value)
 	float special = value == 0 ? -INFINITY : value < 0 ? NAN : value;
 
 	return ((value > 0) & (value < INFINITY)) ? exponent + (first + first * rest) : special;
-}
-
-INLINE float float_exp2(float value)
-{
-	float clamped = float_clamp(value, -160, 160), whole = rintf(clamped);
-	float x = (clamped - whole) * (float)M_LN2, sum = 1;
-	int32_t half = (int32_t)whole >> 1, rest = (int32_t)whole - half;
-
-	for (int n = 7; n > 0; n--)
-		sum = 1 + sum * (x * (1.f / n));
-
-	/* In two steps, so that the product overflows or underflows, and neither factor does. */
-	sum *= bits_float(float_bits(1) + ((uint32_t)half << FLOAT_MANTISSA_BITS));
-	sum *= bits_float(float_bits(1) + ((uint32_t)rest << FLOAT_MANTISSA_BITS));
-	return isnan(value) ? value : sum;
 }
 
 INLINE uint32_t float_to_unsigned_small(float value, unsigned mantissa)

@@ -6,6 +6,10 @@
  * `if` lie on one path. Facts only ever get worse, so a breach can be recorded as soon as it is
  * seen. They have a fixed number of bits, which bounds how often an instruction is visited: once if
  * it is in no loop, and two or three times in a usual one.
+ *
+ * A function is followed once, with the facts of all its callers. Each caller then keeps those of
+ * its own facts that reach a return, and gains those that the function made. The target of an
+ * indirect call is not known, so no facts pass through one in either direction.
  */
 #include <inttypes.h>
 #include <stdarg.h>
@@ -16,6 +20,13 @@ struct point {
 	struct facts
 		*facts; /* only at the start and where a jump lands; NULL until it is reached */
 	bool is_target, is_masked, has_changed;
+
+	struct point *function;    /* the first of the function that this one lies in */
+	struct point *next_caller; /* of a call: the next one to the same function */
+
+	/* Of a function's first point. */
+	struct point *first_caller;
+	struct facts *returned; /* NULL until a return is reached */
 };
 
 /* Points are taken in order, but a loop is settled before the code that follows it. */
@@ -74,8 +85,46 @@ static unsigned counter_constant(const struct isa_instr *isa)
 	return most;
 }
 
-/* Control flow is nested, so one pass bounds r0l. The start of a loop is taken as on its first
- * turn. */
+static bool is_call(const struct insn *insn)
+{
+	return insn->isa.op == ISA_OP_CALL || insn->isa.op == ISA_OP_CALL_INDIRECT;
+}
+
+/* Gives whether the program goes to an address that only a register holds. */
+static bool find_callers(const struct program *program, struct point *points)
+{
+	bool is_indirect = false;
+
+	points[0].function = points;
+	for (size_t i = 0; i < program->insn_count; i++) {
+		const struct insn *insn = &program->insns[i];
+
+		is_indirect |= insn->isa.op == ISA_OP_CALL_INDIRECT;
+		if (!is_call(insn) || !insn->target)
+			continue;
+
+		struct point *callee = &points[insn->target - program->insns];
+
+		points[i].is_target = true; /* so that it keeps its facts */
+		points[i].next_caller = callee->first_caller;
+		callee->first_caller = &points[i];
+		callee->function = callee;
+	}
+	return is_indirect;
+}
+
+/* Whether the instruction after it can be reached only by a jump or a call. */
+static bool is_end(const struct insn *insn, const struct point *point)
+{
+	enum isa_op op = insn->isa.op;
+
+	return op == ISA_OP_TRAP || (!point->is_masked && (op == ISA_OP_STOP || op == ISA_OP_RET));
+}
+
+/*
+ * Control flow is nested, so one pass bounds r0l. The start of a loop is taken as on its first
+ * turn, and that of a function as if every lane called it.
+ */
 static void find_masks(const struct program *program, struct point *points)
 {
 	unsigned counter = 0;
@@ -86,15 +135,25 @@ static void find_masks(const struct program *program, struct point *points)
 		enum isa_op op = insn->isa.op;
 		unsigned nest = insn->isa.nest;
 
+		if (!points[i].function)
+			points[i].function =
+				is_end(insn - 1, &points[i - 1]) && !points[i].is_target ?
+					&points[i] :
+					points[i - 1].function;
+		if (points[i].function == &points[i])
+			counter = is_masked = false;
+
 		points[i].is_masked = is_masked;
 		if (insn->target)
 			points[insn->target - program->insns].is_target = true;
 		if (set_has(&insn->writes, 0))
 			counter = MAX(is_masked ? counter : 0, counter_constant(&insn->isa));
-		if (!insn_sets_mask(insn))
+		if (op == ISA_OP_RET || !(insn_sets_mask(insn) || is_call(insn)))
 			continue;
 
-		if (op == ISA_OP_POP_EXEC)
+		if (is_call(insn))
+			counter = MAX(counter, (unsigned)RETURNED_DEPTH);
+		else if (op == ISA_OP_POP_EXEC)
 			counter -= MIN(counter, nest);
 		else if (op == ISA_OP_IF_ICMP || op == ISA_OP_IF_FCMP)
 			counter = MAX(counter + nest, 1u);
@@ -116,24 +175,67 @@ static const struct insn *find_colour_tail(const struct program *program)
 	return insn;
 }
 
-static void merge(struct flow *flow, size_t at, const struct facts *facts)
+/* Gives whether that added any. */
+static bool add_facts(struct facts **kept, const struct facts *facts)
 {
-	struct point *point = &flow->points[at];
 	const uint8_t *restrict from = (const uint8_t *)facts;
-	uint8_t added = !point->facts;
+	uint8_t added = !*kept;
 
-	if (!point->facts)
-		point->facts = xcalloc(1, sizeof(*facts));
+	if (!*kept)
+		*kept = xcalloc(1, sizeof(*facts));
 
-	uint8_t *restrict to = (uint8_t *)point->facts;
+	uint8_t *restrict to = (uint8_t *)*kept;
 
 	for (size_t i = 0; i < sizeof(*facts); i++) {
 		added |= from[i] & ~to[i];
 		to[i] |= from[i];
 	}
-	point->has_changed |= added;
-	if (point->has_changed && at < flow->frontier)
+	return added;
+}
+
+static void revisit(struct flow *flow, size_t at)
+{
+	flow->points[at].has_changed = true;
+	if (at < flow->frontier)
 		vec_push(&flow->revisits, at);
+}
+
+static void merge(struct flow *flow, size_t at, const struct facts *facts)
+{
+	if (add_facts(&flow->points[at].facts, facts) || flow->points[at].has_changed)
+		revisit(flow, at);
+}
+
+/* Gives false until the function is known to return. */
+static bool take_call(struct flow *flow, struct step *step)
+{
+	const struct insn *target = step->insn->target;
+
+	if (!target) {
+		memset(&step->facts, 0, sizeof(step->facts));
+		return true;
+	}
+
+	size_t at = target - step->program->insns;
+
+	merge(flow, at, &step->facts);
+
+	uint8_t *own = (uint8_t *)&step->facts;
+	const uint8_t *entered = (const uint8_t *)flow->points[at].facts;
+	const uint8_t *returned = (const uint8_t *)flow->points[at].returned;
+
+	for (size_t i = 0; returned && i < sizeof(step->facts); i++)
+		own[i] = returned[i] & (own[i] | ~entered[i]);
+	return returned;
+}
+
+static void take_return(struct flow *flow, struct point *function, const struct facts *facts)
+{
+	if (!add_facts(&function->returned, facts))
+		return;
+	for (struct point *caller = function->first_caller; caller; caller = caller->next_caller)
+		if (caller->facts)
+			revisit(flow, caller - flow->points);
 }
 
 /* `jmp_none` is taken with no lane active, so what it skips would have changed no register. */
@@ -170,9 +272,14 @@ static void follow(struct flow *flow, struct step *step, size_t at)
 		step_needs(step);
 		step_images(step);
 
-		if (insn->target && (step->is_masked || op == ISA_OP_JMP_ANY))
+		if (is_call(insn) && !take_call(flow, step))
+			return;
+		if (op == ISA_OP_RET)
+			take_return(flow, points[at].function, &step->facts);
+		if (insn->target && !is_call(insn) && (step->is_masked || op == ISA_OP_JMP_ANY))
 			take_jump(flow, step);
-		if (step->is_last || (op == ISA_OP_JMP_ANY && !step->is_masked))
+		if (step->is_last ||
+		    ((op == ISA_OP_JMP_ANY || op == ISA_OP_RET) && !step->is_masked))
 			return;
 		if (points[at + 1].is_target)
 			return merge(flow, at + 1, &step->facts);
@@ -190,8 +297,13 @@ static struct proof *prove(const struct program *program, enum model_stage stage
 	step.facts.group.outputs_open = true;
 	step.facts.lanes.counter_unset = true;
 
+	bool is_indirect = find_callers(program, flow.points);
+
 	find_masks(program, flow.points);
 	merge(&flow, 0, &step.facts);
+	for (size_t i = 1; is_indirect && i < program->insn_count; i++)
+		if (flow.points[i].function == &flow.points[i])
+			merge(&flow, i, &(struct facts){ 0 });
 	while (flow.revisits.count || flow.frontier < program->insn_count) {
 		size_t at = flow.revisits.count ? flow.revisits.items[--flow.revisits.count] :
 						  flow.frontier++;
@@ -200,8 +312,10 @@ static struct proof *prove(const struct program *program, enum model_stage stage
 			follow(&flow, &step, at);
 	}
 
-	for (size_t i = 0; i < program->insn_count; i++)
+	for (size_t i = 0; i < program->insn_count; i++) {
 		free(flow.points[i].facts);
+		free(flow.points[i].returned);
+	}
 	free(flow.points);
 	vec_free(&flow.revisits);
 	watch_program(program, step.proof);

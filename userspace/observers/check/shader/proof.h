@@ -165,7 +165,7 @@ static inline bool insn_sets_mask(const struct insn *insn)
 
 	return op == ISA_OP_IF_ICMP || op == ISA_OP_IF_FCMP || op == ISA_OP_ELSE_ICMP ||
 	       op == ISA_OP_ELSE_FCMP || op == ISA_OP_WHILE_ICMP || op == ISA_OP_WHILE_FCMP ||
-	       op == ISA_OP_POP_EXEC;
+	       op == ISA_OP_POP_EXEC || op == ISA_OP_CALL_INDIRECT || op == ISA_OP_RET;
 }
 
 static inline bool set_has(const struct register_set *set, unsigned half)

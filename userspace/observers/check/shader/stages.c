@@ -102,7 +102,16 @@ static bool is_packed(enum isa_format format)
 	return format == ISA_FORMAT_RGB10A2 || format >= ISA_FORMAT_RG11B10F;
 }
 
-/* Gives what is wrong with an instruction that can be encoded, but that Mesa found not to work. */
+static bool pairs_overlap(const struct isa_operand *a, const struct isa_operand *b)
+{
+	return b->file == ISA_REG && a->value < b->value + (2 << b->size) &&
+	       b->value < a->value + (2 << a->size);
+}
+
+/*
+ * Gives what is wrong with an instruction that can be encoded, but that Mesa found not to work. The
+ * matrix multiply's limit is measured on an M1.
+ */
 static const char *find_unsupported(const struct isa_instr *isa)
 {
 	switch (isa->op) {
@@ -120,6 +129,12 @@ static const char *find_unsupported(const struct isa_instr *isa)
 	case ISA_OP_IMAGE_STORE:
 		return dim_is_multisampled(isa->dim) ? "an image store cannot be multisampled" :
 						       NULL;
+	case ISA_OP_MATRIX_FFMA:
+	case ISA_OP_MATRIX_HFMA:
+		return pairs_overlap(&isa->dest, &isa->src[0]) ||
+				       pairs_overlap(&isa->dest, &isa->src[1]) ?
+			       "a matrix multiply cannot write over the matrices that it multiplies" :
+			       NULL;
 	case ISA_OP_LOCAL_ATOMIC:
 		return isa->src[1].file == ISA_UNIFORM ? "a local atomic cannot take a uniform" :
 							 NULL;

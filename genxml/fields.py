@@ -43,6 +43,7 @@ def read_marks() -> dict[str, Mark]:
              for owner, names in tables["modelled"].items() for name in names.split()]
     pairs += [(name, Mark("checked", rule))
               for rule, names in tables["checked"].items() for name in names.split()]
+    pairs += [(name, Mark("kernel", "")) for name in tables["kernel"]["fields"].split()]
     pairs += [(name, Mark("without_known_effect", " ".join(entry["source"].split())))
               for entry in tables["without_known_effect"] for name in entry["fields"].split()]
     marks = dict(pairs)
@@ -100,6 +101,10 @@ def page(marks: dict[str, Mark]) -> str:
         "\n## Checked\n",
         "A rule holds each of these to the rest of the job.\n\n| fields | rule |\n|---|---|",
         *(f"| {listed(names)} | [{rule}](rules.md#{rule}) |" for rule, names in rows("checked")),
+        "\n## The kernel driver's\n",
+        "These never reach the GPU. vagx and the shim act on them or refuse them, and"
+        " [the IGT suite](igt.md) tests that.\n",
+        *(listed(names) for _, names in rows("kernel")),
         "\n## Modelled\n",
         "These change what a job does, or are a fault if they ask for what the model lacks.\n\n"
         "| in | fields |\n|---|---|",

@@ -18,6 +18,7 @@
 		}                                                                                  \
 	} while (0)
 
+static void *more_features; /* a chain that open_device() enables too */
 static VkDevice device;
 static VkCommandBuffer commands; /* recording */
 static VkBuffer buffer;
@@ -42,8 +43,9 @@ static inline void open_device(void)
 	const VkDeviceQueueCreateInfo *queue =
 		INFO(VkDeviceQueueCreateInfo, DEVICE_QUEUE_CREATE_INFO, .queueCount = 1,
 		     .pQueuePriorities = &(float){ 1 });
-	const void *features = INFO(VkPhysicalDeviceVulkan13Features,
-				    PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, .dynamicRendering = 1);
+	const void *features =
+		INFO(VkPhysicalDeviceVulkan13Features, PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+		     .pNext = more_features, .dynamicRendering = 1);
 	VkInstance instance;
 	VkPhysicalDevice physical;
 	VkCommandPool pool;
@@ -66,11 +68,12 @@ static inline void open_device(void)
 				       &commands));
 	CHECK(vkBeginCommandBuffer(commands,
 				   INFO(VkCommandBufferBeginInfo, COMMAND_BUFFER_BEGIN_INFO)));
-	CHECK(vkCreateBuffer(
-		device,
-		INFO(VkBufferCreateInfo, BUFFER_CREATE_INFO, .size = BUFFER_B,
-		     .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT),
-		NULL, &buffer));
+	CHECK(vkCreateBuffer(device,
+			     INFO(VkBufferCreateInfo, BUFFER_CREATE_INFO, .size = BUFFER_B,
+				  .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+					   VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+					   VK_BUFFER_USAGE_STORAGE_BUFFER_BIT),
+			     NULL, &buffer));
 	vkGetBufferMemoryRequirements(device, buffer, &needs);
 
 	VkDeviceMemory memory = allocate(needs);

@@ -2,27 +2,30 @@
 /*
  * Usage: model-mutator CAPTURE
  *
- * Each line of stdin has a mark of genxml/fields.toml, and a field that it covers. For each mark
- * and each submit, this flips one bit of the field wherever the submit uses it, and runs the submit
- * again; and so for up to five of its bits. It prints "noticed MARK" once that gives a finding, a
- * fault or other memory, and "missed MARK" each time that it does not. tools/model_mutants.py runs
- * it.
+ * Each line of stdin names a field. For each field and each submit, this changes the field wherever
+ * the submit uses it and runs the submit again, in several ways. It prints "noticed FIELD" once
+ * that gives a finding, a fault or other memory, and "missed FIELD" for each submit in which it
+ * does not. A field that the short form of its instruction leaves out is "unstored".
+ * tools/model_mutants.py runs this.
  */
+#include <inttypes.h>
 #include <xxhash.h>
 
 #include "capture/reader.h"
 #include "isa/table.h"
-#include "model/core/program.h"
+#include "model/core/wave.h"
 #include "observers/rules.h"
 
-#define TIMEOUT_MS 2000
-#define MAX_SUBMITS 6 /* of a capture */
+#define BACKSTOP_MS 120000
 #define NAME_B 64
 
-/* How far up a field each try flips a bit. One more sets it to 1, which makes any count small. */
-static const unsigned quarters[] = { 0, 4, 3, 2, 1 };
-
-#define TRY_ONE ARRAY_SIZE(quarters)
+/* The changes that are tried in turn. The rest each flip one bit, spread evenly over the field. */
+enum {
+	SET_TO_ONE, /* which makes any count small */
+	SET_TO_ZERO,
+	FIRST_FLIP,
+	TRIES = FIRST_FLIP + 12,
+};
 
 /* A field in memory, or in the submit's commands. */
 struct site {
@@ -33,9 +36,8 @@ struct site {
 	unsigned bit_count;
 };
 
-struct mark {
+struct field {
 	char name[NAME_B];
-	VEC(char *) fields;
 	bool is_noticed;
 };
 
@@ -53,9 +55,10 @@ struct mutator {
 	struct observer observer;
 	const struct capture_reader *reader;
 	const struct submit *submit;
-	VEC(struct mark) marks;
+	VEC(struct field) fields;
 	VEC(struct site) sites;
 	VEC(uint64_t) reads;
+	uint64_t work; /* what the submit spends of a budget, unchanged */
 
 	/* Of one run. */
 	VEC(struct copy) copies;
@@ -140,8 +143,7 @@ static void add_isa_field(struct mutator *m, const struct insn *insn, const stru
 		if (field->bits[i] < 8 * insn->size_B)
 			site.bits[site.bit_count++] = field->bits[i];
 	}
-	if (site.bit_count)
-		add_site(m, site, owner, name);
+	add_site(m, site, owner, name);
 }
 
 static void add_instruction(struct mutator *m, const struct insn *insn, const uint8_t *code)
@@ -176,8 +178,10 @@ static void add_command(struct mutator *m, const struct uapi_command *command)
 		struct site site = { .is_in_commands = true,
 				     .address = command->bytes - m->commands + field->offset_B };
 
-		if (strstr(field->name, ".handle") || strstr(field->name, ".offset"))
-			continue; /* timestamps are the driver's to write, not the model's */
+		if (strstr(field->name, ".usc"))
+			add_layout(m, &g13_program_pointer_layout, site);
+		if (!strcmp(field->name, "ppp_multisamplectl"))
+			add_layout(m, &g13_sample_position_layout, site);
 		if (field->layout)
 			add_layout(m, field->layout, site);
 		for (const struct uapi_name *flag = field->names; flag && flag->name; flag++) {
@@ -191,12 +195,41 @@ static void add_command(struct mutator *m, const struct uapi_command *command)
 	}
 }
 
+/* The helper program loads these words itself, so they are known by naming memory that exists. */
+static void add_stack_blocks(struct mutator *m, const struct memory_access *access)
+{
+	foreach_bit(c, access->lanes && !access->writes ? access->element_mask : 0) {
+		uint64_t address = access->addresses[0] + c * access->element_B;
+		const uint8_t *word = byte_at(m, address);
+		struct g13_stack_block block;
+
+		if (access->element_B == G13_STACK_BLOCK_SIZE_B && word &&
+		    g13_stack_block_unpack(word, &block) && block.size_mask & 1 &&
+		    address_map_find(&m->submit->vm->space.map, block.address))
+			add_layout(m, &g13_stack_block_layout, (struct site){ .address = address });
+	}
+}
+
+static void add_read(struct mutator *m, uint64_t address, size_t size_B, const char *what)
+{
+	vec_push(&m->reads, address);
+
+	/* The model unpacks these two only after ORing them, and never unpacks a border. */
+	if (!strcmp(what, "ppp_control"))
+		add_layout(m, &g13_ppp_control_layout, (struct site){ .address = address });
+	if (size_B == sizeof(struct sampler_state) && !strcmp(what, "sampler descriptor"))
+		add_layout(m, &g13_border_colour_layout,
+			   (struct site){ .address = address + G13_SAMPLER_SIZE_B });
+}
+
 static void notify(struct observer *observer, const struct event *event)
 {
 	struct mutator *m = (struct mutator *)observer;
 
 	if (event->kind == EVENT_READ)
-		vec_push(&m->reads, event->read.address);
+		add_read(m, event->read.address, event->read.size_B, event->read.what);
+	else if (event->kind == EVENT_ACCESS && event->wave->helper)
+		add_stack_blocks(m, event->access);
 	else if (event->kind == EVENT_WORD)
 		add_word(m, event->word.layout, event->word.packed);
 	for (size_t i = 0; event->kind == EVENT_DECODE && i < event->program->insn_count; i++) {
@@ -216,39 +249,55 @@ static int compare_sites(const void *left, const void *right)
 							 COMPARE(a->bits[0], b->bits[0]);
 }
 
-static void change_site(struct mutator *m, const struct site *site, unsigned try)
+static bool flips(const struct site *site, unsigned try, unsigned bit, bool is_set)
 {
-	for (unsigned i = 0; i < site->bit_count; i++) {
-		uint64_t at = site->address + site->bits[i] / 8;
-		struct flip flip = { site->is_in_commands ? m->commands + at : byte_at(m, at),
-				     BIT(site->bits[i] % 8) };
-		bool is_set = *flip.byte & flip.bit;
+	unsigned count = MIN(site->bit_count, TRIES - FIRST_FLIP);
 
-		if (try == TRY_ONE ?
-			    site->bit_count > 1 && is_set != (i == 0) :
-			    try < site->bit_count && i == (site->bit_count - 1) * quarters[try] / 4)
-			*vec_push(&m->flips, flip)->byte ^= flip.bit;
-	}
+	if (try < FIRST_FLIP)
+		return is_set != (try == SET_TO_ONE && bit == 0);
+	try -= FIRST_FLIP;
+	return try < count && bit == (site->bit_count - 1) * try / MAX(count - 1, 1);
 }
 
-static void change(struct mutator *m, const struct mark *mark, unsigned try)
+static void change(struct mutator *m, const char *field, unsigned try)
 {
-	vec_foreach(field, &mark->fields) {
-		vec_foreach(site, &m->sites) {
-			if (!strcmp(site->name, *field) &&
-			    (site == m->sites.items || compare_sites(site - 1, site)))
-				change_site(m, site, try);
+	vec_foreach(site, &m->sites) {
+		for (unsigned i = 0; !strcmp(site->name, field) && i < site->bit_count; i++) {
+			uint64_t at = site->address + site->bits[i] / 8;
+			struct flip flip = { site->is_in_commands ? m->commands + at :
+								    byte_at(m, at),
+					     BIT(site->bits[i] % 8) };
+
+			if (flips(site, try, i, *flip.byte & flip.bit))
+				*vec_push(&m->flips, flip)->byte ^= flip.bit;
 		}
 	}
 }
 
-/* Gives a hash of the faults and findings. */
-static uint64_t run_commands(struct mutator *m, bool finds_sites)
+/* A change may make a job endless. That is told by its work, so that a slow machine agrees. */
+struct budget {
+	struct observer observer;
+	uint64_t spent, limit;
+};
+
+static void spend(struct observer *observer, const struct event *event)
+{
+	struct budget *budget = (struct budget *)observer;
+
+	if (event->kind == EVENT_LONG_LOOP || ++budget->spent > budget->limit)
+		worker_fault(event->worker, MODEL_FAULT_TIMEOUT, "it does far more work");
+}
+
+/* Gives whether there was a fault or a finding. */
+static bool run_commands(struct mutator *m, bool finds_sites)
 {
 	struct model *model = model_create(1);
 	struct observer *checker = checker_create();
+	struct budget budget = { { BIT(EVENT_BLOCK) | BIT(EVENT_WAVE_START) | BIT(EVENT_LONG_LOOP),
+				   spend, NULL },
+				 .limit = finds_sites ? UINT64_MAX : 2 * m->work + 1000 };
 	struct uapi_command command;
-	uint64_t hash = 0;
+	bool has_failed = false;
 
 	for (size_t at_B = 0;
 	     uapi_command_next(m->commands, m->submit->commands.count, &at_B, &command);) {
@@ -259,34 +308,40 @@ static uint64_t run_commands(struct mutator *m, bool finds_sites)
 			.usc_exec_base = m->submit->usc_exec_base,
 			.memory = { .context = m, .translate = translate },
 			.chip = &m->reader->device.params,
-			.timeout_ms = TIMEOUT_MS,
-			.observers = { checker, finds_sites ? &m->observer : NULL },
+			.timeout_ms = BACKSTOP_MS,
+			.observers = { checker, &budget.observer,
+				       finds_sites ? &m->observer : NULL },
 		};
 		struct model_fault fault;
 
 		if (command.type && finds_sites)
 			add_command(m, &command);
-		if (command.type && !model_run(model, &job, &fault))
-			hash += XXH3_64bits_withSeed(model_fault_name(&fault),
-						     strlen(model_fault_name(&fault)), at_B);
+		has_failed |= command.type && !model_run(model, &job, &fault);
+		if (has_failed && finds_sites) {
+			fprintf(stderr, "submit %" PRIu64 " fails unchanged: %s\n",
+				m->submit->number, model_fault_text(&fault));
+			exit(EXIT_FAILURE);
+		}
 	}
+	if (finds_sites)
+		m->work = budget.spent;
 	model_destroy(model);
 	observer_destroy(checker);
-	return hash;
+	return has_failed;
 }
 
-/* Gives a hash of all that the submit did, or 0 if nothing was changed. `mark` may be NULL. */
-static uint64_t run(struct mutator *m, const struct mark *mark, unsigned try)
+/* Gives a hash of all that the submit did, or 0 if nothing was changed. `field` may be NULL. */
+static uint64_t run(struct mutator *m, const char *field, unsigned try)
 {
 	uint64_t hash = 0;
 
 	m->commands = memcpy(xcalloc(1, m->submit->commands.count), m->submit->commands.items,
 			     m->submit->commands.count);
 	m->flips.count = 0;
-	if (mark)
-		change(m, mark, try);
-	if (!mark || m->flips.count)
-		hash = 1 + run_commands(m, !mark);
+	if (field)
+		change(m, field, try);
+	if (!field || m->flips.count)
+		hash = 1 + run_commands(m, !field);
 	vec_foreach(flip, &m->flips)
 		*flip->byte ^= flip->bit;
 	vec_foreach(copy, &m->copies) {
@@ -310,36 +365,52 @@ static bool was_written(const struct mutator *m, const struct site *site)
 	       memory.gpu_wrote(memory.context, site->address + site->bits[0] / 8, 1);
 }
 
+static void find_sites(struct mutator *m)
+{
+	size_t kept = 0;
+
+	qsort(m->sites.items, m->sites.count, sizeof(struct site), compare_sites);
+	vec_foreach(site, &m->sites) {
+		if (!was_written(m, site) &&
+		    (!kept || compare_sites(&m->sites.items[kept - 1], site)))
+			m->sites.items[kept++] = *site;
+	}
+	m->sites.count = kept;
+}
+
 static void try_submit(struct mutator *m)
 {
 	m->sites.count = m->reads.count = 0;
 
 	uint64_t original = run(m, NULL, 0);
-	size_t kept = 0;
 
-	vec_foreach(site, &m->sites) {
-		if (!was_written(m, site))
-			m->sites.items[kept++] = *site;
-	}
-	m->sites.count = kept;
-	qsort(m->sites.items, m->sites.count, sizeof(struct site), compare_sites);
-	vec_foreach(mark, &m->marks) {
-		for (unsigned try = 0; try <= TRY_ONE && !mark->is_noticed; try++) {
-			uint64_t result = run(m, mark, try);
+	find_sites(m);
+	vec_foreach(field, &m->fields) {
+		bool was_tried = false, is_used = false;
 
-			if (!result)
-				continue;
-			mark->is_noticed = result != original;
-			printf("%s %s\n", mark->is_noticed ? "noticed" : "missed", mark->name);
+		vec_foreach(site, &m->sites)
+			is_used |= !field->is_noticed && !strcmp(site->name, field->name);
+		for (unsigned try = 0; is_used && try < TRIES && !field->is_noticed; try++) {
+			uint64_t result = run(m, field->name, try);
+
+			was_tried |= result;
+			field->is_noticed = result && result != original;
 		}
+		if (is_used)
+			printf("%s %s\n",
+			       field->is_noticed ? "noticed" :
+			       was_tried         ? "missed" :
+						   "unstored",
+			       field->name);
 	}
 }
 
 int main(int argc, char **argv)
 {
 	static struct capture_reader reader;
-	static struct mutator m = { { BIT(EVENT_READ) | BIT(EVENT_WORD) | BIT(EVENT_DECODE), notify,
-				      NULL },
+	static struct mutator m = { { BIT(EVENT_READ) | BIT(EVENT_WORD) | BIT(EVENT_DECODE) |
+					      BIT(EVENT_ACCESS),
+				      notify, NULL },
 				    .reader = &reader };
 	struct capture_event event = { 0 };
 	struct error error;
@@ -347,12 +418,9 @@ int main(int argc, char **argv)
 	bool ok = file ? capture_open(&reader, file, argv[1], NULL, &error) :
 			 error_set(&error, ERROR_INPUT, "usage: model-mutator CAPTURE");
 
-	for (char name[NAME_B], field[NAME_B]; ok && scanf("%63s %63s", name, field) == 2;) {
-		if (!m.marks.count || strcmp(m.marks.items[m.marks.count - 1].name, name) != 0)
-			strcpy(vec_push(&m.marks, (struct mark){ 0 })->name, name);
-		vec_push(&m.marks.items[m.marks.count - 1].fields, xasprintf("%s", field));
-	}
-	while (ok && event.type != CAPTURE_END && reader.submit.number < MAX_SUBMITS) {
+	for (struct field field = { 0 }; scanf("%63s", field.name) == 1;)
+		vec_push(&m.fields, field);
+	while (ok && event.type != CAPTURE_END) {
 		ok = capture_next(&reader, &event, &error);
 		if (ok && (m.submit = event.submit))
 			try_submit(&m);

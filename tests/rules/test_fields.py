@@ -30,4 +30,11 @@ def test_mutants_tell_a_field_that_matters_from_one_that_does_not(triangle):
     """The triangle is flat, so its depth is the same with any scale."""
     done = run(sys.executable, "-B", TOP / "tools/model_mutants.py", "--only=ppp_viewport.scale",
                triangle, status=1)
-    assert "missed: ppp_viewport.scale_z\n2 noticed, 1 missed" in done.stdout
+    assert done.stdout == "1 missed: ppp_viewport.scale_z\n2 noticed\n"
+
+
+def test_mutants_need_a_capture_of_each_word_that_mesa_emits(triangle):
+    done = run(sys.executable, "-B", TOP / "tools/model_mutants.py",
+               r"--only=(zs_emit.depth|else_icmp.nest)", triangle, status=1)
+    assert done.stdout.splitlines() == ["1 in no capture: zs_emit.depth",
+                                        "1 never emitted by Mesa: else_icmp.nest"]

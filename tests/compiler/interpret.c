@@ -38,7 +38,8 @@ void interpret(struct ir_shader *shader, uint32_t thread, uint8_t *memory)
 		/* clang-format off */
 		switch (instr->op) {
 		case IR_CONST: *result = instr->imm; break;
-		case IR_UNIFORM_REG: case IR_LOOP: case IR_BLOCK: break;
+		case IR_UNIFORM_REG: *result = instr->base ? UNIFORM_INPUT(instr->base / 4 - 1) : 0; break;
+		case IR_LOOP: case IR_BLOCK: break;
 		case IR_SPECIAL_REG: *result = thread; break;
 		case IR_PRIVATE: *result = instr->base * ARRAY_B; break;
 		case IR_SELECT: *result = x[0] ? x[1] : x[2]; break;

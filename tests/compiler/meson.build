@@ -25,6 +25,7 @@ verdicts_dep = declare_dependency(compile_args: '-DMODULES=' + verdict_paths)
 on_model = files('run.c', '../../userspace/model/test_rig.c')
 
 unit_tests += {
+  'compiler-code': [files('code_test.c'), compiler_dep],
   'compiler-kernels': [[files('kernels_test.c'), on_model, cases_h], observers_dep],
   'compiler-malformed': [[files('malformed_test.c'), modules], [compiler_dep, modules_dep]],
   'compiler-random': [

@@ -250,10 +250,13 @@ struct ir_shader *random_program(uint64_t seed, unsigned variables)
 
 	g.record = ir_address(b, ir_uniform_reg(b, 0, 64),
 			      ir_imul_imm(b, ir_special_reg(b, IR_SPECIAL_GLOBAL_X), RECORD_B));
+	shader->info.spare_uniforms = seed % 2 ? 4 + 4 * UNIFORM_INPUTS : 0;
 	for (unsigned i = 0; i < variables; i++) {
 		struct ir_variable variable =
 			ir_variable_create(shader, i % 5 == 4 ? 1 : any_width(&g));
-		ir_value word = ir_load_global(b, word_of_record(&g, i), 64, 1);
+		ir_value word = seed % 2 && i % 3 && i < UNIFORM_INPUTS ?
+					ir_uniform_reg(b, 4 + 4 * i, 64) :
+					ir_load_global(b, word_of_record(&g, i), 64, 1);
 
 		ir_store_var(b, *vec_push(&g.variables, variable),
 			     variable.bits == 1 ? ir_alu_imm(b, IR_ILT, word, 0) :

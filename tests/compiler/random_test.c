@@ -10,11 +10,13 @@
 #define THREADS 40 /* a whole SIMD group and part of one */
 #define MEMORY_B (THREADS * RECORD_B)
 
-static struct compiler_stats check(struct rig *rig, uint64_t seed, unsigned variables)
+/* Gives the binary without its code. */
+static struct compiler_binary check(struct rig *rig, uint64_t seed, unsigned variables)
 {
 	struct ir_shader *shader = random_program(seed, variables);
 	struct compiler_binary binary;
 	uint8_t expected[MEMORY_B];
+	uint64_t uniforms[UNIFORM_INPUTS];
 	struct error error;
 	char name[64];
 
@@ -27,17 +29,14 @@ static struct compiler_stats check(struct rig *rig, uint64_t seed, unsigned vari
 	for (unsigned thread = 0; thread < THREADS; thread++)
 		interpret(shader, thread, expected);
 
-	run_kernel(rig,
-		   &(struct compiled_kernel){ .name = name,
-					      .code = binary.code,
-					      .size_B = binary.size_B,
-					      .register_halves = binary.register_halves },
-		   THREADS);
+	for (unsigned i = 0; i < UNIFORM_INPUTS; i++)
+		uniforms[i] = UNIFORM_INPUT(i);
+	run_binary(rig, name, &binary, uniforms, UNIFORM_INPUTS, THREADS);
 	if (memcmp(expected, rig->data, MEMORY_B) != 0)
 		fail_msg("%s: wrong result", name);
 	compiler_binary_free(&binary);
 	ir_shader_destroy(shader);
-	return binary.stats;
+	return binary;
 }
 
 static unsigned seeds(void)
@@ -47,17 +46,22 @@ static unsigned seeds(void)
 
 RIG_TEST(programs_give_what_the_interpreter_gives)
 {
-	unsigned loops = 0;
+	unsigned loops = 0, preshaders = 0;
 
-	for (unsigned seed = 0; seed < seeds(); seed++)
-		loops += check(rig, seed, 2 + seed % 11).loops;
+	for (unsigned seed = 0; seed < seeds(); seed++) {
+		struct compiler_binary binary = check(rig, seed, 2 + seed % 11);
+
+		loops += binary.stats.loops;
+		preshaders += binary.preshader.offset_B != 0;
+	}
+	assert_true(preshaders > seeds() / 20);
 	assert_true(loops > seeds() / 2);
 }
 
 RIG_TEST(programs_that_spill_do_too)
 {
 	for (unsigned seed = 0; seed < seeds() / 20; seed++)
-		assert_true(check(rig, seed, 800).spills > 0);
+		assert_true(check(rig, seed, 800).stats.spills > 0);
 }
 
 int main(void)

@@ -45,6 +45,7 @@ void cmd_cdm_launch(struct cmd_stream *cdm, const struct cmd_usc *usc, const str
 		cmd_cdm_begin(cdm);
 	cmd_stream_reserve(cdm, false);
 	cmd_push(&cdm->cursor, cdm_launch, .uniform_halves = usc->counts.uniform_halves,
+		 .preshader_halves = usc->counts.preshader_halves,
 		 .texture_count = usc->counts.texture_count, .samplers = usc->counts.samplers,
 		 .mode = grid->has_indirect_workgroup ? G13_CDM_MODE_INDIRECT_LOCAL :
 			 grid->indirect               ? G13_CDM_MODE_INDIRECT_GLOBAL :

@@ -106,6 +106,7 @@ void cmd_ppp_raster(struct cmd_stream *vdm, const struct cmd_raster_state *state
 	/* The rule for unknown_96 is Mesa's, which calls it a guess. */
 	if (state->has_fragment_shader)
 		cmd_push(&cursor, ppp_fragment_shader, .uniform_halves = counts->uniform_halves,
+			 .preshader_halves = counts->preshader_halves,
 			 .texture_count = counts->texture_count, .samplers = counts->samplers,
 			 .cf_binding_count = state->cf_binding_count,
 			 .pipeline = state->fragment.offset, .cf_bindings = state->cf_bindings,

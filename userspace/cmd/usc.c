@@ -82,7 +82,10 @@ static void push_code(uint8_t **cursor, const struct cmd_shader *shader, uint64_
 	if (is_fragment)
 		cmd_push(cursor, usc_fragment, .early_z = !shader->writes_sample_mask,
 			 .unknown_9 = true, .unknown_12 = 0xf, .unknown_16 = 2);
-	cmd_push(cursor, usc_no_preshader);
+	if (shader->preshader)
+		cmd_push(cursor, usc_preshader, .code = shader->preshader - usc_base);
+	else
+		cmd_push(cursor, usc_no_preshader);
 }
 
 static enum g13_sampler_count sampler_count(const struct cmd_shader *shader)
@@ -99,6 +102,8 @@ struct cmd_usc cmd_usc_build(struct cmd_pool *pool, const struct cmd_shader *sha
 	uint8_t *cursor = words.map;
 	struct cmd_usc usc = {
 		.offset = words.va - pool->vm->usc_base,
+		.counts.uniform_halves = shader->uniform_halves,
+		.counts.preshader_halves = shader->preshader_halves,
 		.counts.texture_count = shader->texture_count,
 		.counts.samplers = sampler_count(shader),
 	};

@@ -36,7 +36,12 @@ struct cmd_shader {
 	struct cmd_uniforms {
 		uint64_t va;
 		unsigned start_halves, size_halves;
-	} uniforms[2];
+	} uniforms[3];
+
+	/* It runs after those copies, and may write uniform registers below `uniform_halves`. */
+	uint64_t preshader; /* or 0 */
+	unsigned preshader_halves, uniform_halves;
+
 	uint64_t textures, samplers; /* arrays of descriptors */
 	unsigned texture_count, sampler_count;
 	bool has_borders; /* a border_colour follows each sampler */

@@ -6,7 +6,9 @@
 /* With no more registers than this, a core runs as many threads as it can. */
 #define FULL_OCCUPANCY_HALVES 104
 #define MAX_LOWERING_ROUNDS 16
-#define MAX_LEVELS 65000 /* r0l counts them in 16 bits, and lowering adds a few */
+#define ROOM_FOR_CONSTANTS 64 /* halves that a preshader leaves them */
+#define CODE_ALIGN_B 128      /* as Mesa places a preshader */
+#define MAX_LEVELS 65000      /* r0l counts them in 16 bits, and lowering adds a few */
 
 static bool check(struct ir_shader *shader, struct error *error)
 {
@@ -55,7 +57,6 @@ static void lower(struct ir_shader *shader)
 	opt_dead_code(shader);
 	if (opt_fuse_chains(shader))
 		opt_dead_code(shader);
-	opt_sink(shader);
 }
 
 /* A whole workgroup must fit on one core. The steps are those that Mesa's driver uses. */
@@ -99,8 +100,8 @@ static bool allocate(struct mir_program *program, struct error *error)
 	return ok;
 }
 
-static bool generate(struct ir_shader *shader, bool hoist, struct compiler_binary *binary,
-		     struct error *error)
+static bool generate(struct ir_shader *shader, bool hoist, unsigned first_constant,
+		     struct compiler_binary *binary, struct error *error)
 {
 	struct mir_program program = {
 		.binary = binary,
@@ -109,7 +110,8 @@ static bool generate(struct ir_shader *shader, bool hoist, struct compiler_binar
 	};
 
 	*binary = (struct compiler_binary){ .scratch_size_B = shader->scratch_size_B,
-					    .local_size_B = shader->info.local_size_B };
+					    .local_size_B = shader->info.local_size_B,
+					    .constants.first_half = first_constant };
 
 	bool ok = mir_select(&program, shader, hoist, error);
 
@@ -126,11 +128,52 @@ static bool generate(struct ir_shader *shader, bool hoist, struct compiler_binar
 	return ok;
 }
 
+static void append_preshader(struct compiler_binary *binary,
+			     const struct compiler_binary *preshader)
+{
+	size_t offset_B = ALIGN_UP(binary->size_B, CODE_ALIGN_B);
+	uint8_t *code = xcalloc(offset_B + preshader->size_B, 1);
+
+	memcpy(code, binary->code, binary->size_B);
+	for (size_t at_B = binary->size_B; at_B < offset_B;)
+		at_B += isa_encode(&(struct isa_instr){ .op = ISA_OP_TRAP }, code + at_B);
+	memcpy(code + offset_B, preshader->code, preshader->size_B);
+	free(binary->code);
+	binary->code = code;
+	binary->size_B = offset_B + preshader->size_B;
+	binary->preshader.offset_B = offset_B;
+	binary->preshader.register_halves = preshader->register_halves;
+	binary->uniform_halves = MAX(binary->uniform_halves, preshader->uniform_halves);
+	binary->stats.instructions += preshader->stats.instructions;
+}
+
+/* A preshader has no stack, so if it does not fit in registers, the shader keeps all its work. */
+static bool try_preshader(struct ir_shader **shader, unsigned *spare,
+			  struct compiler_binary *binary)
+{
+	struct ir_shader *rest = ir_shader_clone(*shader);
+	unsigned next = *spare;
+	struct ir_shader *preshader =
+		ir_split_preshader(rest, &next, ISA_UNIFORMS - ROOM_FOR_CONSTANTS);
+	struct error ignored;
+	bool ok = preshader && generate(preshader, true, 0, binary, &ignored);
+
+	ir_shader_destroy(preshader);
+	ir_shader_destroy(ok ? *shader : rest);
+	if (ok) {
+		*shader = rest;
+		*spare = next;
+	}
+	return ok;
+}
+
 bool compiler_compile(const struct ir_shader *original, struct compiler_binary *binary,
 		      struct error *error)
 {
 	struct ir_shader *shader = ir_shader_clone(original);
 	bool ok = ir_validate(shader, error) || error_prefix(error, "invalid IR: ");
+	unsigned spare = shader->info.spare_uniforms;
+	struct compiler_binary preshader = {};
 	struct error first_try;
 
 	*binary = (struct compiler_binary){};
@@ -139,10 +182,23 @@ bool compiler_compile(const struct ir_shader *original, struct compiler_binary *
 	ok = ok && check(shader, error);
 	if (ok)
 		lower(shader);
+	ok = ok && ir_check_size(shader, error);
+	if (ok) {
+		bool has_preshader = spare && try_preshader(&shader, &spare, &preshader);
 
-	/* Constants stay long in registers only if that costs no occupancy. */
-	ok = ok && ir_check_size(shader, error) &&
-	     (generate(shader, true, binary, &first_try) || generate(shader, false, binary, error));
+		opt_sink(shader);
+		spare = ALIGN_UP(spare, 4);
+
+		/* Constants stay long in registers only if that costs no occupancy. */
+		ok = generate(shader, true, spare, binary, &first_try) ||
+		     generate(shader, false, spare, binary, error);
+		if (ok && has_preshader)
+			append_preshader(binary, &preshader);
+		if (has_preshader || binary->constants.count)
+			binary->uniform_halves =
+				MAX(binary->uniform_halves, spare + binary->constants.count);
+	}
+	compiler_binary_free(&preshader);
 	ir_shader_destroy(shader);
 	return ok;
 }

@@ -26,6 +26,7 @@ void ir_optimize(struct ir_shader *shader);
 /* The varying that stands for 1/w. A shader with smooth varyings has it in coefficient 0. */
 #define COMPILER_VARYING_W UINT32_MAX
 #define COMPILER_MAX_COEFFICIENTS 192
+#define COMPILER_UNIFORM_HALVES 512
 #define COMPILER_MAX_LOCAL_B 32768
 #define COMPILER_MAX_SCRATCH_B 65528 /* for each lane */
 #define COMPILER_MAX_THREADS 1024    /* in a workgroup */
@@ -44,6 +45,17 @@ struct compiler_binary {
 	unsigned scratch_size_B;  /* for each lane */
 	unsigned local_size_B;
 	bool reads_tile, writes_sample_mask;
+
+	/* Only with info.spare_uniforms. The caller has the hardware run the one, and load the
+	 * other. */
+	struct {
+		size_t offset_B; /* in `code`, or 0 if there is none */
+		unsigned register_halves;
+	} preshader;
+	struct compiler_constants {
+		unsigned first_half, count; /* a multiple of 4, and of 2 */
+		uint16_t halves[COMPILER_UNIFORM_HALVES];
+	} constants;
 
 	/* Coefficient register i must be bound to this varying. In rising order, after W. */
 	struct compiler_coefficient {

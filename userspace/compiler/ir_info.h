@@ -136,6 +136,8 @@ struct ir_info {
 	} fragment;
 	unsigned workgroup_size[3]; /* zeros if a kernel leaves it open */
 	unsigned local_size_B;
+	/* The compiler may fill the uniform registers from this half on, unless it is 0. */
+	unsigned spare_uniforms;
 	bool has_addresses;                      /* it can reach buffers that are not bound */
 	unsigned clip_distances, cull_distances; /* written, or read by an FS */
 

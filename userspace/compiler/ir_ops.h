@@ -157,6 +157,7 @@ enum ir_op_flags {
 #define IR_HARDWARE_OPS(X)                                                                         \
 	/* .base in 16-bit halves, aligned to the result's 16, 32 or 64 bits */                    \
 	X(UNIFORM_REG, uniform_reg, IR_PURE)                                                       \
+	X(STORE_UNIFORM, store_uniform, 0)    /* (value) .base as above; only in a preshader */    \
 	X(SPECIAL_REG, special_reg, IR_READS) /* .base = enum ir_special */                        \
 	X(PRELOADED, preloaded, IR_PURE)      /* .base = enum ir_preloaded */                      \
 	/* (64-bit address). With IR_CONSTANT in .flags it is treated as pure. */                  \

@@ -46,6 +46,7 @@ compiler_sources = files(
   'passes/opt_unroll.c',
   'passes/opt_vectorize.c',
   'passes/optimize.c',
+  'passes/preshader.c',
   'spirv/alu.c',
   'spirv/builtins.c',
   'spirv/cfg.c',

@@ -38,6 +38,14 @@ bool lower_variables(struct ir_shader *shader);
 bool lower_private_direct(struct ir_shader *shader);
 bool lower_private(struct ir_shader *shader);
 
+/*
+ * Moves uniform work to a new shader, or gives NULL if too little would be saved. That shader
+ * stores its results in uniform registers from `*next_half`, which is not 0, and is moved past
+ * them.
+ */
+struct ir_shader *ir_split_preshader(struct ir_shader *shader, unsigned *next_half,
+				     unsigned end_half);
+
 /* Gives an operation's result if its sources are constants and the result is defined. */
 bool ir_evaluate(const struct ir_instr *instr, uint64_t *result);
 double ir_float_value(const struct ir_instr *constant);

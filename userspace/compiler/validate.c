@@ -29,6 +29,7 @@ static const char *const signatures[IR_OP_COUNT] = {
 	[IR_TEXTURE_SIZE] = "W",
 	[IR_SAMPLE] = "vVSVv",
 	[IR_WRITE_IMAGE] = "vvSVv",
+	[IR_STORE_UNIFORM] = "s",
 	[IR_LOAD_GLOBAL] = "aSSW",
 	[IR_STORE_GLOBAL] = "avSW",
 	[IR_ATOMIC_GLOBAL] = "awWW",

@@ -83,6 +83,16 @@ static void select_gather(struct selector *s, struct ir_instr *instr)
 		select_move(s, select_part(whole, (src - instr->src) << size, size), *src);
 }
 
+/* It names a 16-bit register, and has a bit for each half that it copies. */
+static void select_uniform_store(struct selector *s, const struct ir_instr *instr)
+{
+	struct mir_operand value = select_register(s, instr->src[0], instr->src[0]->bits);
+
+	value.isa.size = ISA_16;
+	EMIT(s, MIR_EFFECT, (ISA_OP_UNIFORM_STORE, .mask = BIT_MASK(value.ref.halves)), NO_OPERAND,
+	     value, IMMEDIATE(instr->base));
+}
+
 static bool select_data_movement(struct selector *s, struct ir_instr *instr)
 {
 	struct compiler_binary *binary = s->program->binary;
@@ -99,6 +109,9 @@ static bool select_data_movement(struct selector *s, struct ir_instr *instr)
 		*place = select_part((struct mir_operand){ .isa = isa_uniform(instr->base, size) },
 				     0, size);
 		binary->uniform_halves = MAX(binary->uniform_halves, instr->base + (1 << size));
+		break;
+	case IR_STORE_UNIFORM:
+		select_uniform_store(s, instr);
 		break;
 	case IR_SPECIAL_REG:
 		EMIT(s, MIR_PURE, (ISA_OP_GET_SR, .sr = instr->base), select_result(s, instr));

@@ -108,6 +108,28 @@ static struct mir_operand load(struct selector *s, struct mir_operand from, uint
 	return vec_push(&s->loaded, wanted)->reg;
 }
 
+/* Arithmetic reads a constant from a uniform register at no cost, as long as some are spare. */
+static struct mir_operand constant(struct selector *s, uint64_t number, enum isa_size size)
+{
+	struct compiler_constants *table = &s->program->binary->constants;
+	const uint16_t wanted[] = { number, number >> 16 };
+	unsigned halves = 1 << size, at = 0;
+
+	if (!table->first_half || size == ISA_64)
+		return load(s, NO_OPERAND, number, size);
+	while (at < table->count &&
+	       memcmp(&table->halves[at], wanted, halves * sizeof(*wanted)) != 0)
+		at += halves;
+	if (table->first_half + at == ISA_UNIFORMS)
+		return load(s, NO_OPERAND, number, size);
+	if (at == table->count) {
+		memcpy(&table->halves[at], wanted, sizeof(wanted));
+		table->count += ARRAY_SIZE(wanted);
+	}
+	return select_part((struct mir_operand){ .isa = isa_uniform(table->first_half + at, size) },
+			   0, size);
+}
+
 struct mir_operand select_stored(struct selector *s, ir_value value, unsigned bits)
 {
 	struct mir_operand place = s->places[value->index];
@@ -127,8 +149,7 @@ struct mir_operand select_register(struct selector *s, ir_value value, unsigned 
 
 struct mir_operand select_number(struct selector *s, uint64_t value, unsigned bits)
 {
-	return value <= UINT8_MAX ? IMMEDIATE(value) :
-				    load(s, NO_OPERAND, value, select_size(bits));
+	return value <= UINT8_MAX ? IMMEDIATE(value) : constant(s, value, select_size(bits));
 }
 
 struct mir_operand select_integer(struct selector *s, ir_value value)
@@ -144,7 +165,7 @@ struct mir_operand select_float_number(struct selector *s, double value, unsigne
 
 	if (isa_fimm(value, &operand.isa))
 		return operand;
-	return load(s, NO_OPERAND, ir_float_bits(value, bits), select_size(bits));
+	return constant(s, ir_float_bits(value, bits), select_size(bits));
 }
 
 struct mir_operand select_float(struct selector *s, ir_value value, bool only_16)

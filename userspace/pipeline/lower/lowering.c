@@ -110,10 +110,15 @@ static bool upload(struct hardware_shader *hardware, const struct compiler_binar
 				 "a shader needs %u bytes of shared memory; the limit is %u",
 				 binary->local_size_B, CMD_MAX_LOCAL_B);
 
-	hardware->code = gpu_buffer_create(vm, binary->size_B, GPU_BUFFER_USC, error);
+	const struct compiler_constants *constants = &binary->constants;
+	size_t constants_at_B = ALIGN_UP(binary->size_B, sizeof(uint64_t));
+	size_t constants_B = constants->count * sizeof(*constants->halves);
+
+	hardware->code = gpu_buffer_create(vm, constants_at_B + constants_B, GPU_BUFFER_USC, error);
 	if (!hardware->code)
 		return false;
 	cmd_code_install(vm->device, hardware->code->map, binary->code, binary->size_B);
+	memcpy((uint8_t *)hardware->code->map + constants_at_B, constants->halves, constants_B);
 	hardware->instructions = binary->stats.instructions;
 	hardware->usc = (struct cmd_shader){
 		.kind = kind,
@@ -122,7 +127,15 @@ static bool upload(struct hardware_shader *hardware, const struct compiler_binar
 		.local_size_B = binary->local_size_B,
 		.scratch_size_B = binary->scratch_size_B,
 		.writes_sample_mask = binary->writes_sample_mask,
+		.preshader_halves = binary->preshader.register_halves,
+		.uniform_halves = binary->uniform_halves,
 	};
+	if (binary->preshader.offset_B)
+		hardware->usc.preshader = hardware->code->va + binary->preshader.offset_B;
+	if (constants->count)
+		hardware->usc.uniforms[2] =
+			(struct cmd_uniforms){ hardware->code->va + constants_at_B,
+					       constants->first_half, constants->count };
 	return true;
 }
 
@@ -133,6 +146,8 @@ bool lowering_finish(struct lowering *l, struct gpu_vm *vm, enum cmd_shader_kind
 	bool ok = !l->unsupported || error_set(error, ERROR_UNSUPPORTED, "%s", l->unsupported);
 
 	if (ok) {
+		l->b.shader->info.spare_uniforms =
+			TABLE_START_HALVES + MIN(l->hardware->table_B, TABLE_IN_REGISTERS_B) / 2;
 		ir_optimize(l->b.shader);
 		ok = compiler_compile(l->b.shader, &compiled, error) &&
 		     upload(l->hardware, &compiled, vm, kind, error);

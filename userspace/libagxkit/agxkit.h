@@ -19,6 +19,7 @@ extern "C" {
 
 struct agxkit_device;
 struct agxkit_buffer;
+struct agxkit_texture;
 struct agxkit_target;
 struct agxkit_program;
 
@@ -48,6 +49,24 @@ void *agxkit_buffer_map(struct agxkit_buffer *buffer);
 /* For shaders that use buffer device addresses. It holds until the buffer is destroyed. */
 uint64_t agxkit_buffer_address(const struct agxkit_buffer *buffer);
 
+enum agxkit_format {
+	AGXKIT_RGBA8,
+	AGXKIT_RGBA32F,
+	AGXKIT_R32F,
+	AGXKIT_R32UI,
+	AGXKIT_R32I,
+};
+
+/*
+ * A 2D texture, from tightly packed rows, or of zeros if `texels` is NULL. With mipmaps, its sides
+ * are powers of two, a texel has 4 bytes, and each level follows the one before, down to 1 by 1.
+ */
+struct agxkit_texture *agxkit_texture_create(struct agxkit_device *device,
+					     enum agxkit_format format, uint32_t width_px,
+					     uint32_t height_px, bool mipmapped,
+					     const void *texels);
+void agxkit_texture_destroy(struct agxkit_texture *texture);
+
 /* RGBA8 colour, and depth. */
 struct agxkit_target *agxkit_target_create(struct agxkit_device *device, uint32_t width_px,
 					   uint32_t height_px);
@@ -58,6 +77,9 @@ bool agxkit_target_clear(struct agxkit_target *target, const float rgba[4]);
 
 /* Finishes, and gives 4 bytes a pixel. As in OpenGL, the first row is the bottom one. */
 bool agxkit_target_read(struct agxkit_target *target, uint8_t *rgba);
+
+/* The colour, for draws into other targets. It belongs to the target. */
+struct agxkit_texture *agxkit_target_texture(struct agxkit_target *target);
 
 struct agxkit_spirv {
 	const uint32_t *words;
@@ -86,6 +108,44 @@ bool agxkit_program_set_buffer(struct agxkit_program *program, uint32_t binding,
 bool agxkit_program_set_descriptor(struct agxkit_program *program, uint32_t set, uint32_t binding,
 				   uint32_t element, struct agxkit_buffer *buffer);
 
+/* With neither flag, a lookup takes the nearest texel of the nearest level, clamped to the edge. */
+#define AGXKIT_LINEAR 1u /* between texels, and between levels */
+#define AGXKIT_REPEAT 2u
+
+/* A NULL texture unbinds, or is for a sampler that the shader declares by itself. */
+bool agxkit_program_set_texture(struct agxkit_program *program, uint32_t set, uint32_t binding,
+				uint32_t element, struct agxkit_texture *texture,
+				unsigned sampling);
+
+enum agxkit_factor {
+	AGXKIT_ZERO,
+	AGXKIT_ONE,
+	AGXKIT_SRC_COLOUR,
+	AGXKIT_ONE_MINUS_SRC_COLOUR,
+	AGXKIT_SRC_ALPHA,
+	AGXKIT_ONE_MINUS_SRC_ALPHA,
+	AGXKIT_DST_COLOUR,
+	AGXKIT_ONE_MINUS_DST_COLOUR,
+	AGXKIT_DST_ALPHA,
+	AGXKIT_ONE_MINUS_DST_ALPHA,
+};
+
+/* A pixel becomes the sum of the new and the old colour times these. At first they are 1 and 0. */
+bool agxkit_program_set_blend(struct agxkit_program *program, enum agxkit_factor source,
+			      enum agxkit_factor destination);
+
+#define AGXKIT_CAPTURE_BUFFERS 4
+
+/* Transform feedback keeps this in a buffer. Start it as zeros, and each draw adds to it. */
+struct agxkit_capture_counters {
+	uint32_t offset_B[AGXKIT_CAPTURE_BUFFERS]; /* where the next vertex goes */
+	uint32_t generated[4], written[4];         /* primitives, for each vertex stream */
+};
+
+/* Captures the outputs that have xfb_buffer and xfb_offset qualifiers. NULL counters stop that. */
+bool agxkit_program_set_capture(struct agxkit_program *program, struct agxkit_buffer *counters,
+				struct agxkit_buffer *const *buffers, size_t count);
+
 /* The numbers are OpenGL's. */
 enum agxkit_topology {
 	AGXKIT_POINTS = 0,
@@ -107,6 +167,14 @@ struct agxkit_draw {
 
 bool agxkit_draw(struct agxkit_target *target, struct agxkit_program *program,
 		 const struct agxkit_draw *draw);
+
+/*
+ * Ignores `first`, `count` and `instances`, and has the GPU read a record of 32-bit words: count,
+ * instances, first, the base vertex if there are indices, and the base instance.
+ */
+bool agxkit_draw_indirect(struct agxkit_target *target, struct agxkit_program *program,
+			  const struct agxkit_draw *draw, struct agxkit_buffer *record,
+			  size_t offset_B);
 
 /* Runs x * y * z workgroups of a compute program. */
 bool agxkit_dispatch(struct agxkit_program *program, uint32_t x, uint32_t y, uint32_t z);

@@ -12,22 +12,32 @@
 		assert_non_null(strstr(agxkit_error(), text));                                     \
 	} while (0)
 
-static struct agxkit_program *create_program(struct agxkit_device *device, enum ir_stage stage,
-					     const char *text)
+static struct agxkit_program *create_from(struct agxkit_device *device,
+					  const struct glsl_source *sources, unsigned count)
 {
+	struct agxkit_spirv modules[IR_STAGE_COUNT];
 	struct glsl_program compiled;
 	struct error error;
 
-	assert_true(glsl_compile(&(struct glsl_source){ stage, text, "test", 1, 450 }, 1, &compiled,
-				 &error));
+	if (!glsl_compile(sources, count, &compiled, &error))
+		fail_msg("%s", error.text);
+	for (unsigned i = 0; i < count; i++) {
+		__auto_type words = &compiled.spirv[sources[i].stage];
 
-	struct agxkit_spirv module = { compiled.spirv[stage].items,
-				       compiled.spirv[stage].count * sizeof(uint32_t) };
-	struct agxkit_program *program = agxkit_program_create(device, &module, 1);
+		modules[i] = (struct agxkit_spirv){ words->items, words->count * sizeof(uint32_t) };
+	}
+
+	struct agxkit_program *program = agxkit_program_create(device, modules, count);
 
 	glsl_program_free(&compiled);
 	assert_non_null(program);
 	return program;
+}
+
+static struct agxkit_program *create_program(struct agxkit_device *device, enum ir_stage stage,
+					     const char *text)
+{
+	return create_from(device, &(struct glsl_source){ stage, text, "test", 1, 450 }, 1);
 }
 
 TEST(a_dispatch_sees_its_uniforms_and_buffers)
@@ -81,6 +91,133 @@ TEST(a_vulkan_module_takes_descriptors_addresses_and_push_constants)
 	agxkit_close(device);
 }
 
+/* Three vertices cover the target, and `at` goes from 0 to 1 across it. */
+#define COVER                                                                                      \
+	"layout(location = 0, xfb_buffer = 0, xfb_offset = 0) out vec2 at;"                        \
+	"void main() { at = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2;"                          \
+	"gl_Position = vec4(at * 2 - 1, 0, 1); }"
+#define PAINT(declarations, colour)                                                                \
+	"layout(location = 0) in vec2 at; layout(location = 0) out vec4 colour;" declarations      \
+	"void main() { colour = " colour "; }"
+#define SAMPLER "layout(binding = 1) uniform sampler2D image;"
+
+static const struct agxkit_draw cover = { .topology = AGXKIT_TRIANGLES,
+					  .count = 3,
+					  .instances = 1 };
+
+static struct agxkit_program *create_painter(struct agxkit_device *device, const char *fragment)
+{
+	return create_from(
+		device,
+		(struct glsl_source[]){ { IR_STAGE_VERTEX, COVER, "cover", 1, 450 },
+					{ IR_STAGE_FRAGMENT, fragment, "paint", 1, 450 } },
+		2);
+}
+
+#define assert_pixels(target, ...)                                                                 \
+	do {                                                                                       \
+		const uint32_t expected[] = { __VA_ARGS__ };                                       \
+		uint32_t found[ARRAY_SIZE(expected)];                                              \
+                                                                                                   \
+		assert_true(agxkit_target_read(target, (uint8_t *)found));                         \
+		assert_memory_equal(found, expected, sizeof(expected));                            \
+	} while (0)
+
+TEST(a_texture_is_filtered_and_wrapped_as_asked)
+{
+	struct agxkit_device *device = agxkit_open(NULL);
+	struct agxkit_program *program = create_painter(
+		device, PAINT(SAMPLER "layout(binding = 1) uniform Scale { float scale; };",
+			      "texture(image, at) * scale"));
+	struct agxkit_target *target = agxkit_target_create(device, 4, 1);
+	struct agxkit_texture *texture =
+		agxkit_texture_create(device, AGXKIT_RGBA8, 2, 1, false, (uint32_t[]){ 0, 200 });
+
+	assert_true(agxkit_program_set_buffer(program, 1,
+					      agxkit_buffer_create(device, (float[4]){ 1 }, 16)));
+	assert_true(agxkit_program_set_texture(program, 0, 1, 0, texture, 0));
+	assert_true(agxkit_draw(target, program, &cover));
+	assert_pixels(target, 0, 0, 200, 200);
+	assert_true(agxkit_program_set_texture(program, 0, 1, 0, texture, AGXKIT_LINEAR));
+	assert_true(agxkit_draw(target, program, &cover));
+	assert_pixels(target, 0, 50, 150, 200);
+	assert_true(agxkit_program_set_texture(program, 0, 1, 0, texture,
+					       AGXKIT_LINEAR | AGXKIT_REPEAT));
+	assert_true(agxkit_draw(target, program, &cover));
+	agxkit_texture_destroy(texture);
+	assert_pixels(target, 50, 50, 150, 150);
+	assert_fails(agxkit_draw(target, program, &cover), "no texture is bound for image");
+	agxkit_close(device);
+}
+
+TEST(each_level_follows_the_one_before)
+{
+	struct agxkit_device *device = agxkit_open(NULL);
+	struct agxkit_program *program = create_painter(
+		device, PAINT(SAMPLER, "textureLod(image, vec2(0.9), floor(gl_FragCoord.x))"));
+	struct agxkit_target *target = agxkit_target_create(device, 3, 1);
+	const uint32_t texels[] = { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11 };
+
+	assert_true(agxkit_program_set_texture(
+		program, 0, 1, 0, agxkit_texture_create(device, AGXKIT_RGBA8, 4, 2, true, texels),
+		0));
+	assert_true(agxkit_draw(target, program, &cover));
+	assert_pixels(target, 8, 10, 11);
+	assert_fails(agxkit_texture_create(device, AGXKIT_RGBA8, 3, 2, true, NULL),
+		     "powers of two");
+	agxkit_close(device);
+}
+
+TEST(a_target_is_blended_into_another)
+{
+	struct agxkit_device *device = agxkit_open(NULL);
+	struct agxkit_program *fill = create_painter(device, PAINT("", "vec4(1, 0, 0, 0.2)"));
+	struct agxkit_program *copy = create_painter(device, PAINT(SAMPLER, "texture(image, at)"));
+	struct agxkit_target *first = agxkit_target_create(device, 1, 1);
+	struct agxkit_target *second = agxkit_target_create(device, 1, 1);
+
+	assert_true(agxkit_target_clear(second, (float[]){ 0, 0, 1, 0.2f }));
+	assert_true(agxkit_draw(first, fill, &cover));
+	assert_true(agxkit_program_set_texture(copy, 0, 1, 0, agxkit_target_texture(first), 0));
+	assert_true(agxkit_program_set_blend(copy, AGXKIT_SRC_ALPHA, AGXKIT_ONE_MINUS_SRC_ALPHA));
+	assert_true(agxkit_draw(second, copy, &cover));
+	assert_pixels(second, 0x33cc0033);
+	assert_fails(agxkit_draw(first, copy, &cover), "the target is also the texture");
+	agxkit_target_destroy(first);
+	assert_fails(agxkit_draw(second, copy, &cover), "no texture is bound");
+	agxkit_close(device);
+}
+
+TEST(a_draw_that_a_kernel_sizes_is_captured)
+{
+	struct agxkit_device *device = agxkit_open(NULL);
+	struct agxkit_program *painter = create_painter(device, PAINT("", "vec4(1)"));
+	struct agxkit_program *kernel = create_program(
+		device, IR_STAGE_COMPUTE,
+		"layout(local_size_x = 1) in; layout(binding = 0) buffer Out { uvec4 draws[]; };"
+		"void main() { draws[1] = uvec4(3, 2, 0, 0); }");
+	struct agxkit_target *target = agxkit_target_create(device, 1, 1);
+	struct agxkit_buffer *records = agxkit_buffer_create(device, NULL, 32);
+	struct agxkit_buffer *vertices = agxkit_buffer_create(device, NULL, 8 * sizeof(float));
+	struct agxkit_buffer *counters =
+		agxkit_buffer_create(device, NULL, sizeof(struct agxkit_capture_counters));
+	const struct agxkit_draw draw = { .topology = AGXKIT_TRIANGLES };
+
+	assert_true(agxkit_program_set_buffer(kernel, 0, records));
+	assert_true(agxkit_dispatch(kernel, 1, 1, 1));
+	assert_true(agxkit_program_set_capture(painter, counters, &vertices, 1));
+	assert_true(agxkit_draw_indirect(target, painter, &draw, records, 16));
+	assert_pixels(target, UINT32_MAX);
+
+	/* Only the first instance's triangle has room. */
+	assert_memory_equal(agxkit_buffer_map(vertices), ((float[]){ 0, 0, 2, 0, 0, 2, 0, 0 }), 32);
+	assert_memory_equal(agxkit_buffer_map(counters),
+			    (&(struct agxkit_capture_counters){ { 24 }, { 2 }, { 1 } }),
+			    sizeof(struct agxkit_capture_counters));
+	assert_fails(agxkit_draw_indirect(target, painter, &draw, records, 20), "and needs 16");
+	agxkit_close(device);
+}
+
 TEST(an_invalid_module_is_refused)
 {
 	struct agxkit_device *device = agxkit_open(NULL);
@@ -129,6 +266,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_dispatch_sees_its_uniforms_and_buffers),
 		cmocka_unit_test(a_vulkan_module_takes_descriptors_addresses_and_push_constants),
+		cmocka_unit_test(a_texture_is_filtered_and_wrapped_as_asked),
+		cmocka_unit_test(each_level_follows_the_one_before),
+		cmocka_unit_test(a_target_is_blended_into_another),
+		cmocka_unit_test(a_draw_that_a_kernel_sizes_is_captured),
 		cmocka_unit_test(an_invalid_module_is_refused),
 		cmocka_unit_test(bad_arguments_are_named),
 	};

@@ -1,6 +1,6 @@
 # Meson folds internal libraries into an installed static one. This one is installed nowhere.
-agxkit_parts = static_library('agxkit-parts', 'agxkit.c', dependencies: pipeline_dep,
-                              install: true, install_dir: false)
+agxkit_parts = static_library('agxkit-parts', 'agxkit.c', 'program.c',
+                              dependencies: pipeline_dep, install: true, install_dir: false)
 
 # One object in which only agxkit_* is global, so that no internal name meets one of the user's.
 agxkit_joined = custom_target(input: agxkit_parts, output: 'joined.o',

@@ -22,7 +22,9 @@ static struct search search(const struct bind_sources *sources, const struct pus
 		const struct pipe_descriptor *d = &bindings->descriptors[i];
 
 		if (d->set == resource->set && d->binding == resource->binding &&
-		    d->element == push->element)
+		    d->element == push->element &&
+		    d->only != (resource->kind < IR_RESOURCE_TEXTURE ? PIPE_ONLY_TEXTURES :
+								       PIPE_ONLY_BUFFERS))
 			s.descriptor = d;
 	}
 	return s;

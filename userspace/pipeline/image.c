@@ -79,8 +79,9 @@ bool pipe_tiled_image_create(struct pipe_context *context, struct pipe_image *im
 				 image->layers);
 	if (formats[image->format].texel_B != sizeof(uint32_t) ||
 	    (image->mipmapped && (image->dim != IR_DIM_2D || !powers_of_two)))
-		return error_set(error, ERROR_UNSUPPORTED,
-				 "needs a tiled image of this format or size");
+		return error_set(
+			error, ERROR_UNSUPPORTED,
+			"a tiled image needs texels of 4 bytes, and for mipmaps two sides that are powers of two");
 	image->tiled = true;
 	image->layer_stride_B = level_offset_B(image, pipe_image_levels(image));
 	image->memory =

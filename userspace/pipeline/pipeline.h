@@ -194,6 +194,12 @@ struct pipe_descriptor {
 	unsigned set, binding, element;
 	struct pipe_slice buffer;
 	struct pipe_texture texture;
+
+	/* In OpenGL, a buffer and a texture may have the same binding. */
+	enum {
+		PIPE_ONLY_BUFFERS = 1,
+		PIPE_ONLY_TEXTURES
+	} only;
 };
 
 /*

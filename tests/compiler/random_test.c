@@ -41,7 +41,7 @@ static struct compiler_binary check(struct rig *rig, uint64_t seed, unsigned var
 
 static unsigned seeds(void)
 {
-	return atoi(getenv("COMPILER_SEEDS") ?: "400");
+	return atoi(getenv("COMPILER_SEEDS") ?: "500");
 }
 
 RIG_TEST(programs_give_what_the_interpreter_gives)

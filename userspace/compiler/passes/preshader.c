@@ -77,6 +77,13 @@ static bool takes_uniforms(const struct ir_instr *user, unsigned source)
 	       user->src[source]->bits < 64;
 }
 
+/* A 64-bit product takes only values that it extends itself. */
+static bool may_be_register(const struct ir_instr *value)
+{
+	return value->bits >= 16 && value->comps == 1 &&
+	       !(value->bits == 64 && ir_is_extension(value));
+}
+
 /* Gives the instructions that it saves. The last values go first, if room is short. */
 static unsigned choose(struct ir_shader *shader, struct node *nodes, unsigned *next, unsigned end)
 {
@@ -87,7 +94,7 @@ static unsigned choose(struct ir_shader *shader, struct node *nodes, unsigned *n
 		unsigned halves = instr->bits / 16;
 		unsigned moves = node->needs_register ? DIV_ROUND_UP(halves, 2) : 0;
 
-		if (node->is_uniform && node->is_used && halves && instr->comps == 1 &&
+		if (node->is_uniform && node->is_used && may_be_register(instr) &&
 		    node->cost > moves && ALIGN_UP(*next, halves) + halves <= end) {
 			node->half = ALIGN_UP(*next, halves);
 			node->is_copied = true;

@@ -9,12 +9,12 @@ export AGXKIT_BUILD := $(abspath $(BUILD))
 # The distribution's own Python, which has the packaged modules.
 PYTEST := /usr/bin/python3 -B -m pytest
 
-.PHONY: conformance all setup test-setup test lint shader-stats format clean vm test-kasan
+.PHONY: conformance all setup jit-setup test-setup test lint shader-stats format clean vm test-kasan
 .PHONY: test-hw mutants model-mutants test-captures arm64 test-arm64 test-arm64-vm
 .PHONY: configure install deb rpm test-fresh test-asan test-tsan fuzz
 .PHONY: demo test-scripts bench bench-tessellator
 
-all: configure
+all: configure jit-setup
 	@ninja -C $(BUILD)
 
 configure: setup
@@ -25,7 +25,7 @@ demo: configure
 	@$(BUILD)/agxkit run examples/terrain.shader_test --png $(BUILD)/demo.png
 	@echo "wrote $(BUILD)/demo.png"
 
-install: configure
+install: configure jit-setup
 	@packaging/install '$(PREFIX)' '$(DESTDIR)'
 
 deb rpm:
@@ -35,7 +35,11 @@ setup:
 	@tools/setup build build-$$(uname -m)
 	@tools/uapi-headers $(BUILD)/uapi
 
-test-setup: setup
+# The demo does without the compiler of shaders, whose headers are a large download.
+jit-setup:
+	@tools/setup jit
+
+test-setup: setup jit-setup
 	@tools/setup test test-$$(uname -m)
 	@tools/test-root >/dev/null
 

@@ -7,6 +7,7 @@ corpus/ there for the next run, and those that fail in findings/.
 """
 import argparse
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -48,6 +49,12 @@ def seed_isa(folder: Path) -> None:
         (folder / f"{opcode}.s").write_text(f"top: {text} # \njmp_any distance=top\n.bytes {code}")
 
 
+def seed_jit(folder: Path) -> None:
+    """Any bytes choose a program."""
+    for number in range(8):
+        (folder / str(number)).write_bytes(random.Random(number).randbytes(16 * (1 + number)))
+
+
 def seed_model(folder: Path) -> None:
     run(AGXKIT, "sim", "--", BUILD / "tests/fuzz/model-seeds", folder, *SCRIPTS)
 
@@ -73,6 +80,7 @@ class Target:
     seed: Callable[[Path], None]
     max_input_B: int
     launcher: tuple[str | Path, ...] = ()
+    input_cost: int = 1  # each input counts as so many of --runs
 
 
 TARGETS = {
@@ -81,6 +89,7 @@ TARGETS = {
     "decode": Target(seed_decode, 4 << 10),
     "ioctl": Target(seed_ioctl, 4 << 10),
     "isa": Target(seed_isa, 256),
+    "jit": Target(seed_jit, 512, input_cost=150),
     "model": Target(seed_model, 24 << 10),
     "script": Target(seed_script, 8 << 10),
     "spirv": Target(seed_spirv, 20 << 10),
@@ -114,7 +123,8 @@ def fuzz(name: str, args: argparse.Namespace) -> bool:
     corpus, seeds = prepare(name)
     if args.runs:  # the same inputs each time, as far as the target is deterministic
         corpus = seeds
-    limit = [f"-runs={args.runs}", "-seed=1"] if args.runs else [f"-max_total_time={args.seconds}"]
+    limit = ([f"-runs={args.runs // TARGETS[name].input_cost}", "-seed=1"] if args.runs
+             else [f"-max_total_time={args.seconds}"])
     log = FUZZ_BUILD / f"{name}.log"
     start = time.monotonic()
     with log.open("w") as out:

@@ -14,6 +14,7 @@ subdir('script')
 
 subdir('model')
 subdir('observers')
+subdir('jit')
 subdir('sim')
 subdir('shim')
 subdir('capture')

@@ -4,6 +4,7 @@ fuzz_targets = {
   'decode': [decode_dep],
   'ioctl': [capture_dep],
   'isa': [isa_dep],
+  'jit': [jit_test_dep],
   'model': [observers_dep, util_dep],
   'script': [script_dep],
   'spirv': [compiler_dep],

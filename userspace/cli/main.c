@@ -3,8 +3,10 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
+#include "cli/common/paths.h"
 #include "cli/common/progress.h"
 #include "cli/common/resources.h"
+#include "sim/settings.h"
 
 extern const struct cli_command *const __start_cli_commands[] __attribute__((weak));
 extern const struct cli_command *const __stop_cli_commands[] __attribute__((weak));
@@ -70,12 +72,28 @@ static void ignore_signal(int number UNUSED)
 {
 }
 
+/* For any model that this program starts, in itself or in another. */
+static bool offer_compiler(void)
+{
+	char *path = cli_path_jit();
+
+	setenv(SIM_ENV_COMPILER, path, true);
+	free(path);
+	if (sim_settings_read_jit(&(struct sim_settings){ 0 }))
+		return true;
+	fprintf(stderr, "agxkit: AGXKIT_JIT is '%s', but must be hot, always or never\n",
+		getenv("AGXKIT_JIT"));
+	return false;
+}
+
 int main(int argc, char **argv)
 {
 	/* A write past `ulimit -f` then fails with a cause. Children would inherit SIG_IGN. */
 	if (signal(SIGXFSZ, ignore_signal) == SIG_IGN)
 		signal(SIGXFSZ, SIG_IGN);
 	argp_err_exit_status = CLI_BAD_INPUT;
+	if (!offer_compiler())
+		return CLI_BAD_INPUT;
 
 	enum cli_status status = cli_run_within_limits(dispatch, argc, argv);
 

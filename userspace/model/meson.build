@@ -34,6 +34,9 @@ model_sources = files(
   'front/stream.c',
   'front/usc.c',
   'front/vdm.c',
+  'jit/jit.c',
+  'jit/process.c',
+  'jit/request.c',
   'memory/arena.c',
   'memory/mmu.c',
   'raster/clip.c',
@@ -61,6 +64,26 @@ model_sources = files(
 astcenc_dep = meson.get_compiler('cpp').find_library('astcenc', required: false)
 block_deps = [astcenc_dep, meson.get_compiler('cpp').find_library('squish')]
 
+# The handlers again, for agxkit-jit. It does its own optimising, and wants them as they are written.
+clang_suffix = run_command('../../tools/clang-suffix', check: true).stdout().strip()
+sys_root = meson.get_external_property('sys_root', '')
+handlers_bitcode = custom_target(
+  input: ['jit/handlers.c', g13_h, isa_tables[0]],
+  output: 'handlers.bc',
+  depfile: 'handlers.d',
+  command: [find_program('clang' + clang_suffix, native: true), '-c', '-emit-llvm', '-O0',
+            '-Xclang', '-disable-O0-optnone', '-Xclang', '-disable-llvm-passes', '-w',
+            '--target=' + host_machine.cpu_family() + '-linux-gnu', '--sysroot=' + sys_root,
+            '-std=gnu11', '-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno',
+            '-I@SOURCE_ROOT@', '-I@SOURCE_ROOT@/userspace', '-I.', '-Iuserspace',
+            '-idirafter', uapi_headers, '-MD', '-MF', '@DEPFILE@', '@INPUT0@', '-o', '@OUTPUT@'],
+)
+model_sources += custom_target(
+  input: ['jit/embed.py', handlers_bitcode],
+  output: 'handlers_bitcode.c',
+  command: [python, '@INPUT@', '@OUTPUT@'],
+)
+
 model_options = get_option('b_sanitize') == 'none' ? ['optimization=3'] : []
 
 model_dep = declare_dependency(
@@ -75,6 +98,8 @@ model_dep = declare_dependency(
   ),
   dependencies: [isa_dep, streams_dep, threads_dep],
 )
+
+jit_test_sources = files('jit/test_pair.c', 'jit/test_program.c', 'test_rig.c')
 
 # These need the checker, so observers/ builds them.
 rig_tests = {'chip': files('chip_test.c'), 'core': files('core/core_test.c'),

@@ -6,6 +6,7 @@
 #include "model/core/wave.h"
 #include "model/format/block.h"
 #include "model/front/stream.h"
+#include "model/jit/jit.h"
 #include "model/raster/render.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -41,6 +42,12 @@ struct model *model_create(unsigned threads)
 	return model;
 }
 
+void model_use_compiler(struct model *model, const char *path, enum model_jit which)
+{
+	if (which != MODEL_JIT_NEVER)
+		model->jit = jit_create(path, which == MODEL_JIT_ALWAYS);
+}
+
 void model_destroy(struct model *model)
 {
 	if (!model)
@@ -61,6 +68,7 @@ void model_destroy(struct model *model)
 	pthread_mutex_destroy(&model->lock);
 
 	program_cache_clear(&model->programs);
+	jit_destroy(model->jit);
 	free(model->workers);
 	free(model);
 }
@@ -90,8 +98,10 @@ static void begin_job(struct model *model, const struct model_job *job, struct m
 	model->job_memory_B = 0;
 	model->in_order = model->is_drawing_tiles = false;
 	model->deadline_ns = clock_now_ns() + job->timeout_ms * NS_PER_MS;
-	if (model->programs.size_B > KEPT_PROGRAMS_B)
+	if (model->programs.size_B + jit_size_B(model->jit) > KEPT_PROGRAMS_B) {
 		program_cache_clear(&model->programs);
+		jit_clear(model->jit);
+	}
 
 	uint64_t observed = list_takers(model, job);
 

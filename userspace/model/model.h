@@ -85,6 +85,16 @@ struct model;
 struct model *model_create(unsigned threads);
 void model_destroy(struct model *model);
 
+/* Which shaders are compiled for the host. The results are the same. */
+enum model_jit {
+	MODEL_JIT_HOT, /* those that have run for long, in the background */
+	MODEL_JIT_NEVER,
+	MODEL_JIT_ALWAYS, /* each before it runs, and it is a fault if that fails */
+};
+
+/* At most once, before the first job. `path` is that of agxkit-jit. Without it none are. */
+void model_use_compiler(struct model *model, const char *path, enum model_jit which);
+
 /*
  * Runs a job to its end, one at a time per model. On false, `fault` says why it stopped, or if it
  * did not stop, what an observer found first.

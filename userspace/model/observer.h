@@ -82,7 +82,11 @@ enum event_kind {
 	EVENT_INSTRUCTION,
 	EVENT_INSTRUCTION_END,
 
-	/* `wave`. `worker->insn` is about to run, and insn_watch() has been called on it. */
+	/*
+	 * `wave`. `worker->insn` is about to run, and insn_watch() has been called on it. Here and
+	 * in the events of its handler, only the registers that it names are sure to be in the
+	 * wave.
+	 */
 	EVENT_WATCH,
 
 	/* `wave`, `access`. `worker->insn` is about to load, store or change memory. */

@@ -53,6 +53,7 @@ struct model {
 		struct program *buckets[1024];
 		size_t size_B;
 	} programs;
+	struct jit *jit;   /* NULL if it only interprets */
 	struct arena bins; /* the first worker's lists of each tile's primitives */
 
 	uint64_t deadline_ns;

@@ -68,6 +68,7 @@ static void read_environment(void)
 	process.session = strdup(session);
 	process.stats_paths = strdup(getenv(SIM_ENV_STATS) ?: "");
 	sim_settings_inherit(&process.settings);
+	sim_settings_read_jit(&process.settings);
 	sim_rules_configure(&process.settings);
 	findings_attach(findings_map(session), sim_settings_run());
 	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);

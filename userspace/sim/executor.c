@@ -91,6 +91,7 @@ struct executor *executor_create(const struct sim_settings *settings, const char
 	struct executor *executor = xcalloc(1, sizeof(*executor));
 
 	executor->model = model_create(settings->threads);
+	model_use_compiler(executor->model, settings->compiler, settings->jit);
 	executor->settings = *settings;
 	vagx_fill_params(&executor->chip, sim_settings_chip(settings), settings->soft_faults);
 	for (const char *path = stats_paths; path && *path;) {

@@ -17,6 +17,21 @@ uint32_t sim_settings_run(void)
 	return strtoul(getenv(SIM_ENV_RUN) ?: "0", NULL, 10);
 }
 
+bool sim_settings_read_jit(struct sim_settings *settings)
+{
+	static const char *const names[] = {
+		[MODEL_JIT_HOT] = "hot", [MODEL_JIT_NEVER] = "never", [MODEL_JIT_ALWAYS] = "always"
+	};
+	const char *name = getenv("AGXKIT_JIT") ?: "";
+
+	snprintf(settings->compiler, sizeof(settings->compiler), "%s",
+		 getenv(SIM_ENV_COMPILER) ?: "");
+	for (settings->jit = ARRAY_SIZE(names) - 1; settings->jit; settings->jit--)
+		if (!strcmp(name, names[settings->jit]))
+			return true;
+	return !*name || !strcmp(name, names[MODEL_JIT_HOT]);
+}
+
 void sim_settings_inherit(struct sim_settings *settings)
 {
 	const char *text = getenv(SIM_ENV_SETTINGS);

@@ -2,10 +2,13 @@
 /* How `agxkit sim` configures the shim: through the environment, so that children inherit it. */
 #pragma once
 
+#include <limits.h>
+
 #include "observers/observers.h"
 
 #define SIM_NODE "/dev/dri/renderD128"
 #define SIM_ENV_PREFIX "AGXKIT_SIM_"
+#define SIM_ENV_COMPILER "AGXKIT_SIM_COMPILER" /* the path of agxkit-jit */
 #define SIM_ENV_RUN "AGXKIT_SIM_RUN"           /* which of the session's nested runs this is */
 #define SIM_ENV_SESSION "AGXKIT_SIM_SESSION"   /* the folder that session_create() made */
 #define SIM_ENV_SETTINGS "AGXKIT_SIM_SETTINGS" /* what sim_settings_export() wrote */
@@ -29,6 +32,10 @@ struct sim_settings {
 	uint32_t partial_renders; /* primitives between them */
 	uint32_t chip;            /* an index in vagx_chips, plus one */
 	struct model_trace trace;
+
+	/* These are not inherited: sim_settings_read_jit() sets them. */
+	enum model_jit jit;
+	char compiler[PATH_MAX];
 };
 
 static inline uint32_t sim_settings_chip(const struct sim_settings *settings)
@@ -37,6 +44,9 @@ static inline uint32_t sim_settings_chip(const struct sim_settings *settings)
 }
 
 uint32_t sim_settings_run(void);
+
+/* False if AGXKIT_JIT has a value that it may not have. */
+bool sim_settings_read_jit(struct sim_settings *settings);
 
 /* Fills the fields that are zero from an enclosing `agxkit sim`, if there is one. */
 void sim_settings_inherit(struct sim_settings *settings);

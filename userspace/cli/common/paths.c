@@ -44,6 +44,12 @@ char *cli_path_tool(const char *name)
 	return path;
 }
 
+char *cli_path_jit(void)
+{
+	return from_program(is_installed() ? LAYOUT_TOOLS "/agxkit-jit" :
+					     "userspace/jit/agxkit-jit");
+}
+
 char *cli_path_sources(void)
 {
 	return is_installed() ? from_program(LAYOUT_DATA) : xasprintf("%s", LAYOUT_CHECKOUT);

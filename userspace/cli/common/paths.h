@@ -11,6 +11,9 @@ char *cli_path_preload(const char *folder, const char *name);
 /* A script of tools/. */
 char *cli_path_tool(const char *name);
 
+/* agxkit-jit, which `make demo` does not build. */
+char *cli_path_jit(void);
+
 /* The folders from which OpenCL C includes "shaders/..." and the generated "genxml/...". */
 char *cli_path_sources(void);
 char *cli_path_generated(void);

@@ -77,6 +77,7 @@ static enum cli_status serve_main(int argc, char **argv)
 	};
 
 	cli_parse(&syntax, argc, argv);
+	sim_settings_read_jit(&options.settings);
 	sim_rules_configure(&options.settings);
 
 	const struct vagx_serve_attach attach = {

@@ -158,10 +158,16 @@ INLINE const uint32_t *float_source(struct wave *wave, const struct insn *insn, 
 	return out;
 }
 
-/* Whether nothing in the register has to be kept. Nothing depends on absent lanes. */
+/* Else only the active lanes are written. Nothing depends on absent lanes. */
+INLINE bool writes_every_lane(const struct wave *wave)
+{
+	return wave->active == wave->present;
+}
+
+/* Whether nothing in the register has to be kept. */
 INLINE bool is_whole_write(const struct wave *wave, const struct isa_operand *dest)
 {
-	return wave->active == wave->present && dest->size != ISA_16;
+	return writes_every_lane(wave) && dest->size != ISA_16;
 }
 
 /* Truncates to 16 bits if the destination has them. */
@@ -174,6 +180,9 @@ INLINE void write_bits(struct wave *wave, const struct isa_operand *dest, const 
 	if (is_whole_write(wave, dest))
 		foreach_lane_alone(i)
 			reg[i] = bits[i];
+	else if (writes_every_lane(wave))
+		foreach_lane_alone(i)
+			reg[i] = (reg[i] & ~part) | (bits[i] << shift & part);
 	else
 		foreach_lane_alone(i)
 			reg[i] ^= (reg[i] ^ bits[i] << shift) & wave->active_lanes[i] & part;

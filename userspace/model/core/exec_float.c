@@ -53,11 +53,12 @@ VECTORISED void exec_fadd(struct wave *wave, const struct insn *insn)
 INLINE void flush_before_rounding(float *results, const uint32_t *a, const uint32_t *b,
 				  const uint32_t *c)
 {
-	uint32_t any = 0;
+	lane_bits from_least;
 
 	foreach_lane(i)
-		any |= -(uint32_t)(fabsf(results[i]) == FLOAT_LEAST_NORMAL);
-	if (!HOST_FLUSHES_BEFORE_ROUNDING && unlikely(any))
+		from_least[i] =
+			(float_bits(results[i]) & ~FLOAT_SIGN) ^ float_bits(FLOAT_LEAST_NORMAL);
+	if (!HOST_FLUSHES_BEFORE_ROUNDING && lanes_have_rare_zero(from_least))
 		foreach_lane(i)
 			results[i] =
 				flush_if_rounded_up(results[i], bits_float(a[i]), bits_float(b[i]),

@@ -115,7 +115,13 @@ static void exec_watched(struct wave *wave, const struct insn *insn)
 void insn_watch(const struct insn *insn, unsigned marks)
 {
 	struct insn *changed = (struct insn *)insn;
+	struct program *program = (struct program *)insn->program;
 
+	/* The code may have inlined it. */
+	if (!insn->watched) {
+		program->native = NULL;
+		program->compiled = NULL;
+	}
 	changed->watched = insn->watched ?: insn->exec;
 	changed->exec = exec_watched;
 	changed->marks |= marks;

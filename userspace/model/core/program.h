@@ -14,6 +14,9 @@ struct insn;
 
 typedef void exec_fn(struct wave *wave, const struct insn *insn);
 
+/* A compiled program. See struct jit_reply. */
+typedef void native_fn(struct wave *wave, const struct insn *insns);
+
 /* A bit for each 16-bit register. */
 struct register_set {
 	uint64_t words[ISA_REGISTERS / 64];
@@ -21,11 +24,13 @@ struct register_set {
 
 struct insn {
 	exec_fn *exec;
-	unsigned plain_sources;    /* a bit for each that is a 32-bit register with no modifier */
 	const struct insn *target; /* of a jump or a call; NULL if it leaves the program */
 	const struct program *program;
 	uint64_t pc;
-	unsigned size_B; /* 0 if the bytes are no instruction */
+
+	/* From here to `register_end`, all follows from its bytes, and agxkit-jit is given it. */
+	unsigned size_B;        /* 0 if the bytes are no instruction */
+	unsigned plain_sources; /* a bit for each that is a 32-bit register with no modifier */
 	struct isa_instr isa;
 	uint32_t floats[3]; /* the sources that are float immediates, widened */
 
@@ -44,6 +49,11 @@ struct program {
 	struct insn *insns; /* the last one always faults */
 	size_t insn_count;
 	bool has_barrier, writes_memory, ends_unmapped;
+
+	/* Any worker may set these. See jit/jit.c. */
+	native_fn *_Atomic native;
+	struct compiled *_Atomic compiled; /* from when it is asked for */
+	atomic_uint_fast64_t heat;
 
 	/* What the checker has found out about it in each stage. They are freed with the program.
 	 */

@@ -6,6 +6,8 @@
  */
 #include "model/core/wave.h"
 
+#include "model/jit/jit.h"
+
 /* Assumed: the hardware leaves anything in registers. So they do not start as zeros here. */
 #define REGISTER_FILL 0xa5
 
@@ -66,6 +68,21 @@ INLINE void run(struct wave *wave, bool is_observed)
 	wave->lane_instructions += lanes;
 }
 
+/* Compiled code may leave some of the work to the interpreter. */
+INLINE void run_unobserved(struct wave *wave)
+{
+	const struct program *program = wave->next->program;
+	struct jit *jit = wave->worker->model->jit;
+	native_fn *native = program->native ?: jit ? jit_find(wave->worker, program) : NULL;
+	uint64_t before = wave->instructions;
+
+	if (native)
+		native(wave, program->insns);
+	run(wave, false);
+	if (jit && !native)
+		jit_warm(jit, program, wave->instructions - before);
+}
+
 VECTORISED bool wave_run(struct wave *wave)
 {
 	struct worker *worker = wave->worker;
@@ -77,7 +94,7 @@ VECTORISED bool wave_run(struct wave *wave)
 	if (worker->observed & (BIT(EVENT_INSTRUCTION) | BIT(EVENT_INSTRUCTION_END)))
 		run(wave, true);
 	else
-		run(wave, false);
+		run_unobserved(wave);
 	if (!wave->resume)
 		observe(worker, EVENT_WAVE_END, .wave = wave);
 	worker->wave = NULL;

@@ -8,7 +8,16 @@
 #define LANES 32
 #define QUAD_LANES 4
 
+/*
+ * agxkit-jit runs the body once, for all lanes (docs/jit.md). It knows these two functions by name,
+ * and lanes_to_mask(), lanes_have_rare_zero() and writes_every_lane() too.
+ */
+#ifdef LANES_AT_ONCE
+unsigned lanes_begin(void), lanes_end(void);
+#define foreach_lane(i) for (unsigned i = lanes_begin(); i < LANES; i = lanes_end())
+#else
 #define foreach_lane(i) for (unsigned i = 0; i < LANES; i++)
+#endif
 
 /* For a loop whose result may be one of its sources: each lane depends only on itself. */
 #ifdef __clang__
@@ -109,6 +118,16 @@ INLINE uint32_t lanes_to_mask(const uint32_t *lanes)
 			mask_ |= -(uint32_t)(condition)&1u << i;                                   \
 		mask_;                                                                             \
 	})
+
+/* Compiled code takes the answer to be no, and leaves the wave to the interpreter if it is not. */
+INLINE bool lanes_have_rare_zero(const uint32_t *values)
+{
+	uint32_t least = UINT32_MAX;
+
+	foreach_lane(i)
+		least = MIN(least, values[i]);
+	return unlikely(!least);
+}
 
 /* The lanes that have the same value as this one. */
 INLINE uint32_t lanes_like(const uint32_t *values, unsigned lane)

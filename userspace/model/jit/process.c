@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The model runs inside other people's programs, which count their descriptors, wait for all their
+ * children, and act on SIGCHLD. They must notice nothing of the compiler.
+ *
+ * - The thread that talks to it has a table of descriptors of its own.
+ * - A child that is cloned with no exit signal is also hidden from wait(). But execve() gives it
+ *   SIGCHLD back. So that child, the keeper, only starts the compiler and waits for it.
+ * - Each dies with its parent, so nothing outlives the program.
+ *
+ * Calls go straight to the kernel, since the shim's versions would take these descriptors for the
+ * program's. The keeper shares the thread's memory, even its errno, and so may call nothing else.
+ */
+#include "model/jit/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/close_range.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util/alloc.h"
+
+/* In a table that was empty, these are the ends of the socket. */
+#define THEIR_END STDIN_FILENO
+#define OUR_END STDOUT_FILENO
+
+/* Sanitizers know nothing of these children, and take clone() for fork(). */
+#define IN_CHILD __attribute__((no_sanitize("address", "thread", "undefined")))
+int __clone(int (*main)(void *), void *stack, int flags, void *argument, ...);
+
+void jit_process_init(struct jit_process *process, const char *path)
+{
+	/* Not LD_PRELOAD, for one. The second lets an emulator find its libraries. */
+	static const char *const passed[] = { "AGXKIT_JIT_LOG", "QEMU_LD_PREFIX" };
+	char **next = process->environment;
+
+	process->path = xasprintf("%s", path);
+	for (size_t i = 0; i < ARRAY_SIZE(passed); i++)
+		if (getenv(passed[i]))
+			*next++ = xasprintf("%s=%s", passed[i], getenv(passed[i]));
+}
+
+void jit_process_finish(struct jit_process *process)
+{
+	free(process->path);
+	for (char **variable = process->environment; *variable; variable++)
+		free(*variable);
+}
+
+static IN_CHILD int become_compiler(void *argument)
+{
+	struct jit_process *process = argument;
+
+	syscall(SYS_prctl, PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
+	syscall(SYS_dup3, THEIR_END, OUR_END, 0);
+	syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY);
+	return syscall(SYS_execve, process->path, (char *[]){ process->path, NULL },
+		       process->environment);
+}
+
+static IN_CHILD int keep(void *argument)
+{
+	struct jit_process *process = argument;
+
+	syscall(SYS_prctl, PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
+	syscall(SYS_prctl, PR_SET_NAME, "agxkit-keeper", 0L, 0L, 0L);
+
+	pid_t compiler = __clone(become_compiler, process->stacks[1] + PROCESS_STACK_B,
+				 CLONE_VM | CLONE_VFORK | SIGCHLD, process);
+
+	syscall(SYS_close, THEIR_END);
+	syscall(SYS_close, OUR_END);
+	return compiler < 0 || syscall(SYS_wait4, compiler, NULL, 0, NULL) < 0;
+}
+
+bool jit_process_start(struct jit_process *process, struct error *error)
+{
+	char *stack = process->stacks[0] + PROCESS_STACK_B;
+	int ends[2];
+
+	if (syscall(SYS_faccessat, AT_FDCWD, process->path, X_OK) ||
+	    syscall(SYS_close_range, 0, ~0u, CLOSE_RANGE_UNSHARE) ||
+	    syscall(SYS_socketpair, AF_UNIX, SOCK_STREAM, 0, ends))
+		return error_set(error, ERROR_FAILED, "%m");
+
+	pid_t keeper = __clone(keep, stack, CLONE_VM, process);
+
+	/* qemu-user can only fork. */
+	if (keeper < 0 && errno == EINVAL)
+		keeper = __clone(keep, stack, SIGCHLD, process);
+	if (keeper < 0)
+		return error_set(error, ERROR_FAILED, "%m");
+	syscall(SYS_close, THEIR_END);
+	process->keeper = keeper;
+	return true;
+}
+
+void jit_process_stop(struct jit_process *process)
+{
+	if (!process->keeper)
+		return;
+	syscall(SYS_close, OUR_END);
+	syscall(SYS_wait4, process->keeper, NULL, __WALL, NULL);
+	process->keeper = 0;
+}
+
+static bool transfer(long call, int flags, char *bytes, size_t size_B)
+{
+	for (long done_B; size_B; bytes += done_B, size_B -= done_B)
+		if ((done_B = syscall(call, OUR_END, bytes, size_B, flags, NULL, 0L)) <= 0)
+			return false;
+	return true;
+}
+
+bool jit_process_send(const void *bytes, size_t size_B)
+{
+	return transfer(SYS_sendto, MSG_NOSIGNAL, (char *)bytes, size_B);
+}
+
+bool jit_process_receive(void *bytes, size_t size_B)
+{
+	return transfer(SYS_recvfrom, 0, bytes, size_B);
+}

@@ -104,6 +104,7 @@ CASES = [
     Case("linear-image", storing(LINEAR + " dimension=2d_ms"), storing("dimension=2d_ms"),
          ["is multisampled"]),
     Case("linear-image", storing(LINEAR + " dimension=3d"), storing("dimension=3d"), ["is 3D"]),
+    Case("linear-image", reading(LINEAR + " dimension=cube"), reading(LINEAR), ["or a cube"]),
     Case("linear-image", reading(LINEAR + " last_level=1"), reading(LINEAR), ["several levels"]),
     Case("store-past-frame", clearing(64), clearing(37),
          ["outside the 37x64 frame", "(image_store "]),

@@ -264,8 +264,9 @@ static const char *find_unlike_rows(const struct image *image)
 		return "is multisampled";
 	if (image->last_level)
 		return "has several levels";
-	if (image->dimension == G13_DIMENSION_3D)
-		return "is 3D";
+	if (image->dimension == G13_DIMENSION_3D || image->dimension == G13_DIMENSION_CUBE ||
+	    image->dimension == G13_DIMENSION_CUBE_ARRAY)
+		return "is 3D or a cube";
 	return image->levels->height > 1 && image->row_stride_B % LINEAR_ALIGNMENT_B ?
 		       "has a stride that is no multiple of 16 bytes" :
 		       NULL;

@@ -54,6 +54,19 @@ def reading(texture, between=""):
         "#agxkit dump hex", f"{between}#agxkit submit compute @later\n#agxkit dump hex")
 
 
+def recycling(channels):
+    """Layer 0 is stored as r32, and layer 1 with these channels. Then r16g16 reads layer 0."""
+    array = "dimension=2d_array depth=2 compressed extended metadata=@image+32768 channels=r16g16"
+    second = edit(descriptor("pbe", f"{COMPRESSED} channels={channels}"),
+                  "+16384", "+32896", "=@image\n", "=@image+16384\n")
+    again = edit(tile_program("again", STORE_TILE), "2 address=@descriptors", "1 address=@second",
+                 "i32", "i" + channels[-2:])
+    return edit(
+        reading(array, "#agxkit set render.eot.usc @again\n#agxkit submit render @vdm\n"),
+        "image 32768", "image 49152", "metadata=@image+16384", "metadata=@image+32768",
+        "#agxkit [code fetch]", f"#agxkit [words second]\n{second}{again}#agxkit [code fetch]")
+
+
 def fetching(pbe, texture, fetch):
     return rendering(
         pbe, texture, "mov_imm32 r1, 0xff00ff00", fetch + "mov_imm32 r1, 0xff00ff00",
@@ -94,6 +107,7 @@ CASES = [
           "store that compressed it as r32", "(texture_load "]),
     Case("compressed-view", reading(COMPRESSED + " width=65"), reading(COMPRESSED + " width=63"),
          ["another size or tiling"]),
+    Case("compressed-view", recycling("r32"), recycling("r16g16")),
     Case("compressed-view", reading(""), reading(COMPRESSED), ["but its descriptor is not"]),
     Case("compressed-overwritten", reading(COMPRESSED, "#agxkit dispatch @fill 4096 64 @image\n"),
          reading("", "#agxkit dispatch @fill 4096 64 @image\n"), ["overwritten without its"]),

@@ -2,7 +2,8 @@
 /*
  * The rules of images, most of them about compression. Drivers recycle buffers, and may read texels
  * that are undefined, so a tile that another image left behind proves nothing. A read is therefore
- * a breach only if the whole layer is wrong for its descriptor, and still is when the command ends.
+ * a breach only if the whole layer is wrong for its descriptor, still is when the command ends, and
+ * no other layer is right.
  */
 #include <inttypes.h>
 
@@ -341,6 +342,19 @@ void check_image(struct check *check, struct image_access *access)
 		check_note_target(check, image);
 }
 
+/* If another layer was stored as the descriptor says, the descriptor is right for its image. */
+static bool is_left_over(struct check *check, struct slice layer)
+{
+	const struct image_level *level = &layer.image.levels[layer.level];
+	enum g13_channels channels;
+
+	for (layer.index = 0; level->metadata && layer.index < level->layers; layer.index++) {
+		if (survey(check, &layer, ~BIT(COMP_UNKNOWN), &channels) == COMP_SOUND)
+			return true;
+	}
+	return false;
+}
+
 void check_images_at_end(struct check *check)
 {
 	struct image_checks *checks = check->checker->images;
@@ -352,7 +366,8 @@ void check_images_at_end(struct check *check)
 		struct misreading found = find_misreading(check, &s->layer, &channels);
 		char other[64];
 
-		if (!found.problem)
+		if (!found.problem ||
+		    (found.rule == RULE_COMPRESSED_VIEW && is_left_over(check, s->layer)))
 			continue;
 		snprintf(other, sizeof(other), "the store that compressed it as %s",
 			 g13_channels_name(channels) ?: "unknown channels");

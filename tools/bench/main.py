@@ -10,7 +10,7 @@ from pathlib import Path
 
 from frame import Failure, Figure, Options, Row
 
-NAMES = ["tessellator", "model", "compiler", "startup", "scaling", "tracing"]
+NAMES = ["tessellator", "model", "checks", "compiler", "startup", "scaling", "tracing"]
 
 
 def cell(figure: Figure) -> str:

@@ -197,6 +197,9 @@ CASES = [
     twins("image-read-back", with_images, ADD + "%s" + READ_BACK,
           ATOMIC_FENCES.replace("fence fence=memory_2\n", ""), ATOMIC_FENCES,
           "with no fence memory_2", "(device_atomic "),
+    twins("image-read-back", fragment, WAIT_AND_STORE + WRITE + IMAGE_FENCES + "%s", "",
+          "fence fence=to_texture\n", "the pixel's next fragment may read", "(image_store "),
+    twins("image-read-back", fragment, "%s", WAIT_AND_STORE + WRITE, WRITE + WAIT_AND_STORE),
     # The twin loads from a row that no thread wrote.
     twins("image-read-back", with_images, WRITE + "mov_imm32 r3, %d\n" + READ_BACK, 0, 1),
 ]

@@ -15,6 +15,10 @@ def second_store(offset):
     return triangle("st_tile", f"st_tile r1, 255, _, format=i32, mask=1, offset={offset}\nst_tile")
 
 
+def zls_stencil(control):
+    return triangle(*setting("stencil.base", "@corners"), *setting("zls_ctrl", control))
+
+
 DISCARD = "ppp_cull depth_clip", "ppp_cull depth_clip discard"
 DEPTH_TEST = "no_depth_write depth_func=always", "depth_func=less"
 BACK_DEPTH_TEST = "no_depth_write depth_func=always\n    u32", "depth_func=less\nu32"
@@ -37,6 +41,9 @@ CASES = [
          ["stencil.base is 0"]),
     Case("partial-reload", triangle(*BACK_DEPTH_TEST, *NO_DEPTH), triangle(*BACK_DEPTH_TEST),
          ["depth.base is 0"]),
+    Case("partial-reload", triangle(*setting("zls_ctrl", 0x20)),
+         triangle(*setting("zls_ctrl", 0x22)), ["loads depth with another tiling"]),
+    Case("partial-reload", zls_stencil(0x100), zls_stencil(0x110), ["loads stencil with another"]),
     Case("sample-layout", second_store(8), second_store(4), ["byte 11 of a sample is stored"]),
     Case("misaligned-access", second_store(2), second_store(4), ["offset 2 of the tile buffer"]),
     Case("no-partial-program", triangle(*setting("partial_bg.usc", 0)), triangle(),

@@ -58,12 +58,31 @@ static bool may_read(struct check *check, const struct shader *shader, uint64_t 
 	return false;
 }
 
+/* A partial render loads what it has just stored. */
+static void check_round_trip(struct check *check, const struct drm_asahi_cmd_render *command)
+{
+	struct g13_zls_control zls = mmu_unpack(check->worker, zls_control, &command->zls_ctrl);
+	bool depth =
+		command->depth.base && (zls.depth_load_tiling != zls.depth_store_tiling ||
+					zls.depth_load_compressed != zls.depth_store_compressed);
+	bool stencil = command->stencil.base &&
+		       (zls.stencil_load_tiling != zls.stencil_store_tiling ||
+			zls.stencil_load_compressed != zls.stencil_store_compressed);
+
+	if (depth || stencil)
+		check_breach(
+			check, RULE_PARTIAL_RELOAD,
+			"zls_ctrl loads %s with another tiling or compression than it stores it with",
+			depth ? "depth" : "stencil");
+}
+
 void check_partial_programs(struct check *check)
 {
 	const struct drm_asahi_cmd_render *command = check->worker->job->render;
 	const struct shader *reload = load(check, &command->partial_bg, "partial_bg");
 	const struct shader *store = load(check, &command->partial_eot, "partial_eot");
 
+	check_round_trip(check, command);
 	check->reload = reload ? reload->program : NULL;
 	for (size_t i = 0; reload && store && i < store->program->insn_count; i++) {
 		const struct isa_instr *isa = &store->program->insns[i].isa;

@@ -39,6 +39,9 @@ static const struct {
 	{ ISA_FENCE_MEMORY_2, "memory_2" }, { ISA_FENCE_TO_TEXTURE, "to_texture" },
 };
 
+/* Of those, the ones with which Mesa ends a shader that stores to a spilled target. */
+#define PIXEL_FENCES (BIT_MASK(3) | BIT(5))
+
 static unsigned fences_after(const struct insn *insn)
 {
 	if (insn->isa.op == ISA_OP_IMAGE_STORE)
@@ -54,6 +57,24 @@ static unsigned fences_paid(const struct insn *insn)
 	return 0;
 }
 
+/* An image that is stored behind a pixel wait stands in for the tile buffer: the pixel's next
+ * fragment may load it. */
+static void step_pixel_order(struct step *step)
+{
+	const struct insn *insn = step->insn;
+	struct group_facts *group = &step->facts.group;
+
+	group->pixel_fences_owed &= ~fences_paid(insn);
+	if (insn->isa.op == ISA_OP_IMAGE_STORE && !(group->unwaited & WAIT_TO_STORE))
+		group->pixel_fences_owed = PIXEL_FENCES;
+	if (step->is_last && group->pixel_fences_owed)
+		step_breach(
+			step, RULE_IMAGE_READ_BACK,
+			step_find_earlier(step, store, store->isa.op == ISA_OP_IMAGE_STORE),
+			"the pixel's next fragment may read what this one stored behind a pixel wait, with no fence %s",
+			fences[__builtin_ctz(group->pixel_fences_owed)].name);
+}
+
 void step_images(struct step *step)
 {
 	const struct insn *insn = step->insn;
@@ -66,6 +87,7 @@ void step_images(struct step *step)
 	}
 	group->fences_owed = (group->fences_owed & ~fences_paid(insn)) | fences_after(insn);
 	group->wrote_image |= group->fences_owed != 0;
+	step_pixel_order(step);
 }
 
 static struct image_write *add_write(struct check *check, const struct wave *wave,

@@ -7,6 +7,11 @@
 #define SCOREBOARD_SLOTS 2
 #define REGISTER_WORDS (ISA_REGISTERS / 64)
 
+/* The bits of a pixel_wait that each use of a pixel needs. */
+#define WAIT_TO_TEST 0x1
+#define WAIT_TO_LOAD 0x8
+#define WAIT_TO_STORE 0xc
+
 /* For insn_watch(). */
 #define MARK_MASKS_SAMPLES 1 /* its program has a sample_mask or zs_emit */
 #define MARK_UNWAITED_TEST 2 /* a sample_mask that may run with no pixel wait before it */
@@ -59,7 +64,8 @@ struct facts {
 		bool outputs_open, outputs_ended;
 		bool helpers_killed;
 		bool wrote_image;
-		uint8_t fences_owed; /* since the last image store or atomic; see images.c */
+		uint8_t fences_owed;       /* since the last image store or atomic; see images.c */
+		uint8_t pixel_fences_owed; /* since the last that a pixel wait had ordered */
 	} group;
 
 	/* Of each lane's registers. */

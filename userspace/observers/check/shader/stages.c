@@ -10,10 +10,6 @@
  */
 #include "observers/check/shader/proof.h"
 
-#define WAIT_TO_TEST 0x1
-#define WAIT_TO_LOAD 0x8
-#define WAIT_TO_STORE 0xc
-
 static void need_pixel_wait(struct step *step, unsigned bits, const char *action)
 {
 	if (step->facts.group.unwaited & bits)

@@ -125,18 +125,41 @@ def unpacker(layout: Layout) -> Iterator[str]:
     yield "\treturn " + " &&\n\t\t".join(checks) + ";\n}\n"
 
 
+def term(layout: Layout, text: str) -> str:
+    """One part of a field's condition, as C: FLAG, NAME=VALUE,VALUE or NAME!=VALUE,VALUE."""
+    name, _, values = text.partition("=")
+    field = {field.name: field for field in layout.members}[name.rstrip("!")]
+    if not field.enum:
+        return f"v.{field.name}"
+    tests = [f"v.{field.name} == {field.enum.values[value]}" for value in values.split(",")]
+    return f"{'!' if name.endswith('!') else ''}({' || '.join(tests)})"
+
+
+def conditions(layout: Layout) -> Iterator[str]:
+    name = f"g13_{layout.name}"
+    for field in layout.fields:
+        if field.condition:
+            terms = " && ".join(term(layout, text) for text in field.condition.split())
+            yield f"static bool {name}_has_{field.name}(const void *packed)\n{{"
+            yield f"\tstruct {name} v;\n\n\t(void){name}_unpack(packed, &v);"
+            yield f"\treturn {terms};\n}}\n"
+
+
 def table(layout: Layout) -> Iterator[str]:
     name = f"g13_{layout.name}"
+    yield from conditions(layout)
     yield f"static const struct g13_field {name}_fields[] = {{"
     for field in layout.fields:
         pieces = ", ".join(f"{{ {piece.word * 32 + piece.word_bit}, {piece.width} }}"
                            for piece in field.pieces)
         kind = "enum" if field.enum else field.type
         namer = f"g13_{field.enum.name}_name" if field.enum else "NULL"
+        applies = f"{name}_has_{field.name}" if field.condition else "NULL"
         yield (f'\t{{ .name = "{field.name}", .kind = G13_FIELD_{kind.upper()}, '
                f".pieces = {{ {pieces} }}, .enum_name = {namer}, .shift = {field.shift}, "
                f".minus = {field.minus}, .groups = {field.groups}, .log2 = {field.log2:d}, "
-               f".is_fixed = {field.fixed is not None:d}, .fixed = {field.fixed or 0} }},")
+               f".is_fixed = {field.fixed is not None:d}, .fixed = {field.fixed or 0}, "
+               f".applies = {applies} }},")
     yield "};"
     yield (f'const struct g13_layout {name}_layout = {{ "{layout.name}", {layout.size_B}, '
            f"{len(layout.fields)}, {name}_fields }};\n")

@@ -115,7 +115,7 @@
     <field name="height" bits="42-55" minus="1"/>
     <field name="first_level" bits="56-59"/>
     <field name="last_level" bits="60-63"/>
-    <field name="samples" bits="64" type="sample_count"/>
+    <field name="samples" bits="64" type="sample_count" if="dimension=2d_ms,2d_ms_array"/>
     <field name="address" bits="66-101" type="address" shift="4"/>
     <field name="mipmapped" bits="102" doc="A layer holds a full chain of levels (inferred from Mesa's layouts)."/>
     <field name="compressed" bits="103"/>
@@ -123,13 +123,13 @@
     <field name="compression" bits="106-107" type="hex"/>
     <field name="srgb" bits="108"/>
     <field name="srgb_two_channels" bits="109"/>
-    <field name="linear_stride_B" bits="110-127" shift="4" minus="16" doc="If linear. Bits 126 and 127 are not part of it when extended."/>
-    <field name="depth" bits="110-123" minus="1" doc="If not linear: depth or layers."/>
-    <field name="page_aligned_layers" bits="126"/>
+    <field name="linear_stride_B" bits="110-127" shift="4" minus="16" if="tiling=linear" doc="Bits 126 and 127 are not part of it when extended."/>
+    <field name="depth" bits="110-123" minus="1" if="tiling!=linear" doc="Depth or layers."/>
+    <field name="page_aligned_layers" bits="126" if="tiling!=linear"/>
     <field name="extended" bits="127" doc="The hardware reads the last 8 bytes. Otherwise they are the driver's."/>
-    <field name="metadata" bits="128-191" type="address" shift="4" doc="If compressed."/>
-    <field name="linear_layers" bits="128-138" minus="1"/>
-    <field name="linear_layer_stride_B" bits="139-165" shift="7" minus="128"/>
+    <field name="metadata" bits="128-191" type="address" shift="4" if="compressed"/>
+    <field name="linear_layers" bits="128-138" minus="1" if="tiling=linear extended"/>
+    <field name="linear_layer_stride_B" bits="139-165" shift="7" minus="128" if="tiling=linear extended"/>
   </layout>
 
   <layout name="pbe" bytes="24" doc="swizzle_N names the component that is written to channel N in memory.">
@@ -146,21 +146,21 @@
     <field name="unknown_52" bits="52"/>
     <field name="rotate_90" bits="53"/>
     <field name="flip_y" bits="54"/>
-    <field name="samples" bits="56" type="sample_count"/>
+    <field name="samples" bits="56" type="sample_count" if="dimension=2d_ms,2d_ms_array"/>
     <field name="mipmapped" bits="58"/>
     <field name="compressed" bits="59"/>
     <field name="mode" bits="60-61" type="image_mode"/>
     <field name="address" bits="64-99" type="address" shift="4"/>
     <field name="level" bits="100-103"/>
-    <field name="linear_stride_B" bits="104-124" minus="4" doc="If linear."/>
-    <field name="levels" bits="104-107" minus="1"/>
-    <field name="layers" bits="108-121" minus="1"/>
-    <field name="page_aligned_layers" bits="124"/>
+    <field name="linear_stride_B" bits="104-124" minus="4" if="tiling=linear"/>
+    <field name="levels" bits="104-107" minus="1" if="tiling!=linear"/>
+    <field name="layers" bits="108-121" minus="1" if="tiling!=linear"/>
+    <field name="page_aligned_layers" bits="124" if="tiling!=linear"/>
     <field name="srgb" bits="125" doc="Block writes ignore it."/>
     <field name="extended" bits="127" doc="The hardware reads the last 8 bytes. Otherwise they are the driver's."/>
-    <field name="metadata" bits="128-191" type="address" shift="4" doc="If compressed."/>
-    <field name="linear_layers" bits="128-138" minus="1"/>
-    <field name="linear_layer_stride_B" bits="139-165" shift="7" minus="128"/>
+    <field name="metadata" bits="128-191" type="address" shift="4" if="compressed"/>
+    <field name="linear_layers" bits="128-138" minus="1" if="tiling=linear extended"/>
+    <field name="linear_layer_stride_B" bits="139-165" shift="7" minus="128" if="tiling=linear extended"/>
   </layout>
 
   <layout name="sparse_block" bytes="4" doc="An entry of a sparse image's page table.">

@@ -27,6 +27,7 @@ struct g13_field {
 	int shift, minus, groups;
 	bool log2, is_fixed;
 	uint32_t fixed;
+	bool (*applies)(const void *packed); /* NULL if it means something in any word */
 };
 
 struct g13_layout {

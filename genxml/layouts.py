@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Iterator
 
 PLAIN_TYPES = ("uint", "bool", "hex", "address", "float")
-FIELD_ATTRIBUTES = {"name", "bits", "type", "shift", "minus", "groups", "log2", "fixed", "doc"}
+FIELD_ATTRIBUTES = {"name", "bits", "type", "shift", "minus", "groups", "log2", "fixed", "if",
+                    "doc"}
 
 
 @dataclass
@@ -40,6 +41,7 @@ class Field:
     groups: int
     log2: bool
     fixed: int | None
+    condition: str
 
     @property
     def width(self) -> int:
@@ -98,7 +100,8 @@ def read_field(node: ET.Element, size_B: int, enums: dict[str, Enum]) -> Field:
         fixed = enum.values[text] if enum else int(text, 0)
     return Field(node.attrib["name"], node.get("doc", ""), kind, enum, read_pieces(bits, size_B),
                  shift=int(node.get("shift", 0)), minus=int(node.get("minus", 0)),
-                 groups=int(node.get("groups", 0)), log2="log2" in node.attrib, fixed=fixed)
+                 groups=int(node.get("groups", 0)), log2="log2" in node.attrib, fixed=fixed,
+                 condition=node.get("if", ""))
 
 
 def read(paths: list[str]) -> tuple[list[Enum], list[Layout]]:

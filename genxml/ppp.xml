@@ -128,11 +128,11 @@
   </layout>
 
   <layout name="ppp_region_clip" bytes="8" doc="A coarse scissor in 32x32 tiles. The ends are exclusive.">
-    <field name="end_x" bits="0-8" minus="1"/>
-    <field name="min_x" bits="16-24"/>
+    <field name="end_x" bits="0-8" minus="1" if="enable"/>
+    <field name="min_x" bits="16-24" if="enable"/>
     <field name="enable" bits="31"/>
-    <field name="end_y" bits="32-40" minus="1"/>
-    <field name="min_y" bits="48-56"/>
+    <field name="end_y" bits="32-40" minus="1" if="enable"/>
+    <field name="min_y" bits="48-56" if="enable"/>
   </layout>
 
   <layout name="ppp_viewport" bytes="24">

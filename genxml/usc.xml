@@ -79,9 +79,9 @@
     <field name="tag" bits="0-7" type="usc_tag" fixed="shared"/>
     <field name="enable" bits="8"/>
     <field name="layout" bits="10-15" type="shared_layout"/>
-    <field name="samples" bits="16-17" log2="true"/>
-    <field name="sample_size_B" bits="20-23" shift="3"/>
-    <field name="size_B" bits="24-31" groups="256"/>
+    <field name="samples" bits="16-17" log2="true" if="enable layout!=no_tile"/>
+    <field name="sample_size_B" bits="20-23" shift="3" if="enable layout!=no_tile"/>
+    <field name="size_B" bits="24-31" groups="256" if="enable"/>
   </layout>
 
   <layout name="usc_shader" bytes="6">

@@ -79,10 +79,10 @@
   </layout>
 
   <layout name="vdm_index_list" bytes="4" doc="A draw. The words that its flags select follow in bit order, except that the buffer's size is last.">
-    <field name="buffer_high" bits="0-7" type="hex" doc="Bits 32 to 39 of the index buffer's address."/>
+    <field name="buffer_high" bits="0-7" type="hex" if="has_buffer" doc="Bits 32 to 39 of the index buffer's address."/>
     <field name="primitive" bits="8-15" type="primitive"/>
     <field name="restart" bits="16"/>
-    <field name="index_size" bits="17-19" type="index_size"/>
+    <field name="index_size" bits="17-19" type="index_size" if="has_buffer"/>
     <field name="has_buffer_size" bits="20" doc="vdm_buffer_size"/>
     <field name="has_buffer" bits="21" doc="Bits 0 to 31 of the address."/>
     <field name="has_count" bits="22"/>

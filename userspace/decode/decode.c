@@ -110,7 +110,7 @@ static void commands(struct walk *walk)
 		walk_end(walk, &line);
 
 		walk->depth++;
-		if (command.type)
+		if (command.type && request->detail != DECODE_ONLY_WORDS)
 			work(walk, index, &command);
 		walk->depth--;
 	}
@@ -123,14 +123,9 @@ static void commands(struct walk *walk)
 
 unsigned decode_submit(struct printer *printer, const struct decode_request *request)
 {
-	struct walk walk = {
-		.reader = { walk_read_record, walk_print_record, request->chip },
-		.printer = printer,
-		.request = request,
-		.depth = 1,
-		.lines_left = request->max_lines ?: DECODE_MAX_LINES,
-	};
+	struct walk walk = walk_open(printer, request);
 
+	walk.depth = 1;
 	commands(&walk);
 	tdestroy(walk.visits, free);
 	return walk.problems;

@@ -18,12 +18,19 @@ struct decode_memory {
 	bool (*gpu_wrote)(void *context, uint64_t address, size_t size_B);
 };
 
+enum decode_detail {
+	DECODE_ALL,
+	DECODE_NO_STREAMS, /* all that a command points to, but its control stream */
+	DECODE_ONLY_WORDS, /* commands or blocks, without the state and code that they point to */
+};
+
 struct decode_request {
 	const void *commands; /* as in drm_asahi_submit.cmdbuf */
 	size_t size_B;
 	uint64_t usc_exec_base;
 	struct decode_memory memory;
 	const struct drm_asahi_params_global *chip; /* optional */
+	enum decode_detail detail;
 	bool no_disassembly;
 	unsigned max_lines; /* 0 for DECODE_MAX_LINES */
 };
@@ -31,7 +38,16 @@ struct decode_request {
 /* Gives the number of problems: words that are unknown, unmapped or in a cycle. */
 unsigned decode_submit(struct printer *printer, const struct decode_request *request);
 
-/* The same as text, which the caller frees. */
+/* Prints blocks as if they followed each other: of the VDM stream of `render`, or else a CDM's. */
+void decode_blocks(struct printer *printer, const struct decode_request *request,
+		   const struct drm_asahi_cmd_render *render, const uint64_t *addresses,
+		   size_t count);
+
+/* Prints one line, for bytes that came from `address`, or from no memory if that is 0. */
+void decode_word(struct printer *printer, const struct decode_request *request,
+		 const struct g13_layout *layout, const void *packed, uint64_t address);
+
+/* decode_submit() as text, which the caller frees. */
 char *decode_submit_text(const struct decode_request *request);
 
 #define DECODE_MAX_TARGETS 8

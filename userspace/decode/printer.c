@@ -69,7 +69,8 @@ static void text_value(struct printer *printer, const char *key, struct value va
 		break;
 	case VALUE_HEX:
 	case VALUE_ADDRESS:
-		if (value.kind == VALUE_ADDRESS && text->no_addresses && value.number)
+	case VALUE_OFFSET:
+		if (value.kind != VALUE_HEX && text->no_addresses && value.number)
 			fputc('*', out);
 		else
 			fprintf(out, "%#" PRIx64, value.number);

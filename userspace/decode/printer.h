@@ -27,8 +27,9 @@ enum value_kind {
 	VALUE_INT,
 	VALUE_HEX,
 	VALUE_ADDRESS,
-	VALUE_FLOAT, /* `number` holds its bits */
-	VALUE_TRUE,  /* the key alone */
+	VALUE_OFFSET, /* an address, counted from usc_exec_base */
+	VALUE_FLOAT,  /* `number` holds its bits */
+	VALUE_TRUE,   /* the key alone */
 	VALUE_WORD,
 	VALUE_TEXT, /* anything: it is quoted */
 };

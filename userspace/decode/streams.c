@@ -2,6 +2,7 @@
 /* Lists a control stream. Each function that gives a bool gives false to end the stream. */
 #include "decode/walk.h"
 #include "streams/ppp.h"
+#include "util/tree.h"
 
 #define MAX_IDLE_BLOCKS 65536
 
@@ -96,7 +97,7 @@ static bool list_rest(struct listing *listing)
 		if (is_known && !stream->cursor.failed && stream->state.has_pipeline)
 			walk_usc(walk, listing->state.pipeline.offset,
 				 listing->state.counts.samplers);
-	} else if (stream->block == BLOCK_PPP_STATE) {
+	} else if (stream->block == BLOCK_PPP_STATE && walk->request->detail != DECODE_ONLY_WORDS) {
 		list_ppp_update(listing, stream->ppp_state);
 	} else if (stream->block == BLOCK_INDEX_LIST) {
 		listing->idle_blocks = 0;
@@ -113,8 +114,6 @@ static bool list_rest(struct listing *listing)
 	if (stream->block == BLOCK_TESSELLATE)
 		walk_problem(walk, stream->address, "vdm_tessellate",
 			     "this block's layout is unknown");
-	if (stream->block == BLOCK_LINK)
-		return is_new_place(listing);
 	return is_known && stream->block != BLOCK_TESSELLATE && stream->block != BLOCK_TERMINATE &&
 	       stream->block != BLOCK_UNKNOWN;
 }
@@ -131,8 +130,11 @@ void walk_stream(struct walk *walk, unsigned command, const struct drm_asahi_cmd
 	struct stream *stream = &listing.stream;
 	char text[128];
 
+	if (walk->request->detail == DECODE_NO_STREAMS)
+		return;
 	is_new_place(&listing);
-	while (stream_next(stream) && list_rest(&listing))
+	while (stream_next(stream) && list_rest(&listing) &&
+	       (stream->block != BLOCK_LINK || is_new_place(&listing)))
 		;
 
 	if (stream->error == STREAM_MISALIGNED)
@@ -146,4 +148,24 @@ void walk_stream(struct walk *walk, unsigned command, const struct drm_asahi_cmd
 	else if (stream->error == STREAM_OTHER_CHIP)
 		walk_problem(walk, stream->address, "cdm_launch", "%s",
 			     stream_other_chip_text(stream, text, sizeof(text)));
+}
+
+void decode_blocks(struct printer *printer, const struct decode_request *request,
+		   const struct drm_asahi_cmd_render *render, const uint64_t *addresses,
+		   size_t count)
+{
+	struct walk walk = walk_open(printer, request);
+	struct listing listing = { .walk = &walk, .render = render };
+
+	for (size_t i = 0; i < count; i++) {
+		/* Any may be a call or a return. */
+		listing.stream = (struct stream){ { &walk.reader, .at = addresses[i] },
+						  !render,
+						  STREAM_MAX_CALLS,
+						  peek,
+						  .calls = 1 };
+		if (stream_next(&listing.stream))
+			list_rest(&listing);
+	}
+	tdestroy(walk.visits, free);
 }

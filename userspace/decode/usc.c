@@ -89,6 +89,8 @@ void walk_usc(struct walk *walk, uint32_t offset, enum g13_sampler_count kind)
 					.at = walk->request->usc_exec_base + offset };
 	struct usc_word word = { 0 };
 
+	if (walk->request->detail == DECODE_ONLY_WORDS)
+		return;
 	for (unsigned count = 0; !usc_ends_list(word.tag); count++) {
 		if (count == MAX_USC_WORDS) {
 			walk_problem(walk, cursor.at, "usc", "the list has over %d words",

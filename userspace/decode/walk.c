@@ -5,6 +5,16 @@
 
 #include "util/tree.h"
 
+struct walk walk_open(struct printer *printer, const struct decode_request *request)
+{
+	return (struct walk){
+		.reader = { walk_read_record, walk_print_record, request->chip },
+		.printer = printer,
+		.request = request,
+		.lines_left = request->max_lines ?: DECODE_MAX_LINES,
+	};
+}
+
 static int compare_visits(const void *a, const void *b)
 {
 	return memcmp(a, b, sizeof(struct visit));
@@ -87,7 +97,6 @@ static void print_field(struct printer *printer, const struct g13_field *field, 
 		[G13_FIELD_FLOAT] = VALUE_FLOAT, [G13_FIELD_ENUM] = VALUE_HEX,
 	};
 
-	/* These are addresses too, counted from usc_exec_base. */
 	bool is_offset =
 		field->kind == G13_FIELD_HEX && (field->shift || !strcmp(field->name, "code"));
 
@@ -95,7 +104,7 @@ static void print_field(struct printer *printer, const struct g13_field *field, 
 		print_word(printer, field->name, field->enum_name(value));
 	else if (value ||
 		 (field->kind != G13_FIELD_BOOL && strncmp(field->name, "unknown", 7) != 0))
-		print_number(printer, field->name, is_offset ? VALUE_ADDRESS : kinds[field->kind],
+		print_number(printer, field->name, is_offset ? VALUE_OFFSET : kinds[field->kind],
 			     value);
 }
 
@@ -111,10 +120,23 @@ void walk_print(struct walk *walk, struct line line, const struct g13_layout *la
 		return;
 	for (const struct g13_field *f = layout->fields; f < layout->fields + layout->field_count;
 	     f++) {
-		if (!f->is_fixed)
+		if (!f->is_fixed && (!f->applies || f->applies(packed)))
 			print_field(walk->printer, f, g13_field_value(f, packed));
 	}
 	walk_end(walk, &line);
+}
+
+void decode_word(struct printer *printer, const struct decode_request *request,
+		 const struct g13_layout *layout, const void *packed, uint64_t address)
+{
+	struct walk walk = walk_open(printer, request);
+	struct line line = { .address = address };
+
+	if (address) {
+		line.bytes = packed;
+		line.size_B = layout->size_B;
+	}
+	walk_print(&walk, line, layout, packed);
 }
 
 bool walk_read_record(struct stream_reader *reader, const struct stream_record *record, void *to)

@@ -14,6 +14,8 @@ struct walk {
 	void *visits; /* a tree of struct visit */
 };
 
+struct walk walk_open(struct printer *printer, const struct decode_request *request);
+
 enum visit_kind {
 	VISIT_LINK,
 	VISIT_CODE,

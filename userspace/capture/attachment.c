@@ -11,8 +11,8 @@
 #define PAGE_SIDE 128
 #define PANELS 3
 
-static void add_depth_or_stencil(attachment_list *list, unsigned number,
-				 const struct drm_asahi_cmd_render *render, bool is_stencil)
+bool attachment_of_zls(const struct drm_asahi_cmd_render *render, bool is_stencil,
+		       struct attachment *attachment)
 {
 	const struct drm_asahi_zls_buffer *buffer = is_stencil ? &render->stencil : &render->depth;
 	struct g13_zls_metadata_stride metadata_stride;
@@ -24,19 +24,17 @@ static void add_depth_or_stencil(attachment_list *list, unsigned number,
 	(void)g13_zls_pixels_unpack(&render->isp_zls_pixels, &size);
 	(void)g13_zls_stride_unpack(&buffer->stride, &stride);
 	(void)g13_zls_metadata_stride_unpack(&buffer->comp_stride, &metadata_stride);
-	if (!(is_stencil ? zls.stencil_store : zls.depth_store))
-		return;
 
 	bool is_float = !is_stencil && zls.depth_format == G13_ZLS_FORMAT_FLOAT32;
 	bool twiddled = is_stencil ? zls.stencil_store_tiling : zls.depth_store_tiling;
 	bool compressed = is_stencil ? zls.stencil_store_compressed : zls.depth_store_compressed;
-	struct attachment attachment = {
-		.layers = MAX(render->layers, 1),
-		.layer_stride_B = (uint64_t)stride.pages * CAPTURE_PAGE_SIZE,
-		.metadata_stride_B = compressed * metadata_stride.lines * METADATA_LINE_B
-	};
 
-	g13_pack(&attachment.pbe, pbe,
+	*attachment =
+		(struct attachment){ .layers = MAX(render->layers, 1),
+				     .layer_stride_B = (uint64_t)stride.pages * CAPTURE_PAGE_SIZE,
+				     .metadata_stride_B =
+					     compressed * metadata_stride.lines * METADATA_LINE_B };
+	g13_pack(&attachment->pbe, pbe,
 		 .dimension = render->samples > 1 ? G13_DIMENSION_2D_MS : G13_DIMENSION_2D,
 		 .samples = render->samples == 4 ? G13_SAMPLE_COUNT_4 : G13_SAMPLE_COUNT_2,
 		 .tiling = twiddled ? G13_TILING_TWIDDLED : G13_TILING_GPU,
@@ -49,6 +47,29 @@ static void add_depth_or_stencil(attachment_list *list, unsigned number,
 		 .width = size.width, .height = size.height, .address = buffer->base,
 		 .compressed = compressed, .extended = compressed,
 		 .metadata = compressed ? buffer->comp_base : 0);
+	return is_stencil ? zls.stencil_store : zls.depth_store;
+}
+
+struct g13_pbe_packed attachment_layer(const struct attachment *attachment, unsigned layer)
+{
+	struct g13_pbe pbe;
+
+	if (!attachment->layers)
+		return attachment->pbe;
+	(void)g13_pbe_unpack(&attachment->pbe, &pbe);
+	pbe.address += layer * attachment->layer_stride_B;
+	pbe.metadata += layer * attachment->metadata_stride_B;
+	pbe.linear_layers = pbe.linear_layer_stride_B = 0; /* they overlap `metadata` */
+	return g13_pbe_encode(pbe);
+}
+
+static void add_depth_or_stencil(attachment_list *list, unsigned number,
+				 const struct drm_asahi_cmd_render *render, bool is_stencil)
+{
+	struct attachment attachment;
+
+	if (!attachment_of_zls(render, is_stencil, &attachment))
+		return;
 	snprintf(attachment.name, sizeof(attachment.name), "render%u-%s", number,
 		 is_stencil ? "stencil" : "depth");
 	vec_push(list, attachment);
@@ -129,14 +150,7 @@ static unsigned rows_seek(struct rows *rows, unsigned index)
 	unsigned layer = index / rows->picture->height;
 
 	if (attachment->layers && layer != rows->layer) {
-		struct g13_pbe pbe;
-
-		(void)g13_pbe_unpack(&attachment->pbe, &pbe);
-		pbe.address += layer * attachment->layer_stride_B;
-		pbe.metadata += layer * attachment->metadata_stride_B;
-		pbe.linear_layers = pbe.linear_layer_stride_B = 0; /* they overlap `metadata` */
-
-		struct g13_pbe_packed packed = g13_pbe_encode(pbe);
+		struct g13_pbe_packed packed = attachment_layer(attachment, layer);
 
 		model_picture_close(rows->picture);
 		rows->picture = model_picture_open(rows->memory, &packed, true);

@@ -21,6 +21,13 @@ struct attachment {
 typedef VEC(struct attachment) attachment_list;
 
 attachment_list attachments_find(const struct submit *submit);
+
+/* Describes a render's depth or stencil, but for its name, and gives whether it is stored. */
+bool attachment_of_zls(const struct drm_asahi_cmd_render *render, bool is_stencil,
+		       struct attachment *attachment);
+
+/* The descriptor of one layer of depth or stencil, or that of all the layers of a colour. */
+struct g13_pbe_packed attachment_layer(const struct attachment *attachment, unsigned layer);
 bool attachment_is_compressed(const struct attachment *attachment);
 
 /* Layers stand one below the other, and of several samples the first is shown. */

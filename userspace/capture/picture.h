@@ -13,6 +13,9 @@ struct picture {
 /* A private one. Free its pixels. */
 struct picture picture_create(unsigned width, unsigned height);
 
-/* As a PNG. */
+/* Both make a PNG. The first gives its bytes, which the caller frees, or NULL. A hurried one is
+ * larger. */
+void *picture_encode(const struct picture *picture, bool bottom_up, bool is_hurried, size_t *size_B,
+		     struct error *error);
 bool picture_save(const struct picture *picture, bool bottom_up, const char *path,
 		  struct error *error);

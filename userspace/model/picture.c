@@ -15,12 +15,17 @@ struct open_picture {
 
 void model_picture_set_level(struct model_picture *picture, unsigned level)
 {
-	const struct image_level *chosen = &((struct open_picture *)picture)->image.levels[level];
+	const struct image *image = &((struct open_picture *)picture)->image;
+	const struct image_level *chosen = &image->levels[level];
+	bool is_tiled = image->tiling != G13_TILING_LINEAR;
 
 	picture->level = level;
 	picture->width = chosen->width;
 	picture->height = chosen->height;
 	picture->layers = chosen->layers;
+	picture->tile_width = is_tiled << chosen->tile_width_log2;
+	picture->tile_height = is_tiled << chosen->tile_height_log2;
+	picture->is_compressed = chosen->metadata;
 }
 
 static void describe(struct open_picture *open, const void *descriptor)
@@ -33,6 +38,7 @@ static void describe(struct open_picture *open, const void *descriptor)
 		.samples = image->samples,
 		.first_level = image->first_level,
 		.last_level = image->last_level,
+		.block_height = image->format.block_height,
 		.channels = image->format.channels,
 		.type = image->format.type,
 		.is_integer = texel_is_integer(&image->format),
@@ -62,16 +68,6 @@ void model_picture_close(struct model_picture *picture)
 	free(picture);
 }
 
-static double channel_value(const struct image *image, const union lane_texels *texels,
-			    unsigned channel, unsigned lane)
-{
-	if (image->format.type == G13_CHANNEL_TYPE_UINT)
-		return texels->u[channel][lane];
-	if (image->format.type == G13_CHANNEL_TYPE_SINT)
-		return (int32_t)texels->u[channel][lane];
-	return texels->f[channel][lane];
-}
-
 /* A texture's swizzle names each component's channel, and a PBE's each channel's component. */
 static void swizzle(const struct open_picture *open, const union lane_texels *texels, unsigned lane,
 		    double rgba[4])
@@ -83,11 +79,11 @@ static void swizzle(const struct open_picture *open, const union lane_texels *te
 		enum g13_swizzle named = image->swizzle[c];
 
 		if (!open->is_pbe)
-			rgba[c] = named <= G13_SWIZZLE_A ?
-					  channel_value(image, texels, named, lane) :
-					  named == G13_SWIZZLE_ONE;
+			rgba[c] = named <= G13_SWIZZLE_A ? channel_value(image->format.type,
+									 texels->u[named][lane]) :
+							   named == G13_SWIZZLE_ONE;
 		else if (image->format.widths[c])
-			rgba[named % 4] = channel_value(image, texels, c, lane);
+			rgba[named % 4] = channel_value(image->format.type, texels->u[c][lane]);
 	}
 }
 

@@ -1,6 +1,6 @@
 observers_dep = declare_dependency(
   link_with: static_library('observers',
-    'envelope.c', 'rules.c', 'stats.c', 'thread_trace.c', 'check/checker.c', 'check/memory.c',
+    'envelope.c', 'rules.c', 'stats.c', 'thread.c', 'thread_trace.c', 'check/checker.c', 'check/memory.c',
     'check/state.c', 'check/draw.c', 'check/image.c', 'check/partial.c',
     'check/stream.c',
     'check/shader/barrier.c', 'check/shader/effects.c', 'check/shader/flow.c',

@@ -19,6 +19,7 @@ static const struct {
 	const char *magic; /* NULL for a format that has none */
 } kinds[] = {
 	[CLI_OUTPUT_ARCHIVE] = { "a gzip archive", ".gz", "\x1f\x8b" },
+	[CLI_OUTPUT_BYTES] = { "a file of raw bytes", ".bin", NULL },
 	[CLI_OUTPUT_CAPTURE] = { "a capture", ".agx", "\x28\xb5\x2f\xfd" /* zstd */ },
 	[CLI_OUTPUT_CODE] = { "machine code", ".bin", NULL },
 	[CLI_OUTPUT_FINDINGS] = { "a list of findings", ".json", "{\n  \"findings\"" },
@@ -44,7 +45,7 @@ static bool has_magic(const char *head, const char *magic)
 	return magic && !strncmp(head, magic, strlen(magic));
 }
 
-/* Machine code has no mark of its own, so it is any binary file that has no other's. */
+/* Machine code and raw bytes have no mark, so they are any binary file that has no other's. */
 static bool may_be_code(const char *head, size_t size_B)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {

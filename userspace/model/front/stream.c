@@ -39,6 +39,8 @@ bool front_next(struct stream *stream)
 	struct worker *worker = (struct worker *)stream->cursor.reader;
 	char text[128];
 
+	if (worker->job->max_blocks && worker->site.serial == worker->job->max_blocks)
+		return false;
 	if (!stream_next(stream) && stream->error == STREAM_MISALIGNED)
 		worker_fault(worker, MODEL_FAULT_BAD_WORD,
 			     "the stream at %#" PRIx64 " is not word-aligned", stream->address);

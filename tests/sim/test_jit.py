@@ -10,7 +10,7 @@ TERRAIN = TOP / "examples/terrain.shader_test"
 
 
 def compiled(log):
-    return log.read_text().count("define void @shader") if log.exists() else 0
+    return log.read_text().count("define i64 @shader") if log.exists() else 0
 
 
 def draw_with_ours(tmp_path):

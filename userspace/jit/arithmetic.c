@@ -94,6 +94,13 @@ static LLVMValueRef any_nan(const struct build *b, LLVMValueRef value)
 	return build_cast(b, value, LLVMFloatType());
 }
 
+static LLVMValueRef build_is_nan(const struct build *b, LLVMValueRef value)
+{
+	if (scalar_type(value) == LLVMFloatType())
+		value = any_nan(b, value);
+	return LLVMBuildFCmp(b->at, LLVMRealUNO, value, value, "");
+}
+
 /* The size of a constant that is the same in every lane, or a negative number. */
 static double magnitude(LLVMValueRef value)
 {
@@ -174,6 +181,27 @@ static LLVMValueRef apply_float(const struct build *b, LLVMValueRef instruction,
 	return build_float(b, instruction, operands, count);
 }
 
+LLVMValueRef arithmetic_from_half(const struct build *b, LLVMValueRef bits)
+{
+	LLVMValueRef low = LLVMBuildTrunc(b->at, bits, type_like(LLVMInt16Type(), bits), "");
+
+	return LLVMBuildFPExt(b->at, build_cast(b, low, LLVMHalfType()),
+			      type_like(LLVMFloatType(), bits), "");
+}
+
+LLVMValueRef arithmetic_to_half(const struct build *b, LLVMValueRef value)
+{
+	value = any_nan(b, value);
+
+	/* The fence keeps LLVM from doing the arithmetic in halves, which few hosts can. */
+	LLVMValueRef half =
+		LLVMBuildFPTrunc(b->at, fence(b, value), type_like(LLVMHalfType(), value), "");
+	LLVMValueRef bits = LLVMBuildZExt(b->at, build_cast(b, half, LLVMInt16Type()),
+					  type_like(I32, value), "");
+
+	return build_select(b, build_is_nan(b, value), number(I32, float_to_half(NAN)), bits);
+}
+
 static LLVMValueRef apply_call(const struct build *b, LLVMValueRef call, LLVMValueRef *operands,
 			       unsigned count)
 {
@@ -182,7 +210,7 @@ static LLVMValueRef apply_call(const struct build *b, LLVMValueRef call, LLVMVal
 	if (calls(call, "llvm.expect"))
 		return operands[0];
 	if (calls(call, "llvm.is.fpclass") && is_word(operands[1], CLASS_NAN))
-		return LLVMBuildFCmp(b->at, LLVMRealUNO, operands[0], operands[0], "");
+		return build_is_nan(b, operands[0]);
 	if ((name = intrinsic_among(call, flagged_intrinsics)))
 		return build_intrinsic(b, name, (LLVMValueRef[]){ operands[0], number(I1, 0) }, 2);
 	if (!(name = intrinsic_among(call, bit_intrinsics)))
@@ -233,7 +261,7 @@ LLVMValueRef arithmetic_apply(const struct build *b, LLVMValueRef instruction,
 	switch (op) {
 	case LLVMFCmp:
 		if (LLVMGetFCmpPredicate(instruction) == LLVMRealUNO && operands[0] == operands[1])
-			return build_float(b, instruction, operands, count);
+			return build_is_nan(b, operands[0]);
 		/* fall through */
 	case LLVMFPExt:
 	case LLVMFPTrunc:

@@ -1,22 +1,24 @@
 // SPDX-License-Identifier: MIT
 #include "jit/build.h"
 
-LLVMValueRef lane_numbers(LLVMTypeRef type)
+unsigned part_lanes;
+
+LLVMValueRef lane_numbers(void)
 {
 	LLVMValueRef numbers[JIT_LANES];
 
-	for (unsigned i = 0; i < JIT_LANES; i++)
-		numbers[i] = number(type, i);
-	return LLVMConstVector(numbers, JIT_LANES);
+	for (unsigned i = 0; i < part_lanes; i++)
+		numbers[i] = number(I32, i);
+	return LLVMConstVector(numbers, part_lanes);
 }
 
 static LLVMValueRef spread_constant(LLVMValueRef value)
 {
 	LLVMValueRef copies[JIT_LANES];
 
-	for (unsigned i = 0; i < JIT_LANES; i++)
+	for (unsigned i = 0; i < part_lanes; i++)
 		copies[i] = value;
-	return LLVMConstVector(copies, JIT_LANES);
+	return LLVMConstVector(copies, part_lanes);
 }
 
 LLVMValueRef uniform_constant(LLVMValueRef value)
@@ -107,11 +109,15 @@ LLVMValueRef build_intrinsic(const struct build *b, const char *name, LLVMValueR
 
 static LLVMValueRef lane_bits(const struct build *b)
 {
-	return build_binary(b, LLVMShl, number(I32, 1), lane_numbers(I32));
+	return build_binary(b, LLVMShl, number(I32, 1), lane_numbers());
 }
 
 LLVMValueRef build_mask_to_lanes(const struct build *b, LLVMValueRef mask)
 {
+	/* AVX-512 has registers for masks. */
+	if (part_lanes == 16)
+		return LLVMBuildBitCast(b->at, LLVMBuildTrunc(b->at, mask, LLVMInt16Type(), ""),
+					lanes_of(I1), "");
 	return LLVMBuildICmp(b->at, LLVMIntNE, build_binary(b, LLVMAnd, mask, lane_bits(b)),
 			     LLVMConstNull(lanes_of(I32)), "");
 }
@@ -119,7 +125,10 @@ LLVMValueRef build_mask_to_lanes(const struct build *b, LLVMValueRef mask)
 LLVMValueRef build_lanes_to_mask(const struct build *b, LLVMValueRef conditions)
 {
 #ifdef __x86_64__
-	return LLVMBuildBitCast(b->at, build_spread(b, conditions), I32, "");
+	LLVMValueRef mask =
+		LLVMBuildBitCast(b->at, build_spread(b, conditions), LLVMIntType(part_lanes), "");
+
+	return LLVMBuildZExt(b->at, mask, I32, "");
 #else
 	/* arm64 has no instruction for that cast, and LLVM would take the lanes one by one. */
 	LLVMValueRef bits = build_select(b, conditions, lane_bits(b), number(I32, 0));

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Helpers for building LLVM IR. A value that may differ between a wave's lanes is a vector, and any
- * other is a scalar.
+ * Helpers for building LLVM IR. Code works on one *part* of a wave at a time, which has as many
+ * lanes as suit the host. A value that may differ between them is a vector, and any other a scalar.
  */
 #pragma once
 
@@ -18,6 +18,9 @@ struct build {
 	LLVMTargetDataRef data;
 };
 
+/* It is set once, before anything is built. */
+extern unsigned part_lanes;
+
 #define I1 LLVMInt1Type()
 #define I8 LLVMInt8Type()
 #define I32 LLVMInt32Type()
@@ -26,7 +29,7 @@ struct build {
 
 static inline LLVMTypeRef lanes_of(LLVMTypeRef type)
 {
-	return LLVMVectorType(type, JIT_LANES);
+	return LLVMVectorType(type, part_lanes);
 }
 
 static inline bool is_varying(LLVMValueRef value)
@@ -63,8 +66,8 @@ static inline bool is_recast(LLVMValueRef value)
 	       is_varying(value) == is_varying(LLVMGetOperand(value, 0));
 }
 
-/* 0 to 31. */
-LLVMValueRef lane_numbers(LLVMTypeRef type);
+/* From 0, in the part. */
+LLVMValueRef lane_numbers(void);
 
 /* The constant that is in every lane, or NULL. */
 LLVMValueRef uniform_constant(LLVMValueRef value);
@@ -87,7 +90,7 @@ LLVMValueRef build_intrinsic(const struct build *b, const char *name, LLVMValueR
 LLVMValueRef build_overloaded(const struct build *b, const char *name, LLVMTypeRef *types,
 			      unsigned type_count, LLVMValueRef *arguments, unsigned count);
 
-/* Between a word with a bit for each lane, and a vector of conditions. */
+/* Between a word with a low bit for each lane, and a vector of conditions. */
 LLVMValueRef build_mask_to_lanes(const struct build *b, LLVMValueRef mask);
 LLVMValueRef build_lanes_to_mask(const struct build *b, LLVMValueRef conditions);
 

@@ -3,7 +3,7 @@
  * A partial evaluator of the handlers' bitcode. The instruction is a constant, so all that decodes
  * it is worked out here, and only the arithmetic on registers is left to build.
  *
- * - The body of a foreach_lane() runs once, with the vector 0 to 31 as its lane number.
+ * - The body of a foreach_lane() runs once, with a vector as its lane number.
  * - At a branch on a value that is not constant, both ways run, and selects join their values.
  * - Whatever could make that differ from running the handler is refused: a value that one lane
  *   leaves for the next, a loop of unknown length, a conditional store, a call of a function that
@@ -58,7 +58,7 @@ static LLVMValueRef load_lanes(struct evaluator *e, struct value array)
 
 /* The functions through which the handlers see lanes, in model/core/. False for any other. */
 static bool call_special(struct evaluator *e, struct frame *frame, const char *name,
-			 const struct value *arguments, LLVMValueRef *result)
+			 const struct value *arguments, struct value *result)
 {
 	bool begins = !strcmp(name, "lanes_begin");
 
@@ -67,26 +67,27 @@ static bool call_special(struct evaluator *e, struct frame *frame, const char *n
 			refuse(e, "a loop over lanes is conditional, nested or left early");
 		frame->begins_lanes = begins;
 		e->lane_loop = begins ? ++e->lane_loops : 0;
-		*result = begins ? lane_numbers(I32) : number(I32, JIT_LANES);
+		result->llvm = begins ? e->registers->lane_numbers : number(I32, 0);
 	} else if (!strcmp(name, "writes_every_lane")) {
 		/* It is told yes, and registers.c masks what it then writes. */
 		e->is_masked = true;
-		*result = number(I1, 1);
+		result->llvm = number(I1, 1);
 	} else if (!strcmp(name, "lanes_to_mask")) {
-		if (!e->is_exact)
+		/* No part knows this. It may only become wave->active, which translate.c finds. */
+		if (arguments->object != e->wave ||
+		    arguments->offset_B != e->layout.wave.active_lanes)
 			refuse(e, "it looks across lanes");
-
-		LLVMValueRef lanes = load_lanes(e, arguments[0]);
-
-		*result = build_lanes_to_mask(e->build,
-					      LLVMBuildICmp(e->build->at, LLVMIntSLT, lanes,
-							    LLVMConstNull(LLVMTypeOf(lanes)), ""));
+		result->object = memory_new(e, (struct object){ .kind = OBJECT_MASK });
 	} else if (!strcmp(name, "lanes_have_rare_zero")) {
 		/* It is told no, and translate.c has the interpreter take over if that is wrong. */
 		registers_assume_not_zero(e->registers, load_lanes(e, arguments[0]));
-		*result = number(I1, 0);
+		result->llvm = number(I1, 0);
+	} else if (!strcmp(name, "half_to_float")) {
+		result->llvm = arithmetic_from_half(e->build, arguments->llvm);
+	} else if (!strcmp(name, "float_to_half")) {
+		result->llvm = arithmetic_to_half(e->build, arguments->llvm);
 	}
-	return *result;
+	return result->llvm || result->object;
 }
 
 static struct value run_function(struct evaluator *e, LLVMValueRef function,
@@ -113,7 +114,7 @@ static struct value call(struct evaluator *e, struct frame *frame, LLVMValueRef 
 		memory_clear(e, arguments[0], known_operand(e, instruction, 2));
 	else if (LLVMGetIntrinsicID(function))
 		result = calculate(e, instruction, count);
-	else if (call_special(e, frame, name, arguments, &result.llvm))
+	else if (call_special(e, frame, name, arguments, &result))
 		;
 	else if (LLVMIsDeclaration(function) || count != LLVMCountParams(function))
 		refuse(e, name);

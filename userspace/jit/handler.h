@@ -32,6 +32,7 @@ struct object {
 		OBJECT_GLOBAL,   /* a constant of the handlers, or one of their functions */
 		OBJECT_WAVE,
 		OBJECT_HOST, /* something that the wave points to, which is only read */
+		OBJECT_MASK, /* no memory, but a word with a bit for each of all the parts' lanes */
 	} kind;
 	LLVMValueRef llvm;      /* the global, or the host's pointer */
 	VEC(struct cell) cells; /* later ones cover earlier ones */
@@ -60,7 +61,7 @@ struct evaluator {
 	VEC(struct object *) objects;
 	struct object *wave; /* its cells are stores, which take effect when the handler ends */
 
-	bool is_exact;  /* registers are true in all lanes, so the handler may look across them */
+	bool is_exact;  /* registers are true in all lanes, so the handler may change the mask */
 	bool is_masked; /* the handler has asked which lanes to write */
 	unsigned lane_loop, lane_loops;
 	unsigned divergence; /* not 0 while only some lanes, or only some waves, come this way */

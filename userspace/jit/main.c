@@ -11,6 +11,9 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Config/llvm-config.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <sys/platform/x86.h>
+#endif
 
 #include "jit/link.h"
 #include "jit/translate.h"
@@ -67,6 +70,21 @@ static void run_passes(const struct compiler *c, LLVMModuleRef module, const cha
 	LLVMDisposePassBuilderOptions(options);
 }
 
+/* Also chooses the size of a part. */
+static char *host_features(void)
+{
+	char *features = LLVMGetHostCPUFeatures();
+
+	part_lanes = 8;
+#ifdef __x86_64__
+	/* libc's view, so that GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F tests the code for AVX2. */
+	if (!CPU_FEATURE_ACTIVE(AVX512F))
+		return xasprintf("%s,-avx512f", features);
+	part_lanes = 16;
+#endif
+	return features;
+}
+
 static LLVMTargetMachineRef host_machine(void)
 {
 	char *triple = LLVMGetDefaultTargetTriple(), *message;
@@ -83,8 +101,8 @@ static LLVMTargetMachineRef host_machine(void)
 		die(message);
 
 	/* The processor's name would turn on features that a virtual machine may have hidden. */
-	return LLVMCreateTargetMachine(target, triple, "", LLVMGetHostCPUFeatures(),
-				       LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
+	return LLVMCreateTargetMachine(target, triple, "", host_features(), LLVMCodeGenLevelDefault,
+				       LLVMRelocPIC, LLVMCodeModelSmall);
 }
 
 static void greet(struct compiler *c)

@@ -151,7 +151,7 @@ static LLVMValueRef load_table(struct evaluator *e, struct value pointer, LLVMTy
 		offset = build_binary(b, LLVMAdd, pointer.llvm, offset);
 	if (pointer.lane_stride_B)
 		offset = build_binary(b, LLVMAdd, offset,
-				      build_binary(b, LLVMMul, lane_numbers(I32),
+				      build_binary(b, LLVMMul, e->registers->lane_numbers,
 						   number(I32, pointer.lane_stride_B)));
 
 	/* Lanes that did not come this way have any offset. */
@@ -203,12 +203,14 @@ static bool is_active_lanes(const struct evaluator *e, const struct cell *place)
 static struct value load_host(struct evaluator *e, LLVMValueRef base, struct cell place,
 			      LLVMTypeRef type)
 {
-	LLVMValueRef loaded = build_load(e->build, place.kind == CELL_LANES ? lanes_of(type) : type,
-					 base, place.offset_B);
+	bool varies = place.kind == CELL_LANES;
+	LLVMValueRef loaded = build_load(
+		e->build, varies ? lanes_of(type) : type,
+		varies ? registers_part_of(e->registers, base, type) : base, place.offset_B);
 
 	if (type != POINTER)
 		return (struct value){ .llvm = loaded };
-	if (place.kind == CELL_LANES)
+	if (varies)
 		refuse(e, "each lane has a pointer");
 	return (struct value){ .object = memory_new(
 				       e, (struct object){ OBJECT_HOST, .llvm = loaded }) };
@@ -229,12 +231,9 @@ static struct value load_wave(struct evaluator *e, struct cell place, LLVMTypeRe
 	if (overlaps(&place, layout->wave.next, sizeof(void *)) ||
 	    overlaps(&place, layout->wave.worker, sizeof(void *)))
 		refuse(e, "it needs the interpreter's state");
-	if (is_active(e, &place))
-		return (struct value){ .llvm = registers_active(e->registers) };
-	if (is_active_lanes(e, &place) && e->registers->active_lanes)
-		return (struct value){ .llvm = e->registers->active_lanes };
-	if (!is_active_lanes(e, &place) && overlaps(&place, layout->wave.active_lanes, REGISTER_B))
-		refuse(e, "it looks across lanes");
+	if (overlaps(&place, layout->wave.active, sizeof(uint32_t)) ||
+	    overlaps(&place, layout->wave.active_lanes, REGISTER_B))
+		refuse(e, "it reads the mask");
 	return load_host(e, e->registers->wave, place, type);
 }
 
@@ -272,7 +271,8 @@ static void add_cell(struct evaluator *e, struct object *object, struct cell cel
 
 		if (!is_register && !is_active(e, &cell) && !is_active_lanes(e, &cell))
 			refuse(e, "it changes more of the wave than registers and masks");
-		if (cell.kind == CELL_ZEROS || cell.kind == CELL_TORN || cell.value.object)
+		if (cell.kind == CELL_ZEROS || cell.kind == CELL_TORN ||
+		    !cell.value.object == is_active(e, &cell))
 			refuse(e, "it writes the wave in pieces");
 		if (is_register ? !e->is_masked && !e->is_exact : e->is_masked || !e->is_exact)
 			refuse(e, "it writes inactive lanes");
@@ -336,5 +336,5 @@ void memory_commit(struct evaluator *e)
 			registers_write(e->registers, register_at(e, *cell),
 					build_cast(e->build, cell->value.llvm, I32), !e->is_masked);
 	if (active)
-		registers_set_active(e->registers, active->value.llvm, lanes->value.llvm);
+		registers_set_active(e->registers, lanes->value.llvm);
 }

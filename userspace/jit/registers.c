@@ -2,9 +2,9 @@
 /*
  * Within a block, registers are LLVM values. Nothing in the wave changes until the block ends.
  *
- * An instruction writes only the active lanes, or all lanes if none is inactive. But most results
- * in an active lane depend on that lane alone, so a run of instructions with one mask computes as
- * if there were none. Each register is merged with its old value once, when the run ends.
+ * An instruction leaves alone the lanes that are present and inactive. But most results in an
+ * active lane depend on that lane alone, so a run of instructions with one mask computes as if
+ * there were none. Each register is merged with its old value once, when the run ends.
  */
 #include "jit/registers.h"
 
@@ -13,29 +13,40 @@ static void add(struct jit_registers *set, unsigned n)
 	set->words[n / 64] |= BIT(n % 64);
 }
 
+LLVMValueRef registers_part_of(const struct registers *r, LLVMValueRef array, LLVMTypeRef element)
+{
+	return LLVMBuildGEP2(r->build->at, element, array, &(LLVMValueRef){ r->first_lane }, 1, "");
+}
+
 static int64_t offset_of(const struct registers *r, unsigned n)
 {
 	return r->layout->wave.registers + n * JIT_LANES * sizeof(uint32_t);
 }
 
-LLVMValueRef registers_active(struct registers *r)
+/* The part's bits of one of the wave's masks, with others above them. */
+static LLVMValueRef load_mask(const struct registers *r, int64_t offset_B)
 {
-	return r->active = r->active ?: build_load(r->build, I32, r->wave, r->layout->wave.active);
+	return build_binary(r->build, LLVMLShr, build_load(r->build, I32, r->wave, offset_B),
+			    LLVMBuildTrunc(r->build->at, r->first_lane, I32, ""));
 }
 
-static LLVMValueRef written_lanes(struct registers *r)
+LLVMValueRef registers_active_bits(const struct registers *r)
+{
+	if (r->active)
+		return build_lanes_to_mask(r->build, r->active);
+	return build_binary(r->build, LLVMAnd, load_mask(r, r->layout->wave.active),
+			    number(I32, BIT_MASK(part_lanes)));
+}
+
+static LLVMValueRef find_written_lanes(const struct registers *r)
 {
 	const struct build *b = r->build;
+	LLVMValueRef absent = LLVMBuildNot(b->at, load_mask(r, r->layout->wave.present), "");
 
-	if (!r->written_lanes) {
-		LLVMValueRef active = registers_active(r);
-		LLVMValueRef present = build_load(b, I32, r->wave, r->layout->wave.present);
-		LLVMValueRef is_whole = LLVMBuildICmp(b->at, LLVMIntEQ, active, present, "");
-
-		r->written_lanes = build_mask_to_lanes(
-			b, build_select(b, is_whole, LLVMConstAllOnes(I32), active));
-	}
-	return r->written_lanes;
+	if (r->active)
+		return build_binary(b, LLVMOr, r->active, build_mask_to_lanes(b, absent));
+	return build_mask_to_lanes(
+		b, build_binary(b, LLVMOr, load_mask(r, r->layout->wave.active), absent));
 }
 
 static LLVMValueRef settle(struct registers *r, unsigned n)
@@ -43,10 +54,13 @@ static LLVMValueRef settle(struct registers *r, unsigned n)
 	__auto_type word = &r->words[n];
 
 	if (!word->settled)
-		word->settled = build_load(r->build, lanes_of(I32), r->wave, offset_of(r, n));
-	if (word->fresh)
+		word->settled = build_load(r->build, lanes_of(I32),
+					   registers_part_of(r, r->wave, I32), offset_of(r, n));
+	if (word->fresh) {
+		r->written_lanes = r->written_lanes ?: find_written_lanes(r);
 		word->settled =
-			build_select(r->build, written_lanes(r), word->fresh, word->settled);
+			build_select(r->build, r->written_lanes, word->fresh, word->settled);
+	}
 	word->fresh = NULL;
 	return word->settled;
 }
@@ -70,13 +84,12 @@ void registers_write(struct registers *r, unsigned n, LLVMValueRef value, bool i
 	}
 }
 
-void registers_set_active(struct registers *r, LLVMValueRef active, LLVMValueRef lanes)
+void registers_set_active(struct registers *r, LLVMValueRef lanes)
 {
 	for (unsigned n = 0; n < JIT_REGISTERS; n++)
 		if (r->words[n].fresh)
 			settle(r, n);
-	r->active = active;
-	r->active_lanes = build_spread(r->build, lanes);
+	r->active = LLVMBuildIsNotNull(r->build->at, build_spread(r->build, lanes), "");
 	r->written_lanes = NULL;
 	r->is_whole = false;
 }
@@ -88,15 +101,23 @@ void registers_assume_not_zero(struct registers *r, LLVMValueRef words)
 	r->assumed = r->assumed ? build_intrinsic(r->build, "llvm.umin", both, 2) : both[0];
 }
 
+bool registers_change(const struct registers *r, const struct jit_registers *set)
+{
+	for (unsigned n = 0; n < JIT_REGISTERS; n++)
+		if (r->words[n].is_dirty && registers_has(set, n))
+			return true;
+	return r->active;
+}
+
 void registers_store(struct registers *r, const struct jit_registers *set)
 {
 	const struct build *b = r->build;
+	LLVMValueRef part = registers_part_of(r, r->wave, I32);
 
 	for (unsigned n = 0; n < JIT_REGISTERS; n++)
 		if (r->words[n].is_dirty && registers_has(set, n))
-			build_store(b, build_spread(b, settle(r, n)), r->wave, offset_of(r, n));
-	if (r->active_lanes) {
-		build_store(b, r->active, r->wave, r->layout->wave.active);
-		build_store(b, r->active_lanes, r->wave, r->layout->wave.active_lanes);
-	}
+			build_store(b, build_spread(b, settle(r, n)), part, offset_of(r, n));
+	if (r->active)
+		build_store(b, LLVMBuildSExt(b->at, r->active, lanes_of(I32), ""), part,
+			    r->layout->wave.active_lanes);
 }

@@ -2,9 +2,10 @@
 /*
  * A program's control flow, its calls of handlers, and its counts of instructions.
  *
- * A block is some inlined instructions, and then perhaps a jump or a call of a handler. Between
- * blocks, all state is in the wave, so the interpreter can take over there. It does so, at the
- * start of a block, if the block finds at its end that something it assumed was false.
+ * A block is some inlined instructions, and then perhaps a jump or a call of a handler. The inlined
+ * ones are a loop over the wave's parts, since the host's registers hold few whole waves' values.
+ * Between blocks, all state is in the wave, so the interpreter can take over there. It does so for
+ * the parts that are left, if one finds that something it assumed was false.
  *
  * A block stores only the registers that a later one may read, which is known once all are built.
  * So each gets its stores and its ending in a second pass.
@@ -17,11 +18,12 @@
 #define LIKELY_WEIGHT 1000
 
 struct block {
-	size_t first, end;  /* its steps */
-	enum jit_flow flow; /* of the last */
-	bool calls;         /* the last one's handler */
-	LLVMBasicBlockRef llvm;
-	LLVMValueRef lane_instructions;
+	size_t first, end;              /* its steps */
+	unsigned inlined;               /* all of them, or all but the last */
+	enum jit_flow flow;             /* of the last */
+	bool calls;                     /* the last one's handler */
+	LLVMBasicBlockRef llvm, part;   /* its start, and the loop */
+	LLVMValueRef lane_instructions; /* of the inlined steps, in the part */
 	struct registers registers;
 	struct jit_registers live; /* at its start */
 };
@@ -42,7 +44,7 @@ struct translation {
 	unsigned calls;
 
 	LLVMValueRef function, wave, insns, worker;
-	LLVMValueRef instructions, lane_instructions; /* variables */
+	LLVMValueRef instructions, lane_instructions, first_lane, active, result; /* variables */
 	LLVMBasicBlockRef exit;
 	struct place *places;
 	VEC(struct block *) blocks;
@@ -67,13 +69,12 @@ static void add_to(struct translation *t, LLVMValueRef base, int64_t offset_B, L
 		    base, offset_B);
 }
 
-static void count_lanes(struct translation *t, struct block *block, LLVMValueRef active,
-			size_t steps)
+static LLVMValueRef count_lanes(struct translation *t, LLVMValueRef active, size_t steps)
 {
-	LLVMValueRef lanes = build_binary(
-		t->b, LLVMMul, build_intrinsic(t->b, "llvm.ctpop", &active, 1), number(I32, steps));
+	LLVMValueRef lanes = build_intrinsic(t->b, "llvm.ctpop", &active, 1);
 
-	block->lane_instructions = build_binary(t->b, LLVMAdd, lanes, block->lane_instructions);
+	return build_binary(t->b, LLVMMul, LLVMBuildZExt(t->b->at, lanes, I64, ""),
+			    number(I64, steps));
 }
 
 static void call_handler(struct translation *t, size_t index)
@@ -96,8 +97,10 @@ static void add_step(struct translation *t, struct block *block)
 	const char *reason = step->is_watched ? "it is watched" : NULL;
 
 	if (!is_jump(step->flow) && !reason &&
-	    !(reason = evaluate_insn(t->evaluator, &block->registers, insn)))
+	    !(reason = evaluate_insn(t->evaluator, &block->registers, insn))) {
+		block->inlined++;
 		return;
+	}
 	block->flow = step->flow;
 	block->calls = !is_jump(step->flow);
 	t->calls += block->calls;
@@ -105,29 +108,48 @@ static void add_step(struct translation *t, struct block *block)
 		fprintf(t->log, "; instruction %zu is called: %s\n", index, reason);
 }
 
+static void begin_block(struct translation *t, struct block *block)
+{
+	const struct build *b = t->b;
+	struct registers *r = &block->registers;
+
+	block->llvm = LLVMAppendBasicBlock(t->function, "");
+	block->part = LLVMAppendBasicBlock(t->function, "");
+	LLVMPositionBuilderAtEnd(b->at, block->llvm);
+	build_store(b, number(I64, 0), t->first_lane, 0);
+	build_store(b, number(I32, 0), t->active, 0);
+	LLVMBuildBr(b->at, block->part);
+
+	LLVMPositionBuilderAtEnd(b->at, block->part);
+	r->first_lane = build_load(b, I64, t->first_lane, 0);
+	r->lane_numbers = build_binary(b, LLVMOr, LLVMBuildTrunc(b->at, r->first_lane, I32, ""),
+				       lane_numbers());
+}
+
 static struct block *build_block(struct translation *t, size_t first, bool is_whole)
 {
 	struct block *block = t->places[first].block = xcalloc(1, sizeof(*block));
 	struct registers *r = &block->registers;
-	size_t counted = first;
 
-	*block = (struct block){ first,
-				 first,
-				 JIT_FLOW_NEXT,
-				 .llvm = LLVMAppendBasicBlock(t->function, ""),
-				 .lane_instructions = number(I32, 0),
+	*block = (struct block){ first, first, .flow = JIT_FLOW_NEXT,
+				 .lane_instructions = number(I64, 0),
 				 .registers = { t->b, t->layout, t->wave, .is_whole = is_whole } };
-	LLVMPositionBuilderAtEnd(t->b->at, block->llvm);
-	for (bool goes_on = true; goes_on;) {
-		LLVMValueRef active = registers_active(r);
+	begin_block(t, block);
 
-		add_step(t, block);
-		goes_on = !block->calls && !is_jump(block->flow) &&
-			  !t->places[block->end].is_target && block->end - first < MAX_BLOCK_STEPS;
-		if (r->active != active || !goes_on) {
-			count_lanes(t, block, active, block->end - counted);
-			counted = block->end;
+	/* Each turn takes a run of steps that have the same active lanes. */
+	for (bool goes_on = true; goes_on;) {
+		LLVMValueRef active = r->active, active_bits = registers_active_bits(r);
+		unsigned before = block->inlined;
+
+		while (goes_on && r->active == active) {
+			add_step(t, block);
+			goes_on = block->end - first == block->inlined &&
+				  block->inlined < MAX_BLOCK_STEPS &&
+				  !t->places[block->end].is_target;
 		}
+		block->lane_instructions = build_binary(
+			t->b, LLVMAdd, count_lanes(t, active_bits, block->inlined - before),
+			block->lane_instructions);
 	}
 	return *vec_push(&t->blocks, block);
 }
@@ -263,18 +285,50 @@ static void check_assumptions(struct translation *t, const struct block *block)
 	branch_likely(t, LLVMBuildIsNull(b->at, wrong, ""), rest, giving_up);
 	LLVMPositionBuilderAtEnd(b->at, giving_up);
 	build_store(b, insn_at(t, block->first), t->wave, t->layout->wave.next);
+	build_store(b,
+		    build_binary(b, LLVMAdd, block->registers.first_lane,
+				 number(I64, block->inlined * JIT_LANES)),
+		    t->result, 0);
 	LLVMBuildBr(b->at, t->exit);
 	LLVMPositionBuilderAtEnd(b->at, rest);
 }
 
-static void build_jump(struct translation *t, struct block *block)
+/* Ends the loop over the parts. */
+static void finish_parts(struct translation *t, struct block *block,
+			 const struct jit_registers *live)
+{
+	const struct build *b = t->b;
+	struct registers *r = &block->registers;
+	LLVMValueRef next = build_binary(b, LLVMAdd, r->first_lane, number(I64, part_lanes));
+
+	if (r->assumed)
+		check_assumptions(t, block);
+	registers_store(r, live);
+	add_to(t, t->lane_instructions, 0, block->lane_instructions);
+
+	LLVMValueRef active =
+		build_binary(b, LLVMOr, build_load(b, I32, t->active, 0),
+			     build_binary(b, LLVMShl, registers_active_bits(r),
+					  LLVMBuildTrunc(b->at, r->first_lane, I32, "")));
+	LLVMBasicBlockRef after = LLVMAppendBasicBlock(t->function, "");
+
+	build_store(b, active, t->active, 0);
+	build_store(b, next, t->first_lane, 0);
+	LLVMBuildCondBr(b->at, LLVMBuildICmp(b->at, LLVMIntEQ, next, number(I64, JIT_LANES), ""),
+			after, block->part);
+	LLVMPositionBuilderAtEnd(b->at, after);
+	if (r->active)
+		build_store(b, active, t->wave, t->layout->wave.active);
+}
+
+static void build_jump(struct translation *t, const struct block *block, LLVMValueRef active)
 {
 	const struct build *b = t->b;
 	LLVMBasicBlockRef here = LLVMGetInsertBlock(b->at);
 	LLVMBasicBlockRef target = t->places[target_of(t, block)].block->llvm;
 	LLVMValueRef is_taken =
 		LLVMBuildICmp(b->at, block->flow == JIT_FLOW_JUMP_ANY ? LLVMIntNE : LLVMIntEQ,
-			      registers_active(&block->registers), number(I32, 0), "");
+			      active, number(I32, 0), "");
 
 	if (target_of(t, block) < block->end)
 		target = build_jump_back(t, block, target);
@@ -287,13 +341,18 @@ static void end_block(struct translation *t, struct block *block)
 	const struct build *b = t->b;
 	const struct jit_registers live = live_after(t, block);
 	unsigned next_B = t->layout->wave.next;
+	bool has_effect = registers_change(&block->registers, &live);
+	size_t steps = block->end - block->first;
 
-	LLVMPositionBuilderAtEnd(b->at, block->llvm);
-	if (block->registers.assumed)
-		check_assumptions(t, block);
-	registers_store(&block->registers, &live);
-	add_to(t, t->instructions, 0, number(I64, block->end - block->first));
-	add_to(t, t->lane_instructions, 0, LLVMBuildZExt(b->at, block->lane_instructions, I64, ""));
+	LLVMPositionBuilderAtEnd(b->at, block->part);
+	if (has_effect)
+		finish_parts(t, block, &live);
+
+	LLVMValueRef active = build_load(b, I32, t->wave, t->layout->wave.active);
+
+	add_to(t, t->instructions, 0, number(I64, steps));
+	add_to(t, t->lane_instructions, 0,
+	       count_lanes(t, active, steps - (has_effect ? block->inlined : 0)));
 
 	if (block->flow == JIT_FLOW_ANY)
 		build_store(b, insn_at(t, block->end), t->wave, next_B);
@@ -301,7 +360,7 @@ static void end_block(struct translation *t, struct block *block)
 		call_handler(t, block->end - 1);
 
 	if (is_jump(block->flow))
-		build_jump(t, block);
+		build_jump(t, block, active);
 	else if (block->flow == JIT_FLOW_ANY)
 		branch_likely(t,
 			      LLVMBuildICmp(b->at, LLVMIntEQ,
@@ -313,12 +372,12 @@ static void end_block(struct translation *t, struct block *block)
 			    block->flow == JIT_FLOW_END ? t->exit : next_block(t, block)->llvm);
 }
 
-static LLVMValueRef build_counter(struct translation *t)
+static LLVMValueRef build_variable(struct translation *t, LLVMTypeRef type)
 {
-	LLVMValueRef counter = LLVMBuildAlloca(t->b->at, I64, "");
+	LLVMValueRef variable = LLVMBuildAlloca(t->b->at, type, "");
 
-	build_store(t->b, number(I64, 0), counter, 0);
-	return counter;
+	build_store(t->b, number(type, 0), variable, 0);
+	return variable;
 }
 
 /* A wave starts at the first instruction, or resumes after one such as a barrier. */
@@ -346,15 +405,18 @@ unsigned translate(const struct build *b, struct evaluator *evaluator, const str
 
 	t.function = LLVMAddFunction(
 		b->module, "shader",
-		LLVMFunctionType(LLVMVoidType(), (LLVMTypeRef[]){ POINTER, POINTER }, 2, false));
+		LLVMFunctionType(I64, (LLVMTypeRef[]){ POINTER, POINTER }, 2, false));
 	t.wave = LLVMGetParam(t.function, 0);
 	t.insns = LLVMGetParam(t.function, 1);
 
 	LLVMBasicBlockRef entry = LLVMAppendBasicBlock(t.function, "entry");
 
 	LLVMPositionBuilderAtEnd(b->at, entry);
-	t.instructions = build_counter(&t);
-	t.lane_instructions = build_counter(&t);
+	t.instructions = build_variable(&t, I64);
+	t.lane_instructions = build_variable(&t, I64);
+	t.first_lane = build_variable(&t, I64);
+	t.active = build_variable(&t, I32);
+	t.result = build_variable(&t, I64);
 	t.worker = build_load(b, POINTER, t.wave, layout->wave.worker);
 	build_blocks(&t);
 	find_live_registers(&t);
@@ -364,7 +426,7 @@ unsigned translate(const struct build *b, struct evaluator *evaluator, const str
 	add_to(&t, t.wave, layout->wave.instructions, build_load(b, I64, t.instructions, 0));
 	add_to(&t, t.wave, layout->wave.lane_instructions,
 	       build_load(b, I64, t.lane_instructions, 0));
-	LLVMBuildRetVoid(b->at);
+	LLVMBuildRet(b->at, build_load(b, I64, t.result, 0));
 
 	vec_foreach(block, &t.blocks)
 		end_block(&t, *block);

@@ -79,6 +79,12 @@ int64_t known_operand(struct evaluator *e, LLVMValueRef user, unsigned n)
 	return LLVMConstIntGetSExtValue(value);
 }
 
+static bool is_lane_number(const struct evaluator *e, LLVMValueRef index)
+{
+	return (LLVMIsAZExtInst(index) ? LLVMGetOperand(index, 0) : index) ==
+	       e->registers->lane_numbers;
+}
+
 struct value offset_pointer(struct evaluator *e, LLVMValueRef gep)
 {
 	const struct build *b = e->build;
@@ -104,7 +110,7 @@ struct value offset_pointer(struct evaluator *e, LLVMValueRef gep)
 
 		if (LLVMIsAConstantInt(index)) {
 			pointer.offset_B += LLVMConstIntGetSExtValue(index) * stride_B;
-		} else if (index == lane_numbers(scalar_type(index))) {
+		} else if (is_lane_number(e, index)) {
 			pointer.lane_stride_B += stride_B;
 		} else {
 			index = LLVMBuildIntCast2(b->at, index, type_like(I32, index), true, "");

@@ -158,7 +158,7 @@ INLINE const uint32_t *float_source(struct wave *wave, const struct insn *insn, 
 	return out;
 }
 
-/* Else only the active lanes are written. Nothing depends on absent lanes. */
+/* Absent lanes are written like active ones, since nothing depends on them. */
 INLINE bool writes_every_lane(const struct wave *wave)
 {
 	return wave->active == wave->present;
@@ -176,16 +176,17 @@ INLINE void write_bits(struct wave *wave, const struct isa_operand *dest, const 
 	uint32_t *reg = wave->registers[dest->value / 2];
 	unsigned shift = dest->value % 2 * 16;
 	uint32_t part = dest->size == ISA_16 ? (uint32_t)UINT16_MAX << shift : UINT32_MAX;
+	uint32_t written = writes_every_lane(wave) ? UINT32_MAX : wave->active | ~wave->present;
 
 	if (is_whole_write(wave, dest))
 		foreach_lane_alone(i)
 			reg[i] = bits[i];
-	else if (writes_every_lane(wave))
+	else if (written == UINT32_MAX)
 		foreach_lane_alone(i)
 			reg[i] = (reg[i] & ~part) | (bits[i] << shift & part);
 	else
 		foreach_lane_alone(i)
-			reg[i] ^= (reg[i] ^ bits[i] << shift) & wave->active_lanes[i] & part;
+			reg[i] ^= (reg[i] ^ bits[i] << shift) & -(written >> i & 1) & part;
 }
 
 /* Where to compute a result: in the register itself if possible. result_end() must follow. */

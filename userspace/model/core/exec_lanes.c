@@ -128,6 +128,22 @@ static uint32_t special_register(struct wave *wave, enum isa_sr sr, unsigned i)
 	}
 }
 
+/* It says where a thread is in its launch, and so can be read in any lane without a fault. */
+static bool is_position(enum isa_sr sr)
+{
+	switch (sr) {
+	case ISA_SR_WORKGROUP_X ... ISA_SR_WORKGROUP_Z:
+	case ISA_SR_LOCAL_SIZE_X ... ISA_SR_LOCAL_SIZE_Z:
+	case ISA_SR_LAUNCH_SIZE_X ... ISA_SR_LAUNCH_SIZE_Z:
+	case ISA_SR_LOCAL_INDEX:
+	case ISA_SR_LANE:
+	case ISA_SR_SIMD_GROUP:
+		return true;
+	default:
+		return false;
+	}
+}
+
 VECTORISED void exec_get_sr(struct wave *wave, const struct insn *insn)
 {
 	enum isa_sr sr = insn->isa.sr;
@@ -137,6 +153,9 @@ VECTORISED void exec_get_sr(struct wave *wave, const struct insn *insn)
 		memcpy(out, wave->global[sr - ISA_SR_GLOBAL_X], sizeof(out));
 	else if (sr >= ISA_SR_LOCAL_X && sr <= ISA_SR_LOCAL_Z)
 		memcpy(out, wave->local[sr - ISA_SR_LOCAL_X], sizeof(out));
+	else if (is_position(sr))
+		foreach_lane(i)
+			out[i] = special_register(wave, sr, i);
 	else
 		foreach_bit(i, wave->active)
 			out[i] = special_register(wave, sr, i);

@@ -15,7 +15,7 @@ struct insn;
 typedef void exec_fn(struct wave *wave, const struct insn *insn);
 
 /* A compiled program. See struct jit_reply. */
-typedef void native_fn(struct wave *wave, const struct insn *insns);
+typedef uint64_t native_fn(struct wave *wave, const struct insn *insns);
 
 /* A bit for each 16-bit register. */
 struct register_set {

@@ -68,6 +68,24 @@ INLINE void run(struct wave *wave, bool is_observed)
 	wave->lane_instructions += lanes;
 }
 
+/* Runs instructions that compiled code has run for the first few lanes. None looks across lanes. */
+static __attribute__((noinline)) void finish_steps(struct wave *wave, unsigned steps, unsigned done)
+{
+	lane_bits registers[ARRAY_SIZE(wave->registers)], active_lanes;
+
+	memcpy(registers, wave->registers, sizeof(registers));
+	memcpy(active_lanes, wave->active_lanes, sizeof(active_lanes));
+	wave_set_active(wave, wave->active);
+	for (wave->instructions += steps; steps--; wave->next++) {
+		wave->lane_instructions += __builtin_popcount(wave->active >> done);
+		wave->next->exec(wave, wave->next);
+	}
+	for (unsigned n = 0; n < ARRAY_SIZE(registers); n++)
+		memcpy(wave->registers[n], registers[n], done * sizeof(uint32_t));
+	memcpy(wave->active_lanes, active_lanes, done * sizeof(uint32_t));
+	wave->active = lanes_to_mask(wave->active_lanes);
+}
+
 /* Compiled code may leave some of the work to the interpreter. */
 INLINE void run_unobserved(struct wave *wave)
 {
@@ -75,9 +93,10 @@ INLINE void run_unobserved(struct wave *wave)
 	struct jit *jit = wave->worker->model->jit;
 	native_fn *native = program->native ?: jit ? jit_find(wave->worker, program) : NULL;
 	uint64_t before = wave->instructions;
+	uint64_t unfinished = native ? native(wave, program->insns) : 0;
 
-	if (native)
-		native(wave, program->insns);
+	if (unlikely(unfinished))
+		finish_steps(wave, unfinished / LANES, unfinished % LANES);
 	run(wave, false);
 	if (jit && !native)
 		jit_warm(jit, program, wave->instructions - before);

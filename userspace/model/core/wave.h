@@ -9,12 +9,12 @@
 #define QUAD_LANES 4
 
 /*
- * agxkit-jit runs the body once, for all lanes (docs/jit.md). It knows these two functions by name,
- * and lanes_to_mask(), lanes_have_rare_zero() and writes_every_lane() too.
+ * agxkit-jit runs the body once, on vectors (docs/jit.md). It knows these two functions by name,
+ * and a few others: see call_special().
  */
 #ifdef LANES_AT_ONCE
 unsigned lanes_begin(void), lanes_end(void);
-#define foreach_lane(i) for (unsigned i = lanes_begin(); i < LANES; i = lanes_end())
+#define foreach_lane(i) for (unsigned i = lanes_begin(), once_ = 1; once_; once_ = lanes_end())
 #else
 #define foreach_lane(i) for (unsigned i = 0; i < LANES; i++)
 #endif

@@ -10,6 +10,7 @@
 #include "model/jit/jit.h"
 #include "model/jit/test_pair.h"
 #include "util/alloc.h"
+#include "util/float_formats.h"
 
 #define PROGRAMS 100
 #define STORE_R4 "\nget_sr r9, sr=global_x\ndevice_store r4, du0, r9, format=i32, mask=1"
@@ -73,7 +74,7 @@ RIG_TEST(common_instructions_are_not_calls)
 {
 	static const char *const lines[] = {
 		"mov_imm16 r0l, 0",
-		"get_sr r1, sr=global_x",
+		"get_sr r1, sr=global_x\nget_sr r1, sr=lane\nget_sr r1, sr=workgroup_y",
 		"iadd r4, r1l.sx, u2, shift=2",
 		"imad dr6, r1, r2, r3",
 		"bfeil r4, r1, r2, r3, width=8",
@@ -88,7 +89,6 @@ RIG_TEST(common_instructions_are_not_calls)
 		"floor r4, r1\nrcp r4, r4\nrsqrt r4, r4\nrsqrt_finite r4, r4",
 		"log2 r4, r1\nexp2 r4, r4\nsin_fold r4, r4\nsin_ratio r4, r4",
 		"fcmpsel r4, r1, r2, r1, r2, fcond=min",
-		"icmp_ballot r4, r1, r2, icond=ult",
 		"if_fcmp r1, r2, fcond=lt, nest=1\nelse_icmp r1, 0, icond=eq, nest=1\npop_exec nest=1",
 		"wait",
 	};
@@ -126,6 +126,63 @@ RIG_TEST(subnormals_are_flushed_even_if_llvm_knows_an_operand)
 		if (rig->data[1] != cases[i].r4)
 			fail_msg("%s gave %#x", text, rig->data[1]);
 		free(text);
+	}
+}
+
+/* 2^-126 is reached exactly in lane 20, and by rounding up in lane 21, which the G13 flushes. */
+RIG_TEST(a_block_can_be_left_to_the_interpreter_halfway)
+{
+	uint32_t shader = rig_shader(rig,
+				     "mov_imm16 r0l, 0\nget_sr r9, sr=global_x\n"
+				     "device_load r2, du0, r9, format=i32, mask=3, shift=1\nwait\n"
+				     "if_icmp r9, 3, icond=ne, nest=1\n"
+				     "fmul r2, r2, r3\niadd r2, r2, 1\n"
+				     "if_icmp r9, 4, icond=ne, nest=1\n"
+				     "device_store r2, du0, r9, format=i32, mask=1, shift=1",
+				     NULL);
+	struct spy spy;
+
+	for (unsigned i = 0; i < 2 * 32; i++)
+		rig->data[i] = float_bits(2);
+	memcpy(&rig->data[40], (uint32_t[]){ 0x00800000, 0x3f800000, 0x00800001, 0x3f7ffffe }, 16);
+	begin(rig, &spy, MODEL_JIT_ALWAYS);
+	run(rig, shader, 32);
+	for (unsigned i = 0; i < 32; i++)
+		assert_int_equal(rig->data[2 * i], i == 3 || i == 4 ? float_bits(2) :
+						   i == 20          ? 0x00800001 :
+						   i == 21          ? 1 :
+								      float_bits(4) + 1);
+	assert_int_equal(rig->work->instructions, 10);
+	assert_int_equal(rig->work->active_lanes, 5 * 32 + 3 * 31 + 2 * 30);
+}
+
+/* Compiled code has the host's instructions for these. */
+RIG_TEST(every_half_converts_as_in_the_interpreter)
+{
+	struct spy spy;
+
+	/* Each half is widened, and it and the floats around the next tie are narrowed. */
+	uint32_t shader =
+		rig_shader(rig,
+			   "get_sr r9, sr=global_x\ndevice_load r1, du0, r9, format=i32, mask=1\n"
+			   "wait\nfadd r2, r1l, -0.0\niadd r3, r2, r1h\nfadd r4l, r3, -0.0\n"
+			   "bitop r2, r2, r4l, logic=xor\n"
+			   "device_store r2, du0, r9, format=i32, mask=1",
+			   NULL);
+
+	begin(rig, &spy, MODEL_JIT_ALWAYS);
+	for (uint32_t first = 0, count = 8192; first < 4 << 16; first += count) {
+		uint32_t step = (uint32_t[]){ 0, 0xfff, 0x1000, 0x1001 }[first >> 16];
+
+		for (uint32_t i = 0; i < count; i++)
+			rig->data[i] = step << 16 | (uint16_t)(first + i);
+		run(rig, shader, count);
+		for (uint32_t i = 0; i < count; i++) {
+			uint32_t wide = float_result(half_to_float((uint16_t)(first + i)));
+
+			assert_int_equal(rig->data[i],
+					 wide ^ float_to_half(bits_float(wide + step)));
+		}
 	}
 }
 
@@ -266,6 +323,8 @@ int main(void)
 		rig_unit_test(the_program_sees_no_descriptor_and_no_child),
 		rig_unit_test(common_instructions_are_not_calls),
 		rig_unit_test(subnormals_are_flushed_even_if_llvm_knows_an_operand),
+		rig_unit_test(a_block_can_be_left_to_the_interpreter_halfway),
+		rig_unit_test(every_half_converts_as_in_the_interpreter),
 		rig_unit_test(a_compiled_loop_times_out),
 		rig_unit_test(a_compiled_loop_can_be_cancelled),
 		rig_unit_test(watching_an_instruction_replaces_the_code),

@@ -36,8 +36,9 @@ int __clone(int (*main)(void *), void *stack, int flags, void *argument, ...);
 
 void jit_process_init(struct jit_process *process, const char *path)
 {
-	/* Not LD_PRELOAD, for one. The second lets an emulator find its libraries. */
-	static const char *const passed[] = { "AGXKIT_JIT_LOG", "QEMU_LD_PREFIX" };
+	/* Not LD_PRELOAD, for one. The last lets an emulator find its libraries. */
+	static const char *const passed[] = { "AGXKIT_JIT_LOG", "GLIBC_TUNABLES",
+					      "QEMU_LD_PREFIX" };
 	char **next = process->environment;
 
 	process->path = xasprintf("%s", path);

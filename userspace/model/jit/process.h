@@ -11,7 +11,7 @@
 /* One thread does all with it, and must have every signal blocked. */
 struct jit_process {
 	char *path;
-	char *environment[3];
+	char *environment[4];
 
 	pid_t keeper; /* 0 if it is not running */
 	_Alignas(16) char stacks[2][PROCESS_STACK_B];

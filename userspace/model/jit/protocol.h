@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 /* Change it with anything in this file, or in what agxkit-jit assumes of the handlers. */
-#define JIT_VERSION 1
+#define JIT_VERSION 2
 
 #define JIT_LANES 32
 #define JIT_REGISTERS 128 /* of 32 bits */
@@ -71,6 +71,9 @@ struct jit_request {
  * The code is a function of a wave and its program's instructions. It runs from wave->next for as
  * long as it can, and leaves the rest, if wave->next is not NULL, to the interpreter. It starts at
  * its first byte, refers to nothing outside itself, and runs at any multiple of 4 KiB.
+ *
+ * It gives 0, or else STEPS * JIT_LANES + DONE if it has left STEPS instructions, from wave->next,
+ * half done: their results and counts are in the wave for the first DONE lanes alone.
  */
 struct jit_reply {
 	uint32_t has_code, size_B;

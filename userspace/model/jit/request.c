@@ -59,6 +59,8 @@ static enum jit_flow flow_of(const struct insn *insn)
 	case ISA_OP_GET_SR:
 	case ISA_OP_DFDX:
 	case ISA_OP_DFDY:
+	case ISA_OP_ICMP_BALLOT:
+	case ISA_OP_FCMP_BALLOT:
 	case ISA_OP_SHUFFLE:
 	case ISA_OP_REDUCE:
 	case ISA_OP_SCAN:

@@ -114,10 +114,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B)
 	struct model *model = model_create(1);
 	struct footprint *footprint = footprint_create(NULL, !(header.flags & INPUT_RENDER));
 	const struct rival first_run = { .footprint = footprint };
-	struct model_trace trace = { header.flags & INPUT_TRACE,
-				     header.trace_stage % (MODEL_STAGE_FRAGMENT + 1),
-				     { header.trace_id[0], header.trace_id[1],
-				       header.trace_id[2] } };
+	const struct traced_threads traced = {
+		!!(header.flags & INPUT_TRACE),
+		{ { header.trace_stage % (MODEL_STAGE_HELPER + 1),
+		    { header.trace_id[0], header.trace_id[1], header.trace_id[2] } } },
+	};
 	struct observer *checker = header.flags & INPUT_STRICT ? checker_create() : NULL;
 	struct model_job job = {
 		.compute = header.flags & INPUT_RENDER ? NULL : &header.compute,
@@ -133,7 +134,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B)
 			       header.flags & INPUT_REPORT ? stats_create(ignore_work, NULL) : NULL,
 			       header.flags & INPUT_REPORT ? envelope_create(ignore_text, NULL) :
 							     NULL,
-			       thread_trace_create(trace, ignore_text, NULL),
+			       thread_trace_create(&traced, ignore_text, NULL),
 			       observer_new(struct observer,
 					    BIT(EVENT_FINDING) | BIT(EVENT_FRAGMENT), check_finding,
 					    NULL) },

@@ -1,9 +1,10 @@
 """How faults, findings and traces are reported, and how a rule is waived."""
 import json
+import re
 
 import pytest
 
-from harness import AGXKIT, agxkit
+from harness import AGXKIT, TOP, agxkit
 from scripts import END, INDEX, LAUNCH, Program, kernel, run, triangle
 
 WRONG = {
@@ -112,6 +113,15 @@ def test_one_thread_is_traced(tmp_path):
 def test_vertices_and_pixels_are_traced(tmp_path, thread, start, step):
     said = "\n".join(run(tmp_path, triangle(), f"--trace-thread={thread}").reports)
     assert said.count(start) == 1 and step in said
+
+
+def test_several_threads_are_traced_and_one_that_never_ran_is_named():
+    threads = "compute:5", "vertex:0", "compute:6", "compute:16"
+    said = agxkit("sim", *(f"--trace-thread={thread}" for thread in threads), "--", AGXKIT, "run",
+                  TOP / "examples/bare/squares.shader_test").stderr
+    assert re.findall(r"trace: (\S+)  \S+  imad .* -> (.*)", said) == [
+        ("compute:5,0,0", "r2=0x401"), ("compute:6,0,0", "r2=0x40c")]
+    assert re.findall(r"matched nothing: (\S+)", said) == ["vertex:0,0", "compute:16,0,0"]
 
 
 @pytest.mark.parametrize("thread", ["", "compute:", "vertex:1,2,3", "fragment:1", "compute:1x"])

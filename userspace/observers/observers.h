@@ -44,12 +44,16 @@ typedef void observer_text_fn(void *context, const char *text);
  */
 struct observer *envelope_create(observer_text_fn *report, void *context);
 
-struct model_trace {
-	bool enable;
-	enum model_stage stage; /* this and the next are as in struct model_thread */
-	uint32_t id[3];
+#define MAX_TRACED_THREADS 32
+
+struct traced_threads {
+	unsigned count;
+	struct model_thread threads[MAX_TRACED_THREADS];
 };
 
-/* Reports a line for each instruction that the thread runs. Gives NULL if it is not enabled. */
-struct observer *thread_trace_create(struct model_trace thread, observer_text_fn *report,
+/* Reports a line for each instruction that the threads run. Gives NULL if there are none. */
+struct observer *thread_trace_create(const struct traced_threads *traced, observer_text_fn *report,
 				     void *context);
+
+/* A bit for each of its threads that has run. */
+uint32_t thread_trace_matches(const struct observer *trace);

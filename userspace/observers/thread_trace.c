@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Prints one thread's instructions, with the values that they read and write. */
+/* Prints some threads' instructions, with the values that they read and write. */
 #include <inttypes.h>
 
-#include "model/raster/fragment.h"
+#include "model/core/wave.h"
 #include "observers/observers.h"
+#include "observers/thread.h"
 
 struct step {
 	int lane; /* the thread's in the running wave, or NO_LANE */
@@ -16,24 +17,12 @@ struct step {
 
 struct trace {
 	struct observer observer;
-	struct model_thread thread;
+	struct traced_threads traced;
 	observer_text_fn *report;
 	void *context;
-	struct step steps[MODEL_MAX_WORKERS];
+	struct step *steps; /* for each worker, one for each thread */
+	atomic_uint matches;
 };
-
-/* A helper lane only stands at the pixel, so it is not the pixel's thread. */
-static int find_lane(const struct trace *trace, const struct wave *wave)
-{
-	foreach_bit(lane, wave->present) {
-		struct model_thread thread = wave_thread(wave, lane);
-
-		if (!memcmp(&thread, &trace->thread, sizeof(thread)) &&
-		    (!wave->quads || wave->quads->coverage[lane]))
-			return lane;
-	}
-	return NO_LANE;
-}
 
 static void announce(const struct trace *trace, struct worker *worker, int lane)
 {
@@ -83,12 +72,16 @@ static FILE *open_line(struct step *step, const char *mode)
 	return out;
 }
 
-static void begin_step(struct step *step, const struct wave *wave, const struct insn *insn)
+static void begin_step(const struct trace *trace, struct step *step, const struct wave *wave,
+		       const struct insn *insn)
 {
 	FILE *out = open_line(step, "w");
 	char text[ISA_MAX_TEXT];
 
-	fprintf(out, "trace: %#" PRIx64 "  %-48s #", insn->pc, isa_print(&insn->isa, text));
+	fputs("trace: ", out);
+	if (trace->traced.count > 1)
+		fprintf(out, "%s  ", thread_text(wave_thread(wave, step->lane)));
+	fprintf(out, "%#" PRIx64 "  %-48s #", insn->pc, isa_print(&insn->isa, text));
 	print_registers(out, wave, &insn->reads, step->lane);
 	for (unsigned i = 0; i < ISA_MAX_SOURCES; i++)
 		if (insn->isa.src[i].file == ISA_UNIFORM)
@@ -120,31 +113,52 @@ static void end_step(const struct trace *trace, struct step *step, const struct 
 	trace->report(trace->context, step->line);
 }
 
+static void follow(struct trace *trace, unsigned index, const struct event *event)
+{
+	struct step *step = &trace->steps[event->worker->index * trace->traced.count + index];
+	const struct wave *wave = event->wave;
+
+	if (event->kind == EVENT_WAVE_RUN)
+		step->lane = thread_find_lane(wave, trace->traced.threads[index],
+					      ~thread_helper_lanes(wave));
+	if (step->lane == NO_LANE)
+		return;
+	if (event->kind == EVENT_INSTRUCTION) {
+		begin_step(trace, step, wave, event->worker->insn);
+	} else if (event->kind == EVENT_INSTRUCTION_END) {
+		end_step(trace, step, wave, event->worker->insn);
+	} else if (!wave->instructions) {
+		trace->matches |= BIT(index);
+		announce(trace, event->worker, step->lane);
+	}
+}
+
 static void notify(struct observer *observer, const struct event *event)
 {
 	struct trace *trace = (struct trace *)observer;
-	struct step *step = &trace->steps[event->worker->index];
 
-	if (event->kind == EVENT_WAVE_RUN)
-		step->lane = find_lane(trace, event->wave);
-	if (step->lane == NO_LANE)
-		return;
-	if (event->kind == EVENT_INSTRUCTION)
-		begin_step(step, event->wave, event->worker->insn);
-	else if (event->kind == EVENT_INSTRUCTION_END)
-		end_step(trace, step, event->wave, event->worker->insn);
-	else if (!event->wave->instructions)
-		announce(trace, event->worker, step->lane);
+	for (unsigned i = 0; i < trace->traced.count; i++)
+		follow(trace, i, event);
 }
 
-struct observer *thread_trace_create(struct model_trace thread, observer_text_fn *report,
+static void release(struct observer *observer)
+{
+	free(((struct trace *)observer)->steps);
+}
+
+struct observer *thread_trace_create(const struct traced_threads *traced, observer_text_fn *report,
 				     void *context)
 {
-	uint32_t events = BIT(EVENT_WAVE_RUN) | BIT(EVENT_INSTRUCTION) | BIT(EVENT_INSTRUCTION_END);
+	uint64_t events = BIT(EVENT_WAVE_RUN) | BIT(EVENT_INSTRUCTION) | BIT(EVENT_INSTRUCTION_END);
 
-	if (!thread.enable)
+	if (!traced->count)
 		return NULL;
-	return observer_new(struct trace, { events, notify, NULL },
-			    { thread.stage, { thread.id[0], thread.id[1], thread.id[2] } }, report,
-			    .context = context);
+	return observer_new(
+		struct trace, { events, notify, release }, *traced, report, context,
+		.steps = xcalloc((size_t)MODEL_MAX_WORKERS * traced->count, sizeof(struct step)));
+}
+
+uint32_t thread_trace_matches(const struct observer *trace)
+{
+	return ((const struct trace *)trace)->matches;
 }

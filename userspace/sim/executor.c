@@ -104,7 +104,7 @@ struct executor *executor_create(const struct sim_settings *settings, const char
 	executor->stats = executor->stats_paths.count ? stats_create(record_work, executor) : NULL;
 	executor->envelope =
 		getenv(SIM_ENV_FEATURES) ? envelope_create(record_feature, executor) : NULL;
-	executor->trace = thread_trace_create(settings->trace, print_line, NULL);
+	executor->trace = thread_trace_create(&settings->traced, print_line, NULL);
 	return executor;
 }
 
@@ -154,6 +154,8 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 
 	bool done = model_run(executor->model, &job, fault);
 
+	if (executor->trace)
+		findings_note_traced(thread_trace_matches(executor->trace));
 	if (executor->work.count)
 		flush_work(executor);
 	if (done)

@@ -69,6 +69,12 @@ uint32_t findings_run(void)
 	return attached_run;
 }
 
+void findings_note_traced(uint32_t threads)
+{
+	if (attached)
+		attached->traced |= threads;
+}
+
 bool findings_are_attached(void)
 {
 	return attached;

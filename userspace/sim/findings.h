@@ -46,6 +46,7 @@ struct finding {
 struct findings {
 	atomic_uint last_run;
 	atomic_uint attachments; /* one for each program that the shim has entered */
+	atomic_uint traced;      /* a bit for each thread of --trace-thread that has run */
 	atomic_int unlisted;     /* those that found the list full */
 	struct finding list[FINDINGS_LISTED];
 };
@@ -66,6 +67,7 @@ finding_id findings_add(struct findings *findings, uint32_t run, enum finding_ki
 void findings_attach(struct findings *findings, uint32_t run);
 bool findings_are_attached(void);
 uint32_t findings_run(void);
+void findings_note_traced(uint32_t threads);
 
 /* The text goes on from the name of the process. Does nothing unless the process is attached. */
 finding_id finding_report(enum finding_kind kind, const char *format, ...) PRINTF_LIKE(2, 3);

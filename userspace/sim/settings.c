@@ -5,12 +5,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "observers/thread.h"
 #include "shared/vagx_chip.h"
 
 #define FORMAT                                                                                     \
 	"strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u partial-renders=%u " \
 	"chip=%u allow-faults=%u allow-software=%u allow-unfinished=%u repeatable=%u "             \
-	"plain-bodies=%u trace=%u,%u:%u,%u,%u waived=%" SCNx64 ",%" SCNx64
+	"plain-bodies=%u waived=%" SCNx64 ",%" SCNx64
 
 uint32_t sim_settings_run(void)
 {
@@ -32,25 +33,41 @@ bool sim_settings_read_jit(struct sim_settings *settings)
 	return !*name || !strcmp(name, names[MODEL_JIT_HOT]);
 }
 
+static struct traced_threads inherit_traced(void)
+{
+	struct traced_threads traced = { 0 };
+	char *text = xasprintf("%s", getenv(SIM_ENV_TRACED) ?: ""), *rest;
+
+	for (char *word = strtok_r(text, " ", &rest); word && traced.count < MAX_TRACED_THREADS;
+	     word = strtok_r(NULL, " ", &rest))
+		traced.count += thread_parse(word, &traced.threads[traced.count]);
+	free(text);
+	return traced;
+}
+
+static void export_traced(const struct traced_threads *traced)
+{
+	char text[MAX_TRACED_THREADS * THREAD_TEXT_B] = "";
+
+	for (unsigned i = 0; i < traced->count; i++)
+		sprintf(text + strlen(text), "%s ", thread_text(traced->threads[i]));
+	setenv(SIM_ENV_TRACED, text, true);
+}
+
 void sim_settings_inherit(struct sim_settings *settings)
 {
 	const char *text = getenv(SIM_ENV_SETTINGS);
 	unsigned strict, soft_faults, reorder, seed, timeout_ms, threads, partial_renders, chip;
-	unsigned allow_faults, allow_software, allow_unfinished, repeatable, traces, stage, id[3];
+	unsigned allow_faults, allow_software, allow_unfinished, repeatable;
 	unsigned plain_bodies;
 	uint64_t waived[2];
 
 	if (!text ||
 	    sscanf(text, FORMAT, &strict, &soft_faults, &reorder, &seed, &timeout_ms, &threads,
 		   &partial_renders, &chip, &allow_faults, &allow_software, &allow_unfinished,
-		   &repeatable, &plain_bodies, &traces, &stage, &id[0], &id[1], &id[2], &waived[0],
-		   &waived[1]) != 20 ||
+		   &repeatable, &plain_bodies, &waived[0], &waived[1]) != 15 ||
 	    chip > VAGX_CHIP_COUNT)
 		return;
-
-	const struct model_trace trace = { .enable = traces,
-					   .stage = stage,
-					   .id = { id[0], id[1], id[2] } };
 
 	*settings = (struct sim_settings){
 		.chip = settings->chip ?: chip,
@@ -67,20 +84,20 @@ void sim_settings_inherit(struct sim_settings *settings)
 		.timeout_ms = settings->timeout_ms ?: timeout_ms,
 		.threads = settings->threads ?: threads,
 		.partial_renders = settings->partial_renders ?: partial_renders,
-		.trace = settings->trace.enable ? settings->trace : trace,
+		.traced = settings->traced.count ? settings->traced : inherit_traced(),
 	};
 }
 
 void sim_settings_export(const struct sim_settings *settings)
 {
-	const struct model_trace *trace = &settings->trace;
 	char text[512];
 
 	snprintf(text, sizeof(text), FORMAT, settings->strict, settings->soft_faults,
 		 settings->reorder, settings->seed, settings->timeout_ms, settings->threads,
 		 settings->partial_renders, settings->chip, settings->allow_faults,
 		 settings->allow_software, settings->allow_unfinished, settings->repeatable,
-		 settings->plain_bodies, trace->enable, trace->stage, trace->id[0], trace->id[1],
-		 trace->id[2], (uint64_t)(settings->waived >> 64), (uint64_t)settings->waived);
+		 settings->plain_bodies, (uint64_t)(settings->waived >> 64),
+		 (uint64_t)settings->waived);
 	setenv(SIM_ENV_SETTINGS, text, true);
+	export_traced(&settings->traced);
 }

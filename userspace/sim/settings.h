@@ -12,6 +12,7 @@
 #define SIM_ENV_RUN "AGXKIT_SIM_RUN"           /* which of the session's nested runs this is */
 #define SIM_ENV_SESSION "AGXKIT_SIM_SESSION"   /* the folder that session_create() made */
 #define SIM_ENV_SETTINGS "AGXKIT_SIM_SETTINGS" /* what sim_settings_export() wrote */
+#define SIM_ENV_TRACED "AGXKIT_SIM_TRACED"     /* likewise: threads, each with a space after it */
 #define SIM_ENV_STATS "AGXKIT_SIM_STATS"       /* files of struct model_work, colon-separated */
 #define SIM_ENV_FEATURES "AGXKIT_SIM_FEATURES" /* a file that gets the envelope features used */
 
@@ -31,7 +32,7 @@ struct sim_settings {
 	uint32_t threads;
 	uint32_t partial_renders; /* primitives between them */
 	uint32_t chip;            /* an index in vagx_chips, plus one */
-	struct model_trace trace;
+	struct traced_threads traced;
 
 	/* These are not inherited: sim_settings_read_jit() sets them. */
 	enum model_jit jit;

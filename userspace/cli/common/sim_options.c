@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The options that configure the model. */
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -8,6 +7,7 @@
 #include "cli/common/device.h"
 #include "cli/common/output.h"
 #include "observers/rules.h"
+#include "observers/thread.h"
 #include "shared/vagx_chip.h"
 
 #define MAX_TIMEOUT_S 1000000
@@ -42,7 +42,7 @@ static const struct argp_option option_table[] = {
 	{ "partial-renders", OPTION_PARTIAL_RENDERS, "N",
 	  .doc = "Force a partial render after about every N primitives" },
 	{ "trace-thread", OPTION_TRACE_THREAD, "STAGE:ID",
-	  .doc = "Print the instructions and registers of compute:X[,Y[,Z]], vertex:ID[,INSTANCE] or fragment:X,Y[,LAYER]" },
+	  .doc = "Print the instructions and registers of " THREAD_SYNTAX ". It may be repeated" },
 	{ 0 },
 };
 
@@ -88,34 +88,12 @@ static void parse_waivers(struct argp_state *state, const char *text, rule_set *
 			   (int)strcspn(unknown, ","), unknown);
 }
 
-static bool parse_trace(const char *text, struct model_trace *trace)
+static void parse_traced(struct argp_state *state, const char *text, struct traced_threads *traced)
 {
-	static const struct {
-		const char *prefix;
-		unsigned least, most;
-	} stages[] = {
-		[MODEL_STAGE_COMPUTE] = { "compute:", 1, 3 },
-		[MODEL_STAGE_VERTEX] = { "vertex:", 1, 2 },
-		[MODEL_STAGE_FRAGMENT] = { "fragment:", 2, 3 },
-	};
-	unsigned stage = 0;
-
-	while (strncmp(text, stages[stage].prefix, strlen(stages[stage].prefix)) != 0) {
-		if (++stage == ARRAY_SIZE(stages))
-			return false;
-	}
-	*trace = (struct model_trace){ .enable = true, .stage = stage };
-	text += strlen(stages[stage].prefix);
-	for (unsigned i = 0; i < stages[stage].most && isdigit((unsigned char)*text); i++) {
-		char *end;
-		unsigned long long id = strtoull(text, &end, 10);
-
-		trace->id[i] = id;
-		if (id > UINT32_MAX || *end != ',')
-			return id <= UINT32_MAX && !*end && i + 1 >= stages[stage].least;
-		text = end + 1;
-	}
-	return false;
+	if (traced->count == MAX_TRACED_THREADS)
+		argp_error(state, "--trace-thread may be given %d times", MAX_TRACED_THREADS);
+	else if (!thread_parse(text, &traced->threads[traced->count++]))
+		argp_error(state, "--trace-thread takes " THREAD_SYNTAX ", not '%s'", text);
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -152,11 +130,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		settings->seed = parse_number(state, key, text, 0, UINT32_MAX);
 		break;
 	case OPTION_TRACE_THREAD:
-		if (!parse_trace(text, &settings->trace))
-			argp_error(
-				state,
-				"--trace-thread takes compute:X[,Y[,Z]], vertex:ID[,INSTANCE] or fragment:X,Y[,LAYER], not '%s'",
-				text);
+		parse_traced(state, text, &settings->traced);
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;

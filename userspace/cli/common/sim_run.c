@@ -12,6 +12,7 @@
 #include "cli/common/paths.h"
 #include "cli/common/stats.h"
 #include "cli/common/verdict.h"
+#include "observers/thread.h"
 #include "sim/guard.h"
 #include "sim/mesa.h"
 #include "sim/session.h"
@@ -174,6 +175,27 @@ static void read_drivers(struct cli_verdict *verdict, const char *folder)
 	free(entries);
 }
 
+/* A run that names no threads traces those of the run around it, and passes their matches on. */
+static int run_traced(const struct run *run, const struct cli_verdict *verdict)
+{
+	const struct traced_threads *own = &run->options->settings.traced;
+	uint32_t outer = own->count ? atomic_exchange(&verdict->findings->traced, 0) : 0;
+	int status = run->options->prints_json ? run_child_on_stderr(run, verdict) :
+						 run_child(run, verdict);
+	uint32_t matches = verdict->findings->traced;
+
+	for (unsigned i = 0; i < own->count; i++) {
+		if (!(matches >> i & 1))
+			fprintf(stderr, "agxkit: --trace-thread matched nothing: %s never ran\n",
+				thread_text(own->threads[i]));
+	}
+	if (own->count)
+		verdict->findings->traced = outer;
+	else if (verdict->outer_findings)
+		verdict->outer_findings->traced |= matches;
+	return status;
+}
+
 /* `folder` is this run's own. */
 static int run_and_judge(const struct run *run, const char *enclosing, const char *folder)
 {
@@ -188,8 +210,7 @@ static int run_and_judge(const struct run *run, const char *enclosing, const cha
 	    (wants_statistics && !(statistics = collect_statistics(run->session, &error))))
 		return cli_report(&error);
 
-	int status = run->options->prints_json ? run_child_on_stderr(run, &verdict) :
-						 run_child(run, &verdict);
+	int status = run_traced(run, &verdict);
 
 	read_drivers(&verdict, folder);
 	if (run->options->mesa && !verdict.drivers.count && status == CLI_PASS)

@@ -32,6 +32,7 @@ static struct code compile(const char *text, bool in_full)
 	if (!shader)
 		fail_msg("%s", error.text);
 	shader->info.spare_uniforms = SPARE;
+	shader->info.wants_preshader = true;
 	if (!compiler_compile(shader, &code.binary, &error))
 		fail_msg("%s", error.text);
 	list(&code.binary, 0, in_full, code.shader);

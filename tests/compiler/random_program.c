@@ -250,6 +250,7 @@ struct ir_shader *random_program(uint64_t seed, unsigned variables)
 
 	g.record = ir_address(b, ir_uniform_reg(b, 0, 64),
 			      ir_imul_imm(b, ir_special_reg(b, IR_SPECIAL_GLOBAL_X), RECORD_B));
+	shader->info.wants_preshader = true;
 	shader->info.spare_uniforms = seed % 2 ? 4 + 4 * UNIFORM_INPUTS : 0;
 	for (unsigned i = 0; i < variables; i++) {
 		struct ir_variable variable =

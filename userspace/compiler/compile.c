@@ -53,6 +53,7 @@ static void lower(struct ir_shader *shader)
 		ir_optimize(shader);
 		changed = false;
 	}
+	opt_narrow(shader);
 	opt_fuse(shader);
 	opt_dead_code(shader);
 	if (opt_fuse_chains(shader))
@@ -184,7 +185,8 @@ bool compiler_compile(const struct ir_shader *original, struct compiler_binary *
 		lower(shader);
 	ok = ok && ir_check_size(shader, error);
 	if (ok) {
-		bool has_preshader = spare && try_preshader(&shader, &spare, &preshader);
+		bool has_preshader = spare && shader->info.wants_preshader &&
+				     try_preshader(&shader, &spare, &preshader);
 
 		opt_sink(shader);
 		spare = ALIGN_UP(spare, 4);

@@ -46,8 +46,8 @@ struct compiler_binary {
 	unsigned local_size_B;
 	bool reads_tile, writes_sample_mask;
 
-	/* Only with info.spare_uniforms. The caller has the hardware run the one, and load the
-	 * other. */
+	/* Only if the shader's info allows them. The caller has the hardware run the one, and load
+	 * the other. */
 	struct {
 		size_t offset_B; /* in `code`, or 0 if there is none */
 		unsigned register_halves;

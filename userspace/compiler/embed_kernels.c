@@ -18,7 +18,11 @@ static void print_kernel(const struct ir_info *info, const struct compiler_binar
 		binary->register_halves);
 	fprintf(out, "\t.arguments_size_B = %u,\n\t.local_size_B = %u,\n", info->uniforms_size_B,
 		binary->local_size_B);
-	fprintf(out, "\t.workgroup_size = { %u, %u, %u },\n};\n", info->workgroup_size[0],
+	fprintf(out, "\t.constant_halves = %u,\n\t.constants = (const uint16_t[]){",
+		binary->constants.count);
+	for (unsigned i = 0; i < MAX(binary->constants.count, 1); i++)
+		fprintf(out, " %#x,", binary->constants.halves[i]);
+	fprintf(out, " },\n\t.workgroup_size = { %u, %u, %u },\n};\n", info->workgroup_size[0],
 		info->workgroup_size[1], info->workgroup_size[2]);
 }
 
@@ -27,6 +31,10 @@ static bool embed(const uint32_t *words, size_t count, const char *name, FILE *o
 {
 	struct ir_shader *shader = spirv_to_ir(words, count, name, error);
 	struct compiler_binary binary = {};
+
+	if (shader && getenv("KERNEL_CONSTANTS"))
+		shader->info.spare_uniforms = shader->info.uniforms_size_B / sizeof(uint16_t);
+
 	bool ok = shader && compiler_compile(shader, &binary, error);
 
 	if (ok && binary.scratch_size_B)

@@ -138,6 +138,7 @@ struct ir_info {
 	unsigned local_size_B;
 	/* The compiler may fill the uniform registers from this half on, unless it is 0. */
 	unsigned spare_uniforms;
+	bool wants_preshader;
 	bool has_addresses;                      /* it can reach buffers that are not bound */
 	unsigned clip_distances, cull_distances; /* written, or read by an FS */
 

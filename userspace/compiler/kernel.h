@@ -11,6 +11,12 @@ struct compiled_kernel {
 	size_t size_B;
 	unsigned register_halves;
 	unsigned arguments_size_B; /* in uniform registers from u0, laid out as a C struct */
+
+	/* For the uniform registers that follow, from the next multiple of 8 bytes. Usually none.
+	 */
+	const uint16_t *constants;
+	unsigned constant_halves;
+
 	unsigned local_size_B;
 	unsigned workgroup_size[3]; /* from reqd_work_group_size, or zeros */
 };

@@ -40,6 +40,7 @@ compiler_sources = files(
   'passes/opt_flatten.c',
   'passes/opt_fuse.c',
   'passes/opt_fuse_chains.c',
+  'passes/opt_narrow.c',
   'passes/opt_phis.c',
   'passes/opt_sink.c',
   'passes/opt_sink_inputs.c',
@@ -92,6 +93,7 @@ compiler_dep = declare_dependency(
 )
 
 # custom_target(input: 'NAME.cl', depends: HEADERS, kwargs: opencl_kernels) makes NAME_kernels.h.
+# With env: {'KERNEL_CONSTANTS': '1'}, its kernels read large constants from uniform registers.
 cl_to_spirv = find_program('../../tools/cl-to-spirv')
 opencl_kernels = {
   'output': '@BASENAME@_kernels.h',

@@ -21,6 +21,7 @@ bool opt_dead_code(struct ir_shader *shader);
 bool opt_flatten(struct ir_shader *shader);
 bool opt_fuse(struct ir_shader *shader);
 bool opt_fuse_chains(struct ir_shader *shader);
+bool opt_narrow(struct ir_shader *shader);
 bool opt_phis(struct ir_shader *shader);
 bool opt_sink(struct ir_shader *shader);
 bool opt_sink_inputs(struct ir_shader *shader);

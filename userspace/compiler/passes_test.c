@@ -43,6 +43,7 @@ static const struct pass {
 	PASS(opt_flatten),
 	PASS(opt_fuse),
 	PASS(opt_fuse_chains),
+	PASS(opt_narrow),
 	PASS(opt_phis),
 	PASS(opt_sink),
 	PASS(opt_sink_inputs),

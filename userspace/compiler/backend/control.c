@@ -21,6 +21,7 @@
 struct open {
 	enum mir_kind kind;
 	uint32_t construct;
+	uint32_t level;       /* of r0l inside it, counting from 1 */
 	uint32_t top, bottom; /* labels: of a loop, and of the end of the current branch */
 };
 
@@ -28,7 +29,8 @@ struct state {
 	struct mir_program *program;
 	mir_list code;
 	VEC(struct open) open;
-	uint32_t *outer_levels; /* by construct, while it is open */
+	uint32_t *levels;  /* by construct, while it is open */
+	bool *ends_branch; /* by construct: an END follows its own */
 };
 
 static void emit(struct state *s, enum mir_kind kind, struct isa_instr isa, uint32_t label)
@@ -81,9 +83,14 @@ static void maybe_skip(struct state *s, const struct mir_instr *next)
 	emit(s, MIR_JUMP, (struct isa_instr){ .op = ISA_OP_JMP_NONE }, inner->bottom);
 }
 
+static unsigned level_now(const struct state *s)
+{
+	return s->open.count ? s->open.items[s->open.count - 1].level : 0;
+}
+
 static unsigned levels_to(const struct state *s, uint32_t construct)
 {
-	return s->open.count - s->outer_levels[construct];
+	return level_now(s) + 1 - s->levels[construct];
 }
 
 /*
@@ -114,13 +121,14 @@ static void break_if(struct state *s, struct mir_instr test, unsigned levels)
 	emit_always(s, ISA_OP_IF_FCMP, 0);
 }
 
-static struct open *push(struct state *s, const struct mir_instr *mark)
+static struct open *push(struct state *s, const struct mir_instr *mark, bool own_level)
 {
 	uint32_t first = s->program->label_count;
 
 	s->program->label_count += 2;
-	s->outer_levels[mark->label] = s->open.count;
-	return vec_push(&s->open, (struct open){ mark->kind, mark->label, first, first + 1 });
+	s->levels[mark->label] = level_now(s) + own_level;
+	return vec_push(&s->open, (struct open){ mark->kind, mark->label, s->levels[mark->label],
+						 first, first + 1 });
 }
 
 /* Returns the last of the instructions that it has dealt with. */
@@ -140,7 +148,7 @@ static struct mir_instr *lower_if(struct state *s, struct mir_instr *mark)
 		maybe_skip(s, mark + 3);
 		return mark + 2;
 	}
-	push(s, &test);
+	push(s, &test, true);
 	test.kind = MIR_MASK;
 	vec_push(&s->code, test);
 	maybe_skip(s, mark + 1);
@@ -168,7 +176,24 @@ static void lower_end(struct state *s)
 		s->program->binary->stats.loops++;
 	}
 	emit(s, MIR_LABEL, (struct isa_instr){}, inner->bottom);
-	emit_pop(s, 1);
+	if (inner->level > level_now(s))
+		emit_pop(s, 1);
+}
+
+/* To leave a loop that ends an `if` is to leave the `if`, so one level serves both. */
+static void lower_loop_or_block(struct state *s, const struct mir_instr *mark)
+{
+	bool shares = s->open.count && s->open.items[s->open.count - 1].kind == MIR_IF &&
+		      s->ends_branch[mark->label];
+
+	/* At the top, no lane is off that would need to go a level deeper. */
+	if (s->open.count && !shares)
+		emit_always(s, ISA_OP_IF_FCMP, 1);
+
+	const struct open *opened = push(s, mark, !shares);
+
+	if (mark->kind == MIR_LOOP)
+		emit(s, MIR_LABEL, (struct isa_instr){}, opened->top);
 }
 
 /*
@@ -192,8 +217,13 @@ void mir_lower_control(struct mir_program *program)
 {
 	struct state s = { .program = program,
 			   .code = mir_list_for(program->code.count),
-			   .outer_levels = xcalloc(program->label_count + 1, sizeof(uint32_t)) };
+			   .levels = xcalloc(program->label_count + 1, sizeof(uint32_t)),
+			   .ends_branch = xcalloc(program->label_count + 1, sizeof(bool)) };
 
+	vec_foreach(instr, &program->code) {
+		if (instr->kind == MIR_END)
+			s.ends_branch[instr->label] = instr[1].kind == MIR_END;
+	}
 	emit_prologue(&s);
 	vec_foreach(instr, &program->code) {
 		switch (instr->kind) {
@@ -205,12 +235,7 @@ void mir_lower_control(struct mir_program *program)
 			break;
 		case MIR_LOOP:
 		case MIR_BLOCK:
-			/* At the top, no lane is off that would need to go a level deeper. */
-			if (s.open.count)
-				emit_always(&s, ISA_OP_IF_FCMP, 1);
-			if (push(&s, instr)->kind == MIR_LOOP)
-				emit(&s, MIR_LABEL, (struct isa_instr){},
-				     s.open.items[s.open.count - 1].top);
+			lower_loop_or_block(&s, instr);
 			break;
 		case MIR_BREAK:
 			emit_set_half(&s, MIR_NESTING_HALF, levels_to(&s, instr->label));
@@ -223,7 +248,8 @@ void mir_lower_control(struct mir_program *program)
 			vec_push(&s.code, *instr);
 		}
 	}
-	free(s.outer_levels);
+	free(s.levels);
+	free(s.ends_branch);
 	vec_free(&s.open);
 	vec_free(&program->code);
 	program->code = s.code;

@@ -150,6 +150,11 @@ static void select_logic(struct selector *s, struct ir_instr *instr, enum isa_lo
 		EMIT(s, MIR_PURE, (ISA_OP_BFEIL, .width = __builtin_popcountll(y->imm) % 32),
 		     select_result(s, instr), IMMEDIATE(0),
 		     select_integer(s, shifted ? x->src[0] : x), count);
+	} else if (and&&instr->bits > 1 && y->op == IR_INOT) {
+		struct mir_operand kept = select_integer(s, x);
+
+		EMIT(s, MIR_PURE, (ISA_OP_BITOP, .logic = ISA_LOGIC_A_AND_NOT_B),
+		     select_result(s, instr), kept, select_integer(s, y->src[0]));
 	} else {
 		select_binary(s, instr, FIELDS(ISA_OP_BITOP, .logic = logic), false);
 	}

@@ -79,6 +79,9 @@ static ir_value simplify_integer_imm(struct ir_builder *b, struct ir_instr *inst
 	case IR_IAND:
 		if (ir_is_op_imm(x, IR_IAND))
 			return alu_imm(b, IR_IAND, x->src[0], x->src[1]->imm & y);
+		if (y == 31 && x->op == IR_FIND_MSB && ir_is_op_imm(x->src[0], IR_IOR) &&
+		    x->src[0]->src[1]->imm)
+			return x;
 		if (x->bits == 64 && y <= UINT32_MAX)
 			return resize(b, IR_U2U, alu_imm(b, IR_IAND, resize(b, IR_U2U, x, 32), y),
 				      64);

@@ -148,6 +148,7 @@ bool lowering_finish(struct lowering *l, struct gpu_vm *vm, enum cmd_shader_kind
 	if (ok) {
 		l->b.shader->info.spare_uniforms =
 			TABLE_START_HALVES + MIN(l->hardware->table_B, TABLE_IN_REGISTERS_B) / 2;
+		l->b.shader->info.wants_preshader = true;
 		ir_optimize(l->b.shader);
 		ok = compiler_compile(l->b.shader, &compiled, error) &&
 		     upload(l->hardware, &compiled, vm, kind, error);

@@ -11,6 +11,8 @@
 #define SIMD_LANES 32u
 
 #define simd_lane() get_sub_group_local_id()
+#define simd_group() get_sub_group_id()
+#define simd_groups() ((uint)get_local_size(0) / SIMD_LANES)
 #define simd_ballot(condition) sub_group_ballot(condition).x
 #define simd_read(value, lane) sub_group_shuffle((uint)(value), lane)
 #define simd_broadcast(value, lane) sub_group_broadcast((uint)(value), lane)
@@ -37,6 +39,8 @@ INLINE void store_pair(uint64_t array, uint32_t index, uint32_t x, uint32_t y)
 #define SIMD_LANES 1u
 
 #define simd_lane() 0u
+#define simd_group() 0u
+#define simd_groups() 1u
 #define simd_ballot(condition) ((condition) ? 1u : 0u)
 #define simd_read(value, lane) ((void)(lane), (uint32_t)(value))
 #define simd_broadcast simd_read

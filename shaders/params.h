@@ -74,7 +74,8 @@ struct tess_levels {
 #define TESS_SLOT_B 24u
 
 /*
- * A thread for each patch. DOMAIN is isolines, triangles or quads.
+ * A workgroup for each KERNEL_WORKGROUP_THREADS patches. Those of tess_draw and tess_emit may have
+ * 2, 4 or 8 times that many threads, to finish sooner. DOMAIN is isolines, triangles or quads.
  *
  *   tess_draw_DOMAIN   the VDM path: points, U16 indices and the slot
  *   tess_count_DOMAIN  the prefix-sum path: each patch's index count, for scan_counts
@@ -97,6 +98,7 @@ struct tess_params {
  *
  *   block = unit number (ID >> TESS_BLOCK_SHIFT) of the heap
  *   point = unit number (ID + block.point_bias), a sum that wraps at 32 bits
+ *   patch = block.patch + its instance in the Index List
  *
  * A patch takes only as many IDs as it has points, rounded up to a block, so IDs run out no sooner
  * than the heap does. Patches with the same levels can share their points and indices.

@@ -68,58 +68,81 @@ INLINE uint32_t schedule_nodes_until(struct schedule schedule, uint32_t time)
 struct band {
 	uint32_t outer_start, outer_segments;
 	uint32_t inner_start, inner_segments; /* in steps round the ring */
-	struct schedule outer, inner;
+	struct ring ring; /* the inner one, whose first point follows the boundary's last */
 };
 
-/*
- * How many inner segments get their triangle before outer segment j does. In the second half, that
- * is all but those that come after it, which are as many as come before its mirror image. If both
- * rows have a middle segment, the inner one goes first.
- */
-INLINE uint32_t band_inner_before(struct band band, uint32_t j)
+/* The triangle of outer segment j, which comes after those of `before` inner segments. */
+INLINE void band_outer_triangle(struct sink sink, struct band band, uint32_t j, uint32_t before,
+				bool middle)
 {
-	uint32_t mirror = band.outer_segments - 1 - j;
-	uint32_t near =
-		schedule_nodes_until(band.inner, schedule_time(band.outer, umin(j, mirror)));
+	uint32_t a = band.outer_start + j,
+		 b = a + 1 == band.ring.first_point ? sink.index_base : a + 1;
+	uint32_t step = band.inner_start + before, c = ring_point(band.ring, step);
 
-	if (j == mirror)
-		return (band.inner_segments + 1) / 2;
-	return j < mirror ? near : band.inner_segments - near;
+	/* D3D11 starts the middle segment's triangle from its inner corner. */
+	sink_triangle(sink, a + step - sink.index_base, middle ? c : a, middle ? a : b,
+		      middle ? b : c);
+}
+
+/* The reverse, for inner segment k. */
+INLINE void band_inner_triangle(struct sink sink, struct band band, uint32_t k, uint32_t before)
+{
+	uint32_t step = band.inner_start + k, a = band.outer_start + before;
+
+	sink_triangle(sink, step + a - sink.index_base, ring_point(band.ring, step),
+		      a == band.ring.first_point ? sink.index_base : a,
+		      ring_point(band.ring, step + 1));
 }
 
 /*
- * The reverse, for inner segment k, which is node k + 1. The outer row loses ties, hence time - 1.
- * The 1 that is added is its segment of time 0, which a row of a single segment does not have.
+ * A lane takes a segment and its mirror image, which has as many of the other row's segments after
+ * it as the first has before it. If both rows have a middle segment, the inner one goes first.
+ *
+ * Inner segment k is node k + 1. The outer row loses ties, hence time - 1. The 1 that is added is
+ * its segment of time 0, which a row of a single segment does not have.
  */
-INLINE uint32_t band_outer_before(struct band band, uint32_t k)
+INLINE void band_fill(struct sink sink, struct team team, struct band band)
 {
-	uint32_t mirror = band.inner_segments - 1 - k, pairs = band.outer_segments / 2;
-	uint32_t time = schedule_time(band.inner, umin(k, mirror) + 1);
-	uint32_t near = umin(schedule_nodes_until(band.outer, time - 1) + 1, pairs);
+	uint32_t pairs = band.outer_segments / 2;
+	struct schedule outer = schedule_make(pairs),
+			inner = schedule_make(band.inner_segments / 2 + 1);
 
-	if (k == mirror)
-		return pairs;
-	return k < mirror ? near : band.outer_segments - near;
+	for (uint32_t j = team.lane; j < pair_count(band.outer_segments); j += team.lanes) {
+		uint32_t near = schedule_nodes_until(inner, schedule_time(outer, j));
+		bool middle = j == pairs;
+
+		band_outer_triangle(sink, band, j, middle ? pair_count(band.inner_segments) : near,
+				    middle);
+		if (!middle)
+			band_outer_triangle(sink, band, band.outer_segments - 1 - j,
+					    band.inner_segments - near, false);
+	}
+	for (uint32_t k = team.lane; k < pair_count(band.inner_segments); k += team.lanes) {
+		uint32_t time = schedule_time(inner, k + 1), mirror = band.inner_segments - 1 - k;
+		uint32_t near = umin(schedule_nodes_until(outer, time - 1) + 1, pairs);
+
+		band_inner_triangle(sink, band, k, k == mirror ? pairs : near);
+		if (k != mirror)
+			band_inner_triangle(sink, band, mirror, band.outer_segments - near);
+	}
 }
 
-/* `along` is from the edge's first point. A quad's edges 2 and 3 are 0 and 1 turned half round. */
-INLINE void boundary_point(struct sink sink, enum tess_domain domain, uint32_t number,
-			   uint32_t edge, uint32_t along)
+/* The edges run down u = 0 and along v = 0. A quad's others are those turned half round. */
+INLINE void boundary_points(struct sink sink, struct team team, enum tess_domain domain,
+			    uint32_t factor, uint32_t edge, uint32_t start)
 {
-	uint32_t back = ONE - along;
+	struct ruler ruler = ruler_make(factor);
+	uint32_t is_last = edge == domain_edges(domain) - 1;
+	uint32_t u = edge >= 2 ? ONE : 0, du = is_last ? -1u : edge == 1;
+	uint32_t v = edge == 0 || edge == 3 ? ONE : 0, dv = edge == 0 ? -1u : edge == 2;
 
-	if (domain == TESS_QUADS) {
-		uint32_t u = edge & 1 ? along : 0, v = edge & 1 ? 0 : back;
+	for (uint32_t j = team.lane; j < pair_count(ruler.segments); j += team.lanes) {
+		struct cut_pair pair = pair_make(ruler_near_cut(ruler, j), j, ruler.segments);
 
-		sink_point(sink, number, edge & 2 ? ONE - u : u, edge & 2 ? ONE - v : v);
-	} else {
-		sink_point(sink, number,
-			   edge == 0 ? 0 :
-			   edge == 1 ? along :
-				       back,
-			   edge == 0 ? back :
-			   edge == 1 ? 0 :
-				       along);
+		sink_point(sink, start + j, u + du * pair.near, v + dv * pair.near);
+		if (pair.far_step)
+			sink_point(sink, start + pair.far_step, u + du * pair.far,
+				   v + dv * pair.far);
 	}
 }
 
@@ -152,54 +175,29 @@ INLINE void boundary_stitch(struct sink sink, struct team team, enum tess_domain
 		 inner_v = factor_segments(patch->inner_v) - 2;
 	uint32_t perimeter = domain == TESS_QUADS ? 2 * (inner_u + inner_v) : 3 * inner_u;
 	uint32_t boundary = sink.index_base + shared_count(patch, domain).boundary;
-	struct ring inner = ring_make(boundary, perimeter, umin(inner_u, inner_v) == 0);
 	struct band band = {
 		.outer_start = sink.index_base + start,
 		.outer_segments = factor_segments(patch->outer[edge]),
 		.inner_start = edge / 2 * inner_u + (edge + 1) / 2 * inner_v,
 		.inner_segments = edge & 1 ? inner_u : inner_v,
+		.ring = ring_make(boundary, perimeter, umin(inner_u, inner_v) == 0),
 	};
 
-	band.outer = schedule_make(band.outer_segments / 2);
-	band.inner = schedule_make(band.inner_segments / 2 + 1);
-
-	for (uint32_t j = team.lane; j < band.outer_segments; j += team.lanes) {
-		uint32_t a = band.outer_start + j, b = a + 1 == boundary ? sink.index_base : a + 1;
-		uint32_t step = band.inner_start + band_inner_before(band, j),
-			 c = ring_point(inner, step);
-		bool middle = 2 * j + 1 == band.outer_segments;
-
-		/* D3D11 starts the middle segment's triangle from its inner corner. */
-		sink_triangle(sink, a + step - sink.index_base, middle ? c : a, middle ? a : b,
-			      middle ? b : c);
-	}
-	for (uint32_t k = team.lane; k < band.inner_segments; k += team.lanes) {
-		uint32_t step = band.inner_start + k,
-			 a = band.outer_start + band_outer_before(band, k);
-
-		sink_triangle(sink, step + a - sink.index_base, ring_point(inner, step),
-			      a == boundary ? sink.index_base : a, ring_point(inner, step + 1));
-	}
+	band_fill(sink, team, band);
 }
 
-/*
- * A whole SIMD group splits into four teams of 8 lanes, one for each edge. A lane alone is a team
- * of 1 that takes the edges in turn.
- */
+/* A whole SIMD group splits into a team for each edge. A lane alone takes the edges in turn. */
 INLINE void boundary_fill(struct sink sink, struct team team, enum tess_domain domain,
 			  shared_patch patch)
 {
-	struct team edge_team = { team.lane / 4, (team.lanes + 3) / 4 };
+	uint32_t edges = domain_edges(domain), first = team.lane % edges;
+	struct team edge_team = { team.lane / edges, (team.lanes + edges - 1 - first) / edges };
 
-	for (uint32_t edge = team.lane % 4; edge < domain_edges(domain); edge += team.lanes) {
+	for (uint32_t edge = first; edge < edges; edge += team.lanes) {
 		uint32_t start = edge_start(patch, domain, edge);
 
-		if (sink.parts & PART_POINTS) {
-			struct ruler ruler = ruler_make(patch->outer[edge]);
-
-			for (uint32_t j = edge_team.lane; j < ruler.segments; j += edge_team.lanes)
-				boundary_point(sink, domain, start + j, edge, ruler_cut(ruler, j));
-		}
+		if (sink.parts & PART_POINTS)
+			boundary_points(sink, edge_team, domain, patch->outer[edge], edge, start);
 		if (sink_takes_primitives(sink))
 			boundary_stitch(sink, edge_team, domain, patch, edge, start);
 	}

@@ -7,5 +7,5 @@ void tess_draw_on_cpu(enum tess_domain domain, const struct tess_params *params)
 	struct job jobs[SIMD_LANES];
 
 	for (uint32_t number = 0; number < params->patch_count; number++)
-		tess_draw(params, domain, number, jobs);
+		tessellate(params, domain, false, number, jobs);
 }

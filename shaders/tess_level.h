@@ -141,3 +141,31 @@ INLINE uint32_t ruler_cut(struct ruler ruler, uint32_t j)
 
 	return j < mirror ? near : j == mirror ? HALF : ONE - near;
 }
+
+/*
+ * Two points of a row of `length` segments. They mirror each other, so one product serves both. The
+ * row's last point belongs to whatever follows, so the first takes the middle one as its partner.
+ * With an odd length it has none, and comes twice:
+ *
+ *   length 6   0 1 2 0 2 1        length 5   0 1 2 2 1        (the number of each point's pair)
+ */
+struct cut_pair {
+	uint32_t near, far; /* the cuts */
+	uint32_t far_step;  /* along the row. That of `near` is the pair's number. */
+};
+
+INLINE uint32_t pair_count(uint32_t length)
+{
+	return (length + 1) / 2;
+}
+
+INLINE struct cut_pair pair_make(uint32_t near, uint32_t number, uint32_t length)
+{
+	uint32_t middle_step = length % 2 ? 0 : length / 2;
+
+	return (struct cut_pair){ near,
+				  number      ? ONE - near :
+				  middle_step ? HALF :
+						near,
+				  number ? length - number : middle_step };
+}

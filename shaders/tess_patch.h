@@ -183,22 +183,32 @@ INLINE void sink_point(struct sink sink, uint32_t number, uint32_t u, uint32_t v
 	store_pair(sink.heap, sink.first_point + number, u, v);
 }
 
-INLINE void sink_index(struct sink sink, uint32_t position, uint32_t index)
+INLINE void sink_store(struct sink sink, uint32_t position, uint32_t index)
 {
 	if (sink.wide)
-		POINTER(uint32_t, sink.heap)[sink.first_index + position] = index;
+		POINTER(uint32_t, sink.heap)[position] = index;
 	else
-		POINTER(uint16_t, sink.heap)[sink.first_index + position] = index;
+		POINTER(uint16_t, sink.heap)[position] = index;
+}
+
+INLINE void sink_index(struct sink sink, uint32_t number, uint32_t index)
+{
+	sink_store(sink, sink.first_index + number, index);
 }
 
 /* The corners are in D3D's clockwise order. The first stays first in either winding. */
-INLINE void sink_triangle(struct sink sink, uint32_t number, uint32_t a, uint32_t b, uint32_t c)
+INLINE void sink_corners(struct sink sink, uint32_t position, uint32_t a, uint32_t b, uint32_t c)
 {
 	bool swap = sink.output == TESS_CCW;
 
-	sink_index(sink, 3 * number, a);
-	sink_index(sink, 3 * number + 1, swap ? c : b);
-	sink_index(sink, 3 * number + 2, swap ? b : c);
+	sink_store(sink, position, a);
+	sink_store(sink, position + 1, swap ? c : b);
+	sink_store(sink, position + 2, swap ? b : c);
+}
+
+INLINE void sink_triangle(struct sink sink, uint32_t number, uint32_t a, uint32_t b, uint32_t c)
+{
+	sink_corners(sink, sink.first_index + 3 * number, a, b, c);
 }
 
 /*
@@ -212,16 +222,23 @@ INLINE void sink_triangle(struct sink sink, uint32_t number, uint32_t a, uint32_
  */
 struct ring {
 	uint32_t first_point;
-	uint32_t segments;
-	uint32_t turn; /* the last step that meets a new point */
+	uint32_t turn; /* the last new point that is met */
+	uint32_t fold; /* past that, the sum of a step's point and of first_point + step */
 };
 
 INLINE struct ring ring_make(uint32_t first_point, uint32_t segments, bool collapsed)
 {
-	return (struct ring){ first_point, segments, collapsed ? segments / 2 : segments - 1 };
+	return (struct ring){ first_point, first_point + (collapsed ? segments / 2 : segments - 1),
+			      2 * first_point + segments };
+}
+
+/* `unfolded` is the first point plus the step. */
+INLINE uint32_t ring_fold(struct ring ring, uint32_t unfolded)
+{
+	return unfolded > ring.turn ? ring.fold - unfolded : unfolded;
 }
 
 INLINE uint32_t ring_point(struct ring ring, uint32_t step)
 {
-	return ring.first_point + (step > ring.turn ? ring.segments - step : step);
+	return ring_fold(ring, ring.first_point + step);
 }

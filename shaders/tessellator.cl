@@ -7,7 +7,7 @@
  * The Index Lists that are written here keep these rules, all implied by Mesa:
  * - The words after the header are the buffer's address, the count, the instances (never 0), the
  *   index bias, and last the buffer's size, in whole 32-bit words.
- * - A vertex's ID is its index plus the bias. Nothing else tells the TES which patch it is in.
+ * - A vertex's ID is its index plus the bias. Only that and its instance tell the TES its patch.
  * - A zero word is a PPP state update. The no-op is a Barrier with no bit set.
  *
  * No lane may return early on its own: all must reach each simd_*() call, with a patch or without.
@@ -18,24 +18,17 @@
 
 #define BLOCK_POINTS (1u << TESS_BLOCK_SHIFT)
 
-/*
- * A lane alone takes about as long over this many points as the group takes to set up one patch.
- * So lanes work alone only when enough of them have little enough to do.
- */
-#define SET_UP_POINTS 6u
-#define ALONE_MAX_POINTS (SIMD_LANES * SET_UP_POINTS)
+#define ALONE_MAX_POINTS 320u
 
 /*
- * Alone in an Index List, a patch with no more points than this would leave half of the TES's SIMD
- * group idle. So neighbours that are this small join in one.
+ * Alone in an Index List, a patch with no more points than the first would leave half of the TES's
+ * SIMD group idle, so it joins its neighbours' list. One with up to the second does so too, unless
+ * it can share its pattern. Beyond that, a list costs little beside its primitives.
  */
-#define JOIN_MAX_POINTS 16u
+#define SMALL_MAX_POINTS 16u
+#define JOIN_MAX_POINTS 256u
 
-/*
- * A run's indices count from its first unit, and each unit that it spans is worth a block of IDs.
- * It has at most 32 patches, each of one block and 16 points: 32 * 17 * 32 = 17,408 IDs.
- */
-_Static_assert(SIMD_LANES *(JOIN_MAX_POINTS + 1) * BLOCK_POINTS < 1u << 16, "indices are U16");
+_Static_assert(SIMD_LANES *JOIN_MAX_POINTS < 1u << 16, "the indices of a whole group are U16");
 
 /* A pattern to write. */
 struct job {
@@ -63,6 +56,7 @@ INLINE uint32_t patch_difference(struct patch patch, enum tess_domain domain, ui
 /* The lanes that write the parts of this lane's pattern. */
 struct writers {
 	uint32_t points, indices;
+	bool is_shared; /* with some other lane */
 };
 
 /*
@@ -72,15 +66,17 @@ struct writers {
  */
 INLINE struct writers find_writers(struct patch patch, enum tess_domain domain, bool shares)
 {
-	struct writers writers = { simd_lane(), simd_lane() };
+	struct writers writers = { simd_lane(), simd_lane(), false };
 
 	for (uint32_t left = simd_ballot(shares); left;) {
 		uint32_t lane = top_bit(left), difference = patch_difference(patch, domain, lane);
-		bool follows = factor_segments(difference) == 0;
+		bool follows = factor_segments(difference) == 0 && shares;
+		uint32_t followers = simd_ballot(follows);
 
-		if (follows && shares)
-			writers = (struct writers){ difference ? writers.points : lane, lane };
-		left &= ~simd_ballot(follows);
+		if (follows)
+			writers = (struct writers){ difference ? writers.points : lane, lane,
+						    followers != 1u << lane };
+		left ^= followers;
 	}
 	return writers;
 }
@@ -124,20 +120,22 @@ INLINE struct sink job_sink(CONSTANT struct tess_params *params, uint64_t heap, 
 /*
  * Whether a part of a pattern with this many points is better left to its own lane. Lanes that work
  * alone run side by side, so they cost what the largest of them does. Together, they would cost at
- * least a set-up each. Subtracting 1 makes a lane with no points wrap round, and so not count.
+ * least a set-up each. So the more lanes have a small pattern, the larger it may be: 16 points for
+ * 4 lanes, and 320 for all. That curve did best in the benchmark. Subtracting 1 makes a lane with
+ * no points wrap round, and so not count.
  */
 INLINE bool works_alone(uint32_t points)
 {
 	uint32_t small = popcount(simd_ballot(points - 1 < ALONE_MAX_POINTS));
 
-	return points - 1 < small * SET_UP_POINTS;
+	return points - 1 < small * (4 + small / 5);
 }
 
 /*
- * `points` is 0 in a lane that has nothing to write. One that writes indices writes points too.
- * `jobs` has room for each lane's.
+ * Leaves a lane's job in its place in `jobs`, for run_jobs(). `points` is 0 in a lane that has
+ * nothing to write. One that writes indices writes points too.
  */
-INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domain, uint64_t heap,
+INLINE void post_job(CONSTANT struct tess_params *params, enum tess_domain domain, uint64_t heap,
 		     bool wide, LOCAL volatile struct job *jobs, struct job mine, uint32_t points,
 		     bool writes_indices)
 {
@@ -155,6 +153,9 @@ INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domai
 	uint32_t own_parts = (works_alone(points) ? PART_POINTS : 0) |
 			     (works_alone(writes_indices ? points : 0) ? PART_INDICES : 0);
 
+	/* Isolines' indices are never written without their points. */
+	if (domain == TESS_ISOLINES && (parts ^ own_parts) == PART_INDICES)
+		own_parts = 0;
 	UNROLL
 	for (uint32_t edge = 0; edge < domain_edges(domain); edge++)
 		slot->patch.outer[edge] = mine.patch.outer[edge];
@@ -165,9 +166,18 @@ INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domai
 	slot->index_base = mine.index_base;
 	slot->parts[false] = parts ^ own_parts;
 	slot->parts[true] = own_parts;
+}
+
+/* The workgroup's SIMD groups share out the lanes' jobs. The last also takes the small patterns. */
+INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domain, bool wide,
+		     LOCAL volatile struct job *jobs)
+{
 	local_barrier();
 
-	uint32_t together = simd_ballot(parts != own_parts), alone = simd_ballot(own_parts != 0);
+	uint32_t last = simd_groups() - 1, group = simd_group();
+	uint32_t whole = jobs[simd_lane()].parts[false], own = jobs[simd_lane()].parts[true];
+	uint32_t together = simd_ballot(whole && (simd_lane() & last) == group);
+	uint32_t alone = simd_ballot(own && group == last);
 
 	/* One loop serves both kinds of team, so that the kernel holds the pattern's code once. */
 	while (alone | together) {
@@ -179,14 +189,15 @@ INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domai
 		together ^= alone ? 0 : 1u << from;
 		alone = 0;
 		if (wanted)
-			patch_fill(job_sink(params, heap, wide, job->first_point, job->first_index,
-					    job->index_base, wanted),
+			patch_fill(job_sink(params, POINTER(struct heap, params->heap)->base, wide,
+					    job->first_point, job->first_index, job->index_base,
+					    wanted),
 				   team, domain, &job->patch);
 	}
 }
 
 INLINE void write_slot(GLOBAL uint32_t *slot, enum tess_domain domain, uint32_t output,
-		       uint64_t indices_va, uint32_t count, uint32_t bias)
+		       uint64_t indices_va, uint32_t count, uint32_t instances, uint32_t bias)
 {
 	if (count == 0) {
 		UNROLL
@@ -202,7 +213,7 @@ INLINE void write_slot(GLOBAL uint32_t *slot, enum tess_domain domain, uint32_t 
 			   .has_instances = true, .has_start = true, .has_buffer_size = true);
 	slot[1] = indices_va;
 	slot[2] = count;
-	slot[3] = 1;
+	slot[3] = instances;
 	slot[4] = bias;
 	slot[5] = g13_word(vdm_buffer_size, 0, .size_B = (count + 1) / 2 * 4);
 }
@@ -218,17 +229,22 @@ INLINE bool run_ends(bool stands_alone)
 	return (alone | alone >> 1 | 1u << (SIMD_LANES - 1)) >> simd_lane() & 1;
 }
 
+/* What an Index List draws: a run of patches that join, or one pattern for one patch or several. */
+struct list {
+	uint32_t first_block, first_index; /* from the group's first */
+	uint32_t instances;
+};
+
 /*
- * Each lane's blocks and points lie together, and all the group's indices follow in lane order:
+ * The group's blocks come first, then its points, then its indices, each in the order of the lanes.
  *
- *   | blocks 0 | points 0 | blocks 1 | points 1 | ... | indices 0 | indices 1 | ... |
+ * So a run of patches that join has its vertex IDs close together and its indices in one piece. One
+ * Index List, in the run's last slot, draws it all. Its bias is the first ID of the run, and each
+ * patch adds its distance from there to its indices.
  *
- * So a run of small patches has its vertex IDs close together and its indices in one piece, from
- * where the last large patch ended. One Index List, in the run's last slot, draws it all. Its bias
- * is the first ID of the run, and each patch adds its distance from there to its indices.
- *
- * A large patch is a list of its own, so its indices start from 0, and other patches can use them.
- * One that shares a part has no room here for it, but always has its own blocks, which name it.
+ * Any other patch has indices that start from 0, which others can use. One that shares a part has
+ * no room here for it. Neighbours that share both parts are instances of one list, again in the
+ * last one's slot. Only that one has blocks, which name the first.
  */
 INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain domain, uint32_t number,
 		      LOCAL struct job *jobs)
@@ -238,29 +254,39 @@ INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain doma
 	struct job job;
 	bool live = read_patch(&job.patch, params, domain, number);
 	struct patch_counts counts = patch_count(job.patch, domain);
-	uint32_t points = live ? counts.points : 0, blocks = block_count(points);
+	uint32_t lane = simd_lane(), points = live ? counts.points : 0,
+		 blocks = block_count(points);
 	uint32_t count = patch_index_count(counts, domain, params->output) * live;
-	bool large = points > JOIN_MAX_POINTS, has_slot = number < params->patch_count;
-	struct writers writers = find_writers(job.patch, domain, large);
-	uint32_t own_points = writers.points == simd_lane() ? points : 0;
-	uint32_t own_indices = writers.indices == simd_lane() ? count : 0;
+	bool has_slot = number < params->patch_count, apart = false, repeats = false;
+	struct writers writers = { lane, lane, false };
+	struct list list = { 0, 0, 1 };
+	bool any_large = simd_ballot(points > SMALL_MAX_POINTS);
 
-	/* Places are from the start of the group's memory, or of its indices. */
-	uint32_t unit = simd_sum_before(blocks + own_points), index = simd_sum_before(own_indices);
-	uint32_t units_end = unit + blocks + own_points, indices_end = index + own_indices;
-	uint32_t point = unit + blocks, list_unit = 0, list_index = 0;
+	if (any_large) {
+		writers = find_writers(job.patch, domain, points > SMALL_MAX_POINTS);
+		apart = writers.is_shared || points > JOIN_MAX_POINTS;
+		repeats = simd_read(writers.points, (lane + 1) % SIMD_LANES) == writers.points &&
+			  lane < writers.points;
+		list.instances = lane + 1 - simd_max_before(repeats ? 0 : lane + 1);
+		blocks = repeats ? 0 : blocks;
+	}
 
-	if (simd_ballot(large)) {
-		/*
-		 * Ends rise with the lane, so the greatest before this is the last large patch's.
-		 */
-		uint32_t run_unit = simd_max_before(large ? units_end : 0);
-		uint32_t run_index = simd_max_before(large ? indices_end : 0);
+	/* Places are from the start of the group's blocks, points or indices. */
+	uint32_t own_points = writers.points == lane ? points : 0;
+	uint32_t own_indices = writers.indices == lane ? count : 0;
+	uint32_t block = simd_sum_before(blocks), blocks_end = block + blocks;
+	uint32_t point = simd_sum_before(own_points), units_end = blocks_end + point + own_points;
+	uint32_t index = simd_sum_before(own_indices), indices_end = index + own_indices;
+
+	if (any_large) {
+		/* Ends rise with the lane, so the greatest before this is where a run began. */
+		uint32_t run_block = simd_max_before(apart ? blocks_end : 0);
+		uint32_t run_index = simd_max_before(apart ? indices_end : 0);
 		uint32_t shared_index = simd_read(index, writers.indices);
 
 		point = simd_read(point, writers.points);
-		list_unit = large ? unit : run_unit;
-		list_index = large ? shared_index : run_index;
+		list.first_block = apart ? block : run_block;
+		list.first_index = apart ? shared_index : run_index;
 	}
 
 	/* The last lane's ends are the group's totals, and only its request counts. */
@@ -268,38 +294,24 @@ INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain doma
 		heap_take_for_group(heap, units_end + heap_units(indices_end * sizeof(uint16_t)));
 	uint32_t indices = (first + simd_broadcast(units_end, SIMD_LANES - 1)) *
 			   (HEAP_UNIT_B / sizeof(uint16_t));
-	bool draws = run_ends(large || !has_slot) && first != HEAP_FULL;
+	bool draws = run_ends(apart || !has_slot) && !repeats && first != HEAP_FULL;
 
+	job.first_point = first + simd_broadcast(blocks_end, SIMD_LANES - 1) + point;
+	job.first_index = indices + index;
+	job.index_base = (block - list.first_block) << TESS_BLOCK_SHIFT;
 	if (has_slot)
 		write_slot(POINTER(uint32_t, params->slots + (uint64_t)number * TESS_SLOT_B),
 			   domain, params->output,
-			   heap->base_va + (uint64_t)(indices + list_index) * sizeof(uint16_t),
+			   heap->base_va +
+				   (uint64_t)(indices + list.first_index) * sizeof(uint16_t),
 			   !draws ? 0 :
-			   large  ? count :
-				    indices_end - list_index,
-			   (first + list_unit) << TESS_BLOCK_SHIFT);
+			   apart  ? count :
+				    indices_end - list.first_index,
+			   list.instances, (first + list.first_block) << TESS_BLOCK_SHIFT);
 	if (first == HEAP_FULL)
 		return;
-
-	job.first_point = first + point;
-	job.first_index = indices + index;
-	job.index_base = (unit - list_unit) << TESS_BLOCK_SHIFT;
-	write_blocks(base, first + unit, blocks, job.first_point, number);
-	run_jobs(params, domain, base, false, jobs, job, own_points, own_indices != 0);
-}
-
-#ifdef __OPENCL_C_VERSION__
-
-INLINE void tess_count(CONSTANT struct tess_params *params, enum tess_domain domain,
-		       uint32_t number)
-{
-	GLOBAL uint32_t *counts = POINTER(uint32_t, params->counts);
-	struct patch patch;
-	bool live = read_patch(&patch, params, domain, number);
-	uint32_t count = patch_index_count(patch_count(patch, domain), domain, params->output);
-
-	if (number < params->patch_count)
-		counts[number] = live ? count : 0;
+	write_blocks(base, first + block, blocks, job.first_point, number + 1 - list.instances);
+	post_job(params, domain, base, false, jobs, job, own_points, own_indices != 0);
 }
 
 /*
@@ -333,14 +345,44 @@ INLINE void tess_emit(CONSTANT struct tess_params *params, enum tess_domain doma
 	job.index_base = first << TESS_BLOCK_SHIFT;
 
 	write_blocks(base, first, blocks, job.first_point, number);
-	run_jobs(params, domain, base, true, jobs, job, points, true);
+	post_job(params, domain, base, true, jobs, job, points, true);
+}
+
+/* The first SIMD group of a workgroup reads its patches. Any others only help with the patterns. */
+INLINE void tessellate(CONSTANT struct tess_params *params, enum tess_domain domain, bool wide,
+		       uint32_t workgroup, LOCAL struct job *jobs)
+{
+	uint32_t number = workgroup * SIMD_LANES + simd_lane();
+
+	if (simd_group() == 0) {
+		jobs[simd_lane()].parts[false] = jobs[simd_lane()].parts[true] = 0;
+		if (wide)
+			tess_emit(params, domain, number, jobs);
+		else
+			tess_draw(params, domain, number, jobs);
+	}
+	run_jobs(params, domain, wide, jobs);
+}
+
+#ifdef __OPENCL_C_VERSION__
+
+INLINE void tess_count(CONSTANT struct tess_params *params, enum tess_domain domain,
+		       uint32_t number)
+{
+	GLOBAL uint32_t *counts = POINTER(uint32_t, params->counts);
+	struct patch patch;
+	bool live = read_patch(&patch, params, domain, number);
+	uint32_t count = patch_index_count(patch_count(patch, domain), domain, params->output);
+
+	if (number < params->patch_count)
+		counts[number] = live ? count : 0;
 }
 
 #define TESS_KERNELS(name, domain)                                                                 \
 	kernel void tess_draw_##name(CONSTANT struct tess_params *params)                          \
 	{                                                                                          \
-		LOCAL struct job jobs[KERNEL_WORKGROUP_THREADS];                                   \
-		tess_draw(params, domain, get_global_id(0), jobs);                                 \
+		LOCAL struct job jobs[SIMD_LANES];                                                 \
+		tessellate(params, domain, false, get_group_id(0), jobs);                          \
 	}                                                                                          \
 	kernel void tess_count_##name(CONSTANT struct tess_params *params)                         \
 	{                                                                                          \
@@ -348,11 +390,12 @@ INLINE void tess_emit(CONSTANT struct tess_params *params, enum tess_domain doma
 	}                                                                                          \
 	kernel void tess_emit_##name(CONSTANT struct tess_params *params)                          \
 	{                                                                                          \
-		LOCAL struct job jobs[KERNEL_WORKGROUP_THREADS];                                   \
-		tess_emit(params, domain, get_global_id(0), jobs);                                 \
+		LOCAL struct job jobs[SIMD_LANES];                                                 \
+		tessellate(params, domain, true, get_group_id(0), jobs);                           \
 	}
 
-_Static_assert(KERNEL_WORKGROUP_THREADS == SIMD_LANES, "jobs are indexed by lane");
+_Static_assert(KERNEL_WORKGROUP_THREADS == SIMD_LANES,
+	       "a grid has a workgroup for each 32 patches");
 
 TESS_KERNELS(isolines, TESS_ISOLINES)
 TESS_KERNELS(triangles, TESS_TRIANGLES)

@@ -15,6 +15,11 @@
 _Static_assert(SCAN_THREADS == KERNEL_WORKGROUP_THREADS, "all kernels share a workgroup size");
 _Static_assert(DRAW_READ_AHEAD_B >= CMD_READ_AHEAD_B, "slots are padded as any VDM stream is");
 
+/* SIMD groups: in a workgroup of the tessellator, and in all to fill an M1's cores. */
+#define MAX_TESS_GROUPS 8
+#define INDIRECT_TESS_GROUPS 4
+#define BUSY_GROUPS 256
+
 static const struct {
 	const struct compiled_kernel *draw, *count, *emit;
 } tessellators[] = {
@@ -26,12 +31,12 @@ static const struct {
 			 &tess_emit_quads_kernel },
 };
 
-void launch_usc(struct pipe_context *context, const struct cmd_usc *usc,
-		const struct launch_grid *grid)
+static void launch_groups(struct pipe_context *context, const struct cmd_usc *usc,
+			  const struct launch_grid *grid, unsigned simd_groups)
 {
 	struct cmd_grid sizes = {
-		.threads = { KERNEL_WORKGROUP_THREADS, 1, 1 },
-		.workgroup = { KERNEL_WORKGROUP_THREADS, 1, 1 },
+		.threads = { simd_groups * KERNEL_WORKGROUP_THREADS, 1, 1 },
+		.workgroup = { simd_groups * KERNEL_WORKGROUP_THREADS, 1, 1 },
 	};
 
 	if (grid && grid->workgroups)
@@ -40,6 +45,12 @@ void launch_usc(struct pipe_context *context, const struct cmd_usc *usc,
 		sizes.indirect = grid->indirect;
 	if (sizes.threads[0])
 		cmd_cdm_launch(&context->batch.cdm, usc, &sizes);
+}
+
+void launch_usc(struct pipe_context *context, const struct cmd_usc *usc,
+		const struct launch_grid *grid)
+{
+	launch_groups(context, usc, grid, 1);
 }
 
 static uint64_t kernel_code(struct pipe_context *context, const struct compiled_kernel *kernel)
@@ -54,20 +65,45 @@ static uint64_t kernel_code(struct pipe_context *context, const struct compiled_
 	return vec_push(&context->kernels, (struct loaded_kernel){ kernel, code })->code;
 }
 
-void launch_kernel(struct pipe_context *context, const struct compiled_kernel *kernel,
-		   uint64_t params, const struct launch_grid *grid)
+static struct cmd_usc kernel_usc(struct pipe_context *context, const struct compiled_kernel *kernel,
+				 uint64_t params)
 {
+	size_t constants_B = kernel->constant_halves * sizeof(*kernel->constants);
+	struct cmd_ptr uniforms = cmd_pool_alloc(&context->data, sizeof(params) + constants_B);
 	struct cmd_shader shader = {
 		.kind = CMD_SHADER_COMPUTE,
 		.code = kernel_code(context, kernel),
 		.register_halves = kernel->register_halves,
 		.local_size_B = kernel->local_size_B,
-		.uniforms[0].va = cmd_pool_upload(&context->data, &params, sizeof(params)),
-		.uniforms[0].size_halves = sizeof(params) / 2,
+		.uniforms[0].va = uniforms.va,
+		.uniforms[0].size_halves = sizeof(params) / 2 + kernel->constant_halves,
 	};
-	struct cmd_usc usc = cmd_usc_build(&context->usc, &shader);
+
+	memcpy(uniforms.map, &params, sizeof(params));
+	memcpy((uint8_t *)uniforms.map + sizeof(params), kernel->constants, constants_B);
+
+	return cmd_usc_build(&context->usc, &shader);
+}
+
+void launch_kernel(struct pipe_context *context, const struct compiled_kernel *kernel,
+		   uint64_t params, const struct launch_grid *grid)
+{
+	struct cmd_usc usc = kernel_usc(context, kernel, params);
 
 	launch_usc(context, &usc, grid);
+}
+
+/* A small draw would leave most of the GPU idle, so its workgroups get more SIMD groups. */
+static void launch_tessellator(struct pipe_context *context, const struct compiled_kernel *kernel,
+			       uint64_t params, const struct launch_grid *grid)
+{
+	struct cmd_usc usc = kernel_usc(context, kernel, params);
+	unsigned simd_groups = grid->workgroups ? MAX_TESS_GROUPS : INDIRECT_TESS_GROUPS;
+
+	while (grid->workgroups && simd_groups > 1 &&
+	       grid->workgroups[0] > BUSY_GROUPS / simd_groups)
+		simd_groups /= 2;
+	launch_groups(context, &usc, grid, simd_groups);
 }
 
 /*
@@ -188,12 +224,12 @@ bool recording_tessellate(struct recording *recording, struct error *error)
 
 	context->batch.gpu_uses_heap = true;
 	if (recording->path == PIPE_TESS_VDM) {
-		launch_kernel(context, tessellators[recording->domain].draw, params, grid);
+		launch_tessellator(context, tessellators[recording->domain].draw, params, grid);
 	} else {
 		launch_kernel(context, tessellators[recording->domain].count, params, grid);
 		launch_kernel(context, &scan_counts_kernel, recording_va(recording, tess_scan),
 			      NULL);
-		launch_kernel(context, tessellators[recording->domain].emit, params, grid);
+		launch_tessellator(context, tessellators[recording->domain].emit, params, grid);
 	}
 	return true;
 }

@@ -41,7 +41,8 @@ pipeline_sources = files(
 kernel_headers = []
 foreach name : ['draw', 'geometry', 'scan', 'tessellator']
   kernel_headers += custom_target(input: meson.project_source_root() / 'shaders' / (name + '.cl'),
-                                  depends: g13_generated, kwargs: opencl_kernels)
+                                  depends: g13_generated, kwargs: opencl_kernels,
+                                  env: {'KERNEL_CONSTANTS': '1'})
 endforeach
 
 pipeline_deps = [cmd_dep, compiler_dep, shaders_dep]

@@ -24,8 +24,8 @@ static bool read_ids(struct tess_mesh *mesh, const struct pipe_tessellation *wri
 		     uint64_t offset_B, size_t index_B, uint32_t count, uint32_t bias,
 		     struct error *error)
 {
-	if (count > MAX_INDICES)
-		return corrupt(error, "more indices than a patch can have");
+	if (count > MAX_INDICES * KERNEL_WORKGROUP_THREADS)
+		return corrupt(error, "more indices than a workgroup's patches can have");
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t index = 0;
 
@@ -65,7 +65,8 @@ static bool read_slot(struct stream_reader *reader UNUSED, const struct stream_r
 }
 
 static bool read_list(struct tess_mesh *mesh, const struct pipe_tessellation *written,
-		      struct tess_mode mode, const uint32_t *word, struct error *error)
+		      struct tess_mode mode, const uint32_t *word, uint32_t *instances,
+		      struct error *error)
 {
 	enum g13_primitive primitive = mode.output == TESS_POINTS ? G13_PRIMITIVE_POINTS :
 				       mode.output == TESS_LINES  ? G13_PRIMITIVE_LINES :
@@ -84,18 +85,20 @@ static bool read_list(struct tess_mesh *mesh, const struct pipe_tessellation *wr
 
 	struct vdm_index_list draw = vdm_take_index_list(&rest, &list);
 
-	if (draw.instances != 1 || draw.count * sizeof(uint16_t) > draw.buffer_B)
+	*instances = draw.instances;
+	if (draw.instances - 1 >= KERNEL_WORKGROUP_THREADS ||
+	    draw.count * sizeof(uint16_t) > draw.buffer_B)
 		return corrupt(error, "an Index List with the wrong instance count or buffer size");
 	return read_ids(mesh, written, draw.buffer - written->heap_va, sizeof(uint16_t), draw.count,
 			draw.start, error);
 }
 
-/* A patch's vertex IDs are among those of the first Index List from its own slot on. */
+/* A patch's vertex IDs are among those of an instance of the first Index List from its slot on. */
 static bool read_slots(struct tess_mesh *mesh, const struct pipe_tessellation *written,
 		       struct tess_mode mode, uint32_t patch, uint32_t patch_count,
-		       struct error *error)
+		       uint32_t *instance, struct error *error)
 {
-	uint32_t first = patch, last = patch;
+	uint32_t first = patch, last = patch, instances = 1;
 	size_t kept = 0;
 
 	while (slot_is_empty(written, last)) {
@@ -104,8 +107,14 @@ static bool read_slots(struct tess_mesh *mesh, const struct pipe_tessellation *w
 	}
 	while (first % KERNEL_WORKGROUP_THREADS && slot_is_empty(written, first - 1))
 		first--;
-	if (!read_list(mesh, written, mode, slot_words(written, last), error))
+	if (!read_list(mesh, written, mode, slot_words(written, last), &instances, error))
 		return false;
+	if (instances > last + 1 - first)
+		return corrupt(error, "more instances than empty slots");
+	last -= instances - 1;
+	*instance = patch > last ? patch - last : 0;
+	if (instances > 1)
+		first = last;
 
 	vec_foreach(id, &mesh->indices) {
 		struct tess_block block;
@@ -115,7 +124,7 @@ static bool read_slots(struct tess_mesh *mesh, const struct pipe_tessellation *w
 		if (block.patch < first || block.patch > last)
 			return corrupt(error, "patches out of order");
 		first = block.patch;
-		if (block.patch == patch)
+		if (block.patch + *instance == patch)
 			mesh->indices.items[kept++] = *id;
 	}
 	mesh->indices.count = kept;
@@ -138,11 +147,12 @@ bool tess_mesh_read(struct tess_mesh *mesh, const struct pipe_tessellation *writ
 		    struct tess_mode mode, uint32_t patch, uint32_t patch_count,
 		    struct error *error)
 {
-	uint32_t first_id = UINT32_MAX, points = 0;
+	uint32_t first_id = UINT32_MAX, points = 0, instance = 0;
 
 	mesh->points.count = mesh->indices.count = 0;
-	if (written->slots ? !read_slots(mesh, written, mode, patch, patch_count, error) :
-			     !read_range(mesh, written, patch, patch_count, error))
+	if (written->slots ?
+		    !read_slots(mesh, written, mode, patch, patch_count, &instance, error) :
+		    !read_range(mesh, written, patch, patch_count, error))
 		return false;
 
 	vec_foreach(id, &mesh->indices)
@@ -162,7 +172,7 @@ bool tess_mesh_read(struct tess_mesh *mesh, const struct pipe_tessellation *writ
 		    !read_heap(written, (uint64_t)(id + block.point_bias) * HEAP_UNIT_B, &point,
 			       sizeof(point), error))
 			return false;
-		if (block.patch != patch)
+		if (block.patch + instance != patch)
 			return corrupt(error, "a vertex ID that belongs to another patch");
 		vec_push(&mesh->points, point);
 	}

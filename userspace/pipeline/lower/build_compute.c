@@ -213,7 +213,8 @@ static ir_value load_block(struct ir_builder *b, ir_value id)
 }
 
 void append_tess_eval(struct lowering *l, const struct variant *variant,
-		      const struct stage_set *set, ir_value id, uint64_t needed_slots)
+		      const struct stage_set *set, ir_value id, ir_value instance,
+		      uint64_t needed_slots)
 {
 	struct ir_builder *b = &l->b;
 	ir_value block = load_block(b, id);
@@ -227,7 +228,7 @@ void append_tess_eval(struct lowering *l, const struct variant *variant,
 	for (unsigned i = 0; i < ARRAY_SIZE(coordinates); i++)
 		l->sysvals[IR_SYSVAL_TESS_COORD_X + i] =
 			ir_fmul(b, ir_u2f(b, coordinates[i], 32), ir_float(b, 1.0f / FIXED_ONE));
-	locate_patch(l, variant, set, ir_extract(b, block, 1), &l->inputs);
+	locate_patch(l, variant, set, ir_iadd(b, ir_extract(b, block, 1), instance), &l->inputs);
 	l->sysvals[IR_SYSVAL_PATCH_VERTICES] = ir_uint(b, l->inputs.vertices);
 	lowering_append(l, set->stages[IR_STAGE_TESS_EVAL], needed_slots);
 }
@@ -250,7 +251,7 @@ static void merge_tess_eval(struct merged *m, const struct variant *variant,
 
 	m->l.outputs = m->own_vertex;
 	append_tess_eval(&m->l, variant, set, tessellated_id(m, m->lane_in_item),
-			 m->own_vertex.slots);
+			 ir_uint(&m->l.b, 0), m->own_vertex.slots);
 	ir_end(&m->l.b, has_vertex);
 	ir_emit(&m->l.b, IR_BARRIER);
 }

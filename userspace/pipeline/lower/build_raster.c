@@ -119,16 +119,16 @@ bool build_vertex(struct variant *variant, const struct stage_set *set, struct e
 	lowering_begin(&l, IR_STAGE_VERTEX, &variant->key, &variant->vertex);
 
 	ir_value id = ir_emit(b, IR_PRELOADED, .bits = 32, .base = IR_PRELOADED_VERTEX_ID);
+	ir_value instance = ir_emit(b, IR_PRELOADED, .bits = 32, .base = IR_PRELOADED_INSTANCE_ID);
 
 	if (variant->plan->hardware_vertex == IR_STAGE_GEOMETRY) {
 		append_geometry_reader(&l, variant, set, id);
 	} else if (variant->plan->hardware_vertex == IR_STAGE_TESS_EVAL) {
-		append_tess_eval(&l, variant, set, id, set->rasterised_slots);
+		append_tess_eval(&l, variant, set, id, instance, set->rasterised_slots);
 		l.collected[IR_SLOT_PRIMITIVE_ID * SLOT_WORDS] = l.sysvals[IR_SYSVAL_PRIMITIVE_ID];
 	} else {
 		l.sysvals[IR_SYSVAL_VERTEX_ID] = id;
-		l.sysvals[IR_SYSVAL_INSTANCE_ID] =
-			ir_emit(b, IR_PRELOADED, .bits = 32, .base = IR_PRELOADED_INSTANCE_ID);
+		l.sysvals[IR_SYSVAL_INSTANCE_ID] = instance;
 		l.sysvals[IR_SYSVAL_BASE_VERTEX] = load_draw_value(b, base_vertex);
 		l.sysvals[IR_SYSVAL_BASE_INSTANCE] = load_draw_value(b, base_instance);
 		lowering_append(&l, set->stages[IR_STAGE_VERTEX], set->rasterised_slots);

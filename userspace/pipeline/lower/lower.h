@@ -151,7 +151,8 @@ struct stage_set {
 
 /* build_compute.c and build_raster.c */
 void append_tess_eval(struct lowering *l, const struct variant *variant,
-		      const struct stage_set *set, ir_value id, uint64_t needed_slots);
+		      const struct stage_set *set, ir_value id, ir_value instance,
+		      uint64_t needed_slots);
 bool build_control(struct variant *variant, const struct stage_set *set, struct error *error);
 bool build_geometry(struct variant *variant, const struct stage_set *set, struct error *error);
 bool build_compute(struct variant *variant, const struct stage_set *set, struct error *error);

@@ -197,7 +197,8 @@ TEST(small_patches_share_an_index_list)
 {
 	struct decoder d;
 
-	/* At level 3, every other patch is just too large. At level 2, none is. */
+	/* At level 3, every other patch is large enough to share its pattern. At level 2, none is.
+	 */
 	for (unsigned level = 2; level <= 3; level++) {
 		decoder_begin(&d, 8, level);
 		fixture_uniform(d.f, "skipped", 3);
@@ -205,6 +206,26 @@ TEST(small_patches_share_an_index_list)
 		grid_check(d.f, 8, 40);
 		assert_int_equal(d.called_draws, level == 2 ? 2 : 40);
 		assert_int_equal(d.called_indices, 20 * 3 * (level == 2 ? 8 + 10 : 18 + 22));
+		fixture_destroy(d.f);
+		vec_free(&d.launched);
+	}
+}
+
+TEST(patterns_that_are_not_shared_join_and_equal_ones_are_instances)
+{
+	/* Neighbours differ in one level, unless that is clamped to 64. A list stays in its
+	 * workgroup. */
+	static const struct {
+		unsigned level, patches, lists;
+	} cases[] = { { 4, 2, 1 }, { 20, 2, 2 }, { 64, 34, 2 } };
+	struct decoder d;
+
+	for (unsigned i = 0; i < ARRAY_SIZE(cases); i++) {
+		decoder_begin(&d, 8, cases[i].level);
+		fixture_uniform(d.f, "skipped", 3);
+		fixture_draw(d.f, grid_patches(3 + cases[i].patches));
+		grid_check(d.f, 8, cases[i].patches);
+		assert_int_equal(d.called_draws, cases[i].lists);
 		fixture_destroy(d.f);
 		vec_free(&d.launched);
 	}
@@ -274,6 +295,7 @@ int main(void)
 		cmocka_unit_test(the_gpu_writes_the_draws_that_the_cpu_calls),
 		cmocka_unit_test(a_known_system_value_compiles_as_its_constant_does),
 		cmocka_unit_test(small_patches_share_an_index_list),
+		cmocka_unit_test(patterns_that_are_not_shared_join_and_equal_ones_are_instances),
 		cmocka_unit_test(many_draws_run_through_linked_chunks),
 	};
 

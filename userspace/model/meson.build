@@ -8,7 +8,6 @@ model_sources = files(
   'core/exec_call.c',
   'core/exec_float.c',
   'core/exec_flow.c',
-  'core/exec_graphics.c',
   'core/exec_image.c',
   'core/exec_int.c',
   'core/exec_lanes.c',
@@ -16,11 +15,9 @@ model_sources = files(
   'core/exec_memory.c',
   'core/exec_reduce.c',
   'core/exec_state.c',
-  'core/exec_texture.c',
   'core/helper.c',
   'core/program.c',
   'core/register_use.c',
-  'core/transfer.c',
   'core/wave.c',
   'format/block.c',
   'format/block_bc6h.c',
@@ -28,6 +25,7 @@ model_sources = files(
   'format/block_etc.c',
   'format/block_libraries.cpp',
   'format/bptc.c',
+  'format/srgb.c',
   'format/texel.c',
   'front/cdm.c',
   'front/primitive_assembly.c',
@@ -40,11 +38,9 @@ model_sources = files(
   'memory/arena.c',
   'memory/mmu.c',
   'raster/clip.c',
-  'raster/depth.c',
-  'raster/fragment.c',
+  'raster/fragment_program.c',
   'raster/hidden_surface.c',
-  'raster/plane_equations.c',
-  'raster/raster.c',
+  'raster/outline.c',
   'raster/render.c',
   'raster/tile.c',
   'raster/vertex.c',
@@ -58,6 +54,20 @@ model_sources = files(
   'texture/image_layout.c',
   'texture/image_window.c',
   'texture/sample.c',
+)
+
+# These use simd.h.
+simd_sources = files(
+  'core/exec_graphics.c',
+  'core/exec_texture.c',
+  'core/transfer.c',
+  'raster/cull.c',
+  'raster/depth.c',
+  'raster/fragment.c',
+  'raster/plane_equations.c',
+  'raster/raster.c',
+  'texture/blend.c',
+  'texture/window_filter.c',
 )
 
 # Not every distribution has astcenc. Without it, sampling an ASTC texture is a named fault.
@@ -86,12 +96,31 @@ model_sources += custom_target(
 
 model_options = get_option('b_sanitize') == 'none' ? ['optimization=3'] : []
 
+# Loops over lanes must vectorise; neither of the first two changes a result.
+# The last three keep GCC from copying and clearing vectors with slow string instructions.
+model_args = ['-fno-math-errno', '-fno-trapping-math'] + cc.get_supported_arguments(
+  '-mstringop-strategy=libcall', '-mmove-max=256', '-mstore-max=256')
+
+simd_objects = []
+if host_machine.cpu_family() == 'x86_64' and get_option('b_sanitize') == 'none'
+  # The code that picks a build calls libc while the loader has yet to fill in the PLT.
+  foreach name, args : {'sse2': ['-DSIMD_PICKS_BUILD', '-fno-plt'],
+                        'avx2': ['-march=x86-64-v3', '-DSIMD_BUILD=avx2'],
+                        'avx512': ['-march=x86-64-v4', '-DSIMD_BUILD=avx512']}
+    simd_objects += static_library('model-' + name, simd_sources,
+      c_args: [model_args, args],
+      override_options: model_options,
+      dependencies: [isa_dep, streams_dep],
+    ).extract_all_objects(recursive: false)
+  endforeach
+else
+  model_sources += simd_sources
+endif
+
 model_dep = declare_dependency(
   link_with: static_library('model', model_sources,
-    # Loops over lanes must vectorise; neither of the first two changes a result.
-    # The last three keep GCC from copying and clearing vectors with slow string instructions.
-    c_args: ['-fno-math-errno', '-fno-trapping-math'] + cc.get_supported_arguments(
-      '-mstringop-strategy=libcall', '-mmove-max=256', '-mstore-max=256'),
+    objects: simd_objects,
+    c_args: model_args,
     cpp_args: ['-fvisibility=hidden', astcenc_dep.found() ? '-DHAVE_ASTCENC' : []],
     override_options: model_options,
     dependencies: [block_deps, isa_dep, streams_dep, threads_dep, xxhash_dep],
@@ -108,6 +137,7 @@ rig_tests = {'chip': files('chip_test.c'), 'core': files('core/core_test.c'),
              'render': files('raster/render_test.c', 'raster/test_scene.c')}
 unit_tests += {'model-special': [files('core/special_test.c'), model_dep]}
 foreach name, source : {'block': 'format/block_test.c', 'texel': 'format/texel_test.c',
-                        'image': 'texture/image_test.c', 'sample': 'texture/sample_test.c'}
+                        'image': 'texture/image_test.c', 'sample': 'texture/sample_test.c',
+                        'window': 'texture/window_test.c'}
   unit_tests += {'model-' + name: [files(source, 'texture/test_bench.c'), model_dep]}
 endforeach

@@ -34,7 +34,10 @@ static void notify(struct observer *observer, const struct event *event)
 
 		counter->fragments[pixel * counter->samples + event->fragment.sample]++;
 	} else if (wave->quads && wave->shader->stage == MODEL_STAGE_FRAGMENT) {
-		for (unsigned lane = 0; lane < wave->quads->count * QUAD_LANES; lane++) {
+		/* The last quad that is present has a sample, and no later one does. */
+		uint32_t covered = lanes_where(i, wave->quads->input_coverage[i] != 0);
+
+		for (unsigned lane = 0; lane <= (g13_log2(covered) | (QUAD_LANES - 1)); lane++) {
 			struct model_thread thread = wave_thread(wave, lane);
 			uint32_t x = thread.id[0], y = thread.id[1];
 

@@ -101,17 +101,6 @@ RIG_TEST(the_caller_keeps_its_subnormals)
 	assert_int_equal(float_bits(tiny / 2), 0x00400000);
 }
 
-static void logarithms_are_within_4_ulps(void **state UNUSED)
-{
-	uint64_t seed = 1;
-
-	for (unsigned i = 0; i < 100000; i++) {
-		float x = ldexpf((int32_t)test_random(&seed), -(int)(i % 20) - 25), power = exp2(x);
-
-		assert_in_range(float_bits(float_log2(power)) - float_bits(log2(power)) + 4, 0, 8);
-	}
-}
-
 RIG_TEST(arithmetic_at_its_edges)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(arithmetic); i++) {
@@ -271,7 +260,6 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		rig_unit_test(the_caller_keeps_its_subnormals),
-		cmocka_unit_test(logarithms_are_within_4_ulps),
 		rig_unit_test(arithmetic_at_its_edges),
 		cmocka_unit_test(halves_round_to_nearest_even),
 		rig_unit_test(lanes_diverge_in_loops_and_rejoin),

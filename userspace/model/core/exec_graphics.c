@@ -6,47 +6,52 @@
  *
  * A varying is read through a coefficient register, which holds the plane equation of that varying
  * over the primitive (Mesa's docs/drivers/asahi.rst). `iter` evaluates it, and `iterproj` also
- * divides by the plane of 1/w. The result is rounded to nearest here; an M2 Max is measured to
- * round toward zero.
+ * divides by the plane of 1/w.
  */
+#include "model/core/operand_parts.h"
 #include "model/core/transfer.h"
 #include "model/raster/fragment.h"
+#include "model/raster/plane.h"
+
+#define SMALL_PIXEL_B 8
 
 static _Noreturn void wrong_stage(struct wave *wave, const char *stage)
 {
 	worker_fault(wave->worker, MODEL_FAULT_BAD_INSTRUCTION, "it belongs in a %s", stage);
 }
 
-void exec_st_var(struct wave *wave, const struct insn *insn)
+SIMD_FUNCTION(void, exec_st_var)(struct wave *wave, const struct insn *insn)
 {
 	const uint32_t *values = wave->registers[insn->isa.src[0].value / 2];
-	lane_bits scratch;
-	const uint32_t *words = read_bits(wave, &insn->isa.src[1], scratch);
 
 	if (!wave->vertices)
 		wrong_stage(wave, "vertex shader");
 
-	unsigned stride = wave->vertex_words;
+	const struct isa_operand *word = &insn->isa.src[1];
 
-	if (insn->isa.src[1].file == ISA_IMM && words[0] < stride && wave->active == UINT32_MAX) {
-		uint32_t *restrict out = wave->vertices + words[0];
+	if (likely(word->file == ISA_IMM && word->value < wave->vertex_words)) {
+		uint32_t *out = wave->vertices + word->value * LANES;
 
-		foreach_lane(i)
-			out[i * stride] = values[i];
+		foreach_part(i)
+			V(out[i]) =
+				v_select((vint)V(wave->active_lanes[i]), V(values[i]), V(out[i]));
 		return;
 	}
+	foreach_part(i) {
+		vuint words = read_part(wave, word, 0, i);
 
-	foreach_bit(i, wave->active) {
-		if (words[i] < stride)
-			wave->vertices[i * stride + words[i]] = values[i];
+		v_scatter_lanes(wave->vertices,
+				(words * LANES + V(lane_numbers[i])) * (int)sizeof(uint32_t),
+				V(values[i]), wave->active & v_lanes(words < wave->vertex_words, i),
+				i);
 	}
 }
 
-uint32_t exec_storing_lanes(const struct wave *wave)
+SIMD_FUNCTION(uint32_t, exec_storing_lanes)(const struct wave *wave)
 {
 	const struct quads *quads = wave->quads;
 
-	return quads ? wave->active & lanes_where(i, quads->coverage[i] != 0) : wave->active;
+	return quads ? wave->active & lanes_with(i, quads->coverage[i] != 0) : wave->active;
 }
 
 static struct quads *draw_quads(struct wave *wave)
@@ -56,30 +61,40 @@ static struct quads *draw_quads(struct wave *wave)
 	return wave->quads;
 }
 
-INLINE void check_bound(struct wave *wave, unsigned index)
+INLINE void check_bound(struct wave *wave, const struct isa_operand *operand, unsigned registers)
 {
 	unsigned count = wave->quads->tile->draw->fragment->coefficient_count;
 
-	if (index >= count)
+	if (operand->file == ISA_IMM && operand->value + registers > count)
 		worker_fault(wave->worker, MODEL_FAULT_BAD_INSTRUCTION,
-			     "coefficient register %u is read, but %u are bound", index, count);
+			     "coefficient register %u is read, but %u are bound",
+			     MAX(operand->value, count), count);
 }
 
-/* Each lane's planes from one coefficient register. */
-static void read_planes(struct wave *wave, const struct isa_operand *operand, unsigned offset,
-			struct plane_equation planes[LANES])
+/* Where each lane names its own register. One that is not bound reads as zeros. */
+static vfloat gather_plane_terms(struct wave *wave, const struct isa_operand *operand,
+				 unsigned offset, unsigned term, unsigned i)
 {
-	const struct quads *quads = draw_quads(wave);
+	const struct quads *quads = wave->quads;
 	unsigned count = quads->tile->draw->fragment->coefficient_count;
-	const uint32_t *registers = read_bits(wave, operand, wave->sources[0]);
+	vuint indices = read_part(wave, operand, 0, i) + offset;
 
-	if (operand->file == ISA_IMM)
-		check_bound(wave, operand->value + offset);
-	foreach_lane(i)
-		planes[i] = registers[i] + offset < count ?
-				    quads->surfaces[i / QUAD_LANES]
-					    ->coefficients[registers[i] + offset] :
-				    (struct plane_equation){ 0 };
+	return BY_LANE(vfloat, k,
+		       indices[k] < count ?
+			       quads->surfaces[(i + k) / QUAD_LANES]->planes[term][indices[k]] :
+			       0);
+}
+
+/* The a, b or c of each lane's plane in one coefficient register. */
+INLINE vfloat plane_terms(struct wave *wave, const struct isa_operand *operand, unsigned offset,
+			  unsigned term, unsigned i)
+{
+	const struct surface *const *surfaces = wave->quads->surfaces;
+
+	if (unlikely(operand->file != ISA_IMM))
+		return gather_plane_terms(wave, operand, offset, term, i);
+	return (vfloat)v_by_quad(q, i,
+				 float_bits(surfaces[q]->planes[term][operand->value + offset]));
 }
 
 /* The centroid is the centre if all samples are covered, or none; else the first covered one. */
@@ -106,85 +121,82 @@ static void find_positions(struct wave *wave, const struct isa_instr *isa, float
 	}
 }
 
-INLINE void evaluate(struct wave *wave, const struct isa_operand *operand, unsigned offset,
-		     const float *restrict x, const float *restrict y, float *restrict out)
+/* `is_shared` says that all lanes have one plane. */
+INLINE vfloat evaluate(struct wave *wave, bool is_shared, const struct isa_operand *operand,
+		       unsigned offset, unsigned i, struct wide x, struct wide y)
 {
-	const struct surface *const *surfaces = wave->quads->surfaces;
-	unsigned index = operand->value + offset;
+	struct wide terms[3];
 
-	if (unlikely(operand->file != ISA_IMM)) {
-		struct plane_equation planes[LANES];
+	for (unsigned n = 0; n < 3; n++)
+		terms[n] = is_shared ? wide_all(wave->quads->surfaces[0]
+							->planes[n][operand->value + offset]) :
+				       wide_of(plane_terms(wave, operand, offset, n, i));
+	return plane_at(terms[0], terms[1], terms[2], x, y);
+}
 
-		read_planes(wave, operand, offset, planes);
-		foreach_lane(i)
-			out[i] = plane_at(planes[i], x[i], y[i]);
-		return;
-	}
+INLINE void iterate(struct wave *wave, const struct isa_instr *isa, bool is_shared, const float *xs,
+		    const float *ys)
+{
+	const struct isa_operand dest = isa->dest, planes = isa->src[0];
+	bool divides = isa->op == ISA_OP_ITERPROJ;
+	unsigned channels = isa->channels ?: 4;
 
-	/* The quads of one primitive are next to each other. */
-	check_bound(wave, index);
-	if (surfaces[0] == surfaces[WAVE_QUADS - 1]) {
-		struct plane_equation plane = surfaces[0]->coefficients[index];
+	foreach_part(i) {
+		struct wide x = wide_of(V(xs[i])), y = wide_of(V(ys[i]));
+		vfloat divisor =
+			divides ? evaluate(wave, is_shared, &isa->src[2], 0, i, x, y) : v_floats(1);
+		vfloat values[4];
 
-		foreach_lane(i)
-			out[i] = plane_at(plane, x[i], y[i]);
-		return;
-	}
-	for (unsigned q = 0; q < WAVE_QUADS;
-	     q++, x += QUAD_LANES, y += QUAD_LANES, out += QUAD_LANES) {
-		struct plane_equation plane = surfaces[q]->coefficients[index];
-
-#pragma GCC unroll 1
-		for (unsigned i = 0; i < QUAD_LANES; i++)
-			out[i] = plane_at(plane, x[i], y[i]);
+		for (unsigned c = 0; c < channels; c++)
+			values[c] = evaluate(wave, is_shared, &planes, c, i, x, y);
+		for (unsigned c = 0; c < channels; c++)
+			write_part_floats(wave, &dest, c, i,
+					  divides ? values[c] / divisor : values[c]);
 	}
 }
 
-VECTORISED void exec_iter(struct wave *wave, const struct insn *insn)
+SIMD_FUNCTION(void, exec_iter)(struct wave *wave, const struct insn *insn)
 {
 	const struct isa_instr *isa = &insn->isa;
 	const struct quads *quads = draw_quads(wave);
 	const float *x = quads->centre_x, *y = quads->centre_y;
-	unsigned channels = isa->channels ?: 4;
-	lane_floats moved[2], divisor, values[4];
+	bool divides = isa->op == ISA_OP_ITERPROJ;
+	lane_floats moved[2];
 
+	check_bound(wave, &isa->src[0], isa->channels ?: 4);
+	if (divides)
+		check_bound(wave, &isa->src[2], 1);
 	if (isa->position != ISA_POSITION_CENTRE) {
 		find_positions(wave, isa, moved[0], moved[1]);
 		x = moved[0];
 		y = moved[1];
 	}
-	for (unsigned c = 0; c < channels; c++)
-		evaluate(wave, &isa->src[0], c, x, y, values[c]);
-	if (isa->op == ISA_OP_ITERPROJ)
-		evaluate(wave, &isa->src[2], 0, x, y, divisor);
 
-	for (unsigned c = 0; c < channels; c++) {
-		struct isa_operand dest = component(&isa->dest, c);
-
-		if (isa->op == ISA_OP_ITERPROJ)
-			foreach_lane(i)
-				values[c][i] /= divisor[i];
-		write_floats(wave, &dest, values[c]);
-	}
+	/* The quads of one primitive are next to each other. */
+	if (quads->surfaces[0] == quads->surfaces[WAVE_QUADS - 1] && isa->src[0].file == ISA_IMM &&
+	    (!divides || isa->src[2].file == ISA_IMM))
+		iterate(wave, isa, true, x, y);
+	else
+		iterate(wave, isa, false, x, y);
 }
 
-VECTORISED void exec_ldcf(struct wave *wave, const struct insn *insn)
+SIMD_FUNCTION(void, exec_ldcf)(struct wave *wave, const struct insn *insn)
 {
-	struct plane_equation planes[LANES];
-	uint32_t words[LANES][3];
+	const struct isa_instr *isa = &insn->isa;
 
-	if (insn->isa.channels != 1 || insn->isa.dest.size != ISA_32)
+	if (isa->channels != 1 || isa->dest.size != ISA_32)
 		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
 			     "ldcf of anything but one 32-bit plane");
 
-	read_planes(wave, &insn->isa.src[0], 0, planes);
-	memcpy(words, planes, sizeof(words));
-	for (unsigned c = 0; c < 3; c++) {
-		struct isa_operand dest = component(&insn->isa.dest, c);
+	draw_quads(wave);
+	check_bound(wave, &isa->src[0], 1);
+	foreach_part(i) {
+		vfloat terms[3];
 
-		foreach_lane(i)
-			wave->result[i] = words[i][c];
-		write_bits(wave, &dest, wave->result);
+		for (unsigned n = 0; n < 3; n++)
+			terms[n] = plane_terms(wave, &isa->src[0], 0, n, i);
+		for (unsigned n = 0; n < 3; n++)
+			write_part(wave, &isa->dest, n, i, (vuint)terms[n]);
 	}
 }
 
@@ -199,7 +211,7 @@ VECTORISED void exec_ldcf(struct wave *wave, const struct insn *insn)
  *
  * The hardware would test twice in the second. The model tests once, and the checker reports it.
  */
-VECTORISED void exec_sample_mask(struct wave *wave, const struct insn *insn)
+SIMD_FUNCTION(void, exec_sample_mask)(struct wave *wave, const struct insn *insn)
 {
 	const struct isa_instr *isa = &insn->isa;
 	struct isa_operand stencil = component(&isa->src[1], isa->depth);
@@ -227,14 +239,14 @@ VECTORISED void exec_sample_mask(struct wave *wave, const struct insn *insn)
 		quads->untested[i] &= ~tested[i];
 	}
 	for (unsigned s = 0; s < wave->tile.samples; s++) {
-		uint32_t lanes = quads->tests_late ? lanes_where(i, tested[i] >> s & 1) : 0;
+		uint32_t lanes = quads->tests_late ? lanes_with(i, tested[i] >> s & 1) : 0;
 		uint32_t failed =
 			lanes ? lanes & ~depth_test_quads(quads->tile, s, lanes, override) : 0;
 
 		foreach_lane(i)
 			quads->coverage[i] &= ~((failed >> i & 1) << s);
 		if (is_observed) {
-			quads_report(quads, FATE_DISCARDED, s, lanes_where(i, killed[i] >> s & 1));
+			quads_report(quads, FATE_DISCARDED, s, lanes_with(i, killed[i] >> s & 1));
 			quads_report(quads, FATE_FAILED, s, failed);
 		}
 	}
@@ -280,7 +292,7 @@ INLINE void find_pixels(struct wave *wave, const struct isa_instr *isa, bool sto
 }
 
 /* A load reads the first of its samples. Channels past the end of a sample are dropped. */
-VECTORISED void exec_tile_access(struct wave *wave, const struct insn *insn)
+static __attribute__((noinline)) void access_tile(struct wave *wave, const struct insn *insn)
 {
 	bool store = insn->isa.op == ISA_OP_ST_TILE;
 	unsigned offset_B = insn->isa.offset, sample_B = wave->tile.sample_size_B;
@@ -300,7 +312,7 @@ VECTORISED void exec_tile_access(struct wave *wave, const struct insn *insn)
 		transfer_clear(&transfer);
 
 	for (unsigned s = 0; s < wave->tile.samples; s++) {
-		uint32_t lanes = lanes_where(i, samples[i] >> s & 1) & ~loaded;
+		uint32_t lanes = lanes_with(i, samples[i] >> s & 1) & ~loaded;
 
 		transfer_move(&transfer, wave->worker->local_memory + s * sample_B + offset_B,
 			      offsets_B, lanes, transfer.element_mask & BIT_MASK(MIN(room, 4)),
@@ -310,4 +322,53 @@ VECTORISED void exec_tile_access(struct wave *wave, const struct insn *insn)
 
 	if (!store)
 		transfer_to_registers(&transfer, wave, insn);
+}
+
+/* The commonest access: four unorm bytes of each lane's own pixel, in a tile of 8-byte pixels. */
+INLINE void access_bytes(struct wave *wave, const struct isa_instr *isa, bool store)
+{
+	const struct isa_operand data = store ? isa->src[0] : isa->dest;
+	uint8_t *memory = wave->worker->local_memory + isa->offset;
+	const struct quads *quads = wave->quads;
+	lane_bits offsets_B;
+
+	foreach_part(i) {
+		vint is_named = (vint)(read_part(wave, &isa->src[store], 0, i) << 31);
+		vuint words = { 0 };
+
+		V(offsets_B[i]) = V(quads->pixels[i]) * SMALL_PIXEL_B;
+		if (store) {
+			for (unsigned c = 0; c < 4; c++)
+				words |= (vuint)v_round(v_clamp(read_part_floats(wave, &data, c, i),
+								0, 1) *
+							UINT8_MAX)
+					 << 8 * c;
+			v_scatter_quads(
+				memory, offsets_B, words,
+				wave->active &
+					v_lanes(is_named & (vint)(V(quads->coverage[i]) << 31), i),
+				i);
+			continue;
+		}
+		words = v_gather_quads(memory, offsets_B, i) & (vuint)(is_named >> 31);
+		for (unsigned c = 0; c < 4; c++)
+			write_part_floats(wave, &data, c, i,
+					  v_fraction(words >> 8 * c & UINT8_MAX, UINT8_MAX));
+	}
+}
+
+SIMD_FUNCTION(void, exec_tile_access)(struct wave *wave, const struct insn *insn)
+{
+	const struct isa_instr *isa = &insn->isa;
+	bool store = isa->op == ISA_OP_ST_TILE;
+
+	if (isa->format != ISA_FORMAT_UNORM8 || isa->mask != BIT_MASK(4) || !wave->quads ||
+	    isa->src[1 + store].file == ISA_REG || wave->tile.samples != 1 ||
+	    wave->tile.sample_size_B != SMALL_PIXEL_B ||
+	    isa->offset + sizeof(uint32_t) > SMALL_PIXEL_B)
+		access_tile(wave, insn);
+	else if (store)
+		access_bytes(wave, isa, true);
+	else
+		access_bytes(wave, isa, false);
 }

@@ -69,67 +69,71 @@ VECTORISED void image_read_layers(struct wave *wave, const struct isa_instr *isa
 	}
 }
 
-static bool contains(const struct image *image, const struct texel_position *at)
+INLINE uint32_t widen_half(enum g13_channel_type type, uint32_t bits)
 {
-	const struct image_level *level = &image->levels[at->level];
-
-	return at->level <= image->last_level && at->x < level->width && at->y < level->height &&
-	       at->layer < level->layers;
+	return type == G13_CHANNEL_TYPE_SINT ? (uint32_t)(int16_t)bits :
+	       type == G13_CHANNEL_TYPE_UINT ? bits :
+					       float_bits(half_to_float(bits));
 }
 
-static uint32_t widen_half(const struct texel_format *format, uint32_t bits)
+/* Gives the lanes that have written, and their addresses. */
+INLINE uint32_t store_texels(struct wave *wave, const struct isa_instr *isa,
+			     const struct image *image, const struct lane_positions *at,
+			     uint32_t lanes, uint64_t *addresses)
 {
-	if (format->type == G13_CHANNEL_TYPE_SINT)
-		return (int16_t)bits;
-	return format->type == G13_CHANNEL_TYPE_UINT ? bits : float_bits(half_to_float(bits));
-}
-
-void exec_image_store(struct wave *wave, const struct insn *insn)
-{
-	const struct isa_instr *isa = &insn->isa;
-	lane_bits positions[3], layer, sample, scratch[6];
-	const uint32_t *lod = read_bits(wave, &isa->src[1], scratch[4]);
-	const uint32_t *index = read_bits(wave, &isa->src[3], scratch[5]);
-	const uint32_t *data[4];
-	uint64_t addresses[LANES] = { 0 }, size_B = sizeof(union texel);
-	uint32_t stored = 0;
+	const struct image_level *level = &image->levels[image->first_level];
+	union lane_texels texels;
+	lane_bits words[4];
 
 	for (unsigned c = 0; c < 4; c++) {
-		struct isa_operand part = component(&isa->src[4], c);
+		struct isa_operand part = component(&isa->src[4], image->swizzle[c]);
+		lane_bits scratch;
 
-		data[c] = read_bits(wave, &part, scratch[c]);
+		memcpy(texels.u[c], read_bits(wave, &part, scratch), sizeof(scratch));
+		if (part.size == ISA_16)
+			foreach_lane(i)
+				texels.u[c][i] = widen_half(image->format.type, texels.u[c][i]);
 	}
+	texel_encode_lanes(&image->format, &texels, words);
+	lanes &= lanes_where(i, (at->x[i] < level->width) & (at->y[i] < level->height) &
+					(at->layer[i] < level->layers));
+	image_write(wave->worker, image, at, lanes, words, addresses);
+	return lanes;
+}
+
+VECTORISED void exec_image_store(struct wave *wave, const struct insn *insn)
+{
+	const struct isa_instr *isa = &insn->isa;
+	lane_bits positions[3], scratch[2];
+	const uint32_t *lod = read_bits(wave, &isa->src[1], scratch[0]);
+	const uint32_t *index = read_bits(wave, &isa->src[3], scratch[1]);
+	uint32_t left = exec_storing_lanes(wave);
+	struct lane_positions at;
+
 	image_read_positions(wave, isa, positions);
-	image_read_layers(wave, isa, layer, sample);
+	image_read_layers(wave, isa, at.layer, at.sample);
+	foreach_lane(i) {
+		at.x[i] = positions[0][i];
+		at.y[i] = positions[1][i];
+		at.layer[i] += positions[2][i];
+	}
 	mmu_sync(wave->worker);
 
-	foreach_bit(i, exec_storing_lanes(wave)) {
-		const struct image *image = image_bind(wave, isa, index[i], true);
-		struct texel_position at = { positions[0][i], positions[1][i],
-					     positions[2][i] + layer[i], image->first_level,
-					     sample[i] % image->samples };
-		union texel texel;
-		uint32_t bits[4];
+	for (uint32_t alike; left; left &= ~alike) {
+		const struct image *image = image_bind(wave, isa, index[__builtin_ctz(left)], true);
+		uint64_t addresses[LANES];
 
-		if (lod[i])
+		alike = left & lanes_like(index, __builtin_ctz(left));
+		if (alike & lanes_where(i, lod[i] != 0))
 			worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
 				     "an image write with a LOD");
-		if (!contains(image, &at))
-			continue;
 
-		for (unsigned c = 0; c < 4; c++) {
-			texel.u[c] = data[image->swizzle[c]][i];
-			if (isa->src[4].size == ISA_16)
-				texel.u[c] = widen_half(&image->format, texel.u[c]);
-		}
-		texel_encode(&image->format, texel, bits);
-		texel_join(&image->format, bits,
-			   image_texel_to_write(wave->worker, image, &at, &addresses[i]));
-		size_B = MIN(size_B, image->format.size_B);
-		stored |= BIT(i);
+		uint32_t stored = store_texels(wave, isa, image, &at, alike, addresses);
+
+		if (stored)
+			observe_transfer(wave->worker, UNIT_PBE, addresses, stored,
+					 image->format.size_B);
 	}
-	if (stored)
-		observe_transfer(wave->worker, UNIT_PBE, addresses, stored, size_B);
 }
 
 /*
@@ -148,7 +152,7 @@ static void convert_sample(const struct image *image, const struct texel_format 
 
 	if (tile_format->widths[0] != image->format.widths[0]) {
 		for (unsigned c = 0; c < 4; c++)
-			texel.u[c] = widen_half(&image->format, bits[c]);
+			texel.u[c] = widen_half(image->format.type, bits[c]);
 		texel_encode(&image->format, texel, bits);
 	}
 	texel_join(&image->format, bits, to);

@@ -7,10 +7,14 @@
  * fragment shader has them; elsewhere the LOD is 0 (assumed).
  */
 #include "model/core/exec_image.h"
+#include "model/core/operand_parts.h"
 #include "model/texture/sample.h"
 
 #define FIRST_HEAP_SAMPLER 28
 #define OFFSET_BITS 4
+
+/* A level is rounded down to these (measured on an M2 Max), and so is a bias (assumed). */
+#define LOD_STEPS 64
 
 struct operands {
 	struct lookups at;
@@ -29,18 +33,27 @@ static bool has_gradients(const struct isa_instr *isa)
 	return isa->lod == ISA_LOD_GRADIENT || isa->lod == ISA_LOD_GRADIENT_MIN;
 }
 
-INLINE void read_component_floats(struct wave *wave, const struct isa_operand *operand, unsigned n,
-				  float *out)
+INLINE void read_floats(const struct wave *wave, const struct isa_operand *operand, unsigned n,
+			float *out)
 {
-	struct isa_operand part = component(operand, n);
-
-	read_plain_floats(wave, &part, out);
+	foreach_part(i)
+		V(out[i]) = read_part_floats(wave, operand, n, i);
 }
 
-INLINE void read_lod(struct wave *wave, const struct isa_instr *isa, struct operands *in)
+INLINE void differentiate(const float *u, float *dx, float *dy)
+{
+	foreach_part(i) {
+		V(dx[i]) =
+			v_within_quads(V(u[i]), 1, 1, 3, 3) - v_within_quads(V(u[i]), 0, 0, 2, 2);
+		V(dy[i]) =
+			v_within_quads(V(u[i]), 2, 3, 2, 3) - v_within_quads(V(u[i]), 0, 1, 0, 1);
+	}
+}
+
+INLINE void read_lod(struct wave *wave, const struct isa_instr *isa, unsigned axes,
+		     struct operands *in)
 {
 	const struct isa_operand *lod = &isa->src[1];
-	unsigned axes = dim_axes(isa->dim);
 	lane_bits scratch;
 
 	foreach_lane(i) {
@@ -50,25 +63,27 @@ INLINE void read_lod(struct wave *wave, const struct isa_instr *isa, struct oper
 
 	for (unsigned axis = 0; axis < axes; axis++) {
 		if (has_gradients(isa)) {
-			read_component_floats(wave, lod, 2 * axis, in->dx[axis]);
-			read_component_floats(wave, lod, 2 * axis + 1, in->dy[axis]);
+			read_floats(wave, lod, 2 * axis, in->dx[axis]);
+			read_floats(wave, lod, 2 * axis + 1, in->dy[axis]);
 		} else if (has_implicit_lod(wave, isa)) {
-			lanes_differentiate(in->at.coordinates[axis], in->dx[axis], in->dy[axis]);
+			differentiate(in->at.coordinates[axis], in->dx[axis], in->dy[axis]);
 		}
 	}
 
 	if (isa->lod == ISA_LOD_GRADIENT_MIN) {
 		struct isa_operand min = isa_reg(lod->value + 4 * axes, ISA_16);
 
-		read_plain_floats(wave, &min, in->min_lod);
+		read_floats(wave, &min, 0, in->min_lod);
 	} else if (isa->lod == ISA_LOD_BIAS_MIN || isa->lod == ISA_LOD_BIAS_MIN_UNIFORM) {
-		read_component_floats(wave, lod, 1, in->min_lod);
+		read_floats(wave, lod, 1, in->min_lod);
 	}
 
 	if (isa->lod == ISA_LOD_AUTO || has_gradients(isa))
 		return;
 	if (isa->op == ISA_OP_TEXTURE_SAMPLE) {
-		read_plain_floats(wave, lod, in->lod);
+		read_floats(wave, lod, 0, in->lod);
+		foreach_lane(i)
+			in->lod[i] = floorf(in->lod[i] * LOD_STEPS) / LOD_STEPS;
 	} else {
 		const uint32_t *level = read_extended(wave, lod, true, scratch);
 
@@ -77,52 +92,80 @@ INLINE void read_lod(struct wave *wave, const struct isa_instr *isa, struct oper
 	}
 }
 
-INLINE void read_operands(struct wave *wave, const struct isa_instr *isa, struct operands *in)
+INLINE void read_operands(struct wave *wave, const struct isa_instr *isa, unsigned axes,
+			  struct operands *in)
 {
 	struct isa_operand offsets = component(&isa->src[5], isa->compare);
 	lane_bits scratch;
 
-	image_read_layers(wave, isa, in->at.layer, in->at.sample);
+	if (isa->dim == ISA_DIM_2D)
+		foreach_part(i)
+			V(in->at.layer[i]) = V(in->at.sample[i]) = v_words(0);
+	else
+		image_read_layers(wave, isa, in->at.layer, in->at.sample);
 	if (isa->op != ISA_OP_TEXTURE_SAMPLE)
 		image_read_positions(wave, isa, in->at.positions);
 	else
-		for (unsigned axis = 0; axis < dim_axes(isa->dim); axis++)
-			read_component_floats(wave, &isa->src[0], axis, in->at.coordinates[axis]);
+		for (unsigned axis = 0; axis < axes; axis++)
+			read_floats(wave, &isa->src[0], axis, in->at.coordinates[axis]);
 	if (isa->compare)
-		read_plain_floats(wave, &isa->src[5], in->at.reference);
+		read_floats(wave, &isa->src[5], 0, in->at.reference);
 	if (!isa->has_offset) {
-		memset(in->at.offsets, 0, sizeof(in->at.offsets));
+		for (unsigned axis = 0; axis < 3; axis++)
+			foreach_part(i)
+				V(in->at.offsets[axis][i]) = v_ints(0);
 		return;
 	}
 
 	const uint32_t *packed = read_bits(wave, &offsets, scratch);
 
-	for (unsigned axis = 0; axis < dim_axes(isa->dim); axis++)
+	for (unsigned axis = 0; axis < axes; axis++)
 		foreach_lane(i)
 			in->at.offsets[axis][i] =
 				(int32_t)(packed[i] << (32 - OFFSET_BITS * (axis + 1))) >>
 				(32 - OFFSET_BITS);
 }
 
-static void bind_sampler(struct sampling *s, const struct wave *wave, unsigned index)
+static __attribute__((noinline)) void bind_heap_sampler(struct sampling *s, unsigned index)
 {
 	const struct model_job *job = s->worker->job;
 	uint64_t heap = job->compute ? job->compute->sampler_heap : job->render->sampler_heap;
-	unsigned heap_count =
-		job->compute ? job->compute->sampler_count : job->render->sampler_count;
+	unsigned count = job->compute ? job->compute->sampler_count : job->render->sampler_count;
 
-	if (index < SAMPLER_REGISTERS) {
-		s->sampler = mmu_unpack(s->worker, sampler, wave->shader->samplers[index].sampler);
-		memcpy(s->border, wave->shader->samplers[index].border, sizeof(s->border));
-	} else if (index - FIRST_HEAP_SAMPLER < heap_count) {
-		heap += (index - FIRST_HEAP_SAMPLER) * G13_SAMPLER_SIZE_B;
-		s->sampler = mmu_take(s->worker, sampler, heap);
-		memset(s->border, 0, sizeof(s->border));
-	} else {
+	if (index - FIRST_HEAP_SAMPLER >= count)
 		worker_fault(s->worker, MODEL_FAULT_BAD_INSTRUCTION,
 			     "sampler %u is neither a register nor among the heap's %u", index,
-			     heap_count);
+			     count);
+	s->sampler = mmu_take(s->worker, sampler,
+			      heap + (index - FIRST_HEAP_SAMPLER) * G13_SAMPLER_SIZE_B);
+}
+
+/* That a custom border needs room is implied by a fault that Mesa's commit b69ab37bdc2 mends. */
+INLINE void bind_sampler(struct sampling *s, const struct shader *shader, unsigned index)
+{
+	if (unlikely(index >= SAMPLER_REGISTERS)) {
+		bind_heap_sampler(s, index);
+	} else {
+		const struct sampler_state *state = &shader->samplers[index];
+
+		if (!g13_sampler_unpack(state->sampler, &s->sampler) ||
+		    observed(s->worker, EVENT_WORD))
+			s->sampler = mmu_unpack(s->worker, sampler, state->sampler);
+		memcpy(s->border, state->border, sizeof(s->border));
 	}
+	if (s->sampler.border == G13_BORDER_CUSTOM &&
+	    (index >= SAMPLER_REGISTERS || shader->sampler_size_B == G13_SAMPLER_SIZE_B))
+		worker_fault(s->worker, MODEL_FAULT_BAD_WORD,
+			     "a custom border colour in a sampler that has no room for one");
+}
+
+INLINE unsigned wanted_channels(const struct image *image, const struct isa_instr *isa)
+{
+	unsigned wanted = isa->gather == ISA_GATHER_NONE ? 0 : BIT_MASK(4);
+
+	for (unsigned c = 0; c < 4; c++)
+		wanted |= (isa->mask >> c & 1) << image->swizzle[c];
+	return wanted & BIT_MASK(4);
 }
 
 /* For lanes that share a texture and a sampler. */
@@ -130,7 +173,7 @@ INLINE void read_lanes(struct wave *wave, const struct sampling *s, const struct
 		       struct operands *in, uint32_t lanes, union lane_texels *out)
 {
 	if (isa->op == ISA_OP_TEXTURE_LOAD) {
-		read_lod(wave, isa, in);
+		read_lod(wave, isa, s->axes, in);
 		sample_fetch(s, &in->at, in->lod, lanes, out);
 		return;
 	}
@@ -147,7 +190,7 @@ INLINE void read_lanes(struct wave *wave, const struct sampling *s, const struct
 	lane_floats lod = { 0 };
 	struct probes probes;
 
-	read_lod(wave, isa, in);
+	read_lod(wave, isa, s->axes, in);
 	if (derivatives)
 		sample_lod(s, &in->at, in->dx, in->dy, lod, &probes);
 	foreach_lane(i)
@@ -160,61 +203,73 @@ INLINE void read_lanes(struct wave *wave, const struct sampling *s, const struct
 		sample_filter(s, &in->at, lod, lanes, out);
 }
 
-VECTORISED void exec_texture(struct wave *wave, const struct insn *insn)
+/* Those of `lanes` that have the first one's texture and sampler. */
+INLINE uint32_t lanes_bound_alike(const struct wave *wave, const struct isa_instr *isa,
+				  uint32_t lanes, uint32_t indices[2])
+{
+	unsigned first = __builtin_ctz(lanes);
+
+	for (unsigned n = 0; n < 2; n++) {
+		const struct isa_operand *operand = &isa->src[3 + n];
+		lane_bits scratch;
+
+		indices[n] = operand->value;
+		if (likely(operand->file == ISA_IMM))
+			continue;
+
+		const uint32_t *all = read_bits(wave, operand, scratch);
+
+		indices[n] = all[first];
+		lanes &= lanes_with(i, all[i] == indices[n]);
+	}
+	return lanes;
+}
+
+SIMD_FUNCTION(void, exec_texture)(struct wave *wave, const struct insn *insn)
 {
 	const struct isa_instr *isa = &insn->isa;
-	uint32_t absent = 0;
-	struct sampling s = {
-		.worker = wave->worker,
-		.axes = dim_axes(isa->dim),
-		.is_cube = isa->dim == ISA_DIM_CUBE || isa->dim == ISA_DIM_CUBE_ARRAY,
-		.compares = isa->compare,
-		.absent = &absent,
-	};
-	lane_bits texture_scratch, sampler_scratch;
-	const uint32_t *textures = read_bits(wave, &isa->src[3], texture_scratch);
-	const uint32_t *samplers = read_bits(wave, &isa->src[4], sampler_scratch);
 	union lane_texels out, texels;
+	uint32_t absent = 0, indices[2];
 	struct operands in;
+	struct sampling s;
 	unsigned n = 0;
 
 	if (!wave->active)
 		return;
 
-	read_operands(wave, isa, &in);
+	s.worker = wave->worker;
+	s.axes = dim_axes(isa->dim);
+	s.is_cube = isa->dim == ISA_DIM_CUBE || isa->dim == ISA_DIM_CUBE_ARRAY;
+	s.compares = isa->compare;
+	s.absent = &absent;
+	read_operands(wave, isa, s.axes, &in);
 	mmu_sync(wave->worker);
 	for (uint32_t left = wave->active, lanes; left; left &= ~lanes) {
-		unsigned first = __builtin_ctz(left);
-
-		lanes = left;
-		if (isa->src[3].file == ISA_REG || isa->src[4].file == ISA_REG)
-			lanes &= lanes_like(textures, first) & lanes_like(samplers, first);
-		s.image = image_bind(wave, isa, textures[first], false);
-		bind_sampler(&s, wave, samplers[first]);
-
 		union lane_texels *to = left == wave->active ? &out : &texels;
 
+		lanes = lanes_bound_alike(wave, isa, left, indices);
+		s.image = image_bind(wave, isa, indices[0], false);
+		s.channels = wanted_channels(s.image, isa);
+		bind_sampler(&s, wave->shader, indices[1]);
 		read_lanes(wave, &s, isa, &in, lanes, to);
 
 		if (isa->dest.size == ISA_16 &&
 		    (isa->query_lod || !texel_is_integer(&s.image->format)))
 			foreach_bit(c, isa->mask)
-				foreach_lane(i)
-					to->u[c][i] = float_to_half(to->f[c][i]);
+				foreach_part(i)
+					V(to->u[c][i]) = v_to_halves(V(to->f[c][i]));
 		if (to != &out)
 			lanes_merge(&out, &texels, lanes);
 	}
 
+	const struct isa_operand dest = isa->dest;
+
 	foreach_bit(c, isa->mask) {
-		struct isa_operand dest = component(&isa->dest, n++);
-
-		write_bits(wave, &dest, out.u[c]);
+		foreach_part(i)
+			write_part(wave, &dest, n, i, V(out.u[c][i]));
+		n++;
 	}
-	if (isa->sparse) {
-		struct isa_operand dest = component(&isa->dest, n);
-
-		foreach_lane(i)
-			out.u[0][i] = absent >> i & 1;
-		write_bits(wave, &dest, out.u[0]);
-	}
+	if (isa->sparse)
+		foreach_part(i)
+			write_part(wave, &dest, n, i, (vuint)v_mask(absent, i) & 1);
 }

@@ -6,6 +6,9 @@
  */
 #include "model/core/transfer.h"
 
+#include "model/core/operand_parts.h"
+#include "model/format/srgb.h"
+
 #define RGB_MASK 7
 
 static const struct {
@@ -30,7 +33,7 @@ static const struct {
 	[ISA_FORMAT_RGB9E5_RTZ] = { G13_CHANNELS_R9G9B9E5, G13_CHANNEL_TYPE_FLOAT, 4, true },
 };
 
-struct texel_format transfer_texel_format(enum isa_format format)
+SIMD_FUNCTION(struct texel_format, transfer_texel_format)(enum isa_format format)
 {
 	struct texel_format texel;
 
@@ -39,7 +42,7 @@ struct texel_format transfer_texel_format(enum isa_format format)
 	return texel;
 }
 
-void transfer_init(struct transfer *transfer, const struct insn *insn)
+SIMD_FUNCTION(void, transfer_init)(struct transfer *transfer, const struct insn *insn)
 {
 	transfer->element_B = formats[insn->isa.format].element_B;
 	transfer->element_mask = formats[insn->isa.format].packed ? 1 : insn->isa.mask;
@@ -71,187 +74,204 @@ INLINE void move_elements(uint32_t *restrict elements, uint8_t *restrict memory,
 			move_element(&elements[i], memory + offsets_B[i], size_B, store);
 }
 
-INLINE void move_four_bytes(lane_bits *elements, uint8_t *memory, const uint32_t *offsets_B,
-			    uint32_t lanes, bool store)
-{
-	lane_bits words = { 0 };
+/* Lanes often share a word, or have words that follow each other. */
+enum pattern {
+	PATTERN_SCATTERED,
+	PATTERN_SAME,
+	PATTERN_CONSECUTIVE,
+};
 
-	for (unsigned c = 0; store && c < 4; c++)
-		foreach_lane(i)
-			words[i] |= (elements[c][i] & UINT8_MAX) << 8 * c;
-	move_elements(words, memory, offsets_B, lanes, sizeof(uint32_t), store);
-	for (unsigned c = 0; !store && c < 4; c++)
-		foreach_lane(i)
-			elements[c][i] |= words[i] >> 8 * c & UINT8_MAX;
+INLINE enum pattern find_pattern(const uint32_t *offsets_B, uint32_t lanes, bool store)
+{
+	uint32_t first_B = offsets_B[__builtin_ctz(lanes)];
+
+	if (!store && !(lanes & lanes_with(i, offsets_B[i] != first_B)))
+		return PATTERN_SAME;
+	if (lanes == UINT32_MAX && first_B <= INT32_MAX &&
+	    !lanes_with(i, offsets_B[i] != first_B + i * (unsigned)sizeof(uint32_t)))
+		return PATTERN_CONSECUTIVE;
+	return PATTERN_SCATTERED;
 }
 
-INLINE void move(struct transfer *transfer, uint8_t *memory, const uint32_t *offsets_B,
-		 uint32_t lanes, unsigned mask, bool store)
+/* Moves the elements that make up one word of each lane. */
+INLINE void move_word(lane_bits *elements, unsigned element_B, uint8_t *memory,
+		      const uint32_t *offsets_B, uint32_t lanes, enum pattern pattern, bool store)
 {
-	if (transfer->element_B == 1 && mask == BIT_MASK(4)) {
-		move_four_bytes(transfer->elements, memory, offsets_B, lanes, store);
-		return;
-	}
+	unsigned width = 8 * element_B, count = sizeof(uint32_t) / element_B;
+	uint8_t *first = memory + offsets_B[__builtin_ctz(lanes)];
 
-	foreach_bit(c, mask) {
-		uint32_t *elements = transfer->elements[c];
+	foreach_part(i) {
+		vuint words = { 0 };
 
-		if (transfer->element_B == 4)
-			move_elements(elements, memory + 4 * c, offsets_B, lanes, 4, store);
-		else if (transfer->element_B == 2)
-			move_elements(elements, memory + 2 * c, offsets_B, lanes, 2, store);
+		for (unsigned c = 0; store && c < count; c++)
+			words |= (V(elements[c][i]) & (uint32_t)BIT_MASK(width)) << c * width;
+
+		if (store && pattern == PATTERN_CONSECUTIVE)
+			memcpy(first + i * sizeof(uint32_t), &words, sizeof(words));
+		else if (store)
+			v_scatter_lanes(memory, V(offsets_B[i]), words, lanes, i);
+		else if (pattern == PATTERN_CONSECUTIVE)
+			memcpy(&words, first + i * sizeof(uint32_t), sizeof(words));
+		else if (pattern == PATTERN_SAME)
+			words = (vuint)v_mask(lanes, i) & word_at(first, 0);
 		else
-			move_elements(elements, memory + c, offsets_B, lanes, 1, store);
+			words = v_gather_lanes(memory, V(offsets_B[i]), lanes, i);
+
+		for (unsigned c = 0; !store && c < count; c++)
+			V(elements[c][i]) |= words >> c * width & (uint32_t)BIT_MASK(width);
 	}
 }
 
-INLINE void broadcast(struct transfer *transfer, const uint8_t *memory, uint32_t lanes,
-		      unsigned mask)
+INLINE void move(lane_bits *elements, unsigned element_B, uint8_t *memory,
+		 const uint32_t *offsets_B, uint32_t lanes, unsigned mask, bool store)
 {
-	foreach_bit(c, mask) {
-		uint32_t bits;
+	enum pattern pattern = find_pattern(offsets_B, lanes, store);
+	unsigned whole = BIT_MASK(sizeof(uint32_t) / element_B);
 
-		memcpy(&bits, memory + c * sizeof(bits), sizeof(bits));
-		foreach_lane(i)
-			transfer->elements[c][i] |= bits & -(lanes >> i & 1);
+	while (mask) {
+		unsigned c = __builtin_ctz(mask);
+		bool is_word = (mask >> c & whole) == whole;
+
+		if (is_word)
+			move_word(&elements[c], element_B, memory + c * element_B, offsets_B, lanes,
+				  pattern, store);
+		else
+			move_elements(elements[c], memory + c * element_B, offsets_B, lanes,
+				      element_B, store);
+		mask &= ~((is_word ? whole : 1) << c);
 	}
 }
 
-VECTORISED void transfer_move(struct transfer *transfer, uint8_t *memory, const lane_bits offsets_B,
-			      uint32_t lanes, unsigned mask, bool store)
+INLINE void move_sized(struct transfer *transfer, uint8_t *memory, const uint32_t *offsets_B,
+		       uint32_t lanes, unsigned mask, bool store)
 {
-	if (store)
-		move(transfer, memory, offsets_B, lanes, mask, true);
-	else if (transfer->element_B == sizeof(uint32_t) && lanes &&
-		 !(lanes & ~lanes_like(offsets_B, __builtin_ctz(lanes))))
-		broadcast(transfer, memory + offsets_B[__builtin_ctz(lanes)], lanes, mask);
+	if (transfer->element_B == 4)
+		move(transfer->elements, 4, memory, offsets_B, lanes, mask, store);
+	else if (transfer->element_B == 2)
+		move(transfer->elements, 2, memory, offsets_B, lanes, mask, store);
 	else
-		move(transfer, memory, offsets_B, lanes, mask, false);
+		move(transfer->elements, 1, memory, offsets_B, lanes, mask, store);
 }
 
-/* Packed and sRGB formats take the general, scalar way. */
-static bool is_scalar(enum isa_format format)
+SIMD_FUNCTION(void, transfer_move)
+(struct transfer *transfer, uint8_t *memory, const lane_bits offsets_B, uint32_t lanes,
+ unsigned mask, bool store)
 {
-	return formats[format].packed || format == ISA_FORMAT_SRGBA8;
+	if (lanes && store)
+		move_sized(transfer, memory, offsets_B, lanes, mask, true);
+	else if (lanes)
+		move_sized(transfer, memory, offsets_B, lanes, mask, false);
 }
 
-static void encode_scalar(struct transfer *transfer, struct wave *wave, enum isa_format format,
-			  lane_floats values[4])
+static void encode_packed(struct transfer *transfer, struct wave *wave, const struct insn *insn)
 {
+	enum isa_format format = insn->isa.format;
 	struct texel_format texel_format = transfer_texel_format(format);
+	union lane_texels values = { 0 };
+	lane_bits words[4];
+	unsigned n = 0;
 
 	if (format == ISA_FORMAT_RG11B10F_RTZ || format == ISA_FORMAT_RGB9E5_RTZ)
 		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
 			     "a store that rounds to zero");
 
-	foreach_bit(i, wave->active) {
-		union texel texel = { .f = { values[0][i], values[1][i], values[2][i],
-					     values[3][i] } };
-		uint32_t bits[4];
-
-		texel_encode(&texel_format, texel, bits);
-		for (unsigned c = 0; c < 4; c++)
-			transfer->elements[c][i] = bits[c];
-		if (formats[format].packed)
-			texel_join(&texel_format, bits, &transfer->elements[0][i]);
+	foreach_bit(c, insn->isa.mask) {
+		foreach_part(i)
+			V(values.f[c][i]) = read_part_floats(wave, &insn->isa.src[0], n, i);
+		n++;
 	}
+	texel_encode_lanes(&texel_format, &values, words);
+	memcpy(transfer->elements[0], words[0], sizeof(words[0]));
 }
 
-static void decode_scalar(const struct transfer *transfer, uint32_t lanes, enum isa_format format,
-			  lane_floats values[4])
+INLINE bool is_srgb(enum isa_format format, unsigned c)
 {
-	struct texel_format texel_format = transfer_texel_format(format);
-
-	foreach_bit(i, lanes) {
-		uint32_t bits[4] = { 0 };
-
-		foreach_bit(c, transfer->element_mask)
-			bits[c] = transfer->elements[c][i];
-		if (formats[format].packed)
-			texel_split(&texel_format, &transfer->elements[0][i], bits);
-
-		union texel texel = texel_decode(&texel_format, bits);
-
-		for (unsigned c = 0; c < 4; c++)
-			values[c][i] = texel.f[c];
-	}
+	return format == ISA_FORMAT_SRGBA8 && RGB_MASK >> c & 1;
 }
 
-VECTORISED void transfer_from_registers(struct transfer *transfer, struct wave *wave,
-					const struct insn *insn)
+INLINE vuint encode(enum isa_format format, unsigned c, vfloat values)
 {
-	enum isa_format format = insn->isa.format;
-	enum g13_channel_type type = formats[format].type;
-	unsigned width = 8 * transfer->element_B, n = 0;
-	lane_floats values[4];
+	unsigned width = 8 * formats[format].element_B;
 
-	if (is_scalar(format))
-		memset(values, 0, sizeof(values));
+	if (is_srgb(format, c)) {
+		const struct srgb_tables *tables = srgb_tables();
+
+		return BY_LANE(vuint, k, float_to_srgb(tables, values[k]));
+	}
+	if (formats[format].type == G13_CHANNEL_TYPE_UNORM)
+		return (vuint)v_round(v_clamp(values, 0, 1) * (float)((1 << width) - 1));
+	if (formats[format].type == G13_CHANNEL_TYPE_SNORM)
+		return BY_LANE(vuint, k, float_to_snorm(values[k], width));
+	return v_to_halves(values);
+}
+
+INLINE vfloat decode(enum isa_format format, unsigned c, vuint bits)
+{
+	unsigned width = 8 * formats[format].element_B;
+
+	if (is_srgb(format, c))
+		return (vfloat)v_gather(srgb_tables()->values,
+					(bits & UINT8_MAX) * (int)sizeof(float));
+	if (formats[format].type == G13_CHANNEL_TYPE_UNORM)
+		return width == 8 ? v_fraction(bits, UINT8_MAX) : v_fraction(bits, UINT16_MAX);
+	if (formats[format].type == G13_CHANNEL_TYPE_SNORM)
+		return BY_LANE(vfloat, k, snorm_to_float(bits[k], width));
+	return v_from_halves(bits);
+}
+
+INLINE void from_registers(struct transfer *transfer, struct wave *wave, const struct insn *insn,
+			   enum isa_format format)
+{
+	const struct isa_operand source = insn->isa.src[0];
+	unsigned n = 0;
 
 	foreach_bit(c, insn->isa.mask) {
-		struct isa_operand source = component(&insn->isa.src[0], n++);
-		uint32_t *restrict out = transfer->elements[c];
-		lane_bits scratch;
-
-		if (type == G13_CHANNEL_TYPE_UINT) {
-			const uint32_t *bits = read_bits(wave, &source, scratch);
-
-			foreach_lane(i)
-				out[i] = bits[i];
-			continue;
-		}
-
-		read_plain_floats(wave, &source, values[c]);
-		if (is_scalar(format))
-			continue;
-		if (type == G13_CHANNEL_TYPE_UNORM)
-			foreach_lane(i)
-				out[i] = float_to_unorm(values[c][i], width);
-		else if (type == G13_CHANNEL_TYPE_SNORM)
-			foreach_lane(i)
-				out[i] = float_to_snorm(values[c][i], width);
-		else
-			foreach_lane(i)
-				out[i] = float_to_half(values[c][i]);
+		foreach_part(i)
+			V(transfer->elements[c][i]) =
+				formats[format].type == G13_CHANNEL_TYPE_UINT ?
+					read_part(wave, &source, n, i) :
+					encode(format, c, read_part_floats(wave, &source, n, i));
+		n++;
 	}
-
-	if (is_scalar(format))
-		encode_scalar(transfer, wave, format, values);
 }
 
-VECTORISED void transfer_to_registers(struct transfer *transfer, struct wave *wave,
-				      const struct insn *insn)
+SIMD_FUNCTION(void, transfer_from_registers)
+(struct transfer *transfer, struct wave *wave, const struct insn *insn)
 {
 	enum isa_format format = insn->isa.format;
-	enum g13_channel_type type = formats[format].type;
-	unsigned width = 8 * transfer->element_B, n = 0;
-	lane_floats values[4];
 
-	if (is_scalar(format)) {
-		memset(values, 0, sizeof(values));
-		decode_scalar(transfer, wave->active, format, values);
+	if (format == ISA_FORMAT_UNORM8) /* gets its own code */
+		from_registers(transfer, wave, insn, ISA_FORMAT_UNORM8);
+	else if (formats[format].packed)
+		encode_packed(transfer, wave, insn);
+	else
+		from_registers(transfer, wave, insn, format);
+}
+
+SIMD_FUNCTION(void, transfer_to_registers)
+(struct transfer *transfer, struct wave *wave, const struct insn *insn)
+{
+	const struct isa_operand dest = insn->isa.dest;
+	enum isa_format format = insn->isa.format;
+	union lane_texels unpacked;
+	unsigned n = 0;
+
+	if (formats[format].packed) {
+		struct texel_format texel_format = transfer_texel_format(format);
+
+		texel_decode_lanes(&texel_format, transfer->elements, &unpacked);
 	}
-
 	foreach_bit(c, insn->isa.mask) {
-		struct isa_operand dest = component(&insn->isa.dest, n++);
-		const uint32_t *in = transfer->elements[c];
-
-		if (type == G13_CHANNEL_TYPE_UINT) {
-			write_bits(wave, &dest, in);
-			continue;
+		foreach_part(i) {
+			if (formats[format].type == G13_CHANNEL_TYPE_UINT)
+				write_part(wave, &dest, n, i, V(transfer->elements[c][i]));
+			else
+				write_part_floats(
+					wave, &dest, n, i,
+					formats[format].packed ?
+						V(unpacked.f[c][i]) :
+						decode(format, c, V(transfer->elements[c][i])));
 		}
-
-		if (is_scalar(format))
-			;
-		else if (type == G13_CHANNEL_TYPE_UNORM)
-			foreach_lane(i)
-				values[c][i] = unorm_to_float(in[i], width);
-		else if (type == G13_CHANNEL_TYPE_SNORM)
-			foreach_lane(i)
-				values[c][i] = snorm_to_float(in[i], width);
-		else
-			foreach_lane(i)
-				values[c][i] = half_to_float(in[i]);
-		write_floats(wave, &dest, values[c]);
+		n++;
 	}
 }

@@ -12,6 +12,7 @@
 #include <xxhash.h>
 
 #include "model/format/block_libraries.h"
+#include "model/format/srgb.h"
 #include "util/alloc.h"
 
 #define CACHED_BLOCKS_LOG2 9
@@ -134,14 +135,15 @@ static void decode_astc(struct worker *worker, const struct texel_format *format
 		/* sRGB takes the top 8 bits of a 16-bit result. */
 		foreach_bit(c, format->srgb_mask)
 			texels[i].f[c] =
-				srgb_table()[(int)float_clamp(texels[i].f[c] * 256, 0, 255)];
+				srgb_tables()
+					->values[(int)float_clamp(texels[i].f[c] * 256, 0, 255)];
 	}
 }
 
 static void decode(struct worker *worker, const struct texel_format *format, const uint8_t *block,
 		   union texel *texels)
 {
-	const float *srgb = srgb_table();
+	const float *srgb = srgb_tables()->values;
 	uint8_t bytes[16][4];
 
 	switch (format->channels) {

@@ -13,20 +13,6 @@ INLINE float float_clamp(float value, float low, float high)
 	return value < high ? value : high;
 }
 
-/* Within a few ulps, and exact at powers of two. Unlike libm's, it vectorises. */
-INLINE float float_log2(float value)
-{
-	int32_t exponent =
-		(int32_t)(float_bits(value) - float_bits(M_SQRT1_2)) >> FLOAT_MANTISSA_BITS;
-	float mantissa =
-		bits_float(float_bits(value) - ((uint32_t)exponent << FLOAT_MANTISSA_BITS));
-	float t = (mantissa - 1) / (mantissa + 1), t2 = t * t, first = 2 * (float)M_LOG2E * t;
-	float rest = t2 * (1 / 3.f + t2 * (1 / 5.f + t2 * (1 / 7.f + t2 * (1 / 9.f))));
-	float special = value == 0 ? -INFINITY : value < 0 ? NAN : value;
-
-	return ((value > 0) & (value < INFINITY)) ? exponent + (first + first * rest) : special;
-}
-
 INLINE uint32_t float_to_unsigned_small(float value, unsigned mantissa)
 {
 	return float_to_small(value < 0 ? 0 : float_bits(value) & ~FLOAT_SIGN, mantissa);

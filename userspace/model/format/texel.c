@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
  * Pixel formats. A texel's channels are packed from its lowest bit, and a descriptor's swizzle puts
- * them in the API's order. Conversions are assumed to be those of the Vulkan specification. sRGB is
- * decoded exactly; the hardware is measured to use a table of 12 bits, on an M1 and an M2 Max.
+ * them in the API's order. Conversions are assumed to be those of the Vulkan specification. Those
+ * of 8-bit and 16-bit channels to floats are measured to be, on an M2 Max.
  */
 #include "model/format/texel.h"
 
-#include "model/format/number.h"
+#include "model/format/srgb.h"
 
 #define SMALL_EXPONENT_BITS 5
 #define SHARED_MANTISSA_BITS 9
@@ -92,32 +92,6 @@ void texel_join(const struct texel_format *format, const uint32_t bits[4], void 
 		memcpy(memory, &word, format->size_B);
 }
 
-float srgb_to_linear(float encoded)
-{
-	return encoded <= 0.04045f ? encoded / 12.92f : powf((encoded + 0.055f) / 1.055f, 2.4f);
-}
-
-float linear_to_srgb(float linear)
-{
-	return linear <= 0.0031308f ? linear * 12.92f : 1.055f * powf(linear, 1 / 2.4f) - 0.055f;
-}
-
-static float srgb_values[UINT8_MAX + 1];
-
-static void fill_srgb_values(void)
-{
-	for (unsigned code = 0; code < ARRAY_SIZE(srgb_values); code++)
-		srgb_values[code] = srgb_to_linear(unorm_to_float(code, 8));
-}
-
-const float *srgb_table(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, fill_srgb_values);
-	return srgb_values;
-}
-
 static bool is_srgb(const struct texel_format *format, unsigned c)
 {
 	return format->type == G13_CHANNEL_TYPE_UNORM && format->srgb_mask >> c & 1;
@@ -146,26 +120,24 @@ INLINE uint32_t channel_decode(enum g13_channel_type type, unsigned width, uint3
 	}
 }
 
-static uint32_t channel_encode(const struct texel_format *format, unsigned c, uint32_t bits)
+INLINE uint32_t channel_encode(enum g13_channel_type type, unsigned width, uint32_t bits)
 {
-	unsigned width = format->widths[c];
-	int64_t limit = BIT(width - 1);
+	int32_t most = BIT_MASK(width - 1);
 	float value = bits_float(bits);
 
-	switch (format->type) {
+	switch (type) {
 	case G13_CHANNEL_TYPE_UNORM:
-		return float_to_unorm(format->srgb_mask >> c & 1 ? linear_to_srgb(value) : value,
-				      width);
+		return float_to_unorm(value, width);
 	case G13_CHANNEL_TYPE_SNORM:
 		return float_to_snorm(value, width);
 	case G13_CHANNEL_TYPE_SINT:
-		return CLAMP((int32_t)bits, -limit, limit - 1);
+		return CLAMP((int32_t)bits, -most - 1, most);
 	case G13_CHANNEL_TYPE_FLOAT:
 		return width == 32 ? bits :
 		       width == 16 ? float_to_half(value) :
 				     float_to_unsigned_small(value, width - SMALL_EXPONENT_BITS);
 	default:
-		return MIN(bits, 2 * limit - 1);
+		return MIN(bits, (uint32_t)BIT_MASK(width));
 	}
 }
 
@@ -188,7 +160,7 @@ union texel texel_decode(const struct texel_format *format, const uint32_t bits[
 		else if (!width)
 			texel.u[c] = absent_channel(format, c);
 		else if (is_srgb(format, c))
-			texel.f[c] = srgb_table()[bits[c] & UINT8_MAX];
+			texel.f[c] = srgb_tables()->values[bits[c] & UINT8_MAX];
 		else
 			texel.u[c] = channel_decode(format->type, width, bits[c]);
 	}
@@ -234,7 +206,7 @@ VECTORISED void texel_decode_lanes(const struct texel_format *format, const lane
 		unsigned width = format->widths[c];
 
 		if (is_srgb(format, c)) {
-			const float *table = srgb_table();
+			const float *table = srgb_tables()->values;
 
 			foreach_lane(i)
 				out->f[c][i] = table[out->u[c][i] & UINT8_MAX];
@@ -275,5 +247,58 @@ void texel_encode(const struct texel_format *format, union texel texel, uint32_t
 		return;
 	}
 	for (unsigned c = 0; c < 4; c++)
-		bits[c] = format->widths[c] ? channel_encode(format, c, texel.u[c]) : 0;
+		bits[c] = !format->widths[c] ?
+				  0 :
+			  is_srgb(format, c) ?
+				  float_to_srgb(srgb_tables(), texel.f[c]) :
+				  channel_encode(format->type, format->widths[c], texel.u[c]);
+}
+
+INLINE void channel_encode_lanes(enum g13_channel_type type, unsigned width, unsigned shift,
+				 const uint32_t *restrict values, uint32_t *restrict words)
+{
+	foreach_lane(i)
+		words[i] |= (channel_encode(type, width, values[i]) & (uint32_t)BIT_MASK(width))
+			    << shift;
+}
+
+VECTORISED void texel_encode_lanes(const struct texel_format *format,
+				   const union lane_texels *texels, lane_bits words[4])
+{
+	for (unsigned w = 0; w * sizeof(uint32_t) < format->size_B; w++)
+		foreach_lane(i)
+			words[w][i] = 0;
+
+	if (format->channels == G13_CHANNELS_R9G9B9E5 || format->srgb_mask) {
+		foreach_lane(i) {
+			uint32_t bits[4], memory[4] = { 0 };
+
+			texel_encode(format,
+				     (union texel){ .u = { texels->u[0][i], texels->u[1][i],
+							   texels->u[2][i], texels->u[3][i] } },
+				     bits);
+			texel_join(format, bits, memory);
+			for (unsigned w = 0; w < 4; w++)
+				words[w][i] = memory[w];
+		}
+		return;
+	}
+
+	/* Each call has a constant type, so that its loop vectorises. */
+	for (unsigned c = 0, first = 0; c < 4 && format->widths[c]; first += format->widths[c++]) {
+		unsigned width = format->widths[c], shift = first % 32;
+		const uint32_t *from = texels->u[c];
+		uint32_t *to = words[first / 32];
+
+		if (format->type == G13_CHANNEL_TYPE_UNORM)
+			channel_encode_lanes(G13_CHANNEL_TYPE_UNORM, width, shift, from, to);
+		else if (format->type == G13_CHANNEL_TYPE_SNORM)
+			channel_encode_lanes(G13_CHANNEL_TYPE_SNORM, width, shift, from, to);
+		else if (format->type == G13_CHANNEL_TYPE_SINT)
+			channel_encode_lanes(G13_CHANNEL_TYPE_SINT, width, shift, from, to);
+		else if (format->type == G13_CHANNEL_TYPE_FLOAT)
+			channel_encode_lanes(G13_CHANNEL_TYPE_FLOAT, width, shift, from, to);
+		else
+			channel_encode_lanes(G13_CHANNEL_TYPE_UINT, width, shift, from, to);
+	}
 }

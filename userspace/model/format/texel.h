@@ -58,10 +58,9 @@ void texel_encode(const struct texel_format *format, union texel texel, uint32_t
 void texel_decode_lanes(const struct texel_format *format, const lane_bits words[4],
 			union lane_texels *out);
 
-/* The linear value of each 8-bit sRGB code. */
-const float *srgb_table(void);
-float srgb_to_linear(float encoded);
-float linear_to_srgb(float linear);
+/* The inverse. */
+void texel_encode_lanes(const struct texel_format *format, const union lane_texels *texels,
+			lane_bits words[4]);
 
 /* Gives the body a constant size, so that its copies are single moves. */
 #define WITH_CONSTANT(size_B, ...)                                                                 \

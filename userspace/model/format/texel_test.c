@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/format/texel.h"
 
+#include "model/format/srgb.h"
 #include "util/test.h"
 
 static union texel decode(enum g13_channels channels, enum g13_channel_type type,
@@ -34,10 +35,20 @@ TEST(srgb_spares_alpha)
 {
 	union texel texel = decode(G13_CHANNELS_R8G8B8A8, G13_CHANNEL_TYPE_UNORM, 7, 0x80ff0180);
 
-	assert_float_equal(texel.f[0], 0.21586f, 1e-5f);
-	assert_float_equal(texel.f[1], 1 / 255.f / 12.92f, 1e-8f);
-	assert_float_equal(texel.f[2], 1, 1e-6f);
-	assert_float_equal(texel.f[3], 128 / 255.f, 0);
+	assert_memory_equal(texel.f, ((float[]){ 884 / 4095.f, 1 / 4095.f, 1, 128 / 255.f }),
+			    sizeof(texel));
+}
+
+TEST(srgb_encodes_to_the_nearest_code)
+{
+	for (int i = -9; i < 110000; i++) {
+		double linear = CLAMP(i / 1e5f, 0, 1);
+		double exact = 255 * (linear <= 0.0031308 ? linear * 12.92 :
+							    1.055 * pow(linear, 1 / 2.4) - 0.055);
+
+		assert_true(fabs(float_to_srgb(srgb_tables(), i / 1e5f) - exact) < 0.5001);
+	}
+	assert_int_equal(float_to_srgb(srgb_tables(), NAN), 0);
 }
 
 static void check_format(const struct texel_format *format, uint64_t *seed)
@@ -98,6 +109,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(known_values),
 		cmocka_unit_test(srgb_spares_alpha),
+		cmocka_unit_test(srgb_encodes_to_the_nearest_code),
 		cmocka_unit_test(every_format_survives_encoding_and_decodes_alike_in_lanes),
 	};
 

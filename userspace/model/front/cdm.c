@@ -23,21 +23,24 @@ struct dispatch {
 	uint32_t local[3];
 };
 
-static void assign_threads(struct wave *wave, const struct dispatch *dispatch,
-			   const uint32_t group[3], const uint32_t size[3], unsigned first)
+/* Exact for the numbers in a workgroup, and unlike an integer division it vectorises. */
+INLINE int quotient(int dividend, int divisor)
+{
+	return (dividend + 0.5f) / divisor;
+}
+
+static VECTORISED void assign_threads(struct wave *restrict wave, const struct dispatch *dispatch,
+				      const uint32_t group[3], const uint32_t size[3],
+				      unsigned first)
 {
 	const struct g13_usc_shared *shared = &dispatch->shader->shared;
-	unsigned x = first % size[0], y = first / size[0] % size[1], z = first / size[0] / size[1];
 
 	foreach_lane(i) {
-		wave->local[0][i] = x;
-		wave->local[1][i] = y;
-		wave->local[2][i] = z;
-		if (++x == size[0]) {
-			x = 0;
-			y = y + 1 == size[1] ? 0 : y + 1;
-			z += y == 0;
-		}
+		int row = quotient(first + i, size[0]), slice = quotient(row, size[1]);
+
+		wave->local[0][i] = first + i - row * size[0];
+		wave->local[1][i] = row - slice * size[1];
+		wave->local[2][i] = slice;
 	}
 	for (unsigned axis = 0; axis < 3; axis++) {
 		wave->group[axis] = group[axis];

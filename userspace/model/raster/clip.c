@@ -10,83 +10,18 @@
  *
  * A clipped vertex keeps only its weights of the three corners, so varyings are never copied.
  */
-#include "model/raster/render.h"
+#include "model/raster/clip.h"
 
-/* The viewport does not clip. This far out, an edge function's steps still fit in 32 bits. */
-#define GUARD_BAND_PX 0x1p17
-#define NOT_FINITE BIT(31)
-#define LEAST_W 1e-30f
-#define BLOCK_PRIMITIVES 32
 #define MAX_CLIP_DISTANCES 16
-
-enum plane {
-	PLANE_W,
-	PLANE_NEAR,
-	PLANE_FAR,
-	PLANE_LEFT,
-	PLANE_RIGHT,
-	PLANE_TOP,
-	PLANE_BOTTOM,
-	PLANE_USER,
-};
 
 /* Each plane adds at most one vertex to a convex polygon. Rounding can make it concave. */
 #define MAX_VERTICES (2 * (3 + PLANE_USER + MAX_CLIP_DISTANCES))
 
-struct clip_vertex {
-	double position[4];
-	double weights[3];
-};
-
-struct clipper {
-	struct worker *worker;
-	const struct render *render;
-	struct batch *batch;
-	const struct ppp *ppp;
-	const struct g13_ppp_viewport *viewport;
-	struct primitive common;
-	enum primitive_fate fate;
-};
-
-INLINE double distance(const struct clipper *clipper, const struct clip_vertex *v, unsigned plane)
-{
-	const struct g13_ppp_viewport *viewport = clipper->viewport;
-	const double *p = v->position;
-	double sum = 0;
-
-	switch (plane) {
-	case PLANE_W:
-		return p[3] - (clipper->ppp->min_w > LEAST_W ? clipper->ppp->min_w : LEAST_W);
-	case PLANE_NEAR:
-		return clipper->ppp->cull.depth_clip ? p[2] : 0;
-	case PLANE_FAR:
-		return clipper->ppp->cull.depth_clip ? p[3] - p[2] : 0;
-	case PLANE_LEFT:
-		return p[3] * (GUARD_BAND_PX + viewport->translate_x) + p[0] * viewport->scale_x;
-	case PLANE_RIGHT:
-		return p[3] * (GUARD_BAND_PX - viewport->translate_x) - p[0] * viewport->scale_x;
-	case PLANE_TOP:
-		return p[3] * (GUARD_BAND_PX + viewport->translate_y) + p[1] * viewport->scale_y;
-	case PLANE_BOTTOM:
-		return p[3] * (GUARD_BAND_PX - viewport->translate_y) - p[1] * viewport->scale_y;
-	default:
-		for (unsigned c = 0; c < 3; c++)
-			if (v->weights[c] != 0)
-				sum += v->weights[c] *
-				       bits_float(
-					       clipper->common.corners[c][clipper->ppp->clip_word +
-									  plane - PLANE_USER]);
-		return sum;
-	}
-}
-
 INLINE uint32_t planes_outside(const struct clipper *clipper, const struct clip_vertex *v)
 {
 	unsigned planes = PLANE_USER + clipper->ppp->vertex_words - clipper->ppp->clip_word;
-	uint32_t outside = 0;
+	uint32_t outside = fixed_planes_outside(clipper, v);
 
-	for (unsigned plane = 0; plane < PLANE_USER; plane++)
-		outside |= !(distance(clipper, v, plane) >= 0) << plane;
 	for (unsigned plane = PLANE_USER; plane < planes; plane++)
 		outside |= !(distance(clipper, v, plane) >= 0) << plane;
 	return outside;
@@ -129,32 +64,10 @@ static unsigned clip_to_plane(const struct clipper *clipper, struct clip_vertex 
 	return kept_count;
 }
 
-INLINE int32_t snap(float pixels)
-{
-	return (int32_t)rintf(float_clamp(pixels, -2 * GUARD_BAND_PX, 2 * GUARD_BAND_PX) *
-			      SUBPIXELS);
-}
-
-INLINE struct screen_vertex project(const struct clipper *clipper, const struct clip_vertex *v)
-{
-	const struct g13_ppp_viewport *viewport = clipper->viewport;
-	double inverse_w = 1 / v->position[3];
-
-	return (struct screen_vertex){
-		.x = snap(v->position[0] * inverse_w * viewport->scale_x + viewport->translate_x),
-		.y = snap(v->position[1] * inverse_w * viewport->scale_y + viewport->translate_y),
-		.z = v->position[2] * inverse_w * viewport->scale_z + viewport->translate_z,
-		.inverse_w = inverse_w,
-		.weights = { v->weights[1], v->weights[2] },
-	};
-}
-
 static void emit(struct clipper *clipper, unsigned count, const struct screen_vertex *a,
 		 const struct screen_vertex *b, const struct screen_vertex *c)
 {
 	struct primitive *primitive = &clipper->common;
-	struct batch *batch = clipper->batch;
-	struct primitive_block *block = batch->last_block;
 
 	primitive->vertex_count = count;
 	primitive->vertices[0] = *a;
@@ -165,19 +78,8 @@ static void emit(struct clipper *clipper, unsigned count, const struct screen_ve
 
 	if (box_is_empty(box))
 		return;
-	memcpy(primitive->pixels, (uint16_t[]){ box.min_x, box.min_y, box.end_x, box.end_y },
-	       sizeof(primitive->pixels));
-
-	if (!block || block->count == block->capacity) {
-		unsigned capacity = MIN(batch->count, BLOCK_PRIMITIVES);
-
-		block = worker_alloc_geometry(clipper->worker,
-					      sizeof(*block) + capacity * sizeof(*primitive));
-		*block = (struct primitive_block){ .capacity = capacity };
-		*(batch->last_block ? &batch->last_block->next : &batch->first_block) = block;
-		batch->last_block = block;
-	}
-	block->primitives[block->count++] = *primitive;
+	set_pixels(primitive, box);
+	*add_primitive(clipper->worker, clipper->batch) = *primitive;
 	clipper->fate = PRIMITIVE_DRAWN;
 }
 
@@ -238,11 +140,9 @@ INLINE struct clip_vertex corner_vertex(const struct clipper *clipper, unsigned 
 INLINE void examine(const struct clipper *clipper, struct shaded_vertex *corner, unsigned c)
 {
 	struct clip_vertex v = corner_vertex(clipper, c);
-	const double *p = v.position;
 
 	corner->view = clipper->common.view;
-	corner->outside =
-		isfinite(p[0] + p[1] + p[2] + p[3]) ? planes_outside(clipper, &v) : NOT_FINITE;
+	corner->outside = is_finite(&v) ? planes_outside(clipper, &v) : NOT_FINITE;
 	corner->projected = project(clipper, &v);
 }
 
@@ -264,11 +164,7 @@ VECTORISED void clip_primitive(struct worker *worker, const struct render *rende
 	unsigned count = draw->corners;
 	struct clipper clipper;
 
-	clipper.worker = worker;
-	clipper.render = render;
-	clipper.batch = batch;
-	clipper.ppp = ppp;
-	clipper.viewport = &ppp->views[view].viewport;
+	clipper_begin(&clipper, worker, render, batch, view);
 	clipper.common.draw = draw;
 	clipper.common.id = id;
 	clipper.common.instance = batch->instance;
@@ -289,6 +185,7 @@ VECTORISED void clip_primitive(struct worker *worker, const struct render *rende
 		projected[c].weights[0] = c == 1;
 		projected[c].weights[1] = c == 2;
 	}
+	clipper.common.is_whole = !outside_any && count == 3 && fills(ppp);
 	if (outside_all || outside_any & NOT_FINITE)
 		count = 0;
 	foreach_bit(plane, count ? outside_any : 0)

@@ -12,24 +12,26 @@
  * - Depth is clamped to the view's range, and occlusion counters are added to (assumed).
  */
 #include "model/raster/fragment.h"
+#include "model/raster/plane.h"
 
 /* The function's three bits stand for less, equal and greater. */
-INLINE bool passes(enum g13_zs_func function, float value, float stored)
+INLINE uint32_t passing(enum g13_zs_func function, uint32_t less, uint32_t equal)
 {
-	return (value < stored ? function : value == stored ? function >> 1 : function >> 2) & 1;
+	return (less & -(function & 1)) | (equal & -(function >> 1 & 1)) |
+	       (~(less | equal) & -(function >> 2 & 1));
 }
 
-static uint8_t stencil_apply(enum g13_stencil_op op, uint8_t stored, uint8_t reference)
+INLINE vint stencil_apply(enum g13_stencil_op op, vint stored, vint reference)
 {
 	switch (op) {
 	case G13_STENCIL_OP_ZERO:
-		return 0;
+		return v_ints(0);
 	case G13_STENCIL_OP_REPLACE:
 		return reference;
 	case G13_STENCIL_OP_INCREMENT_SATURATE:
-		return stored + (stored < UINT8_MAX);
+		return stored - (stored < UINT8_MAX);
 	case G13_STENCIL_OP_DECREMENT_SATURATE:
-		return stored - (stored > 0);
+		return stored + (stored > 0);
 	case G13_STENCIL_OP_INVERT:
 		return ~stored;
 	case G13_STENCIL_OP_INCREMENT_WRAP:
@@ -41,171 +43,218 @@ static uint8_t stencil_apply(enum g13_stencil_op op, uint8_t stored, uint8_t ref
 	}
 }
 
-static bool stencil_test(const struct g13_ppp_stencil *state, uint8_t reference, uint8_t *stored,
-			 bool depth_passes)
-{
-	bool pass = passes(state->func, reference & state->read_mask, *stored & state->read_mask);
-	enum g13_stencil_op op = !pass        ? state->stencil_fail :
-				 depth_passes ? state->depth_pass :
-						state->depth_fail;
-
-	*stored ^= (*stored ^ stencil_apply(op, *stored, reference)) & state->write_mask;
-	return pass;
-}
-
 /* One sample of 32 pixels. */
 struct fragments {
-	const struct surface *surface;
 	unsigned sample;
 	const float *x, *y;
-	float left, top; /* to add to them */
+	float left, top; /* to add to them, for the pixels' corners */
 	float *depths;
 	uint8_t *stencils;
 	struct depth_override override;
 };
 
-INLINE void find_depths(const struct render *render, const struct fragments *in,
-			float *restrict depths)
+/* Gives the lanes that pass both tests. */
+static uint32_t test_stencil(const struct primitive *primitive, uint8_t *stencils,
+			     const uint32_t *references, uint32_t lanes, uint32_t passed_depth)
 {
-	const struct primitive *primitive = in->surface->primitive;
-	const struct ppp_view *view = &primitive->draw->ppp->views[primitive->view];
+	const struct ppp *ppp = primitive->draw->ppp;
+	const struct ppp_side *side =
+		&ppp->sides[ppp->control.two_sided_stencil && primitive->back_facing];
+	const struct g13_ppp_stencil *state = &side->stencil;
+	int read_mask = state->read_mask, write_mask = state->write_mask;
+	uint32_t passed = 0;
+	lane_ints values;
+
+	foreach_lane(i)
+		values[i] = stencils[i];
+	foreach_part(i) {
+		vint stored = V(values[i]);
+		vint reference = references ? (vint)V(references[i]) & UINT8_MAX :
+					      v_ints(side->face.stencil_reference);
+		vint a = reference & read_mask, b = stored & read_mask;
+		uint32_t passes = passing(state->func, v_lanes(a < b, i), v_lanes(a == b, i));
+		vint next = v_select(v_mask(passed_depth, i),
+				     stencil_apply(state->depth_pass, stored, reference),
+				     stencil_apply(state->depth_fail, stored, reference));
+
+		next = v_select(v_mask(passes, i), next,
+				stencil_apply(state->stencil_fail, stored, reference));
+		V(values[i]) = v_select(v_mask(lanes, i) & write_mask, next, stored);
+		passed |= passes & BIT_MASK(PART_LANES) << i;
+	}
+	foreach_lane(i)
+		stencils[i] = values[i];
+	return passed & passed_depth;
+}
+
+/* What a primitive's tests need, found once for all of its blocks. */
+struct depth_test {
+	const struct primitive *primitive;
+	struct plane_equation plane;
+	enum g13_zs_func function;
+	float min_z, max_z;
+	bool writes, is_unorm, tests_stencil, is_observed;
+};
+
+INLINE struct depth_test set_up(const struct tile *tile, const struct surface *surface)
+{
+	const struct primitive *primitive = surface->primitive;
+	const struct ppp *ppp = primitive->draw->ppp;
+	const struct ppp_side *side = &ppp->sides[primitive->back_facing];
+
+	return (struct depth_test){
+		primitive,
+		surface->depth,
+		side->face.depth_func & side->object.depth_func,
+		ppp->views[primitive->view].min_z,
+		ppp->views[primitive->view].max_z,
+		ppp_writes_depth(side),
+		depth_is_unorm(tile->render),
+		ppp->control.stencil_test,
+		observed(tile->worker, EVENT_TESTS),
+	};
+}
+
+INLINE void find_depths(const struct render *render, const struct depth_test *test,
+			const struct fragments *in, float *depths)
+{
 	float x = in->left + render->sample_positions[in->sample].x / (float)SUBPIXELS;
 	float y = in->top + render->sample_positions[in->sample].y / (float)SUBPIXELS;
 
-	if (in->override.depths)
-		memcpy(depths, in->override.depths, sizeof(lane_floats));
-	else
-		foreach_lane(i)
-			depths[i] = plane_at(in->surface->depth, in->x[i] + x, in->y[i] + y);
-	foreach_lane(i)
-		depths[i] = float_clamp(depths[i], view->min_z, view->max_z);
-	if (depth_is_unorm(render))
-		foreach_lane(i)
-			depths[i] = (int32_t)float_to_unorm(depths[i], 16);
+	foreach_part(i) {
+		vfloat depth = in->override.depths ?
+				       (vfloat)V(in->override.depths[i]) :
+				       plane_at(wide_all(test->plane.a), wide_all(test->plane.b),
+						wide_all(test->plane.c), wide_of(V(in->x[i]) + x),
+						wide_of(V(in->y[i]) + y));
+
+		depth = v_clamp(depth, test->min_z, test->max_z);
+		V(depths[i]) = test->is_unorm ?
+				       v_to_floats(v_round(v_clamp(depth, 0, 1) * UINT16_MAX)) :
+				       depth;
+	}
 }
 
-static void report(struct tile *tile, const struct fragments *in, uint32_t lanes,
-		   uint32_t passed_depth, uint32_t passed_both)
+static __attribute__((noinline)) void report(struct tile *tile, struct depth_test test,
+					     struct fragments in, uint32_t lanes,
+					     uint32_t passed_depth, uint32_t passed_both)
 {
 	lane_floats depths;
 	lane_bits x, y;
 
-	find_depths(tile->render, in, depths);
+	find_depths(tile->render, &test, &in, depths);
 	foreach_lane(i) {
-		x[i] = (tile->box.min_x & -TILE_SIDE) + (int)(in->x[i] + in->left);
-		y[i] = (tile->box.min_y & -TILE_SIDE) + (int)(in->y[i] + in->top);
+		x[i] = (tile->box.min_x & -TILE_SIDE) + (int)(in.x[i] + in.left);
+		y[i] = (tile->box.min_y & -TILE_SIDE) + (int)(in.y[i] + in.top);
 	}
 	observe(tile->worker, EVENT_TESTS,
-		.tests = &(struct sample_tests){ in->surface->primitive, in->sample, lanes,
-						 passed_depth, passed_both, x, y, depths,
-						 in->depths, in->stencils });
+		.tests = &(struct sample_tests){ test.primitive, in.sample, lanes, passed_depth,
+						 passed_both, x, y, depths, in.depths,
+						 in.stencils });
 }
 
-INLINE uint32_t test(struct tile *tile, const struct fragments *in, uint32_t lanes)
+INLINE uint32_t run_tests(struct tile *tile, const struct depth_test *test,
+			  const struct fragments *in, uint32_t lanes)
 {
-	const struct primitive *primitive = in->surface->primitive;
-	const struct ppp *ppp = primitive->draw->ppp;
-	const struct ppp_side *side = &ppp->sides[primitive->back_facing];
-	enum g13_zs_func function = side->face.depth_func & side->object.depth_func;
-	bool writes = ppp_writes_depth(side);
-	uint32_t passed = lanes;
-	float *stored = in->depths;
-	lane_floats depths;
+	uint32_t passed_depth = lanes, less = 0, equal = 0;
+	lane_floats depths = { 0 };
 
 	if (in->override.depths)
-		passed &= lanes_where(i, !isnan(bits_float(in->override.depths[i])));
-	if (writes || function != G13_ZS_FUNC_ALWAYS) {
-		find_depths(tile->render, in, depths);
-		passed &= lanes_where(i, passes(function, depths[i], stored[i]));
-	}
-
-	uint32_t passed_depth = passed;
-
-	if (!ppp->control.two_sided_stencil)
-		side = ppp->sides;
-	foreach_bit(i, ppp->control.stencil_test ? lanes : 0) {
-		uint8_t reference = in->override.references ? in->override.references[i] :
-							      side->face.stencil_reference;
-
-		if (!stencil_test(&side->stencil, reference, &in->stencils[i], passed >> i & 1))
-			passed &= ~BIT(i);
-	}
-
-	if (writes && passed)
-		foreach_lane(i) {
-			uint32_t old = float_bits(stored[i]);
-
-			stored[i] = bits_float(
-				old ^ ((old ^ float_bits(depths[i])) & -(passed >> i & 1)));
+		passed_depth &= lanes_with(i, !isnan(bits_float(in->override.depths[i])));
+	if (test->writes || test->function != G13_ZS_FUNC_ALWAYS) {
+		find_depths(tile->render, test, in, depths);
+		foreach_part(i) {
+			less |= v_lanes(V(depths[i]) < V(in->depths[i]), i);
+			equal |= v_lanes(V(depths[i]) == V(in->depths[i]), i);
 		}
+		passed_depth &= passing(test->function, less, equal);
+	}
+
+	uint32_t passed = !test->tests_stencil ?
+				  passed_depth :
+				  test_stencil(test->primitive, in->stencils,
+					       in->override.references, lanes, passed_depth);
+
+	if (test->writes)
+		foreach_part(i)
+			V(in->depths[i]) =
+				v_select(v_mask(passed, i), V(depths[i]), V(in->depths[i]));
 	tile->passed_samples += __builtin_popcount(passed);
-	if (observed(tile->worker, EVENT_TESTS))
-		report(tile, in, lanes, passed_depth, passed);
+	if (unlikely(test->is_observed))
+		report(tile, *test, *in, lanes, passed_depth, passed);
 	return passed;
 }
 
-VECTORISED uint32_t depth_test_block(struct tile *tile, const struct surface *surface,
-				     unsigned block, unsigned sample, uint32_t lanes)
+SIMD_FUNCTION(bool, depth_test_blocks)
+(struct tile *tile, const struct surface *surface, struct covered_block *blocks, unsigned count)
 {
+	const struct depth_test test = set_up(tile, surface);
+	int left = tile->box.min_x & (TILE_SIDE - 1), top = tile->box.min_y & (TILE_SIDE - 1);
+	uint32_t any = 0;
 	lane_floats x, y;
-	struct fragments in = {
-		.surface = surface,
-		.sample = sample,
-		.x = x,
-		.y = y,
-		.left = tile->box.min_x % TILE_SIDE + (int)pixel_x(block * LANES),
-		.top = tile->box.min_y % TILE_SIDE + (int)pixel_y(block * LANES),
-		.depths = &tile->depth[sample][block * LANES],
-		.stencils = &tile->stencil[sample][block * LANES],
-	};
 
-	foreach_lane(i) {
-		x[i] = block_x[i];
-		y[i] = block_y[i];
+	foreach_part(i) {
+		V(x[i]) = v_to_floats(V(block_x[i]));
+		V(y[i]) = v_to_floats(V(block_y[i]));
 	}
-	return test(tile, &in, lanes);
+	for (unsigned s = 0; s < tile->render->tile.samples; s++) {
+		for (struct covered_block *at = blocks; at < blocks + count; at++) {
+			const struct fragments in = {
+				s,
+				x,
+				y,
+				left + block_left(at->block),
+				top + block_top(at->block),
+				&tile->depth[s][at->block * LANES],
+				.stencils = &tile->stencil[s][at->block * LANES],
+			};
+
+			if (at->live.lanes[s])
+				any |= at->live.lanes[s] =
+					run_tests(tile, &test, &in, at->live.lanes[s]);
+		}
+	}
+	return any;
 }
 
-VECTORISED uint32_t depth_test_quads(struct tile *tile, unsigned sample, uint32_t lanes,
-				     struct depth_override override)
+SIMD_FUNCTION(uint32_t, depth_test_quads)
+(struct tile *tile, unsigned sample, uint32_t lanes, struct depth_override override)
 {
 	const struct quads *quads = &tile->quads;
-	lane_floats depths = { 0 };
-	uint8_t stencils[LANES];
-	struct fragments in = {
-		.sample = sample,
-		.x = quads->centre_x,
-		.y = quads->centre_y,
-		.left = -0.5f,
-		.top = -0.5f,
-		.depths = depths,
-		.stencils = stencils,
-		.override = override,
-	};
+	bool has_stencils =
+		tile->draw->ppp->control.stencil_test || observed(tile->worker, EVENT_TESTS);
 	uint32_t passed = 0, alike = 0;
+	uint8_t stencils[LANES] = { 0 };
+	lane_floats depths;
+	const struct fragments in = { sample, quads->centre_x, quads->centre_y, -0.5f,
+				      -0.5f,  depths,          stencils,        override };
 
-	foreach_bit(i, lanes) {
-		depths[i] = tile->depth[sample][quads->pixels[i]];
+	foreach_part(i)
+		V(depths[i]) = (vfloat)v_gather(tile->depth[sample],
+						V(quads->pixels[i]) * (int)sizeof(float));
+	foreach_bit(i, has_stencils ? lanes : 0)
 		stencils[i] = tile->stencil[sample][quads->pixels[i]];
-	}
 
 	for (unsigned q = 0; q < WAVE_QUADS; q++) {
-		in.surface = quads->surfaces[q];
 		alike |= lanes & BIT_MASK(QUAD_LANES) << q * QUAD_LANES;
-		if (alike && (q + 1 == WAVE_QUADS || quads->surfaces[q + 1] != in.surface)) {
-			passed |= test(tile, &in, alike);
+		if (alike &&
+		    (q + 1 == WAVE_QUADS || quads->surfaces[q + 1] != quads->surfaces[q])) {
+			const struct depth_test test = set_up(tile, quads->surfaces[q]);
+
+			passed |= run_tests(tile, &test, &in, alike);
 			alike = 0;
 		}
 	}
 
-	foreach_bit(i, lanes) {
-		tile->depth[sample][quads->pixels[i]] = depths[i];
+	foreach_part(i)
+		v_scatter_lanes(tile->depth[sample], V(quads->pixels[i]) * (int)sizeof(float),
+				(vuint)V(depths[i]), passed, i);
+	foreach_bit(i, has_stencils ? lanes : 0)
 		tile->stencil[sample][quads->pixels[i]] = stencils[i];
-	}
 	return passed;
 }
 
-void depth_count(struct tile *tile)
+SIMD_FUNCTION(void, depth_count)(struct tile *tile)
 {
 	uint64_t passed = tile->passed_samples;
 

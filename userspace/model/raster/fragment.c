@@ -2,8 +2,9 @@
 /*
  * Gathers quads into SIMD groups and runs the fragment shader on them.
  *
- * - A quad is 2x2 pixels, with x in bit 0 of the lane and y in bit 1. Quads of several primitives
- *   share a SIMD group (measured on an M2 Max), here unless the state forbids triangle merging.
+ * - A quad is 2x2 pixels, with x in bit 0 of the lane and y in bit 1. A SIMD group is a block of
+ * 8x4 pixels, with its quads in two rows of four. Along edges, quads of several primitives share a
+ *   group (both measured on an M2 Max), here unless the state forbids triangle merging.
  * - A quad's uncovered pixels run as helper lanes, for derivatives, and their stores are dropped.
  *   Killed lanes run on as helpers (assumed).
  * - The shader runs once for each pixel. Shading by sample is a loop that the driver adds to it.
@@ -11,57 +12,9 @@
  */
 #include "model/raster/fragment.h"
 
-static void load_bindings(struct worker *worker, struct fragment_program *program,
-			  const struct g13_ppp_fragment_shader *word)
-{
-	struct stream_cursor cursor =
-		mmu_cursor(worker, worker->job->usc_exec_base + word->cf_bindings);
-	struct g13_cf_header header = stream_take(&cursor, cf_header);
-	unsigned count = program->coefficient_count = header.register_count;
-	size_t size_B = count * sizeof(struct coefficient);
+#include "model/simd.h"
 
-	program->slot_count = header.slot_count;
-	program->coefficients = memset(worker_alloc(worker, size_B), 0, size_B);
-	for (unsigned i = 0; i < word->cf_binding_count; i++) {
-		struct g13_cf_binding binding = stream_take(&cursor, cf_binding);
-
-		if (binding.source == G13_CF_SOURCE_BARYCENTRIC)
-			worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "barycentric coefficients");
-		if (binding.first_register + binding.components > count)
-			worker_fault(worker, MODEL_FAULT_BAD_WORD,
-				     "binding %u passes the %u coefficient registers", i, count);
-		for (unsigned c = 0; c < binding.components; c++)
-			program->coefficients[binding.first_register + c] =
-				(struct coefficient){ binding.source, binding.shade_model, c,
-						      binding.slot + c };
-	}
-}
-
-void fragment_load(struct worker *worker, struct draw *draw)
-{
-	const struct g13_ppp_fragment_shader *word = &draw->ppp->fragment_shader;
-	struct shader_request request =
-		shader_request_from(MODEL_STAGE_FRAGMENT, *word, word->pipeline);
-	struct fragment_program *program = draw->fragment;
-
-	if (!word->texture_count)
-		worker_fault(worker, MODEL_FAULT_BAD_WORD,
-			     "a draw before any fragment shader is set");
-	if (!program->shader) {
-		program->shader = shader_load(worker, NULL, request);
-		if (word->cf_binding_count)
-			load_bindings(worker, program, word);
-	}
-	observe(worker, EVENT_TILE_SHADER, .shader = program->shader, .draw = draw);
-}
-
-void fragment_report(struct tile *tile, enum fragment_fate fate, const struct primitive *primitive,
-		     unsigned pixel, unsigned sample)
-{
-	observe(tile->worker, EVENT_FRAGMENT,
-		.fragment = { fate, primitive, tile->box.min_x + pixel_x(pixel),
-			      tile->box.min_y + pixel_y(pixel), sample });
-}
+#define FIRST_OF_EACH_QUAD 0x11111111u
 
 static bool shader_tests(const struct g13_ppp_control *control)
 {
@@ -70,162 +23,225 @@ static bool shader_tests(const struct g13_ppp_control *control)
 		control->pass_type == G13_PASS_TYPE_TRANSLUCENT_PUNCH_THROUGH);
 }
 
-INLINE void spread_samples(const struct samples *samples, unsigned count, uint32_t *restrict masks)
+INLINE vuint spread_samples(const struct samples *samples, unsigned count, unsigned i)
 {
-	foreach_lane(i)
-		masks[i] = samples->lanes[0] >> i & 1;
+	vuint masks = (vuint)v_mask(samples->lanes[0], i) & 1;
+
 	for (unsigned s = 1; s < count; s++)
-		foreach_lane(i)
-			masks[i] |= (samples->lanes[s] >> i & 1) << s;
+		masks |= (vuint)v_mask(samples->lanes[s], i) & 1u << s;
+	return masks;
 }
 
-/* Gives each lane its pixel and samples. Absent quads repeat the last one, with no samples. */
-INLINE void assign_pixels(struct tile *tile)
+INLINE struct wave *start_wave(struct tile *tile, const struct shader *shader, unsigned lanes)
 {
-	struct quads *quads = &tile->quads;
-	unsigned samples = tile->render->tile.samples;
-	float left = tile->box.min_x % TILE_SIDE + 0.5f, top = tile->box.min_y % TILE_SIDE + 0.5f;
+	struct wave *wave = wave_start_main(tile->worker, 0, shader, lanes);
 
-	for (unsigned q = quads->count; q < WAVE_QUADS; q++) {
-		quads->first_pixels[q] = quads->first_pixels[q - 1];
-		quads->surfaces[q] = quads->surfaces[q - 1];
-	}
-	for (unsigned q = 0; q < WAVE_QUADS; q++)
-		for (unsigned i = 0; i < QUAD_LANES; i++)
-			quads->pixels[q * QUAD_LANES + i] = quads->first_pixels[q] + i;
-
-	quads->tests_late = tile->draw && shader_tests(&tile->draw->ppp->control);
-	spread_samples(&quads->live, samples, quads->coverage);
-	spread_samples(&quads->rasterised, samples, quads->input_coverage);
-	foreach_lane(i) {
-		quads->x[i] = pixel_x(quads->pixels[i]);
-		quads->y[i] = pixel_y(quads->pixels[i]);
-		quads->centre_x[i] = left + (int)quads->x[i];
-		quads->centre_y[i] = top + (int)quads->y[i];
-		quads->untested[i] = quads->coverage[i];
-	}
-}
-
-/* With no quads, one lane runs at the tile's corner. */
-VECTORISED void tile_shade(struct tile *tile, const struct shader *shader)
-{
-	struct quads *quads = tile->quads.count ? &tile->quads : NULL;
-	struct wave *wave =
-		wave_start_main(tile->worker, 0, shader, quads ? quads->count * QUAD_LANES : 1);
-	uint32_t used = quads ? UINT32_MAX : 0, x = tile->box.min_x, y = tile->box.min_y;
-
-	if (quads)
-		assign_pixels(tile);
 	wave->tile = tile->render->tile;
 	wave->group[2] = tile->layer;
-	wave->quads = quads;
-	foreach_lane_alone(i) {
-		wave->global[0][i] = x + (tile->quads.x[i] & used);
-		wave->global[1][i] = y + (tile->quads.y[i] & used);
+	return wave;
+}
+
+static void shade(struct tile *tile, const struct shader *shader, const struct quad_list *list)
+{
+	struct wave *wave = start_wave(tile, shader, list->count * QUAD_LANES);
+	unsigned samples = tile->render->tile.samples;
+	struct quads *quads = wave->quads = &tile->quads;
+
+	quads->surfaces = list->surfaces;
+	quads->tests_late = tile->draw && shader_tests(&tile->draw->ppp->control);
+	foreach_part(i) {
+		vuint pixels =
+			v_by_quad(q, i, list->first_pixels[q]) + V(lane_numbers[i]) % QUAD_LANES;
+
+		/* pixel_x() in the low half, and pixel_y() in the high. */
+		vuint both = (pixels | pixels << 15) & 0x01550155;
+
+		both = (both | both >> 1) & 0x01330133;
+		both = (both | both >> 2) & 0x010f010f;
+		both = (both | both >> 4) & 0x001f001f;
+
+		vuint x = (both & UINT16_MAX) + tile->box.min_x, y = (both >> 16) + tile->box.min_y;
+
+		V(quads->pixels[i]) = pixels;
+		V(wave->global[0][i]) = x;
+		V(wave->global[1][i]) = y;
+		V(quads->centre_x[i]) = v_to_floats(x % TILE_SIDE) + 0.5f;
+		V(quads->centre_y[i]) = v_to_floats(y % TILE_SIDE) + 0.5f;
+		V(quads->untested[i]) = V(quads->coverage[i]) =
+			spread_samples(&list->live, samples, i);
+		V(quads->input_coverage[i]) = spread_samples(&list->covered, samples, i);
 	}
 	wave_finish(wave);
-	for (unsigned s = 0; observed(tile->worker, EVENT_FRAGMENT) && s < MAX_SAMPLES; s++)
-		quads_report(quads, FATE_SHADED, s,
-			     quads ? lanes_where(i, quads->coverage[i] >> s & 1) : 0);
-	tile->quads.count = 0;
-	tile->quads.live = tile->quads.rasterised = (struct samples){ 0 };
+	for (unsigned s = 0; observed(tile->worker, EVENT_FRAGMENT) && s < samples; s++)
+		quads_report(quads, FATE_SHADED, s, lanes_with(i, quads->coverage[i] >> s & 1));
 }
 
-void fragment_flush(struct tile *tile)
+SIMD_FUNCTION(void, tile_shade_corner)(struct tile *tile, const struct shader *shader)
 {
-	const struct quads *quads = &tile->quads;
+	struct wave *wave = start_wave(tile, shader, 1);
 
-	for (unsigned q = 0; q < quads->count; q++)
-		tile->waiting[quads->first_pixels[q] / LANES] = (struct samples){ 0 };
-	if (quads->count)
-		tile_shade(tile, tile->draw->fragment->shader);
-}
-
-/* Moves the quads of a block from `first` on, to the end of the queue. */
-INLINE void append(struct tile *tile, unsigned block, unsigned first, unsigned count,
-		   const struct samples *live, const struct samples *covered)
-{
-	struct quads *quads = &tile->quads;
-	uint32_t lanes = BIT_MASK(count * QUAD_LANES) << first;
-	unsigned to = quads->count * QUAD_LANES;
-
-	for (unsigned s = 0; s < MAX_SAMPLES; s++) {
-		tile->waiting[block].lanes[s] |= live->lanes[s] & lanes;
-		quads->live.lanes[s] |= (live->lanes[s] & lanes) >> first << to;
-		quads->rasterised.lanes[s] |= (covered->lanes[s] & lanes) >> first << to;
+	foreach_part(i) {
+		V(wave->global[0][i]) = v_words(tile->box.min_x);
+		V(wave->global[1][i]) = v_words(tile->box.min_y);
 	}
-	for (unsigned q = 0; q < count; q++) {
-		quads->first_pixels[quads->count] = block * LANES + first + q * QUAD_LANES;
-		quads->surfaces[quads->count++] = &tile->surfaces[tile->surface_index];
+	wave_finish(wave);
+}
+
+/* From Morton order to two rows of quads. */
+INLINE uint32_t in_rows(uint32_t lanes)
+{
+	return (lanes & 0xff0000ff) | (lanes >> 8 & 0xff00) | (lanes << 8 & 0xff0000);
+}
+
+INLINE void shade_block(struct tile *tile, const struct shader *shader,
+			const struct surface *surface, const struct covered_block *block,
+			unsigned samples)
+{
+	static const uint32_t first_pixels[WAVE_QUADS] = { 0, 4, 16, 20, 8, 12, 24, 28 };
+	struct quad_list list;
+
+	for (unsigned q = 0; q < WAVE_QUADS; q++) {
+		list.first_pixels[q] = block->block * LANES + first_pixels[q];
+		list.surfaces[q] = surface;
 	}
+	for (unsigned s = 0; s < samples; s++) {
+		list.live.lanes[s] = in_rows(block->live.lanes[s]);
+		list.covered.lanes[s] = in_rows(block->covered.lanes[s]);
+	}
+	list.count = WAVE_QUADS;
+	shade(tile, shader, &list);
 }
 
-void fragment_next_surface(struct tile *tile, const struct primitive *primitive)
+SIMD_FUNCTION(void, tile_shade_block)
+(struct tile *tile, const struct shader *shader, unsigned block)
 {
-	tile->surface_index =
-		(tile->surface_index + tile->surface_used) % ARRAY_SIZE(tile->surfaces);
-	tile->surface_used = false;
-	surface_init(&tile->surfaces[tile->surface_index], tile, primitive);
+	struct covered_block whole = { .block = block };
+
+	for (unsigned s = 0; s < MAX_SAMPLES; s++)
+		whole.live.lanes[s] = whole.covered.lanes[s] = UINT32_MAX;
+	shade_block(tile, shader, NULL, &whole, MAX_SAMPLES);
 }
 
-void fragment_queue(struct tile *tile, unsigned block, const struct samples *live,
-		    const struct samples *covered)
+static void flush(struct tile *tile)
 {
+	struct quad_list *queue = &tile->queue;
+
+	for (unsigned q = 0; q < WAVE_QUADS; q++) {
+		queue->first_pixels[q] = queue->first_pixels[MIN(q, queue->count - 1)];
+		queue->surfaces[q] = queue->surfaces[MIN(q, queue->count - 1)];
+		tile->waiting[queue->first_pixels[q] / LANES] = (struct samples){ 0 };
+	}
+	shade(tile, tile->draw->fragment->shader, queue);
+	queue->count = 0;
+	queue->live = queue->covered = (struct samples){ 0 };
+	tile->surface_waits = false;
+}
+
+SIMD_FUNCTION(void, fragment_flush)(struct tile *tile)
+{
+	if (tile->queue.count)
+		flush(tile);
+}
+
+INLINE void shade_or_queue(struct tile *tile, const struct surface *surface,
+			   const struct covered_block *block, unsigned samples)
+{
+	struct samples *waiting = &tile->waiting[block->block];
+	struct quad_list *queue = &tile->queue;
 	uint32_t any = 0, clash = 0;
 
-	for (unsigned s = 0; s < MAX_SAMPLES; s++) {
-		any |= live->lanes[s];
-		clash |= live->lanes[s] & tile->waiting[block].lanes[s];
+	for (unsigned s = 0; s < samples; s++) {
+		any |= block->live.lanes[s];
+		clash |= block->live.lanes[s] & waiting->lanes[s];
 	}
 	if (clash)
-		fragment_flush(tile);
-	if (!tile->surface_used) {
-		surface_find_coefficients(&tile->surfaces[tile->surface_index], tile);
-		tile->surface_used = true;
-	}
+		flush(tile);
 
-	/* All four bits of each quad that lives. */
-	uint64_t left =
-		((any | any >> 1 | any >> 2 | any >> 3) & 0x11111111) * BIT_MASK(QUAD_LANES);
+	any |= any >> 1;
+	any = (any | any >> 2) & FIRST_OF_EACH_QUAD;
+	if (any == FIRST_OF_EACH_QUAD)
+		return shade_block(tile, tile->draw->fragment->shader, surface, block, samples);
 
-	while (left) {
-		unsigned first = __builtin_ctzll(left);
-		unsigned count = MIN(__builtin_ctzll(~(left >> first)) / QUAD_LANES,
-				     WAVE_QUADS - (int)tile->quads.count);
+	foreach_bit(from, any) {
+		unsigned to = queue->count * QUAD_LANES;
 
-		append(tile, block, first, count, live, covered);
-		left &= UINT64_MAX << (first + count * QUAD_LANES);
-		if (tile->quads.count == WAVE_QUADS)
-			fragment_flush(tile);
+		for (unsigned s = 0; s < samples; s++) {
+			uint32_t live = block->live.lanes[s] >> from & BIT_MASK(QUAD_LANES);
+
+			waiting->lanes[s] |= live << from;
+			queue->live.lanes[s] |= live << to;
+			queue->covered.lanes[s] |=
+				(block->covered.lanes[s] >> from & BIT_MASK(QUAD_LANES)) << to;
+		}
+		queue->first_pixels[queue->count] = block->block * LANES + from;
+		queue->surfaces[queue->count] = surface;
+		tile->surface_waits = true;
+		if (++queue->count == WAVE_QUADS)
+			flush(tile);
 	}
 }
 
-void fragment_add_block(struct tile *tile, unsigned block, const struct samples *covered)
+INLINE struct surface *next_surface(struct tile *tile, const struct primitive *primitive)
+{
+	tile->surface_index += tile->surface_waits;
+	if (tile->surface_index == ARRAY_SIZE(tile->surfaces))
+		tile->surface_index = 0;
+	tile->surface_waits = false;
+	surface_init(&tile->surfaces[tile->surface_index], tile, primitive);
+	return &tile->surfaces[tile->surface_index];
+}
+
+static void shade_surface(struct tile *tile, struct surface *surface,
+			  const struct covered_block *blocks, unsigned count)
+{
+	unsigned samples = tile->render->tile.samples;
+
+	surface_find_coefficients(surface, tile);
+	for (const struct covered_block *block = blocks; block < blocks + count; block++) {
+		if (samples == 1) /* gets its own code */
+			shade_or_queue(tile, surface, block, 1);
+		else
+			shade_or_queue(tile, surface, block, samples);
+	}
+}
+
+SIMD_FUNCTION(void, fragment_shade)
+(struct tile *tile, const struct covered_block *blocks, unsigned count)
+{
+	shade_surface(tile, next_surface(tile, blocks->primitive), blocks, count);
+}
+
+static void report_tests(struct tile *tile, const struct covered_block *block)
+{
+	for (unsigned s = 0; s < tile->render->tile.samples; s++) {
+		uint32_t live = block->live.lanes[s];
+
+		block_report(tile, FATE_FAILED, block->primitive, block->block, s,
+			     block->covered.lanes[s] & ~live);
+		block_report(tile, FATE_NO_SHADER, block->primitive, block->block, s,
+			     tile->draw->ppp->control.no_tag_write ? live : 0);
+	}
+}
+
+SIMD_FUNCTION(void, fragment_draw)
+(struct tile *tile, const struct primitive *primitive, bool defers)
 {
 	const struct g13_ppp_control *control = &tile->draw->ppp->control;
-	const struct surface *surface = &tile->surfaces[tile->surface_index];
-	struct deferred_block *added = &tile->deferred[tile->deferred_count];
-	uint32_t any = 0;
+	struct covered_block *blocks = &tile->deferred[tile->deferred_count];
+	struct surface *surface = next_surface(tile, primitive);
+	unsigned count = raster_primitive(tile, primitive, blocks);
 
-	*added = (struct deferred_block){ surface->primitive, block, *covered, *covered };
-	for (unsigned s = 0; s < tile->render->tile.samples; s++) {
-		uint32_t *lanes = &added->live.lanes[s];
+	if (!count)
+		return;
+	for (unsigned c = 0; !control->no_tag_write && c < 3; c++)
+		__builtin_prefetch(primitive->corners[c] + POSITION_WORDS);
 
-		if (*lanes && !shader_tests(control))
-			*lanes = depth_test_block(tile, surface, block, s, *lanes);
-		any |= *lanes;
-	}
-	for (unsigned s = 0; observed(tile->worker, EVENT_FRAGMENT) && s < MAX_SAMPLES; s++) {
-		uint32_t live = added->live.lanes[s];
+	bool any_lives = shader_tests(control) || depth_test_blocks(tile, surface, blocks, count);
 
-		block_report(tile, FATE_FAILED, surface->primitive, block, s,
-			     covered->lanes[s] & ~live);
-		block_report(tile, FATE_NO_SHADER, surface->primitive, block, s,
-			     control->no_tag_write ? live : 0);
-	}
-
-	if (any && tile->defers)
-		tile->deferred_count++;
-	else if (any && !control->no_tag_write)
-		fragment_queue(tile, block, &added->live, covered);
+	for (unsigned i = 0; observed(tile->worker, EVENT_FRAGMENT) && i < count; i++)
+		report_tests(tile, &blocks[i]);
+	if (defers)
+		tile->deferred_count += any_lives ? count : 0;
+	else if (any_lives && !control->no_tag_write)
+		shade_surface(tile, surface, blocks, count);
 }

@@ -33,19 +33,15 @@ static const lane_ints block_x = { 0, 1, 0, 1, 2, 3, 2, 3, 0, 1, 0, 1, 2, 3, 2, 
 static const lane_ints block_y = { 0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3,
 				   0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3 };
 
-/* The lanes of the block with this corner that are inside a box. */
-INLINE uint32_t block_in_box(int x, int y, struct box box)
+/* The same of a block's first pixel. */
+INLINE int block_left(unsigned block)
 {
-	static const uint32_t from_column[BLOCK_WIDTH + 1] = { 0xffffffff, 0xfffffafa, 0xfffff0f0,
-							       0xffffa0a0, 0xffff0000, 0xfafa0000,
-							       0xf0f00000, 0xa0a00000, 0x00000000 };
-	static const uint32_t from_row[BLOCK_HEIGHT + 1] = { 0xffffffff, 0xffccffcc, 0xff00ff00,
-							     0xcc00cc00, 0x00000000 };
+	return block_y[block] * BLOCK_WIDTH;
+}
 
-	return from_column[CLAMP(box.min_x - x, 0, BLOCK_WIDTH)] &
-	       ~from_column[CLAMP(box.end_x - x, 0, BLOCK_WIDTH)] &
-	       from_row[CLAMP(box.min_y - y, 0, BLOCK_HEIGHT)] &
-	       ~from_row[CLAMP(box.end_y - y, 0, BLOCK_HEIGHT)];
+INLINE int block_top(unsigned block)
+{
+	return block_x[block] * BLOCK_HEIGHT;
 }
 
 /* For each sample, the lanes that have it. */
@@ -61,32 +57,37 @@ struct plane_equation {
 /* A primitive within one tile. */
 struct surface {
 	const struct primitive *primitive;
-	bool is_whole; /* its vertices are its corners */
 
 	/* How the screen-space weights of vertices 1 and 2 change with x and y, and their value. */
 	double weights[2][3];
 	struct plane_equation depth;
-	struct plane_equation coefficients[MAX_COEFFICIENTS];
+
+	/* The a, b and c of each coefficient register. */
+	float planes[3][MAX_COEFFICIENTS + COEFFICIENT_PADDING];
 };
 
-/* Fragments that wait for a SIMD group to fill. They may come from several primitives of a draw. */
-struct quads {
-	struct tile *tile;
-	unsigned count;
+/* The fragments of a SIMD group. They may come from several primitives of a draw. */
+struct quad_list {
 	uint32_t first_pixels[WAVE_QUADS];
 	const struct surface *surfaces[WAVE_QUADS]; /* NULL in the background program */
-	struct samples live, rasterised;
+	struct samples live, covered;
+	unsigned count;
+};
 
-	/* Set when the shader starts. */
-	lane_bits pixels, x, y; /* in the tile */
+/* Those of the group that is running. Absent quads repeat the last one, with no samples. */
+struct quads {
+	struct tile *tile;
+	const struct surface *const *surfaces;
+	bool tests_late; /* else they were tested before it ran, and asking does nothing */
+
+	lane_bits pixels; /* in the tile */
 	lane_bits coverage, input_coverage;
-	lane_bits untested; /* those that the shader has not yet asked to have tested */
-	bool tests_late;    /* else they were tested before it ran, and asking does nothing */
+	lane_bits untested;             /* those that the shader has not yet asked to have tested */
 	lane_floats centre_x, centre_y; /* as plane equations measure them */
 };
 
-/* Opaque fragments that have passed their tests. */
-struct deferred_block {
+/* What a primitive covers of a block, and what of that has passed its tests. */
+struct covered_block {
 	const struct primitive *primitive;
 	unsigned block;
 	struct samples live, covered;
@@ -108,16 +109,17 @@ struct tile {
 	struct draw *draw; /* NULL during the background program */
 	uint64_t passed_samples;
 	struct quads quads;
-	struct samples waiting[TILE_BLOCKS]; /* those that are live in `quads` */
+	struct quad_list queue;              /* those that wait for a SIMD group to fill */
+	struct samples waiting[TILE_BLOCKS]; /* those that are live in it */
 
 	/* A ring: one for each waiting quad, and the one being rasterised. */
 	struct surface surfaces[WAVE_QUADS + 1];
 	unsigned surface_index;
-	bool surface_used;
+	bool surface_waits;
 
-	bool defers; /* the primitive being rasterised */
+	/* Opaque fragments that are not yet shaded, and then the primitive being rasterised. */
 	unsigned deferred_count;
-	struct deferred_block deferred[DEFERRED_BLOCKS + 1]; /* and the block being tested */
+	struct covered_block deferred[DEFERRED_BLOCKS + TILE_BLOCKS];
 };
 
 static inline bool quads_back_facing(const struct quads *quads, unsigned lane)
@@ -127,12 +129,6 @@ static inline bool quads_back_facing(const struct quads *quads, unsigned lane)
 	return surface && surface->primitive->back_facing;
 }
 
-/* Rounded once: piglit compares interpolated values to within a few ulps. */
-INLINE float plane_at(struct plane_equation plane, float x, float y)
-{
-	return (double)plane.a * x + (double)plane.b * y + plane.c;
-}
-
 /* Ends the last primitive's SIMD group, and its draw, unless this one can share them. */
 void tile_begin_primitive(struct tile *tile, const struct primitive *primitive);
 
@@ -140,7 +136,9 @@ void tile_begin_primitive(struct tile *tile, const struct primitive *primitive);
 bool hidden_defers(struct tile *tile, const struct draw *draw);
 void hidden_resolve(struct tile *tile);
 
-void raster_primitive(struct tile *tile, const struct primitive *primitive);
+/* Lists the blocks in which it covers a sample, and gives their number. */
+unsigned raster_primitive(const struct tile *tile, const struct primitive *primitive,
+			  struct covered_block blocks[TILE_BLOCKS]);
 float primitive_point_size(const struct primitive *primitive);
 
 void surface_init(struct surface *surface, const struct tile *tile,
@@ -149,17 +147,17 @@ void surface_find_coefficients(struct surface *surface, const struct tile *tile)
 
 void fragment_load(struct worker *worker, struct draw *draw);
 
-/* Comes before a primitive's first block. */
-void fragment_next_surface(struct tile *tile, const struct primitive *primitive);
+/* Rasterises it, tests its samples unless the shader will, and defers or shades those that live. */
+void fragment_draw(struct tile *tile, const struct primitive *primitive, bool defers);
 
-/* Tests a block's samples unless the shader will, and defers or queues the quads that live. */
-void fragment_add_block(struct tile *tile, unsigned block, const struct samples *covered);
-void fragment_queue(struct tile *tile, unsigned block, const struct samples *live,
-		    const struct samples *covered);
+/* Shades the live samples of one primitive's blocks, now or with those of the next ones. */
+void fragment_shade(struct tile *tile, const struct covered_block *blocks, unsigned count);
 void fragment_flush(struct tile *tile);
 
-/* Runs a shader on the waiting quads, with the tile buffer and the layer. */
-void tile_shade(struct tile *tile, const struct shader *shader);
+/* Runs a shader on every sample of a block; or, for the second, in one lane at the tile's corner.
+ */
+void tile_shade_block(struct tile *tile, const struct shader *shader, unsigned block);
+void tile_shade_corner(struct tile *tile, const struct shader *shader);
 
 /* These give EVENT_FRAGMENT for one sample: of a pixel of the tile, or of each of some lanes. */
 void fragment_report(struct tile *tile, enum fragment_fate fate, const struct primitive *primitive,
@@ -195,9 +193,11 @@ void zls_set_up(struct worker *worker, struct render *render);
 void zls_load(struct tile *tile);
 void zls_store(struct tile *tile);
 
-/* Both test and update one sample of some lanes, and give the lanes that pass. */
-uint32_t depth_test_block(struct tile *tile, const struct surface *surface, unsigned block,
-			  unsigned sample, uint32_t lanes);
+/* Tests and updates the live samples, leaves those that pass, and gives whether any does. */
+bool depth_test_blocks(struct tile *tile, const struct surface *surface,
+		       struct covered_block *blocks, unsigned count);
+
+/* The same for one sample of some lanes of the running group. Gives the lanes that pass. */
 uint32_t depth_test_quads(struct tile *tile, unsigned sample, uint32_t lanes,
 			  struct depth_override override);
 

@@ -16,50 +16,54 @@ static bool is_opaque(const struct draw *draw)
 	       !draw->fragment->shader->program->writes_memory;
 }
 
-/* Takes the hidden samples away, and with them the blocks that have no other. */
-static void prune(struct tile *tile)
+/* Takes the hidden samples away, and with them the blocks that have no other. Gives the first left.
+ */
+INLINE unsigned prune_samples(struct tile *tile, unsigned samples)
 {
-	struct samples hidden[TILE_BLOCKS] = { 0 };
+	uint32_t hidden[MAX_SAMPLES][TILE_BLOCKS];
 	unsigned first = tile->deferred_count;
 	bool is_observed = observed(tile->worker, EVENT_FRAGMENT);
 
+	memset(hidden, 0, samples * sizeof(hidden[0]));
 	for (unsigned i = tile->deferred_count; i-- > 0;) {
-		struct deferred_block *deferred = &tile->deferred[i];
+		struct covered_block *block = &tile->deferred[first - 1];
 		uint32_t any = 0;
 
-		for (unsigned s = 0; is_observed && s < MAX_SAMPLES; s++)
-			block_report(tile, FATE_HIDDEN, deferred->primitive, deferred->block, s,
-				     deferred->live.lanes[s] & hidden[deferred->block].lanes[s]);
-		for (unsigned s = 0; s < MAX_SAMPLES; s++) {
-			any |= deferred->live.lanes[s] &= ~hidden[deferred->block].lanes[s];
-			hidden[deferred->block].lanes[s] |= deferred->live.lanes[s];
+		*block = tile->deferred[i];
+		for (unsigned s = 0; s < samples; s++) {
+			uint32_t *over = &hidden[s][block->block];
+
+			if (is_observed)
+				block_report(tile, FATE_HIDDEN, block->primitive, block->block, s,
+					     block->live.lanes[s] & *over);
+			any |= block->live.lanes[s] &= ~*over;
+			*over |= block->live.lanes[s];
 		}
-		if (any && --first != i)
-			tile->deferred[first] = *deferred;
+		first -= any != 0;
 	}
-	tile->deferred_count -= first;
-	if (first)
-		memmove(tile->deferred, tile->deferred + first,
-			tile->deferred_count * sizeof(*tile->deferred));
+	return first;
+}
+
+static unsigned prune(struct tile *tile)
+{
+	unsigned samples = tile->render->tile.samples;
+
+	return samples == 1 ? prune_samples(tile, 1) : prune_samples(tile, samples);
 }
 
 void hidden_resolve(struct tile *tile)
 {
-	const struct primitive *current = NULL;
+	const struct covered_block *end = tile->deferred + tile->deferred_count;
 
 	if (!tile->deferred_count)
 		return;
 
-	prune(tile);
-	for (unsigned i = 0; i < tile->deferred_count; i++) {
-		const struct deferred_block *deferred = &tile->deferred[i];
-
-		if (deferred->primitive != current) {
-			current = deferred->primitive;
-			tile_begin_primitive(tile, current);
-			fragment_next_surface(tile, current);
-		}
-		fragment_queue(tile, deferred->block, &deferred->live, &deferred->covered);
+	for (const struct covered_block *first = tile->deferred + prune(tile), *next; first < end;
+	     first = next) {
+		for (next = first + 1; next < end && next->primitive == first->primitive; next++)
+			;
+		tile_begin_primitive(tile, first->primitive);
+		fragment_shade(tile, first, next - first);
 	}
 	tile->deferred_count = 0;
 	fragment_flush(tile);
@@ -75,7 +79,11 @@ bool hidden_defers(struct tile *tile, const struct draw *draw)
 	}
 
 	if (tile->deferred_count + TILE_BLOCKS > DEFERRED_BLOCKS) {
-		prune(tile);
+		unsigned first = prune(tile);
+
+		tile->deferred_count -= first;
+		memmove(tile->deferred, tile->deferred + first,
+			tile->deferred_count * sizeof(*tile->deferred));
 		if (tile->deferred_count > DEFERRED_BLOCKS / 2)
 			hidden_resolve(tile);
 	}

@@ -7,8 +7,12 @@
  *   docs/drivers/asahi.rst).
  * - A plane is measured from the corner of its tile, not of the frame (measured on an M2 Max),
  *   which keeps its floats precise in a large frame.
+ * - A constant plane's slopes read as the least subnormal (measured too), which counts as zero.
  */
+#include <float.h>
+
 #include "model/raster/fragment.h"
+#include "model/simd.h"
 
 #define SLOT_W 0
 #define SLOT_Z 1
@@ -20,7 +24,7 @@ static double from_corner(int32_t subpixels, int tile_min)
 	return subpixels - (tile_min - tile_min % TILE_SIDE) * SUBPIXELS;
 }
 
-static void find_weights(struct surface *surface, const struct tile *tile)
+INLINE void find_weights(struct surface *surface, const struct tile *tile)
 {
 	const struct screen_vertex *v = surface->primitive->vertices;
 	double x1 = v[1].x - v[0].x, y1 = v[1].y - v[0].y, x2 = v[2].x - v[0].x,
@@ -53,11 +57,11 @@ INLINE struct plane_equation plane_through(const struct surface *surface, const 
 	double d1 = values[1] - values[0], d2 = values[2] - values[0];
 
 	if (values[0] == values[1] && values[0] == values[2])
-		return (struct plane_equation){ 0, 0, values[0] };
+		return (struct plane_equation){ FLT_TRUE_MIN, FLT_TRUE_MIN, values[0] };
 	return (struct plane_equation){
-		d1 * w[0][0] + d2 * w[1][0],
-		d1 * w[0][1] + d2 * w[1][1],
-		d1 * w[0][2] + d2 * w[1][2] + values[0],
+		bits_float(float_result(d1 * w[0][0] + d2 * w[1][0])),
+		bits_float(float_result(d1 * w[0][1] + d2 * w[1][1])),
+		bits_float(float_result(d1 * w[0][2] + d2 * w[1][2] + values[0])),
 	};
 }
 
@@ -86,8 +90,8 @@ static float depth_bias(const struct surface *surface, const struct tile *tile)
 				 offset;
 }
 
-void surface_init(struct surface *surface, const struct tile *tile,
-		  const struct primitive *primitive)
+SIMD_FUNCTION(void, surface_init)
+(struct surface *surface, const struct tile *tile, const struct primitive *primitive)
 {
 	const struct screen_vertex *v = primitive->vertices;
 
@@ -126,7 +130,7 @@ static struct plane_equation flat(enum g13_shade_model model, uint32_t bits)
 	return plane;
 }
 
-INLINE struct plane_equation varying(const struct surface *surface, enum g13_shade_model model,
+static struct plane_equation varying(const struct surface *surface, enum g13_shade_model model,
 				     unsigned word)
 {
 	const struct primitive *primitive = surface->primitive;
@@ -146,13 +150,6 @@ INLINE struct plane_equation varying(const struct surface *surface, enum g13_sha
 
 	for (unsigned i = 0; i < 3; i++) {
 		const struct screen_vertex *v = &primitive->vertices[i];
-
-		if (likely(surface->is_whole)) {
-			values[i] = bits_float(corners[i][word]) *
-				    (model == G13_SHADE_MODEL_LINEAR ? 1.0 : v->inverse_w);
-			continue;
-		}
-
 		double weights[3] = { 1.0 - v->weights[0] - v->weights[1], v->weights[0],
 				      v->weights[1] };
 		double sum = 0, total = 0;
@@ -170,12 +167,17 @@ INLINE struct plane_equation varying(const struct surface *surface, enum g13_sha
 	return plane_through(surface, values);
 }
 
+static unsigned slot_word(const struct ppp *ppp, unsigned slot)
+{
+	return POSITION_WORDS + slot - 1 - ppp->select.frag_z;
+}
+
 INLINE struct plane_equation from_slot(const struct surface *surface,
 				       const struct coefficient *coefficient)
 {
 	const struct screen_vertex *v = surface->primitive->vertices;
 	const struct ppp *ppp = surface->primitive->draw->ppp;
-	unsigned word = POSITION_WORDS + coefficient->slot - 1 - ppp->select.frag_z;
+	unsigned word = slot_word(ppp, coefficient->slot);
 
 	if (coefficient->slot == SLOT_W)
 		return plane_through(surface,
@@ -189,23 +191,69 @@ INLINE struct plane_equation from_slot(const struct surface *surface,
 	return varying(surface, coefficient->shade_model, word);
 }
 
-VECTORISED void surface_find_coefficients(struct surface *surface, const struct tile *tile)
+/* As varying() and plane_through(), for a run of words of a primitive that is not clipped. */
+INLINE void find_run(struct surface *surface, enum g13_shade_model model, unsigned first,
+		     unsigned word, unsigned count)
+{
+	const struct primitive *primitive = surface->primitive;
+	const double(*w)[3] = surface->weights;
+
+	for (unsigned at = 0; at < count; at += PART_LANES / 2) {
+		vdouble values[3];
+
+		for (unsigned c = 0; c < 3; c++)
+			values[c] = v_widen((vfloat)V(primitive->corners[c][word + at]), 0) *
+				    (model == G13_SHADE_MODEL_LINEAR ?
+					     1.0 :
+					     primitive->vertices[c].inverse_w);
+
+		vdouble d1 = values[1] - values[0], d2 = values[2] - values[0];
+		vint is_constant = (vint)((values[0] == values[1]) & (values[0] == values[2]));
+		vdouble c =
+			v_select(is_constant, values[0], d1 * w[0][2] + d2 * w[1][2] + values[0]);
+		vdouble marks = (vdouble)(is_constant & (vint)v_doubles(1));
+		vint is_flat = v_narrow(marks, marks) != 0;
+
+		for (unsigned n = 0; n < 2; n++) {
+			vdouble slopes = d1 * w[0][n] + d2 * w[1][n];
+
+			V(surface->planes[n][first + at]) =
+				(vfloat)v_select(is_flat, v_words(float_bits(FLT_TRUE_MIN)),
+						 v_result(v_narrow(slopes, slopes)));
+		}
+		V(surface->planes[2][first + at]) = (vfloat)v_result(v_narrow(c, c));
+	}
+}
+
+SIMD_FUNCTION(void, surface_find_coefficients)(struct surface *surface, const struct tile *tile)
 {
 	const struct primitive *primitive = surface->primitive;
 	const struct fragment_program *program = primitive->draw->fragment;
-	const struct screen_vertex *v = primitive->vertices;
+	const struct ppp *ppp = primitive->draw->ppp;
 
-	surface->is_whole = v[0].weights[0] == 0 && v[0].weights[1] == 0 && v[1].weights[0] == 1 &&
-			    v[1].weights[1] == 0 && v[2].weights[0] == 0 && v[2].weights[1] == 1;
-	for (unsigned i = 0; i < program->coefficient_count; i++) {
+	for (unsigned i = 0, count; i < program->coefficient_count; i += count) {
 		const struct coefficient *coefficient = &program->coefficients[i];
-		struct plane_equation *plane = &surface->coefficients[i];
+		enum g13_shade_model model = coefficient->shade_model;
+		unsigned word = slot_word(ppp, coefficient->slot);
+		struct plane_equation plane;
 
-		if (coefficient->source == G13_CF_SOURCE_PRIMITIVE_ID)
-			*plane = flat(coefficient->shade_model, primitive->id);
-		else if (coefficient->source == G13_CF_SOURCE_POINT_COORD)
-			*plane = point_coordinate(surface, tile, coefficient);
-		else
-			*plane = from_slot(surface, coefficient);
+		count = 1;
+		if (coefficient->source == G13_CF_SOURCE_PRIMITIVE_ID) {
+			plane = flat(model, primitive->id);
+		} else if (coefficient->source == G13_CF_SOURCE_POINT_COORD) {
+			plane = point_coordinate(surface, tile, coefficient);
+		} else if (primitive->is_whole && word >= POSITION_WORDS &&
+			   word < ppp->point_size_word &&
+			   (model == G13_SHADE_MODEL_LINEAR ||
+			    model == G13_SHADE_MODEL_PERSPECTIVE)) {
+			count = MIN(coefficient->run, ppp->point_size_word - word);
+			find_run(surface, model, i, word, count);
+			continue;
+		} else {
+			plane = from_slot(surface, coefficient);
+		}
+		memcpy(&surface->planes[0][i], &plane.a, sizeof(float));
+		memcpy(&surface->planes[1][i], &plane.b, sizeof(float));
+		memcpy(&surface->planes[2][i], &plane.c, sizeof(float));
 	}
 }

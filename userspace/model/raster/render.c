@@ -130,6 +130,7 @@ void render_release(struct worker *worker, struct render *render, struct draw *d
 	vertex_flush(worker, render);
 	render_partially(worker, render);
 	workers_free_geometry(worker->model);
+	memset(render->scratches, 0, worker->model->worker_count * sizeof(struct scratch));
 	render->waiting_primitives = 0;
 	render->first_waiting_draw = draw;
 }
@@ -137,9 +138,11 @@ void render_release(struct worker *worker, struct render *render, struct draw *d
 void render_run(struct worker *worker)
 {
 	struct render *render = memset(worker_alloc(worker, sizeof(*render)), 0, sizeof(*render));
+	size_t scratches_B = worker->model->worker_count * sizeof(struct scratch);
 
 	render->command = worker->job->render;
 	render->last_draw = &render->first_draw;
+	render->scratches = memset(worker_alloc(worker, scratches_B), 0, scratches_B);
 	set_up_tiles(worker, render);
 	vdm_run(worker, render);
 	worker->model->is_drawing_tiles = true;

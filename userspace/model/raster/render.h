@@ -16,6 +16,9 @@
 #define MAX_SAMPLES 4
 #define MAX_COEFFICIENTS 256
 
+/* Coefficients are found several at a time, so this many words past the last may be touched. */
+#define COEFFICIENT_PADDING 16
+
 /* Shared by the draws that follow one fragment shader record. Loaded if any reaches a tile. */
 struct fragment_program {
 	const struct shader *shader;
@@ -23,6 +26,7 @@ struct fragment_program {
 	struct coefficient {
 		uint8_t source, shade_model, component;
 		uint16_t slot;
+		uint16_t run; /* those from here on that differ only in their rising slots */
 	} * coefficients;
 };
 
@@ -54,6 +58,7 @@ struct primitive {
 	uint32_t id, instance;
 	uint16_t layer;
 	uint8_t view, vertex_count : 2, back_facing : 1;
+	uint8_t is_whole; /* it is a triangle whose vertices are its corners */
 };
 
 static inline struct box primitive_pixels(const struct primitive *primitive)
@@ -72,6 +77,7 @@ struct shaded_vertex {
 };
 
 #define BATCH_PRIMITIVES 1024
+#define BATCH_VERTICES (3 * BATCH_PRIMITIVES)
 
 /* A run of one instance's primitives, which one worker shades and clips. */
 struct batch {
@@ -80,6 +86,25 @@ struct batch {
 	const uint32_t *vertex_ids; /* draw->corners for each primitive */
 	struct primitive_block *first_block, *last_block;
 };
+
+/* The outputs of a batch's distinct vertices. */
+struct batch_outputs {
+	lane_bits *
+		words; /* each word of each wave, as the shaders wrote them, until the next batch */
+	unsigned count, vertex_words;
+	const uint32_t *kept[BATCH_VERTICES / LANES]; /* NULL, or a wave's vertices one by one */
+};
+
+void outputs_keep(struct worker *worker, struct batch_outputs *outputs, unsigned wave);
+
+/* They last until the tiles are drawn. */
+INLINE const uint32_t *outputs_of(struct worker *worker, struct batch_outputs *outputs,
+				  unsigned vertex)
+{
+	if (unlikely(!outputs->kept[vertex / LANES]))
+		outputs_keep(worker, outputs, vertex / LANES);
+	return outputs->kept[vertex / LANES] + vertex % LANES * outputs->vertex_words;
+}
 
 #define MAX_EDGES 4
 
@@ -91,7 +116,7 @@ struct edge {
 struct primitive_block {
 	struct primitive_block *next;
 	unsigned count, capacity;
-	struct primitive primitives[];
+	_Alignas(HOST_LINE_B) struct primitive primitives[];
 };
 
 struct bin {
@@ -117,6 +142,10 @@ struct render {
 	struct draw *first_draw, **last_draw;
 	struct batch batches[256];
 	unsigned batch_count;
+	struct scratch {
+		void *memory;
+		size_t size_B;
+	} * scratches;     /* for each worker's batch_outputs, among its geometry */
 	struct bin **bins; /* for each layer, NULL or one for each tile */
 
 	/* A partial render draws the tiles so far, to free the memory of their primitives. */
@@ -165,6 +194,13 @@ void vertex_flush(struct worker *worker, struct render *render);
 /* Adds what is visible of a primitive to the batch. */
 void clip_primitive(struct worker *worker, const struct render *render, struct batch *batch,
 		    struct shaded_vertex *const corners[3], uint32_t id);
+
+/*
+ * The same for a whole batch, quickly, if it is of filled triangles with no layer, viewport or clip
+ * distance. `places` gives each corner's vertex among the outputs.
+ */
+bool cull_plain_triangles(struct worker *worker, const struct render *render, struct batch *batch,
+			  struct batch_outputs *outputs, const uint16_t *places);
 
 INLINE void primitive_report(struct worker *worker, const struct batch *batch,
 			     struct shaded_vertex *const corners[3], uint32_t id,

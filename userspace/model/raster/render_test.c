@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "model/raster/plane.h"
 #include "model/raster/test_scene.h"
 
 #define RESUME "mov_imm32 r1, 100\nst_tile r1, 255, _, format=i32, mask=1"
@@ -68,6 +69,70 @@ RIG_TEST(opaque_fragments_hide_earlier_opaque_ones)
 		assert_true(finish(rig, &scene));
 		assert_box(&scene, 3, 5, 70, 61, cases[i].shaded, 0);
 	}
+}
+
+RIG_TEST(a_group_is_two_rows_of_four_quads)
+{
+	struct scene scene = begin(rig);
+
+	memcpy(rig->data, (float[]){ 0, 0, 200, 0, 0, 200 }, 24);
+	push_fragment_state(
+		rig, (struct g13_ppp_control){ .pass_type = G13_PASS_TYPE_OPAQUE },
+		G13_ZS_FUNC_ALWAYS,
+		"get_sr r1, sr=lane\npixel_wait 12\nst_tile r1, 255, _, format=i32, mask=1");
+	push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 3);
+	assert_true(finish(rig, &scene));
+	for (unsigned y = 0; y < SIDE; y++)
+		for (unsigned x = 0; x < SIDE; x++)
+			assert_int_equal(scene.pixels[y][x],
+					 4 * (x / 2 % 4 + y / 2 % 2 * 4) + y % 2 * 2 + x % 2);
+}
+
+static void a_plane_is_rounded_toward_zero(void **state UNUSED)
+{
+	uint64_t seed = 1;
+
+	for (unsigned n = 0; n < 1000; n++) {
+		float a = (int32_t)test_random(&seed) * 0x1p-37f,
+		      b = (int32_t)test_random(&seed) * 0x1p-38f;
+		float c = (int32_t)test_random(&seed) * 0x1p-31f, x = n % 32 + 0.5f,
+		      y = (n >> 5) + 0.5f;
+		long double exact = (long double)a * x + (long double)b * y + c;
+		float got = plane_at(wide_all(a), wide_all(b), wide_all(c), wide_all(x),
+				     wide_all(y))[0];
+
+		assert_true(fabsf(got) <= fabsl(exact) &&
+			    fabsl(exact) < nextafterf(fabsf(got), INFINITY) && got * exact >= 0);
+	}
+}
+
+static void ignore(struct observer *observer UNUSED, const struct event *event UNUSED)
+{
+}
+
+/* These events rule out cull.c, and the copying of a plain background. */
+RIG_TEST(an_observer_changes_no_pixel)
+{
+	struct observer observer = { BIT(EVENT_PRIMITIVE) | BIT(EVENT_WAVE_END), .notify = ignore };
+	float *positions = (float *)rig->data, x = 0, y = 0;
+	struct scene scenes[2];
+	uint64_t seed = 1;
+
+	for (unsigned i = 0; i < 300; i++) {
+		x = i % 3 ? x : test_random(&seed) % 1000 / 10.f - 10;
+		y = i % 3 ? y : test_random(&seed) % 1000 / 10.f - 10;
+		positions[2 * i] = i % 41 ? x + test_random(&seed) % 256 / 16.f : 1e7f;
+		positions[2 * i + 1] = i % 67 ? y + test_random(&seed) % 256 / 16.f : NAN;
+	}
+	for (unsigned n = 0; n < 2; n++) {
+		scenes[n] = begin(rig);
+		rig->job.observers[MODEL_MAX_OBSERVERS - 1] = n ? &observer : NULL;
+		push_draw(&rig->cursor, G13_PRIMITIVE_TRIANGLES, 300);
+		assert_true(finish(rig, &scenes[n]));
+	}
+	assert_memory_not_equal(scenes[0].pixels[10], scenes[0].pixels[50],
+				sizeof(*scenes->pixels));
+	assert_memory_equal(scenes[0].pixels, scenes[1].pixels, SIDE * sizeof(*scenes->pixels));
 }
 
 struct fates {
@@ -364,6 +429,9 @@ int main(void)
 		rig_unit_test(a_fan_from_any_point_shades_each_pixel_once),
 		rig_unit_test(empty_tiles_are_left_alone_unless_asked_for),
 		rig_unit_test(opaque_fragments_hide_earlier_opaque_ones),
+		rig_unit_test(a_group_is_two_rows_of_four_quads),
+		cmocka_unit_test(a_plane_is_rounded_toward_zero),
+		rig_unit_test(an_observer_changes_no_pixel),
 		rig_unit_test(each_covered_sample_has_one_fate),
 		rig_unit_test(partial_renders_resume_with_their_own_programs),
 		rig_unit_test(full_bins_cause_partial_renders),

@@ -15,6 +15,14 @@
 #include "model/raster/fragment.h"
 #include "util/alloc.h"
 
+void fragment_report(struct tile *tile, enum fragment_fate fate, const struct primitive *primitive,
+		     unsigned pixel, unsigned sample)
+{
+	observe(tile->worker, EVENT_FRAGMENT,
+		.fragment = { fate, primitive, tile->box.min_x + pixel_x(pixel),
+			      tile->box.min_y + pixel_y(pixel), sample });
+}
+
 static void switch_draw(struct tile *tile, struct draw *draw)
 {
 	fragment_flush(tile);
@@ -31,25 +39,44 @@ void tile_begin_primitive(struct tile *tile, const struct primitive *primitive)
 		fragment_flush(tile);
 }
 
+/* Whether a program, such as a clear, cannot tell its pixels apart, and nobody counts its runs. */
+static bool is_the_same_everywhere(const struct worker *worker, const struct program *program)
+{
+	if (worker->observed & (BIT(EVENT_WAVE_START) | BIT(EVENT_WAVE_RUN) | BIT(EVENT_WAVE_END) |
+				BIT(EVENT_INSTRUCTION) | BIT(EVENT_INSTRUCTION_END)))
+		return false;
+
+	for (const struct insn *insn = program->insns; !insn->watched; insn++) {
+		enum isa_op op = insn->isa.op;
+
+		if (op == ISA_OP_STOP)
+			return true;
+		if (op != ISA_OP_MOV_IMM16 && op != ISA_OP_MOV_IMM32 && op != ISA_OP_PIXEL_SIGNAL &&
+		    op != ISA_OP_BITOP && op != ISA_OP_PIXEL_WAIT &&
+		    (op != ISA_OP_ST_TILE || insn->isa.src[2].file == ISA_REG))
+			return false;
+	}
+	return false;
+}
+
 /*
  * A SIMD group for each block, even past the frame's edge. Implied by Mesa, which met such
  * coordinates in its stores to spilled targets (lib/agx_nir_lower_tilebuffer.c).
  */
 static void run_background(struct tile *tile)
 {
-	const struct render *render = tile->render;
-	struct quads *quads = &tile->quads;
+	const struct tile_layout *layout = &tile->render->tile;
+	const struct shader *shader = tile->render->backgrounds[tile->resumes];
+	size_t block_B = (size_t)LANES * layout->samples * layout->sample_size_B;
+	unsigned blocks = layout->width * layout->height / LANES;
+	unsigned shaded = is_the_same_everywhere(tile->worker, shader->program) ? 1 : blocks;
+	uint8_t *memory = tile->worker->local_memory;
 
-	memset(quads->surfaces, 0, sizeof(quads->surfaces));
-	for (unsigned block = 0; block < render->tile.width * render->tile.height / LANES;
-	     block++) {
-		for (unsigned s = 0; s < render->tile.samples; s++)
-			quads->live.lanes[s] = quads->rasterised.lanes[s] = UINT32_MAX;
-		for (unsigned q = 0; q < WAVE_QUADS; q++)
-			quads->first_pixels[q] = block * LANES + q * QUAD_LANES;
-		quads->count = WAVE_QUADS;
-		tile_shade(tile, render->backgrounds[tile->resumes]);
-	}
+	memset(memory, 0, shaded * block_B);
+	for (unsigned block = 0; block < shaded; block++)
+		tile_shade_block(tile, shader, block);
+	for (; shaded < blocks; shaded *= 2)
+		memcpy(memory + shaded * block_B, memory, shaded * block_B);
 }
 
 static struct tile *begin(struct worker *worker, const struct render *render, unsigned layer,
@@ -74,12 +101,20 @@ static struct tile *begin(struct worker *worker, const struct render *render, un
 	tile->passed_samples = 0;
 	tile->deferred_count = 0;
 	tile->quads.tile = tile;
-	tile->quads.count = 0;
-	tile->quads.live = tile->quads.rasterised = (struct samples){ 0 };
+	tile->queue = (struct quad_list){ 0 };
 	memset(tile->waiting, 0, sizeof(tile->waiting));
-	memset(worker->local_memory, 0,
-	       layout->width * layout->height * layout->samples * layout->sample_size_B);
 	return tile;
+}
+
+/* Another processor may have made them, long ago. */
+INLINE void prefetch(const struct bin_block *block)
+{
+	if (block->next)
+		for (size_t at_B = 0; at_B < sizeof(*block); at_B += HOST_LINE_B)
+			__builtin_prefetch((const uint8_t *)block->next + at_B);
+	for (unsigned i = 0; i < block->count; i++)
+		for (size_t at_B = 0; at_B < sizeof(struct primitive); at_B += HOST_LINE_B)
+			__builtin_prefetch((const uint8_t *)block->primitives[i] + at_B);
 }
 
 void tile_run(struct worker *worker, void *context, uint64_t index)
@@ -100,21 +135,25 @@ void tile_run(struct worker *worker, void *context, uint64_t index)
 	tile->resumes = bin->resumes;
 	bin->first = bin->last = NULL;
 	bin->resumes = true;
+	if (block)
+		prefetch(block);
 	zls_load(tile);
 	observe(worker, EVENT_TILE, .tile = tile);
 	run_background(tile);
 	for (; block; block = block->next) {
 		worker_poll(worker);
+		if (block->next)
+			prefetch(block->next);
 		for (unsigned i = 0; i < block->count; i++) {
 			const struct primitive *primitive = block->primitives[i];
+			bool defers = hidden_defers(tile, primitive->draw);
 
-			tile->defers = hidden_defers(tile, primitive->draw);
 			tile_begin_primitive(tile, primitive);
-			raster_primitive(tile, primitive);
+			fragment_draw(tile, primitive, defers);
 		}
 	}
 	hidden_resolve(tile);
 	switch_draw(tile, NULL);
-	tile_shade(tile, render->end_of_tile);
+	tile_shade_corner(tile, render->end_of_tile);
 	zls_store(tile);
 }

@@ -20,10 +20,17 @@
  */
 #define FIRST_TILER_B (1 << 20)
 
-#define BATCH_VERTICES (3 * BATCH_PRIMITIVES)
-
 /* Not xxHash: this is done for every index, and xxHash nearly doubles the time of shade_batch(). */
 #define GOLDEN_RATIO 0x9e3779b1u
+
+static bool are_rising(const uint32_t *ids, unsigned count)
+{
+	unsigned falls = 0;
+
+	for (size_t i = 1; i < count; i++)
+		falls |= ids[i] <= ids[i - 1];
+	return !falls;
+}
 
 /* Gives the number of distinct IDs, and each use's place among them. */
 static unsigned find_distinct(const uint32_t *ids, unsigned count, uint32_t *distinct,
@@ -31,6 +38,14 @@ static unsigned find_distinct(const uint32_t *ids, unsigned count, uint32_t *dis
 {
 	unsigned bits = g13_log2(count) + 2, found = 0;
 	uint16_t table[4 * BATCH_VERTICES]; /* a place + 1 */
+
+	/* As in a draw with no indices. */
+	if (are_rising(ids, count)) {
+		for (unsigned i = 0; i < count; i++)
+			places[i] = i;
+		memcpy(distinct, ids, count * sizeof(*ids));
+		return count;
+	}
 
 	memset(table, 0, sizeof(*table) << bits);
 	for (unsigned i = 0; i < count; i++) {
@@ -48,13 +63,13 @@ static unsigned find_distinct(const uint32_t *ids, unsigned count, uint32_t *dis
 }
 
 static void clip_batch(struct worker *worker, const struct render *render, struct batch *batch,
-		       const uint32_t *outputs, unsigned count, const uint16_t *places)
+		       struct batch_outputs *outputs, const uint16_t *places)
 {
 	const struct draw *draw = batch->draw;
 	struct shaded_vertex vertices[BATCH_VERTICES];
 
-	for (unsigned i = 0; i < count; i++) {
-		vertices[i].outputs = outputs + i * draw->vertex_words;
+	for (unsigned i = 0; i < outputs->count; i++) {
+		vertices[i].outputs = outputs_of(worker, outputs, i);
 		vertices[i].view = MAX_VIEWPORTS;
 	}
 	for (unsigned i = 0; i < batch->count; i++, places += draw->corners) {
@@ -70,41 +85,64 @@ static void clip_batch(struct worker *worker, const struct render *render, struc
 	}
 }
 
+/* The same memory serves batch after batch, so that it stays in the host's cache. */
+static void *scratch_memory(struct worker *worker, struct render *render, size_t size_B)
+{
+	struct scratch *scratch = &render->scratches[worker->index];
+
+	if (size_B > scratch->size_B) {
+		scratch->size_B = MAX(size_B, 2 * scratch->size_B);
+		scratch->memory = worker_alloc_geometry(worker, scratch->size_B);
+	}
+	return scratch->memory;
+}
+
+static VECTORISED void shade_wave(struct worker *worker, const struct batch *batch,
+				  const uint32_t *ids, unsigned lanes, lane_bits *words)
+{
+	const struct draw *draw = batch->draw;
+	struct wave *wave = wave_start_main(worker, 0, draw->vertex_shader, lanes);
+	uint32_t instance = wave->instance = batch->instance;
+
+	foreach_lane_alone(i) {
+		wave->registers[VERTEX_ID_REGISTER][i] = wave->vertex_ids[i] = ids[i];
+		wave->registers[INSTANCE_ID_REGISTER][i] = instance;
+	}
+	wave->vertex_words = draw->vertex_words;
+	wave->vertices = memset(words, 0, draw->vertex_words * sizeof(*words));
+	wave_finish(wave);
+}
+
 static void shade_batch(struct worker *worker, void *context, uint64_t index)
 {
 	struct render *render = context;
 	struct batch *batch = &render->batches[index];
 	struct draw *draw = batch->draw;
-	uint32_t ids[BATCH_VERTICES];
+	uint32_t ids[BATCH_VERTICES + LANES];
 	uint16_t places[BATCH_VERTICES];
 	unsigned count =
 		find_distinct(batch->vertex_ids, batch->count * draw->corners, ids, places);
-	size_t outputs_B = (size_t)count * draw->vertex_words * sizeof(uint32_t);
+	unsigned waves = DIV_ROUND_UP(count, LANES);
+	struct batch_outputs outputs;
 
 	worker->site = draw->site;
-
-	uint32_t *outputs = memset(worker_alloc_geometry(worker, outputs_B), 0, outputs_B);
-
-	for (unsigned first = 0; first < count; first += LANES) {
-		unsigned lanes = MIN(count - first, LANES);
-		struct wave *wave = wave_start_main(worker, 0, draw->vertex_shader, lanes);
-
-		for (unsigned i = 0; i < lanes; i++) {
-			wave->registers[VERTEX_ID_REGISTER][i] = wave->vertex_ids[i] =
-				ids[first + i];
-			wave->registers[INSTANCE_ID_REGISTER][i] = batch->instance;
-		}
-		wave->instance = batch->instance;
-		wave->vertices = outputs + first * draw->vertex_words;
-		wave->vertex_words = draw->vertex_words;
-		wave_finish(wave);
+	outputs.words = scratch_memory(worker, render,
+				       (waves * draw->vertex_words + 1) * sizeof(lane_bits));
+	outputs.count = count;
+	outputs.vertex_words = draw->vertex_words;
+	memset(ids + count, 0, sizeof(lane_bits));
+	for (unsigned w = 0; w < waves; w++) {
+		shade_wave(worker, batch, ids + w * LANES, MIN(count - w * LANES, LANES),
+			   outputs.words + w * draw->vertex_words);
+		outputs.kept[w] = NULL;
 	}
 
-	if (draw->ppp || observed(worker, EVENT_PRIMITIVE))
-		clip_batch(worker, render, batch, outputs, count, places);
+	if (draw->ppp ? !cull_plain_triangles(worker, render, batch, &outputs, places) :
+			observed(worker, EVENT_PRIMITIVE))
+		clip_batch(worker, render, batch, &outputs, places);
 }
 
-static void bin_add(struct worker *worker, struct render *render, struct bin *bin,
+INLINE void bin_add(struct worker *worker, struct render *render, struct bin *bin,
 		    const struct primitive *primitive)
 {
 	if (!bin->last || bin->last->count == ARRAY_SIZE(bin->last->primitives)) {
@@ -134,7 +172,7 @@ static bool reaches(const struct render *render, const struct edge *edges, unsig
 	return true;
 }
 
-static void bin_primitive(struct worker *worker, struct render *render,
+static void bin_primitive(struct worker *worker, struct render *render, struct draw *draw,
 			  const struct primitive *primitive)
 {
 	struct box box = primitive_pixels(primitive);
@@ -154,8 +192,8 @@ static void bin_primitive(struct worker *worker, struct render *render,
 			if (reaches(render, edges, edge_count, x << across, y << down))
 				bin_add(worker, render, &(*bins)[y * render->tiles_across + x],
 					primitive);
-	primitive->draw->reaches_tiles = true;
-	render->tiled_B += primitive->draw->vertex_words * sizeof(uint32_t);
+	draw->reaches_tiles = true;
+	render->tiled_B += draw->vertex_words * sizeof(uint32_t);
 	if (worker->model->bins.total_B >= tiler_memory_B(worker) ||
 	    (render->tiled_B > FIRST_TILER_B && !render->had_partial))
 		render_partially(worker, render);
@@ -169,8 +207,12 @@ void vertex_flush(struct worker *worker, struct render *render)
 		for (const struct primitive_block *block = render->batches[b].first_block; block;
 		     block = block->next) {
 			worker_poll(worker);
-			for (unsigned i = 0; i < block->count; i++)
-				bin_primitive(worker, render, &block->primitives[i]);
+			for (unsigned i = 0; i < block->count; i++) {
+				if (block->next && i < block->next->count)
+					__builtin_prefetch(block->next->primitives[i].pixels);
+				bin_primitive(worker, render, render->batches[b].draw,
+					      &block->primitives[i]);
+			}
 		}
 	}
 	render->batch_count = 0;

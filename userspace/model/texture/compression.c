@@ -90,6 +90,32 @@ struct comp_coding comp_tile_coding(struct worker *worker, const struct image *i
 	return coding_of(worker, image, (union mark){ *map_metadata(worker, image, at, false) });
 }
 
+bool comp_level_has_one_key(struct worker *worker, const struct image *image, unsigned level,
+			    uint64_t *key)
+{
+	const struct image_level *size = &image->levels[level];
+	struct texel_position at = { .level = level };
+	unsigned count = 0;
+
+	for (; at.layer < size->layers; at.layer++) {
+		for (at.y = 0; at.y < size->height; at.y += comp_tile_height(image)) {
+			for (at.x = 0; at.x < size->width; at.x += comp_tile_width(image)) {
+				_Atomic uint64_t *mark =
+					mmu_try(worker, metadata_address(image, &at), false);
+				struct comp_coding coding = { 0 };
+
+				if (mark)
+					coding = coding_of(worker, image, (union mark){ *mark });
+				if (coding.is_solid || !coding.keep ||
+				    (count++ && coding.key != *key))
+					return false;
+				*key = coding.key;
+			}
+		}
+	}
+	return true;
+}
+
 static uint64_t mark_of_store(const struct worker *worker, const struct image *image,
 			      const struct texel_position *at, const void *body)
 {

@@ -2,23 +2,26 @@
 /*
  * Texture and PBE descriptors, as images. The two have the same size and mostly the same fields, at
  * different bits. Working out an image's levels costs far more than a lookup in it, so each worker
- * keeps its last few images, and finds them by their descriptors' bytes.
+ * keeps its last images, and finds them by their descriptors' bytes.
  */
 #include "model/format/block.h"
 #include "model/texture/image.h"
 #include "util/alloc.h"
 
-#define CACHED_IMAGES 16
+#define CACHE_SETS_LOG2 5
+#define CACHE_WAYS 4
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+#define CACHED_IMAGES (CACHE_WAYS << CACHE_SETS_LOG2)
 
 /* An extended descriptor gives the top two bits of a texture's stride another use. */
 #define EXTENDED_STRIDE_LIMIT_B BIT(20)
 
 struct image_cache {
-	struct cached_image {
-		uint8_t packed[G13_TEXTURE_SIZE_B];
+	struct image_key {
+		uint64_t packed[G13_TEXTURE_SIZE_B / sizeof(uint64_t)];
 		bool valid, is_pbe;
-		struct image image;
-	} entries[CACHED_IMAGES];
+	} keys[CACHED_IMAGES];
+	struct image images[CACHED_IMAGES];
 	unsigned oldest;
 };
 
@@ -109,6 +112,8 @@ static void describe(struct worker *worker, struct image *image, struct g13_text
 	};
 
 	image->format = find_format(worker, &d, is_pbe);
+	image->has_bytes = d.type == G13_CHANNEL_TYPE_UNORM && image->format.widths[0] == 8 &&
+			   (d.srgb || !texel_has_blocks(&image->format));
 
 	/* A shared exponent is no channel. Mesa leaves the fourth swizzle of such a PBE at red. */
 	if (is_pbe && d.channels == G13_CHANNELS_R9G9B9E5)
@@ -142,28 +147,44 @@ static void describe(struct worker *worker, struct image *image, struct g13_text
 void image_cache_begin_job(struct image_cache *cache)
 {
 	for (unsigned i = 0; cache && i < CACHED_IMAGES; i++)
-		memset(cache->entries[i].image.announced, 0,
-		       sizeof(cache->entries[i].image.announced));
+		if (cache->keys[i].valid)
+			memset(cache->images[i].announced, 0, sizeof(cache->images[i].announced));
+}
+
+static __attribute__((noinline)) const struct image *
+add_image(struct worker *worker, unsigned first, const void *packed, bool is_pbe)
+{
+	struct image_cache *cache = worker->images;
+	unsigned i = first + cache->oldest++ % CACHE_WAYS;
+	struct image_key *key = &cache->keys[i];
+
+	key->valid = false;
+	describe(worker, &cache->images[i], (is_pbe ? read_pbe : read_texture)(worker, packed),
+		 is_pbe);
+	memcpy(key->packed, packed, sizeof(key->packed));
+	key->is_pbe = is_pbe;
+	key->valid = true;
+	return &cache->images[i];
 }
 
 const struct image *image_from_descriptor(struct worker *worker, const void *packed, bool is_pbe)
 {
-	if (!worker->images)
+	uint64_t words[G13_TEXTURE_SIZE_B / sizeof(uint64_t)];
+
+	if (unlikely(!worker->images))
 		worker->images = xcalloc(1, sizeof(*worker->images));
+	memcpy(words, packed, sizeof(words));
 
-	struct image_cache *cache = worker->images;
-	struct cached_image *entry;
+	/* The first two words hold the levels and the address. */
+	unsigned first =
+		((words[0] + words[1]) * GOLDEN_RATIO >> (64 - CACHE_SETS_LOG2)) * CACHE_WAYS;
 
-	for (entry = cache->entries; entry < cache->entries + CACHED_IMAGES; entry++)
-		if (entry->valid && entry->is_pbe == is_pbe &&
-		    !memcmp(entry->packed, packed, sizeof(entry->packed)))
-			return &entry->image;
+	for (unsigned i = first; i < first + CACHE_WAYS; i++) {
+		const struct image_key *key = &worker->images->keys[i];
 
-	entry = &cache->entries[cache->oldest++ % CACHED_IMAGES];
-	entry->valid = false;
-	describe(worker, &entry->image, (is_pbe ? read_pbe : read_texture)(worker, packed), is_pbe);
-	memcpy(entry->packed, packed, sizeof(entry->packed));
-	entry->is_pbe = is_pbe;
-	entry->valid = true;
-	return &entry->image;
+		if (!memcmp(key->packed, words, sizeof(words)) && key->valid &&
+		    key->is_pbe == is_pbe)
+			return &worker->images->images[i];
+	}
+	return add_image(worker, first, packed, is_pbe);
 }

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Filtering within one level: wrapping, borders, cube seams, comparison and interpolation.
+ * Filtering within one level: which texels take part, with wrapping, borders and cube seams.
  *
- * - Weights have 8 fraction bits, and a texel with no weight is not read (assumed).
- * - Blending is in floats. An M2 Max is measured to round unorm results to 1/4080, so its last bits
- *   differ from the model's.
+ * - A texel with no weight is not read (assumed).
  * - A custom border has a word for each channel, encoded as the texture's format would be, with 4
  *   more bits if it is sRGB. The swizzle applies to it too (implied by Mesa's lib/agx_border.c).
  */
@@ -13,7 +11,6 @@
 #include "model/texture/cube.h"
 
 #define BORDER (-1)
-#define SRGB_BORDER_BITS 12
 #define COORDINATE_LIMIT 0x1p30f
 
 /* The texels under the filter: one or two on each axis. */
@@ -22,18 +19,8 @@ struct footprint {
 	bool crosses_faces;
 	lane_ints index[3][2];
 	uint32_t outside[3][2]; /* lanes that are on the border, or off a cube's face */
-	lane_floats weight[3];  /* of the second texel */
-
-	bool has_window;
-	struct image_window window;
+	lane_ints weight[3];    /* of the second texel */
 };
-
-static enum g13_wrap wrap_mode(const struct sampling *s, unsigned axis)
-{
-	if (s->is_cube && !s->sampler.cube_seams)
-		return G13_WRAP_CLAMP_TO_EDGE;
-	return axis == 0 ? s->sampler.wrap_s : axis == 1 ? s->sampler.wrap_t : s->sampler.wrap_r;
-}
 
 /* For an index that is outside the level. */
 static int wrap(enum g13_wrap mode, int i, int size)
@@ -56,7 +43,7 @@ static int wrap(enum g13_wrap mode, int i, int size)
 INLINE void wrap_lanes(const struct sampling *s, struct footprint *f, unsigned axis, unsigned side,
 		       bool nearest, uint32_t lanes)
 {
-	enum g13_wrap mode = wrap_mode(s, axis);
+	enum g13_wrap mode = filter_wrap_mode(s, axis);
 	int size = sampling_size(s, f->level, axis);
 	int32_t *index = f->index[axis][side];
 
@@ -84,20 +71,6 @@ INLINE void wrap_lanes(const struct sampling *s, struct footprint *f, unsigned a
 	f->outside[axis][side] = outside;
 }
 
-INLINE void try_window(const struct sampling *s, const struct lookups *in, struct footprint *f,
-		       unsigned sides, uint32_t lanes)
-{
-	unsigned first = __builtin_ctz(lanes);
-	unsigned layer = MIN(in->layer[first], s->image->levels[f->level].layers - 1);
-
-	f->has_window = sampling_axes(s) == 2 && !observed(s->worker, EVENT_TEXELS) &&
-			!(f->outside[0][0] | f->outside[0][sides - 1] | f->outside[1][0] |
-			  f->outside[1][sides - 1]) &&
-			!(lanes & ~lanes_like(in->layer, first)) &&
-			image_open_window(s->worker, s->image, f->level, layer, f->index[0],
-					  f->index[1], sides, lanes, &f->window);
-}
-
 INLINE void find_footprint(const struct sampling *s, const struct lookups *in, unsigned level,
 			   bool nearest, uint32_t lanes, struct footprint *f)
 {
@@ -107,7 +80,7 @@ INLINE void find_footprint(const struct sampling *s, const struct lookups *in, u
 	for (unsigned axis = 0; axis < sampling_axes(s); axis++) {
 		float size = sampling_size(s, level, axis);
 		float scale = s->sampler.pixel_coordinates ? 1 : size;
-		bool clamps = wrap_mode(s, axis) == G13_WRAP_CLAMP_GL;
+		bool clamps = filter_wrap_mode(s, axis) == G13_WRAP_CLAMP_GL;
 		float low = clamps ? 0 : -COORDINATE_LIMIT, high = clamps ? size : COORDINATE_LIMIT;
 
 		foreach_lane(i) {
@@ -115,17 +88,17 @@ INLINE void find_footprint(const struct sampling *s, const struct lookups *in, u
 			int offset = in->offsets[axis][i];
 
 			u = isnan(u) ? 0 : float_clamp(u, low - offset, high - offset);
-			u = nearest ? u : filter_snap(u) - 0.5f;
-			f->index[axis][0][i] = (int)floorf(u) + offset;
-			if (nearest)
-				continue;
+			u = nearest ? u : filter_snap(u);
+
+			float past_centre = nearest ? 0 : u - floorf(u) - 0.5f;
+
+			f->index[axis][0][i] = (int)floorf(u) - (past_centre < 0) + offset;
 			f->index[axis][1][i] = f->index[axis][0][i] + 1;
-			f->weight[axis][i] = u - floorf(u);
+			f->weight[axis][i] = (int)(past_centre * WEIGHT_ONE) & (WEIGHT_ONE - 1);
 		}
 		for (unsigned side = 0; side < (nearest ? 1 : 2); side++)
 			wrap_lanes(s, f, axis, side, nearest, lanes);
 	}
-	try_window(s, in, f, nearest ? 1 : 2, lanes);
 }
 
 static union texel border_colour(const struct sampling *s)
@@ -142,7 +115,7 @@ static union texel border_colour(const struct sampling *s)
 
 	for (unsigned c = 0; c < 4; c++) {
 		if (format.widths[c] && format.srgb_mask >> c & 1)
-			format.widths[c] = SRGB_BORDER_BITS;
+			format.widths[c] = SRGB_LINEAR_BITS;
 		if (format.widths[c] && format.type == G13_CHANNEL_TYPE_FLOAT)
 			format.widths[c] = MAX(format.widths[c], 16);
 		bits[c] = s->border[c] & BIT_MASK(format.widths[c]);
@@ -153,26 +126,6 @@ static union texel border_colour(const struct sampling *s)
 	if (format.channels == G13_CHANNELS_R9G9B9E5)
 		format.channels = G13_CHANNELS_R16G16B16A16;
 	return texel_decode(&format, bits);
-}
-
-INLINE bool compare(enum g13_compare function, float reference, float value)
-{
-	switch (function) {
-	case G13_COMPARE_LEQUAL:
-		return reference <= value;
-	case G13_COMPARE_GEQUAL:
-		return reference >= value;
-	case G13_COMPARE_LESS:
-		return reference < value;
-	case G13_COMPARE_GREATER:
-		return reference > value;
-	case G13_COMPARE_EQUAL:
-		return reference == value;
-	case G13_COMPARE_NOTEQUAL:
-		return reference != value;
-	default:
-		return function == G13_COMPARE_ALWAYS;
-	}
 }
 
 static void cross_faces(struct lane_positions *at, uint32_t lanes, int size)
@@ -187,9 +140,10 @@ static void cross_faces(struct lane_positions *at, uint32_t lanes, int size)
 	}
 }
 
-static VECTORISED void read_anywhere(const struct sampling *s, const struct lookups *in,
-				     const struct footprint *f, unsigned corner, uint32_t lanes,
-				     union lane_texels *out)
+/* Bit n of `corner` picks the second texel on axis n. */
+static VECTORISED void read_texels(const struct sampling *s, const struct lookups *in,
+				   const struct footprint *f, unsigned corner, uint32_t lanes,
+				   union lane_texels *out)
 {
 	const struct image_level *level = &s->image->levels[f->level];
 	struct lane_positions at;
@@ -198,7 +152,7 @@ static VECTORISED void read_anywhere(const struct sampling *s, const struct look
 	foreach_lane(i) {
 		at.y[i] = 0;
 		at.layer[i] = in->layer[i];
-		at.sample[i] = in->sample[i] & (s->image->samples - 1);
+		at.sample[i] = in->sample[i];
 	}
 	for (unsigned axis = 0; axis < sampling_axes(s); axis++) {
 		memcpy(positions[axis], f->index[axis][corner >> axis & 1], sizeof(lane_bits));
@@ -224,27 +178,8 @@ static VECTORISED void read_anywhere(const struct sampling *s, const struct look
 			foreach_lane(i)
 				out->u[c][i] = outside >> i & 1 ? border.u[c] : out->u[c][i];
 	}
-}
-
-/* Bit n of `corner` picks the second texel on axis n. */
-static VECTORISED void read_texels(const struct sampling *s, const struct lookups *in,
-				   const struct footprint *f, unsigned corner, uint32_t lanes,
-				   union lane_texels *out)
-{
-	if (f->has_window)
-		image_read_window(s->image, &f->window, corner, out);
-	else
-		read_anywhere(s, in, f, corner, lanes, out);
-
-	if (s->compares) {
-		bool is_unorm = s->image->format.type == G13_CHANNEL_TYPE_UNORM;
-
-		foreach_lane(i)
-			out->f[0][i] = compare(s->sampler.compare,
-					       is_unorm ? float_clamp(in->reference[i], 0, 1) :
-							  in->reference[i],
-					       out->f[0][i]);
-	}
+	if (s->compares)
+		blend_compare(s, in, out);
 }
 
 /* Beyond a cube's corner there is no texel. The mean of the three that meet there stands in. */
@@ -260,7 +195,7 @@ static void mend_cube_corner(const struct sampling *s, const struct lookups *in,
 		foreach_lane(i)
 			weight[i] = 1.0f / (n + 1);
 		if (n)
-			filter_blend(&mean, &next, weight);
+			blend_floats(s, &mean, &next, weight);
 	}
 	lanes_merge(out, &mean, lanes);
 }
@@ -278,68 +213,57 @@ static void read_corner(const struct sampling *s, const struct lookups *in,
 		mend_cube_corner(s, in, f, corner, lanes, out);
 }
 
-VECTORISED void filter_blend(union lane_texels *restrict into,
-			     const union lane_texels *restrict other, const float *restrict weight)
+/* One slice, or the only one. */
+static void filter_slice(const struct sampling *s, const struct lookups *in,
+			 const struct footprint *f, const uint32_t weighted[2], unsigned slice,
+			 uint32_t lanes, union lane_texels *out)
 {
-	for (unsigned c = 0; c < 4; c++) {
-		foreach_lane(i) {
-			float a = into->f[c][i], b = other->f[c][i];
-			float mixed = a * (1 - weight[i]) + b * weight[i];
+	union lane_texels corners[4];
 
-			into->f[c][i] = ((weight[i] > 0) & (a != b)) ? mixed : a;
+	for (unsigned n = 0; n < 4; n++) {
+		uint32_t needed =
+			lanes & (n & 1 ? weighted[0] : lanes) & (n & 2 ? weighted[1] : lanes);
+
+		if (!needed) {
+			corners[n] = corners[0];
+			continue;
 		}
+		read_corner(s, in, f, 4 * slice + n, needed, &corners[n]);
+		blend_begin(s, &corners[n]);
 	}
+	blend_bilinear(s, corners, f->weight, out);
 }
 
-/* Interpolates along the first `axes` axes. A texel with no weight is not read. */
-static void interpolate(const struct sampling *s, const struct lookups *in,
-			const struct footprint *f, const uint32_t weighted[3], unsigned axes,
-			unsigned corner, uint32_t lanes, union lane_texels *out)
+static VECTORISED void filter_level(const struct sampling *s, const struct lookups *in,
+				    unsigned level, bool nearest, uint32_t lanes,
+				    union lane_texels *out)
 {
-	if (!axes--) {
-		read_corner(s, in, f, corner, lanes, out);
-		return;
-	}
-
-	interpolate(s, in, f, weighted, axes, corner, lanes, out);
-	if (lanes & weighted[axes]) {
-		union lane_texels next;
-
-		interpolate(s, in, f, weighted, axes, corner | 1 << axes, lanes & weighted[axes],
-			    &next);
-		filter_blend(out, &next, f->weight[axes]);
-	}
-}
-
-VECTORISED void filter_level(const struct sampling *s, const struct lookups *in, unsigned level,
-			     bool nearest, uint32_t lanes, union lane_texels *out)
-{
-	unsigned axes = nearest ? 0 : sampling_axes(s);
-	uint32_t weighted[3] = { 0 };
+	uint32_t weighted[3];
+	union lane_texels next;
 	struct footprint f;
 
 	/* With `nearest` a constant, its loops have no weights. */
-	if (nearest)
+	if (nearest) {
 		find_footprint(s, in, level, true, lanes, &f);
-	else
-		find_footprint(s, in, level, false, lanes, &f);
-	for (unsigned axis = 0; axis < axes; axis++)
-		weighted[axis] = lanes_where(i, f.weight[axis][i] > 0);
-	interpolate(s, in, &f, weighted, axes, 0, lanes, out);
-}
+		read_corner(s, in, &f, 0, lanes, out);
+		blend_begin(s, out);
+		return;
+	}
 
-VECTORISED void filter_corners(const struct sampling *s, const struct lookups *in, unsigned level,
-			       uint32_t lanes, union lane_texels corners[4])
-{
-	struct footprint f;
-
+	memset(f.weight, 0, sizeof(f.weight));
 	find_footprint(s, in, level, false, lanes, &f);
-	for (unsigned corner = 0; corner < 4; corner++)
-		read_corner(s, in, &f, corner, lanes, &corners[corner]);
+	for (unsigned axis = 0; axis < 3; axis++)
+		weighted[axis] = lanes_where(i, f.weight[axis][i] > 0);
+	filter_slice(s, in, &f, weighted, 0, lanes, out);
+	if (lanes & weighted[2]) {
+		filter_slice(s, in, &f, weighted, 1, lanes & weighted[2], &next);
+		blend_linear(s, out, &next, f.weight[2]);
+	}
 }
 
-VECTORISED void filter_fetch(const struct sampling *s, const struct lookups *in, unsigned level,
-			     uint32_t lanes, union lane_texels *out)
+static VECTORISED void fetch_level(const struct sampling *s, const struct lookups *in,
+				   unsigned level, bool nearest, uint32_t lanes,
+				   union lane_texels *out)
 {
 	struct footprint f;
 
@@ -348,8 +272,50 @@ VECTORISED void filter_fetch(const struct sampling *s, const struct lookups *in,
 	for (unsigned axis = 0; axis < sampling_axes(s); axis++) {
 		foreach_lane(i)
 			f.index[axis][0][i] = in->positions[axis][i] + in->offsets[axis][i];
-		wrap_lanes(s, &f, axis, 0, true, lanes);
+		wrap_lanes(s, &f, axis, 0, nearest, lanes);
 	}
-	try_window(s, in, &f, 1, lanes);
 	read_corner(s, in, &f, 0, lanes, out);
+}
+
+static VECTORISED void read_by_level(__typeof__(filter_level) *read, const struct sampling *s,
+				     const struct lookups *in, const uint32_t *levels, bool nearest,
+				     uint32_t lanes, union lane_texels *out)
+{
+	union lane_texels texels;
+
+	for (uint32_t left = lanes, alike; left; left &= ~alike) {
+		unsigned first = __builtin_ctz(left);
+
+		alike = levels ? left & lanes_like(levels, first) : left;
+		read(s, in, levels ? levels[first] : s->image->first_level, nearest, alike,
+		     left == lanes ? out : &texels);
+		if (left != lanes)
+			lanes_merge(out, &texels, alike);
+	}
+}
+
+void filter_levels(const struct sampling *s, const struct lookups *in, const uint32_t *levels,
+		   bool nearest, uint32_t lanes, union lane_texels *out)
+{
+	if (!window_filter(s, in, levels, nearest, lanes, out))
+		read_by_level(filter_level, s, in, levels, nearest, lanes, out);
+}
+
+void filter_fetch(const struct sampling *s, const struct lookups *in, const uint32_t *levels,
+		  uint32_t lanes, union lane_texels *out)
+{
+	if (!window_fetch(s, in, levels, lanes, out))
+		read_by_level(fetch_level, s, in, levels, true, lanes, out);
+}
+
+VECTORISED void filter_corners(const struct sampling *s, const struct lookups *in, uint32_t lanes,
+			       union lane_texels corners[4])
+{
+	struct footprint f;
+
+	if (window_corners(s, in, lanes, corners))
+		return;
+	find_footprint(s, in, s->image->first_level, false, lanes, &f);
+	for (unsigned corner = 0; corner < 4; corner++)
+		read_corner(s, in, &f, corner, lanes, &corners[corner]);
 }

@@ -1,14 +1,22 @@
 // SPDX-License-Identifier: MIT
-/* Reading a texel for each lane, from any kind of image. */
+/* Reading or writing a texel for each lane, from any kind of image. */
 #include "model/format/block.h"
 #include "model/texture/image_address.h"
 
-INLINE void find_addresses(bool linear, const struct image *image, const struct image_level *level,
-			   const struct lane_positions *at, uint64_t *restrict addresses)
+static VECTORISED void find_addresses(const struct image *image, unsigned level,
+				      const struct lane_positions *at, uint64_t *restrict addresses)
 {
-	foreach_lane(i)
-		addresses[i] = address_if(linear, image, level, at->x[i], at->y[i], at->layer[i],
-					  at->sample[i]);
+	const struct image_level *layout = &image->levels[level];
+	unsigned last_sample = image->samples - 1;
+
+	if (image->tiling == G13_TILING_LINEAR)
+		foreach_lane(i)
+			addresses[i] = address_if(true, image, layout, at->x[i], at->y[i],
+						  at->layer[i], at->sample[i] & last_sample);
+	else
+		foreach_lane(i)
+			addresses[i] = address_if(false, image, layout, at->x[i], at->y[i],
+						  at->layer[i], at->sample[i] & last_sample);
 }
 
 /* Points the lanes in solid tiles at their first texels. Gives those whose body is to be read. */
@@ -16,21 +24,13 @@ INLINE uint32_t find_codings(struct worker *worker, const struct image *image, u
 			     const struct lane_positions *at, uint32_t lanes,
 			     uint64_t addresses[LANES], lane_bits keys)
 {
-	unsigned width = comp_tile_width(image), height = comp_tile_height(image);
 	uint32_t kept = lanes;
 
 	while (lanes) {
 		unsigned first = __builtin_ctz(lanes);
 		struct texel_position tile = { at->x[first], at->y[first], at->layer[first], level,
 					       0 };
-		uint32_t same = 0;
-
-		foreach_lane(i)
-			same |= (uint32_t)(((at->x[i] ^ tile.x) < width) &
-					   ((at->y[i] ^ tile.y) < height) &
-					   (at->layer[i] == tile.layer))
-				<< i;
-
+		uint32_t same = comp_tile_lanes(image, at, &tile);
 		struct comp_coding coding = comp_tile_coding(worker, image, &tile);
 		uint32_t key = comp_word_key(coding.key, image->format.size_B);
 
@@ -134,10 +134,7 @@ VECTORISED uint32_t image_read(struct worker *worker, const struct image *image,
 	if (texel_has_blocks(&image->format))
 		return read_blocks(worker, image, level, at, lanes, out);
 
-	if (image->tiling == G13_TILING_LINEAR)
-		find_addresses(true, image, &image->levels[level], at, addresses);
-	else
-		find_addresses(false, image, &image->levels[level], at, addresses);
+	find_addresses(image, level, at, addresses);
 	if (lanes)
 		image_announce(worker, (struct image_access){ image, IMAGE_READ, level,
 							      at->layer[__builtin_ctz(lanes)],
@@ -157,4 +154,30 @@ VECTORISED uint32_t image_read(struct worker *worker, const struct image *image,
 		.texels = &(struct texel_reads){ image, level, wanted & ~absent, at, addresses,
 						 out });
 	return absent;
+}
+
+INLINE void write_words(struct worker *worker, const uint64_t addresses[LANES], uint32_t lanes,
+			unsigned size_B, const lane_bits words[4])
+{
+	foreach_bit(i, lanes) {
+		uint8_t *texel = mmu_map(worker, addresses[i], true, "image");
+
+		for (unsigned w = 0; w * sizeof(uint32_t) < size_B; w++)
+			memcpy(texel + w * sizeof(uint32_t), &words[w][i],
+			       MIN(size_B, sizeof(uint32_t)));
+	}
+}
+
+VECTORISED void image_write(struct worker *worker, const struct image *image,
+			    const struct lane_positions *at, uint32_t lanes,
+			    const lane_bits words[4], uint64_t addresses[LANES])
+{
+	unsigned level = image->first_level, size_B = image->format.size_B;
+
+	for (uint32_t left = lanes; left; left &= ~lanes_like(at->layer, __builtin_ctz(left)))
+		image_announce(worker,
+			       (struct image_access){ image, IMAGE_TEXEL_STORE, level,
+						      .layer = at->layer[__builtin_ctz(left)] });
+	find_addresses(image, level, at, addresses);
+	WITH_CONSTANT(size_B, write_words(worker, addresses, lanes, size_B, words));
 }

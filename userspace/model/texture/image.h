@@ -47,8 +47,26 @@ struct image_access {
 	bool wants_next; /* an observer sets it to get the next such access too */
 };
 
+/* The most bits that a column or a row may have within its tile, in an image with a window. */
+#define WINDOW_TILE_BITS 8
+
+/* An image that lies in one mapping, as tables of its levels. See image_window.c. */
+struct image_window {
+	unsigned round, tlb_epoch; /* that it holds for */
+	const uint8_t *host;       /* NULL if the image cannot have one */
+	uint32_t last_B;           /* the offset of the last texel */
+	uint32_t compressed;       /* a bit for each level */
+	uint32_t coded_alike;      /* the levels whose every texel has their key */
+	uint64_t tiles_to_scan;
+	uint32_t recent_squares[16];
+
+	int32_t sizes[2][IMAGE_LEVELS], tile_bits[2][IMAGE_LEVELS], row_elements[IMAGE_LEVELS];
+	int32_t offsets_B[IMAGE_LEVELS], keys[IMAGE_LEVELS];
+};
+
 struct image {
 	struct texel_format format;
+	bool has_bytes; /* its texels are plain 8-bit unorm ones, or sRGB */
 	enum g13_dimension dimension;
 	enum g13_tiling tiling;
 	enum g13_swizzle swizzle[4];
@@ -61,6 +79,7 @@ struct image {
 
 	/* Hashes of the layers that have had EVENT_IMAGE, from a tile's program or another. */
 	uint64_t announced[IMAGE_DEPTH_STORE][2];
+	struct image_window window;
 };
 
 /* What the layout of a tiled image follows from, besides its format and samples. */
@@ -127,28 +146,37 @@ const struct image *image_from_descriptor(struct worker *worker, const void *pac
 uint32_t image_read(struct worker *worker, const struct image *image, unsigned level,
 		    const struct lane_positions *at, uint32_t lanes, union lane_texels *out);
 
-/* A layer of a level on the host. A texel's offset is the sum of its column's and its row's. */
-struct image_window {
-	const uint8_t *host;
-	uint32_t key; /* as in struct comp_coding */
-	lane_bits columns_B[2], rows_B[2];
+void image_open_window(struct worker *worker, const struct image *image);
+
+/* The image must be image_from_descriptor()'s. An observer of texels needs the slow way. */
+INLINE bool image_has_window(struct worker *worker, const struct image *image)
+{
+	const struct image_window *window = &image->window;
+
+	if (unlikely(!worker->model->round.task || observed(worker, EVENT_TEXELS)))
+		return false;
+	if (unlikely(window->round != worker->model->round.serial ||
+		     window->tlb_epoch != worker->tlb_epoch))
+		image_open_window(worker, image);
+	return window->host;
+}
+
+/* A texel's words are `(those at its offset & keep) ^ key`. */
+struct window_texels {
+	lane_bits offsets_B, keep, keys;
 };
 
+/* For levels that are not known to be coded alike. It moves the offsets of those in solid tiles. */
+void image_find_window_codings(struct worker *worker, const struct image *image,
+			       const uint32_t *levels, const struct lane_positions *at,
+			       uint32_t lanes, struct window_texels *texels);
+
 /*
- * A quicker way to read the 2 x 2 texels, or with `sides` 1 the single ones, of `lanes`. False
- * unless they are coded alike, single-sampled and tiled, and their layer lies in one mapping.
+ * The rest are not for block-compressed formats. This stores a texel, as texel_encode_lanes() gave
+ * it, for each of `lanes`, and gives their addresses. They must be inside the first level.
  */
-bool image_open_window(struct worker *worker, const struct image *image, unsigned level,
-		       unsigned layer, const lane_ints x[2], const lane_ints y[2], unsigned sides,
-		       uint32_t lanes, struct image_window *window);
-
-/* Bits 0 and 1 of `corner` pick the second column and row. */
-void image_read_window(const struct image *image, const struct image_window *window,
-		       unsigned corner, union lane_texels *out);
-
-/* The rest are not for block-compressed formats. The position must be inside the image. */
-void *image_texel_to_write(struct worker *worker, const struct image *image,
-			   const struct texel_position *at, uint64_t *address);
+void image_write(struct worker *worker, const struct image *image, const struct lane_positions *at,
+		 uint32_t lanes, const lane_bits words[4], uint64_t addresses[LANES]);
 
 enum comp_health {
 	COMP_UNKNOWN, /* the metadata means nothing, or is not in the body's mapping */

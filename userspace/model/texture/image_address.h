@@ -55,6 +55,20 @@ struct comp_coding {
 struct comp_coding comp_tile_coding(struct worker *worker, const struct image *image,
 				    const struct texel_position *at);
 
+/* Whether one key decodes all the layers of a level. It never faults. */
+bool comp_level_has_one_key(struct worker *worker, const struct image *image, unsigned level,
+			    uint64_t *key);
+
+/* The lanes whose positions are in the compression tile that holds `tile`. */
+INLINE uint32_t comp_tile_lanes(const struct image *image, const struct lane_positions *at,
+				const struct texel_position *tile)
+{
+	unsigned width = comp_tile_width(image), height = comp_tile_height(image);
+
+	return lanes_where(i, ((at->x[i] ^ tile->x) < width) & ((at->y[i] ^ tile->y) < height) &
+				      (at->layer[i] == tile->layer));
+}
+
 /* These enclose a store of several texels. The first gives the coding that they are to have. */
 struct comp_coding comp_tile_begin_store(struct worker *worker, const struct image *image,
 					 const struct texel_position *at, bool is_whole);

@@ -1,16 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Writing texels, and copying rectangles of them to and from tiles. */
+/* Copying rectangles of texels to and from tiles. */
 #include "model/texture/image_address.h"
-
-void *image_texel_to_write(struct worker *worker, const struct image *image,
-			   const struct texel_position *at, uint64_t *address)
-{
-	image_announce(worker, (struct image_access){ image, IMAGE_TEXEL_STORE, at->level,
-						      .layer = at->layer });
-	*address = element_address(image, &image->levels[at->level], at->x, at->y, at->layer,
-				   at->sample);
-	return mmu_map(worker, *address, true, "image");
-}
 
 INLINE void copy_texel(void *restrict texel, void *restrict host, bool store, unsigned size_B,
 		       struct comp_coding coding)
@@ -38,12 +28,13 @@ static void observe_part(struct worker *worker, const struct image *image,
 	enum memory_unit unit = worker->insn ? UNIT_PBE : store ? UNIT_ZLS_STORE : UNIT_ZLS_LOAD;
 	unsigned pixel_B = image->format.size_B * image->samples;
 	bool is_linear = image->tiling == G13_TILING_LINEAR;
-	uint64_t addresses[LANES] = { 0 }; /* observers read a whole wave's */
 
 	if (!is_linear && part->width * part->height * image->samples == COMP_TILE_TEXELS &&
 	    BIT(MIN(level->tile_width_log2, level->tile_height_log2)) >= COMP_TILE_SIDE)
 		return observe_range(worker, unit, comp_tile_address(image, &part->at),
 				     (uint64_t)part->width * part->height * pixel_B);
+
+	uint64_t addresses[LANES] = { 0 }; /* observers read a whole wave's */
 
 	for (unsigned y = 0; part->width && y < part->height; y++) {
 		for (unsigned x = 0; x < (is_linear ? 1 : part->width); x++)
@@ -53,6 +44,23 @@ static void observe_part(struct worker *worker, const struct image *image,
 			observe_range(worker, unit, addresses[0], (uint64_t)part->width * pixel_B);
 		else
 			observe_transfer(worker, unit, addresses, BIT_MASK(part->width), pixel_B);
+	}
+}
+
+/* As copy_texel(), for a whole compression tile of words. In a tile buffer they are 8 bytes apart.
+ */
+static VECTORISED void copy_words(uint8_t *restrict to, const uint8_t *restrict from,
+				  size_t from_stride_B, uint32_t keep, uint32_t key)
+{
+	for (size_t i = 0; i < COMP_TILE_TEXELS; i++) {
+		uint32_t word;
+
+		if (from_stride_B == 4)
+			memcpy(&word, from + 4 * i, sizeof(word));
+		else
+			memcpy(&word, from + 8 * i, sizeof(word));
+		word = (word & keep) ^ key;
+		memcpy(to + 4 * i, &word, sizeof(word));
 	}
 }
 
@@ -75,7 +83,10 @@ INLINE bool copy_whole_tile(struct worker *worker, const struct image *image,
 	uint8_t *texels = mmu_map(worker, address, store, "image");
 	uint8_t *host = (uint8_t *)array->first + interleave(part->x, part->y) * stride_B;
 
-	if (stride_B == size_B)
+	if (size_B == sizeof(uint32_t) && (stride_B == 4 || (store && stride_B == 8)))
+		copy_words(store ? texels : host, store ? host : texels, stride_B, coding.keep,
+			   coding.key);
+	else if (stride_B == size_B)
 		copy_texel(texels, host, store, COMP_TILE_TEXELS * size_B, coding);
 	else
 		for (unsigned i = 0; i < COMP_TILE_TEXELS; i++)

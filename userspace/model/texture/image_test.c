@@ -10,8 +10,7 @@
 
 static size_t offset_B(const struct image *image, struct texel_position at)
 {
-	return (uint8_t *)image_texel_to_write(bench.worker, image, &at, &(uint64_t){ 0 }) -
-	       bench.memory;
+	return (uint8_t *)bench_texel(image, &at) - bench.memory;
 }
 
 TEXTURE_TEST(tiles_are_pages_in_morton_order)

@@ -1,130 +1,119 @@
 // SPDX-License-Identifier: MIT
 /*
- * A fast path for texels that lie in one mapping. A tiled address is the sum of a part for the
- * column and one for the row, so the four texels of a bilinear lookup need two of each, and one
- * test of the bounds serves all lanes. It gives the same texels as image.c.
+ * Finds out once, for a round of work, what every lookup in an image would otherwise have to: where
+ * its levels are on the host, and how their compression tiles are coded.
+ *
+ * A level's coding is taken to hold for the round. Within one, only a pass that stores the tiles it
+ * reads could change it, and that reads each tile before it stores it.
  */
 #include "model/texture/image_address.h"
 
-struct span {
-	uint32_t first, last;
-};
+/* An offset is a signed index of a gather. */
+#define WINDOW_LIMIT_B BIT(31)
 
-/* The other lanes repeat the first of `lanes`. Widens the span to hold them all. */
-INLINE void keep_lanes(const int32_t *all, uint32_t lanes, uint32_t *restrict kept,
-		       struct span *span)
+/* A lookup that finds its own codings costs about as much as scanning this many tiles. */
+#define TILES_FOR_A_LOOKUP 32
+
+static bool is_plain(const struct image *image)
 {
-	uint32_t stand_in = all[__builtin_ctz(lanes)], first = span->first, last = span->last;
+	const struct image_level *first = &image->levels[image->first_level];
 
-	if (lanes == UINT32_MAX)
-		memcpy(kept, all, sizeof(lane_bits));
-	else
-		foreach_lane(i)
-			kept[i] = stand_in ^ ((stand_in ^ all[i]) & -(lanes >> i & 1));
-	foreach_lane(i) {
-		first = MIN(first, kept[i]);
-		last = MAX(last, kept[i]);
-	}
-	*span = (struct span){ first, last };
+	return image->samples == 1 && !image->page_table && !texel_has_blocks(&image->format) &&
+	       image->format.channels != G13_CHANNELS_SOFTWARE_R32G32B32 &&
+	       first->tile_width_log2 <= WINDOW_TILE_BITS &&
+	       (image->address | image->row_stride_B | image->layer_stride_B) %
+			       sizeof(union texel) ==
+		       0;
 }
 
-/* False unless one key decodes all the compression tiles, and they are few enough to look at. */
-static bool find_key(struct worker *worker, const struct image *image, struct texel_position at,
-		     struct span x, struct span y, uint32_t *key)
+static uint64_t count_comp_tiles(const struct image_level *level)
 {
-	unsigned count = 0;
+	return (uint64_t)DIV_ROUND_UP(level->width, COMP_TILE_SIDE) *
+	       DIV_ROUND_UP(level->height, COMP_TILE_SIDE) * level->layers;
+}
 
-	if ((x.last - x.first + COMP_TILE_SIDE) * (y.last - y.first + COMP_TILE_SIDE) >
-	    LANES * COMP_TILE_TEXELS)
-		return false;
-	for (at.y = y.first & -COMP_TILE_SIDE; at.y <= y.last; at.y += COMP_TILE_SIDE) {
-		for (at.x = x.first & -COMP_TILE_SIDE; at.x <= x.last; at.x += COMP_TILE_SIDE) {
-			struct comp_coding coding = comp_tile_coding(worker, image, &at);
-			uint32_t its_key = comp_word_key(coding.key, image->format.size_B);
+void image_open_window(struct worker *worker, const struct image *image)
+{
+	struct image_window *window = (struct image_window *)&image->window;
+	uint64_t end_B = 0;
 
-			if (coding.is_solid || !coding.keep || (count++ && its_key != *key))
-				return false;
-			*key = its_key;
+	window->round = worker->model->round.serial;
+	window->tlb_epoch = worker->tlb_epoch;
+	window->host = NULL;
+	window->compressed = window->coded_alike = 0;
+	window->tiles_to_scan = 0;
+	if (!is_plain(image))
+		return;
+
+	for (unsigned l = image->first_level; l <= image->last_level; l++) {
+		const struct image_level *level = &image->levels[l];
+		uint64_t last = element_address(image, level, level->width - 1, level->height - 1,
+						level->layers - 1, 0);
+
+		end_B = MAX(end_B, last - image->address + image->format.size_B);
+		window->sizes[0][l] = level->width;
+		window->sizes[1][l] = level->height;
+		window->offsets_B[l] = level->offset_B;
+		window->tile_bits[0][l] = level->tile_width_log2;
+		window->tile_bits[1][l] = level->tile_height_log2;
+		window->row_elements[l] = level->tiles_per_row << level->tile_width_log2;
+		window->keys[l] = 0;
+		window->compressed |= (level->metadata != 0) << l;
+		if (level->metadata)
+			window->tiles_to_scan += count_comp_tiles(level);
+		else
+			window->coded_alike |= BIT(l);
+	}
+
+	const struct model_mapping *mapping = mmu_try_mapping(worker, image->address, false);
+
+	if (mapping &&
+	    end_B <= MIN(mapping->size_B - (image->address - mapping->address), WINDOW_LIMIT_B)) {
+		window->host = (const uint8_t *)mapping->host + (image->address - mapping->address);
+		window->last_B = end_B - image->format.size_B;
+	}
+}
+
+/* The scan waits until lookups have paid for it, since a round may hardly touch a large image. */
+static void scan_when_due(struct worker *worker, const struct image *image)
+{
+	struct image_window *window = (struct image_window *)&image->window;
+
+	if (!window->tiles_to_scan)
+		return;
+	window->tiles_to_scan -= MIN(window->tiles_to_scan, TILES_FOR_A_LOOKUP);
+	for (unsigned l = image->first_level; !window->tiles_to_scan && l <= image->last_level;
+	     l++) {
+		uint64_t key;
+
+		if (image->levels[l].metadata && comp_level_has_one_key(worker, image, l, &key)) {
+			window->keys[l] = key;
+			window->coded_alike |= BIT(l);
 		}
 	}
-	return true;
 }
 
-VECTORISED bool image_open_window(struct worker *worker, const struct image *image, unsigned level,
-				  unsigned layer, const lane_ints x[2], const lane_ints y[2],
-				  unsigned sides, uint32_t lanes,
-				  struct image_window *restrict window)
+VECTORISED void image_find_window_codings(struct worker *worker, const struct image *image,
+					  const uint32_t *levels, const struct lane_positions *at,
+					  uint32_t lanes, struct window_texels *texels)
 {
-	const struct image_level layout = image->levels[level];
-	unsigned size_log2 = g13_log2(image->format.size_B);
-	struct span across = { UINT32_MAX, 0 }, down = across;
+	scan_when_due(worker, image);
+	for (uint32_t alike; lanes; lanes &= ~alike) {
+		unsigned first = __builtin_ctz(lanes);
+		struct texel_position tile = { at->x[first], at->y[first], at->layer[first],
+					       .level = levels[first] };
+		struct comp_coding coding = comp_tile_coding(worker, image, &tile);
+		uint32_t solid_B =
+			coding.is_solid ? comp_tile_address(image, &tile) - image->address : 0;
 
-	if (image->tiling == G13_TILING_LINEAR || image->samples > 1 || image->page_table ||
-	    texel_has_blocks(&image->format) ||
-	    image->format.channels == G13_CHANNELS_SOFTWARE_R32G32B32)
-		return false;
-
-	for (unsigned side = 0; side < sides; side++) {
-		uint32_t *columns = window->columns_B[side], *rows = window->rows_B[side];
-
-		keep_lanes(x[side], lanes, columns, &across);
-		keep_lanes(y[side], lanes, rows, &down);
+		alike = lanes_like(levels, first) & comp_tile_lanes(image, at, &tile);
 		foreach_lane(i) {
-			columns[i] = tiled_column(&layout, columns[i]) << size_log2;
-			rows[i] = tiled_row(&layout, rows[i]) << size_log2;
+			bool is_in = alike >> i & 1;
+
+			texels->keep[i] = is_in ? coding.keep : texels->keep[i];
+			texels->keys[i] = is_in ? coding.key : texels->keys[i];
+			texels->offsets_B[i] =
+				is_in && coding.is_solid ? solid_B : texels->offsets_B[i];
 		}
 	}
-
-	uint64_t start = address_if(false, image, &layout, 0, 0, layer, 0);
-	uint64_t end_B =
-		((uint64_t)tiled_column(&layout, across.last) + tiled_row(&layout, down.last) + 1)
-		<< size_log2;
-	const struct model_mapping *mapping = mmu_try_mapping(worker, start, false);
-
-	if (!mapping || end_B > MIN(mapping->size_B - (start - mapping->address), UINT32_MAX))
-		return false;
-	window->host = (const uint8_t *)mapping->host + (start - mapping->address);
-	window->key = 0;
-	image_announce(worker, (struct image_access){ image, IMAGE_READ, level, layer,
-						      (const uint32_t *)x[0],
-						      (const uint32_t *)y[0], .lanes = lanes });
-	if (layout.metadata &&
-	    !find_key(worker, image, (struct texel_position){ .layer = layer, .level = level },
-		      across, down, &window->key))
-		return false;
-
-	uint64_t addresses[LANES];
-
-	foreach_lane(i)
-		addresses[i] = start + (window->columns_B[0][i] + window->rows_B[0][i]);
-	observe_transfer(worker, UNIT_TEXTURE, addresses, lanes, image->format.size_B);
-	return true;
-}
-
-INLINE void gather_words(const uint8_t *restrict host, const uint32_t *restrict offsets_B,
-			 unsigned size_B, uint32_t key, lane_bits *restrict words)
-{
-	for (unsigned w = 0; w < DIV_ROUND_UP(size_B, sizeof(uint32_t)); w++) {
-		foreach_lane(i) {
-			uint32_t word = 0;
-
-			memcpy(&word, host + offsets_B[i] + w * sizeof(word),
-			       MIN(size_B, sizeof(word)));
-			words[w][i] = word;
-		}
-		foreach_lane(i)
-			words[w][i] ^= key;
-	}
-}
-
-VECTORISED void image_read_window(const struct image *image, const struct image_window *window,
-				  unsigned corner, union lane_texels *out)
-{
-	unsigned size_B = image->format.size_B;
-	lane_bits offsets_B, words[4];
-
-	foreach_lane(i)
-		offsets_B[i] = window->columns_B[corner & 1][i] + window->rows_B[corner >> 1][i];
-	WITH_CONSTANT(size_B, gather_words(window->host, offsets_B, size_B, window->key, words));
-	texel_decode_lanes(&image->format, words, out);
 }

@@ -1,26 +1,25 @@
 // SPDX-License-Identifier: MIT
 /*
- * Choosing faces and levels, and swizzling the result. The LOD and the anisotropic filter are
- * assumed to be as the Vulkan specification describes them. A LOD halfway between two levels takes
- * the finer (measured on an M2 Max).
+ * Choosing faces and levels. Measured on an M2 Max: the LOD follows the longer derivative, and has
+ * 8 fraction bits; the sampler's limits apply before a level is chosen; and a LOD halfway between
+ * two levels takes the finer. The anisotropic filter is assumed to be as Vulkan describes it.
  */
 #include "model/texture/sample.h"
 
 #include "model/texture/cube.h"
 #include "model/texture/filter.h"
 
-static void face_derivatives(const struct lookups *in, const lane_floats change[3],
-			     lane_floats out[2])
+INLINE struct direction direction_of(const lane_floats axes[3], unsigned lane)
 {
-	foreach_lane(i) {
-		float st[2];
+	return (struct direction){ axes[0][lane], axes[1][lane], axes[2][lane] };
+}
 
-		cube_derivative((float[]){ in->coordinates[0][i], in->coordinates[1][i],
-					   in->coordinates[2][i] },
-				(float[]){ change[0][i], change[1][i], change[2][i] }, st);
-		out[0][i] = st[0];
-		out[1][i] = st[1];
-	}
+static VECTORISED void face_derivatives(const struct lookups *in, const lane_floats change[3],
+					lane_floats *restrict out)
+{
+	foreach_lane(i)
+		cube_derivative(direction_of(in->coordinates, i), direction_of(change, i),
+				&out[0][i], &out[1][i]);
 }
 
 /*
@@ -49,6 +48,23 @@ INLINE void squared_length(const struct sampling *s, const struct lookups *in,
 	}
 }
 
+/*
+ * Right to 10 bits at mantissas of 1, 1.25, 1.5 and 1.75, and straight between them. That gives
+ * every published LOD of a derivative along an axis. Those of diagonals are up to 2 256ths greater
+ * on the hardware.
+ */
+INLINE float rough_log2(float value)
+{
+	int32_t exponent = (int32_t)(float_bits(value) - float_bits(1)) >> FLOAT_MANTISSA_BITS;
+	float m = bits_float(float_bits(value) - ((uint32_t)exponent << FLOAT_MANTISSA_BITS));
+	float low = MIN((m - 1) * 330, 149.75f + (m - 1.5f) * 269);
+	float high = MIN(149.75f + (m - 1.5f) * 228, 256 + (m - 2) * 197);
+
+	return value == 0       ? -INFINITY :
+	       value < INFINITY ? exponent + filter_snap(MIN(low, high) / 256) :
+				  value;
+}
+
 VECTORISED void sample_lod(const struct sampling *s, const struct lookups *in,
 			   const lane_floats dx[3], const lane_floats dy[3], float *restrict lod,
 			   struct probes *probes)
@@ -58,7 +74,7 @@ VECTORISED void sample_lod(const struct sampling *s, const struct lookups *in,
 	squared_length(s, in, dx, x2);
 	squared_length(s, in, dy, y2);
 	foreach_lane(i)
-		lod[i] = 0.5f * float_log2(fabsf(MAX(x2[i], y2[i])));
+		lod[i] = rough_log2(sqrtf(MAX(x2[i], y2[i])));
 	if (!sampling_is_anisotropic(s))
 		return;
 
@@ -68,7 +84,7 @@ VECTORISED void sample_lod(const struct sampling *s, const struct lookups *in,
 
 		probes->count[i] =
 			float_clamp(ceilf(filter_snap(ratio)), 1, s->sampler.max_anisotropy);
-		lod[i] -= float_log2(float_clamp(ratio, 1, probes->count[i]));
+		lod[i] -= rough_log2(float_clamp(ratio, 1, probes->count[i]));
 	}
 	for (unsigned axis = 0; axis < s->axes; axis++)
 		foreach_lane(i)
@@ -101,57 +117,40 @@ VECTORISED void sample_query_lod(const struct sampling *s, const float *lod, uni
 {
 	memset(out, 0, sizeof(*out));
 	select_levels(s, lod, true, out->f[0]);
-	memcpy(out->f[1], lod, sizeof(lane_floats));
+	foreach_lane(i)
+		out->u[1][i] = float_result(lod[i]);
+}
+
+static VECTORISED void project(const struct sampling *s, const struct lookups *in,
+			       struct lookups *restrict out)
+{
+	unsigned last = MAX(s->image->levels->layers / CUBE_FACES, 1) - 1;
+
+	*out = *in;
+	foreach_lane(i)
+		out->layer[i] = MIN(in->layer[i], last) * CUBE_FACES +
+				cube_project(direction_of(in->coordinates, i),
+					     &out->coordinates[0][i], &out->coordinates[1][i]);
 }
 
 /* Gives `in` itself unless the texture is a cube. */
-static const struct lookups *on_faces(const struct sampling *s, const struct lookups *in,
-				      uint32_t lanes, struct lookups *scratch)
+INLINE const struct lookups *on_faces(const struct sampling *s, const struct lookups *in,
+				      struct lookups *scratch)
 {
-	unsigned cubes = MAX(s->image->levels->layers / CUBE_FACES, 1);
-
-	if (!s->is_cube)
-		return in;
-
-	*scratch = *in;
-	foreach_bit(i, lanes) {
-		float direction[3] = { in->coordinates[0][i], in->coordinates[1][i],
-				       in->coordinates[2][i] },
-		      st[2];
-
-		scratch->layer[i] =
-			MIN(in->layer[i], cubes - 1) * CUBE_FACES + cube_project(direction, st);
-		scratch->coordinates[0][i] = st[0];
-		scratch->coordinates[1][i] = st[1];
-	}
-	return scratch;
+	if (s->is_cube)
+		project(s, in, scratch);
+	return s->is_cube ? scratch : in;
 }
 
 INLINE void swizzle_channel(const struct sampling *s, const union lane_texels *texels,
-			    enum g13_swizzle from, uint32_t lanes, uint32_t *restrict out)
+			    enum g13_swizzle from, uint32_t *restrict out)
 {
 	uint32_t constant = from == G13_SWIZZLE_ONE ? texel_one(&s->image->format) : 0;
 	const uint32_t *channel = texels->u[MIN(from, G13_SWIZZLE_A)];
 	uint32_t keep = from <= G13_SWIZZLE_A ? UINT32_MAX : 0;
 
-	if (lanes == UINT32_MAX) {
-		foreach_lane(i)
-			out[i] = (channel[i] & keep) | constant;
-		return;
-	}
-	foreach_lane(i) {
-		uint32_t value = (channel[i] & keep) | constant;
-
-		out[i] ^= (out[i] ^ value) & -(lanes >> i & 1);
-	}
-}
-
-/* Changes only `lanes`. */
-INLINE void swizzle(const struct sampling *s, const union lane_texels *texels, uint32_t lanes,
-		    union lane_texels *out)
-{
-	for (unsigned c = 0; c < 4; c++)
-		swizzle_channel(s, texels, s->image->swizzle[c], lanes, out->u[c]);
+	foreach_lane(i)
+		out[i] = (channel[i] & keep) | constant;
 }
 
 INLINE bool is_nearest(const struct sampling *s, enum g13_filter filter)
@@ -161,49 +160,54 @@ INLINE bool is_nearest(const struct sampling *s, enum g13_filter filter)
 	return filter == G13_FILTER_NEAREST || texel_is_integer(&s->image->format);
 }
 
-VECTORISED void sample_first_level(const struct sampling *s, const struct lookups *in,
-				   uint32_t lanes, union lane_texels *out)
+void sample_first_level(const struct sampling *s, const struct lookups *in, uint32_t lanes,
+			union lane_texels *out)
 {
 	union lane_texels texels;
 	struct lookups scratch;
 
-	filter_level(s, on_faces(s, in, lanes, &scratch), s->image->first_level,
-		     is_nearest(s, s->sampler.magnify), lanes, &texels);
-	swizzle(s, &texels, UINT32_MAX, out);
+	filter_levels(s, on_faces(s, in, &scratch), NULL, is_nearest(s, s->sampler.magnify), lanes,
+		      &texels);
+	blend_end(s, &texels, out);
 }
 
 VECTORISED void sample_filter(const struct sampling *s, const struct lookups *in, const float *lod,
 			      uint32_t lanes, union lane_texels *out)
 {
-	bool is_integer = texel_is_integer(&s->image->format);
-	lane_floats fractions;
-	lane_bits levels, filters;
+	union lane_texels texels, others, next;
+	lane_floats selected;
+	lane_bits levels[2];
+	lane_ints weights;
 	struct lookups scratch;
 
-	in = on_faces(s, in, lanes, &scratch);
-	select_levels(s, lod, !is_integer, fractions);
+	in = on_faces(s, in, &scratch);
+	select_levels(s, lod, !texel_is_integer(&s->image->format), selected);
 	foreach_lane(i) {
-		filters[i] = clamp_lod(s, lod[i]) > 0 ? s->sampler.minify : s->sampler.magnify;
-		levels[i] = s->image->first_level + (int)fractions[i];
-		fractions[i] -= (int)fractions[i];
+		weights[i] = (int)(selected[i] * WEIGHT_ONE) & (WEIGHT_ONE - 1);
+		levels[0][i] = s->image->first_level + (int)selected[i];
+		levels[1][i] = levels[0][i] + (weights[i] > 0);
 	}
 
-	uint32_t blended = lanes_where(i, fractions[i] > 0);
+	uint32_t blended = lanes_where(i, weights[i] > 0);
+	uint32_t minified = s->sampler.minify == s->sampler.magnify ?
+				    0 :
+				    lanes_where(i, clamp_lod(s, lod[i]) > 0);
 
-	memset(out, 0, sizeof(*out));
-	for (uint32_t alike; lanes; lanes &= ~alike) {
-		unsigned first = __builtin_ctz(lanes);
-		bool nearest = is_nearest(s, filters[first]);
-		union lane_texels texels, next;
+	for (uint32_t left = lanes, alike; left; left &= ~alike) {
+		bool nearest =
+			is_nearest(s, left & minified ? s->sampler.minify : s->sampler.magnify);
+		union lane_texels *to = left == lanes ? &texels : &others;
 
-		alike = lanes & lanes_like(levels, first) & lanes_like(filters, first);
-		filter_level(s, in, levels[first], nearest, alike, &texels);
+		alike = (left & minified) ?: left;
+		filter_levels(s, in, levels[0], nearest, alike, to);
 		if (alike & blended) {
-			filter_level(s, in, levels[first] + 1, nearest, alike & blended, &next);
-			filter_blend(&texels, &next, fractions);
+			filter_levels(s, in, levels[1], nearest, alike & blended, &next);
+			blend_linear(s, to, &next, weights);
 		}
-		swizzle(s, &texels, alike, out);
+		if (to != &texels)
+			lanes_merge(&texels, to, alike);
 	}
+	blend_end(s, &texels, out);
 }
 
 void sample_probes(const struct sampling *s, const struct lookups *in, const struct probes *probes,
@@ -227,7 +231,7 @@ void sample_probes(const struct sampling *s, const struct lookups *in, const str
 		}
 		sample_filter(s, &moved, lod, lanes, n ? &texels : out);
 		if (n)
-			filter_blend(out, &texels, weight);
+			blend_floats(s, out, &texels, weight);
 		lanes = unfinished;
 	}
 }
@@ -240,29 +244,22 @@ VECTORISED void sample_gather(const struct sampling *s, const struct lookups *in
 	union lane_texels corners[4];
 	struct lookups scratch;
 
-	filter_corners(s, on_faces(s, in, lanes, &scratch), s->image->first_level, lanes, corners);
-	memset(out, 0, sizeof(*out));
+	filter_corners(s, on_faces(s, in, &scratch), lanes, corners);
 	for (unsigned c = 0; c < 4; c++)
-		swizzle_channel(s, &corners[order[c]], from, lanes, out->u[c]);
+		swizzle_channel(s, &corners[order[c]], from, out->u[c]);
 }
 
 VECTORISED void sample_fetch(const struct sampling *s, const struct lookups *in, const float *lod,
 			     uint32_t lanes, union lane_texels *out)
 {
+	union lane_texels texels;
 	lane_floats selected;
 	lane_bits levels;
 
 	select_levels(s, lod, false, selected);
 	foreach_lane(i)
 		levels[i] = s->image->first_level + (int)selected[i];
-
-	memset(out, 0, sizeof(*out));
-	for (uint32_t alike; lanes; lanes &= ~alike) {
-		unsigned first = __builtin_ctz(lanes);
-		union lane_texels texels;
-
-		alike = lanes & lanes_like(levels, first);
-		filter_fetch(s, in, levels[first], alike, &texels);
-		swizzle(s, &texels, alike, out);
-	}
+	filter_fetch(s, in, levels, lanes, &texels);
+	for (unsigned c = 0; c < 4; c++)
+		swizzle_channel(s, &texels, s->image->swizzle[c], out->u[c]);
 }

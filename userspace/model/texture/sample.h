@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The texture unit, for the lanes that share a texture and a sampler. It follows the Vulkan
- * specification's arithmetic.
+ * The texture unit, for the lanes that share a texture and a sampler.
  */
 #pragma once
 
@@ -14,7 +13,8 @@ struct sampling {
 	uint32_t border[4];
 	unsigned axes;
 	bool is_cube, compares;
-	uint32_t *absent; /* optional: collects the lanes that touch a page that is not resident */
+	unsigned channels; /* a bit for each that is wanted, before the swizzle */
+	uint32_t *absent;  /* optional: collects the lanes that touch a page that is not resident */
 };
 
 struct lookups {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/texture/test_bench.h"
 
+#include "model/texture/image_address.h"
 #include "util/alloc.h"
 
 struct bench bench;
@@ -61,6 +62,14 @@ const struct image *bench_image(struct g13_texture texture)
 	struct g13_texture_packed packed = g13_texture_encode(texture);
 
 	return image_from_descriptor(bench.worker, &packed, false);
+}
+
+void *bench_texel(const struct image *image, const struct texel_position *at)
+{
+	return mmu_map(bench.worker,
+		       element_address(image, &image->levels[at->level], at->x, at->y, at->layer,
+				       at->sample),
+		       true, "image");
 }
 
 union texel bench_read(const struct image *image, struct texel_position at)

@@ -35,4 +35,5 @@ enum model_fault_kind bench_catch(void (*call)(const void *argument), const void
 struct g13_texture bench_texture(struct g13_texture fields);
 const struct image *bench_image(struct g13_texture texture);
 
+void *bench_texel(const struct image *image, const struct texel_position *at);
 union texel bench_read(const struct image *image, struct texel_position at);

@@ -144,31 +144,44 @@ static bool writes_image_in(const struct flight *flight, const struct buffer *bu
 	return false;
 }
 
+/* The bytes of a line that the command read, and that no later one has written. */
+static uint64_t bytes_left_alone(const struct flight *flight, const struct layer *read,
+				 unsigned line)
+{
+	uint64_t bytes = layer_line(read, line);
+
+	while (bytes && (flight = TAILQ_NEXT(flight, link)))
+		foreach_layer_of(layer, flight->footprint, read->key.host, ACCESS_WRITES) bytes &=
+			~layer_line(layer, line);
+	return bytes;
+}
+
 /* Gives the first byte that the command read, and that neither is the same nor a job's work. */
 static unsigned find_change(const struct flight *flight, const struct page_use *use)
 {
 	const uint8_t *host = use->layer->key.host;
 	unsigned end_B = use->copied_B + copy_size_B(use);
-	const struct flight *later;
 
 	if (!memcmp(use->copy, host + use->copied_B, end_B - use->copied_B))
 		return MODEL_PAGE_B;
 
-	for (unsigned at_B = use->copied_B;
-	     (at_B = layer_next(use->layer, at_B, end_B, true)) < end_B; at_B++) {
-		bool is_ours = host[at_B] == use->copy[at_B - use->copied_B];
+	for (unsigned line = use->copied_B / FOOTPRINT_LINE_B; line * FOOTPRINT_LINE_B < end_B;
+	     line++) {
+		foreach_bit(byte, bytes_left_alone(flight, use->layer, line)) {
+			unsigned at_B = line * FOOTPRINT_LINE_B + byte;
 
-		/* A running command records each write before it makes it. */
-		for (later = flight; !is_ours && (later = TAILQ_NEXT(later, link));)
-			foreach_layer_of(layer, later->footprint, host, ACCESS_WRITES) is_ours |=
-				has_byte(layer, at_B);
-		if (is_ours)
-			continue;
-		for (later = flight; (later = TAILQ_NEXT(later, link));) {
-			if (later->footprint->is_partial || writes_image_in(later, use->buffer))
-				return MODEL_PAGE_B;
+			/* A running command may have just written it, but records that first. */
+			if (host[at_B] == use->copy[at_B - use->copied_B] ||
+			    !(bytes_left_alone(flight, use->layer, line) >> byte & 1))
+				continue;
+			for (const struct flight *later = flight;
+			     (later = TAILQ_NEXT(later, link));) {
+				if (later->footprint->is_partial ||
+				    writes_image_in(later, use->buffer))
+					return MODEL_PAGE_B;
+			}
+			return at_B;
 		}
-		return at_B;
 	}
 	return MODEL_PAGE_B;
 }

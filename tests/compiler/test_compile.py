@@ -1,5 +1,6 @@
 """`agxkit compile`, and what the built-in kernels may cost."""
 import json
+import re
 
 import pytest
 
@@ -95,3 +96,16 @@ def test_an_unrolled_loop_loads_a_constant_and_its_negative_once(tmp_path):
     code = vertex_code(tmp_path, "vec4 p = v; for (int i = 0; i < 16; i++)"
                                  "p = floor(floor(p * 1.7) * -1.7); gl_Position = p;")
     assert "jmp" not in code and code.count("floor") == 16 * 8 and code.count("mov_imm32") == 1
+
+
+def test_a_stack_is_padded_as_mesa_s_is(tmp_path):
+    (tmp_path / "a.comp").write_text("""#version 430
+        layout(local_size_x = 1) in;
+        buffer B { uint words[]; };
+        void main() {
+            uint own[100];
+            for (uint i = 0u; i < words[0]; i++) own[i] = words[i];
+            words[0] = own[words[1]];
+        }""")
+    listing = agxkit("compile", tmp_path / "a.comp").stdout
+    assert re.search(r"stack_adjust (112|0x70)$", listing, re.M)

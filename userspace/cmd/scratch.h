@@ -7,7 +7,7 @@
 
 #include "drm/gpu.h"
 
-#define CMD_MAX_SCRATCH_B 16384 /* for each lane */
+#define CMD_MAX_SCRATCH_B 16384 /* for each lane, before the compiler's padding */
 
 /* All zeros is one with no memory yet. */
 struct cmd_scratch {

@@ -67,6 +67,12 @@ struct compiler_binary {
 	struct compiler_stats stats;
 };
 
+/* Mesa adds 10 words to a stack and aligns it to 4, as Apple's compiler does. Nobody knows why. */
+static inline unsigned compiler_stack_size_B(const struct compiler_binary *binary)
+{
+	return binary->scratch_size_B ? ALIGN_UP(binary->scratch_size_B + 40, 16) : 0;
+}
+
 /*
  * Compiles a shader with no IR_API operations left, and leaves it as it was. info.stage must be
  * the hardware stage: vertex, fragment (background programs too) or compute (end-of-tile too).

@@ -196,13 +196,10 @@ static void lower_loop_or_block(struct state *s, const struct mir_instr *mark)
 		emit(s, MIR_LABEL, (struct isa_instr){}, opened->top);
 }
 
-/*
- * stack_adjust counts 32-bit words (implied by Mesa). Mesa also pads the stack by 10 words, as
- * Apple's compiler does; we assume that to be needless. r0 is not assumed to start as zero.
- */
+/* stack_adjust counts 32-bit words (implied by Mesa). r0 is not assumed to start as zero. */
 static void emit_prologue(struct state *s)
 {
-	unsigned scratch_words = DIV_ROUND_UP(s->program->binary->scratch_size_B, sizeof(uint32_t));
+	unsigned scratch_words = compiler_stack_size_B(s->program->binary) / sizeof(uint32_t);
 
 	if (scratch_words)
 		emit(s, MIR_EFFECT,

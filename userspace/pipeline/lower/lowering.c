@@ -125,7 +125,7 @@ static bool upload(struct hardware_shader *hardware, const struct compiler_binar
 		.code = hardware->code->va,
 		.register_halves = binary->register_halves,
 		.local_size_B = binary->local_size_B,
-		.scratch_size_B = binary->scratch_size_B,
+		.scratch_size_B = compiler_stack_size_B(binary),
 		.writes_sample_mask = binary->writes_sample_mask,
 		.preshader_halves = binary->preshader.register_halves,
 		.uniform_halves = binary->uniform_halves,

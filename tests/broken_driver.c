@@ -66,6 +66,17 @@ static int wait_in_vain(const struct drm_syncobj_wait *wait)
 	return -1;
 }
 
+static void become_an_m3(const struct drm_asahi_get_params *get)
+{
+	struct drm_asahi_params_global params;
+	size_t size_B = get->size < sizeof(params) ? get->size : sizeof(params);
+
+	memcpy(&params, (void *)(uintptr_t)get->pointer, size_B);
+	params.gpu_generation = 15;
+	params.chip_id = 0x8122;
+	memcpy((void *)(uintptr_t)get->pointer, &params, size_B);
+}
+
 EXPORT int ioctl(int fd, unsigned long request, ...)
 {
 	va_list arguments;
@@ -91,10 +102,7 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 
 	int result = NEXT(ioctl)(fd, request, argument);
 
-	if (request == DRM_IOCTL_ASAHI_GET_PARAMS && is_broken("is-g15")) {
-		uintptr_t params = ((struct drm_asahi_get_params *)argument)->pointer;
-
-		((struct drm_asahi_params_global *)params)->gpu_generation = 15;
-	}
+	if (request == DRM_IOCTL_ASAHI_GET_PARAMS && is_broken("is-g15") && !result)
+		become_an_m3(argument);
 	return result;
 }

@@ -87,7 +87,19 @@ def test_a_gpu_that_we_do_not_know_is_named(words, status):
     """`ioctl` and `info` assume nothing of the GPU, so they go on."""
     done = agxkit(*words, "--device=model", env=broken("is-g15"), status=status)
     assert "agxkit does not know" in done.stderr
-    assert "not a G13" not in agxkit(*words, "--device=model").stderr
+    assert "agxkit does not know" not in agxkit(*words, "--device=model").stderr
+
+
+def test_a_gpu_that_we_do_not_know_can_be_traced(tmp_path):
+    """The capture is whole: on the chip that the words are for, it replays to the same memory."""
+    capture = tmp_path / "m3.agx"
+    agxkit("sim", "--", AGXKIT, "trace", "-o", capture, "--", AGXKIT, "ioctl", DISPATCH,
+           env=broken("is-g15"))
+    assert "SUBMIT queue_id=" in agxkit("decode", "--ioctls", capture).stdout
+    listing = agxkit("decode", capture).stdout
+    assert "chip_id=0x8122" in listing and "streams=guessed" in listing
+    assert "recorded on chip 0x8122" in \
+        agxkit("replay", "--verify", "--device=model", capture).stderr
 
 
 @pytest.mark.parametrize("node, status", [("mkdir /dev/dri/renderD128", 2), ("true", 0)])

@@ -64,7 +64,7 @@ def test_passes_on_the_model(tmp_path):
 
 
 @pytest.mark.parametrize("way, rung, outcome, finding, explanation", [
-    ("is-g15", "params", "unknown-gpu", "G15", "Nothing was submitted"),
+    ("is-g15", "empty-submit", "unknown-gpu", "G15", "Nothing was submitted"),
     ("refuses-binds", "bind", "refused", "VM_BIND: Cannot allocate", "memory management"),
     ("hangs", "empty-submit", "timeout", "", "may be hung. No shader was involved"),
     ("crashes", "empty-submit", "crash", "", "process died"),
@@ -136,9 +136,10 @@ def test_dangerous_probes_wait_to_be_asked_for(tmp_path):
     assert steps["stack"]["outcome"] == "pass"
 
 
-def test_passes_on_a_chip_with_several_clusters(tmp_path):
-    doctor(tmp_path, "--chip", "G13D", "--strict", "--no-capture", "compute-links", "index-lists",
-           "compiled-compute", "vertices", "fragments", "stack")
+@pytest.mark.parametrize("chip", ["G13D", "G14C"])
+def test_passes_on_a_chip_with_several_clusters(tmp_path, chip):
+    doctor(tmp_path, "--chip", chip, "--strict", "--no-capture", "compute-links", "index-lists",
+           "compiled-compute", "vertices", "fragments", "stack", "stream-order")
 
 
 def test_the_partial_render_probe_can_see_one(tmp_path):

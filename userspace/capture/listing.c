@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "capture/listing.h"
 
+#include "shared/vagx_chip.h"
+
 static bool is_filtered(const struct listing *listing)
 {
 	return listing->first_submit || listing->only_failed;
@@ -28,6 +30,8 @@ static void list_device(struct printer *printer, const struct capture_device *de
 	printer->begin(printer, &line);
 	print_word(printer, "kind", capture_backend_name(device->backend));
 	uapi_print_fields(printer, &uapi_params, &device->params);
+	if (!vagx_chip_find(&device->params))
+		print_word(printer, "streams", "guessed");
 	printer->end(printer, &line);
 }
 

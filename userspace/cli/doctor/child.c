@@ -151,7 +151,9 @@ int doctor_child_main(const struct doctor_child *child, const struct doctor_step
 	struct error error;
 
 	setlinebuf(stdout);
-	if (step->run != doctor_check_open && !gpu_device_open(&run.device, run.node, &error))
+	if (step->run != doctor_check_open &&
+	    !(step->suits_any_gpu ? gpu_any_device_open : gpu_device_open)(&run.device, run.node,
+									   &error))
 		outcome = error.kind == ERROR_UNSUPPORTED ? DOCTOR_UNKNOWN_GPU : DOCTOR_REFUSED;
 	else if (!step->run(&run, &error))
 		outcome = outcome_of_error(&error);

@@ -47,7 +47,8 @@ struct doctor_step {
 	bool (*run)(struct doctor_run *run, struct error *error);
 	const char *implies; /* of a rung that fails after those below it have passed */
 	enum doctor_kind kind;
-	bool dangerous; /* it can fault or hang a real GPU */
+	bool dangerous;     /* it can fault or hang a real GPU */
+	bool suits_any_gpu; /* it submits nothing */
 	const char *script;
 };
 

@@ -26,7 +26,8 @@ static const struct {
 	[DOCTOR_FAULT] = { "fault",
 			   "The job's fence has an error; the kernel's log may say more." },
 	[DOCTOR_TIMEOUT] = { "timeout", "It did not finish in time, so the GPU may be hung." },
-	[DOCTOR_UNKNOWN_GPU] = { "unknown-gpu", "agxkit has no code for this GPU." },
+	[DOCTOR_UNKNOWN_GPU] = { "unknown-gpu",
+				 "agxkit knows no control stream for this GPU, so the ladder ends here. Nothing was submitted." },
 	[DOCTOR_CRASH] = { "crash",
 			   "The step's process died. If --no-capture helps, the tracer is at fault." },
 	[DOCTOR_INTERRUPTED] = { "interrupted", NULL },
@@ -199,8 +200,9 @@ void doctor_report_outcome(struct doctor_report *report, const struct doctor_ste
 		const char *implies =
 			from_the_bottom ? step->implies :
 					  "The cause may be in a rung below it that was not run.";
-		char *explanation = outcome == DOCTOR_CRASH ? xasprintf("%s", meaning) :
-							      xasprintf("%s %s", meaning, implies);
+		char *explanation = outcome == DOCTOR_CRASH || outcome == DOCTOR_UNKNOWN_GPU ?
+					    xasprintf("%s", meaning) :
+					    xasprintf("%s %s", meaning, implies);
 
 		doctor_report_print(report, "\n%s\n", explanation);
 		cli_json_add_text(entry, "explanation", explanation);

@@ -12,10 +12,10 @@ static const struct doctor_step ladder[] = {
 	{ "open", "open the render node", doctor_check_open,
 	  .implies =
 		  "The node is missing, is closed to you, or is not asahi's. Check that the kernel is Asahi's, that its driver has probed, and that you are in the group that owns the node." },
-	{ "params", "read the GPU's parameters", doctor_check_params,
+	{ "params", "read the GPU's parameters", doctor_check_params, .suits_any_gpu = true,
 	  .implies =
-		  "The driver is asahi, but its UAPI is not the one in Linux 6.16 and later, or its GPU is not one that agxkit knows. Nothing was submitted." },
-	{ "bind", "make a VM, and bind and map buffers", doctor_check_bind,
+		  "The driver is asahi, but its UAPI is not the one in Linux 6.16 and later. Nothing was submitted." },
+	{ "bind", "make a VM, and bind and map buffers", doctor_check_bind, .suits_any_gpu = true,
 	  .implies =
 		  "The driver's memory management rejects us: suspect the kernel's address range, the page size or a lack of memory. Nothing was submitted." },
 	{ "empty-submit", "submit a stream with no work", doctor_check_empty_submit,

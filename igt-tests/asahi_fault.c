@@ -9,18 +9,21 @@ static struct asahi *gpu;
 
 static void assert_faults(struct asahi_command command)
 {
+	asahi_require_faults(gpu);
 	igt_assert_eq(asahi_run_status(gpu, command), EIO);
 	asahi_assert_works(gpu);
 }
 
 static void assert_shader_faults(struct asahi_command command)
 {
+	asahi_require_faults(gpu);
 	igt_assert_eq(asahi_run_status(gpu, command), asahi_has_soft_faults(gpu) ? 0 : EIO);
 	asahi_assert_works(gpu);
 }
 
 static uint64_t unbound(void)
 {
+	asahi_require_faults(gpu);
 	return asahi_reserve(gpu, 1);
 }
 
@@ -99,6 +102,7 @@ static void cause_subtests(void)
 
 static void unbind_in_flight(struct asahi_bo bo)
 {
+	asahi_require_faults(gpu);
 	sim_waive("unbound-in-flight");
 	asahi_unbind(gpu, bo.va, 1);
 	sim_waive("");
@@ -120,18 +124,24 @@ static void test_unbind_while_queued(void)
 	igt_assert_eq_u32(bo.words[0], 0);
 }
 
-/* The shader counts in one word until the next is set. Its count must stop with the unbind. */
+/*
+ * The shader counts in one word until the next is set, or for as long as asahi_spin() runs. Its
+ * count must stop with the unbind.
+ */
 static void test_unbind_while_running(void)
 {
 	static const char text[] = "mov_imm16 r0l, 0\n"
 				   "mov_imm32 r1, 1\n"
 				   "mov_imm32 r3, 0\n"
+				   "bitop r4, u4, 0, logic=mov\n"
 				   "again:\n"
 				   "device_atomic r2, r1, du0, 0.sx, atomic=add, coherent=1\n"
 				   "wait\n"
 				   "device_atomic r2, r3, du2, 0.sx, atomic=or, coherent=1\n"
 				   "wait\n"
-				   "while_icmp r2, 0, icond=eq, nest=1\n"
+				   "iadd r4, r4, 1.neg\n"
+				   "icmpsel r4, r2, 0, r4, 0, icond=eq\n"
+				   "while_icmp r4, 0, icond=ne, nest=1\n"
 				   "jmp_any distance=again\n"
 				   "pop_exec nest=1";
 	struct asahi_bo bo = asahi_bo_bound(gpu, 1);
@@ -141,13 +151,17 @@ static void test_unbind_while_running(void)
 
 	asahi_launch(&cdm,
 		     asahi_kernel(gpu, text,
-				  (struct asahi_arguments){ .to = bo.va, .from = release.va }),
+				  (struct asahi_arguments){ .to = bo.va,
+							    .from = release.va,
+							    .value = asahi_spin_limit(gpu) }),
 		     1);
 
 	uint32_t done = asahi_submit(gpu, gpu->queue.id, asahi_compute_finish(&cdm));
 
 	while (!*count && asahi_sync_is_busy(gpu, done, 0))
 		usleep(1000);
+	igt_require_f(gpu->backend != ASAHI_HARDWARE || asahi_sync_is_busy(gpu, done, 0),
+		      "The CPU did not see the shader's writes until it had ended.\n");
 	unbind_in_flight(bo);
 
 	/* One access may have been translated already. */
@@ -163,17 +177,59 @@ static void test_unbind_while_running(void)
 	igt_assert_lte_u64(*count, most);
 }
 
+/* Gives whether the sound command ran. */
+static bool run_behind_a_fault(void)
+{
+	struct asahi_cell counter = asahi_cell(gpu, 0);
+	struct asahi_job job = asahi_job(gpu);
+
+	asahi_job_add(&job, asahi_fault(gpu, ASAHI_COMPUTE));
+	asahi_job_add_after(&job, asahi_increment(gpu, counter.va), 0, 1);
+	asahi_job_submit(&job);
+	igt_assert_eq(asahi_job_status(&job), EIO);
+	return *counter.word;
+}
+
+/* The kernel takes a context's later fence to stand for its earlier ones. */
+static void test_merged_fence(void)
+{
+	struct asahi_cell release = asahi_cell(gpu, 0);
+	struct asahi_job bad = asahi_job(gpu);
+
+	asahi_job_add(&bad, asahi_spin(gpu, release));
+	asahi_job_add(&bad, asahi_fault(gpu, ASAHI_COMPUTE));
+	asahi_job_submit(&bad);
+
+	uint32_t good = asahi_submit(gpu, bad.queue, asahi_increment(gpu, asahi_cell(gpu, 0).va));
+	uint32_t merged = asahi_syncobj(gpu, 0);
+	int file = asahi_sync_merge(gpu, bad.done, good);
+
+	igt_assert_eq(drmSyncobjImportSyncFile(gpu->fd, merged, file), 0);
+	close(file);
+	*release.word = 1;
+	igt_assert_eq(asahi_job_status(&bad), EIO);
+	igt_assert_eq(asahi_sync_status(gpu, merged, 0), asahi_sync_status(gpu, good, 0));
+}
+
 static void recovery_subtests(void)
 {
 	igt_describe("A job whose first command faults has the error, though its last is sound.");
-	igt_subtest("first-command") {
-		struct asahi_job job = asahi_job(gpu);
+	igt_subtest("first-command")
+		run_behind_a_fault();
 
-		asahi_job_add(&job, asahi_fault(gpu, ASAHI_COMPUTE));
-		asahi_job_add_after(&job, asahi_increment(gpu, asahi_cell(gpu, 0).va), 0, 1);
-		asahi_job_submit(&job);
-		igt_assert_eq(asahi_job_status(&job), EIO);
+	igt_describe(
+		"The driver skips no command after a fault. What the firmware does is unknown.");
+	igt_subtest("rest-of-submit") {
+		bool ran = run_behind_a_fault();
+
+		igt_info("Probe: the command after the fault %s.\n", ran ? "ran" : "did not run");
+		igt_assert(ran || gpu->backend == ASAHI_HARDWARE);
 	}
+
+	igt_describe(
+		"Two busy fences of a queue merge into the later, and lose the other's error.");
+	igt_subtest("merged-fence")
+		test_merged_fence();
 
 	igt_describe("What a job wrote before its last command faulted stays written.");
 	igt_subtest("last-command") {

@@ -11,14 +11,25 @@ void fixture_abort(const char *message)
 
 int igt_main()
 {
-	/* Each case opens the device for itself. This skips them all if there is none. */
-	igt_fixture()
-		asahi_close(asahi_open());
+	static struct asahi *gpu;
+
+	/* Each case opens the device for itself. This skips them all if there is none to run on. */
+	igt_fixture() {
+		gpu = asahi_open();
+		asahi_require_streams(gpu);
+	}
 
 	for (const struct geometry_case *test = geometry_cases;
 	     test < geometry_cases + geometry_case_count; test++) {
 		igt_describe(test->description);
-		igt_subtest(test->name)
+		igt_subtest(test->name) {
+			/* No Mesa since 24.2 calls a vertex stream. */
+			if (test->path == PIPE_TESS_VDM)
+				asahi_require_faults(gpu);
 			test->run(test);
+		}
 	}
+
+	igt_fixture()
+		asahi_close(gpu);
 }

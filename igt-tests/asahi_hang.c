@@ -8,6 +8,8 @@ static struct asahi *gpu;
 /* A job that waits for the hung one is not left behind, and the queue goes on. */
 static void test_hang(struct cmd_stream *cdm)
 {
+	asahi_require_faults(gpu);
+
 	struct asahi_cell cell = asahi_cell(gpu, 0);
 	struct asahi_job next = asahi_job(gpu);
 	uint32_t hung = asahi_submit(gpu, gpu->queue.id, asahi_compute_finish(cdm));
@@ -23,10 +25,8 @@ static void test_hang(struct cmd_stream *cdm)
 
 int igt_main()
 {
-	igt_fixture() {
+	igt_fixture()
 		gpu = asahi_open();
-		asahi_require_faults(gpu);
-	}
 
 	igt_describe("A shader that loops for ever gives ETIMEDOUT.");
 	igt_subtest("shader-loop") {

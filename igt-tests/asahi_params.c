@@ -45,9 +45,13 @@ static void value_subtests(const struct drm_asahi_params_global *params)
 	igt_describe(
 		"The variant, the chip and the number of dies describe one member of the family.");
 	igt_subtest("identity") {
-		igt_assert(params->gpu_variant && strchr("GSCD", params->gpu_variant));
-		igt_assert_eq(params->num_clusters_total == 1, params->gpu_variant == 'G');
-		igt_assert_eq(params->num_dies, params->gpu_variant == 'D' ? 2 : 1);
+		const struct vagx_chip *chip = vagx_chip_find(params);
+
+		/* Only the chips of a later generation can be unknown to us. */
+		igt_assert(chip ||
+			   params->gpu_generation > vagx_chips[VAGX_CHIP_COUNT - 1].generation);
+		igt_assert(params->gpu_variant >= 'A' && params->gpu_variant <= 'Z');
+		igt_assert(chip ? params->num_dies == chip->dies : params->num_dies > 0);
 		igt_assert_neq(params->max_frequency_khz, 0);
 	}
 

@@ -60,8 +60,12 @@ int igt_main()
 		test_extent(ASAHI_SIDE_PX, MAX_SIDE_PX, 1);
 
 	igt_describe("A pass may have 2,048 layers.");
-	igt_subtest("most-layers")
+	igt_subtest("most-layers") {
+		/* With several clusters, the real driver allocates about 513 MiB for it. */
+		if (gpu->device.params.num_clusters_total > 1)
+			asahi_require_faults(gpu);
 		test_extent(ASAHI_SIDE_PX, ASAHI_SIDE_PX, MAX_LAYERS);
+	}
 
 	igt_describe("A compute command has no flags.");
 	igt_subtest("bad-compute-flags")

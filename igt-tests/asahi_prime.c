@@ -114,6 +114,7 @@ int igt_main()
 		struct asahi_bo bo = asahi_bo_bound(gpu, 1);
 		int dma_buf = asahi_export(gpu, bo.handle);
 
+		asahi_require_streams(gpu);
 		igt_fork(child, 1) {
 			struct asahi *own = asahi_open();
 
@@ -166,6 +167,18 @@ int igt_main()
 
 		igt_assert_eq(asahi_ioctl(gpu, PRIME_FD_TO_HANDLE, &prime), EINVAL);
 		close(prime.fd);
+	}
+
+	igt_describe("A dma-buf cannot be written as a file.");
+	igt_subtest("bad-write") {
+		struct asahi_bo bo = asahi_bo_tagged(gpu, 1, TAG);
+		int dma_buf = asahi_export(gpu, bo.handle);
+		const uint32_t word = 0;
+
+		igt_assert_eq(write(dma_buf, &word, sizeof(word)), -1);
+		igt_assert_eq(pwrite(dma_buf, &word, sizeof(word), 0), -1);
+		igt_assert_eq_u32(bo.words[0], TAG);
+		close(dma_buf);
 	}
 
 	igt_fixture()

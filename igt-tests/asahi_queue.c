@@ -4,6 +4,7 @@
 IGT_TEST_DESCRIPTION("QUEUE_CREATE and QUEUE_DESTROY.");
 
 #define TAG 0x90e0000u
+#define CANCELLED_JOB_MS 20000 /* several times the longest asahi_spin() */
 
 static struct asahi *gpu;
 
@@ -88,10 +89,13 @@ static void test_destroy_busy(void)
 
 	int status = asahi_job_status(&job);
 
-	if (status != ECANCELED) {
-		igt_assert_eq(status, 0);
+	igt_assert_f(!status || status == ECANCELED, "errno %d\n", status);
+
+	/* A cancelled job that had been sent runs on, and would fault if our memory went first. */
+	for (unsigned ms = 0; status && !*cell.word && ms < CANCELLED_JOB_MS; ms++)
+		usleep(1000);
+	if (!status)
 		igt_assert_eq_u32(*cell.word, TAG);
-	}
 	test_priority(DRM_ASAHI_PRIORITY_MEDIUM);
 }
 

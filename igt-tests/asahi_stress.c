@@ -148,6 +148,7 @@ static void test_processes(void)
 	struct asahi_bo counter = asahi_bo_bound(gpu, 1);
 	int dma_buf = asahi_export(gpu, counter.handle);
 
+	asahi_require_streams(gpu);
 	igt_fork(child, CLIENTS) {
 		struct asahi *own = asahi_open();
 		uint64_t va = asahi_reserve(own, 1);

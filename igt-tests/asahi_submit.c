@@ -53,6 +53,8 @@ static struct drm_asahi_submit valid(void)
 
 static int attempt(struct drm_asahi_submit *submit)
 {
+	asahi_require_streams(gpu);
+
 	int error = asahi_ioctl(gpu, ASAHI_SUBMIT, submit);
 
 	igt_assert_eq_u32(settled_count(), error ? 0 : 1);
@@ -156,9 +158,10 @@ static struct attachments attachments(enum drm_asahi_cmd_type type, unsigned cou
 	return set;
 }
 
+/* They reach no firmware, since only compute commands follow. */
 static struct attachments two_attachments(void)
 {
-	return attachments(DRM_ASAHI_SET_COMPUTE_ATTACHMENTS, 2);
+	return attachments(DRM_ASAHI_SET_FRAGMENT_ATTACHMENTS, 2);
 }
 
 static void add_attachments(struct attachments set)
@@ -189,20 +192,29 @@ static int attempt_second(const struct attachments *set)
 	return attempt_after(1, set);
 }
 
+static void test_most_attachments(enum drm_asahi_cmd_type type)
+{
+	struct asahi_cell pixel = asahi_cell(gpu, 0);
+
+	begin(0);
+	add_attachments(attachments(type, gpu->device.params.max_attachments));
+	asahi_job_add(&job, asahi_increment(gpu, counter.va));
+	asahi_job_add(&job, asahi_store(gpu, ASAHI_RENDER, pixel.va, 7));
+	assert_runs(1);
+	igt_assert_eq_u32(*pixel.word, 7);
+}
+
 static void attachment_subtests(void)
 {
-	igt_describe("Each of the three stages takes max_attachments hints, and work still runs.");
-	igt_subtest("attachments") {
-		struct asahi_cell pixel = asahi_cell(gpu, 0);
+	igt_describe("The fragment stage takes max_attachments hints, and work still runs.");
+	igt_subtest("attachments")
+		test_most_attachments(DRM_ASAHI_SET_FRAGMENT_ATTACHMENTS);
 
-		begin(0);
-		for (int type = DRM_ASAHI_SET_VERTEX_ATTACHMENTS;
-		     type <= DRM_ASAHI_SET_COMPUTE_ATTACHMENTS; type++)
-			add_attachments(attachments(type, gpu->device.params.max_attachments));
-		asahi_job_add(&job, asahi_increment(gpu, counter.va));
-		asahi_job_add(&job, asahi_store(gpu, ASAHI_RENDER, pixel.va, 7));
-		assert_runs(1);
-		igt_assert_eq_u32(*pixel.word, 7);
+	igt_describe("So do the vertex and compute stages, to which Mesa gives no hints.");
+	igt_subtest("attachments-vertex-compute") {
+		asahi_require_faults(gpu);
+		test_most_attachments(DRM_ASAHI_SET_VERTEX_ATTACHMENTS);
+		test_most_attachments(DRM_ASAHI_SET_COMPUTE_ATTACHMENTS);
 	}
 
 	igt_describe(
@@ -236,7 +248,7 @@ static void attachment_subtests(void)
 
 	igt_describe("One attachment more than max_attachments is refused.");
 	igt_subtest("bad-too-many-attachments") {
-		struct attachments set = attachments(DRM_ASAHI_SET_COMPUTE_ATTACHMENTS,
+		struct attachments set = attachments(DRM_ASAHI_SET_FRAGMENT_ATTACHMENTS,
 						     gpu->device.params.max_attachments + 1);
 
 		igt_assert_eq(attempt_first(&set), EINVAL);
@@ -244,9 +256,9 @@ static void attachment_subtests(void)
 
 	igt_describe("A payload that ends in part of an attachment is refused.");
 	igt_subtest("bad-attachment-payload")
-		asahi_assert_refused(attempt_first,
-				     attachments(DRM_ASAHI_SET_COMPUTE_ATTACHMENTS, 1), header.size,
-				     sizeof(struct drm_asahi_attachment) + HEADER_B, EINVAL);
+		asahi_assert_refused(
+			attempt_first, attachments(DRM_ASAHI_SET_FRAGMENT_ATTACHMENTS, 1),
+			header.size, sizeof(struct drm_asahi_attachment) + HEADER_B, EINVAL);
 
 	igt_describe("Every attachment's flags must be 0.");
 	igt_subtest("bad-attachment-flags")

@@ -273,6 +273,9 @@ int igt_main()
 {
 	igt_fixture() {
 		gpu = asahi_open();
+
+		/* libagxkit calls the tessellator's words, as no Mesa has since 24.2. */
+		asahi_require_faults(gpu);
 		check(device = agxkit_open_fd(gpu->fd));
 	}
 

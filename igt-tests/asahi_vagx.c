@@ -41,7 +41,7 @@ static uint64_t number_after(const char *path, const char *label)
 	return strtoull(found + strlen(label), NULL, 0);
 }
 
-/* The second of three commands fails: the first has run, and the third does not. */
+/* The second of three commands fails: the first has run, and the third still does. */
 static void test_injection(const char *path, int error)
 {
 	struct asahi_cell counter = asahi_cell(gpu, 0);
@@ -52,7 +52,7 @@ static void test_injection(const char *path, int error)
 	write_number(path, 2);
 	asahi_job_submit(&job);
 	igt_assert_eq(asahi_job_status(&job), error);
-	igt_assert_eq_u32(*counter.word, 1);
+	igt_assert_eq_u32(*counter.word, 2);
 	asahi_assert_works(gpu);
 }
 
@@ -196,12 +196,11 @@ int igt_main()
 		igt_require_f(!access(DEBUGFS "hold", W_OK), "vagx's debugfs is not writable.\n");
 	}
 
-	igt_describe("An injected fault gives EIO and ends its job, and the queue goes on.");
+	igt_describe("An injected fault gives EIO for one command, and the queue goes on.");
 	igt_subtest("inject-fault")
 		test_injection(DEBUGFS "inject_fault", EIO);
 
-	igt_describe(
-		"An injected timeout gives ETIMEDOUT and ends its job, and the queue goes on.");
+	igt_describe("An injected timeout gives ETIMEDOUT for one command, and the queue goes on.");
 	igt_subtest("inject-timeout")
 		test_injection(DEBUGFS "inject_timeout", ETIMEDOUT);
 

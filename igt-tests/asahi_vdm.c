@@ -72,11 +72,12 @@ static void test_restart(struct cmd_draw draw, uint32_t restart_index)
 	asahi_assert_covered(&pass, x < 16 && (y < 8 || (y >= 24 && y < 40)));
 }
 
-/* Draws point 1, calls `callee`, and draws point 3. */
+/* Draws point 1, calls `callee`, and draws point 3. No Mesa since 24.2 makes such a call. */
 static struct asahi_pass calling_pass(const struct cmd_stream *callee)
 {
 	struct asahi_pass pass = points_pass();
 
+	asahi_require_faults(gpu);
 	draw_points(&pass.vdm, 1, 1);
 	cmd_vdm_call(&pass.vdm, callee->start.va);
 	draw_points(&pass.vdm, 3, 1);
@@ -109,7 +110,6 @@ static void test_return_before_hole(void)
 	struct cmd_stream callee = stream_to_end_of_page(asahi_bo_bound(gpu, 1));
 	struct asahi_pass pass = calling_pass(&callee);
 
-	asahi_require_faults(gpu);
 	draw_points(&callee, 2, 1);
 	push_return(&callee);
 	sim_waive("read-ahead");
@@ -172,6 +172,37 @@ static void test_written_inline(void)
 	asahi_assert_points(&pass, 7, 8);
 }
 
+/* Mesa says only that they are not zero. The model takes them from memory. */
+static void test_past_size(void)
+{
+	struct cmd_draw draw = indexed_draw(uint32_t, 5, 6, 7, 8);
+
+	draw.indices_size_B /= 2;
+
+	struct asahi_pass pass = drawn(draw);
+
+	igt_info("Probe: vertex 0 was%s drawn, and the vertices in memory were%s.\n",
+		 pass.pixels[0] ? "" : " not", pass.pixels[7] && pass.pixels[8] ? "" : " not");
+	igt_assert_eq_u32(pass.pixels[5], ASAHI_DRAWN(5, 0));
+	igt_assert_eq_u32(pass.pixels[6], ASAHI_DRAWN(6, 0));
+	if (gpu->backend != ASAHI_HARDWARE)
+		asahi_assert_points(&pass, 5, 6, 7, 8);
+}
+
+/* As Honeykrisp draws from beyond a buffer's end, but past the end of the zeros too. */
+static void test_past_mapping(void)
+{
+	struct asahi_bo zeros = asahi_bo_bound(gpu, 1);
+
+	asahi_require_faults(gpu);
+	assert_draws(((struct cmd_draw){ .count = 8,
+					 .instances = 1,
+					 .indices = zeros.va + zeros.size_B - 16,
+					 .indices_size_B = 4,
+					 .index_size = G13_INDEX_SIZE_U32 }),
+		     0);
+}
+
 static void index_list_subtests(void)
 {
 	igt_describe("An Index List with no buffer draws `count` vertices from `start`.");
@@ -207,13 +238,22 @@ static void index_list_subtests(void)
 		assert_draws(draw, 10, 15);
 	}
 
-	igt_describe("Indices past the size of the buffer read as 0.");
+	igt_describe("A draw may use every index up to the size of its buffer.");
 	igt_subtest("index-buffer-size") {
 		struct cmd_draw draw = indexed_draw(uint32_t, 5, 6, 7, 8);
 
+		draw.count /= 2;
 		draw.indices_size_B /= 2;
-		assert_draws(draw, 5, 6, 0);
+		assert_draws(draw, 5, 6);
 	}
+
+	igt_describe("Indices past the size of the buffer do not fault, and need not read as 0.");
+	igt_subtest("index-past-size")
+		test_past_size();
+
+	igt_describe("Indices past the size of the buffer do not fault on an unbound page.");
+	igt_subtest("index-past-mapping")
+		test_past_mapping();
 
 	igt_describe("The restart index ends a strip.");
 	igt_subtest("restart")

@@ -119,12 +119,14 @@ struct vagx_step {
 struct vagx_job {
 	struct drm_sched_job base;
 	struct vagx_queue *queue;
-	struct dma_fence *fence;
+	struct dma_fence *fence; /* the engine's; clients get the scheduler's */
 	struct vagx_command *commands;
 	struct list_head link;
 	struct work_struct free_work;
 	u64 submit_ns;
+	struct vagx_progress end, held_until; /* see vagx_order_hold() */
 	int error;
+	bool abandoned; /* the commands that are left are not to run */
 	u32 count, unfinished;
 	struct vagx_step steps[] __counted_by(count);
 };

@@ -48,12 +48,12 @@ static void vagx_step_begin(struct vagx_step *step)
 	trace_vagx_command_start(step);
 }
 
-static void vagx_step_end(struct vagx_step *step)
+static void vagx_step_end(struct vagx_step *step, bool succeeded)
 {
 	u64 end_ns = ktime_get_ns(), middle_ns = (step->start_ns + end_ns) / 2;
 
 	step->job->queue->client->busy_ns[step->command->ring] += end_ns - step->start_ns;
-	if (!step->job->error) {
+	if (succeeded) {
 		vagx_step_stamp(step, VAGX_STAMP_VERTEX_END, middle_ns);
 		vagx_step_stamp(step, VAGX_STAMP_FRAGMENT_START, middle_ns);
 		vagx_step_stamp(step, VAGX_STAMP_END, end_ns);
@@ -63,14 +63,26 @@ static void vagx_step_end(struct vagx_step *step)
 
 static void vagx_step_retire(struct vagx_step *step)
 {
+	struct vagx_job *job = step->job;
+
 	step->done = true;
-	step->job->queue->completed.count[step->command->ring]++;
-	step->job->unfinished--;
+	job->queue->completed.count[step->command->ring]++;
+	if (!--job->unfinished)
+		job->held_until = vagx_order_hold(&job->queue->queued, &job->end);
+}
+
+/* One command has failed. The job's others still run, as the real driver skips none. */
+static void vagx_job_set_error(struct vagx_job *job, int error)
+{
+	job->error = job->error ?: error;
 }
 
 static void vagx_job_fail(struct vagx_job *job, int error)
 {
-	job->error = job->error ?: error;
+	if (!job->unfinished)
+		return;
+	vagx_job_set_error(job, error);
+	job->abandoned = true;
 }
 
 static void vagx_engine_rearm(struct vagx_engine *engine, unsigned int delay_ms)
@@ -78,32 +90,39 @@ static void vagx_engine_rearm(struct vagx_engine *engine, unsigned int delay_ms)
 	mod_delayed_work(system_dfl_wq, &engine->watchdog, msecs_to_jiffies(delay_ms));
 }
 
-/*
- * Retires the commands that are not to run, and signals the jobs that are
- * over. A command waits only for earlier ones, so one pass finds them all.
- */
-static void vagx_engine_settle(struct vagx_engine *engine)
+/* A command waits only for earlier ones, so one pass finds all that are not to run. */
+static void vagx_engine_retire_skipped(struct vagx_engine *engine)
 {
-	bool signalling = dma_fence_begin_signalling();
 	bool skip_all = READ_ONCE(noop);
-	struct vagx_job *job, *next;
+	struct vagx_job *job;
 
-	lockdep_assert_held(&engine->lock);
-
-	list_for_each_entry_safe(job, next, &engine->jobs, link) {
+	list_for_each_entry(job, &engine->jobs, link) {
 		if (!engine->has_daemon && !skip_all)
 			vagx_job_fail(job, -ENODEV);
 
 		for_each_step(step, job) {
-			if (!(job->error || skip_all) || !vagx_step_ready(engine, step))
+			if (!(job->abandoned || skip_all) || !vagx_step_ready(engine, step))
 				continue;
-			if (!job->error) {
+			if (!job->abandoned) {
 				vagx_step_begin(step);
-				vagx_step_end(step);
+				vagx_step_end(step, true);
 			}
 			vagx_step_retire(step);
 		}
-		if (job->unfinished)
+	}
+}
+
+/* Signals the jobs that are over, and are not held for later ones. */
+static void vagx_engine_settle(struct vagx_engine *engine)
+{
+	bool signalling = dma_fence_begin_signalling();
+	struct vagx_job *job, *next;
+
+	lockdep_assert_held(&engine->lock);
+	vagx_engine_retire_skipped(engine);
+
+	list_for_each_entry_safe(job, next, &engine->jobs, link) {
+		if (job->unfinished || !vagx_order_ready(&job->queue->completed, &job->held_until))
 			continue;
 
 		list_del(&job->link);
@@ -124,8 +143,8 @@ static void vagx_engine_end_running(struct vagx_engine *engine, int error)
 	if (!step)
 		return;
 
-	vagx_job_fail(step->job, error);
-	vagx_step_end(step);
+	vagx_job_set_error(step->job, error);
+	vagx_step_end(step, !error && !engine->overdue && !step->job->abandoned);
 	vagx_step_retire(step);
 	engine->running = NULL;
 	engine->overdue = false;
@@ -167,7 +186,7 @@ static void vagx_engine_watchdog(struct work_struct *work)
 
 	if (engine->running && !engine->overdue) {
 		engine->overdue = true;
-		vagx_job_fail(engine->running->job, -ETIMEDOUT);
+		vagx_job_set_error(engine->running->job, -ETIMEDOUT);
 		WRITE_ONCE(engine->control->cancel, true);
 		vagx_engine_rearm(engine, STOP_GRACE_MS);
 	} else if (!list_empty(&engine->jobs)) {
@@ -193,6 +212,7 @@ void vagx_engine_add(struct vagx_engine *engine, struct vagx_job *job)
 		step->after = vagx_order_append(&queue->queued, &base, step->command);
 		step->serial = ++engine->last_serial;
 	}
+	job->end = queue->queued;
 
 	if (engine->unplugged)
 		vagx_job_fail(job, -ENODEV);

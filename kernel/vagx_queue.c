@@ -109,10 +109,7 @@ struct vagx_job *vagx_job_create(struct vagx_queue *queue, struct vagx_command *
 		return NULL;
 	}
 
-	/*
-	 * A queue's jobs can finish out of order, so each has a context of its own,
-	 * and clients get this fence instead of the scheduler's.
-	 */
+	/* A queue's jobs can finish out of order, so each has a context of its own. */
 	dma_fence_init(job->fence, &vagx_fence_ops, NULL, dma_fence_context_alloc(1), 1);
 
 	kref_get(&queue->refcount);

@@ -44,7 +44,7 @@ static int vagx_sync_read(struct drm_file *file, const struct drm_asahi_submit *
 	sync->syncobj = drm_syncobj_find(file, arg.handle);
 	if (!sync->syncobj)
 		return -ENOENT;
-	if (!arg.timeline_value)
+	if (arg.sync_type == DRM_ASAHI_SYNC_SYNCOBJ)
 		return 0;
 
 	sync->point = arg.timeline_value;
@@ -101,6 +101,7 @@ static int vagx_submit(struct vagx_queue *queue, const struct drm_asahi_submit *
 {
 	struct vagx_device *vdev = queue->client->vdev;
 	struct vagx_sync *outs = syncs + args->in_sync_count;
+	struct dma_fence *finished;
 	struct vagx_job *job;
 	void *buffer;
 
@@ -126,12 +127,20 @@ static int vagx_submit(struct vagx_queue *queue, const struct drm_asahi_submit *
 		}
 	}
 
+	/*
+	 * As in the real driver, clients get the scheduler's fence. Those of a queue
+	 * share a context, so the scheduler drops a wait for one from the same queue,
+	 * and of several it waits only for the last. The real driver has a scheduler
+	 * for each queue, and so never takes another queue's start for its end.
+	 */
 	drm_sched_job_arm(&job->base);
+	finished = &job->base.s_fence->finished;
+	set_bit(DRM_SCHED_FENCE_DONT_PIPELINE, &finished->flags);
 	for (struct vagx_sync *out = outs; out < outs + args->out_sync_count; out++) {
 		if (out->chain)
-			drm_syncobj_add_point(out->syncobj, out->chain, job->fence, out->point);
+			drm_syncobj_add_point(out->syncobj, out->chain, finished, out->point);
 		else
-			drm_syncobj_replace_fence(out->syncobj, job->fence);
+			drm_syncobj_replace_fence(out->syncobj, finished);
 		out->chain = NULL;
 	}
 

@@ -52,9 +52,12 @@ def test_a_job_that_faults_is_printed_with_its_errno():
                      r"    0x\w+: vdm_terminate\n", done.stdout + done.stderr)
 
 
-def test_skips_on_a_gpu_that_we_do_not_know():
-    done = on_model(FOLDER / "asahi_compute", env=broken("is-g15"), status=77)
-    assert "agxkit does not know" in done.stdout
+def test_what_needs_no_stream_runs_on_a_gpu_that_we_do_not_know():
+    done = on_model(TOP / "igt-tests/run", "--stats-json", "/dev/stderr", env=broken("is-g15"))
+    passed, skipped = map(int, re.search(r"subtests: (\d+) passed, (\d+) skipped, 0 failed",
+                                         done.stdout).groups())
+    assert passed >= 90 and skipped >= 200 and "agxkit does not know" in done.stdout
+    assert '"stage"' not in done.stderr
 
 
 def test_injection_skips_on_the_model():
@@ -74,6 +77,7 @@ def test_nothing_faults_or_leaves_the_envelope_on_hardware(options, tmp_path):
     assert "Device: hardware" in done.stdout and done.stdout.count(": SUCCESS") >= 200
     assert "GPU fault" not in done.stdout + done.stderr
     assert_inside(tmp_path / "used")
+    assert "vdm_link with_return=1" not in (tmp_path / "used").read_text()
 
 
 def test_dangerous_subtests_run_when_asked_to():

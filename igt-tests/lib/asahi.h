@@ -42,7 +42,13 @@ struct asahi *asahi_open_vm(const struct asahi *gpu);
 /* Destroys nothing by ioctl: that is left to the closing of the file. */
 void asahi_close(struct asahi *gpu);
 
-/* A fault on a Mac can kill the desktop's work, so there this skips unless AGXKIT_DANGEROUS=1. */
+/* We know no stream for an unknown GPU, so there this skips. Each submit calls it. */
+void asahi_require_streams(const struct asahi *gpu);
+
+/*
+ * A fault on a Mac can kill the desktop's work, so there this skips unless AGXKIT_DANGEROUS=1. It
+ * also has igt_runner ignore the driver's reports, until the end of the subtest that calls it.
+ */
 void asahi_require_faults(const struct asahi *gpu);
 
 static inline bool asahi_has_soft_faults(const struct asahi *gpu)
@@ -137,6 +143,9 @@ bool asahi_sync_is_busy(const struct asahi *gpu, uint32_t syncobj, uint64_t poin
 /* Gives a syncobj of `to` that holds the same fence. */
 uint32_t asahi_sync_share(const struct asahi *from, uint32_t syncobj, const struct asahi *to);
 
+/* Gives a sync file of the fences of both syncobjs. */
+int asahi_sync_merge(const struct asahi *gpu, uint32_t first, uint32_t second);
+
 /* Jobs */
 
 #define ASAHI_NO_BARRIER DRM_ASAHI_BARRIER_NONE
@@ -206,8 +215,12 @@ struct asahi_command asahi_store(struct asahi *gpu, enum asahi_engine engine, ui
 /* Adds one to a word, atomically. */
 struct asahi_command asahi_increment(struct asahi *gpu, uint64_t counter);
 
-/* Runs until the cell is not 0, or for a few seconds. On the model nothing else runs meanwhile. */
+/*
+ * Runs until the cell is not 0, or for a few seconds. On the model nothing else runs meanwhile. A
+ * real GPU may never see the CPU's write, so no test may depend on the job's ending early.
+ */
 struct asahi_command asahi_spin(struct asahi *gpu, struct asahi_cell release);
+uint32_t asahi_spin_limit(const struct asahi *gpu); /* in trips of its loop */
 
 /* Has a control stream at an unbound address, which faults even with soft faults. */
 struct asahi_command asahi_fault(struct asahi *gpu, enum asahi_engine engine);

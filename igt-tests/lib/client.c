@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -14,6 +15,11 @@ static bool variable_has(const char *name, const char *text)
 	return strstr(getenv(name) ?: "", text);
 }
 
+static bool is_under_sim(void)
+{
+	return getenv("AGXKIT_SIM_SESSION") && variable_has("LD_PRELOAD", "libagxkit-shim");
+}
+
 /* In doubt it is hardware, which is the safe answer. */
 static enum asahi_backend find_backend(int fd)
 {
@@ -21,7 +27,7 @@ static enum asahi_backend find_backend(int fd)
 
 	if (getenv("AGXKIT_ASSUME_HARDWARE"))
 		return ASAHI_HARDWARE;
-	if (getenv("AGXKIT_SIM_SESSION") && variable_has("LD_PRELOAD", "libagxkit-shim"))
+	if (is_under_sim())
 		return ASAHI_SHIM;
 
 	igt_assert_eq(fstat(fd, &node), 0);
@@ -55,7 +61,7 @@ struct asahi *asahi_open(void)
 	static bool announced;
 	struct gpu_device device;
 	struct error error;
-	bool found = gpu_device_open(&device, NULL, &error);
+	bool found = gpu_any_device_open(&device, NULL, &error);
 
 	igt_assert_f(found || error.kind == ERROR_UNSUPPORTED, "%s\n", error.text);
 	igt_require_f(found, "%s\n", error.text);
@@ -73,7 +79,7 @@ struct asahi *asahi_open_vm(const struct asahi *gpu)
 	struct gpu_device device;
 	struct error error;
 
-	igt_assert_f(gpu_device_from_fd(&device, gpu->fd, &error), "%s\n", error.text);
+	igt_assert_f(gpu_any_device_from_fd(&device, gpu->fd, &error), "%s\n", error.text);
 	return client_create(device);
 }
 
@@ -97,13 +103,36 @@ void asahi_close(struct asahi *gpu)
 	free(gpu);
 }
 
+void asahi_require_streams(const struct asahi *gpu)
+{
+	struct error error;
+
+	igt_require_f(gpu_check_known(&gpu->device.params, &error), "%s\n", error.text);
+}
+
+/*
+ * The driver logs a fault as an error of its device, and igt_runner would count that against the
+ * subtest. This is the line of igt_emit_ignore_dmesg_regex(), which older libigts lack.
+ */
+static void excuse_fault_reports(void)
+{
+	int log = is_under_sim() ? -1 : open("/dev/kmsg", O_WRONLY | O_CLOEXEC);
+
+	if (log < 0)
+		return;
+	dprintf(log, "<6>[IGT] add ignored dmesg regex: asahi [0-9a-f]+[.]gpu: \n");
+	close(log);
+}
+
 void asahi_require_faults(const struct asahi *gpu)
 {
 	bool may_fault =
 		gpu->backend != ASAHI_HARDWARE || !strcmp(getenv("AGXKIT_DANGEROUS") ?: "", "1");
 
+	asahi_require_streams(gpu);
 	igt_require_f(may_fault,
 		      "This can fault or hang a real GPU. AGXKIT_DANGEROUS=1 runs it.\n");
+	excuse_fault_reports();
 }
 
 void asahi_check_either(int error, int by_header, int by_driver)

@@ -35,7 +35,10 @@ const char asahi_log_text[] = "mov_imm32 r1, 1\n"
 			      "device_store r3, du0, r2, format=i32, mask=1\n"
 			      "wait";
 
-/* Polls with an atomic, which no cache answers. r3 counts down, and is zeroed on release. */
+/*
+ * Polls with an atomic. r3 counts down, and is zeroed on release. On an M4, such a poll was found
+ * never to see the CPU's write, and no source gives an instruction of ours that is sure to.
+ */
 static const char spin_text[] = "mov_imm16 r0l, 0\n"
 				"mov_imm32 r1, 0\n"
 				"bitop r3, u4, 0, logic=mov\n"
@@ -163,12 +166,16 @@ struct asahi_command asahi_increment(struct asahi *gpu, uint64_t counter)
 	return one_thread(gpu, asahi_increment_text, (struct asahi_arguments){ .to = counter });
 }
 
+uint32_t asahi_spin_limit(const struct asahi *gpu)
+{
+	return gpu->backend == ASAHI_HARDWARE ? SPINS_ON_HARDWARE : SPINS_ON_MODEL;
+}
+
 struct asahi_command asahi_spin(struct asahi *gpu, struct asahi_cell release)
 {
-	uint32_t spins = gpu->backend == ASAHI_HARDWARE ? SPINS_ON_HARDWARE : SPINS_ON_MODEL;
-
-	return one_thread(gpu, spin_text,
-			  (struct asahi_arguments){ .to = release.va, .value = spins });
+	return one_thread(
+		gpu, spin_text,
+		(struct asahi_arguments){ .to = release.va, .value = asahi_spin_limit(gpu) });
 }
 
 struct asahi_command asahi_fault(struct asahi *gpu, enum asahi_engine engine)

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <linux/sync_file.h>
+
 #include "asahi.h"
 
 #include "decode/printer.h"
@@ -51,6 +53,19 @@ uint32_t asahi_sync_share(const struct asahi *from, uint32_t syncobj, const stru
 	igt_assert_eq(drmSyncobjImportSyncFile(to->fd, shared, file), 0);
 	close(file);
 	return shared;
+}
+
+int asahi_sync_merge(const struct asahi *gpu, uint32_t first, uint32_t second)
+{
+	struct sync_merge_data merge = { 0 };
+	int file;
+
+	igt_assert_eq(drmSyncobjExportSyncFile(gpu->fd, first, &file), 0);
+	igt_assert_eq(drmSyncobjExportSyncFile(gpu->fd, second, &merge.fd2), 0);
+	igt_assert_eq(drmIoctl(file, SYNC_IOC_MERGE, &merge), 0);
+	close(file);
+	close(merge.fd2);
+	return merge.fence;
 }
 
 struct asahi_job asahi_job(struct asahi *gpu)
@@ -120,6 +135,7 @@ int asahi_job_try(struct asahi_job *job)
 	};
 	struct error error;
 
+	asahi_require_streams(job->gpu);
 	igt_assert_f(cmd_pool_check(&job->gpu->data, &error) &&
 			     cmd_pool_check(&job->gpu->usc, &error),
 		     "%s\n", error.text);

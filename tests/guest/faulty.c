@@ -71,6 +71,13 @@ static void release(void)
 	client.flags->released = true;
 }
 
+static void use_new_queue(void)
+{
+	struct error error;
+
+	assert_true(gpu_queue_create(&client.queue, &client.vm, &error));
+}
+
 static void merge(void)
 {
 	struct sync_merge_data args = { .fd2 = pop() };
@@ -160,6 +167,7 @@ static const struct step {
 	{ "succeed", succeed },
 	{ "spin", spin },
 	{ "release", release },
+	{ "new-queue", use_new_queue },
 	{ "merge", merge },
 	{ "wait", wait_only },
 	{ "check", check },

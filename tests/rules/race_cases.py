@@ -105,17 +105,47 @@ def empty_draw(barrier_word):
                   "    height_px=1 layers=1 utile_width_px=32 utile_height_px=32 samples=1}]")
 
 
+def draw_from_word_3(queue, *in_syncs):
+    """Submits a render that takes a draw's count from that word."""
+    return f"""
+WRITE handle=code words=[0x20000008 0x64000600 2 12 0xc0000000]
+SUBMIT queue_id={queue} in_sync_count={len(in_syncs)} syncs=[{" ".join(in_syncs)}] cmdbuf=[
+    RENDER{{vdm_ctrl_stream_base=0x100000000 vdm_barrier=NONE cdm_barrier=NONE {FRAME}}}]"""
+
+
+def behind_own_compute(sync):
+    return ioctls(copy(3, 0, syncs=sync), draw_from_word_3("one", sync))
+
+
+def behind_two_fences(cdm_barrier):
+    """One queue has a copy and then an empty render. The other waits for both of their fences."""
+    return ioctls(copy(3, 0), "WRITE handle=code offset=0x80 words=[0xc0000000]",
+                  "SUBMIT queue_id=one syncs=[{handle=second}] cmdbuf=[RENDER{",
+                  f"    vdm_ctrl_stream_base=0x100000080 cdm_barrier={cdm_barrier} {FRAME}}}]",
+                  draw_from_word_3("two", "{handle=second}", "{handle=first}"))
+
+
+def behind_merged_fences(cdm_barrier):
+    before, _, _ = behind_two_fences(cdm_barrier).rpartition("WRITE")
+    return Ioctl(before + """
+SYNCOBJ_HANDLE_TO_FD handle=first flags=EXPORT_SYNC_FILE -> fd=a
+SYNCOBJ_HANDLE_TO_FD handle=second flags=EXPORT_SYNC_FILE -> fd=b
+a: SYNC_MERGE fd2=b -> fence=both
+SYNCOBJ_FD_TO_HANDLE handle=first flags=IMPORT_SYNC_FILE fd=both
+""" + draw_from_word_3("two", "{handle=first}") + "\n")
+
+
 def after_tiles(vdm_barrier):
     """A render's tiles run a copy to word 3, from which the next render takes a draw's count."""
-    frame = "width_px=1 height_px=1 layers=1 utile_width_px=32 utile_height_px=32 samples=1"
     return ioctls(copy(3, 0).partition("SUBMIT")[0],
                   "WRITE handle=code words=[0x20000008 0x64000600 2 12 0xc0000000]",
                   "SUBMIT queue_id=one cmdbuf=[RENDER{vdm_ctrl_stream_base=0x100000010",
-                  f"    flags=PROCESS_EMPTY_TILES bg.usc=0x3100 eot.usc=0x3100 {frame}}}",
+                  f"    flags=PROCESS_EMPTY_TILES bg.usc=0x3100 eot.usc=0x3100 {FRAME}}}",
                   f"    RENDER{{vdm_barrier={vdm_barrier} vdm_ctrl_stream_base=0x100000000",
-                  f"    {frame}}}]")
+                  f"    {FRAME}}}]")
 
 
+FRAME = "width_px=1 height_px=1 layers=1 utile_width_px=32 utile_height_px=32 samples=1"
 WAIT = "SYNCOBJ_WAIT handles=[first] timeout_nsec=+60s"
 READ = "READ handle=memory count=1"
 CHANGE = "WRITE handle=memory offset=4 words=[7]"
@@ -181,6 +211,13 @@ CASES = [
     Case("unordered-commands", after_tiles("NONE"), after_tiles(1),
          ["the write of 0x20000000c and this read (indirect draw): vertices do not wait for the "
           "last render's tiles"]),
+    Case("unordered-commands", behind_own_compute("{handle=first}"),
+         behind_own_compute("{sync_type=TIMELINE_SYNCOBJ handle=first timeline_value=1}"),
+         ["(indirect draw): the scheduler drops a binary in-sync from the same queue"]),
+    Case("unordered-commands", behind_two_fences("NONE"), behind_two_fences(0),
+         ["(indirect draw): the scheduler waits only for the last fence of each queue"]),
+    Case("unordered-commands", behind_merged_fences("NONE"), behind_merged_fences(0),
+         ["the write of 0x20000000c and this read (indirect draw)"]),
     *(Case("unordered-commands", client(breaks), client(keeps), PASSED) for breaks, keeps in [
         ("a_render_needs_a_barrier_behind_its_compute",
          "a_barrier_orders_a_render_behind_its_compute"),

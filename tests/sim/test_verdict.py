@@ -52,7 +52,7 @@ def test_a_strict_finding_under_mesa_fails_the_run():
 @pytest.mark.parametrize("steps", [
     "fault wait", "fault", "fault-without-fence", "fault-on-timeline wait", "fault _exit",
     "fault exec", "fault close", "fork fault", "fault succeed check", "fault fault check",
-    "spin fault check-too-early release",
+    "spin fault check-too-early release", "spin fault succeed merge release check",
 ])
 @pytest.mark.parametrize("options", [[], ["--reorder=1"]], ids=["at once", "late"])
 def test_a_fault_whose_status_is_not_read(steps, options):
@@ -62,7 +62,7 @@ def test_a_fault_whose_status_is_not_read(steps, options):
 
 @pytest.mark.parametrize("steps", [
     "succeed", "fault check", "fault-on-timeline check", "fault fork check",
-    "spin fault fault merge succeed merge release check",
+    "spin fault new-queue fault merge new-queue succeed merge release check",
     pytest.param("fault " * 100 + "check " * 100, id="more than are listed"),
 ])
 def test_a_fault_whose_status_is_read(steps):

@@ -32,18 +32,12 @@ static void push_grid(uint8_t **cursor, const struct cmd_grid *grid)
 		push_size(cursor, grid->workgroup);
 }
 
-void cmd_cdm_begin(struct cmd_stream *cdm)
+void cmd_cdm_launch(struct cmd_stream *cdm, const struct cmd_usc *usc, const struct cmd_grid *grid)
 {
 	/* The CPU may have rewritten memory that an earlier command left in the USC cache. */
 	cmd_stream_reserve(cdm, false);
-	cmd_push(&cdm->cursor, cdm_barrier, .flush = FLUSH_EVERYTHING);
-}
-
-void cmd_cdm_launch(struct cmd_stream *cdm, const struct cmd_usc *usc, const struct cmd_grid *grid)
-{
-	if (!cdm->cursor)
-		cmd_cdm_begin(cdm);
-	cmd_stream_reserve(cdm, false);
+	if (cdm->cursor == cdm->start.map)
+		cmd_push(&cdm->cursor, cdm_barrier, .flush = FLUSH_EVERYTHING);
 	cmd_push(&cdm->cursor, cdm_launch, .uniform_halves = usc->counts.uniform_halves,
 		 .preshader_halves = usc->counts.preshader_halves,
 		 .texture_count = usc->counts.texture_count, .samplers = usc->counts.samplers,

@@ -28,9 +28,6 @@ struct cmd_grid {
 	bool has_indirect_workgroup;
 };
 
-/* Opens a compute stream. The first launch does this, if the stream is still empty. */
-void cmd_cdm_begin(struct cmd_stream *cdm);
-
 /* A launch, and the barriers that make earlier writes visible to it, and its own to the rest. */
 void cmd_cdm_launch(struct cmd_stream *cdm, const struct cmd_usc *usc, const struct cmd_grid *grid);
 

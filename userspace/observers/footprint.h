@@ -140,7 +140,8 @@ const char *footprint_describe(const struct footprint *footprint, const struct l
 /* A command that the hardware might run at the same time as the one being checked. */
 struct rival {
 	const struct footprint *footprint;
-	bool only_tiles; /* only its tiles may overlap, and only with this one's vertices */
+	bool only_tiles;   /* only its tiles may overlap, and only with this one's vertices */
+	const char *cause; /* optional: why what seems to order the two does not */
 };
 
 /* What the checker is to know of the job's surroundings. All must last until the job ends. */

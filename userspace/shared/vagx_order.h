@@ -37,6 +37,22 @@ static inline bool vagx_order_ready(const struct vagx_progress *completed,
 	       completed->count[VAGX_RING_COMPUTE] >= after->count[VAGX_RING_COMPUTE];
 }
 
+/*
+ * The firmware may report a job's end only with those of the later jobs that
+ * its queue has been sent. Gives what must complete before the job's fence
+ * signals. @end is what @queued was just after the job's own commands.
+ */
+static inline struct vagx_progress vagx_order_hold(const struct vagx_progress *queued,
+						   const struct vagx_progress *end)
+{
+	struct vagx_progress until = {};
+
+	for (int ring = 0; ring < VAGX_RINGS; ring++)
+		if (queued->count[ring] > end->count[ring])
+			until.count[ring] = queued->count[ring];
+	return until;
+}
+
 /* Knuth's 64-bit linear congruential generator. */
 static inline __u32 vagx_order_random(__u64 *state)
 {

@@ -47,6 +47,7 @@ struct session_fence {
 		_Atomic finding_id unread; /* of a job that failed, until its status is read */
 	};
 	fence_id earlier;
+	fence_id context; /* of a job's fence: the first that its queue had */
 	uint64_t point, earlier_point;
 	struct command_set commands; /* all that have ended once it has signalled */
 };

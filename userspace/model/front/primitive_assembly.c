@@ -126,20 +126,21 @@ static void restart(struct assembler *as, enum g13_primitive primitive)
 }
 
 /*
- * Assumed, and doubtful: indices past the buffer's size are zero. Mesa looks for such
- * draws itself (agx_direct_draw_overreads_indices() in libagx/libagx_dgc.h).
+ * The buffer's size does not make later indices zero: Honeykrisp copies the buffer and pads it, for
+ * that reason (libagx/draws.cl). They are assumed to come from memory. They cannot fault, since
+ * Honeykrisp draws any number of them from a page of zeros whose size it gives as 4 bytes.
  */
 static uint32_t read_index(struct worker *worker, const struct index_list *list, uint32_t i)
 {
 	uint64_t index_B = BIT(list->flags.index_size);
 	uint64_t offset_B = (list->words.first_index + i) * index_B;
 	uint64_t address = (list->words.buffer + offset_B) & -index_B;
+	const void *index = offset_B < list->words.buffer_B ?
+				    mmu_map(worker, address, false, "index buffer") :
+				    mmu_try(worker, address, false);
 
-	if (offset_B >= list->words.buffer_B)
+	if (!index)
 		return 0;
-
-	const void *index = mmu_map(worker, address, false, "index buffer");
-
 	return index_B == 4 ? *(const uint32_t *)index :
 	       index_B == 2 ? *(const uint16_t *)index :
 			      *(const uint8_t *)index;

@@ -93,11 +93,10 @@ static void report_rival(const struct visit *visit, const struct rival *rival,
 
 	check_breach_with(visit->check, id, address,
 			  footprint_text(rival->footprint, layer, address % MODEL_PAGE_B),
-			  "no barrier or fence orders the %s of %#" PRIx64 " and this %s (%s)%s",
+			  "no barrier or fence orders the %s of %#" PRIx64 " and this %s (%s)%s%s",
 			  BIT(layer->key.kind) & ACCESS_WRITES ? "write" : "read", address,
 			  BIT(visit->kind) & ACCESS_WRITES ? "write" : "read", what,
-			  rival->only_tiles ? ": vertices do not wait for the last render's tiles" :
-					      "");
+			  rival->cause ? ": " : "", rival->cause ?: "");
 }
 
 /* Reports the races of a line's bytes. Gives whether any in the page could have one. */

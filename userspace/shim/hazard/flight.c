@@ -79,6 +79,21 @@ static bool is_visible(void *vm, uint64_t address)
 	return visible;
 }
 
+static struct rival rival_of(const struct command *command, const struct flight *other)
+{
+	uint64_t number = other->order.number;
+	struct rival rival = { other->footprint, command_set_has(command->hazard.after, number),
+			       NULL };
+
+	if (rival.only_tiles)
+		rival.cause = "vertices do not wait for the last render's tiles";
+	else if (command_set_has(command->job->own_dropped, number))
+		rival.cause = "the scheduler drops a binary in-sync from the same queue";
+	else if (command_set_has(command->job->others_dropped, number))
+		rival.cause = "the scheduler waits only for the last fence of each queue";
+	return rival;
+}
+
 const struct race_context *hazard_begin_run(const struct command *command)
 {
 	const struct job *job = command->job;
@@ -98,10 +113,7 @@ const struct race_context *hazard_begin_run(const struct command *command)
 	{
 		if (!other->is_seen && count < ARRAY_SIZE(running.rivals) &&
 		    !command_set_has(flight->order.starts_after, other->order.number))
-			running.rivals[count++] =
-				(struct rival){ other->footprint,
-						command_set_has(flight->order.after,
-								other->order.number) };
+			running.rivals[count++] = rival_of(command, other);
 	}
 	TAILQ_INSERT_TAIL(&flights, flight, link);
 	running.flight = flight;

@@ -177,7 +177,9 @@ int buffer_export(struct buffer *buffer, int flags)
 	if (err)
 		return err;
 	buffer_share(buffer);
-	return descriptor_reopen(buffer->fd, flags);
+
+	/* A dma-buf cannot be written as a file. The memfd is sealed, so appending fails too. */
+	return descriptor_reopen(buffer->fd, flags | O_APPEND);
 }
 
 static void buffer_free(struct buffer *buffer)

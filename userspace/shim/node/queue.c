@@ -3,6 +3,7 @@
 #include "shim/node/queue.h"
 
 #include "shim/node/ioctl.h"
+#include "util/tree.h"
 
 int ioctl_queue_create(struct file *file, struct drm_asahi_queue_create *args)
 {
@@ -22,6 +23,7 @@ int ioctl_queue_create(struct file *file, struct drm_asahi_queue_create *args)
 	};
 	vm->references++;
 	STAILQ_INIT(&queue->blocked);
+	STAILQ_INIT(&queue->sent);
 	for (int ring = 0; ring < VAGX_RINGS; ring++)
 		STAILQ_INIT(&queue->rings[ring]);
 	args->queue_id = handles_add(&file->queues, queue);
@@ -112,10 +114,11 @@ static int job_parse(struct file *file, struct queue *queue, const struct drm_as
 struct out_sync {
 	struct syncobj *syncobj;
 	uint64_t point;
+	bool is_timeline;
 };
 
-static int read_syncs(struct file *file, const struct drm_asahi_submit *args, fence_list *in_fences,
-		      struct command_set *awaited, struct out_sync *outs)
+static int read_syncs(struct file *file, const struct drm_asahi_submit *args, fence_list *ins,
+		      struct out_sync *outs)
 {
 	for (uint32_t i = 0; i < args->in_sync_count + args->out_sync_count; i++) {
 		struct drm_asahi_sync sync;
@@ -130,7 +133,9 @@ static int read_syncs(struct file *file, const struct drm_asahi_submit *args, fe
 		if (!syncobj)
 			return -ENOENT;
 		if (i >= args->in_sync_count) {
-			*outs++ = (struct out_sync){ syncobj, sync.timeline_value };
+			*outs++ = (struct out_sync){ syncobj, sync.timeline_value,
+						     sync.sync_type ==
+							     DRM_ASAHI_SYNC_TIMELINE_SYNCOBJ };
 			continue;
 		}
 
@@ -138,11 +143,40 @@ static int read_syncs(struct file *file, const struct drm_asahi_submit *args, fe
 
 		if (!fence)
 			return -EINVAL;
-		*awaited = command_set_union(*awaited, fence_commands(fence));
-		if (!fence_status(fence))
-			vec_push(in_fences, fence);
+		vec_push(ins, fence);
 	}
 	return 0;
+}
+
+static int compare_by_context(const void *a, const void *b)
+{
+	fence_id first = *(const fence_id *)a, second = *(const fence_id *)b;
+
+	return COMPARE(fence_context(first), fence_context(second)) ?: COMPARE(first, second);
+}
+
+/*
+ * Gives the commands that the job waits for. The DRM scheduler drops the fences of the job's own
+ * queue, and of another queue's it keeps only the last. A timeline's point is not such a fence.
+ */
+static struct command_set add_dependencies(struct job *job, fence_list *ins)
+{
+	struct command_set awaited = { 0 };
+
+	if (ins->count)
+		qsort(ins->items, ins->count, sizeof(*ins->items), compare_by_context);
+	vec_foreach(in, ins) {
+		bool is_own = fence_context(*in) && fence_context(*in) == job->queue->fence_context;
+		bool has_later = in + 1 < ins->items + ins->count && fence_stands_for(in[1], *in);
+		struct command_set *set = is_own    ? &job->own_dropped :
+					  has_later ? &job->others_dropped :
+						      &awaited;
+
+		*set = command_set_union(*set, fence_commands(*in));
+		if (set == &awaited && !fence_status(*in))
+			vec_push(&job->in_fences, *in);
+	}
+	return awaited;
 }
 
 int ioctl_submit(struct file *file, struct drm_asahi_submit *args)
@@ -157,21 +191,19 @@ int ioctl_submit(struct file *file, struct drm_asahi_submit *args)
 				      process.session, FINDINGS_FILE);
 
 	struct out_sync *outs = xcalloc(args->out_sync_count, sizeof(*outs));
-	fence_list in_fences = { 0 };
-	struct command_set awaited = { 0 };
+	fence_list ins = { 0 };
 	struct job *job = NULL;
 
-	err = read_syncs(file, args, &in_fences, &awaited, outs) ?:
-								   job_parse(file, queue, args, &job);
+	err = read_syncs(file, args, &ins, outs) ?: job_parse(file, queue, args, &job);
 	if (!err) {
-		job->in_fences = in_fences;
-		job->out_fence = fence_create(hazard_order_job(job, awaited));
+		job->out_fence = fence_create(hazard_order_job(job, add_dependencies(job, &ins)),
+					      &queue->fence_context);
 		for (uint32_t i = 0; i < args->out_sync_count; i++)
-			syncobj_set_fence(outs[i].syncobj, outs[i].point, job->out_fence);
+			(outs[i].is_timeline ? syncobj_add_point : syncobj_set_fence)(
+				outs[i].syncobj, outs[i].point, job->out_fence);
 		scheduler_add(job);
-	} else {
-		vec_free(&in_fences);
 	}
+	vec_free(&ins);
 	free(outs);
 	return err;
 }

@@ -23,11 +23,13 @@ struct job {
 	struct queue *queue;
 	fence_list in_fences; /* those not yet seen to signal */
 	fence_id out_fence;
+	struct command_set own_dropped, others_dropped; /* by in-syncs that the scheduler drops */
+	struct vagx_progress end, held_until;           /* see vagx_order_hold() */
 	int error;
 	bool has_broken_a_rule; /* it goes on, but its fence gets an error */
 	uint64_t number;        /* in this process, from 1 */
 	unsigned count, unfinished;
-	STAILQ_ENTRY(job) link;
+	STAILQ_ENTRY(job) link; /* in `blocked`, and then in `sent` */
 	struct command commands[];
 };
 
@@ -36,8 +38,10 @@ struct queue {
 	const struct file *file;
 	struct vm *vm;
 	uint64_t usc_exec_base;
+	fence_id fence_context;
 
 	STAILQ_HEAD(, job) blocked; /* the first waits for its in-fences, and the rest for it */
+	STAILQ_HEAD(, job) sent;    /* those whose commands have gone to the rings */
 	STAILQ_HEAD(, command) rings[VAGX_RINGS];
 	struct vagx_progress queued, completed;
 	unsigned jobs;

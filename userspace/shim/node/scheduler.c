@@ -43,6 +43,8 @@ static void release_jobs(struct queue *queue)
 			c->after = vagx_order_append(&queue->queued, &base, &c->parsed);
 			STAILQ_INSERT_TAIL(&queue->rings[c->parsed.ring], c, link);
 		}
+		job->end = queue->queued;
+		STAILQ_INSERT_TAIL(&queue->sent, job, link);
 	}
 }
 
@@ -81,10 +83,10 @@ static void write_stamp(const struct command *command, enum vagx_stamp stamp, ui
 		       &time_ns, sizeof(time_ns));
 }
 
-/* With no record, the job was cancelled. */
+/* With no record, the job was cancelled. Only its first failure counts. */
 static void report_failure(const struct job *job, const struct model_fault *record)
 {
-	if (!process.settings.allow_faults)
+	if (!process.settings.allow_faults && !job->error)
 		fence_set_unread(job->out_fence,
 				 record ? finding_report_record(record) :
 					  finding_report(FINDING_FAULT, FINDING_UNREAD
@@ -146,20 +148,38 @@ static int run_command(struct executor *executor, struct command *command)
 	return err;
 }
 
+static void signal_job(struct job *job)
+{
+	struct queue *queue = job->queue;
+
+	STAILQ_REMOVE(&queue->sent, job, job, link);
+	if (!--queue->jobs)
+		LIST_REMOVE(queue, busy_link);
+	scheduler.runs_free &= !LIST_EMPTY(&scheduler.busy);
+	fence_signal(job->out_fence, job->error ?: job->has_broken_a_rule ? -EIO : 0);
+	job_free(job);
+}
+
 static void retire_command(struct command *command)
 {
-	struct job *job = command->job;
+	struct job *job = command->job, *next;
 	struct queue *queue = job->queue;
 
 	STAILQ_REMOVE_HEAD(&queue->rings[command->parsed.ring], link);
 	queue->completed.count[command->parsed.ring]++;
 	if (--job->unfinished)
 		return;
-	if (!--queue->jobs)
-		LIST_REMOVE(queue, busy_link);
-	scheduler.runs_free &= !LIST_EMPTY(&scheduler.busy);
-	fence_signal(job->out_fence, job->error ?: job->has_broken_a_rule ? -EIO : 0);
-	job_free(job);
+
+	/* The real scheduler has sent these while the command ran. */
+	release_jobs(queue);
+	job->held_until = vagx_order_hold(&queue->queued, &job->end);
+
+	/* The queue may go with its last job. */
+	for (job = STAILQ_FIRST(&queue->sent); job; job = next) {
+		next = STAILQ_NEXT(job, link);
+		if (!job->unfinished && vagx_order_ready(&queue->completed, &job->held_until))
+			signal_job(job);
+	}
 }
 
 static void sleep_to_reorder(__u64 *random)
@@ -191,14 +211,13 @@ static void *scheduler_main(void *unused UNUSED)
 			continue;
 		}
 
-		/* After a fault, or once its file is closed, the rest of a job is skipped. */
+		/* As in the real driver, a fault skips no command. Closing the file does. */
 		struct job *job = command->job;
+		int err = job->queue->file ? run_command(executor, command) : -ECANCELED;
 
-		if (!job->error) {
-			job->error = job->queue->file ? run_command(executor, command) : -ECANCELED;
-			if (job->error == -ECANCELED)
-				report_failure(job, NULL);
-		}
+		if (err == -ECANCELED)
+			report_failure(job, NULL);
+		job->error = job->error ?: err;
 		retire_command(command);
 		if (scheduler.pauses)
 			fence_wake_all();
@@ -301,6 +320,7 @@ void scheduler_forget_jobs(void)
 
 	LIST_FOREACH(queue, &scheduler.busy, busy_link) {
 		STAILQ_INIT(&queue->blocked);
+		STAILQ_INIT(&queue->sent);
 		for (int ring = 0; ring < VAGX_RINGS; ring++)
 			STAILQ_INIT(&queue->rings[ring]);
 		queue->completed = queue->queued;

@@ -112,6 +112,19 @@ struct command_set fence_commands(fence_id fence)
 	return entry ? entry->commands : (struct command_set){ 0 };
 }
 
+fence_id fence_context(fence_id fence)
+{
+	const struct session_fence *entry = entry_of(fence);
+
+	return entry ? entry->context : FENCE_NONE;
+}
+
+bool fence_stands_for(fence_id later, fence_id earlier)
+{
+	return later > earlier && fence_context(later) &&
+	       fence_context(later) == fence_context(earlier);
+}
+
 uint64_t fence_number_commands(unsigned count)
 {
 	fence_lock();
@@ -183,7 +196,7 @@ static fence_id signalled_after(fence_id fence)
 	return has_unseen_commands(fence) ? entry_add(stub) : FENCE_SIGNALLED;
 }
 
-fence_id fence_create(struct command_set commands)
+fence_id fence_create(struct command_set commands, fence_id *context)
 {
 	if (!owner) {
 		owner = ++table->last_owner;
@@ -200,6 +213,7 @@ fence_id fence_create(struct command_set commands)
 						  .unread = must_end ? FINDING_IF_UNFINISHED : 0,
 						  .commands = commands });
 
+	*context = entry_of(fence)->context = *context ?: fence;
 	fence_unlock();
 	return fence;
 }
@@ -315,11 +329,25 @@ static fence_id without_point(fence_id fence)
 	return fence_point(fence) ? entry_add((struct session_fence){ .inner = fence }) : fence;
 }
 
+/*
+ * The kernel first leaves out the fences that have signalled. On a real GPU, both of two that no
+ * client has seen to signal may still be busy. A failure is kept, so that it cannot go unnoticed.
+ */
+static bool is_merged_away(fence_id earlier, fence_id later)
+{
+	int status = fence_status(later), earlier_status = fence_status(earlier);
+
+	return fence_stands_for(later, earlier) && earlier_status >= 0 &&
+	       (!status || (earlier_status && has_unseen_commands(later)));
+}
+
 fence_id fence_merge(fence_id a, fence_id b)
 {
 	fence_lock();
 
-	fence_id merged = without_point(merge_locked(a, b));
+	fence_id merged = is_merged_away(a, b) ? b :
+			  is_merged_away(b, a) ? a :
+						 without_point(merge_locked(a, b));
 
 	fence_unlock();
 	return merged;

@@ -15,12 +15,22 @@ void fence_forget_owner(void);
 void fence_lock(void);
 void fence_unlock(void);
 
-/* A fence for this process to signal. It fails with ECANCELED if the process ends first. */
-fence_id fence_create(struct command_set commands);
+/*
+ * A fence for this process to signal. It fails with ECANCELED if the process ends first. `*context`
+ * is its queue's, and starts as FENCE_NONE.
+ */
+fence_id fence_create(struct command_set commands, fence_id *context);
 void fence_signal(fence_id fence, int error);
 
 /* Whether it belongs to another session, in which case we can know nothing of it. */
 bool fence_is_foreign(fence_id fence);
+
+/*
+ * The fences of a queue's jobs share a context, and the kernel takes a later one to stand for the
+ * earlier ones, though the jobs can end in any order. Other fences give FENCE_NONE.
+ */
+fence_id fence_context(fence_id fence);
+bool fence_stands_for(fence_id later, fence_id earlier);
 
 /* 0 while pending, 1 once signalled, or a negative errno. */
 int fence_status(fence_id fence);
@@ -46,7 +56,7 @@ void fence_mark_read(fence_id fence);
 /* Of a timeline's link, which brings it along into another syncobj. Otherwise 0. */
 uint64_t fence_point(fence_id fence);
 
-/* A fence that signals once both have. */
+/* A fence that signals once both have, unless one stands for the other. */
 fence_id fence_merge(fence_id a, fence_id b);
 
 /* What a syncobj holds. With a point, the fence is the last link of a timeline. */
@@ -88,6 +98,9 @@ void syncobj_put(struct syncobj *syncobj);
 /* Point 0 means the syncobj as a whole. */
 fence_id syncobj_get_fence(const struct syncobj *syncobj, uint64_t point);
 void syncobj_set_fence(struct syncobj *syncobj, uint64_t point, fence_id fence);
+
+/* Extends the timeline even for point 0, which then leaves its value as it is. */
+void syncobj_add_point(struct syncobj *syncobj, uint64_t point, fence_id fence);
 
 /* Looks up a client's array of handles, and takes a reference to each. */
 int syncobj_get_array(struct file *file, uint64_t handles, uint32_t count, struct syncobj ***array);

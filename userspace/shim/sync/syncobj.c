@@ -82,13 +82,20 @@ fence_id syncobj_get_fence(const struct syncobj *syncobj, uint64_t point)
 	return fence;
 }
 
-void syncobj_set_fence(struct syncobj *syncobj, uint64_t point, fence_id fence)
+void syncobj_add_point(struct syncobj *syncobj, uint64_t point, fence_id fence)
 {
 	fence_lock();
+	timeline_add(syncobj->timeline, fence, point);
+	fence_unlock();
+	fence_wake_all();
+}
+
+void syncobj_set_fence(struct syncobj *syncobj, uint64_t point, fence_id fence)
+{
 	if (point)
-		timeline_add(syncobj->timeline, fence, point);
-	else
-		*syncobj->timeline = (struct timeline){ fence, fence_point(fence) };
+		return syncobj_add_point(syncobj, point, fence);
+	fence_lock();
+	*syncobj->timeline = (struct timeline){ fence, fence_point(fence) };
 	fence_unlock();
 	fence_wake_all();
 }
@@ -257,7 +264,7 @@ int ioctl_syncobj_import(struct file *file, struct drm_syncobj_handle *args)
 
 /* `user_points` 0 means point 0 of each. */
 static int set_all(struct file *file, uint64_t user_handles, uint64_t user_points, uint32_t count,
-		   fence_id fence)
+		   fence_id fence, void (*set)(struct syncobj *, uint64_t point, fence_id))
 {
 	struct syncobj **array;
 	uint64_t *points = NULL;
@@ -268,7 +275,7 @@ static int set_all(struct file *file, uint64_t user_handles, uint64_t user_point
 	if (user_points)
 		err = user_read_array(&points, user_points, count, sizeof(*points));
 	for (uint32_t i = 0; i < count && !err; i++)
-		syncobj_set_fence(array[i], points ? points[i] : 0, fence);
+		set(array[i], points ? points[i] : 0, fence);
 	free(points);
 	syncobj_put_array(array, count);
 	return err;
@@ -277,20 +284,23 @@ static int set_all(struct file *file, uint64_t user_handles, uint64_t user_point
 int ioctl_syncobj_reset(struct file *file, struct drm_syncobj_array *args)
 {
 	return args->pad ? -EINVAL :
-			   set_all(file, args->handles, 0, args->count_handles, FENCE_NONE);
+			   set_all(file, args->handles, 0, args->count_handles, FENCE_NONE,
+				   syncobj_set_fence);
 }
 
 int ioctl_syncobj_signal(struct file *file, struct drm_syncobj_array *args)
 {
 	return args->pad ? -EINVAL :
-			   set_all(file, args->handles, 0, args->count_handles, FENCE_SIGNALLED);
+			   set_all(file, args->handles, 0, args->count_handles, FENCE_SIGNALLED,
+				   syncobj_set_fence);
 }
 
 int ioctl_syncobj_timeline_signal(struct file *file, struct drm_syncobj_timeline_array *args)
 {
 	if (args->flags)
 		return -EINVAL;
-	return set_all(file, args->handles, args->points, args->count_handles, FENCE_SIGNALLED);
+	return set_all(file, args->handles, args->points, args->count_handles, FENCE_SIGNALLED,
+		       syncobj_add_point);
 }
 
 int ioctl_syncobj_query(struct file *file, struct drm_syncobj_timeline_array *args)

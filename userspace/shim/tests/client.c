@@ -170,8 +170,11 @@ int client_submit(const struct client *client, const struct drm_asahi_cmd_comput
 	uint32_t syncobj = client_syncobj(client);
 	bool waits = in_sync_file >= 0;
 
-	if (waits)
+	/* It becomes a timeline's point, since a queue does not wait for its own bare fence. */
+	if (waits) {
 		assert_int_equal(drmSyncobjImportSyncFile(client->fd, syncobj, in_sync_file), 0);
+		assert_int_equal(drmSyncobjTransfer(client->fd, syncobj, 1, syncobj, 0, 0), 0);
+	}
 	assert_int_equal(client_try_submit(client, command, waits ? syncobj : 0, syncobj, 0), 0);
 
 	int fd = syncobj_to_sync_file(client, syncobj);

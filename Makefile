@@ -12,7 +12,7 @@ PYTEST := /usr/bin/python3 -B -m pytest
 .PHONY: conformance all setup jit-setup test-setup test lint shader-stats format clean vm test-kasan
 .PHONY: test-hw mutants model-mutants test-captures arm64 test-arm64 test-arm64-vm
 .PHONY: configure install deb rpm test-fresh test-asan test-tsan fuzz
-.PHONY: demo test-scripts bench bench-tessellator
+.PHONY: demo test-chips test-scripts bench bench-tessellator
 
 all: configure jit-setup
 	@ninja -C $(BUILD)
@@ -58,8 +58,8 @@ conformance: test-setup all
 test-hw: all
 	@igt-tests/run
 
-# Puts bugs into the shim, one at a time, and expects the IGT suite to catch each.
-mutants: all
+# Puts bugs into the shim and into vagx, one at a time, and expects the IGT suite to catch each.
+mutants: test-setup all
 	@/usr/bin/python3 -B igt-tests/mutants/run.py
 
 # Changes one field at a time in captures of stock Mesa, and expects the model to notice.
@@ -110,6 +110,11 @@ test-arm64: arm64
 test-arm64-vm: arm64
 	@tools/setup test test-aarch64
 	@$(PYTEST) tests/test_vm.py
+
+# As each chip: the piglit slice, the examples and the IGT suite. Then the suite on vagx as a G14C.
+test-chips: test-setup all
+	@$(PYTEST) -n auto -rP --sweep tests/sim/test_chips.py
+	@tools/vm/run bash tests/guest/igt.sh G14C
 
 # piglit's tessellation and geometry scripts, all of them, and 1,000 random pipelines, on our stack.
 test-scripts: test-setup all

@@ -1,10 +1,11 @@
 """Stock Mesa and our stack, on each chip that the model can be."""
 import json
+import sys
 
 import pytest
 
-from harness import AGXKIT, BUILD, IN_ROOT, TOP, agxkit
-from scenes import run_scripts
+from harness import AGXKIT, BUILD, IN_ROOT, TOP, agxkit, run
+from scenes import on_agxkit, run_scripts
 
 SCRIPT = TOP / "tests/data/every-chip.shader_test"
 CHIPS = {"G13G": ("M1", 0x8103, 1), "G13S": ("M1 Pro", 0x6000, 2), "G13C": ("M1 Max", 0x6001, 4),
@@ -111,3 +112,44 @@ def test_both_stacks_through_partial_renders(chip):
     done = agxkit("sim", "--strict", *options, "--", IN_ROOT, "shader_runner", SCRIPT, "-auto",
                   "-fbo")
     assert 'PIGLIT: {"result": "pass" }' in done.stdout and "GPU fault" not in done.stderr
+
+
+def test_the_ioctl_example_has_both_forms():
+    text = (TOP / "examples/ioctl/dispatch.ioctl").read_text()
+    done = agxkit("ioctl", "--chip=G14S", "-", input=text, status=1)
+    assert "a G14S needs cdm_launch_g14x" in done.stderr
+    agxkit("ioctl", "--chip=G14S", "--strict", "-", input=text.replace("# WRITE", "WRITE"))
+
+
+def test_an_example_is_the_same_picture_on_an_m2_ultra():
+    script = TOP / "examples/tiles.shader_test"
+    assert (on_agxkit(script, "--chip=G14D").pixels == on_agxkit(script).pixels).all()
+
+
+# `make test-chips` runs the rest.
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("script", sorted((TOP / "examples").rglob("*.shader_test")),
+                         ids=lambda path: path.stem)
+def test_sweep_examples(script):
+    first, *others = (on_agxkit(script, "--chip", chip).pixels for chip in CHIPS)
+    assert [(pixels == first).all() for pixels in others] == [True] * len(others)
+
+
+@pytest.mark.sweep
+@every_chip
+def test_sweep_piglit_slice(chip):
+    done = run(sys.executable, "-B", TOP / "tools/conformance.py", "--jobs=1", "--strict",
+               f"--sim=chip={chip}", TOP / "tests/data/piglit-slice.txt", timeout=1800)
+    assert f"({chip} " in done.stderr and done.stdout.splitlines()[1].split()[-1] == "100.0%"
+    print(chip, done.stdout.splitlines()[1])
+
+
+@pytest.mark.sweep
+@every_chip
+def test_sweep_igt(chip):
+    """Only the subtests for vagx may skip."""
+    done = agxkit("sim", "--strict", "--chip", chip, "--timeout=10", "--", TOP / "igt-tests/run")
+    only_vagx = run(BUILD / "igt-tests/asahi_vagx", "--list-subtests").stdout.split()
+    assert f" passed, {len(only_vagx)} skipped, 0 failed" in done.stdout
+    print(chip, done.stdout.splitlines()[-1])

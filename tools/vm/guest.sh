@@ -49,7 +49,9 @@ serve_patiently() {
 
 vagx_open_up() { chmod 666 /dev/dri/renderD*; }
 
-vagx_load() { "$BUSYBOX" insmod /run/share/vagx.ko && vagx_open_up; }
+# vagx_load [FILE]
+# shellcheck disable=SC2120 # the mutants give the argument
+vagx_load() { "$BUSYBOX" insmod "${1:-/run/share/vagx.ko}" && vagx_open_up; }
 
 vagx_unload() {
 	serve_stop || return

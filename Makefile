@@ -12,7 +12,7 @@ PYTEST := /usr/bin/python3 -B -m pytest
 .PHONY: conformance all setup jit-setup test-setup test lint shader-stats format clean vm test-kasan
 .PHONY: test-hw mutants model-mutants test-captures arm64 test-arm64 test-arm64-vm
 .PHONY: configure install deb rpm test-fresh test-asan test-tsan fuzz
-.PHONY: demo test-chips test-scripts bench bench-tessellator
+.PHONY: demo test-chips test-scripts bench bench-tessellator estimates
 
 all: configure jit-setup
 	@ninja -C $(BUILD)
@@ -126,6 +126,10 @@ bench bench-tessellator: test-setup all
 	@tools/test-root apps bench >/dev/null
 	@PYTHONPATH=tools /usr/bin/python3 -B tools/bench/main.py --json $(BUILD)/bench.json \
 		$(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(BRIEF),--brief) $(ONLY)
+
+# The cost model's errors on published timings: those held out, or with SET=fitted the others.
+estimates: test-setup all
+	@PYTHONPATH=tools /usr/bin/python3 -B tools/estimates/validate.py $(SET)
 
 # Instruction and register counts against another build's (BASE=path/to/agxkit), or stock Mesa's.
 shader-stats: test-setup all

@@ -2,6 +2,7 @@
 /* Runs one compute or render command. Each mapping is an allocation, so ASan guards its ends. */
 #include "fuzz.h"
 #include "model_input.h"
+#include "observers/cost.h"
 #include "observers/footprint.h"
 
 #define TIMEOUT_MS 20
@@ -76,6 +77,10 @@ static void read_pieces(struct memory *memory, const uint8_t *at, const uint8_t 
 	}
 }
 
+static void ignore_cost(void *context UNUSED, const struct cost_command *command UNUSED)
+{
+}
+
 static void ignore_work(void *context UNUSED, const struct model_work *work UNUSED)
 {
 }
@@ -120,6 +125,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B)
 		    { header.trace_id[0], header.trace_id[1], header.trace_id[2] } } },
 	};
 	struct observer *checker = header.flags & INPUT_STRICT ? checker_create() : NULL;
+	const struct cost_figures figures = cost_figures_for(&chip, NULL);
 	struct model_job job = {
 		.compute = header.flags & INPUT_RENDER ? NULL : &header.compute,
 		.render = header.flags & INPUT_RENDER ? &header.render : NULL,
@@ -132,6 +138,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_B)
 		.timeout_ms = TIMEOUT_MS,
 		.observers = { checker,
 			       header.flags & INPUT_REPORT ? stats_create(ignore_work, NULL) : NULL,
+			       header.flags & INPUT_REPORT ?
+				       cost_create(&figures, ignore_cost, NULL) :
+				       NULL,
 			       header.flags & INPUT_REPORT ? envelope_create(ignore_text, NULL) :
 							     NULL,
 			       thread_trace_create(&traced, ignore_text, NULL),

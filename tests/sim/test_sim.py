@@ -116,7 +116,8 @@ def test_statistics_cover_children_and_nest(tmp_path):
                   "sh", AGXKIT, inner, *mesa_compute(tmp_path))
     assert done.stdout.count('"result": "pass"') == 2
     once = read_work(inner)
-    assert read_work(outer) == once + once
+    assert [{**work, "submit": 0} for work in read_work(outer)] == \
+        [{**work, "submit": 0} for work in once + once]
     assert any(work["stage"] == "compute" and work["simd_groups"] >= 3 and work["instructions"]
                for work in once)
     [total] = [line.split() for line in done.stderr.splitlines() if line.startswith("total ")]

@@ -126,6 +126,9 @@ enum event_kind {
 	/* `tile`. Its depth and stencil are loaded, and its background program is about to run. */
 	EVENT_TILE,
 
+	/* `binned`. A tile is about to rasterise its part of a primitive. */
+	EVENT_BINNED,
+
 	/* `tests`. One sample of some pixels has been through the depth and stencil tests. */
 	EVENT_TESTS,
 
@@ -242,6 +245,10 @@ struct event {
 		const struct texel_reads *texels;
 		const struct assembled_primitive *assembled;
 		const struct tile *tile;
+		struct {
+			const struct tile *tile;
+			const struct primitive *primitive;
+		} binned;
 		const struct sample_tests *tests;
 		const struct model_fault *fault;
 		struct {

@@ -7,6 +7,8 @@ observers_dep = declare_dependency(
     'check/shader/images.c',
     'check/shader/needs.c', 'check/shader/registers.c', 'check/shader/scoreboard.c',
     'check/shader/stages.c', 'check/shader/watch.c',
+    'cost/estimate.c', 'cost/figures.c', 'cost/meter.c', 'cost/observer.c', 'cost/schedule.c',
+    'cost/tally.c',
     'race/access.c', 'race/barriers.c', 'race/dispatch.c', 'race/footprint.c', 'race/threads.c',
     'race/workgroup.c',
     override_options: model_options,

@@ -10,25 +10,20 @@
 #include "shared/vagx_chip.h"
 #include "sim/findings.h"
 #include "sim/rules.h"
+#include "sim/statistics.h"
 #include "util/alloc.h"
 
 struct executor {
 	struct model *model;
 	struct observer *checker;
-	struct observer *stats, *envelope, *trace; /* each NULL unless it is asked for */
+	struct observer *envelope,
+		*trace; /* these and the next are NULL unless they are asked for */
+	struct stats_recorder *stats;
 	struct sim_settings settings;
 	struct drm_asahi_params_global chip;
 	VEC(char *) stats_paths;
-	VEC(struct model_work) work; /* of the running command */
 	atomic_bool has_lost_records;
 };
-
-static void record_work(void *context, const struct model_work *work)
-{
-	struct executor *executor = context;
-
-	vec_push(&executor->work, *work);
-}
 
 static void note_loss(struct executor *executor, const char *what, const char *path)
 {
@@ -41,9 +36,10 @@ static void note_loss(struct executor *executor, const char *what, const char *p
 }
 
 /* One append for each command, so that those of several processes do not interleave. */
-static void flush_work(struct executor *executor)
+static void flush_stats(struct executor *executor)
 {
-	ssize_t size_B = executor->work.count * sizeof(struct model_work);
+	const uint8_t *record = executor->stats->record.items;
+	ssize_t size_B = executor->stats->record.count;
 
 	vec_foreach(path, &executor->stats_paths) {
 		int fd = open(*path, O_WRONLY | O_APPEND | O_CLOEXEC);
@@ -51,12 +47,11 @@ static void flush_work(struct executor *executor)
 		/* A short write sets no errno. A file that is gone was that of a run that has
 		 * ended. */
 		errno = fd < 0 ? errno : ENOSPC;
-		if (fd < 0 ? errno != ENOENT : write(fd, executor->work.items, size_B) != size_B)
+		if (fd < 0 ? errno != ENOENT : write(fd, record, size_B) != size_B)
 			note_loss(executor, "statistics", *path);
 		if (fd >= 0)
 			close(fd);
 	}
-	executor->work.count = 0;
 }
 
 static void record_feature(void *context, const char *feature)
@@ -101,7 +96,8 @@ struct executor *executor_create(const struct sim_settings *settings, const char
 		path += length + (path[length] == ':');
 	}
 	executor->checker = checker_create();
-	executor->stats = executor->stats_paths.count ? stats_create(record_work, executor) : NULL;
+	executor->stats =
+		executor->stats_paths.count ? stats_recorder_create(&executor->chip) : NULL;
 	executor->envelope =
 		getenv(SIM_ENV_FEATURES) ? envelope_create(record_feature, executor) : NULL;
 	executor->trace = thread_trace_create(&settings->traced, print_line, NULL);
@@ -112,13 +108,12 @@ void executor_destroy(struct executor *executor)
 {
 	model_destroy(executor->model);
 	observer_destroy(executor->checker);
-	observer_destroy(executor->stats);
+	stats_recorder_destroy(executor->stats);
 	observer_destroy(executor->envelope);
 	observer_destroy(executor->trace);
 	vec_foreach(path, &executor->stats_paths)
 		free(*path);
 	vec_free(&executor->stats_paths);
-	vec_free(&executor->work);
 	free(executor);
 }
 
@@ -126,6 +121,7 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 		 struct model_fault *fault)
 {
 	const struct sim_settings *settings = &executor->settings;
+	struct stats_recorder *stats = executor->stats;
 	bool render = command->ring == VAGX_RING_RENDER;
 	struct model_job job = {
 		.render = render ? &command->payload->render : NULL,
@@ -140,15 +136,20 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 		.name = command->race.footprint ? command->race.footprint->name : NULL,
 		.cancel = command->cancel,
 		.timeout_ms = settings->timeout_ms ?: SIM_DEFAULT_TIMEOUT_MS,
-		.observers = { executor->checker, executor->stats,
+		.observers = { executor->checker, stats ? stats->counter : NULL,
+			       stats ? stats->estimator : NULL,
 			       getenv(SIM_ENV_FEATURES) ? executor->envelope : NULL,
 			       executor->trace, command->observer },
 		.plain_bodies = settings->plain_bodies,
-		.repeatable = settings->repeatable,
+
+		/* Otherwise what atomics hand out, and so the estimate, varies from run to run. */
+		.repeatable = settings->repeatable || stats,
 	};
 
 	if (settings->timeout_ms == SIM_NO_TIMEOUT)
 		job.timeout_ms = 0;
+	if (stats)
+		stats->submit = command->submit;
 	checker_set_rules(executor->checker, sim_rules());
 	checker_set_context(executor->checker, &command->race);
 
@@ -156,8 +157,8 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 
 	if (executor->trace)
 		findings_note_traced(thread_trace_matches(executor->trace));
-	if (executor->work.count)
-		flush_work(executor);
+	if (stats)
+		flush_stats(executor);
 	if (done)
 		return 0;
 

@@ -13,6 +13,7 @@ struct executor_command {
 	uint64_t usc_exec_base;
 	struct model_memory memory;
 	const atomic_bool *cancel;
+	uint64_t submit; /* its number in this process, for the statistics */
 
 	/* Both optional. The footprint also names the command. */
 	struct race_context race;

@@ -13,7 +13,7 @@
 #define SIM_ENV_SESSION "AGXKIT_SIM_SESSION"   /* the folder that session_create() made */
 #define SIM_ENV_SETTINGS "AGXKIT_SIM_SETTINGS" /* what sim_settings_export() wrote */
 #define SIM_ENV_TRACED "AGXKIT_SIM_TRACED"     /* likewise: threads, each with a space after it */
-#define SIM_ENV_STATS "AGXKIT_SIM_STATS"       /* files of struct model_work, colon-separated */
+#define SIM_ENV_STATS "AGXKIT_SIM_STATS"       /* colon-separated files; see statistics.h */
 #define SIM_ENV_FEATURES "AGXKIT_SIM_FEATURES" /* a file that gets the envelope features used */
 
 #define SIM_DEFAULT_TIMEOUT_MS 30000

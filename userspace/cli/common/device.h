@@ -11,7 +11,9 @@ struct cli_sim_options {
 	struct sim_settings settings;
 	const char *mesa; /* the folder that --mesa names */
 	bool stats;
-	const char *stats_json, *findings_json;
+	const char *stats_json, *stats_listing, *timeline, *findings_json;
+	const char *costs_file, *costs[16]; /* as --costs and each --cost give them */
+	unsigned cost_count;
 	bool prints_json; /* the findings go to stdout, so the program's output goes to stderr */
 	const char *model_option; /* the last option given that only the model honours */
 };

@@ -23,9 +23,11 @@ static const struct {
 	[CLI_OUTPUT_CAPTURE] = { "a capture", ".agx", "\x28\xb5\x2f\xfd" /* zstd */ },
 	[CLI_OUTPUT_CODE] = { "machine code", ".bin", NULL },
 	[CLI_OUTPUT_FINDINGS] = { "a list of findings", ".json", "{\n  \"findings\"" },
+	[CLI_OUTPUT_LISTING] = { "a listing of shaders", ".txt", "Shaders by estimated time" },
 	[CLI_OUTPUT_PNG] = { "a PNG picture", ".png", "\x89PNG" },
 	[CLI_OUTPUT_STATS] = { "a file of statistics", ".json", "{ \"work\"" },
 	[CLI_OUTPUT_SVG] = { "an SVG picture", ".svg", "<svg" },
+	[CLI_OUTPUT_TIMELINE] = { "a timeline", ".json", "{ \"traceEvents\"" },
 };
 
 /* The outputs that will be replaced. A command has at most one of each kind. */

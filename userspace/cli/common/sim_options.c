@@ -6,6 +6,7 @@
 
 #include "cli/common/device.h"
 #include "cli/common/output.h"
+#include "cli/stats/stats.h"
 #include "observers/rules.h"
 #include "observers/thread.h"
 #include "shared/vagx_chip.h"
@@ -16,8 +17,6 @@ enum {
 	OPTION_STRICT = 0x1000,
 	OPTION_WAIVE,
 	OPTION_CHIP,
-	OPTION_STATS,
-	OPTION_STATS_JSON,
 	OPTION_FINDINGS_JSON,
 	OPTION_TIMEOUT,
 	OPTION_SOFT_FAULTS,
@@ -141,30 +140,19 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 const struct argp cli_model_argp = { .options = option_table, .parser = parse_option };
 
-static const struct argp_option stats_table[] = {
-	{ "stats", OPTION_STATS, .doc = "Print what each dispatch and draw cost, on stderr" },
-	{ "stats-json", OPTION_STATS_JSON, "FILE", .doc = "Write the same as JSON" },
+static const struct argp_option report_table[] = {
 	{ "findings-json", OPTION_FINDINGS_JSON, "FILE",
 	  .doc = "Write the broken rules, faults and other failures as JSON" },
 	{ 0 },
 };
 
-static error_t parse_stats_option(int key, char *text, struct argp_state *state)
+static error_t parse_report_option(int key, char *text, struct argp_state *state)
 {
 	struct cli_sim_options *options = state->input;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = options;
-		return 0;
-	case OPTION_STATS:
-		options->stats = true;
-		options->model_option = "stats";
-		return 0;
-	case OPTION_STATS_JSON:
-		cli_take_output(&(struct cli_output){ &options->stats_json, CLI_OUTPUT_STATS },
-				text);
-		options->model_option = "stats-json";
+		state->child_inputs[0] = state->child_inputs[1] = options;
 		return 0;
 	case OPTION_FINDINGS_JSON:
 		cli_take_output(
@@ -177,7 +165,9 @@ static error_t parse_stats_option(int key, char *text, struct argp_state *state)
 }
 
 const struct argp cli_sim_argp = {
-	.options = stats_table,
-	.parser = parse_stats_option,
-	.children = (const struct argp_child[]){ { .argp = &cli_model_argp }, { 0 } },
+	.options = report_table,
+	.parser = parse_report_option,
+	.children = (const struct argp_child[]){ { .argp = &cli_model_argp },
+						 { .argp = &cli_stats_argp },
+						 { 0 } },
 };

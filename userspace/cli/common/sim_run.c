@@ -10,8 +10,8 @@
 #include "cli/common/json_report.h"
 #include "cli/common/mesa.h"
 #include "cli/common/paths.h"
-#include "cli/common/stats.h"
 #include "cli/common/verdict.h"
+#include "cli/stats/stats.h"
 #include "observers/thread.h"
 #include "sim/guard.h"
 #include "sim/mesa.h"
@@ -199,7 +199,7 @@ static int run_traced(const struct run *run, const struct cli_verdict *verdict)
 /* `folder` is this run's own. */
 static int run_and_judge(const struct run *run, const char *enclosing, const char *folder)
 {
-	bool wants_statistics = run->options->stats || run->options->stats_json;
+	bool wants_statistics = cli_stats_wanted(run->options);
 	struct cli_verdict verdict;
 	struct error error;
 	char *statistics = NULL;
@@ -260,6 +260,8 @@ int cli_sim_run(const struct cli_sim_options *options, const char *program, char
 	sim_settings_inherit(&outer);
 	sim_settings_export(&settings);
 	run.settings = settings;
+	if (!cli_stats_prepare(options, sim_settings_chip(&settings), &error))
+		return cli_report(&error);
 
 	/* Another chip is another device, with its own sysfs. */
 	if (enclosing && sim_settings_chip(&settings) == sim_settings_chip(&outer))

@@ -149,6 +149,7 @@ void tile_run(struct worker *worker, void *context, uint64_t index)
 			bool defers = hidden_defers(tile, primitive->draw);
 
 			tile_begin_primitive(tile, primitive);
+			observe(worker, EVENT_BINNED, .binned = { tile, primitive });
 			fragment_draw(tile, primitive, defers);
 		}
 	}

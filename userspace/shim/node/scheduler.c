@@ -112,6 +112,7 @@ static int run_command(struct executor *executor, struct command *command)
 		.usc_exec_base = queue->usc_exec_base,
 		.memory = vm_memory(queue->vm),
 		.cancel = &scheduler.cancel,
+		.submit = command->job->number,
 		.race = *hazard_begin_run(command),
 		.observer = &(struct observer){ BIT(EVENT_LONG_LOOP), note_long_loop, NULL },
 	};

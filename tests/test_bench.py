@@ -2,8 +2,9 @@
 import pytest
 
 import tessellator
-from frame import Failure
+from frame import Failure, Row
 from patches import BARE, MOSAIC, seeded
+from paths import TOP
 
 
 def compare(draw, goals):
@@ -18,8 +19,19 @@ def compare(draw, goals):
 ], ids=["mixed", "shared points", "shared indices", "a lane each"])
 def test_the_tessellator_does_less_than_mesa(draw, goals):
     missed = {figure.metric: figure.ratio for figure in compare(draw, goals).figures
-              if not figure.met}
+              if not figure.met and figure.metric != "frame's instructions"}
     assert not missed
+
+
+def test_a_frame_is_estimated_at_both_costs_of_an_index_list():
+    script = (TOP / "examples/bare/triangle.shader_test").read_text().replace(
+        "    vdm_terminate", "    vdm_link target=@draw with_return\n" * 100 + "    vdm_terminate")
+    peer = tessellator.render("default", script)
+    row = Row("", tessellator.frame_figures(script, peer, 1))
+    cheap, dear, instructions = tessellator.mean_frame([row, row]).figures
+    assert cheap.ratio > 1.1 and dear.ratio == pytest.approx(1)
+    assert (dear.goal, instructions.goal) == (2, 1.8)
+    assert instructions.ratio == pytest.approx(1)
 
 
 def test_a_side_that_tessellates_less_is_caught(monkeypatch):

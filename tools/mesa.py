@@ -25,6 +25,7 @@ class Render:
     pixels: Pixels
     renderer: str
     work: list[dict[str, Any]]  # the model's statistics
+    submits: list[dict[str, Any]]
 
 
 def shader_runner(script: Path | str, launch: Callable[..., Done],
@@ -42,7 +43,7 @@ def shader_runner(script: Path | str, launch: Callable[..., Done],
 def on_llvmpipe(script: Path | str) -> Render:
     pixels, renderer = shader_runner(script, run, {"LIBGL_ALWAYS_SOFTWARE": "1"})
     assert renderer.startswith("llvmpipe"), renderer
-    return Render(pixels, renderer, [])
+    return Render(pixels, renderer, [], [])
 
 
 def on_asahi(script: Path | str, *sim_options: object) -> Render:
@@ -52,10 +53,10 @@ def on_asahi(script: Path | str, *sim_options: object) -> Render:
                           **options)
 
         pixels, renderer = shader_runner(script, launch, {})
-        work = json.loads(Path(stats.name).read_text())["work"]
+        report = json.loads(Path(stats.name).read_text())
     assert renderer.startswith("Apple M"), renderer
-    assert any(entry["instructions"] for entry in work), "the model executed nothing"
-    return Render(pixels, renderer, work)
+    assert any(entry["instructions"] for entry in report["work"]), "the model executed nothing"
+    return Render(pixels, renderer, report["work"], report["submits"])
 
 
 def agreement(a: Pixels, b: Pixels, tolerance: int = 2) -> float:

@@ -20,7 +20,8 @@ def on_agxkit(script: Path | str, *args: object) -> Render:
     with tempfile.TemporaryDirectory() as folder:
         png, stats = Path(folder, "out.png"), Path(folder, "stats.json")
         done = run_scripts(script, "--json", "--png", png, "--stats-json", stats, *args)
+        report = json.loads(stats.read_text())
         render = Render(numpy.array(Image.open(png))[:, :, :3], json.loads(done.stdout)["device"],
-                        json.loads(stats.read_text())["work"])
+                        report["work"], report["submits"])
     assert "model" in render.renderer
     return render

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Stock Mesa's counts on the model, divided by ours. These are not times on hardware."""
+"""Stock Mesa's counts and estimated times on the model, divided by ours. None is from hardware."""
 import math
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -9,13 +9,20 @@ from pathlib import Path
 
 import mesa
 import patches
-from frame import Figure, Options, Row, require
+from frame import Figure, Options, Row, geometric_mean, require
 from patches import BARE, MOSAIC, Draw, seeded
 from scenes import on_agxkit
 
 PATHS = ("vdm", "prefix-sum")
 HEAP_GOAL = 1 / 0.65
 PICTURES_AGREE = 0.999
+
+# Nobody has measured an Index List that follows another. These are the ends of what is plausible.
+INDEX_LIST_NS = (5, 46)
+
+# For whole frames: by estimated time, and nine tenths of that by instructions.
+FRAME_GOAL, TERRAIN_FRAME_GOAL, MEAN_FRAME_GOAL = 1, 1.35, 2
+BY_INSTRUCTIONS = 0.9
 
 # A heap that has to grow makes the dispatches run twice.
 AMPLE_HEAP_KIB = 256 << 10
@@ -67,7 +74,7 @@ def workloads() -> Iterator[tuple[Draw, Goals]]:
             yield seeded(domain, 512, lowest, highest, spacing), {"vdm": 1}
     for lowest, highest in (1, 64), (13, 16):
         yield seeded("isolines", 512, lowest, highest), {"vdm": 1}
-    yield patches.terrain(), MIXED
+    yield patches.terrain(), {**MIXED, "frame": TERRAIN_FRAME_GOAL}
 
 
 def cost(work: Work, side: str, script: str) -> Cost:
@@ -86,15 +93,19 @@ def cost(work: Work, side: str, script: str) -> Cost:
                 sum(entry["instructions"] for entry in work if str(entry["stage"]) == "vertex"))
 
 
-def render(side: str, script: str, heap_KiB: int = AMPLE_HEAP_KIB) -> mesa.Render:
+def render(side: str, script: str, heap_KiB: int = AMPLE_HEAP_KIB,
+           index_list_ns: int = max(INDEX_LIST_NS)) -> mesa.Render:
+    """`side` is mesa, one of our paths, or default."""
+    figure = "--cost", f"index_list_ns={index_list_ns}"
+    path = ["--tess-path", side] * (side != "default")
     with tempfile.NamedTemporaryFile(suffix=".shader_test") as file:
         Path(file.name).write_text(script)
-        return (mesa.on_asahi(file.name) if side == "mesa" else
-                on_agxkit(file.name, "--tess-path", side, "--heap", heap_KiB))
+        return (mesa.on_asahi(file.name, *figure) if side == "mesa" else
+                on_agxkit(file.name, *path, "--heap", heap_KiB, *figure))
 
 
-def check_pictures(name: str, script: str, costs: dict[str, Cost]) -> None:
-    renders = {side: render(side, script) for side in costs}
+def check_pictures(name: str, script: str, renders: dict[str, mesa.Render],
+                   costs: dict[str, Cost]) -> None:
     require(renders["mesa"].pixels.std() > 10, f"{name}: the picture is blank")
     for side, done in renders.items():
         require(mesa.agreement(done.pixels, renders["mesa"].pixels) >= PICTURES_AGREE,
@@ -123,17 +134,55 @@ def figures(costs: dict[str, Cost], goals: Goals) -> Sequence[Figure]:
             for metric, (ours, theirs) in pairs.items()]
 
 
-def compare(name: str, counted: str, pictured: str, goals: Goals) -> Row:
-    work = {side: render(side, counted).work for side in DISPATCHES}
-    costs = {side: cost(work[side], side, counted) for side in work}
-    check_pictures(name, pictured, costs)
-    check_heap(counted, work["vdm"], costs["vdm"].stored_B)
-    return Row(name, figures(costs, goals))
+def whole_frame(done: mesa.Render) -> tuple[int, int]:
+    """Its estimated time and instructions, without what sets a context up or reads the pixels."""
+    first = done.work[0]["submit"]
+    last = next(entry["submit"] for entry in done.work if entry["stage"] == "vertex")
+    return (sum(submit["estimated_ns"] for submit in done.submits[first - 1:last]),
+            sum(entry["instructions"] for entry in done.work if entry["submit"] <= last))
 
 
-def run(options: Options) -> Iterator[Row]:
+def frame_figures(script: str, peer: mesa.Render, goal: float) -> list[Figure]:
+    """Mesa changes state before each Index List, so its time is the same at both ends."""
+    peer_ns, peer_instructions = whole_frame(peer)
+    ours = {ns: whole_frame(render("default", script, AMPLE_HEAP_KIB, ns)) for ns in INDEX_LIST_NS}
+    return [*(Figure(f"frame at {ns} ns", [ours[ns][0]], [peer_ns], goal, fewer=True)
+              for ns in INDEX_LIST_NS),
+            Figure("frame's instructions", [ours[max(INDEX_LIST_NS)][1]], [peer_instructions],
+                   BY_INSTRUCTIONS * goal, fewer=True)]
+
+
+def compare(name: str, counted: str, pictured: str, goals: Goals, is_scene: bool = False) -> Row:
+    """The frame is that of `pictured`, unless `counted` is a scene of its own."""
+    counts = {side: render(side, counted) for side in DISPATCHES}
+    pictures = {side: render(side, pictured) for side in DISPATCHES}
+    costs = {side: cost(counts[side].work, side, counted) for side in DISPATCHES}
+    check_pictures(name, pictured, pictures, costs)
+    check_heap(counted, counts["vdm"].work, costs["vdm"].stored_B)
+    script, renders = (counted, counts) if is_scene else (pictured, pictures)
+    return Row(name, [*figures(costs, goals),
+                      *frame_figures(script, renders["mesa"], goals.get("frame", FRAME_GOAL))])
+
+
+def mean_frame(rows: Sequence[Row]) -> Row:
+    *times, instructions = list(zip(*(row.figures for row in rows)))[-len(INDEX_LIST_NS) - 1:]
+    return Row("geometric mean", [*(geometric_mean(column, MEAN_FRAME_GOAL) for column in times),
+                                  geometric_mean(instructions, BY_INSTRUCTIONS * MEAN_FRAME_GOAL)])
+
+
+def measure(options: Options) -> Iterator[Row]:
     for draw, goals in workloads():
         if options.wants(draw.name):
             yield compare(draw.name, draw.script(BARE), draw.script(MOSAIC), goals)
     if options.wants(name := "terrain, with its own TES"):
-        yield compare(name, patches.terrain_script(), patches.terrain().script(MOSAIC), {})
+        yield compare(name, patches.terrain_script(), patches.terrain().script(MOSAIC),
+                      {"frame": TERRAIN_FRAME_GOAL}, is_scene=True)
+
+
+def run(options: Options) -> Iterator[Row]:
+    rows = []
+    for row in measure(options):
+        rows.append(row)
+        yield row
+    if not options.words:
+        yield mean_frame(rows)

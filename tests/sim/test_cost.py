@@ -137,7 +137,7 @@ def test_the_listing_gives_each_instruction_its_cost(estimate, tmp_path):
     code = kernels.loop(10, ["device_load r2, du0, 0, format=i32, mask=1", "wait", "rcp r2, r2"])
     estimate(kernel(code, 64, 32, count=2), "--stats-listing", tmp_path / "listing.txt")
     rows = {words[5]: tuple(map(float, words[:3])) for words in
-            map(str.split, (tmp_path / "listing.txt").read_text().splitlines()[5:])}
+            map(str.split, (tmp_path / "listing.txt").read_text().splitlines()[6:])}
     assert rows["rcp"][:2] == (40, 3)
     assert rows["wait"] == (40, 1, pytest.approx((135 + 9 * 65) / 10, abs=1))
     assert rows["jmp_any"] == (40, 1, pytest.approx(0.9 * 29, abs=0.1))

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from frame import Failure, Figure, Options, Row
 
-NAMES = ["tessellator", "model", "checks", "compiler", "startup", "scaling", "tracing"]
+NAMES = ["tessellator", "model", "checks", "compiler", "startup", "scaling", "tracing",
+         "viewing"]
 
 
 def cell(figure: Figure) -> str:

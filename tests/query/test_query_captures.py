@@ -164,8 +164,8 @@ def test_a_fault_on_stock_mesa(tmp_path):
 
 
 def test_a_finding_belongs_to_its_draw(tmp_path):
-    capture = on_our_stack(tmp_path, TRIANGLE.read_text().replace(
-        "    pixel_wait 12\n", "    sample_mask 255, 0\n    pixel_wait 12\n"), status=1)
+    capture = on_our_stack(tmp_path, changed_triangle(
+        ("pixel_wait 12", "sample_mask 255, 0\npixel_wait 12")), status=1)
     assert capture.ask("events", event="1.2")["events"][0]["findings"]
     problems = capture.ask("event", event=1)["problems"]
     assert [(each["kind"], each["name"], each["event"]) for each in problems] == [
@@ -173,6 +173,46 @@ def test_a_finding_belongs_to_its_draw(tmp_path):
     assert "punch-through" in problems[0]["advice"]
     fragment, = capture.ask("pixel", event="1.2", x=32, y=32)["fragments"]
     assert (fragment["pass_type"], fragment["fate"]) == ("opaque", "discarded")
+
+
+def changed_triangle(*changes):
+    script = TRIANGLE.read_text()
+    for old, new in changes:
+        assert old in script
+        script = script.replace(old, new, 1)
+    return script
+
+
+STENCIL = [("front_object back_face back_object", "front_object front_stencil back_face "
+            "back_object"), ("size_B=88", "size_B=92"),
+           ("pass_type=opaque", "pass_type=opaque stencil_test"),
+           ("ppp_object no_depth_write depth_func=always\n", "ppp_object no_depth_write "
+            "depth_func=always\nppp_stencil func=never stencil_fail=invert write_mask=0x0f\n")]
+REGION = [("back_object viewport", "back_object region_clip viewport"), ("size_B=88", "size_B=96"),
+          ("    u32 0                            # before",
+           "ppp_region_clip enable end_x=1 end_y=2\nu32 0 #")]
+
+
+@pytest.mark.parametrize("changes, fate, stencil", [
+    (STENCIL, "failed_stencil", 0x0f), (REGION, "scissored", None),
+    ([("pass_type=opaque", "pass_type=opaque no_tag_write")], "no_shader", 0)])
+def test_fates_from_raw_words(changes, fate, stencil, tmp_path):
+    capture = on_our_stack(tmp_path, changed_triangle(*changes))
+    fragment, = capture.ask("pixel", event="1.2", x=36, y=32)["fragments"]
+    assert (fragment["fate"], fragment.get("after", {}).get("stencil")) == (fate, stencil)
+    assert capture.texel(36, 32, event="1.2") == BLUE
+
+
+def test_a_bad_index_leads_to_the_thread_that_wrote_it(tmp_path):
+    capture = on_our_stack(tmp_path, changed_triangle(
+        ("u64 @draw+4", "u64 @indices+4\n#agxkit [words indices]\nu32 0 1 2"),
+        ("has_count has_instances has_start\n    u32 0 1 0",
+         "has_count has_instances has_start has_buffer has_buffer_size index_size=u32 "
+         "buffer_high=@indices>>32\nu32 @indices 3 1 0\nvdm_buffer_size size_B=12")))
+    primitive, = capture.ask("primitives", event="1.2.1")["primitives"]
+    assert (primitive["vertices"], primitive["window"][1]) == ([0, 3, 2], None)
+    writer = capture.ask("writer", event="1.2.1", address=primitive["index_addresses"][1])
+    assert (writer["event"], writer["thread"]) == ("1.1.1", "compute:0,0,0")
 
 
 def test_a_capture_that_was_cut_short_is_replayed_to_its_end(triangle, tmp_path):

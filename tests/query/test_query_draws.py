@@ -212,6 +212,39 @@ def test_a_history_goes_on_through_a_partial_render(tmp_path):
     assert crowded["truncated"] and len(crowded["fragments"]) == 4096
 
 
+@pytest.mark.parametrize("record", [on_our_stack, on_gl])
+def test_layers(record, tmp_path):
+    capture = record(tmp_path, """[require]
+GLSL >= 1.50
+[vertex shader passthrough]
+[geometry shader]
+layout(triangles) in;
+layout(triangle_strip, max_vertices = 3) out;
+void main()
+{
+    for (int i = 0; i < 3; i++) { gl_Position = gl_in[i].gl_Position; gl_Layer = 2; EmitVertex(); }
+}
+[fragment shader]
+void main() { gl_FragColor = vec4(0, 1, 0, 1); }
+[test]
+texture junk 2DArray 0 ( 16 , 16 , 3 )
+fb tex layered 0
+clear color 0 0 1 1
+clear
+draw rect -1 -1 2 2
+fb tex slice 2DArray 0 0 2
+probe rgba 1 1 0 1 0 1
+""")
+    render = capture.find("3 layers")[-1]
+    assert [capture.texel(1, 1, event=render, layer=layer) for layer in range(3)] == [
+        BLUE, BLUE, GREEN]
+    assert [capture.texel(1, 1, event=render, layer=layer, image="overdraw")[0]
+            for layer in (1, 2)] == [0, 1]
+    assert capture.ask("pixel", event=render, x=1, y=1, layer=1)["fragments"] == []
+    fragment, = capture.ask("pixel", event=render, x=1, y=1, layer=2)["fragments"]
+    assert (fragment["thread"], fragment["after"]["colours"]) == ("fragment:1,1,2", [GREEN])
+
+
 def test_a_tessellated_patch(tmp_path):
     capture = on_our_stack(tmp_path, """[require]
 GLSL >= 4.00

@@ -21,6 +21,7 @@ struct recorder {
 		CHOOSE_RUN,    /* `skipped` of the thread's come before it */
 		CHOOSE_FAULTY, /* the thread's last, in which it may be a helper */
 	} choice;
+	struct model_thread thread;
 	unsigned skipped, runs;
 
 	const struct wave *_Atomic wave; /* the one being recorded */
@@ -109,7 +110,7 @@ static void consider(struct recorder *recorder, const struct wave *wave)
 			begin(recorder, wave, __builtin_ctz(lanes));
 		return;
 	}
-	while ((lane = thread_find_lane(wave, recording->thread, lanes)) != NO_LANE) {
+	while ((lane = thread_find_lane(wave, recorder->thread, lanes)) != NO_LANE) {
 		lanes &= ~BIT(lane);
 		if (recorder->runs++ == recorder->skipped || recorder->choice == CHOOSE_FAULTY) {
 			begin(recorder, wave, lane);
@@ -117,7 +118,7 @@ static void consider(struct recorder *recorder, const struct wave *wave)
 		}
 	}
 	if (recorder->choice == CHOOSE_FAULTY && recorder->wave != wave &&
-	    (lane = thread_find_lane(wave, recording->thread, helpers)) != NO_LANE)
+	    (lane = thread_find_lane(wave, recorder->thread, helpers)) != NO_LANE)
 		begin(recorder, wave, lane);
 }
 
@@ -232,7 +233,7 @@ static void notify(struct observer *observer, const struct event *event)
 
 	if (event->kind == EVENT_JOB_BEGIN) {
 		if (recorder->choice == CHOOSE_FIRST ||
-		    recorder->recording->thread.stage == MODEL_STAGE_VERTEX)
+		    recorder->thread.stage == MODEL_STAGE_VERTEX)
 			replayer_keep_order(worker);
 	} else if (event->kind == EVENT_WAVE_RUN) {
 		if (!event->wave->instructions && worker->site.serial == recorder->serial)
@@ -261,7 +262,7 @@ const struct survey_problem *place_fault(const struct place *place)
 static void choose(struct call *call, const struct place *place, struct recorder *recorder)
 {
 	const struct survey_problem *fault = place_fault(place);
-	struct model_thread *thread = &recorder->recording->thread;
+	struct model_thread *thread = &recorder->thread;
 	const char *text = call_text(call, "thread");
 
 	recorder->choice = text ? CHOOSE_RUN : CHOOSE_FIRST;
@@ -280,7 +281,7 @@ static void choose(struct call *call, const struct place *place, struct recorder
 static bool explain_absence(struct call *call, const struct place *place,
 			    const struct recorder *recorder)
 {
-	const char *thread = thread_text(recorder->recording->thread);
+	const char *thread = thread_text(recorder->thread);
 
 	if (recorder->choice == CHOOSE_FIRST)
 		return error_set(call->error, ERROR_UNSUPPORTED, "event %s runs no thread%s",

@@ -2,10 +2,9 @@
 #include "query/replay/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#include <fcntl.h>
 
 /* Each costs the unpacking of a page. */
 #define RECENT_VERSIONS 16

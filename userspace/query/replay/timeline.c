@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "query/replay/timeline.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include "shared/vagx_chip.h"
@@ -9,8 +10,10 @@
 #define MAX_INDEX_MIB 1024
 #define MAX_TEXT_B 2048
 
-/* What a page's history takes besides its versions, with its share of the trie. */
-#define HISTORY_B 256
+/* What a page's history takes, and the most that it adds to the trie if it has no neighbour. */
+#define HISTORY_B 256u
+#define BRANCH_B 4096
+#define NEIGHBOURS 64
 
 struct process {
 	uint32_t id;
@@ -83,9 +86,12 @@ static void add_version(struct timeline *timeline, const struct memory_buffer *b
 	struct timeline_buffer *ours = buffer->user;
 	struct page_history *page = timeline_page(ours, (uint64_t)index * CAPTURE_PAGE_SIZE);
 	struct page_version version = { .time = next_time(timeline) + by_job };
+	const struct page_history *near = trie_next(&ours->pages, index & -NEIGHBOURS);
+	bool is_alone = !near || near->index / NEIGHBOURS != index / NEIGHBOURS;
 
 	if (timeline->stop.kind ||
-	    !charge(timeline, page ? sizeof(version) : HISTORY_B, &timeline->stop) ||
+	    !charge(timeline, page ? sizeof(version) : HISTORY_B + is_alone * BRANCH_B,
+		    &timeline->stop) ||
 	    !page_store_add(timeline->pages, memory_page(buffer, index, by_job), &version.place,
 			    &timeline->stop))
 		return;
@@ -128,6 +134,7 @@ static void close_file(struct timeline *timeline)
 	if (timeline->file) {
 		capture_close(&timeline->reader);
 		fclose(timeline->file);
+		malloc_trim(0); /* the reader held a copy of all the program's memory */
 	}
 	timeline->file = NULL;
 	timeline->is_complete = true;

@@ -51,6 +51,16 @@ def test_an_indirect_draw_leads_to_the_kernel_that_wrote_it(tmp_path):
     assert (step["pc"], step["access"]["kind"]) == (writer["pc"], "write")
 
 
+def test_a_store_of_zero_in_an_earlier_submit_is_found(tmp_path):
+    """The third record has no instances, and its buffer held zeros before the copy."""
+    capture = on_vulkan(tmp_path, "draw_indirect_reads_what_the_gpu_wrote")
+    draw = capture.find("triangle_strip")[2]
+    words = [line for line in capture.lines(draw, "draw") if "count" in fields(line)][-1]
+    assert fields(words)["instances"] == "0"
+    writer = capture.ask("writer", event=draw, address=int(words["address"], 0) + 4)
+    assert writer["by"] == "gpu" and writer["event"] in capture.find("launch")
+
+
 def test_samples(tmp_path):
     capture = on_vulkan(tmp_path, "clear_of_multisampled_images_is_loaded_and_resolved")
     draw = next(draw for draw in capture.find("draw vertices")

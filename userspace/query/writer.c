@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Who last wrote a byte. The event's submit is replayed, with every store watched. If none is to
- * the byte, the timeline says when its word last changed, and if a job did that, its submit is
- * replayed.
+ * the byte, the timeline says when its word last changed. A store need not change anything, so the
+ * last few submits since then that changed its page are replayed too.
  */
 #include <inttypes.h>
 
@@ -10,6 +10,7 @@
 #include "query/call.h"
 
 #define MAX_ALIASES 16
+#define MAX_SUSPECTS 8
 
 struct store {
 	unsigned command; /* 0 if there is none */
@@ -124,6 +125,43 @@ static void put_store(json_object *json, const struct place *place, const struct
 	put_text(json, "instruction", isa_print(&store->instruction, text));
 }
 
+static bool watch_submit(struct call *call, uint32_t time, struct watcher *watcher,
+			 struct place *place)
+{
+	return replayer_locate(call->replayer, (struct event_id){ .submit = time / 2 }, place,
+			       call->error) &&
+	       watch(call, place, MOMENT_AFTER, watcher);
+}
+
+static bool search_earlier(struct call *call, struct watcher *watcher)
+{
+	const struct page_history *page = timeline_page(watcher->buffer, watcher->offset_B);
+	uint32_t now = call->replayer->memory.time;
+	uint32_t changed = timeline_last_change(&call->replayer->timeline, watcher->buffer,
+						watcher->offset_B & -sizeof(uint32_t),
+						sizeof(uint32_t), now, SIZE_MAX);
+	unsigned suspects = 0;
+	struct place place;
+
+	for (size_t i = page ? page->versions.count : 0; i-- > 0;) {
+		uint32_t time = page->versions.items[i].time;
+
+		if (time > now || time < changed || time != TIME_AFTER(time / 2) ||
+		    (time != changed && suspects++ >= MAX_SUSPECTS))
+			continue;
+		if (!watch_submit(call, time, watcher, &place))
+			return false;
+		if (watcher->last.command || time == changed) {
+			put_store(call->json, &place, &watcher->last);
+			return true;
+		}
+	}
+	put_text(call->json, "by", changed ? "cpu" : "nobody");
+	if (changed)
+		put_event(call->json, "event", (struct event_id){ .submit = changed / 2 });
+	return true;
+}
+
 bool query_writer(struct call *call)
 {
 	struct replayer *replayer = call->replayer;
@@ -156,20 +194,5 @@ bool query_writer(struct call *call)
 		return true;
 	}
 
-	uint32_t time = timeline_last_change(&replayer->timeline, watcher.buffer,
-					     watcher.offset_B & -sizeof(uint32_t), sizeof(uint32_t),
-					     replayer->memory.time, SIZE_MAX);
-	struct event_id submit = { .submit = time / 2 };
-
-	if (time != TIME_AFTER(submit.submit)) {
-		put_text(call->json, "by", time ? "cpu" : "nobody");
-		if (time)
-			put_event(call->json, "event", submit);
-		return true;
-	}
-	if (!replayer_locate(replayer, submit, &place, call->error) ||
-	    !watch(call, &place, MOMENT_AFTER, &watcher))
-		return false;
-	put_store(call->json, &place, &watcher.last);
-	return true;
+	return search_earlier(call, &watcher);
 }

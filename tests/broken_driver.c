@@ -4,6 +4,7 @@
 
 #include <drm/asahi_drm.h>
 #include <errno.h>
+#include <linux/sync_file.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -97,6 +98,12 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 	/* An older libdrm has a smaller argument, and so another request. */
 	if (_IOC_NR(request) == _IOC_NR(DRM_IOCTL_SYNCOBJ_WAIT) && is_broken("never-signals"))
 		return wait_in_vain(argument);
+	if (_IOC_NR(request) == _IOC_NR(DRM_IOCTL_SYNCOBJ_WAIT) && is_broken("never-waits"))
+		return 0;
+	if (request == SYNC_IOC_FILE_INFO && is_broken("never-waits")) {
+		((struct sync_file_info *)argument)->status = 1;
+		return 0;
+	}
 	if (request == DRM_IOCTL_ASAHI_SUBMIT)
 		break_submit(argument);
 

@@ -1,10 +1,12 @@
 """What looks like a race and is none, and races as they show under `trace` and `replay`."""
+import re
+
 import pytest
 
-from harness import BUILD, agxkit
+from harness import BUILD, agxkit, broken
 from race_cases import (CASES, CHANGE, GET, GET_MIRRORED, INDEX, PUT, READ, SAME_WORD, STORE, WAIT,
                         client, copy, ioctls, second_copy, two_kernels)
-from scripts import Ioctl, kernel, run
+from scripts import Ioctl, controls, kernel, run, setting, triangle
 
 ADD = INDEX + "device_atomic _, r1, du0, 0, atomic=add, coherent=1"
 
@@ -46,6 +48,15 @@ def test_a_benign_race_is_not_accused(tmp_path, name):
 def test_a_fence_covers_only_what_comes_before_it(tmp_path):
     script = ioctls(copy(0, 1), second_copy(2, 1), WAIT.replace("first", "second"), READ)
     assert [found["name"] for found in run(tmp_path, script).findings] == ["unwaited-access"]
+
+
+def test_an_occlusion_counter_is_no_flag_to_poll(tmp_path):
+    (tmp_path / "a").write_text("#agxkit [words counter 16384]\nu64 0\n" + triangle(
+        *controls("visibility=counting"), *setting("isp_oclqry_base", "@counter"),
+        "hex @draw 5", "uint @counter 1"))
+    agxkit("run", "--device=model", tmp_path / "a")
+    said = agxkit("run", "--device=model", tmp_path / "a", env=broken("never-waits"), status=1)
+    assert re.search("rule unwaited-access: .* the other party is the occlusion count", said.stderr)
 
 
 @pytest.mark.parametrize("case", SPANNING, ids=lambda case: case.rule)

@@ -27,6 +27,7 @@ enum access_kind {
 	ACCESS_STORE,
 	ACCESS_FLAG, /* a store that could be a signal: single words with small values */
 	ACCESS_ATOMIC,
+	ACCESS_COUNT, /* an atomic of the occlusion counter, which no client can poll */
 	ACCESS_PBE,
 	ACCESS_ZLS_STORE,
 	ACCESS_KINDS,
@@ -36,14 +37,15 @@ enum access_kind {
 #define ACCESS_ANY BIT_MASK(ACCESS_KINDS)
 #define ACCESS_READS BIT_MASK(ACCESS_STORE)
 #define ACCESS_WRITES (ACCESS_ANY & ~ACCESS_READS)
+#define ACCESS_ATOMICS (BIT(ACCESS_ATOMIC) | BIT(ACCESS_COUNT))
 #define ACCESS_IMAGE_WRITES (BIT(ACCESS_PBE) | BIT(ACCESS_ZLS_STORE))
 
 /* The kinds that race with this one. */
 static inline unsigned access_rivals(enum access_kind kind)
 {
-	return BIT(kind) & ACCESS_READS ? ACCESS_WRITES :
-	       kind == ACCESS_ATOMIC    ? ACCESS_ANY & ~BIT(ACCESS_ATOMIC) :
-					  ACCESS_ANY;
+	return BIT(kind) & ACCESS_READS   ? ACCESS_WRITES :
+	       BIT(kind) & ACCESS_ATOMICS ? ACCESS_ANY & ~ACCESS_ATOMICS :
+					    ACCESS_ANY;
 }
 
 static inline bool access_are_stores(enum access_kind first, enum access_kind second)

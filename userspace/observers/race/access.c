@@ -324,11 +324,9 @@ static VECTORISED void note_transfer(struct check *check, const struct unit_tran
 	static const enum access_kind kinds[] = {
 		[UNIT_TEXTURE] = ACCESS_TEXTURE,   [UNIT_PBE] = ACCESS_PBE,
 		[UNIT_ZLS_LOAD] = ACCESS_ZLS_LOAD, [UNIT_ZLS_STORE] = ACCESS_ZLS_STORE,
-		[UNIT_INDICES] = ACCESS_FETCH,     [UNIT_OCCLUSION] = ACCESS_ATOMIC,
+		[UNIT_INDICES] = ACCESS_FETCH,     [UNIT_OCCLUSION] = ACCESS_COUNT,
 	};
-	const char *what = transfer->unit == UNIT_INDICES   ? "index buffer" :
-			   transfer->unit == UNIT_OCCLUSION ? "occlusion counter" :
-							      NULL;
+	const char *what = transfer->unit == UNIT_INDICES ? "index buffer" : NULL;
 	enum access_kind kind = kinds[transfer->unit];
 
 	if (!(transfer->lanes & (transfer->lanes - 1)))

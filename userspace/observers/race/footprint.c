@@ -21,6 +21,7 @@ const char *access_name(enum access_kind kind)
 		[ACCESS_STORE] = "shader store",
 		[ACCESS_FLAG] = "shader store",
 		[ACCESS_ATOMIC] = "atomic",
+		[ACCESS_COUNT] = "occlusion count",
 		[ACCESS_PBE] = "image write",
 		[ACCESS_ZLS_STORE] = "depth or stencil store",
 	};

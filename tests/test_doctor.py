@@ -41,7 +41,7 @@ def test_passes_on_the_model(tmp_path):
     home = tmp_path / "a-private-name"
     home.mkdir()
     steps = doctor(home, env={"TMPDIR": str(home), "PRIVATE": "a-private-name"})
-    assert steps.pop("timing")["outcome"] == "skip"
+    assert steps.pop("timing")["outcome"] == steps.pop("costs")["outcome"] == "skip"
     assert {step["outcome"] for step in steps.values()} == {"pass"}
 
     probed = {line.split(": ")[1] for step in steps.values() if step["kind"] == "probe"
@@ -153,6 +153,31 @@ def test_hardware_is_timed(tmp_path):
     assert timing["outcome"] == "pass"
     assert [row[2] for row in rows] == ["vdm", "prefix-sum", "cpu"] * 3
     assert all(float(row[3]) > 0 and float(row[4]) + float(row[5]) > 0 for row in rows)
+
+
+def test_the_measured_figures_are_those_that_the_cost_model_uses(tmp_path):
+    """With the estimates in place of the timestamps, each trial must give its figure back."""
+    folder, stats = tmp_path / "doctor", tmp_path / "stats.json"
+    folder.mkdir()
+    step = doctor(folder, "costs", "--step-timeout", "500", "--stats-json", stats,
+                  env=HARDWARE)["costs"]
+    figures = {row[0]: float(row[1]) for row in
+               map(str.split, agxkit("cost", "figures").stdout.splitlines()[1:])}
+
+    # Each script is a warm-up, and then the submit that is timed.
+    timed = iter(json.loads(stats.read_text())["submits"][1::2])
+    found = {}
+    for name, _, shorter, _, scale in map(str.split, step["findings"][1:]):
+        half = -1 if name in ("fragment_ns", "tile_cycles") else 0
+        before = next(timed)["phases"][half]["estimated_ns"] if float(shorter) else 0
+        found[name] = (next(timed)["phases"][half]["estimated_ns"] - before) * float(scale)
+    found["dram_gb_s"] **= -1
+    assert "index_list_ns" in found
+    assert found == pytest.approx({name: figures[name] for name in found}, rel=0.15)
+
+    (tmp_path / "costs.json").write_bytes(members(folder)["costs.json"])
+    agxkit("sim", "--costs", tmp_path / "costs.json", "--stats-json", stats, "true")
+    assert "cores=8000" in json.loads(stats.read_text())["estimate"]["changed_figures"]
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

@@ -70,9 +70,10 @@ bool doctor_run_text(struct doctor_run *run, struct pipe_context *context, const
 bool doctor_check_script(struct doctor_run *run, struct error *error);
 bool doctor_check_script_on_each_path(struct doctor_run *run, struct error *error);
 
-/* tessellator.c, timing.c */
+/* tessellator.c, timing.c, costs.c */
 bool doctor_check_tessellator(struct doctor_run *run, struct error *error);
 bool doctor_time_tessellation(struct doctor_run *run, struct error *error);
+bool doctor_measure_costs(struct doctor_run *run, struct error *error);
 
 /* child.c. A step leaves NAME.out, NAME.log and perhaps NAME.capture in the folder. */
 struct doctor_child {

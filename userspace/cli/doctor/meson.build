@@ -1,12 +1,15 @@
 cli_sources += files(
   'archive.c',
   'child.c',
+  'costs.c',
   'doctor.c',
   'report.c',
   'script.c',
   'steps.c',
   'tessellator.c',
+  'timer.c',
   'timing.c',
+  'trials.c',
   'uapi.c',
   'versions.c',
 )

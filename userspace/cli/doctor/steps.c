@@ -54,6 +54,8 @@ static const struct doctor_step ladder[] = {
 		  "Tessellation works, but a geometry shader does not. Suspect its count and emit kernels, primitive restart or the indirect draw." },
 	{ "timing", "time the tessellation paths", doctor_time_tessellation,
 	  .kind = DOCTOR_TIMING },
+	{ "costs", "measure the cost model's figures", doctor_measure_costs,
+	  .kind = DOCTOR_TIMING },
 };
 
 static bool is_in(const char *path, const char *folder)

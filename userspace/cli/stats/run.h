@@ -14,7 +14,7 @@
 
 /* Beside each total. */
 #define STATS_KNOWN_ERROR                                                                          \
-	"Times are estimates. On published microbenchmarks the median error is %d%%, and one in " \
+	"Times are estimates. On published microbenchmarks the median error is %d%%, and one in "  \
 	"ten is off by over %d%%.\nApplications' kernels have come out up to 46%% short."
 
 struct stats_entry {

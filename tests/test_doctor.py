@@ -1,4 +1,6 @@
 """agxkit doctor on the model. tests/guest/doctor.sh runs it on vagx."""
+import gzip
+import importlib
 import json
 import os
 import re
@@ -8,6 +10,7 @@ import subprocess
 import tarfile
 from pathlib import Path
 
+import numpy
 import pytest
 
 from harness import AGXKIT, BUILD, TOP, agxkit, broken, on_a_small_disk
@@ -46,7 +49,7 @@ def test_passes_on_the_model(tmp_path):
 
     probed = {line.split(": ")[1] for step in steps.values() if step["kind"] == "probe"
               for line in step["findings"]}
-    assert probed == set(assumed_areas())
+    assert probed == {*assumed_areas(), "M1", "M2 Max"}
 
     files = members(home)
     report = json.loads(files["report.json"])
@@ -134,6 +137,35 @@ def test_dangerous_probes_wait_to_be_asked_for(tmp_path):
     assert "stack" in steps and {step["outcome"] for step in steps.values()} == {"skip"}
     steps = doctor(tmp_path, "stack", env={**HARDWARE, "AGXKIT_DANGEROUS": "1"})
     assert steps["stack"]["outcome"] == "pass"
+
+
+def test_the_published_values_are_as_many_as_the_docs_say(monkeypatch):
+    monkeypatch.syspath_prepend(TOP / "userspace/cli/doctor")
+    behaviours = [entry for table in importlib.import_module("published").tables()
+                  for entry in table.behaviours]
+    page = " ".join((TOP / "docs/arithmetic.md").read_text().split())
+    for from_rule, text in (False, "values that were recorded on a chip"), (True, "more"):
+        chosen = [entry for entry in behaviours if entry.from_rule == from_rule]
+        count = sum(entry.value_count() for entry in chosen)
+        assert f"{count:,} {text}, over {len(chosen)} behaviours" in page
+    assert all(f"| {entry.name} |" in page for entry in behaviours if entry.missed_by)
+
+
+def test_a_published_value_that_differs_is_given_with_its_distance(tmp_path):
+    steps = doctor(tmp_path, "published-integers", env={**broken("drops-compute"), **HARDWARE})
+    first, second = steps["published-integers"]["findings"][:2]
+    assert first == "differs: M2 Max: bfi takes 7 bits of its count"
+    assert "expected == 0x80000001, observed 0x00000000 (-2147483649)" in second
+
+
+def test_a_whole_function_is_dumped_and_compared(tmp_path):
+    assert doctor(tmp_path, "table-rcp")["table-rcp"]["outcome"] == "pass"
+    steps = numpy.frombuffer(gzip.decompress(members(tmp_path)["table-rcp.steps.gz"]), "<u4")
+    results = steps.cumsum(dtype=numpy.uint32)
+    assert (len(results), results[0], results[0x5fa046]) == (1 << 23, 0x3f800000, 0x3f1287c4)
+
+    step = doctor(tmp_path, "table-exp2", env={**broken("drops-compute"), **HARDWARE})["table-exp2"]
+    assert step["outcome"] == "differs" and "of 8388608 values are not" in step["findings"][0]
 
 
 @pytest.mark.parametrize("chip", ["G13D", "G14C"])

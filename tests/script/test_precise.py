@@ -121,3 +121,30 @@ void main() {{ {qualifier} vec4 p = mix(a, b, dot(a, b)) + callee(); gl_Position
     run("glslangValidator", "-G", source, "-o", module)
     for path in source, module:
         assert ("ffma" in agxkit("compile", path).stdout) == fuses
+
+
+def quotient_script(kind, cases):
+    """Each case is the bits of a dividend, a divisor and their quotient."""
+    words = [word for case in cases for word in (*case[:2], 0)]
+    return "\n".join([
+        "[require]\nGLSL >= 4.30\n[compute shader]\nlayout(local_size_x = 1) in;",
+        f"layout(std430, binding = 0) buffer B {{ {kind} data[]; }};",
+        "void main() { uint i = 3 * gl_GlobalInvocationID.x;",
+        f"precise {kind} q = data[i] / data[i + 1]; data[i + 2] = q; }}",
+        f"[test]\nssbo 0 {4 * len(words)}",
+        *(f"ssbo 0 subdata int {4 * i} {word}"
+          for i, word in enumerate(numpy.uint32(words).view(numpy.int32))),
+        f"compute {len(cases)} 1 1",
+        *(f"probe ssbo uint 0 {12 * i + 8} == {case[2]}" for i, case in enumerate(cases))])
+
+
+def test_divisions_allow_for_the_inexact_rcp(tmp_path):
+    """The first four of each need a reciprocal that has been rounded correctly."""
+    floats = numpy.float32([(12286103, 12361599), (12319969, 12379843), (12216600, 12385759),
+                            (12394268, 12399325), (-0.0, 3), (1, numpy.inf), (numpy.inf, 2)])
+    divisors = 25873297, 26030105, 26188825, 27012373, 1, 2**32 - 1
+    cases = {"float": numpy.c_[floats, floats[:, 0] / floats[:, 1]].view(numpy.uint32),
+             "uint": [(2**32 - 1, y, (2**32 - 1) // y) for y in divisors]}
+    for kind in cases:
+        (tmp_path / kind).write_text(quotient_script(kind, cases[kind]))
+    run_scripts(*sorted(tmp_path.iterdir()))

@@ -92,7 +92,7 @@ static inline unsigned isa_signed_bits(const struct isa_cases *format)
 	return 0;
 }
 
-/* An 8-bit conversion cannot round to even: that encoding hangs an M2 Max. */
+/* An 8-bit conversion cannot round to even: Apple-M2-Playground lists that as unsafe to run. */
 static inline bool isa_instr_is_valid(const struct isa_instr *instr)
 {
 	bool has_8_bits = instr->convert <= ISA_CONVERT_F_TO_S8 ||

@@ -120,9 +120,12 @@ bool probe_word(struct runner *runner, const struct call *call, const void *word
 		return error_set(error, ERROR_INPUT, "this probe cannot fail: every value is %s %s",
 				 last[0], last[1]);
 	memcpy(&observed, word, WORD_B);
-	return comparison_holds(comparison, as_double(observed, scalar),
-				as_double(expected, scalar)) ||
-	       runner_fail(runner, call, "expected %s %s, observed %.10g", last[0], last[1],
+	if (comparison_holds(comparison, as_double(observed, scalar), as_double(expected, scalar)))
+		return true;
+	if (scalar == IR_SCALAR_UINT && !strncasecmp(last[1], "0x", 2))
+		return runner_fail(runner, call, "expected %s %s, observed 0x%08x (%+lld)", last[0],
+				   last[1], observed.u, (long long)observed.u - expected.u);
+	return runner_fail(runner, call, "expected %s %s, observed %.10g", last[0], last[1],
 			   as_double(observed, scalar));
 }
 

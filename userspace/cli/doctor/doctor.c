@@ -9,6 +9,7 @@
 #include "cli/common/device.h"
 #include "cli/common/json_report.h"
 #include "cli/common/output.h"
+#include "cli/doctor/functions.h"
 #include "script/text.h"
 #include "util/file.h"
 
@@ -19,7 +20,7 @@ struct doctor {
 	struct cli_device_options device;
 	struct doctor_child child;
 	const char *archive;
-	bool json, list, is_child;
+	bool json, list, tables, is_child;
 	doctor_steps all, chosen;
 };
 
@@ -55,6 +56,8 @@ static void parse(struct doctor *doctor, int argc, char **argv)
 		{ "step-timeout", "SECONDS", "Give up on a step after this long (default 60)",
 		  take_timeout, .to = &doctor->child.timeout_s },
 		CLI_FLAG("no-capture", &doctor->child.no_capture, "Do not trace the steps"),
+		CLI_FLAG("tables", &doctor->tables,
+			 "Also dump the special functions' whole tables"),
 		CLI_FLAG("list", &doctor->list, "List the steps, and run none"),
 		CLI_FLAG("json", &doctor->json, "Print the report as JSON"),
 		CLI_FLAG("child", &doctor->is_child, NULL),
@@ -72,6 +75,13 @@ static void parse(struct doctor *doctor, int argc, char **argv)
 		choose(doctor, *name);
 	if (doctor->is_child && (doctor->chosen.count != 1 || !doctor->device.device))
 		cli_usage_error("--child takes a device and one step");
+
+	bool takes_all = !doctor->chosen.count;
+
+	vec_foreach(step, &doctor->all) {
+		if (doctor_is_table(step) ? doctor->tables : takes_all)
+			choose(doctor, step->name);
+	}
 }
 
 /*
@@ -127,16 +137,19 @@ static bool is_an_answer(const struct doctor_step *step, enum doctor_outcome out
 
 static const char *run_steps(struct doctor *doctor, struct doctor_report *report, bool on_hardware)
 {
-	const doctor_steps *steps = doctor->chosen.count ? &doctor->chosen : &doctor->all;
+	const doctor_steps *steps = &doctor->chosen;
 	bool failed = false, ran = false, guarded = false, from_the_bottom = true;
 
 	vec_foreach(step, steps) {
+		struct doctor_child child = doctor->child;
+
+		child.no_capture |= doctor_is_table(step);
 		from_the_bottom &= step->name == doctor->all.items[step - steps->items].name;
 		doctor_report_start(report, step);
 
 		enum doctor_outcome outcome = is_skipped(step, on_hardware) ?
 						      DOCTOR_SKIP :
-						      doctor_child_run(&doctor->child, step);
+						      doctor_child_run(&child, step);
 
 		doctor_report_outcome(report, step, outcome, from_the_bottom);
 		ran |= outcome != DOCTOR_SKIP;
@@ -202,12 +215,15 @@ static enum cli_status doctor_main(int argc, char **argv)
 	};
 	enum cli_status status = CLI_PASS;
 
+	doctor_add_table_steps(&doctor.all);
 	parse(&doctor, argc, argv);
 	doctor.child.node = doctor.device.device;
 	if (doctor.list) {
 		vec_foreach(step, &doctor.all)
 			printf("%-17s %s%s\n", step->name, step->summary,
-			       step->dangerous ? " (dangerous)" : "");
+			       step->dangerous       ? " (dangerous)" :
+			       doctor_is_table(step) ? " (with --tables)" :
+						       "");
 	} else if (doctor.is_child) {
 		status = doctor_child_main(&doctor.child, doctor.chosen.items);
 	} else {

@@ -3,6 +3,7 @@ cli_sources += files(
   'child.c',
   'costs.c',
   'doctor.c',
+  'functions.c',
   'report.c',
   'script.c',
   'steps.c',

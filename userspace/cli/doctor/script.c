@@ -9,10 +9,11 @@
 /* Small, since the tracer reads all of it at each submit. It grows if it must. */
 #define FIRST_HEAP_B (4 << 20)
 
-/* In a probe, this comment names what the checks below it test. */
+/* In a probe, either comment names what the checks below it test. */
 #define ASSUMPTION_MARK "# assumed, "
+#define MEASUREMENT_MARK "# measured, "
 
-/* This one names the model's rules that a probe breaks on purpose. */
+/* This comment names the model's rules that a probe breaks on purpose. */
 #define WAIVER_MARK "\n# waives "
 
 struct pipe_context *doctor_context_create(struct doctor_run *run, enum pipe_tess_path path,
@@ -55,12 +56,13 @@ static void print_assumptions(const char *text, const struct script_result *resu
 	unsigned first_line = 0, line = 1;
 
 	for (; *text; line++) {
-		if (!strncmp(text, ASSUMPTION_MARK, strlen(ASSUMPTION_MARK))) {
+		if (!strncmp(text, ASSUMPTION_MARK, strlen(ASSUMPTION_MARK)) ||
+		    !strncmp(text, MEASUREMENT_MARK, strlen(MEASUREMENT_MARK))) {
 			if (assumption) {
 				print_assumption(assumption, first_line, line, result);
 				first_line = line;
 			}
-			assumption = text + strlen(ASSUMPTION_MARK);
+			assumption = strchr(text, ',') + strlen(", ");
 		}
 		text = strchrnul(text, '\n');
 		text += *text == '\n';

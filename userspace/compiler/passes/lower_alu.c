@@ -10,13 +10,16 @@ static ir_value exact_reciprocal(struct ir_builder *b, ir_value x)
 	return ir_ffma(b, ir_ffma(b, ir_fneg(b, x), guess, ir_float(b, 1)), guess, guess);
 }
 
+/* Markstein's correction rounds a quotient correctly, but only given a reciprocal that is. */
 static ir_value float_divide(struct ir_builder *b, ir_value x, ir_value y)
 {
-	ir_value reciprocal = ir_frcp(b, y), guess = ir_fmul(b, x, reciprocal);
+	ir_value reciprocal = exact_reciprocal(b, y), guess = ir_fmul(b, x, reciprocal);
 	ir_value better = ir_ffma(b, ir_ffma(b, ir_fneg(b, y), guess, x), reciprocal, guess);
 
-	/* The correction is NaN where an operand is infinite or the divisor is zero. */
-	return ir_select(b, ir_feq(b, better, better), better, guess);
+	/* It is NaN where an operand is infinite or the divisor is zero, and loses a zero's sign.
+	 */
+	return ir_select(b, ir_flt(b, ir_float(b, 0), ir_fabs(b, better)), better,
+			 ir_fmul(b, x, ir_frcp(b, y)));
 }
 
 /* Granlund and Montgomery, "Division by invariant integers using multiplication". */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The instructions that Mesa does not emit: matrices, calls, and those that can only be named. */
+/* Matrices, calls, the instructions that can only be named, and agreement between hosts. */
 #include "model/core/arithmetic.h"
 #include "model/test_rig.h"
 #include "util/alloc.h"
@@ -221,6 +221,88 @@ RIG_TEST(what_is_unknown_faults_by_name)
 	assert_faults(rig, ".bytes 000000000000", MODEL_FAULT_BAD_INSTRUCTION, "no instruction");
 }
 
+/* Hashes of what each gave on x86-64. They say nothing of the hardware, only that hosts agree. */
+static const struct {
+	const char *text;
+	uint32_t hash;
+} hashed[] = {
+	{ "fadd r4, r1, r2.neg", 0x323f6401 },
+	{ "fmul r4, r1, r2", 0x58ddde15 },
+	{ "fmul r4l, r1, r2.abs, saturate=1", 0x8cf9c5d0 },
+	{ "ffma r4, r1, r2, r3", 0x03410d46 },
+	{ "ffma r4l, r1h, r2, r3h", 0x336a2c09 },
+	{ "hadd r4l, r1h, r2h", 0xf761d7e7 },
+	{ "hfma r4l, r1h, r2h, r3h", 0x0485fc98 },
+	{ "floor r4, r1", 0xcdf36e4d },
+	{ "rint r4, r1", 0xfc794592 },
+	{ "rcp r4, r1", 0xfbb84690 },
+	{ "rsqrt r4, r1", 0x7cf6b300 },
+	{ "log2 r4, r1", 0x00dbcf89 },
+	{ "exp2 r4, r1", 0xd5d04088 },
+	{ "sin_fold r4, r1", 0xa0568fa6 },
+	{ "sin_ratio r4, r1", 0xe3fc1807 },
+	{ "dfdx r4, r1", 0x0b4695f2 },
+	{ "fcmpsel r4, r1, r2, r1, r2, fcond=min", 0xdb1e53fd },
+	{ "convert r4, r1, convert=f_to_u32", 0x41319c9a },
+	{ "convert r4, r1, convert=f_to_s16, round=even", 0x1cef78dc },
+	{ "convert r4, r1, convert=u32_to_f, round=zero", 0x34f6f1c7 },
+	{ "convert r4l, r1, convert=s32_to_f, round=even", 0x04bab8be },
+	{ "reduce r4, r1, reduce=fmul", 0xb55a36d4 },
+	{ "scan r4, r1, reduce=fmax, simd=1", 0x620514eb },
+	{ "scan r4l, r1h, reduce=fadd, simd=1", 0x264f945c },
+	{ "matrix_ffma r4, r1, r2, 0.0", 0x03767f0c },
+	{ "matrix_hfma r4l, r1l, r2l, r3l", 0x1dbd7880 },
+	{ "local_store r1, r6l, 0, format=srgba8, mask=15\nlocal_load r4, r6l, 0, format=i32, mask=1",
+	  0x04ee251d },
+	{ "local_store r1, r6l, 0, format=snorm16, mask=3\nlocal_load r4, r6l, 0, format=i32, mask=1",
+	  0x827480df },
+	{ "local_store r1, r6l, 0, format=rg11b10f, mask=7\nlocal_load r4, r6l, 0, format=i32, mask=1",
+	  0x79c59036 },
+	{ "local_store r1, r6l, 0, format=rgb9e5, mask=7\nlocal_load r4, r6l, 0, format=i32, mask=1",
+	  0x84f6b2d4 },
+	{ "local_store r1, r6l, 0, format=i32, mask=1\nlocal_load r4, r6l, 0, format=f16, mask=1",
+	  0x1962beb8 },
+};
+
+/* Mostly zeros, subnormals, infinities, NaNs, and numbers whose products are nearly subnormal. */
+static uint32_t awkward_float(uint64_t *seed)
+{
+	uint32_t any = test_random(seed), choice = test_random(seed);
+	const uint32_t exponents[] = { 0, 1, 1, 126, 126, 120 + any % 16, 255, any % 256 };
+	const uint32_t mantissas[] = { 0, 1, ~1u, any >> 8 };
+
+	return (any & FLOAT_SIGN) | exponents[choice % 8] << FLOAT_MANTISSA_BITS |
+	       (mantissas[choice / 8 % 4] & BIT_MASK(FLOAT_MANTISSA_BITS));
+}
+
+RIG_TEST(every_host_gives_the_same_bits)
+{
+	const unsigned threads = 2048;
+	bool agrees = true;
+
+	for (size_t n = 0; n < ARRAY_SIZE(hashed); n++) {
+		char *text =
+			xasprintf("get_sr r9, sr=global_x\nget_sr r6, sr=lane\n"
+				  "iadd r6, 0, r6, shift=2\nmov_imm32 r4, 0\n"
+				  "device_load r1, du0, r9, format=i32, mask=7, shift=2\nwait\n%s\n"
+				  "device_store r4, du0, r9, format=i32, mask=1, shift=2",
+				  hashed[n].text);
+		uint64_t seed = 1;
+		uint32_t hash = 0;
+
+		for (unsigned i = 0; i < 4 * threads; i++)
+			rig->data[i] = awkward_float(&seed);
+		run(rig, text, threads);
+		for (unsigned i = 0; i < 4 * threads; i += 4)
+			hash = (hash ^ hash >> 15 ^ rig->data[i]) * 0x9e3779b1;
+		if (hash != hashed[n].hash)
+			print_error("%s gave the hash %#010x\n", hashed[n].text, hash);
+		agrees &= hash == hashed[n].hash;
+		free(text);
+	}
+	assert_true(agrees);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -237,6 +319,7 @@ int main(void)
 		rig_unit_test(workgroup_memory_is_indexed_by_vectors),
 		rig_unit_test(a_stack_shrinks),
 		rig_unit_test(what_is_unknown_faults_by_name),
+		rig_unit_test(every_host_gives_the_same_bits),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,9 +5,9 @@
  * How the hardware reduces each argument and builds the result is measured, and is followed
  * exactly. In between, it approximates a function of the mantissa with coefficients that are not
  * published. So each function here takes the true value, adds the bias that the hardware is
- * measured to have, and rounds as the hardware does. The bias is the mean, except in those 64ths of
- * the range where a published value shows it to be otherwise. An unpublished value can still be one
- * unit off; docs/arithmetic.md says how often.
+ * measured to have, and rounds as the hardware does. The bias is fitted to published counts of
+ * errors, except in those 64ths of the range where a published value shows it to be otherwise. An
+ * unpublished value can still be one unit off; docs/arithmetic.md says how often.
  *
  * There are no branches, tables or calls of libm, so the loops over lanes vectorise, and every host
  * gives the same bits. They expect the host to flush subnormals.
@@ -43,8 +43,8 @@ INLINE int32_t to_fixed(float x, float limit)
 INLINE float special_rcp(float x)
 {
 	int32_t part = sixty_fourth(float_bits(x));
-	float bias = ((part == 47) | (part == 63)) ? 0.2497f : 0.1913f;
 	float m = bits_float(float_bits(1) | (float_bits(x) & FRACTION_MASK)), y = 1 / m;
+	float bias = ((part == 47) | (part == 63)) ? 0.2497f : 0.0618f + 0.087f * m;
 	float biased = y + (fmaf(-m, y, 1) * y + bias * 0x1p-24f);
 	int32_t bits = float_bits(biased) - exponent_of(x);
 	float magnitude = x == 0 ? INFINITY : bits < FRACTION_ONE ? 0 : bits_float(bits);

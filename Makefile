@@ -34,6 +34,7 @@ deb rpm:
 setup:
 	@tools/setup build build-$$(uname -m)
 	@tools/uapi-headers $(BUILD)/uapi
+	@tools/node-modules build
 
 # The demo does without the compiler of shaders, whose headers are a large download.
 jit-setup:
@@ -137,6 +138,8 @@ shader-stats: test-setup all
 
 format:
 	git ls-files '*.c' '*.h' '*.cl' ':!kernel' ':!userspace/shared' | xargs clang-format -i
+	tools/node-modules lint
+	cd userspace/view/page && node_modules/.bin/prettier --log-level warn --write .
 
 clean:
 	rm -rf $(BUILD)

@@ -16,6 +16,7 @@ cli_sources = files(
   'sim.c',
   'tess/tess.c',
   'trace.c',
+  'view.c',
   'common/capture.c',
   'common/child.c',
   'common/context.c',
@@ -56,6 +57,7 @@ cli_deps = [
   script_dep,
   sim_dep,
   util_dep,
+  view_dep,
 ]
 
 subdir('conform')

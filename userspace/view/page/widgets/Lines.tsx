@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+// Decoded words and instructions, as `agxkit decode` prints them, with their pointers as links.
+import { useState } from "react";
+
+import type { Line } from "../data/answers";
+import { usePlace } from "../data/place";
+import { classes } from "./format";
+import { Address, Link, toMemory } from "./links";
+
+/** The line's own text, in which each field is found in turn. A flag is there by its name alone. */
+export function Fields({ line, marked = [] }: { line: Line; marked?: string[] }) {
+  const [head = ""] = line.text.split(" ");
+  let done = head.length;
+
+  const fields = line.fields.map(({ name, value, link }, index) => {
+    const shown = value === "true" ? name.replace(/.*\./, "") : value;
+    const key = line.text.startsWith(` ${name}=`, done) ? name.length + 2 : 0;
+    const at = line.text.indexOf(shown, done + key);
+    if (at < 0) return null;
+    const before = line.text.slice(done, at);
+    done = at + shown.length;
+    return (
+      <span key={index} className={classes({ field: true, marked: marked.includes(name) })}>
+        <i>{before}</i>
+        {link ? <Link to={toMemory(link)}>{shown}</Link> : shown}
+      </span>
+    );
+  });
+  return (
+    <span className="fields">
+      <b>{head}</b>
+      {fields}
+      {line.text.slice(done)}
+    </span>
+  );
+}
+
+const reveal = (element: Element | null) => element?.scrollIntoView({ block: "nearest" });
+const inWords = (bytes: string) => bytes.replace(/.{8}(?=.)/g, "$& ");
+
+function Row({ line, isFolded, fold }: { line: Line; isFolded: boolean; fold?: () => void }) {
+  const isCurrent = usePlace().event === line.event;
+  return (
+    <div
+      ref={isCurrent ? reveal : null}
+      className={classes({ line: true, current: isCurrent, bad: line.problem })}
+    >
+      <span className="quiet">{line.address && <Address address={line.address} />}</span>
+      <span className="text" style={{ paddingLeft: `${2 * line.depth + 2}ch` }}>
+        {fold && (
+          <button className="fold" aria-label="fold" aria-expanded={!isFolded} onClick={fold} />
+        )}
+        <Fields line={line} />
+        {line.event && (
+          <Link className="tag" to={{ event: line.event }}>
+            event {line.event}
+          </Link>
+        )}
+        {line.gpu_written && line.address && (
+          <Link className="tag written" to={toMemory(line.address)} title="Find who wrote it">
+            written by the GPU
+          </Link>
+        )}
+        {line.problem && <span className="failure"> {line.problem}</span>}
+      </span>
+      <span className="bytes">{line.bytes && inWords(line.bytes)}</span>
+    </div>
+  );
+}
+
+/** A line folds the deeper ones that follow it. A filter shows what matches, folded or not. */
+export function Lines({ lines, filter = "" }: { lines: Line[]; filter?: string }) {
+  const [folded, setFolded] = useState<string[]>([]);
+  const seen = new Map<string, number>();
+  let hiddenBelow = Infinity;
+
+  const rows = lines.map((line, index) => {
+    // The same word of another draw stays folded.
+    seen.set(line.name, (seen.get(line.name) ?? 0) + 1);
+    const key = `${line.name} ${seen.get(line.name) ?? 0}`;
+    const canFold = !filter && (lines[index + 1]?.depth ?? 0) > line.depth;
+    const isFolded = canFold && folded.includes(key);
+    const fold = () => setFolded(isFolded ? folded.filter((one) => one !== key) : [...folded, key]);
+
+    if (line.depth > hiddenBelow || !line.text.toLowerCase().includes(filter.toLowerCase()))
+      return null;
+    hiddenBelow = isFolded ? line.depth : Infinity;
+    return <Row key={key} line={line} isFolded={isFolded} fold={canFold ? fold : undefined} />;
+  });
+  return <div className="lines scroll mono">{rows}</div>;
+}

@@ -8,10 +8,12 @@
 #include "observers/thread.h"
 #include "shared/vagx_chip.h"
 
-#define FORMAT                                                                                     \
-	"strict=%u soft-faults=%u reorder=%u seed=%u timeout-ms=%u threads=%u partial-renders=%u " \
-	"chip=%u allow-faults=%u allow-software=%u allow-unfinished=%u repeatable=%u "             \
-	"plain-bodies=%u waived=%" SCNx64 ",%" SCNx64
+/* The settings that an enclosing run gives to one that leaves them at zero. */
+/* clang-format off */
+#define INHERITED(X) \
+	X(strict) X(soft_faults) X(allow_faults) X(allow_software) X(allow_unfinished) X(repeatable) \
+	X(plain_bodies) X(reorder) X(timeout_ms) X(threads) X(partial_renders) X(chip)
+/* clang-format on */
 
 uint32_t sim_settings_run(void)
 {
@@ -54,50 +56,40 @@ static void export_traced(const struct traced_threads *traced)
 	setenv(SIM_ENV_TRACED, text, true);
 }
 
+/* The text has " NAME=NUMBER" for each setting, and `key` is the part before the number. */
+static uint64_t read_number(const char *text, const char *key)
+{
+	const char *found = strstr(text, key);
+
+	return found ? strtoull(found + strlen(key), NULL, 10) : 0;
+}
+
 void sim_settings_inherit(struct sim_settings *settings)
 {
 	const char *text = getenv(SIM_ENV_SETTINGS);
-	unsigned strict, soft_faults, reorder, seed, timeout_ms, threads, partial_renders, chip;
-	unsigned allow_faults, allow_software, allow_unfinished, repeatable;
-	unsigned plain_bodies;
-	uint64_t waived[2];
 
-	if (!text ||
-	    sscanf(text, FORMAT, &strict, &soft_faults, &reorder, &seed, &timeout_ms, &threads,
-		   &partial_renders, &chip, &allow_faults, &allow_software, &allow_unfinished,
-		   &repeatable, &plain_bodies, &waived[0], &waived[1]) != 15 ||
-	    chip > VAGX_CHIP_COUNT)
+	if (!text || read_number(text, " chip=") > VAGX_CHIP_COUNT)
 		return;
-
-	*settings = (struct sim_settings){
-		.chip = settings->chip ?: chip,
-		.waived = settings->waived | (rule_set)waived[0] << 64 | waived[1],
-		.strict = settings->strict || strict,
-		.soft_faults = settings->soft_faults || soft_faults,
-		.allow_faults = settings->allow_faults || allow_faults,
-		.allow_software = settings->allow_software || allow_software,
-		.allow_unfinished = settings->allow_unfinished || allow_unfinished,
-		.repeatable = settings->repeatable || repeatable,
-		.plain_bodies = settings->plain_bodies || plain_bodies,
-		.reorder = settings->reorder || reorder,
-		.seed = settings->reorder ? settings->seed : seed,
-		.timeout_ms = settings->timeout_ms ?: timeout_ms,
-		.threads = settings->threads ?: threads,
-		.partial_renders = settings->partial_renders ?: partial_renders,
-		.traced = settings->traced.count ? settings->traced : inherit_traced(),
-	};
+	if (!settings->reorder)
+		settings->seed = read_number(text, " seed=");
+	if (!settings->traced.count)
+		settings->traced = inherit_traced();
+	settings->waived |= (rule_set)read_number(text, " waived_high=") << 64 |
+			    read_number(text, " waived_low=");
+#define INHERIT(field)                                                                             \
+	if (!settings->field)                                                                      \
+		settings->field = read_number(text, " " #field "=");
+	INHERITED(INHERIT)
 }
 
 void sim_settings_export(const struct sim_settings *settings)
 {
-	char text[512];
+	char text[512], *end = text;
 
-	snprintf(text, sizeof(text), FORMAT, settings->strict, settings->soft_faults,
-		 settings->reorder, settings->seed, settings->timeout_ms, settings->threads,
-		 settings->partial_renders, settings->chip, settings->allow_faults,
-		 settings->allow_software, settings->allow_unfinished, settings->repeatable,
-		 settings->plain_bodies, (uint64_t)(settings->waived >> 64),
-		 (uint64_t)settings->waived);
+	end += sprintf(end, " seed=%u waived_high=%" PRIu64 " waived_low=%" PRIu64, settings->seed,
+		       (uint64_t)(settings->waived >> 64), (uint64_t)settings->waived);
+#define EXPORT_FIELD(field) end += sprintf(end, " " #field "=%u", settings->field);
+	INHERITED(EXPORT_FIELD)
 	setenv(SIM_ENV_SETTINGS, text, true);
 	export_traced(&settings->traced);
 }

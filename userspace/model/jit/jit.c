@@ -230,7 +230,8 @@ native_fn *jit_find(struct worker *worker, const struct program *program)
 
 	if (!compiled || !compiled->is_done || !compiled->code)
 		return NULL;
-	return ((struct program *)program)->native = (native_fn *)compiled->code;
+	((struct program *)program)->native = (native_fn *)compiled->code;
+	return (native_fn *)compiled->code;
 }
 
 void jit_warm(struct jit *jit, const struct program *program, uint64_t instructions)

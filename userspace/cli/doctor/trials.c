@@ -190,42 +190,48 @@ static double large_workgroups(const struct trial_script *script)
 	return groups;
 }
 
-/* Each sample is at a place that depends on the last. */
-static void sample(const struct trial_script *script, unsigned workgroups, unsigned workgroup,
-		   unsigned samples)
+/*
+ * Each sample is at a place that depends on the last. The longer script has more in each trip, and
+ * not more trips, so that the loop's own cost drops out. Gives how many more a thread takes.
+ */
+static double sample(const struct trial_script *script, unsigned workgroups, unsigned workgroup,
+		     unsigned trips)
 {
+	const unsigned samples = 8;
+
 	fprintf(script->blocks,
-		REQUIRE
-		"[compute shader]\nlayout(local_size_x = %u) in;\n"
-		"layout(binding = 0) buffer Result { vec4 result; };\n"
-		"uniform sampler2D image;\nuniform int trips;\n"
-		"void main() {\nvec4 sum = vec4(0);\n"
-		"for (int i = 0; i < trips; i++)\nsum.x += textureLod(image, sum.xx, 0.0).x;\n"
-		"if (sum.x < 0.0)\nresult = sum;\n}\n",
+		REQUIRE "[compute shader]\nlayout(local_size_x = %u) in;\n"
+			"layout(binding = 0) buffer Result { vec4 result; };\n"
+			"uniform sampler2D image;\nuniform int trips;\n"
+			"void main() {\nvec4 sum = vec4(0);\n"
+			"for (int i = 0; i < trips; i++) {\n",
 		1, 1, workgroup);
-	fprintf(script->set_up, "ssbo 0 16\ntexture rgbw 0 (8, 8)\nuniform int trips %u\n",
-		scaled(script, samples));
+	for (unsigned i = 0; i < scaled(script, samples); i++)
+		fputs("sum.x += textureLod(image, sum.xx, 0.0).x;\n", script->blocks);
+	fputs("}\nif (sum.x < 0.0)\nresult = sum;\n}\n", script->blocks);
+	fprintf(script->set_up, "ssbo 0 16\ntexture rgbw 0 (8, 8)\nuniform int trips %u\n", trips);
 	fprintf(script->commands, "compute %u 1 1\n#agxkit flush\n", workgroups);
+	return trips * samples;
 }
 
 static double sample_chain(const struct trial_script *script)
 {
-	sample(script, 1, LANES, 2000);
-	return 2000;
+	return sample(script, 1, LANES, 250);
 }
 
 static double sample_flood(const struct trial_script *script)
 {
-	const unsigned groups = 256, samples = 32;
+	const unsigned groups = 256;
 
-	sample(script, script->cores * groups / 4, 4 * LANES, samples);
-	return groups * samples;
+	return groups * sample(script, script->cores * groups / 4, 4 * LANES, 4);
 }
 
-/* Every vertex is at one point, so nothing is rasterised. The words follow a draw, for its state.
+/*
+ * Every vertex is at one point, so nothing is rasterised, and only the clear makes the tiles run.
+ * The words follow a draw, for its state.
  */
-static void draw_nothing(const struct trial_script *script, unsigned side, const char *words,
-			 unsigned copies)
+static void draw_nothing(const struct trial_script *script, unsigned width, unsigned height,
+			 const char *words, unsigned copies)
 {
 	fputs("#agxkit [words vdm]\n", script->blocks);
 	for (unsigned i = 0; i < copies; i++)
@@ -234,8 +240,8 @@ static void draw_nothing(const struct trial_script *script, unsigned side, const
 		"vdm_terminate\n" REQUIRE
 		"[vertex shader]\nvoid main() { gl_Position = vec4(0, 0, 0, 1); }\n"
 		"[fragment shader]\nout vec4 colour;\nvoid main() { colour = vec4(1); }\n",
-		side, side);
-	fputs("clear\ndraw arrays GL_TRIANGLES 0 3\n#agxkit submit render @vdm\n",
+		width, height);
+	fputs("clear color 0 0 0 1\nclear\ndraw arrays GL_TRIANGLES 0 3\n#agxkit submit render @vdm\n",
 	      script->commands);
 }
 
@@ -246,7 +252,7 @@ static void draw_nothing(const struct trial_script *script, unsigned side, const
 
 static double one_pass(const struct trial_script *script)
 {
-	draw_nothing(script, 1, "", 0);
+	draw_nothing(script, 1, 1, "", 0);
 	return 1;
 }
 
@@ -254,14 +260,14 @@ static double lists(const struct trial_script *script)
 {
 	const unsigned count = 4000;
 
-	draw_nothing(script, 1, script->trial->text, scaled(script, count));
+	draw_nothing(script, 1, 1, script->trial->text, scaled(script, count));
 	return count;
 }
 
 /* The same triangles, as one instance or each as its own. */
 static double instances(const struct trial_script *script)
 {
-	draw_nothing(script, 1,
+	draw_nothing(script, 1, 1,
 		     script->is_longer ? INDEX_LIST("triangles") "u32 3 30000 0\n" :
 					 INDEX_LIST("triangles") "u32 90000 1 0\n",
 		     1);
@@ -271,20 +277,20 @@ static double instances(const struct trial_script *script)
 /* The same vertices, as a list or a strip. */
 static double primitives(const struct trial_script *script)
 {
-	draw_nothing(script, 1,
+	draw_nothing(script, 1, 1,
 		     script->is_longer ? INDEX_LIST("triangle_strip") "u32 150000 1 0\n" :
 					 INDEX_LIST("triangles") "u32 150000 1 0\n",
 		     1);
 	return 100000.0 / script->clusters;
 }
 
-/* Both fit in the caches. */
+/* A row of tiles for each core. The colour and depth of both targets fit in the caches. */
 static double tiles(const struct trial_script *script)
 {
-	const unsigned tile = 32, few = 8, many = 20;
+	const unsigned tile = 32, few = 4, many = 16;
 
-	draw_nothing(script, tile * (script->is_longer ? many : few), "", 0);
-	return (double)(many * many - few * few) / script->cores;
+	draw_nothing(script, tile * (script->is_longer ? many : few), tile * script->cores, "", 0);
+	return many - few;
 }
 
 const struct trial doctor_trials[] = {

@@ -10,8 +10,7 @@ struct trial;
 struct trial_script {
 	const struct trial *trial;
 	unsigned cores, clusters;
-	bool is_longer; /* it has more than the other of what is measured, and all else is the same
-			 */
+	bool is_longer; /* it has more of what is measured, and all else is the same */
 
 	FILE *blocks;   /* and sections: all that comes before [test] */
 	FILE *set_up;   /* commands that submit nothing */

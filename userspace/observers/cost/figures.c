@@ -91,8 +91,7 @@ struct cost_figures cost_figures_for(const struct drm_asahi_params_global *chip,
 
 	cost_figures_list(chip, list);
 
-	/* In thousandths, since the program that we are in may have a locale with a decimal comma.
-	 */
+	/* In thousandths, since the program that we are in may use a decimal comma. */
 	for (int length;
 	     changes && sscanf(changes, " %31[^=]=%lu%n", name, &thousandths, &length) == 2;
 	     changes += length)

@@ -152,8 +152,7 @@ static bool read_lines(struct meter *meter, const struct distinct *lines)
 	bool missed = false;
 
 	for (const uint64_t *line = lines->values; line < lines->values + lines->count; line++) {
-		/* The higher bits keep arrays that are a power of two apart out of each other's
-		 * way. */
+		/* The higher bits keep arrays that are a power of two apart in other sets. */
 		uint64_t *set = &meter->l1[(uint32_t)(*line + *line / 131 * 17) % meter->l1_lines];
 
 		if (*set == *line + 1)

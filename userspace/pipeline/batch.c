@@ -97,6 +97,14 @@ static bool pass_is_repeatable(const struct batch *batch)
 	       (batch->clears_depth || !batch->writes_depth);
 }
 
+static bool heap_may_fill(const struct pipe_context *context)
+{
+	const struct batch *batch = &context->batch;
+	double room_B = (double)(context->heap.size - context->heap.used) * HEAP_UNIT_B;
+
+	return batch->gpu_uses_heap && (batch->has_indirect_draw || batch->heap_bound_B > room_B);
+}
+
 static bool prepare_scratch(struct pipe_context *context, enum cmd_shader_kind kind,
 			    struct drm_asahi_helper_program *helper, struct error *error)
 {
@@ -147,7 +155,7 @@ static bool submit(struct pipe_context *context, bool with_pass, struct error *e
 
 	if (with_pass && !pass_finish(context, &render, error))
 		return false;
-	if (with_pass && batch->gpu_uses_heap && !pass_is_repeatable(batch))
+	if (with_pass && heap_may_fill(context) && !pass_is_repeatable(batch))
 		launch_skip_pass_if_full(context);
 
 	bool ok = (!batch->cdm.cursor || add_compute(context, &commands, error)) &&

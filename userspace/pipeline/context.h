@@ -25,6 +25,7 @@ struct batch {
 
 	unsigned scratch_size_B[CMD_SHADER_TILE]; /* by kind */
 	double heap_bound_B;                      /* the most that its draws can take */
+	bool has_indirect_draw; /* whose record may change, and break that bound */
 	bool gpu_uses_heap, captures;
 	bool compute_has_effects, render_has_effects; /* shaders write the API's memory */
 	VEC(struct undo) undos;

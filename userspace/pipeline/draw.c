@@ -269,6 +269,8 @@ bool draw_record(struct draw_job *job, struct error *error)
 	if (!recording->sized_on_gpu && !recording->params->values.all_primitives)
 		return true;
 
+	batch->heap_bound_B += draw_heap_bound_B(job);
+	batch->has_indirect_draw |= job->draw->indirect.buffer != NULL;
 	batch->captures |= variant->key.captures;
 	batch->compute_has_effects |= variant_compute_has_effects(variant);
 	batch->render_has_effects |= variant_render_has_effects(variant);
@@ -331,10 +333,7 @@ static bool schedule(struct draw_job *job, struct error *error)
 	/* An attempt that fills the heap is thrown away, with all else that its batch holds. */
 	if (bound_B > room_to_defer_B(job))
 		return end_earlier_draws(context, error) && draw_large(job, error);
-	if (!draw_record(job, error))
-		return false;
-	context->batch.heap_bound_B += bound_B;
-	return !has_effects || pipe_flush(context, error);
+	return draw_record(job, error) && (!has_effects || pipe_flush(context, error));
 }
 
 /* Whether the GS would outline or cull primitives that must be captured as they are. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
+#include "pipeline/context.h"
 #include "pipeline/tests/fixture.h"
 
 /* Runs a case on each path, with a direct and with an indirect draw. */
@@ -96,6 +97,22 @@ ROUTE_TEST(a_full_heap_grows_and_nothing_is_drawn_twice)
 	fixture_uniform(f, "level", 24);
 	fixture_draw(f, routed(f, route, draw));
 	grid_check(f, 8, 60);
+	fixture_destroy(f);
+}
+
+TEST(an_indirect_draw_that_grows_before_the_flush_is_not_drawn_twice)
+{
+	struct fixture *f = grid_create((struct pipe_options){ .heap_size_B = 512 << 10 }, 8, 1);
+	struct pipe_draw draw = grid_patches(1);
+
+	grid_check(f, 8, 0);
+	fixture_draw(f, draw);
+	draw.indirect = fixture_buffer(f, (uint32_t[]){ 1, 1, 1, 0 }, 4 * sizeof(uint32_t));
+	fixture_uniform(f, "level", 48);
+	fixture_draw(f, draw);
+	*(uint32_t *)draw.indirect.buffer->map = 15;
+	grid_check(f, 8, 16);
+	assert_true(f->context->heap.size > (512 << 10) / HEAP_UNIT_B);
 	fixture_destroy(f);
 }
 
@@ -220,6 +237,7 @@ int main(void)
 		cmocka_unit_test(indices_bases_and_instances_pick_the_patches),
 		cmocka_unit_test(patches_past_524288),
 		cmocka_unit_test(a_full_heap_grows_and_nothing_is_drawn_twice),
+		cmocka_unit_test(an_indirect_draw_that_grows_before_the_flush_is_not_drawn_twice),
 		cmocka_unit_test(
 			a_draw_beyond_the_heap_is_split_and_only_a_larger_patch_is_an_error),
 		cmocka_unit_test(the_pieces_of_a_draw_share_one_timeout),

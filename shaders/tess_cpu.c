@@ -4,8 +4,8 @@
 
 void tess_draw_on_cpu(enum tess_domain domain, const struct tess_params *params)
 {
-	struct job jobs[SIMD_LANES];
+	struct work work;
 
 	for (uint32_t number = 0; number < params->patch_count; number++)
-		tessellate(params, domain, false, number, jobs);
+		tessellate(params, domain, false, number, &work);
 }

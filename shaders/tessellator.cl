@@ -38,6 +38,12 @@ struct job {
 	uint32_t parts[2];   /* for the whole group to write, and for its lane alone */
 };
 
+/* What the first SIMD group leaves for the whole workgroup. */
+struct work {
+	uint32_t lanes[2]; /* a bit for each job with parts of that kind */
+	struct job jobs[SIMD_LANES];
+};
+
 /* The bits in which any factor differs from that lane's. */
 INLINE uint32_t patch_difference(struct patch patch, enum tess_domain domain, uint32_t lane)
 {
@@ -91,6 +97,15 @@ INLINE bool read_patch(struct patch *patch, CONSTANT struct tess_params *params,
 	       patch_read(patch, domain, params->spacing, POINTER(const uint32_t, levels));
 }
 
+/*
+ * Whether the draw has a SIMD group for each patch. All its patterns then take as long as one, so
+ * to search for equal ones or to leave one to a lane would only delay them.
+ */
+INLINE bool has_group_each(CONSTANT struct tess_params *params)
+{
+	return params->patch_count <= simd_groups();
+}
+
 INLINE uint32_t block_count(uint32_t points)
 {
 	return (points + BLOCK_POINTS - 1) / BLOCK_POINTS;
@@ -132,11 +147,11 @@ INLINE bool works_alone(uint32_t points)
 }
 
 /*
- * Leaves a lane's job in its place in `jobs`, for run_jobs(). `points` is 0 in a lane that has
+ * Leaves a lane's job in its place in `work`, for run_jobs(). `points` is 0 in a lane that has
  * nothing to write. One that writes indices writes points too.
  */
 INLINE void post_job(CONSTANT struct tess_params *params, enum tess_domain domain, uint64_t heap,
-		     bool wide, LOCAL volatile struct job *jobs, struct job mine, uint32_t points,
+		     bool wide, LOCAL volatile struct work *work, struct job mine, uint32_t points,
 		     bool writes_indices)
 {
 	if (domain != TESS_ISOLINES && points && mine.patch.inner_u == UNCUT) {
@@ -148,13 +163,15 @@ INLINE void post_job(CONSTANT struct tess_params *params, enum tess_domain domai
 	if (!simd_ballot(points != 0))
 		return;
 
-	LOCAL volatile struct job *slot = &jobs[simd_lane()];
+	LOCAL volatile struct job *slot = &work->jobs[simd_lane()];
 	uint32_t parts = !points ? 0 : writes_indices ? PART_POINTS | PART_INDICES : PART_POINTS;
 	uint32_t own_parts = (works_alone(points) ? PART_POINTS : 0) |
 			     (works_alone(writes_indices ? points : 0) ? PART_INDICES : 0);
 
 	/* Isolines' indices are never written without their points. */
 	if (domain == TESS_ISOLINES && (parts ^ own_parts) == PART_INDICES)
+		own_parts = 0;
+	if (has_group_each(params))
 		own_parts = 0;
 	UNROLL
 	for (uint32_t edge = 0; edge < domain_edges(domain); edge++)
@@ -166,24 +183,31 @@ INLINE void post_job(CONSTANT struct tess_params *params, enum tess_domain domai
 	slot->index_base = mine.index_base;
 	slot->parts[false] = parts ^ own_parts;
 	slot->parts[true] = own_parts;
+	work->lanes[false] = simd_ballot(parts != own_parts);
+	work->lanes[true] = simd_ballot(own_parts != 0);
 }
 
 /* The workgroup's SIMD groups share out the lanes' jobs. The last also takes the small patterns. */
 INLINE void run_jobs(CONSTANT struct tess_params *params, enum tess_domain domain, bool wide,
-		     LOCAL volatile struct job *jobs)
+		     LOCAL const struct work *work)
 {
 	local_barrier();
 
+	uint32_t together = work->lanes[false], alone = work->lanes[true];
+
+	if (!(together | alone))
+		return;
+
 	uint32_t last = simd_groups() - 1, group = simd_group();
-	uint32_t whole = jobs[simd_lane()].parts[false], own = jobs[simd_lane()].parts[true];
-	uint32_t together = simd_ballot(whole && (simd_lane() & last) == group);
-	uint32_t alone = simd_ballot(own && group == last);
+
+	together &= simd_ballot((simd_lane() & last) == group);
+	alone = group == last ? alone : 0;
 
 	/* One loop serves both kinds of team, so that the kernel holds the pattern's code once. */
 	while (alone | together) {
 		uint32_t lane = simd_lane(), from = alone ? lane : top_bit(together);
 		struct team team = { alone ? 0 : lane, alone ? 1 : SIMD_LANES };
-		LOCAL const volatile struct job *job = &jobs[from];
+		LOCAL const volatile struct job *job = &work->jobs[from];
 		uint32_t wanted = job->parts[alone != 0];
 
 		together ^= alone ? 0 : 1u << from;
@@ -247,7 +271,7 @@ struct list {
  * last one's slot. Only that one has blocks, which name the first.
  */
 INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain domain, uint32_t number,
-		      LOCAL struct job *jobs)
+		      LOCAL struct work *work)
 {
 	GLOBAL struct heap *heap = POINTER(struct heap, params->heap);
 	uint64_t base = heap->base;
@@ -260,10 +284,11 @@ INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain doma
 	bool has_slot = number < params->patch_count, apart = false, repeats = false;
 	struct writers writers = { lane, lane, false };
 	struct list list = { 0, 0, 1 };
-	bool any_large = simd_ballot(points > SMALL_MAX_POINTS);
+	bool shares = points > (has_group_each(params) ? JOIN_MAX_POINTS : SMALL_MAX_POINTS);
+	bool any_large = simd_ballot(shares);
 
 	if (any_large) {
-		writers = find_writers(job.patch, domain, points > SMALL_MAX_POINTS);
+		writers = find_writers(job.patch, domain, shares);
 		apart = writers.is_shared || points > JOIN_MAX_POINTS;
 		repeats = simd_read(writers.points, (lane + 1) % SIMD_LANES) == writers.points &&
 			  lane < writers.points;
@@ -311,7 +336,7 @@ INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain doma
 	if (first == HEAP_FULL)
 		return;
 	write_blocks(base, first + block, blocks, job.first_point, number + 1 - list.instances);
-	post_job(params, domain, base, false, jobs, job, own_points, own_indices != 0);
+	post_job(params, domain, base, false, work, job, own_points, own_indices != 0);
 }
 
 /*
@@ -319,7 +344,7 @@ INLINE void tess_draw(CONSTANT struct tess_params *params, enum tess_domain doma
  * a whole vertex ID, of 32 bits, and no two patches can share indices.
  */
 INLINE void tess_emit(CONSTANT struct tess_params *params, enum tess_domain domain, uint32_t number,
-		      LOCAL struct job *jobs)
+		      LOCAL struct work *work)
 {
 	GLOBAL struct heap *heap = POINTER(struct heap, params->heap);
 	GLOBAL struct indexed_draw *draw = POINTER(struct indexed_draw, params->draw);
@@ -345,23 +370,23 @@ INLINE void tess_emit(CONSTANT struct tess_params *params, enum tess_domain doma
 	job.index_base = first << TESS_BLOCK_SHIFT;
 
 	write_blocks(base, first, blocks, job.first_point, number);
-	post_job(params, domain, base, true, jobs, job, points, true);
+	post_job(params, domain, base, true, work, job, points, true);
 }
 
 /* The first SIMD group of a workgroup reads its patches. Any others only help with the patterns. */
 INLINE void tessellate(CONSTANT struct tess_params *params, enum tess_domain domain, bool wide,
-		       uint32_t workgroup, LOCAL struct job *jobs)
+		       uint32_t workgroup, LOCAL struct work *work)
 {
 	uint32_t number = workgroup * SIMD_LANES + simd_lane();
 
 	if (simd_group() == 0) {
-		jobs[simd_lane()].parts[false] = jobs[simd_lane()].parts[true] = 0;
+		work->lanes[false] = work->lanes[true] = 0;
 		if (wide)
-			tess_emit(params, domain, number, jobs);
+			tess_emit(params, domain, number, work);
 		else
-			tess_draw(params, domain, number, jobs);
+			tess_draw(params, domain, number, work);
 	}
-	run_jobs(params, domain, wide, jobs);
+	run_jobs(params, domain, wide, work);
 }
 
 #ifdef __OPENCL_C_VERSION__
@@ -381,8 +406,8 @@ INLINE void tess_count(CONSTANT struct tess_params *params, enum tess_domain dom
 #define TESS_KERNELS(name, domain)                                                                 \
 	kernel void tess_draw_##name(CONSTANT struct tess_params *params)                          \
 	{                                                                                          \
-		LOCAL struct job jobs[SIMD_LANES];                                                 \
-		tessellate(params, domain, false, get_group_id(0), jobs);                          \
+		LOCAL struct work work;                                                            \
+		tessellate(params, domain, false, get_group_id(0), &work);                         \
 	}                                                                                          \
 	kernel void tess_count_##name(CONSTANT struct tess_params *params)                         \
 	{                                                                                          \
@@ -390,8 +415,8 @@ INLINE void tess_count(CONSTANT struct tess_params *params, enum tess_domain dom
 	}                                                                                          \
 	kernel void tess_emit_##name(CONSTANT struct tess_params *params)                          \
 	{                                                                                          \
-		LOCAL struct job jobs[SIMD_LANES];                                                 \
-		tessellate(params, domain, true, get_group_id(0), jobs);                           \
+		LOCAL struct work work;                                                            \
+		tessellate(params, domain, true, get_group_id(0), &work);                          \
 	}
 
 _Static_assert(KERNEL_WORKGROUP_THREADS == SIMD_LANES,

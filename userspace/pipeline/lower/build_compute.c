@@ -219,15 +219,17 @@ void append_tess_eval(struct lowering *l, const struct variant *variant,
 	struct ir_builder *b = &l->b;
 	ir_value block = load_block(b, id);
 	ir_value point = load_heap_unit(b, ir_iadd(b, id, ir_extract(b, block, 0)));
-	ir_value u = ir_extract(b, point, 0), v = ir_extract(b, point, 1);
-	ir_value w = variant->domain == TESS_TRIANGLES ?
-			     ir_isub(b, ir_uint(b, FIXED_ONE), ir_iadd(b, u, v)) :
-			     ir_uint(b, 0);
-	const ir_value coordinates[] = { u, v, w };
+	ir_value *coordinates = &l->sysvals[IR_SYSVAL_TESS_COORD_X];
 
-	for (unsigned i = 0; i < ARRAY_SIZE(coordinates); i++)
-		l->sysvals[IR_SYSVAL_TESS_COORD_X + i] =
-			ir_fmul(b, ir_u2f(b, coordinates[i], 32), ir_float(b, 1.0f / FIXED_ONE));
+	for (unsigned i = 0; i < 2; i++)
+		coordinates[i] = ir_fmul(b, ir_u2f(b, ir_extract(b, point, i), 32),
+					 ir_float(b, 1.0f / FIXED_ONE));
+
+	/* All three are multiples of 2^-16, so nothing is rounded. */
+	coordinates[2] =
+		variant->domain == TESS_TRIANGLES ?
+			ir_fsub(b, ir_fsub(b, ir_float(b, 1), coordinates[0]), coordinates[1]) :
+			ir_float(b, 0);
 	locate_patch(l, variant, set, ir_iadd(b, ir_extract(b, block, 1), instance), &l->inputs);
 	l->sysvals[IR_SYSVAL_PATCH_VERTICES] = ir_uint(b, l->inputs.vertices);
 	lowering_append(l, set->stages[IR_STAGE_TESS_EVAL], needed_slots);

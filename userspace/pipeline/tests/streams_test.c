@@ -197,8 +197,7 @@ TEST(small_patches_share_an_index_list)
 {
 	struct decoder d;
 
-	/* At level 3, every other patch is large enough to share its pattern. At level 2, none is.
-	 */
+	/* Every other patch is large enough to share its pattern at level 3, and none at 2. */
 	for (unsigned level = 2; level <= 3; level++) {
 		decoder_begin(&d, 8, level);
 		fixture_uniform(d.f, "skipped", 3);
@@ -213,11 +212,13 @@ TEST(small_patches_share_an_index_list)
 
 TEST(patterns_that_are_not_shared_join_and_equal_ones_are_instances)
 {
-	/* Neighbours differ in one level, unless that is clamped to 64. A list stays in its
-	 * workgroup. */
+	/*
+	 * Neighbours differ in one level, unless that is clamped to 64. A list stays in its
+	 * workgroup. With the three that are skipped, five patches have a SIMD group each.
+	 */
 	static const struct {
 		unsigned level, patches, lists;
-	} cases[] = { { 4, 2, 1 }, { 20, 2, 2 }, { 64, 34, 2 } };
+	} cases[] = { { 4, 2, 1 }, { 4, 5, 1 }, { 4, 6, 6 }, { 20, 2, 2 }, { 64, 34, 2 } };
 	struct decoder d;
 
 	for (unsigned i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -226,6 +227,23 @@ TEST(patterns_that_are_not_shared_join_and_equal_ones_are_instances)
 		fixture_draw(d.f, grid_patches(3 + cases[i].patches));
 		grid_check(d.f, 8, cases[i].patches);
 		assert_int_equal(d.called_draws, cases[i].lists);
+		fixture_destroy(d.f);
+		vec_free(&d.launched);
+	}
+}
+
+TEST(a_pass_that_blends_is_guarded_only_if_the_heap_may_fill)
+{
+	struct decoder d;
+
+	/* The heap holds about 990 of the largest patch. */
+	for (unsigned patches = 900; patches <= 1100; patches += 200) {
+		d = (struct decoder){ 0 };
+		d.f = grid_create((struct pipe_options){ .on_finished = decode, .data = &d }, 8, 1);
+		fixture_uniform(d.f, "skipped", patches - 10);
+		fixture_draw(d.f, grid_patches(patches));
+		grid_check(d.f, 8, 10);
+		assert_int_equal(d.launched.count, patches == 900 ? 2 : 3);
 		fixture_destroy(d.f);
 		vec_free(&d.launched);
 	}
@@ -296,6 +314,7 @@ int main(void)
 		cmocka_unit_test(a_known_system_value_compiles_as_its_constant_does),
 		cmocka_unit_test(small_patches_share_an_index_list),
 		cmocka_unit_test(patterns_that_are_not_shared_join_and_equal_ones_are_instances),
+		cmocka_unit_test(a_pass_that_blends_is_guarded_only_if_the_heap_may_fill),
 		cmocka_unit_test(many_draws_run_through_linked_chunks),
 	};
 

@@ -133,6 +133,13 @@ def test_the_table_calls_it_an_estimate_and_gives_the_documented_error():
     assert re.search(r"^Estimated time on G13G: .*\nBound by: ", text, re.M)
 
 
+def test_tiles_that_no_draw_reaches_have_their_bound(tmp_path):
+    (tmp_path / "a.shader_test").write_text(SPHERE.read_text().replace("400 400", "1500 1500")
+                                            .replace("0.9 * normal", "0.01 * normal"))
+    text = agxkit("run", "--device", "model", "--stats", tmp_path / "a.shader_test").stderr
+    assert re.search(r"^Bound by: dram 9\d%", text, re.M)
+
+
 def test_the_listing_gives_each_instruction_its_cost(estimate, tmp_path):
     code = kernels.loop(10, ["device_load r2, du0, 0, format=i32, mask=1", "wait", "rcp r2, r2"])
     estimate(kernel(code, 64, 32, count=2), "--stats-listing", tmp_path / "listing.txt")
@@ -158,6 +165,20 @@ def test_the_timeline_nests_and_covers_the_estimate(estimate, tmp_path):
         assert any(track == phase[0] and phase[1] <= start and end <= phase[2] for phase in phases)
 
 
+def test_perfetto_loses_no_nanosecond_when_it_truncates(estimate, tmp_path):
+    estimate(kernel([], 32, 32, count=500, flush=FULL_BARRIER), "--timeline", tmp_path / "t.json")
+    times = [event[key] * 1000 for event in json.loads((tmp_path / "t.json").read_text())
+             ["traceEvents"] if event["ph"] == "X" for key in ("ts", "dur")]
+    assert len(times) > 1000 and list(map(int, times)) == list(map(round, times))
+
+
+def test_compare_takes_equal_figures_in_any_order(estimate, tmp_path):
+    estimate(kernel([]), "--cost", "cores=7", "--cost", "draw_ns=9", name="a.json")
+    estimate(kernel([]), "--cost", "cores=3", "--cost", "draw_ns=9", "--cost", "cores=7",
+             name="b.json")
+    agxkit("cost", "compare", "--limit", 0, "a.json", "b.json", cwd=tmp_path)
+
+
 def test_compare_fails_a_rise_and_names_the_shader(estimate, tmp_path):
     def compare(*words, status):
         return agxkit("cost", "compare", *words, cwd=tmp_path, status=status)
@@ -175,6 +196,7 @@ def test_compare_fails_a_rise_and_names_the_shader(estimate, tmp_path):
             (json.dumps({**json.loads(text), "work": []}), 1, "no dispatch or draw"),
             (text.replace("G13G", "G13C"), 2, "chip is 'G13G' in old.json"),
             ('{"work": [], "exit_status": 0}', 2, "has no estimate"),
+            (text.replace('"exit_status"', '"status"'), 2, "has no estimate"),
             ("\n" + text[:100], 2, "bad.json:2: not a file of statistics"),
             (text + text, 2, "more follows"), ("[]", 2, "no JSON object")]:
         (tmp_path / "bad.json").write_text(edited)
@@ -200,6 +222,11 @@ def test_bad_figures_are_refused(tmp_path, text, cause):
     (tmp_path / "costs.json").write_text(text)
     done = agxkit("sim", "--stats", "--costs", tmp_path / "costs.json", "true", status=2)
     assert "costs.json" in done.stderr and cause in done.stderr
+
+
+def test_a_second_file_of_costs_is_refused():
+    done = agxkit("sim", "--stats", "--costs", "a.json", "--costs", "b.json", "true", status=2)
+    assert "--costs can be given once" in done.stderr
 
 
 @pytest.mark.parametrize("chip", ["G13G", "G14D"])

@@ -40,6 +40,9 @@ bool cost_figure_check(const char *name, double value, struct error *error);
 struct cost_figures cost_figures_for(const struct drm_asahi_params_global *chip,
 				     const char *changes);
 
+/* Gives the same changes with each figure once and in its order, so that equal ones read alike. */
+char *cost_changes_sort(const char *changes);
+
 /* What can limit the speed of some work. */
 enum cost_bound {
 	/* Each core has its own of these. */
@@ -93,8 +96,9 @@ struct cost_profile {
 
 /* A compute command, or one half of a render command. */
 struct cost_phase {
-	uint64_t estimated_ns; /* that of its works, and the rest: fixed costs and bare tiles */
-	enum cost_bound bound;
+	uint64_t estimated_ns; /* that of its works, of its bare tiles, and its fixed cost */
+	uint64_t tiles_ns;
+	enum cost_bound bound, tiles_bound;
 };
 
 struct cost_command {

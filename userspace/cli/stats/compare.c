@@ -23,6 +23,11 @@ static const char *text(json_object *object, const char *key)
 	return json_object_get_string(json_object_object_get(object, key)) ?: "-";
 }
 
+static bool has(json_object *object, const char *key, json_type type)
+{
+	return json_object_is_type(json_object_object_get(object, key), type);
+}
+
 static size_t length(json_object *list)
 {
 	return json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;
@@ -39,7 +44,9 @@ static bool read_side(struct side *side, struct error *error)
 	if (!(side->top = stats_read_json(side->path, "a file of statistics", error)))
 		return false;
 	side->work = json_object_object_get(side->top, "work");
-	if (!json_object_is_type(json_object_object_get(side->top, "estimated_ns"), json_type_int))
+	if (!has(side->top, "estimated_ns", json_type_int) ||
+	    !has(side->top, "estimate", json_type_object) ||
+	    !has(side->top, "exit_status", json_type_int))
 		return error_set(
 			error, ERROR_INPUT,
 			"%s: it has no estimate; write it with this version's --stats-json",

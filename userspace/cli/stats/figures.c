@@ -11,8 +11,7 @@ static bool add_change(char **changes, const char *name, double value, struct er
 	if (!cost_figure_check(name, value, error))
 		return false;
 
-	char *longer = xasprintf("%s%s%s=%lld", *changes, **changes ? " " : "", name,
-				 llround(value * 1e3));
+	char *longer = xasprintf("%s %s=%lld", *changes, name, llround(value * 1e3));
 
 	free(*changes);
 	*changes = longer;
@@ -77,8 +76,9 @@ char *stats_figure_changes(const struct cli_sim_options *options, uint32_t chip,
 
 	for (unsigned i = 0; ok && i < options->cost_count; i++)
 		ok = add_option(&changes, options->costs[i], error);
-	if (ok)
-		return changes;
+
+	char *sorted = ok ? cost_changes_sort(changes) : NULL;
+
 	free(changes);
-	return NULL;
+	return sorted;
 }

@@ -47,6 +47,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 				text);
 		break;
 	case OPTION_COSTS:
+		if (options->costs_file)
+			argp_error(state, "--costs can be given once; add figures with --cost");
 		options->costs_file = text;
 		break;
 	case OPTION_COST:

@@ -70,6 +70,7 @@ static bool take_command(struct stats_run *run, struct cursor *cursor)
 	struct stats_entry command = { .head = take(cursor, 1, sizeof(*command.head)) };
 
 	if (!command.head || command.head->chip >= VAGX_CHIP_COUNT ||
+	    command.head->phases[MODEL_STAGE_FRAGMENT].tiles_bound >= COST_BOUNDS ||
 	    !(command.works = take(cursor, command.head->work_count, sizeof(*command.works))))
 		return false;
 	stats_foreach_work(work, &command)

@@ -75,9 +75,13 @@ static void print_bounds(const struct stats_run *run, FILE *out)
 	const char *separator = "Bound by: ";
 
 	vec_foreach(command, &run->commands) {
+		const struct cost_phase *fragment = &command->head->phases[MODEL_STAGE_FRAGMENT];
+
+		bound_ns[fragment->tiles_bound] += fragment->tiles_ns;
+		bound_ns[COST_FIXED] -= MIN(fragment->tiles_ns, bound_ns[COST_FIXED]);
 		stats_foreach_work(work, command) {
 			bound_ns[work->cost.bound] += work->cost.estimated_ns;
-			bound_ns[COST_FIXED] -= work->cost.estimated_ns;
+			bound_ns[COST_FIXED] -= MIN(work->cost.estimated_ns, bound_ns[COST_FIXED]);
 		}
 	}
 	for (enum cost_bound bound;

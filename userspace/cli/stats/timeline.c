@@ -30,12 +30,15 @@ static void add_name(json_object *events, const char *kind, unsigned track, cons
 			  "name", name);
 }
 
-/* In exact decimals, so that a slice ends where its parent does. */
+/*
+ * Perfetto drops a slice that overlaps its neighbour or outlasts its parent by a nanosecond, and
+ * some versions truncate when they multiply by 1,000. The last digit keeps that product whole.
+ */
 static json_object *microseconds(uint64_t ns)
 {
 	char text[32];
 
-	snprintf(text, sizeof(text), "%" PRIu64 ".%03" PRIu64, ns / 1000, ns % 1000);
+	snprintf(text, sizeof(text), "%" PRIu64 ".%03" PRIu64 "001", ns / 1000, ns % 1000);
 	return json_object_new_double_s(ns / 1e3, text);
 }
 

@@ -222,7 +222,7 @@ void estimate_compute(const struct cost_figures *f, struct command *command,
 			first = work + 1;
 		}
 	}
-	*phase = (struct cost_phase){ llround(f->compute_ns), greatest(spent_ns) };
+	*phase = (struct cost_phase){ llround(f->compute_ns), .bound = greatest(spent_ns) };
 	vec_foreach(work, &command->works)
 		phase->estimated_ns += work->result.estimated_ns;
 }
@@ -270,6 +270,7 @@ static struct cost_phase estimate_half(const struct cost_figures *f, struct comm
 	double share = dram_share(f, &command->traffic[stage], command_B, total.missed_lines);
 	struct bounds all = find_bounds(f, tiles, share, command_B);
 	double tiles_ns = peak(&all);
+	struct cost_phase phase = { .tiles_bound = greatest(all.ns) };
 
 	for (size_t i = is_fragment; i < count; i += 2) {
 		struct bounds bounds = find_bounds(f, &works[i], share, command_B);
@@ -289,14 +290,17 @@ static struct cost_phase estimate_half(const struct cost_figures *f, struct comm
 	all.ns[COST_CONTENTION] = command->traffic[stage].hottest * f->contention_ns;
 
 	double busy_ns = peak(&all);
+	double shared_ns = draws_ns > 0 ? busy_ns * draws_ns / (draws_ns + tiles_ns) : 0;
 
 	if (draws_ns > 0)
 		share_out(works + is_fragment, own_ns + is_fragment, count - is_fragment, 2,
-			  busy_ns * draws_ns / (draws_ns + tiles_ns));
+			  shared_ns);
 	free(own_ns);
 	all.ns[COST_FIXED] = is_fragment ? f->fragment_ns : f->vertex_ns;
-	return (struct cost_phase){ llround(busy_ns) + llround(all.ns[COST_FIXED]),
-				    greatest(all.ns) };
+	phase.estimated_ns = llround(busy_ns) + llround(all.ns[COST_FIXED]);
+	phase.tiles_ns = llround(MAX(busy_ns - shared_ns, 0));
+	phase.bound = greatest(all.ns);
+	return phase;
 }
 
 void estimate_render(const struct cost_figures *f, struct command *command,

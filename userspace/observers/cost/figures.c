@@ -79,26 +79,49 @@ bool cost_figure_check(const char *name, double value, struct error *error)
 	return true;
 }
 
+/* In thousandths, since the program that we are in may use a decimal comma. */
+static void read_changes(const char *changes, unsigned long thousandths[COST_FIGURE_COUNT])
+{
+	struct error error;
+	unsigned long number;
+	char name[32];
+
+	for (int length; changes && sscanf(changes, " %31[^=]=%lu%n", name, &number, &length) == 2;
+	     changes += length)
+		if (cost_figure_check(name, number / 1e3, &error))
+			thousandths[find(name)] = number;
+}
+
+char *cost_changes_sort(const char *changes)
+{
+	unsigned long thousandths[COST_FIGURE_COUNT] = { 0 };
+	char *sorted = xasprintf("%s", "");
+
+	read_changes(changes, thousandths);
+	for (size_t i = 0; i < COST_FIGURE_COUNT; i++) {
+		char *shorter = sorted;
+
+		if (!thousandths[i])
+			continue;
+		sorted = xasprintf("%s%s%s=%lu", shorter, *shorter ? " " : "", common[i].name,
+				   thousandths[i]);
+		free(shorter);
+	}
+	return sorted;
+}
+
 struct cost_figures cost_figures_for(const struct drm_asahi_params_global *chip,
 				     const char *changes)
 {
 	struct cost_figure list[COST_FIGURE_COUNT];
+	unsigned long thousandths[COST_FIGURE_COUNT] = { 0 };
 	double values[COST_FIGURE_COUNT];
 	struct cost_figures figures;
-	struct error error;
-	unsigned long thousandths;
-	char name[32];
 
 	cost_figures_list(chip, list);
-
-	/* In thousandths, since the program that we are in may use a decimal comma. */
-	for (int length;
-	     changes && sscanf(changes, " %31[^=]=%lu%n", name, &thousandths, &length) == 2;
-	     changes += length)
-		if (cost_figure_check(name, thousandths / 1e3, &error))
-			list[find(name)].value = thousandths / 1e3;
+	read_changes(changes, thousandths);
 	for (size_t i = 0; i < COST_FIGURE_COUNT; i++)
-		values[i] = list[i].value;
+		values[i] = thousandths[i] ? thousandths[i] / 1e3 : list[i].value;
 	memcpy(&figures, values, sizeof(figures));
 	return figures;
 }

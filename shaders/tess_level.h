@@ -101,7 +101,7 @@ struct ruler {
  */
 INLINE uint32_t segment_length(uint32_t segments)
 {
-	return (uint32_t)(ONE * reciprocal((float)segments) + 0.5f);
+	return (uint32_t)multiply_add(reciprocal((float)segments), (float)ONE, 0.5f);
 }
 
 /*

@@ -73,17 +73,19 @@ struct writers {
 INLINE struct writers find_writers(struct patch patch, enum tess_domain domain, bool shares)
 {
 	struct writers writers = { simd_lane(), simd_lane(), false };
+	uint32_t peers = 0;
 
 	for (uint32_t left = simd_ballot(shares); left;) {
 		uint32_t lane = top_bit(left), difference = patch_difference(patch, domain, lane);
 		bool follows = factor_segments(difference) == 0 && shares;
 		uint32_t followers = simd_ballot(follows);
 
-		if (follows)
-			writers = (struct writers){ difference ? writers.points : lane, lane,
-						    followers != 1u << lane };
+		writers.points = follows && !difference ? lane : writers.points;
+		writers.indices = follows ? lane : writers.indices;
+		peers = follows ? followers : peers;
 		left ^= followers;
 	}
+	writers.is_shared = peers & (peers - 1);
 	return writers;
 }
 

@@ -15,10 +15,10 @@
 _Static_assert(SCAN_THREADS == KERNEL_WORKGROUP_THREADS, "all kernels share a workgroup size");
 _Static_assert(DRAW_READ_AHEAD_B >= CMD_READ_AHEAD_B, "slots are padded as any VDM stream is");
 
-/* SIMD groups: in a workgroup of the tessellator, and in all to fill an M1's cores. */
+/* SIMD groups: in a workgroup of the tessellator, and to keep one core busy. */
 #define MAX_TESS_GROUPS 8
 #define INDIRECT_TESS_GROUPS 4
-#define BUSY_GROUPS 256
+#define BUSY_GROUPS 32
 
 static const struct {
 	const struct compiled_kernel *draw, *count, *emit;
@@ -99,9 +99,9 @@ static void launch_tessellator(struct pipe_context *context, const struct compil
 {
 	struct cmd_usc usc = kernel_usc(context, kernel, params);
 	unsigned simd_groups = grid->workgroups ? MAX_TESS_GROUPS : INDIRECT_TESS_GROUPS;
+	unsigned busy = BUSY_GROUPS * vagx_count_cores(&context->vm.device->params);
 
-	while (grid->workgroups && simd_groups > 1 &&
-	       grid->workgroups[0] > BUSY_GROUPS / simd_groups)
+	while (grid->workgroups && simd_groups > 1 && grid->workgroups[0] > busy / simd_groups)
 		simd_groups /= 2;
 	launch_groups(context, &usc, grid, simd_groups);
 }

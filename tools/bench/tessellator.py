@@ -36,7 +36,8 @@ DISPATCHES = {"mesa": (5, 2), "vdm": (2, 1), "prefix-sum": (4, 1)}
 
 Work = list[dict[str, int]]
 Goals = dict[str, float]
-MIXED: Goals = {"vdm": 3, "prefix-sum": 2, "heap": HEAP_GOAL}
+SIMILAR: Goals = {"vdm": 3}
+MIXED: Goals = {"vdm": 6, "prefix-sum": 2, "heap": HEAP_GOAL}
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,9 @@ def workloads() -> Iterator[tuple[Draw, Goals]]:
         for lowest, highest, spacing in [(4, 6, "fractional_even"), (6, 12, "equal"),
                                          (10, 14, "equal"), (9, 15, "fractional_odd"),
                                          (56, 64, "fractional_even")]:
-            yield seeded(domain, 512, lowest, highest, spacing), {"vdm": 1}
-    for lowest, highest in (1, 64), (13, 16):
-        yield seeded("isolines", 512, lowest, highest), {"vdm": 1}
+            yield seeded(domain, 512, lowest, highest, spacing), SIMILAR
+    yield seeded("isolines", 512, 1, 64), {"vdm": MIXED["vdm"]}
+    yield seeded("isolines", 512, 13, 16), SIMILAR
     yield patches.terrain(), {**MIXED, "frame": TERRAIN_FRAME_GOAL}
 
 
@@ -152,6 +153,15 @@ def frame_figures(script: str, peer: mesa.Render, goal: float) -> list[Figure]:
                    BY_INSTRUCTIONS * goal, fewer=True)]
 
 
+def other_frames(renders: dict[str, mesa.Render]) -> list[Figure]:
+    """The other path's, and ours with dispatches that take no time, which no tessellator beats."""
+    peer_ns, vdm_ns, prefix_sum_ns = (whole_frame(renders[side])[0] for side in DISPATCHES)
+    dispatches_ns = sum(entry["estimated_ns"] for entry in renders["vdm"].work
+                        if entry["stage"] == "compute")
+    return [Figure("frame by prefix-sum", [prefix_sum_ns], [peer_ns], fewer=True),
+            Figure("frame's limit", [vdm_ns - dispatches_ns], [peer_ns], fewer=True)]
+
+
 def compare(name: str, counted: str, pictured: str, goals: Goals, is_scene: bool = False) -> Row:
     """The frame is that of `pictured`, unless `counted` is a scene of its own."""
     counts = {side: render(side, counted) for side in DISPATCHES}
@@ -161,13 +171,16 @@ def compare(name: str, counted: str, pictured: str, goals: Goals, is_scene: bool
     check_heap(counted, counts["vdm"].work, costs["vdm"].stored_B)
     script, renders = (counted, counts) if is_scene else (pictured, pictures)
     return Row(name, [*figures(costs, goals),
-                      *frame_figures(script, renders["mesa"], goals.get("frame", FRAME_GOAL))])
+                      *frame_figures(script, renders["mesa"], goals.get("frame", FRAME_GOAL)),
+                      *other_frames(renders)])
 
 
 def mean_frame(rows: Sequence[Row]) -> Row:
-    *times, instructions = list(zip(*(row.figures for row in rows)))[-len(INDEX_LIST_NS) - 1:]
-    return Row("geometric mean", [*(geometric_mean(column, MEAN_FRAME_GOAL) for column in times),
-                                  geometric_mean(instructions, BY_INSTRUCTIONS * MEAN_FRAME_GOAL)])
+    goals = {f"frame at {ns} ns": MEAN_FRAME_GOAL for ns in INDEX_LIST_NS} | \
+        {"frame's instructions": BY_INSTRUCTIONS * MEAN_FRAME_GOAL}
+    return Row("geometric mean", [geometric_mean(column, goals.get(column[0].metric))
+                                  for column in zip(*(row.figures for row in rows))
+                                  if column[0].metric.startswith("frame")])
 
 
 def measure(options: Options) -> Iterator[Row]:

@@ -287,12 +287,12 @@ int igt_main()
 	}
 
 	igt_describe(
-		"64 patches of unequal levels, each with its own Index List, tile the target.");
+		"64 patches tile the target, in Index Lists of one patch, a run, or instances.");
 	igt_subtest("many-patches") {
 		float levels[CELLS * CELLS];
 
 		for (unsigned i = 0; i < ARRAY_SIZE(levels); i++)
-			levels[i] = 1 + i * 5 % 7;
+			levels[i] = 1 + i * 2 / 3 * 5 % 7;
 		render_cells(levels, 3 * ARRAY_SIZE(levels), 1);
 		assert_cells(UINT64_MAX);
 	}

@@ -91,6 +91,51 @@ def test_partial_and_empty_draws(script, draw, picture, path, indirect):
                 *indirect)
 
 
+@pytest.mark.parametrize("options", ["--tess-path vdm", "--tess-path prefix-sum", "--heap 16",
+                                     "--tess-path vdm --indirect"])
+def test_patches_keep_their_order_and_ids_however_they_are_listed(script, options):
+    """A patch paints from its own column to the right edge, so one drawn late hides others."""
+    levels = [*[1] * 3, *[6] * 5, 5.5, 5.5, 6, 0, 6, 2, 8, 10, 0, 12, *[18] * 3, 20, 2, *[4] * 20]
+    count, shown, checks = len(levels), 0, ""
+    for column in range(2 * count):
+        shown = column if levels[column % count] else shown
+        checks += f"probe rgb {column} 0 {shown % count / 50} {shown // count} 0\n"
+    run_scripts(script(f"""[require]
+GLSL >= 4.30
+SIZE {2 * count} 1
+[vertex shader]
+out int instance;
+void main() {{ instance = gl_InstanceID; }}
+[tessellation control shader]
+layout(vertices = 1) out;
+in int instance[];
+patch out int copy;
+void main()
+{{
+    float level = float[]({str(levels)[1:-1]})[gl_PrimitiveID];
+    gl_TessLevelOuter = float[](level, level, level, level);
+    gl_TessLevelInner = float[](level, level);
+    copy = instance[0];
+}}
+[tessellation evaluation shader]
+layout(quads, fractional_even_spacing) in;
+patch in int copy;
+flat out float green;
+void main()
+{{
+    float left = gl_PrimitiveID / {count}.0 + copy - 1;
+    gl_Position = vec4(mix(vec2(left, -1), vec2(1), gl_TessCoord.xy), 0, 1);
+    green = copy;
+}}
+[fragment shader]
+flat in float green;
+void main() {{ gl_FragColor = vec4(gl_PrimitiveID / 50.0, green, 0, 1); }}
+[test]
+patch parameter vertices 1
+draw arrays instanced GL_PATCHES 0 {count} 2
+{checks}"""), *options.split())
+
+
 @pytest.mark.parametrize("path", PATHS)
 def test_a_full_heap_is_an_error_not_a_hole(script, path):
     big = script(STRIPES + "uniform float level 64\n" + DRAW_ALL + probes("#" * 8))

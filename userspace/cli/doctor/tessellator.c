@@ -9,8 +9,7 @@
 #define GROUP_PATCHES 32
 #define PATCHES (3 * GROUP_PATCHES)
 
-/* A SIMD group takes another course for each: patches that are alike, small ones, and large ones.
- */
+/* A SIMD group takes another course for patches that are alike, small ones, and large ones. */
 static void choose_levels(struct tess_levels levels[PATCHES])
 {
 	static const float edges[] = { 64, 0, NAN, 63.5f, INFINITY, 1, -1, 1e-40f };

@@ -68,7 +68,6 @@ executable('hazard-client', hazard_client[0], dependencies: [hazard_client[1], c
 executable('model-mutator', 'tests/mutants/mutator.c',
            dependencies: [capture_dep, observers_dep, xxhash_dep])
 executable('traced-client', 'tests/traced_client.c', dependencies: [drm_dep, threads_dep])
-executable('query-client', 'tools/bench/query_client.c', dependencies: query_dep)
 executable('scaling-client', 'tools/bench/scaling_client.c', dependencies: cmd_dep)
 executable('shader-client', 'tools/bench/shader_client.c', dependencies: [libagxkit_dep, util_dep])
 matmul_spv = custom_target(input: 'tools/bench/workloads/matmul.comp', output: 'matmul.spv.h',

@@ -29,6 +29,22 @@ def test_the_tree(triangle):
     assert capture.ask("search", text="", limit=2, from_="1.1")["next"] == "1.2"
 
 
+def test_estimated_times_are_those_of_the_statistics(triangle, frames, tmp_path):
+    agxkit("replay", "--device=model", "--stats-json", tmp_path / "stats.json", triangle)
+    stats, capture = json.loads((tmp_path / "stats.json").read_text()), Capture(triangle)
+    submit, compute, render, launch, draw = (capture.ask("event", event=event)["estimated_ns"]
+                                             for event in ("1", "1.1", "1.2", "1.1.1", "1.2.1"))
+    works = [work["estimated_ns"] for work in stats["work"]]
+    assert submit == compute + render == stats["estimated_ns"]
+    assert [launch, draw] == [works[0], works[1] + works[2]]
+    assert capture.ask("events", event="1.2")["events"][0]["estimated_ns"] == draw
+    assert "estimated_ns" not in capture.ask("event", event="1.2.1", estimate=0)
+
+    for estimate in 0, 1:
+        events = Capture(frames).ask("events", limit=3, estimate=estimate)["events"]
+        assert ["estimated_ns" in event for event in events] == [estimate] * 3
+
+
 def test_calls_returns_and_the_thread_that_wrote_a_word(triangle):
     capture = Capture(triangle)
     blocks = [(line["depth"], line["name"], line.get("event"))

@@ -5,8 +5,9 @@ import pytest
 
 pytest.register_assert_rewrite("viewer")
 
+from browser import start_browser  # noqa: E402
 from recordings import Recordings  # noqa: E402
-from viewer import Page, Server, start_browser  # noqa: E402
+from viewer import Page, Server  # noqa: E402
 
 
 @pytest.fixture(scope="session")

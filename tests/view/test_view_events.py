@@ -23,8 +23,10 @@ def test_the_tree_has_submits_commands_and_draws(view):
     assert tree(page.press("l"))[:6] == [
         "submit 1 1 compute", "submit 2 1 render", "render 2.1 64x64, 3 draws",
         *(f"draw 2.1.{draw} triangle_strip, 4 vertices, opaque" for draw in (1, 2, 3))]
-    submit, render, *draws = (float(time.split()[0]) for time in page.texts(".tree .time")[1:6])
-    assert submit >= render >= sum(draws) - 0.2 and min(draws) > 0
+    unopened, submit, render, *draws = (
+        float(number) * {"ns": 1, "µs": 1000}[unit]
+        for number, unit in map(str.split, page.settle(estimates=True).texts(".tree .time")[:6]))
+    assert submit == render > sum(draws) and min(unopened, *draws) > 0
 
     page.click('[data-event="1"] .fold').click('[data-event="1.1"] .fold')
     assert [row.split()[2] for row in tree(page)[2:6]] == ["8x8x1", "4x4x1", "2x2x1", "1x1x1"]

@@ -1,41 +1,18 @@
 """Runs `agxkit view`, and uses its page in Chromium as a person would."""
 import http.client
 import os
-import shutil
 import subprocess
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
+from browser import PATIENCE_S, resize, settle
 from harness import AGXKIT
 
-PATIENCE_S = 600
-SWITCHES = [
-    # It reaches nothing but the tests' own servers.
-    "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "no-proxy-server", "disable-quic",
-    "disable-background-networking", "disable-component-update", "disable-sync", "no-first-run",
-    # It starts few processes.
-    "headless", "disable-gpu", "disable-software-rasterizer", "in-process-gpu",
-    "disable-site-isolation-trials", "disable-dev-shm-usage",
-    "disable-features=SpareRendererForSitePerProcess,BackForwardCache"]
-
-# Ends once there is an answer, and nothing has been asked or redrawn for two frames.
-SETTLE = """
-const [done] = arguments;
-let calm = 0;
-(function look() {
-    const isBusy = document.querySelector("[aria-busy=true], .stale, .waiting, .searching");
-    calm = !isBusy && document.querySelector(".panel, [role=alert]") ? calm + 1 : 0;
-    if (calm > 2) done();
-    else if (calm) requestAnimationFrame(look);
-    else setTimeout(look, 20);
-})();
-"""
 TEXTS = """
 return [...document.querySelectorAll(arguments[0])].map((element) =>
     (arguments[1] ? [...element.children] : [element]).map((part) =>
@@ -94,30 +71,15 @@ class Server:
         return response
 
 
-def start_browser():
-    options = webdriver.ChromeOptions()
-    # Chromium without its own windows and menus. The second name is Fedora's.
-    options.binary_location = (shutil.which("chromium-headless-shell") or
-                               "/usr/lib64/chromium-browser/headless_shell")
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    for switch in SWITCHES + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{switch}")
-    options.ignore_local_proxy_environment_variables()
-    browser = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
-    browser.set_script_timeout(PATIENCE_S)
-    return browser
-
-
 class Page:
     def __init__(self, browser, server):
         self.browser, self.server = browser, server
 
     def resize(self, width, height):
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        resize(self.browser, width, height)
 
-    def settle(self):
-        self.browser.execute_async_script(SETTLE)
+    def settle(self, estimates=False):
+        settle(self.browser, estimates)
         return self
 
     def wait_for(self, selector):
@@ -207,6 +169,8 @@ class Page:
     def snapshot(self, name):
         """Saves the screen, light and dark, if AGXKIT_SCREENSHOTS names a folder."""
         if folder := os.environ.get("AGXKIT_SCREENSHOTS"):
+            if not self.texts("[aria-busy=true]"):
+                self.settle(estimates=True)
             for scheme in "dark", "light":
                 self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
                     "features": [{"name": "prefers-color-scheme", "value": scheme}]})

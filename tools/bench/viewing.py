@@ -1,19 +1,25 @@
 # SPDX-License-Identifier: MIT
-"""The queries behind `agxkit view`, in one session. The first screen reads the whole capture, lists
-its submits, and opens the longest render at its last draw. A selection is over `agxkit replay` of
-the whole capture, divided by its renders. All times are processor times."""
+"""`agxkit view` and its page, in headless Chromium. The first screen is by the clock, from the
+command's start to the last render's picture. A selection is the server's processor time over that
+of `agxkit replay` of the whole capture, divided by its renders."""
 import json
+import re
 import statistics
+import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from frame import Figure, Options, Row, measure
-from paths import AGXKIT, BUILD
+from browser import resize, settle, start_browser
+from frame import Figure, Options, Row, measure, require
+from paths import AGXKIT
 from tracing import MIB, Command, amount, frames_script, on_mesa
 
 SELECTIONS = 5
+HAS_PICTURE = """return !document.querySelector("[role=alert]") &&
+                        !!document.querySelector(".viewport image[href]")"""
 
 
 def draws_script(path: Path, count: int) -> Path:
@@ -63,41 +69,76 @@ WORKLOADS: dict[str, Callable[[Path], Command]] = {
 }
 
 
-def draw_queries(draw: str) -> str:
-    return f"event event={draw};state event={draw};images event={draw};picture event={draw}"
+def peak_B(pid: int) -> int:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) << 10
 
 
-def session(renders: list[dict[str, Any]]) -> list[str]:
-    """The first screen; and then for each selection its submit's listing, a draw and a pixel."""
-    last = max(reversed(renders), key=lambda render: render["children"])
-    groups = [f"summary;events;events event={last['id'].split('.')[0]};events event={last['id']};" +
-              draw_queries(f"{last['id']}.{last['children']}")]
+def renderers(pid: int) -> Iterator[int]:
+    """Chromium's processes that hold pages, among this one and its descendants."""
+    if b"--type=renderer" in Path(f"/proc/{pid}/cmdline").read_bytes():
+        yield pid
+    for children in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in children.read_text().split():
+            yield from renderers(int(child))
 
-    # Backwards, which a reader of a stream would find hardest.
-    for part in range(SELECTIONS, 0, -1):
-        render = renders[(len(renders) - 1) * part // (SELECTIONS + 1)]
-        draw = max(1, render["children"] - part)
-        groups += [f"events event={render['id']}", draw_queries(f"{render['id']}.{draw}"),
-                   f"pixel event={render['id']} x={10 * part} y={10 * part}"]
-    return groups
+
+def processor_s(pid: int) -> float:
+    """This is the clock that clock_getcpuclockid() gives."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def session(capture: Path, renders: list[dict[str, Any]]) -> dict[str, float]:
+    costs: dict[str, list[float]] = {"draw": [], "pixel": []}
+
+    def select(kind: str, place: str) -> None:
+        settle(browser, estimates=True)
+        before_s = processor_s(server.pid)
+        browser.get(f"{url}#tab=pictures&{place}")
+        settle(browser)
+        costs[kind].append(processor_s(server.pid) - before_s)
+        require(browser.execute_script(HAS_PICTURE), f"the page shows no picture at {place}")
+
+    with start_browser() as browser:
+        resize(browser, 1400, 900)
+        start_s = time.monotonic()
+        server = subprocess.Popen([AGXKIT, "view", "--no-open", capture], text=True,
+                                  stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        try:
+            url = next(server.stdout or iter([""])).strip()
+            browser.get(url)
+            settle(browser)
+            first_s = time.monotonic() - start_s
+            require(browser.execute_script(HAS_PICTURE), "the first screen has no picture")
+
+            # Backwards, which a reader of a stream would find hardest.
+            for part in range(SELECTIONS, 0, -1):
+                render = renders[(len(renders) - 1) * part // (SELECTIONS + 1)]
+                event = f"event={render['id']}.{max(1, render['children'] - part)}"
+                select("draw", event)
+                select("pixel", f"{event}&x={10 * part}&y={10 * part}")
+            return {"first screen": first_s, "server": peak_B(server.pid),
+                    "page": max(map(peak_B, renderers(browser.service.process.pid))),
+                    **{kind: statistics.median(each) for kind, each in costs.items()}}
+        finally:
+            server.terminate()
+            server.communicate()
 
 
 def view(options: Options, workload: str, capture: Path) -> Row:
     renders = json.loads(measure(AGXKIT, "query", "--json", capture, "search", "text=render draw",
                                  "limit=10000").stdout)["events"]
-    groups = session(renders)
-    ours, replays = options.alternate(lambda: measure(BUILD / "query-client", capture, *groups),
-                                      lambda: measure(AGXKIT, "replay", "--device=model", capture))
-    times = [[float(line) for line in usage.stdout.split()] for usage in ours]
-    replay_s = [usage.processor_s / len(renders) for usage in replays]
+    sessions, replays = options.alternate(lambda: session(capture, renders), lambda: {
+        "render": measure(AGXKIT, "replay", "--device=model", capture).processor_s / len(renders)})
+    ours = {name: [each[name] for each in sessions] for name in sessions[0]}
+    replay_s = [each["render"] for each in replays]
 
-    def selection(metric: str, first: int) -> Figure:
-        return Figure(metric, [statistics.median(each[first::3]) for each in times], replay_s, 2)
-
-    return Row(workload, [amount("first screen, s", [each[0] for each in times], 2),
-                          amount("peak MiB", [usage.peak_B / MIB for usage in ours], 512),
-                          amount("a render's replay, ms", [1e3 * each for each in replay_s]),
-                          selection("a draw", 2), selection("a pixel", 3)])
+    return Row(workload, [
+        amount("first screen, s", ours["first screen"], 2),
+        amount("server, peak MiB", [peak / MIB for peak in ours["server"]]),
+        amount("with the page", [(each["server"] + each["page"]) / MIB for each in sessions], 512),
+        amount("a render's replay, ms", [1e3 * each for each in replay_s]),
+        Figure("a draw", ours["draw"], replay_s, 2), Figure("a pixel", ours["pixel"], replay_s, 2)])
 
 
 def run(options: Options) -> Iterator[Row]:

@@ -173,7 +173,7 @@ static void put_node(json_object *json, const struct place *place)
 		put_number(json, "children", node.children);
 	if (place->command)
 		put_address(json, "address", node.address);
-	if (node.totals.estimated_ns)
+	if (place->command ? place->command->totals.estimated_ns : node.totals.estimated_ns)
 		put_number(json, "estimated_ns", node.totals.estimated_ns);
 	put_bool(json, "failed", node.totals.failed);
 	put_number(json, "findings", node.totals.findings);
@@ -184,11 +184,20 @@ static void put_node(json_object *json, const struct place *place)
 	put_text(json, "status", submit_status(place->submit));
 }
 
+static bool estimate_if_wanted(struct call *call, const struct place *place)
+{
+	bool is_wanted = call_number(call, "estimate", 1, 1);
+
+	return call_ok(call) &&
+	       (!is_wanted || survey_estimate(call->replayer, place->submit, call->error));
+}
+
 static bool list_submits(struct call *call)
 {
 	const struct timeline *timeline = &call->replayer->timeline;
 	uint64_t wanted = call_number(call, "offset", 0, UINT32_MAX) +
 			  call_number(call, "limit", PAGE_DEFAULT, PAGE_MOST);
+	bool replays = call_number(call, "estimate", 0, 1);
 
 	if (!call_ok(call) || !replayer_read(call->replayer, wanted, 0, call->error))
 		return false;
@@ -199,10 +208,14 @@ static bool list_submits(struct call *call)
 
 	json_object *events = put_list(call->json, "events");
 
-	for (size_t i = range.first; i < range.end; i++)
-		put_node(put_object(events, NULL),
-			 &(struct place){ { .submit = i + 1 },
-					  .submit = timeline->submits.items[i] });
+	for (size_t i = range.first; i < range.end; i++) {
+		struct place place = { { .submit = i + 1 }, .submit = timeline->submits.items[i] };
+
+		if (replays && !(replayer_locate(call->replayer, place.id, &place, call->error) &&
+				 estimate_if_wanted(call, &place)))
+			return false;
+		put_node(put_object(events, NULL), &place);
+	}
 	return true;
 }
 
@@ -212,7 +225,8 @@ bool query_events(struct call *call)
 
 	if (!call_text(call, "event"))
 		return list_submits(call);
-	if (!call_place(call, PLACE_SUBMIT | PLACE_COMMAND, &parent))
+	if (!call_place(call, PLACE_SUBMIT | PLACE_COMMAND, &parent) ||
+	    !estimate_if_wanted(call, &parent))
 		return false;
 
 	struct range range = call_range(call, describe(&parent).children, PAGE_DEFAULT);
@@ -262,7 +276,7 @@ bool query_event(struct call *call)
 {
 	struct place place;
 
-	if (!call_place(call, PLACE_ANY, &place))
+	if (!call_place(call, PLACE_ANY, &place) || !estimate_if_wanted(call, &place))
 		return false;
 	put_node(call->json, &place);
 	if (place.command && place.command->is_render) {

@@ -24,8 +24,9 @@ static const struct query {
 } queries[] = {
 	{ "summary", query_summary, "milliseconds", "the device, the notes and the first failure",
 	  .each = 0 },
-	{ "events", query_events, "event" PAGED, "the submits, or an event's children", .each = 0 },
-	{ "event", query_event, "event", "one event, with its fault and findings",
+	{ "events", query_events, "event estimate" PAGED, "the submits, or an event's children",
+	  .each = 0 },
+	{ "event", query_event, "event estimate", "one event, with its fault and findings",
 	  .each = PLACE_WORK },
 	{ "search", query_search, "text from limit milliseconds", "the events that have some words",
 	  .each = 0 },

@@ -12,9 +12,13 @@
 bool replayer_open(struct replayer *replayer, const char *path, struct query_settings settings,
 		   struct error *error)
 {
+	struct sim_settings jit = { 0 };
+
 	*replayer = (struct replayer){ .settings = settings,
 				       .model = model_create(settings.threads),
 				       .checker = checker_create() };
+	sim_settings_read_jit(&jit);
+	model_use_compiler(replayer->model, jit.compiler, jit.jit);
 	checker_set_rules(replayer->checker, rules_of_level(settings.strict));
 	return timeline_open(&replayer->timeline, path, error) &&
 	       submit_memory_open(&replayer->memory, &replayer->timeline, error);
@@ -150,6 +154,12 @@ void replayer_reset(struct replayer *replayer, const struct timeline_submit *sub
 	replayer->held_event.submit = 0;
 	submit_memory_reset(&replayer->memory, submit, time);
 	vagx_fill_params(&replayer->chip, submit->chip, submit->soft_faults);
+}
+
+void replayer_hold_submit(struct replayer *replayer, const struct timeline_submit *submit)
+{
+	replayer->held_event = (struct event_id){ .submit = submit->number };
+	replayer->held_run = (struct run){ .moment = MOMENT_AFTER };
 }
 
 bool replayer_run_job(struct replayer *replayer, const struct timeline_submit *submit,

@@ -73,11 +73,12 @@ struct survey_problem {
 	struct model_fault fault;
 };
 
-/* What one run of a whole submit showed, under the checker and the cost model. */
+/* What one run of a whole submit showed, under the checker. */
 struct survey {
 	VEC(struct survey_command) commands;
 	VEC(struct survey_problem) problems; /* in order */
 	size_t size_B;
+	bool is_estimated;
 };
 
 /* The number of the draw or launch whose block has this serial, or 0. */
@@ -143,6 +144,10 @@ bool replayer_read(struct replayer *replayer, uint64_t submits, uint64_t deadlin
 bool replayer_locate(struct replayer *replayer, struct event_id id, struct place *place,
 		     struct error *error);
 
+/* Gives the events of a located submit their estimated times, unless it fails on the model. */
+bool survey_estimate(struct replayer *replayer, struct timeline_submit *submit,
+		     struct error *error);
+
 /* Moves to the next event, with children after their parent. Past the last, the submit is 0. */
 bool replayer_next(struct replayer *replayer, struct event_id *id, struct error *error);
 
@@ -159,7 +164,7 @@ void replayer_keep_order(struct worker *worker);
 /* Of the place's command, or of all its submit's, in the memory that is held. */
 struct decode_request replayer_for_decoder(struct replayer *replayer, const struct place *place);
 
-/* The rest are between replay.c and survey.c. */
+/* The rest are for the files of this folder. */
 
 /* Finds a submit's render and compute commands, without running them. Free the list. */
 struct survey survey_list_commands(const struct timeline_submit *submit);
@@ -168,6 +173,9 @@ void surveys_free(struct replayer *replayer);
 
 /* Makes `memory` that of a submit at a time, and so at no event. */
 void replayer_reset(struct replayer *replayer, const struct timeline_submit *submit, uint32_t time);
+
+/* Notes that all of the submit has run since the reset. */
+void replayer_hold_submit(struct replayer *replayer, const struct timeline_submit *submit);
 
 /* `job` has its command, and may have observers and a limit of blocks. */
 bool replayer_run_job(struct replayer *replayer, const struct timeline_submit *submit,

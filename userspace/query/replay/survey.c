@@ -207,7 +207,7 @@ static bool survey_once(struct replayer *replayer, struct timeline_submit *submi
 		survey,
 		.id = { .submit = submit->number },
 	};
-	struct event_totals totals = { 0 };
+	struct event_totals totals = { .estimated_ns = submit->totals.estimated_ns };
 	bool ok = true;
 
 	*survey = survey_list_commands(submit);
@@ -220,7 +220,6 @@ static bool survey_once(struct replayer *replayer, struct timeline_submit *submi
 			ok = survey_command(&surveyor, submit, error);
 		totals.failed |= command->totals.failed;
 		totals.findings += command->totals.findings;
-		totals.estimated_ns += command->totals.estimated_ns;
 	}
 
 	replayer->surveys_B += survey->size_B;
@@ -230,8 +229,7 @@ static bool survey_once(struct replayer *replayer, struct timeline_submit *submi
 	}
 	submit->totals = totals;
 	submit->is_surveyed = true;
-	replayer->held_event = (struct event_id){ .submit = submit->number };
-	replayer->held_run = (struct run){ .moment = MOMENT_AFTER };
+	replayer_hold_submit(replayer, submit);
 	return true;
 }
 

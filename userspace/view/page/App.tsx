@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
 import { useEffect } from "react";
 
-import type { Summary } from "./data/answers";
-import { refresh, useQuery } from "./data/client";
+import type { EventNode, Summary } from "./data/answers";
+import { refresh, useEstimated, useQuery } from "./data/client";
 import { go, usePlace } from "./data/place";
 import { Events } from "./events/Events";
 import { Opening } from "./events/Opening";
 import { Problems } from "./events/Problems";
-import { refreshSubmits } from "./events/Tree";
 import { Header } from "./Header";
 import { Compare } from "./panels/Compare";
 import { Geometry } from "./panels/Geometry";
@@ -36,13 +35,17 @@ const PANELS = Object.entries({
   compare: Compare,
 });
 
+function Estimate({ node }: { node: EventNode }) {
+  const { estimated_ns } = useEstimated(node);
+  return estimated_ns !== undefined && `about ${duration(estimated_ns)}`;
+}
+
 function Selection({ event, summary }: { event: string; summary: Summary }) {
   const { tab = "state" } = usePlace();
   const detail = useQuery("event", { event });
   const panels = PANELS.filter(([name]) => name !== "compare" || summary.captures > 1);
   const [chosen, Panel] = panels.find(([name]) => name === tab) ?? ["state", State];
 
-  useEffect(refreshSubmits, [detail.data]);
   useKeys(Object.fromEntries(panels.map(([name], index) => [index + 1, () => go({ tab: name })])));
 
   return (
@@ -56,8 +59,7 @@ function Selection({ event, summary }: { event: string; summary: Summary }) {
             <span className="label">{node.label}</span>
             {node.status && node.status !== "ok" && <Tag kind="fault">{node.status}</Tag>}
             <span className="quiet push">
-              {node.process}{" "}
-              {node.estimated_ns !== undefined && `about ${duration(node.estimated_ns)}`}
+              {node.process} <Estimate node={node} />
             </span>
           </div>
           <Problems problems={node.problems} event={node.id} />
@@ -86,7 +88,7 @@ export function App() {
   useEffect(() => {
     if (!summary) return;
     document.title = `${summary.name.replace(/.*\//, "")} – agxkit`;
-    refreshSubmits();
+    refresh(/^api\/events\.json\?(?!.*event=)/); // the list of submits has grown
     if (!summary.complete) refresh(new RegExp(`^api/summary.*milliseconds=${SLICE_MS}`));
   }, [summary]);
 

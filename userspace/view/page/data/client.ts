@@ -3,7 +3,7 @@
 // when the last of them goes away.
 import { createContext, useContext, useEffect, useMemo, useRef, useState } from "react";
 
-import type { Answers } from "./answers";
+import type { Answers, EventNode } from "./answers";
 import { currentPlace, toSearch, usePlace } from "./place";
 import { Store, useStore } from "./store";
 
@@ -19,22 +19,31 @@ export interface Result<T> {
 
 // The server runs one query at a time. More would only use up the browser's six connections.
 const MAX_RUNNING = 2;
+// Background work starts only after this long, so that it seldom has to be cancelled.
+const QUIET_MS = 200;
 const KEPT_B = 64 << 20;
 const KEPT_ANSWERS = 500;
 
 class Request extends Store<Result<unknown>> {
-  readonly abort = new AbortController();
+  abort = new AbortController();
   size_B = 0;
 
   constructor(readonly url: string) {
     super({ loading: true });
+  }
+
+  /** An estimate takes a slow replay, so it gives way to any other question. */
+  get isBackground() {
+    return this.url.endsWith("estimate=1");
   }
 }
 
 const requests = new Map<string, Request>(); // the least recently used is first
 const waiting = new Set<Request>();
 const running = new Set<Request>();
+let quietTimer: number | undefined;
 export const busy = new Store(false);
+export const estimating = new Store(false);
 
 export function urlOf(name: keyof Answers, format: Format, parameters: Parameters) {
   return `api/${name}.${format}?${toSearch({ capture: currentPlace().capture, ...parameters })}`;
@@ -67,16 +76,39 @@ async function send(request: Request) {
   running.delete(request);
   forgetOld();
   sendMore();
+  if (request.isBackground) sendBackground();
+}
+
+function start(request: Request) {
+  waiting.delete(request);
+  running.add(request);
+  void send(request);
+}
+
+/** The chosen submit's come first. */
+function sendBackground() {
+  const chosen = new RegExp(`event=${parseInt(currentPlace().event ?? "")}\\b`);
+  const next = [...waiting].find(({ url }) => chosen.test(url)) ?? [...waiting][0];
+  if (next && !running.size) start(next);
 }
 
 function sendMore() {
   for (const request of waiting) {
-    if (running.size >= MAX_RUNNING || running.has(request)) continue;
-    waiting.delete(request);
-    running.add(request);
-    void send(request);
+    if (!request.isBackground && running.size < MAX_RUNNING && !running.has(request))
+      start(request);
   }
-  busy.set(running.size > 0);
+
+  const isBusy = [...running].some((request) => !request.isBackground);
+  for (const request of running) {
+    if (!isBusy || !request.isBackground || request.abort.signal.aborted) continue;
+    request.abort.abort();
+    request.abort = new AbortController();
+    waiting.add(request);
+  }
+  clearTimeout(quietTimer);
+  if (!running.size && waiting.size) quietTimer = setTimeout(sendBackground, QUIET_MS);
+  busy.set(isBusy);
+  estimating.set([...waiting, ...running].some((request) => request.isBackground));
 }
 
 function forget(request: Request) {
@@ -143,10 +175,21 @@ function useUrl<T>(wanted: string | null): Result<T> {
   return result?.loading === false ? result : { data: last.current, loading: url !== null };
 }
 
-/** Null parameters ask nothing. */
+/** Null parameters ask nothing. No answer waits for an estimate unless it asks for one. */
 export function useQuery<N extends keyof Answers>(name: N, parameters: Parameters | null) {
   const { capture } = usePlace();
-  return useUrl<Answers[N]>(parameters && urlOf(name, "json", { capture, ...parameters }));
+  const quick =
+    name === "event" || name === "events" ? { estimate: parameters?.estimate ?? 0 } : {};
+  return useUrl<Answers[N]>(
+    parameters && urlOf(name, "json", { capture, ...parameters, ...quick }),
+  );
+}
+
+/** The event with its estimated time, and a submit with its findings, once there is time for that. */
+export function useEstimated(node: EventNode) {
+  const lacksTime = node.estimated_ns === undefined && !node.failed;
+  const { data } = useQuery("event", lacksTime ? { event: node.id, estimate: 1 } : null);
+  return data?.id === node.id ? data : node;
 }
 
 export const PAGE = 200;

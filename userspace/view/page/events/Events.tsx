@@ -2,12 +2,22 @@
 import { useRef } from "react";
 
 import type { Summary } from "../data/answers";
+import { estimating } from "../data/client";
 import { adjust, usePlace } from "../data/place";
+import { useStore } from "../data/store";
 import { leaveField } from "../widgets/controls";
 import { plural } from "../widgets/format";
 import { onKeys, useKeys } from "../widgets/keys";
 import { Search } from "./Search";
 import { Tree } from "./Tree";
+
+function Estimating() {
+  return useStore(estimating) ? (
+    <span className="push estimating">estimating times…</span>
+  ) : (
+    <span className="push">times are estimates</span>
+  );
+}
 
 export function Events({ summary }: { summary: Summary }) {
   const { search = "" } = usePlace();
@@ -48,7 +58,7 @@ export function Events({ summary }: { summary: Summary }) {
           <div className="status">
             {plural(summary.submits, "submit")}
             {!summary.complete && ` in the first ${Math.floor(100 * summary.fraction)}%`}
-            <span className="push">times are estimates</span>
+            <Estimating />
           </div>
         </>
       )}

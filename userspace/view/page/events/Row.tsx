@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 import type { EventNode } from "../data/answers";
+import { useEstimated } from "../data/client";
 import { go, usePlace } from "../data/place";
 import { Tag } from "../widgets/controls";
 import { classes, duration, plural } from "../widgets/format";
@@ -11,7 +12,8 @@ interface Props {
   toggle?: () => void;
 }
 
-export function Row({ node, depth = 0, isOpen, toggle }: Props) {
+export function Row({ depth = 0, isOpen, toggle, ...listed }: Props) {
+  const node = useEstimated(listed.node);
   const isCurrent = usePlace().event === node.id;
   const canOpen = toggle && node.children !== undefined && node.children > 0;
 

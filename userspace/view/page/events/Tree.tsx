@@ -3,7 +3,7 @@
 // is from the number of children of each open one, and asks only for the rows in sight.
 import { useCallback, useEffect, useState } from "react";
 
-import { PAGE, refresh, usePage } from "../data/client";
+import { PAGE, usePage } from "../data/client";
 import { adjust, depthOf, parentOf, usePlace } from "../data/place";
 import { MissingRow } from "../widgets/Answer";
 import { clamp } from "../widgets/format";
@@ -54,9 +54,6 @@ function indexOf(runs: Run[], event: string) {
   return undefined;
 }
 
-/** A submit's time and findings are known only once it has been replayed. */
-export const refreshSubmits = () => refresh(/^api\/events\.json\?(?!.*event=)/);
-
 /** Draws nothing. It tells the tree how many rows an open event has. */
 function Counter({
   event,
@@ -68,9 +65,7 @@ function Counter({
   const total = usePage("events", { event }, 0).data?.total;
 
   useEffect(() => {
-    if (total === undefined) return;
-    found(event, total);
-    refreshSubmits();
+    if (total !== undefined) found(event, total);
   }, [event, total, found]);
   return null;
 }

@@ -35,6 +35,7 @@ export const brief = (value: Value) =>
 
 export function duration(time_ns: number) {
   if (time_ns >= 1e9) return `${(time_ns / 1e9).toFixed(2)} s`;
+  if (time_ns < 1e3) return `${time_ns} ns`;
   return time_ns >= 1e6 ? `${(time_ns / 1e6).toFixed(2)} ms` : `${(time_ns / 1e3).toFixed(1)} µs`;
 }
 

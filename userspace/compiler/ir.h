@@ -15,7 +15,7 @@
 
 enum ir_instr_flags {
 	IR_CONSTANT = 1 << 0, /* a load from memory that nothing writes while the shader runs */
-	IR_COHERENT = 1 << 1, /* an access that other workgroups must see, or that sees theirs */
+	IR_COHERENT = 1 << 1, /* an access that other threads may race with: it keeps its order */
 	IR_EXACT = 1 << 2,    /* float arithmetic that may not be fused or rearranged */
 	IR_RELAXED = 1 << 3,  /* mediump: may be computed in 16 bits */
 	IR_NO_WRAP = 1 << 4,  /* on U2U: the sums and products that made its source fit 32 bits */

@@ -315,6 +315,7 @@ enum ir_fence {
 	IR_FENCE_IMAGES_AFTER,
 	IR_FENCE_AFTER_IMAGE_WRITE, /* these two let the lane read what it wrote */
 	IR_FENCE_AFTER_IMAGE_ATOMIC,
+	IR_FENCE_COMPILER, /* no instruction: it only keeps accesses on their sides of it */
 };
 
 enum ir_interp {

@@ -269,7 +269,7 @@ static void rewrite(struct mir_program *program, struct member *members)
 			operand->value += program->vregs.items[member.leader].half + member.offset;
 			*used = MAX(*used, operand->value + instr->refs[i].halves);
 		}
-		if (instr->kind != MIR_DEFINE &&
+		if (instr->kind != MIR_DEFINE && instr->kind != MIR_FENCE &&
 		    !(instr->kind == MIR_COPY && instr->isa.src[0].file == ISA_REG &&
 		      instr->isa.src[0].value == instr->isa.dest.value))
 			*kept++ = *instr;

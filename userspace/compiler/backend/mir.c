@@ -74,6 +74,7 @@ bool mir_is_pinned(const struct mir_program *program, const struct mir_instr *in
 bool mir_changes_state(const struct mir_instr *instr)
 {
 	return (instr->kind == MIR_EFFECT && instr->isa.op != ISA_OP_ST_VAR) ||
+	       instr->kind == MIR_FENCE ||
 	       (instr->isa.dest.file == ISA_REG && !instr->refs[0].vreg);
 }
 

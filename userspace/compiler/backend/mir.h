@@ -27,6 +27,7 @@ enum mir_kind {
 	MIR_EFFECT,
 	MIR_COPY,   /* a move, which may be coalesced away */
 	MIR_DEFINE, /* starts a register's life with no instruction */
+	MIR_FENCE,  /* orders accesses as an effect does, with no instruction */
 	MIR_IF,     /* holds an if_icmp or if_fcmp */
 	MIR_ELSE,
 	MIR_LOOP,

@@ -75,4 +75,5 @@ bool select_graphics_op(struct selector *s, struct ir_instr *instr);
 void select_compare(struct selector *s, struct mir_operand dest, struct condition condition,
 		    struct mir_operand if_true, struct mir_operand if_false);
 enum isa_format select_format(const struct ir_instr *instr, unsigned bits);
+enum mir_kind select_load_kind(const struct ir_instr *load);
 void select_find_coefficients(struct selector *s);

@@ -182,7 +182,7 @@ static void select_texture(struct selector *s, struct ir_instr *instr)
 	struct mir_operand lod = implicit ? NO_OPERAND : select_register(s, src[1], src[1]->bits);
 	struct mir_operand extra = pair(s, src[2], src[3], 32);
 
-	EMIT(s, MIR_PURE,
+	EMIT(s, select_load_kind(instr),
 	     (fetch || read ? ISA_OP_TEXTURE_LOAD : ISA_OP_TEXTURE_SAMPLE,
 	      .dim = dims[instr->format], .mask = BIT_MASK(instr->comps), .compare = !!src[2],
 	      .has_offset = !!src[3],

@@ -37,6 +37,12 @@ enum isa_format select_format(const struct ir_instr *instr, unsigned bits)
 	return bits == 32 ? ISA_FORMAT_I32 : bits == 16 ? ISA_FORMAT_I16 : ISA_FORMAT_I8;
 }
 
+/* Of two loads that race with another thread, the later must not see the older value. */
+enum mir_kind select_load_kind(const struct ir_instr *load)
+{
+	return load->flags & IR_COHERENT && !ir_is_pure(load) ? MIR_EFFECT : MIR_PURE;
+}
+
 static struct mir_operand offset_operand(struct selector *s, ir_value value)
 {
 	if (!value || (ir_is_const(value) && value->imm <= INT16_MAX))
@@ -72,7 +78,7 @@ static void select_access(struct selector *s, struct ir_instr *instr, enum isa_o
 
 	operands[store] = store ? select_register(s, data, data->bits) : select_result(s, instr);
 	select_address(s, instr, operands + 1 + store);
-	select_emit(s, store ? MIR_EFFECT : MIR_PURE,
+	select_emit(s, store ? MIR_EFFECT : select_load_kind(instr),
 		    FIELDS(op, .format = select_format(instr, data->bits),
 			   .mask = BIT_MASK(data->comps), .shift = device ? instr->range : 0,
 			   .coherent = device && instr->flags & IR_COHERENT ? COHERENT_ACCESS : 0),
@@ -128,6 +134,10 @@ static void select_fences(struct selector *s, const struct ir_instr *instr)
 						  ISA_FENCE_TO_TEXTURE },
 	};
 
+	if (instr->mode == IR_FENCE_COMPILER) {
+		EMIT(s, MIR_FENCE, (ISA_OP_FENCE), NO_OPERAND);
+		return;
+	}
 	for (const enum isa_fence *fence = runs[instr->mode]; *fence; fence++) {
 		EMIT(s, MIR_EFFECT, (ISA_OP_FENCE, .fence = *fence), NO_OPERAND);
 		if (instr->mode == IR_FENCE_MEMORY && !(instr->flags & IR_COHERENT))

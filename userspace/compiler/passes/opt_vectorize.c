@@ -2,7 +2,7 @@
 /*
  * Joins scalar loads, or stores, of neighbouring addresses or varyings. Loads move up to the first
  * of their group and stores down to the last, never past control flow or an access that might
- * overlap.
+ * overlap. Coherent accesses keep their order, so they join only their neighbours in the code.
  */
 #include "compiler/compiler.h"
 #include "compiler/passes.h"
@@ -142,6 +142,14 @@ static void flush(struct state *s, struct window *window)
 	window->count = 0;
 }
 
+static bool may_not_pass(const struct window *window, const struct access *access)
+{
+	const struct access *last = &window->accesses[window->count - 1];
+
+	return (access->instr->flags | last->instr->flags) & IR_COHERENT &&
+	       !(related(last, access) && access->offset_B == last->offset_B + width(last) / 8);
+}
+
 static void add(struct state *s, struct window *window, struct ir_instr *instr)
 {
 	struct access access = { .instr = instr,
@@ -152,9 +160,10 @@ static void add(struct state *s, struct window *window, struct ir_instr *instr)
 
 	if (usable && instr->src[0])
 		find_terms(&access, instr->src[0]);
-	if (window->count == WINDOW || (store && window->count &&
-					(!usable || !related(window->accesses, &access) ||
-					 find(window, &access, access.offset_B))))
+	if (window->count == WINDOW || (window->count && may_not_pass(window, &access)) ||
+	    (store && window->count &&
+	     (!usable || !related(window->accesses, &access) ||
+	      find(window, &access, access.offset_B))))
 		flush(s, window);
 	if (usable)
 		window->accesses[window->count++] = access;

@@ -137,7 +137,7 @@ static struct spv_pointer with_operands(struct spv_reader *r, const struct spv_i
 	struct spv_pointer p = spv_pointer(r, in, pointer);
 	uint32_t mask = operand < in->count ? in->words[operand] : 0;
 
-	if (mask & shared && p.space == SPV_GLOBAL)
+	if (mask & shared && (p.space == SPV_GLOBAL || p.space == SPV_LOCAL))
 		p.flags = IR_COHERENT;
 	if (mask & SpvMemoryAccessAlignedMask)
 		p.align_B = MIN(spv_word(r, in, operand + 1), SPV_SLOT_B);

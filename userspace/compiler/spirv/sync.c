@@ -2,6 +2,47 @@
 /* Atomics and barriers. */
 #include "compiler/spirv/reader.h"
 
+#define RELEASES                                                                                   \
+	(SpvMemorySemanticsReleaseMask | SpvMemorySemanticsAcquireReleaseMask |                    \
+	 SpvMemorySemanticsSequentiallyConsistentMask)
+#define ACQUIRES                                                                                   \
+	(SpvMemorySemanticsAcquireMask | SpvMemorySemanticsAcquireReleaseMask |                    \
+	 SpvMemorySemanticsSequentiallyConsistentMask)
+
+/*
+ * Gives whether it orders images, whose second half of the fences follows any wait. The hardware
+ * needs no fence for workgroup memory (implied by Mesa), but the compiler does.
+ */
+static bool memory_barrier(struct spv_reader *r, const struct spv_instr *in, unsigned operand)
+{
+	const uint32_t device_memory = SpvMemorySemanticsUniformMemoryMask |
+				       SpvMemorySemanticsCrossWorkgroupMemoryMask |
+				       SpvMemorySemanticsAtomicCounterMemoryMask;
+	SpvScope scope = spv_constant(r, in, operand);
+	uint32_t semantics = spv_constant(r, in, operand + 1);
+	bool images = r->has_images && semantics & SpvMemorySemanticsImageMemoryMask;
+
+	if (images || semantics & device_memory)
+		ir_emit(r->b, IR_MEMORY_BARRIER,
+			.flags = scope < SpvScopeWorkgroup || scope == SpvScopeQueueFamily ?
+					 IR_COHERENT :
+					 0);
+	else if (semantics & SpvMemorySemanticsWorkgroupMemoryMask)
+		ir_emit(r->b, IR_MEMORY_BARRIER, .mode = IR_FENCE_COMPILER);
+	if (images)
+		ir_emit(r->b, IR_MEMORY_BARRIER, .mode = IR_FENCE_IMAGES_BEFORE);
+	return images;
+}
+
+/* An atomic that releases has a barrier before it, and one that acquires has one after it. */
+static void fence_atomic(struct spv_reader *r, const struct spv_instr *in, uint32_t orders)
+{
+	unsigned scope = in->op == SpvOpAtomicStore ? 1 : 3;
+
+	if (spv_constant(r, in, scope + 1) & orders && memory_barrier(r, in, scope))
+		ir_emit(r->b, IR_MEMORY_BARRIER, .mode = IR_FENCE_IMAGES_AFTER);
+}
+
 /* Outside the image, nothing changes and the result is 0. */
 static ir_value texel_atomic(struct ir_builder *b, const struct spv_pointer *p,
 			     const struct ir_instr *atomic)
@@ -74,33 +115,13 @@ static void atomic_move(struct spv_reader *r, const struct spv_instr *in)
 		spv_invalid(r, "an atomic is not a scalar");
 	if (p.texel_exists)
 		spv_unsupported(r, "atomic loads and stores of texels");
-	p.flags = p.space == SPV_GLOBAL ? IR_COHERENT : 0;
+	p.flags = p.space == SPV_GLOBAL || p.space == SPV_LOCAL ? IR_COHERENT : 0;
 	if (store) {
 		spv_store(r, p, spv_value(r, in, 3));
 	} else {
 		spv_load(r, p, &loaded);
 		spv_scalar_result(r, in, loaded);
 	}
-}
-
-/* Gives whether it orders images, whose second half of the fences follows any wait. */
-static bool memory_barrier(struct spv_reader *r, const struct spv_instr *in, unsigned operand)
-{
-	const uint32_t device_memory = SpvMemorySemanticsUniformMemoryMask |
-				       SpvMemorySemanticsCrossWorkgroupMemoryMask |
-				       SpvMemorySemanticsAtomicCounterMemoryMask;
-	SpvScope scope = spv_constant(r, in, operand);
-	uint32_t semantics = spv_constant(r, in, operand + 1);
-	bool images = r->has_images && semantics & SpvMemorySemanticsImageMemoryMask;
-
-	if (images || semantics & device_memory)
-		ir_emit(r->b, IR_MEMORY_BARRIER,
-			.flags = scope < SpvScopeWorkgroup || scope == SpvScopeQueueFamily ?
-					 IR_COHERENT :
-					 0);
-	if (images)
-		ir_emit(r->b, IR_MEMORY_BARRIER, .mode = IR_FENCE_IMAGES_BEFORE);
-	return images;
 }
 
 static void barrier(struct spv_reader *r, const struct spv_instr *in)
@@ -118,12 +139,13 @@ static void barrier(struct spv_reader *r, const struct spv_instr *in)
 bool spv_sync(struct spv_reader *r, const struct spv_instr *in)
 {
 	switch (in->op) {
-	case SpvOpAtomicLoad:
-	case SpvOpAtomicStore:
-		atomic_move(r, in);
-		return true;
-	case SpvOpAtomicExchange ... SpvOpAtomicXor:
-		atomic(r, in);
+	case SpvOpAtomicLoad ... SpvOpAtomicXor:
+		fence_atomic(r, in, RELEASES);
+		if (in->op == SpvOpAtomicLoad || in->op == SpvOpAtomicStore)
+			atomic_move(r, in);
+		else
+			atomic(r, in);
+		fence_atomic(r, in, ACQUIRES);
 		return true;
 	case SpvOpMemoryBarrier:
 	case SpvOpControlBarrier:

@@ -84,6 +84,13 @@ static uint32_t fields_end_B(const ir_fields *fields)
 	return end_B;
 }
 
+static uint8_t coherence(const struct spv_notes *notes)
+{
+	bool races = spv_has(notes, SpvDecorationCoherent) || spv_has(notes, SpvDecorationVolatile);
+
+	return races ? IR_COHERENT : 0;
+}
+
 static struct spv_pointer resource_variable(struct spv_reader *r, const struct spv_type *type,
 					    const struct spv_notes *notes,
 					    enum ir_resource_kind kind)
@@ -103,8 +110,7 @@ static struct spv_pointer resource_variable(struct spv_reader *r, const struct s
 
 	if (array && type->element != one)
 		spv_unsupported(r, "nested arrays of buffers or textures");
-	if (spv_has(notes, SpvDecorationCoherent) || spv_has(notes, SpvDecorationVolatile))
-		p.flags |= IR_COHERENT;
+	p.flags |= coherence(notes);
 
 	struct ir_resource *resource = vec_push(
 		&info->resources,
@@ -191,6 +197,7 @@ static struct spv_pointer place(struct spv_reader *r, SpvStorageClass storage,
 	case SpvStorageClassWorkgroup:
 		return (struct spv_pointer){ .space = SPV_LOCAL,
 					     .type = type,
+					     .flags = coherence(notes),
 					     .dynamic = ir_uint(r->b, 0) };
 	case SpvStorageClassUniformConstant:
 		if (r->kernel)

@@ -2,6 +2,7 @@
 import json
 import math
 
+import numpy
 import pytest
 
 from harness import IN_ROOT, agxkit, run
@@ -18,6 +19,7 @@ EXPRESSIONS = {
     "round(b) + roundEven(c) * 10 + trunc(b) * 100": -82,
     "floor(b) + ceil(b) * 10 + fract(b) + abs(b) * 100": 163.25,
     "sign(b) + sign(a) * 10 + sign(j) * 100 + abs(j)": -84,
+    "j / 4 * 100 + (j - 1) / 4 * 10 + i / 4 + j / 3 * 1000 + i % 4 * 0.5": -2118.5,
     "radians(c) + degrees(a)": math.radians(C) + math.degrees(A),
     "sin(b)": math.sin(B), "cos(c)": math.cos(C), "tan(a)": math.tan(A),
     "asin(a)": math.asin(A), "acos(-a)": math.acos(-A), "atan(b)": math.atan(B),
@@ -81,6 +83,25 @@ def test_built_in_functions(tmp_path, folded):
         "compute 1 1 1", "memory barrier GL_ALL_BARRIER_BITS",
         *(f"probe ssbo float 0 {4 * i} == 0" for i in range(len(EXPRESSIONS)))])
     assert (stats["instructions"] < 2 * len(EXPRESSIONS)) == folded
+
+
+def test_every_packed_value_is_unpacked_to_the_nearest_float(tmp_path):
+    """GLSL allows other roundings, so the sums of the floats' bits come from numpy."""
+    largest = {"Unorm4x8": 255, "Snorm4x8": 127, "Unorm2x16": 65535, "Snorm2x16": 32767}
+    adds = "".join(f"if (i <= {most}) atomicAdd(sums[{k}], floatBitsToUint("
+                   f"unpack{name}(i << {most.bit_length() + 1 & 24} | 3).y) * (2 * i + 1));"
+                   for k, (name, most) in enumerate(largest.items()))
+    script = tmp_path / "test.shader_test"
+    text = f"""[require]\nGLSL >= 4.30\n[compute shader]\nlayout(local_size_x = 256) in;
+        layout(std430, binding = 0) buffer Data {{ uint sums[]; }};
+        void main() {{ uint i = gl_GlobalInvocationID.x; {adds} }}\n[test]\nssbo 0 16\n"""
+    text += "".join(f"ssbo 0 subdata int {4 * k} 0\n" for k in range(4)) + "compute 256 1 1\n"
+    for k, most in enumerate(largest.values()):
+        i = numpy.arange(most + 1, dtype=numpy.uint32)
+        bits = (i.astype(numpy.float32) / numpy.float32(most)).view(numpy.uint32)
+        text += f"probe ssbo uint 0 {4 * k} == {(bits * (2 * i + 1)).sum(dtype=numpy.uint32)}\n"
+    script.write_text(text)
+    run_scripts(script)
 
 
 def test_shared_memory_and_atomics(tmp_path):

@@ -71,10 +71,18 @@ static ir_value absolute(struct ir_builder *b, ir_value x)
 
 static ir_value signed_divide(struct ir_builder *b, ir_value x, ir_value y)
 {
+	bool is_positive = ir_is_const(y) && sign_extend(y->imm, y->bits) > 0;
+	ir_value differ = ir_alu_imm(b, IR_ILT, is_positive ? x : ir_ixor(b, x, y), 0);
+
+	/* A shift rounds down, so a negative number is first raised by all but one step. */
+	if (is_positive && is_power_of_two(y->imm))
+		return ir_alu_imm(b, IR_ISHR,
+				  ir_select(b, differ, ir_iadd_imm(b, x, y->imm - 1), x),
+				  __builtin_ctzll(y->imm));
+
 	ir_value quotient = divide(b, absolute(b, x), absolute(b, y));
 
-	return ir_select(b, ir_alu_imm(b, IR_ILT, ir_ixor(b, x, y), 0), ir_ineg(b, quotient),
-			 quotient);
+	return ir_select(b, differ, ir_ineg(b, quotient), quotient);
 }
 
 static bool is_signed(enum ir_op op)

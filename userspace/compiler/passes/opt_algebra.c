@@ -3,6 +3,8 @@
  * Folds constants, propagates copies and applies identities. It also keeps a canonical form:
  * a constant is the second source and the outermost term, and a constant left shift is a product.
  */
+#include <math.h>
+
 #include "compiler/passes.h"
 
 static ir_value simplify(struct ir_builder *b, struct ir_instr *instr, void *data);
@@ -79,8 +81,8 @@ static ir_value simplify_integer_imm(struct ir_builder *b, struct ir_instr *inst
 	case IR_IAND:
 		if (ir_is_op_imm(x, IR_IAND))
 			return alu_imm(b, IR_IAND, x->src[0], x->src[1]->imm & y);
-		if (y == 31 && x->op == IR_FIND_MSB && ir_is_op_imm(x->src[0], IR_IOR) &&
-		    x->src[0]->src[1]->imm)
+		if (y == 31 && x->bits <= 32 && x->op == IR_FIND_MSB &&
+		    ir_is_op_imm(x->src[0], IR_IOR) && x->src[0]->src[1]->imm)
 			return x;
 		if (x->bits == 64 && y <= UINT32_MAX)
 			return resize(b, IR_U2U, alu_imm(b, IR_IAND, resize(b, IR_U2U, x, 32), y),
@@ -181,6 +183,9 @@ static ir_value simplify_resize(struct ir_builder *b, struct ir_instr *instr)
 	if ((x->op == IR_U2U || x->op == IR_I2I) && (instr->bits < 64 || x->src[0]->bits >= 16) &&
 	    (narrows || (x->src[0]->bits < x->bits && (x->op == IR_U2U || instr->op == IR_I2I))))
 		return resize(b, x->op, x->src[0], instr->bits);
+	if (instr->op == IR_U2U && x->op == IR_U2U && x->bits == 8 && x->src[0]->bits == 32 &&
+	    instr->bits == 32)
+		return alu_imm(b, IR_IAND, x->src[0], UINT8_MAX);
 	if (!narrows)
 		return NULL;
 	if (x->op == IR_PACK)
@@ -237,6 +242,23 @@ static ir_value simplify_vec(struct ir_instr *instr)
 	return whole->comps == instr->comps ? whole : NULL;
 }
 
+/* A power of two changes no digit, so x * c * d is x * (c * d), but for the ends of the range. */
+static ir_value join_factors(struct ir_builder *b, struct ir_instr *instr)
+{
+	ir_value x = instr->src[0], y = instr->src[1];
+	int exponent;
+
+	if (instr->bits != 32 || !ir_is_const(y) || !ir_is_op_imm(x, IR_FMUL) ||
+	    (instr->flags | x->flags) & (IR_EXACT | IR_RELAXED))
+		return NULL;
+
+	double c = ir_float_value(x->src[1]), d = ir_float_value(y);
+	bool scales = fabs(frexp(c, &exponent)) == 0.5 || fabs(frexp(d, &exponent)) == 0.5;
+
+	return scales && isnormal((float)(c * d)) ? alu(b, IR_FMUL, x->src[0], ir_float(b, c * d)) :
+						    NULL;
+}
+
 static ir_value simplify_float(struct ir_builder *b, struct ir_instr *instr)
 {
 	ir_value x = instr->src[0], y = instr->src[1];
@@ -253,7 +275,9 @@ static ir_value simplify_float(struct ir_builder *b, struct ir_instr *instr)
 	case IR_FMUL:
 		if (!exact && is_float(y, 0))
 			return y;
-		return exact ? NULL : is_float(y, 1) ? x : is_float(y, -1) ? ir_fneg(b, x) : NULL;
+		if (!exact && (is_float(y, 1) || is_float(y, -1)))
+			return is_float(y, 1) ? x : ir_fneg(b, x);
+		return join_factors(b, instr);
 	case IR_FDIV:
 		return exact ? NULL : alu(b, IR_FMUL, x, alu(b, IR_FRCP, y, NULL));
 	case IR_FMIN:

@@ -152,6 +152,9 @@ static ir_value bit_field(struct spv_reader *r, const struct spv_instr *in, uint
 
 static ir_value signed_modulo(struct ir_builder *b, ir_value x, ir_value y)
 {
+	if (ir_is_const(y) && is_power_of_two(y->imm) && sign_extend(y->imm, y->bits) > 0)
+		return ir_alu_imm(b, IR_IAND, x, y->imm - 1);
+
 	ir_value rest = ir_irem(b, x, y);
 	ir_value wrong_sign = ir_iand(b, ir_alu_imm(b, IR_ILT, ir_ixor(b, rest, y), 0),
 				      ir_alu_imm(b, IR_INE, rest, 0));

@@ -273,12 +273,11 @@ static ir_value unpack(struct ir_builder *b, ir_value word, const struct packing
 		return ir_f2f(b, x, 32);
 	x = ir_convert(b, p->kind == SNORM ? IR_I2F : IR_U2F, x, 32);
 
-	/* One step of refinement makes the product the correctly rounded quotient. */
-	float largest = BIT_MASK(p->bits - (p->kind == SNORM));
-	ir_value estimate = scale(b, x, 1.0 / largest);
+	/* With the reciprocal in two parts, every product is the correctly rounded quotient. */
+	double reciprocal = 1.0 / BIT_MASK(p->bits - (p->kind == SNORM));
+	ir_value rest = scale(b, x, reciprocal - (float)reciprocal);
 
-	x = ir_ffma(b, ir_ffma(b, estimate, ir_float(b, -largest), x), ir_float(b, 1 / largest),
-		    estimate);
+	x = ir_ffma(b, x, ir_float(b, reciprocal), rest);
 	return p->kind == SNORM ? ir_fmax(b, x, ir_float(b, -1)) : x;
 }
 

@@ -95,6 +95,15 @@ def test_a_texture_of_another_shape_is_an_error(tmp_path):
     assert "no texture of the right shape" in run_scripts(path, status=2).stderr
 
 
+def test_a_shadow_lookup_has_a_sampler_that_compares(tmp_path):
+    """Mesa sets the bit for every such lookup. The model gives the same pixels without it."""
+    path = write(tmp_path,
+                 "uniform sampler2DShadow s; void main() { colour = vec4(texture(s, p.xyx)); }",
+                 RGBW + "\ndraw rect -1 -1 2 2")
+    run_scripts(path, env={"AGXKIT_SIM_FEATURES": str(tmp_path / "features")})
+    assert "sampler compare_enable=1" in (tmp_path / "features").read_text()
+
+
 @pytest.mark.parametrize("varying", ["p", "flat_p"])
 def test_interpolating_at_an_offset(varying, tmp_path):
     """Half a pixel to the right of one centre is half a pixel to the left of the next."""

@@ -108,9 +108,10 @@ struct ir_resource {
 	char *name; /* the block's, or the sampler variable's */
 	enum ir_resource_kind kind;
 	unsigned set, binding;
-	unsigned length; /* 0 unless an array */
-	bool unsized;    /* an array whose length the shader leaves to the caller */
-	unsigned size_B; /* of a buffer, without any unsized array */
+	unsigned length;   /* 0 unless an array */
+	bool unsized;      /* an array whose length the shader leaves to the caller */
+	bool has_integers; /* the shader takes its texels for integers */
+	unsigned size_B;   /* of a buffer, without any unsized array */
 	ir_fields fields;
 };
 

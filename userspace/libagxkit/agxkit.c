@@ -62,12 +62,15 @@ void agxkit_close(struct agxkit_device *device)
 
 bool agxkit_finish(struct agxkit_device *device)
 {
-	return pipe_flush(device->context, &last_error);
+	return given(device) && pipe_flush(device->context, &last_error);
 }
 
 struct agxkit_buffer *agxkit_buffer_create(struct agxkit_device *device, const void *data,
 					   size_t size_B)
 {
+	if (!given(device))
+		return NULL;
+
 	struct gpu_buffer *memory = pipe_buffer_create(device->context, data, size_B, &last_error);
 
 	if (!memory)
@@ -92,12 +95,12 @@ void agxkit_buffer_destroy(struct agxkit_buffer *buffer)
 
 void *agxkit_buffer_map(struct agxkit_buffer *buffer)
 {
-	return buffer->memory->map;
+	return given(buffer) ? buffer->memory->map : NULL;
 }
 
 uint64_t agxkit_buffer_address(const struct agxkit_buffer *buffer)
 {
-	return buffer->memory->va;
+	return given(buffer) ? buffer->memory->va : 0;
 }
 
 static bool create_mipmapped(struct pipe_context *context, struct pipe_image *image,
@@ -127,6 +130,8 @@ struct agxkit_texture *agxkit_texture_create(struct agxkit_device *device,
 		[AGXKIT_R32I] = PIPE_R32I,
 	};
 
+	if (!given(device))
+		return NULL;
 	if ((unsigned)format >= ARRAY_SIZE(formats)) {
 		error_set(&last_error, ERROR_INPUT, "there is no format %u", format);
 		return NULL;
@@ -165,7 +170,8 @@ struct agxkit_target *agxkit_target_create(struct agxkit_device *device, uint32_
 {
 	struct pipe_target created;
 
-	if (!pipe_target_create(device->context, &created, width_px, height_px, 1, &last_error))
+	if (!given(device) ||
+	    !pipe_target_create(device->context, &created, width_px, height_px, 1, &last_error))
 		return NULL;
 
 	struct agxkit_target *target = xcalloc(1, sizeof(*target));
@@ -191,16 +197,17 @@ void agxkit_target_destroy(struct agxkit_target *target)
 
 bool agxkit_target_clear(struct agxkit_target *target, const float rgba[4])
 {
-	return pipe_clear(target->device->context, &target->target, rgba, &(float){ 1 },
-			  &last_error);
+	return given(target) && pipe_clear(target->device->context, &target->target, rgba,
+					   &(float){ 1 }, &last_error);
 }
 
 bool agxkit_target_read(struct agxkit_target *target, uint8_t *rgba)
 {
-	return pipe_read_colour(target->device->context, &target->target, 0, rgba, &last_error);
+	return given(target) && given(rgba) &&
+	       pipe_read_colour(target->device->context, &target->target, 0, rgba, &last_error);
 }
 
 struct agxkit_texture *agxkit_target_texture(struct agxkit_target *target)
 {
-	return &target->texture;
+	return given(target) ? &target->texture : NULL;
 }

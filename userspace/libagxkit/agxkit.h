@@ -72,7 +72,7 @@ struct agxkit_target *agxkit_target_create(struct agxkit_device *device, uint32_
 					   uint32_t height_px);
 void agxkit_target_destroy(struct agxkit_target *target);
 
-/* Also sets the depth to 1. */
+/* Also sets the depth to 1. With NULL, it does only that. */
 bool agxkit_target_clear(struct agxkit_target *target, const float rgba[4]);
 
 /* Finishes, and gives 4 bytes a pixel. As in OpenGL, the first row is the bottom one. */
@@ -112,7 +112,10 @@ bool agxkit_program_set_descriptor(struct agxkit_program *program, uint32_t set,
 #define AGXKIT_LINEAR 1u /* between texels, and between levels */
 #define AGXKIT_REPEAT 2u
 
-/* A NULL texture unbinds, or is for a sampler that the shader declares by itself. */
+/*
+ * A NULL texture unbinds, or is for a sampler that the shader declares by itself. A shadow lookup
+ * gives 1 where its reference is at most the texel.
+ */
 bool agxkit_program_set_texture(struct agxkit_program *program, uint32_t set, uint32_t binding,
 				uint32_t element, struct agxkit_texture *texture,
 				unsigned sampling);
@@ -130,7 +133,7 @@ enum agxkit_factor {
 	AGXKIT_ONE_MINUS_DST_ALPHA,
 };
 
-/* A pixel becomes the sum of the new and the old colour times these. At first they are 1 and 0. */
+/* A pixel becomes its new colour * source + its old one * destination, at first 1 and 0. */
 bool agxkit_program_set_blend(struct agxkit_program *program, enum agxkit_factor source,
 			      enum agxkit_factor destination);
 
@@ -142,7 +145,10 @@ struct agxkit_capture_counters {
 	uint32_t generated[4], written[4];         /* primitives, for each vertex stream */
 };
 
-/* Captures the outputs that have xfb_buffer and xfb_offset qualifiers. NULL counters stop that. */
+/*
+ * Captures each output that has an xfb_offset qualifier in buffers[xfb_buffer]. A primitive that
+ * does not fit is left out. With no buffers, draws only count. With NULL counters too, they stop.
+ */
 bool agxkit_program_set_capture(struct agxkit_program *program, struct agxkit_buffer *counters,
 				struct agxkit_buffer *const *buffers, size_t count);
 

@@ -218,6 +218,145 @@ TEST(a_draw_that_a_kernel_sizes_is_captured)
 	agxkit_close(device);
 }
 
+TEST(a_capture_that_would_lose_outputs_is_refused)
+{
+	struct agxkit_device *device = agxkit_open(NULL);
+	struct agxkit_program *painter = create_painter(device, PAINT("", "vec4(1)"));
+	struct agxkit_program *plain =
+		create_program(device, IR_STAGE_VERTEX, "void main() { gl_Position = vec4(0); }");
+	struct agxkit_target *target = agxkit_target_create(device, 1, 1);
+	struct agxkit_buffer *counters =
+		agxkit_buffer_create(device, NULL, sizeof(struct agxkit_capture_counters));
+	struct agxkit_buffer *buffers[] = { NULL, agxkit_buffer_create(device, NULL, 64) };
+
+	assert_fails(agxkit_program_set_capture(plain, counters, buffers + 1, 1), "no output");
+	assert_true(agxkit_program_set_capture(plain, counters, NULL, 0));
+	assert_true(agxkit_draw(target, plain, &cover));
+	assert_true(agxkit_finish(device));
+	assert_memory_equal(agxkit_buffer_map(counters),
+			    &(struct agxkit_capture_counters){ .generated = { 1 } },
+			    sizeof(struct agxkit_capture_counters));
+
+	assert_true(agxkit_program_set_capture(painter, counters, buffers, 2));
+	assert_fails(agxkit_draw(target, painter, &cover), "outputs with xfb_buffer = 0");
+	assert_true(agxkit_program_set_capture(painter, counters, buffers + 1, 1));
+	agxkit_buffer_destroy(counters);
+	assert_fails(agxkit_draw(target, painter, &cover), "counters have been destroyed");
+	assert_true(agxkit_program_set_capture(painter, NULL, NULL, 0));
+	assert_true(agxkit_draw(target, painter, &cover));
+	agxkit_close(device);
+}
+
+TEST(a_texture_must_suit_its_sampler)
+{
+	struct agxkit_device *device = agxkit_open(NULL);
+	struct agxkit_program *floats =
+		create_painter(device, PAINT(SAMPLER, "texture(image, at)"));
+	struct agxkit_program *integers =
+		create_painter(device, PAINT("layout(binding = 1) uniform usampler2D images[2];",
+					     "texture(images[1], at) / 255.0"));
+	struct agxkit_target *target = agxkit_target_create(device, 1, 1);
+	struct agxkit_texture *colours =
+		agxkit_texture_create(device, AGXKIT_RGBA8, 1, 1, false, NULL);
+	struct agxkit_texture *numbers =
+		agxkit_texture_create(device, AGXKIT_R32UI, 1, 1, false, &(uint32_t){ 7 });
+
+	assert_true(agxkit_program_set_texture(floats, 0, 1, 0, numbers, 0));
+	assert_fails(agxkit_draw(target, floats, &cover),
+		     "integers is bound for the floats of image");
+	assert_true(agxkit_program_set_texture(integers, 0, 2, 0, numbers, 0));
+	assert_fails(agxkit_draw(target, integers, &cover),
+		     "images, at set 0, binding 1, element 1");
+	assert_true(agxkit_program_set_texture(integers, 0, 1, 1, colours, 0));
+	assert_fails(agxkit_draw(target, integers, &cover), "floats is bound for the integers");
+	assert_fails(agxkit_program_set_texture(integers, 0, 1, 1, numbers, AGXKIT_LINEAR),
+		     "cannot be filtered");
+	assert_true(agxkit_program_set_texture(integers, 0, 1, 1, numbers, 0));
+	assert_true(agxkit_draw(target, integers, &cover));
+	assert_pixels(target, 0x01000007);
+	agxkit_close(device);
+}
+
+TEST(patches_are_displaced_by_a_texture_and_drawn_again_from_their_capture)
+{
+	static const struct glsl_source stages[] = {
+		{ IR_STAGE_VERTEX, "void main() {}", "corner", 1, 450 },
+		{ IR_STAGE_TESS_EVAL,
+		  "layout(quads) in;" SAMPLER "layout(location = 0, xfb_offset = 0) out vec4 place;"
+		  "void main() { float height = texelFetch(image, ivec2(gl_PrimitiveID, 0), 0).r;"
+		  "gl_Position = place = vec4(gl_PrimitiveID - 1 + gl_TessCoord.x,"
+		  "2 * gl_TessCoord.y - 1, height, 1); }",
+		  "ground", 1, 450 },
+		{ IR_STAGE_FRAGMENT,
+		  "layout(location = 0) out vec4 colour; void main() { colour = vec4(0, 0, 1, 0); }",
+		  "land", 1, 450 },
+	};
+	static const struct glsl_source again[] = {
+		{ IR_STAGE_VERTEX,
+		  "layout(location = 0) in vec4 place;"
+		  "void main() { gl_Position = vec4(place.xy, 0, 1); }",
+		  "level", 1, 450 },
+		{ IR_STAGE_FRAGMENT,
+		  "layout(location = 0) out vec4 colour; void main() { colour = vec4(0, 1, 0, 0); }",
+		  "water", 1, 450 },
+	};
+	struct agxkit_device *device = agxkit_open(NULL);
+	struct agxkit_program *land = create_from(device, stages, ARRAY_SIZE(stages));
+	struct agxkit_program *water = create_from(device, again, ARRAY_SIZE(again));
+	struct agxkit_target *target = agxkit_target_create(device, 2, 1);
+	struct agxkit_buffer *places = agxkit_buffer_create(device, NULL, 12 * sizeof(float[4]));
+	struct agxkit_draw draw = { AGXKIT_PATCHES, 1, .depth_test = true };
+
+	assert_true(agxkit_program_set_texture(
+		land, 0, 1, 0,
+		agxkit_texture_create(device, AGXKIT_R32F, 2, 1, false, (float[]){ -0.5f, 0.5f }),
+		0));
+	assert_true(agxkit_program_set_capture(
+		land, agxkit_buffer_create(device, NULL, sizeof(struct agxkit_capture_counters)),
+		&places, 1));
+	assert_true(agxkit_target_clear(target, (float[4]){}));
+	assert_true(agxkit_draw_indirect(
+		target, land, &draw, agxkit_buffer_create(device, (uint32_t[4]){ 2, 1 }, 16), 0));
+
+	/* The water lies between the two heights. */
+	draw = (struct agxkit_draw){ AGXKIT_TRIANGLES, .count = 12, .instances = 1,
+				     .depth_test = true };
+	assert_true(agxkit_program_set_attribute(water, 0, places, 4, 0, sizeof(float[4])));
+	assert_true(agxkit_program_set_blend(water, AGXKIT_ONE, AGXKIT_ONE));
+	assert_true(agxkit_draw(target, water, &draw));
+	assert_pixels(target, 0xff0000, 0xffff00);
+	agxkit_close(device);
+}
+
+TEST(what_a_failed_call_gave_is_refused)
+{
+	struct agxkit_device *device = agxkit_open(NULL);
+	struct agxkit_program *program = create_painter(device, PAINT("", "vec4(1)"));
+	struct agxkit_target *target = agxkit_target_create(device, 1, 1);
+
+	assert_fails(agxkit_finish(NULL), "agxkit_finish(): `device` is NULL");
+	assert_fails(agxkit_buffer_create(NULL, NULL, 4), "`device`");
+	assert_fails(agxkit_buffer_map(NULL), "`buffer`");
+	assert_fails(agxkit_buffer_address(NULL), "`buffer`");
+	assert_fails(agxkit_texture_create(NULL, AGXKIT_RGBA8, 1, 1, false, NULL), "`device`");
+	assert_fails(agxkit_target_create(NULL, 1, 1), "`device`");
+	assert_fails(agxkit_target_clear(NULL, NULL), "`target`");
+	assert_fails(agxkit_target_read(target, NULL), "`rgba`");
+	assert_fails(agxkit_target_texture(NULL), "`target`");
+	assert_fails(agxkit_program_create(device, &(struct agxkit_spirv){ NULL, 20 }, 1), "words");
+	assert_fails(agxkit_program_set_uniform(program, NULL, "", 0), "`name`");
+	assert_fails(agxkit_program_set_attribute(NULL, 0, NULL, 1, 0, 0), "`program`");
+	assert_fails(agxkit_program_set_buffer(NULL, 0, NULL), "`program`");
+	assert_fails(agxkit_program_set_descriptor(NULL, 0, 0, 0, NULL), "`program`");
+	assert_fails(agxkit_program_set_texture(NULL, 0, 0, 0, NULL, 0), "`program`");
+	assert_fails(agxkit_program_set_blend(NULL, AGXKIT_ONE, AGXKIT_ONE), "`program`");
+	assert_fails(agxkit_program_set_capture(program, NULL, NULL, 1), "`buffers`");
+	assert_fails(agxkit_draw(NULL, program, &cover), "`target`");
+	assert_fails(agxkit_draw_indirect(target, program, &cover, NULL, 0), "`record`");
+	assert_fails(agxkit_dispatch(NULL, 1, 1, 1), "`program`");
+	agxkit_close(device);
+}
+
 TEST(an_invalid_module_is_refused)
 {
 	struct agxkit_device *device = agxkit_open(NULL);
@@ -270,6 +409,11 @@ int main(void)
 		cmocka_unit_test(each_level_follows_the_one_before),
 		cmocka_unit_test(a_target_is_blended_into_another),
 		cmocka_unit_test(a_draw_that_a_kernel_sizes_is_captured),
+		cmocka_unit_test(a_capture_that_would_lose_outputs_is_refused),
+		cmocka_unit_test(a_texture_must_suit_its_sampler),
+		cmocka_unit_test(
+			patches_are_displaced_by_a_texture_and_drawn_again_from_their_capture),
+		cmocka_unit_test(what_a_failed_call_gave_is_refused),
 		cmocka_unit_test(an_invalid_module_is_refused),
 		cmocka_unit_test(bad_arguments_are_named),
 	};

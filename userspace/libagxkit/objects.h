@@ -41,9 +41,15 @@ struct agxkit_program {
 	LIST_ENTRY(agxkit_program) link;
 	struct pipe_state state;
 	VEC(struct pipe_descriptor) descriptors;
+	unsigned capture_buffers; /* a bit for each that draws must have */
 };
 
 extern _Thread_local struct error last_error;
+
+/* Whether an argument is there, or else an error. A failed call may have given NULL for it. */
+#define given(argument)                                                                            \
+	((argument) ||                                                                             \
+	 (error_set(&last_error, ERROR_INPUT, "%s(): `%s` is NULL", __func__, #argument), false))
 
 /* Takes a buffer's or a texture's memory out of every program, before it is destroyed. */
 void programs_unbind(struct agxkit_device *device, const struct gpu_buffer *memory);

@@ -48,11 +48,15 @@ struct agxkit_program *agxkit_program_create(struct agxkit_device *device,
 {
 	struct pipe_spirv stages[IR_STAGE_COUNT];
 
+	if (!given(device) || !given(modules))
+		return NULL;
 	if (count > ARRAY_SIZE(stages)) {
 		error_set(&last_error, ERROR_INPUT, "there are more modules than stages");
 		return NULL;
 	}
 	for (size_t i = 0; i < count; i++) {
+		if (modules[i].size_B && !given(modules[i].words))
+			return NULL;
 		if (modules[i].size_B % sizeof(uint32_t)) {
 			error_set(&last_error, ERROR_INPUT,
 				  "invalid SPIR-V: %zu bytes are not whole words",
@@ -94,6 +98,8 @@ void agxkit_program_destroy(struct agxkit_program *program)
 bool agxkit_program_set_uniform(struct agxkit_program *program, const char *name,
 				const void *values, size_t size_B)
 {
+	if (!given(program) || !given(name) || (size_B && !given(values)))
+		return false;
 	if (size_B % sizeof(uint32_t) || size_B > UINT32_MAX)
 		return error_set(&last_error, ERROR_INPUT, "uniform %s cannot take %zu bytes", name,
 				 size_B);
@@ -126,6 +132,8 @@ bool agxkit_program_set_attribute(struct agxkit_program *program, uint32_t locat
 		.components = components,
 	};
 
+	if (!given(program))
+		return false;
 	if (location >= PIPE_MAX_ATTRIBUTES)
 		return error_set(&last_error, ERROR_INPUT, "attribute %u: locations go up to %u",
 				 location, PIPE_MAX_ATTRIBUTES - 1);
@@ -138,6 +146,9 @@ bool agxkit_program_set_attribute(struct agxkit_program *program, uint32_t locat
 bool agxkit_program_set_buffer(struct agxkit_program *program, uint32_t binding,
 			       struct agxkit_buffer *buffer)
 {
+	if (!given(program))
+		return false;
+
 	struct pipe_bindings *bindings = &program->state.bindings;
 
 	if (binding >= PIPE_MAX_BINDINGS)
@@ -178,7 +189,8 @@ bool agxkit_program_set_descriptor(struct agxkit_program *program, uint32_t set,
 {
 	struct pipe_descriptor wanted = { set, binding, element, .only = PIPE_ONLY_BUFFERS };
 
-	return to_slice(program, buffer, &wanted.buffer) && set_descriptor(program, wanted);
+	return given(program) && to_slice(program, buffer, &wanted.buffer) &&
+	       set_descriptor(program, wanted);
 }
 
 bool agxkit_program_set_texture(struct agxkit_program *program, uint32_t set, uint32_t binding,
@@ -188,9 +200,14 @@ bool agxkit_program_set_texture(struct agxkit_program *program, uint32_t set, ui
 	enum g13_wrap wrap = sampling & AGXKIT_REPEAT ? G13_WRAP_REPEAT : G13_WRAP_CLAMP_TO_EDGE;
 	struct pipe_descriptor wanted = { set, binding, element, .only = PIPE_ONLY_TEXTURES };
 
+	if (!given(program))
+		return false;
 	if (sampling & ~(AGXKIT_LINEAR | AGXKIT_REPEAT))
 		return error_set(&last_error, ERROR_INPUT, "%#x has unknown sampling flags",
 				 sampling);
+	if (sampling & AGXKIT_LINEAR && texture && pipe_format_has_integers(texture->image.format))
+		return error_set(&last_error, ERROR_INPUT,
+				 "a texture of integers cannot be filtered");
 	wanted.texture.image = texture ? &texture->image : NULL;
 	wanted.texture.sampler = (struct g13_sampler){
 		.max_lod_64ths = PIPE_MAX_LOD_64THS,
@@ -201,6 +218,7 @@ bool agxkit_program_set_texture(struct agxkit_program *program, uint32_t set, ui
 		.wrap_s = wrap,
 		.wrap_t = wrap,
 		.wrap_r = wrap,
+		.compare = G13_COMPARE_LEQUAL,
 	};
 	return (!texture || same_device(program, texture->device)) &&
 	       set_descriptor(program, wanted);
@@ -209,6 +227,8 @@ bool agxkit_program_set_texture(struct agxkit_program *program, uint32_t set, ui
 bool agxkit_program_set_blend(struct agxkit_program *program, enum agxkit_factor source,
 			      enum agxkit_factor destination)
 {
+	if (!given(program))
+		return false;
 	if (MAX((unsigned)source, (unsigned)destination) > AGXKIT_ONE_MINUS_DST_ALPHA)
 		return error_set(&last_error, ERROR_INPUT, "there is no such blend factor");
 	program->state.blend = source != AGXKIT_ONE || destination != AGXKIT_ZERO;
@@ -222,12 +242,20 @@ bool agxkit_program_set_capture(struct agxkit_program *program, struct agxkit_bu
 {
 	__typeof__(program->state.xfb) xfb = {};
 
+	if (!given(program) || (count && !given(buffers)))
+		return false;
 	if (count > AGXKIT_CAPTURE_BUFFERS)
 		return error_set(&last_error, ERROR_INPUT, "%zu capture buffers: the limit is %u",
 				 count, AGXKIT_CAPTURE_BUFFERS);
 	if (count && !counters)
 		return error_set(&last_error, ERROR_INPUT,
 				 "capture buffers need a buffer of counters");
+
+	unsigned needed = count ? pipe_program_xfb_buffers(program->state.program) : 0;
+
+	if (count && !needed)
+		return error_set(&last_error, ERROR_INPUT,
+				 "the program has no output with an xfb_offset to capture");
 	for (size_t i = 0; i < count; i++) {
 		if (!to_slice(program, buffers[i], &xfb.buffers[i]))
 			return false;
@@ -235,7 +263,21 @@ bool agxkit_program_set_capture(struct agxkit_program *program, struct agxkit_bu
 	if (!to_slice(program, counters, &xfb.counters))
 		return false;
 	program->state.xfb = xfb;
+	program->capture_buffers = needed;
 	return true;
+}
+
+/* This waits for the draw, since a buffer may be destroyed before then. */
+static bool check_capture(const struct agxkit_program *program)
+{
+	foreach_bit(i, program->capture_buffers) {
+		if (!program->state.xfb.buffers[i].buffer)
+			return error_set(&last_error, ERROR_INPUT,
+					 "no buffer is bound for the outputs with xfb_buffer = %u",
+					 (unsigned)i);
+	}
+	return !program->capture_buffers || program->state.xfb.counters.buffer ||
+	       error_set(&last_error, ERROR_INPUT, "the capture's counters have been destroyed");
 }
 
 /* What a pass has drawn is still in the tile buffer, so a texture would give older pixels. */
@@ -259,14 +301,15 @@ static bool record_draw(struct agxkit_target *target, struct agxkit_program *pro
 	program->state.patch_vertices = draw->patch_vertices;
 	program->state.depth_test = draw->depth_test;
 	return same_device(program, target->device) && check_feedback(target, program) &&
-	       to_slice(program, draw->indices, &converted.indices) &&
+	       check_capture(program) && to_slice(program, draw->indices, &converted.indices) &&
 	       pipe_draw(program->device->context, &program->state, &converted, &last_error);
 }
 
 bool agxkit_draw(struct agxkit_target *target, struct agxkit_program *program,
 		 const struct agxkit_draw *draw)
 {
-	return record_draw(target, program, draw,
+	return given(target) && given(program) && given(draw) &&
+	       record_draw(target, program, draw,
 			   (struct pipe_draw){ .first = draw->first,
 					       .count = draw->count,
 					       .instances = draw->instances });
@@ -278,14 +321,14 @@ bool agxkit_draw_indirect(struct agxkit_target *target, struct agxkit_program *p
 {
 	struct pipe_draw converted = { .indirect.offset_B = offset_B };
 
-	if (!record)
-		return error_set(&last_error, ERROR_INPUT, "an indirect draw needs a buffer");
-	return to_slice(program, record, &converted.indirect) &&
+	return given(target) && given(program) && given(draw) && given(record) &&
+	       to_slice(program, record, &converted.indirect) &&
 	       record_draw(target, program, draw, converted);
 }
 
 bool agxkit_dispatch(struct agxkit_program *program, uint32_t x, uint32_t y, uint32_t z)
 {
-	return pipe_dispatch(program->device->context, program->state.program,
+	return given(program) &&
+	       pipe_dispatch(program->device->context, program->state.program,
 			     &program->state.bindings, (uint32_t[]){ x, y, z }, &last_error);
 }

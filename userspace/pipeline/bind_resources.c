@@ -8,6 +8,7 @@ struct search {
 	const struct ir_resource *resource;
 	unsigned element, binding;                /* the latter in the tables */
 	const struct pipe_descriptor *descriptor; /* if there is one */
+	bool has_descriptors;
 };
 
 static struct search search(const struct bind_sources *sources, const struct push *push)
@@ -16,7 +17,8 @@ static struct search search(const struct bind_sources *sources, const struct pus
 	const struct ir_resource *resource =
 		&sources->program->stages[push->stage]->info.resources.items[push->index];
 	struct search s = { resource, push->element,
-			    program_binding(sources->program, resource, push->element), NULL };
+			    program_binding(sources->program, resource, push->element), NULL,
+			    bindings->descriptor_count != 0 };
 
 	for (size_t i = 0; i < bindings->descriptor_count && !s.descriptor; i++) {
 		const struct pipe_descriptor *d = &bindings->descriptors[i];
@@ -30,12 +32,13 @@ static struct search search(const struct bind_sources *sources, const struct pus
 	return s;
 }
 
-/* Ends a message with the place where the resource belongs. */
+/* Ends a message with the place where the resource belongs, named as the caller names it. */
 static void name_place(const struct search *s, const char *problem, struct error *error)
 {
 	const struct ir_resource *resource = s->resource;
 
-	if (resource->set || s->descriptor || resource->kind > IR_RESOURCE_SAMPLER)
+	if (resource->set || s->descriptor || resource->kind > IR_RESOURCE_SAMPLER ||
+	    (resource->kind >= IR_RESOURCE_TEXTURE && s->has_descriptors))
 		error_set(error, ERROR_INPUT, "%s %s, at set %u, binding %u, element %u", problem,
 			  resource->name, resource->set, resource->binding, s->element);
 	else
@@ -127,6 +130,14 @@ static bool find_texture(const struct bind_sources *sources, const struct used_t
 			   error);
 		return false;
 	}
+	if (pipe_format_has_integers(texture->image->format) != s.resource->has_integers) {
+		name_place(&s,
+			   s.resource->has_integers ?
+				   "a texture of floats is bound for the integers of" :
+				   "a texture of integers is bound for the floats of",
+			   error);
+		return false;
+	}
 	if (!sampler) {
 		name_place(&other, "no sampler is bound for", error);
 		return false;
@@ -138,6 +149,7 @@ static bool find_texture(const struct bind_sources *sources, const struct used_t
 				 s.resource->name);
 	*found = *texture;
 	found->sampler = sampler->sampler;
+	found->sampler.compare_enable |= used->is_compared;
 	memcpy(found->border, sampler->border, sizeof(found->border));
 	return true;
 }

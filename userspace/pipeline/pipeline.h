@@ -68,6 +68,11 @@ enum pipe_format {
 	PIPE_R32I,
 };
 
+static inline bool pipe_format_has_integers(enum pipe_format format)
+{
+	return format == PIPE_R32UI || format == PIPE_R32I;
+}
+
 /* Unless it is tiled, an image has one level, and texel (x, y) is in row y of memory->map. */
 struct pipe_image {
 	struct gpu_buffer *memory;
@@ -166,6 +171,9 @@ bool pipe_program_set_binding(struct pipe_program *program, const char *name, un
 /* Gives an array that the shaders declare as `name[]` its length, as a Vulkan layout would. */
 void pipe_program_set_length(struct pipe_program *program, unsigned set, unsigned binding,
 			     unsigned length);
+
+/* A bit for each transform feedback buffer that an output goes to. */
+unsigned pipe_program_xfb_buffers(const struct pipe_program *program);
 
 /*
  * As glTransformFeedbackVaryings: captures these outputs of the last stage before the rasteriser,

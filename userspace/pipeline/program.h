@@ -61,7 +61,8 @@ static inline unsigned push_size_B(enum push_kind kind)
 struct used_texture {
 	struct push source, sampler; /* only their stages, resources and elements count */
 	enum ir_tex_dim dim;
-	unsigned is_written; /* the register holds a PBE descriptor */
+	unsigned is_written;  /* the register holds a PBE descriptor */
+	unsigned is_compared; /* with a reference, which its sampler must allow */
 };
 
 /* One piece of machine code, which may hold several API stages. */

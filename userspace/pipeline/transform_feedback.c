@@ -73,6 +73,15 @@ bool program_set_declared_xfb(struct pipe_program *program, struct error *error)
 	return check_captured(program, error);
 }
 
+unsigned pipe_program_xfb_buffers(const struct pipe_program *program)
+{
+	unsigned buffers = 0;
+
+	vec_foreach(word, &program->captured)
+		buffers |= BIT(word->buffer);
+	return buffers;
+}
+
 static unsigned skipped_words(const char *name)
 {
 	static const char *const names[] = { "gl_SkipComponents1", "gl_SkipComponents2",

@@ -49,7 +49,7 @@ struct spv_type {
 	SpvStorageClass storage;
 	enum ir_resource_kind resource; /* of an image or sampler */
 	SpvDim dim;
-	bool arrayed, multisampled;
+	bool arrayed, multisampled, has_integers;
 	uint32_t scalars, slots, depth;
 	uint32_t size_B, align_B; /* where no layout is given: C's, or packed outside kernels */
 };

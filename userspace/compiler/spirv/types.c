@@ -131,6 +131,7 @@ static void declare_image(struct spv_reader *r, const struct spv_instr *in, stru
 	type->dim = in->words[DIM];
 	type->arrayed = in->words[ARRAYED];
 	type->multisampled = in->words[MULTISAMPLED];
+	type->has_integers = spv_type(r, in, 1)->scalar != IR_SCALAR_FLOAT;
 	type->resource = type->dim == SpvDimSubpassData ? IR_RESOURCE_ATTACHMENT :
 			 storage                        ? IR_RESOURCE_IMAGE :
 							  IR_RESOURCE_TEXTURE;

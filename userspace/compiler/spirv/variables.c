@@ -121,6 +121,7 @@ static struct spv_pointer resource_variable(struct spv_reader *r, const struct s
 			.binding = notes->values[SpvDecorationBinding],
 			.length = array ? type->length : 0,
 			.unsized = array && !type->length,
+			.has_integers = one->has_integers,
 		});
 
 	if (kind >= IR_RESOURCE_TEXTURE)

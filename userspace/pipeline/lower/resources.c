@@ -39,6 +39,7 @@ static ir_value use_texture(struct ir_builder *b, struct lowering *l, const stru
 					  source,
 		.dim = instr->format,
 		.is_written = instr->op == IR_WRITE_IMAGE,
+		.is_compared = instr->op == IR_SAMPLE && instr->src[2],
 	};
 	struct ir_instr copy = *instr;
 	unsigned i = 0;

@@ -36,6 +36,7 @@ def mesa(script: Path) -> Shaders:
     """
     The script's shaders with their preshaders, vertex prologs and default TCS, if it passes. Mesa
     calls the last two internal, as it does its blits and fragment epilogs, which are left out.
+    Its "gprs" is the number of the highest half-register, and it declares one more than that.
     """
     def shaders(flags: str, stages: set[str]) -> set[tuple[str, ...]]:
         done = subprocess.run(

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 import mesa
+from compiler import issued
 from harness import TOP
 from scenes import on_agxkit
 
@@ -23,6 +24,7 @@ def test_three_renderers_agree(script):
 
     for a, b in itertools.combinations(renders, 2):
         assert mesa.agreement(renders[a].pixels, renders[b].pixels) >= 0.995, (a, b)
+    assert issued(renders["agxkit"]) <= issued(renders["asahi"])
 
 
 def test_the_number_of_threads_changes_no_pixel():

@@ -85,7 +85,8 @@ def test_built_in_functions(tmp_path, folded):
     assert (stats["instructions"] < 2 * len(EXPRESSIONS)) == folded
 
 
-def test_every_packed_value_is_unpacked_to_the_nearest_float(tmp_path):
+@pytest.mark.parametrize("qualifier", ["", "precise"])
+def test_every_packed_value_is_unpacked_by_one_product_or_exactly(tmp_path, qualifier):
     """GLSL allows other roundings, so the sums of the floats' bits come from numpy."""
     largest = {"Unorm4x8": 255, "Snorm4x8": 127, "Unorm2x16": 65535, "Snorm2x16": 32767}
     adds = "".join(f"if (i <= {most}) atomicAdd(sums[{k}], floatBitsToUint("
@@ -94,11 +95,13 @@ def test_every_packed_value_is_unpacked_to_the_nearest_float(tmp_path):
     script = tmp_path / "test.shader_test"
     text = f"""[require]\nGLSL >= 4.30\n[compute shader]\nlayout(local_size_x = 256) in;
         layout(std430, binding = 0) buffer Data {{ uint sums[]; }};
-        void main() {{ uint i = gl_GlobalInvocationID.x; {adds} }}\n[test]\nssbo 0 16\n"""
+        void main() {{ {qualifier} uint i = gl_GlobalInvocationID.x; {adds} }}
+[test]\nssbo 0 16\n"""
     text += "".join(f"ssbo 0 subdata int {4 * k} 0\n" for k in range(4)) + "compute 256 1 1\n"
     for k, most in enumerate(largest.values()):
         i = numpy.arange(most + 1, dtype=numpy.uint32)
-        bits = (i.astype(numpy.float32) / numpy.float32(most)).view(numpy.uint32)
+        x, divisor = i.astype(numpy.float32), numpy.float32(most)
+        bits = (x / divisor if qualifier else x * numpy.reciprocal(divisor)).view(numpy.uint32)
         text += f"probe ssbo uint 0 {4 * k} == {(bits * (2 * i + 1)).sum(dtype=numpy.uint32)}\n"
     script.write_text(text)
     run_scripts(script)

@@ -264,8 +264,9 @@ static ir_value pack(struct spv_reader *r, const struct spv_instr *in, const str
 	return word;
 }
 
-static ir_value unpack(struct ir_builder *b, ir_value word, const struct packing *p, uint32_t comp)
+static ir_value unpack(struct spv_reader *r, ir_value word, const struct packing *p, uint32_t comp)
 {
+	struct ir_builder *b = r->b;
 	ir_value x = ir_u2u(b, ir_alu_imm(b, IR_USHR, word, comp * p->bits), p->bits);
 
 	b->flags = IR_EXACT;
@@ -273,11 +274,17 @@ static ir_value unpack(struct ir_builder *b, ir_value word, const struct packing
 		return ir_f2f(b, x, 32);
 	x = ir_convert(b, p->kind == SNORM ? IR_I2F : IR_U2F, x, 32);
 
-	/* With the reciprocal in two parts, every product is the correctly rounded quotient. */
+	/*
+	 * One product is right at 0 and 1, and within 1 ULP between. With the reciprocal in two
+	 * parts, every result is the correctly rounded quotient, as piglit expects of a constant.
+	 */
 	double reciprocal = 1.0 / BIT_MASK(p->bits - (p->kind == SNORM));
-	ir_value rest = scale(b, x, reciprocal - (float)reciprocal);
 
-	x = ir_ffma(b, x, ir_float(b, reciprocal), rest);
+	if (r->exact || ir_is_const(word))
+		x = ir_ffma(b, x, ir_float(b, reciprocal),
+			    scale(b, x, reciprocal - (float)reciprocal));
+	else
+		x = scale(b, x, reciprocal);
 	return p->kind == SNORM ? ir_fmax(b, x, ir_float(b, -1)) : x;
 }
 
@@ -329,7 +336,7 @@ static ir_value one_scalar(struct spv_reader *r, const struct spv_instr *in, uin
 		if (op == p->pack)
 			return pack(r, in, p);
 		if (op == p->unpack)
-			return unpack(r->b, spv_comp(r, in, FIRST_OPERAND, 0), p, comp);
+			return unpack(r, spv_comp(r, in, FIRST_OPERAND, 0), p, comp);
 	}
 	if (op >= GLSLstd450Length && op <= GLSLstd450Refract)
 		return geometric(r, in, comp);

@@ -17,17 +17,21 @@
   An instruction with `kill` set ends the helper lanes once it has run.
 -->
 <isa>
-  <enum name="icond" values="eq=0 ult=1 ugt=2 seq=4 slt=5 sgt=6 ne=8 uge=9 ule=10 sne=12 sge=13
-                             sle=14"/>
+  <enum name="icond" values="eq=0 ult=1 ugt=2 never=3 seq=4 slt=5 sgt=6 snever=7 ne=8 uge=9 ule=10
+                             always=11 sne=12 sge=13 sle=14 salways=15"/>
   <!-- min and max are lt and gt, except that NaN loses. -->
-  <enum name="fcond" values="eq=0 lt=1 gt=2 min=3 ge=5 le=6 max=7 ne=8 not_lt=9 not_gt=10
-                             not_min=11 not_ge=13 not_le=14 not_max=15"/>
+  <enum name="fcond" values="eq=0 lt=1 gt=2 min=3 never=4 ge=5 le=6 max=7 ne=8 not_lt=9 not_gt=10
+                             not_min=11 always=12 not_ge=13 not_le=14 not_max=15"/>
   <enum name="round" values="zero=0 even=1"/>
   <enum name="convert" values="f_to_u8=0 f_to_s8=1 f_to_u16=2 f_to_s16=3 f_to_u32=4 f_to_s32=5
                                u8_to_f=8 s8_to_f=9 u16_to_f=10 s16_to_f=11 u32_to_f=12 s32_to_f=13"/>
-  <!-- Bit (a + 2 * b) of the value is the result for source bits a and b. 3 and 12 are undefined. -->
-  <enum name="logic" values="zero=0 nor=1 a_and_not_b=2 b_and_not_a=4 not=5 xor=6 nand=7 and=8
-                             xnor=9 mov=10 a_or_not_b=11 b_or_not_a=13 or=14 ones=15"/>
+  <!--
+    Bit (a + 2 * b) of the value is the result for source bits a and b. But the two that would
+    depend only on b give a.
+  -->
+  <enum name="logic" values="zero=0 nor=1 a_and_not_b=2 mov_3=3 b_and_not_a=4 not=5 xor=6 nand=7
+                             and=8 xnor=9 mov=10 a_or_not_b=11 mov_12=12 b_or_not_a=13 or=14
+                             ones=15"/>
   <enum name="format" values="i8=0 i16=1 i32=2 f16=3 unorm8=4 snorm8=5 unorm16=6 snorm16=7
                               rgb10a2=8 srgba8=10 rg11b10f=12 rgb9e5=13 rg11b10f_rtz=14
                               rgb9e5_rtz=15"/>
@@ -277,8 +281,8 @@
     <op name="bitrev" code="1"/> <op name="popcount" code="2"/> <op name="find_msb" code="3"/>
   </family>
   <!--
-    Mesa and applegpu take bit 26 for the rounding, but an M2 Max shows that it is the direction. The
-    8-bit modes have no rounding bit: see isa_instr_is_valid().
+    Mesa and applegpu take bit 26 for the rounding, but an M2 Max shows that it is the direction.
+    A conversion from 8 bits has no rounding bit: see isa_instr_is_valid().
   -->
   <family size="6" fixed="0-6=0x3e, 15=1">
     <dest slot="d"/> <src slot="b"/>
@@ -596,6 +600,17 @@
   <family size="6" opcode="0-15">
     <src format="imm" v="16-47"/>
     <op name="unknown_c030" code="0xc030"/> <op name="unknown_c040" code="0xc040"/>
+  </family>
+  <!-- Apple's compiler ends a pow(a, b) with it. c is the power of |a|. -->
+  <family size="8" fixed="0-5=0x3a, 15=1, 52=1">
+    <dest slot="d"/> <src slot="fa"/> <src slot="fb"/> <src slot="fc"/>
+    <field name="saturate" bits="6"/>
+    <op name="pow_fixup"/>
+  </family>
+  <!-- The first source is the mode: one that `convert` lacks, or a register that holds it. -->
+  <family size="6" fixed="0-6=0x3e, 15=1" opcode="26">
+    <dest slot="d"/> <src slot="a"/> <src slot="b"/>
+    <op name="unknown_to_integer" code="0"/> <op name="unknown_to_float" code="1"/>
   </family>
   <family size="4" fixed="0-6=0x72, 15=1">
     <dest slot="d"/> <src format="imm" v="16-21 26-27"/>

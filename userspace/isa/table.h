@@ -92,12 +92,9 @@ static inline unsigned isa_signed_bits(const struct isa_cases *format)
 	return 0;
 }
 
-/* An 8-bit conversion cannot round to even: Apple-M2-Playground lists that as unsafe to run. */
+/* An 8-bit conversion from an integer is exact, and only one encoding of it is in use. */
 static inline bool isa_instr_is_valid(const struct isa_instr *instr)
 {
-	bool has_8_bits = instr->convert <= ISA_CONVERT_F_TO_S8 ||
-			  instr->convert == ISA_CONVERT_U8_TO_F ||
-			  instr->convert == ISA_CONVERT_S8_TO_F;
-
-	return !has_8_bits || instr->round == ISA_ROUND_ZERO;
+	return instr->round == ISA_ROUND_ZERO ||
+	       (instr->convert != ISA_CONVERT_U8_TO_F && instr->convert != ISA_CONVERT_S8_TO_F);
 }

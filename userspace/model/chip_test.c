@@ -138,6 +138,20 @@ RIG_TEST(atomics_must_suit_the_generation_and_dies)
 	}
 }
 
+RIG_TEST(a_coherent_subtraction_is_another_operation_on_an_m2_max)
+{
+	const char *subtract =
+		"mov_imm32 r1, 1\ndevice_atomic _, r1, du0, 0, atomic=sub, coherent=3";
+	const struct drm_asahi_helper_program none = { 0 };
+
+	rig_stop_checking(rig);
+	be_chip(rig, VAGX_G13C);
+	assert_true(run_shader(rig, subtract, none));
+	be_chip(rig, VAGX_G14C);
+	assert_false(run_shader(rig, subtract, none));
+	rig_assert_fault(rig, MODEL_FAULT_UNIMPLEMENTED, "sum of floats");
+}
+
 static bool run_launch(struct rig *rig, enum g13_cdm_mode mode, bool is_long)
 {
 	static const uint32_t ones[] = { 1, 1, 1, 1, 1, 1 };
@@ -219,6 +233,7 @@ int main(void)
 		rig_unit_test(every_core_needs_blocks_of_its_own),
 		rig_unit_test(the_helper_must_keep_to_the_protocol),
 		rig_unit_test(atomics_must_suit_the_generation_and_dies),
+		rig_unit_test(a_coherent_subtraction_is_another_operation_on_an_m2_max),
 		rig_unit_test(a_launch_in_another_chip_s_form_is_named),
 		rig_unit_test(a_stream_ends_where_its_first_piece_does),
 		rig_unit_test(a_workgroup_s_registers_must_fit_on_a_core),

@@ -54,8 +54,8 @@ RIG_TEST(unknown_instructions_fault_when_reached)
 	rig_assert_fault(rig, MODEL_FAULT_BAD_INSTRUCTION, "no instruction starts with ffff8800");
 	assert_int_equal(rig->fault.pc, rig_address(rig, code + 2));
 
-	assert_false(rig_compute(rig, "ret r1", 1, 1));
-	rig_assert_fault(rig, MODEL_FAULT_UNIMPLEMENTED, "the instruction ret");
+	assert_false(rig_compute(rig, "stack_get_ptr r1", 1, 1));
+	rig_assert_fault(rig, MODEL_FAULT_UNIMPLEMENTED, "the instruction stack_get_ptr");
 	assert_false(rig_compute(rig, "jmp_any distance=3", 1, 1));
 	rig_assert_fault(rig, MODEL_FAULT_BAD_INSTRUCTION, "the target is no instruction");
 }

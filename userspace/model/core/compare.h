@@ -25,9 +25,13 @@ INLINE void compare_ints(struct wave *wave, const struct insn *insn, uint32_t *r
 		foreach_lane(i)
 			out[i] = -((int32_t)(a[i] ^ bias) < (int32_t)(b[i] ^ bias)) ^ invert;
 		break;
-	default:
+	case ISA_ICOND_UGT:
 		foreach_lane(i)
 			out[i] = -((int32_t)(a[i] ^ bias) > (int32_t)(b[i] ^ bias)) ^ invert;
+		break;
+	default:
+		foreach_lane(i)
+			out[i] = invert;
 	}
 }
 
@@ -53,6 +57,10 @@ INLINE void compare_floats(struct wave *wave, const struct insn *insn, uint32_t 
 	case ISA_FCOND_GE:
 		foreach_lane(i)
 			out[i] = -(bits_float(low[i]) <= bits_float(high[i])) ^ invert;
+		break;
+	case ISA_FCOND_NEVER:
+		foreach_lane(i)
+			out[i] = invert;
 		break;
 	default: /* for a minimum or maximum, which prefers a number to a NaN */
 		foreach_lane(i)

@@ -159,7 +159,13 @@ exec_fn *exec_handler(const struct insn *insn)
 	if ((isa->op == ISA_OP_IADD || isa->op == ISA_OP_IMAD) &&
 	    (isa->saturate || isa->dest.size == ISA_64))
 		return exec_wide_add;
-	if (isa->op == ISA_OP_BITOP && isa->logic == ISA_LOGIC_MOV)
+	if (isa->op == ISA_OP_BITOP &&
+	    (isa->logic == ISA_LOGIC_MOV || isa->logic == ISA_LOGIC_MOV_3 ||
+	     isa->logic == ISA_LOGIC_MOV_12))
 		return exec_move;
+
+	/* On an M2 Max the others are no plain rotation, and may leave lanes undefined. */
+	if (isa->rotate && isa->shuffle != ISA_SHUFFLE_UP)
+		return exec_unimplemented;
 	return handlers[isa->op] ?: exec_unimplemented;
 }

@@ -279,6 +279,17 @@ static uint32_t atomic_result(enum isa_atomic op, uint32_t old, uint32_t value, 
 	}
 }
 
+/* Measured on an M2 Max. Mesa sets the same bit in every atomic for a chip with two dies. */
+static void refuse_g14_atomics(struct worker *worker, const struct isa_instr *isa)
+{
+	const struct drm_asahi_params_global *chip = worker->job->chip;
+
+	if (chip && chip->gpu_generation == 14 && chip->num_dies == 1)
+		worker_fault(worker, MODEL_FAULT_UNIMPLEMENTED, "on this chip, that is %s",
+			     isa->atomic == ISA_ATOMIC_SUB ? "an atomic sum of floats" :
+							     "a 64-bit atomic maximum");
+}
+
 void exec_atomic(struct wave *wave, const struct insn *insn)
 {
 	const struct isa_instr *isa = &insn->isa;
@@ -289,6 +300,9 @@ void exec_atomic(struct wave *wave, const struct insn *insn)
 	uint64_t addresses[LANES];
 	lane_bits old = { 0 };
 
+	if (unlikely(isa->coherent == ISA_ATOMIC_ACROSS_CLUSTERS) && wave->active &&
+	    (isa->atomic == ISA_ATOMIC_SUB || isa->atomic == ISA_ATOMIC_CMPXCHG))
+		refuse_g14_atomics(wave->worker, isa);
 	if (isa->op == ISA_OP_LOCAL_ATOMIC) {
 		lane_bits offsets_B;
 

@@ -146,7 +146,7 @@ RIG_TEST(nested_calls_keep_the_callers_mask)
 		assert_int_equal(rig->data[i], i < 5 ? 100 + 2 * i : 0);
 }
 
-/* `call_indirect r1` goes nowhere, but gives the address after it.. */
+/* `call_indirect r1` goes nowhere, but gives the address after it. */
 RIG_TEST(an_indirect_call_takes_the_first_lanes_target)
 {
 	run(rig,
@@ -211,13 +211,45 @@ RIG_TEST(a_stack_shrinks)
 	assert_faults(rig, "stack_adjust -1", MODEL_FAULT_UNIMPLEMENTED, "a stack whose size");
 }
 
-/* The first is from a matrix multiply of Apple's, in applegpu's issue 28. */
+/* These ran on an M2 Max. Its owner later called them risky, so doctor's table leaves them out. */
+RIG_TEST(rare_conditions_and_conversions_run)
+{
+	static const struct {
+		const char *text;
+		uint32_t result;
+	} cases[] = {
+		{ "icmpsel r4, 2, 1, 7, 9, icond=never", 9 },
+		{ "icmpsel r4, 2, 1, 7, 9, icond=snever", 9 },
+		{ "fcmpsel r4, 1.0, 2.0, 7, 9, fcond=never", 9 },
+		{ "icmp_ballot r4, 2, 1, icond=always, simd=1", 7 },
+		{ "fcmp_ballot r4, 1.0, 2.0, fcond=always, simd=1", 7 },
+		{ "fadd r3, 3.5, 0.0\nconvert r4, r3, convert=f_to_u8, round=even", 4 },
+		{ "fadd r3, -1.5, 0.0\nconvert r4, r3, convert=f_to_s8, round=even", 0xfe },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char *text = xasprintf("%s" STORE_R4, cases[i].text);
+
+		run(rig, text, 3);
+		assert_int_equal(rig->data[0], cases[i].result);
+		free(text);
+	}
+}
+
+/* The bytes are from Apple's compiler, in applegpu's issues 28 and 51. */
 RIG_TEST(what_is_unknown_faults_by_name)
 {
 	assert_faults(rig, ".bytes 25412d0013d00000", MODEL_FAULT_UNIMPLEMENTED, "async_load");
 	assert_faults(rig, "async_store dr2, r4", MODEL_FAULT_UNIMPLEMENTED, "async_store");
 	assert_faults(rig, "stack_get_ptr r4", MODEL_FAULT_UNIMPLEMENTED, "stack_get_ptr");
 	assert_faults(rig, "jmp_incomplete -2", MODEL_FAULT_UNIMPLEMENTED, "jmp_incomplete");
+	assert_faults(rig, ".bytes 3a81c0222cc61200", MODEL_FAULT_UNIMPLEMENTED, "pow_fixup");
+	assert_faults(rig, "unknown_to_integer r4, 13, r2", MODEL_FAULT_UNIMPLEMENTED,
+		      "unknown_to_integer");
+	assert_faults(rig, "unknown_to_float r4, r3l, r2", MODEL_FAULT_UNIMPLEMENTED,
+		      "unknown_to_float");
+	assert_faults(rig, "shuffle r4, r2, 1, shuffle=down, rotate=1", MODEL_FAULT_UNIMPLEMENTED,
+		      "shuffle");
 	assert_faults(rig, ".bytes 000000000000", MODEL_FAULT_BAD_INSTRUCTION, "no instruction");
 }
 
@@ -318,6 +350,7 @@ int main(void)
 		rig_unit_test(the_checker_keeps_callers_apart),
 		rig_unit_test(workgroup_memory_is_indexed_by_vectors),
 		rig_unit_test(a_stack_shrinks),
+		rig_unit_test(rare_conditions_and_conversions_run),
 		rig_unit_test(what_is_unknown_faults_by_name),
 		rig_unit_test(every_host_gives_the_same_bits),
 	};

@@ -64,6 +64,27 @@ static void prepare(struct program *program, struct insn *insn)
 }
 
 /*
+ * Some fields of a device access do not mean what their names say. Measured on an M1, and the first
+ * two on an M2 Max:
+ *
+ * - A shift of 3 is one of 2.
+ * - f16 copies bits, even to or from a 32-bit register.
+ * - A packed load has no shift, and writes every channel whatever its mask.
+ */
+static void settle_device_access(struct isa_instr *isa)
+{
+	bool is_rgb = isa->format == ISA_FORMAT_RG11B10F || isa->format == ISA_FORMAT_RGB9E5;
+
+	isa->shift = MIN(isa->shift, 2);
+	if (isa->format == ISA_FORMAT_F16)
+		isa->format = ISA_FORMAT_I16;
+	if (isa->op == ISA_OP_DEVICE_LOAD && (is_rgb || isa->format == ISA_FORMAT_RGB10A2)) {
+		isa->shift = 0;
+		isa->mask = BIT_MASK(is_rgb ? 3 : 4);
+	}
+}
+
+/*
  * Nothing gives a program's length, and a stop may be conditional. So decode up to a trap that
  * no jump or call passes, or to bytes that are no instruction; those fault only if they are
  * reached.
@@ -88,6 +109,8 @@ static struct program *decode(struct worker *worker, uint64_t address)
 			code.count += read_B;
 			break;
 		}
+		if (insn->isa.op == ISA_OP_DEVICE_LOAD || insn->isa.op == ISA_OP_DEVICE_STORE)
+			settle_device_access(&insn->isa);
 		if (isa_has_target(insn->isa.op))
 			furthest_jump =
 				MAX(furthest_jump, (int64_t)code.count + insn->isa.distance);

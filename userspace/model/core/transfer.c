@@ -2,7 +2,8 @@
 /*
  * Loads and stores convert formats themselves, in device memory and in the tile buffer alike. That
  * is how a GPU with no vertex fetch and no blender reads attributes and writes colours. The integer
- * formats copy bits, and the others go to and from floats. Stores round to nearest even (assumed).
+ * formats copy bits, and the others go to and from floats. Stores round to nearest (measured on an
+ * M2 Max), and ties to even (assumed).
  */
 #include "model/core/transfer.h"
 
@@ -10,6 +11,7 @@
 #include "model/format/srgb.h"
 
 #define RGB_MASK 7
+#define HALF_LEAST_NORMAL 0x1p-14f
 
 static const struct {
 	enum g13_channels channels;
@@ -219,6 +221,45 @@ INLINE vfloat decode(enum isa_format format, unsigned c, vuint bits)
 	return v_from_halves(bits);
 }
 
+INLINE bool is_16_bit_fraction(enum isa_format format)
+{
+	return format == ISA_FORMAT_UNORM16 || format == ISA_FORMAT_SNORM16;
+}
+
+/* A device store flushes a subnormal half (measured on an M2 Max). Only 16 bits can show that. */
+INLINE vfloat stored_floats(const struct wave *wave, const struct isa_instr *isa,
+			    enum isa_format format, unsigned n, unsigned i)
+{
+	vfloat values = read_part_floats(wave, &isa->src[0], n, i);
+
+	if (!is_16_bit_fraction(format) || isa->op != ISA_OP_DEVICE_STORE ||
+	    isa->src[0].size != ISA_16)
+		return values;
+	return BY_LANE(vfloat, k, fabsf(values[k]) < HALF_LEAST_NORMAL ? 0 : values[k]);
+}
+
+/*
+ * A fraction is rounded to a half once (measured on an M2 Max). Making an inexact float odd, on the
+ * side of the exact value, keeps its second rounding from meeting a tie.
+ */
+INLINE float make_odd_if_inexact(float fraction, float divisor)
+{
+	float excess = fmaf(fraction, divisor, -rintf(fraction * divisor));
+	uint32_t bits = float_bits(fraction);
+
+	return bits_float(excess == 0 ? bits : (bits - (excess * fraction > 0)) | 1);
+}
+
+INLINE vfloat loaded_floats(const struct isa_instr *isa, unsigned c, vuint bits)
+{
+	vfloat values = decode(isa->format, c, bits);
+	float divisor = isa->format == ISA_FORMAT_UNORM16 ? UINT16_MAX : INT16_MAX;
+
+	if (!is_16_bit_fraction(isa->format) || isa->dest.size != ISA_16)
+		return values;
+	return BY_LANE(vfloat, k, make_odd_if_inexact(values[k], divisor));
+}
+
 INLINE void from_registers(struct transfer *transfer, struct wave *wave, const struct insn *insn,
 			   enum isa_format format)
 {
@@ -230,7 +271,8 @@ INLINE void from_registers(struct transfer *transfer, struct wave *wave, const s
 			V(transfer->elements[c][i]) =
 				formats[format].type == G13_CHANNEL_TYPE_UINT ?
 					read_part(wave, &source, n, i) :
-					encode(format, c, read_part_floats(wave, &source, n, i));
+					encode(format, c,
+					       stored_floats(wave, &insn->isa, format, n, i));
 		n++;
 	}
 }
@@ -270,7 +312,8 @@ SIMD_FUNCTION(void, transfer_to_registers)
 					wave, &dest, n, i,
 					formats[format].packed ?
 						V(unpacked.f[c][i]) :
-						decode(format, c, V(transfer->elements[c][i])));
+						loaded_floats(&insn->isa, c,
+							      V(transfer->elements[c][i])));
 		}
 		n++;
 	}

@@ -19,7 +19,7 @@
 #define FRACTION_MASK ((1 << FLOAT_MANTISSA_BITS) - 1)
 #define FRACTION_ONE (1 << FLOAT_MANTISSA_BITS)
 
-/* The first two entries of the logarithm's and the sine's tables lack the bias of the rest. */
+/* The first two entries of the sine's table lack the bias of the rest. */
 #define UNBIASED_FRACTIONS 2
 
 INLINE int32_t sixty_fourth(uint32_t fraction)
@@ -53,17 +53,16 @@ INLINE float special_rcp(float x)
 }
 
 /*
- * It is one ulp above the correctly rounded result for 20% of mantissas, and below it for just
- * four. The two of those that are published are taken as recorded.
+ * It is one ulp above the correctly rounded result for 20% of mantissas. The hardware is below it
+ * for four, which this misses.
  */
 INLINE float special_rsqrt(float x)
 {
 	int32_t odd = exponent_of(x) & FRACTION_ONE;
 	float m = bits_float((float_bits(1) + odd) | (float_bits(x) & FRACTION_MASK));
-	float bias = ((m == 0x1.13e07p0f) | (m == 0x1.ffcp1f)) ? -0.5f : 0.1981f;
 	float y = 1 / sqrtf(m), root = m * y;
 	float residual = fmaf(-root, y, 1) - fmaf(m, y, -root) * y;
-	float biased = y + (residual * y * 0.5f + bias * 0x1p-24f);
+	float biased = y + (residual * y * 0.5f + 0.1981f * 0x1p-24f);
 	float result = bits_float(float_bits(biased) - ((exponent_of(x) - odd) >> 1));
 
 	return x == 0 ? copysignf(INFINITY, x) : x == INFINITY ? 0 : x > 0 ? result : NAN;
@@ -80,8 +79,8 @@ INLINE int32_t log2_fraction(int32_t fraction)
 {
 	double m = 1 + fraction * 0x1p-23, t = (m - M_SQRT2) / (m + M_SQRT2), t2 = t * t;
 	double series = 1 + t2 * (1. / 3 + t2 * (1. / 5 + t2 * (1. / 7 + t2 * (1. / 9 + t2 / 11))));
-	float falling = float_clamp(0.3f - fraction * 0x1.4p-20f, -0.35f, 1);
-	float bias = fraction < UNBIASED_FRACTIONS ? 0.6f : falling;
+	float near_one = 0.6f - fraction * 0x1p-14f, falling = 0.3f - fraction * 0x1.4p-20f;
+	float bias = float_clamp(MAX(near_one, falling), -0.35f, 1);
 
 	return (0.5 + 2 * M_LOG2E * t * series) * FRACTION_ONE + bias;
 }

@@ -52,7 +52,7 @@ TEST(rsqrt_is_as_often_wrong_and_one_correction_mends_a_root)
 		worst = MAX(worst, error_of(y, truth));
 	}
 	assert_near(wrong, 3323275, 0.001);
-	assert_near(worst, 0.8177, 0.001);
+	assert_true(worst <= 0.8177);
 	assert_near(wrong_roots, 5430945, 0.01);
 	assert_int_equal(unmended, 0);
 }

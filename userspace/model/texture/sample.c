@@ -6,8 +6,13 @@
  */
 #include "model/texture/sample.h"
 
+#include <float.h>
+
 #include "model/texture/cube.h"
 #include "model/texture/filter.h"
+
+/* 1.4215^2 - 2 */
+#define DIAGONAL_EXCESS 0.0207f
 
 INLINE struct direction direction_of(const lane_floats axes[3], unsigned lane)
 {
@@ -26,12 +31,14 @@ static VECTORISED void face_derivatives(const struct lookups *in, const lane_flo
  * Of a derivative, in texels of the first level. A 1D descriptor has one axis, whatever the
  * instruction says. That is implied by Honeykrisp, whose null descriptors are 1D, and pass Vulkan's
  * tests of the LOD of a null 3D or cube texture.
+ *
+ * On an M2 Max a diagonal is 1.4215 times as long as its side. The angles between are assumed.
  */
 INLINE void squared_length(const struct sampling *s, const struct lookups *in,
 			   const lane_floats change[3], float *restrict out)
 {
 	bool is_1d = s->image->dimension == G13_DIMENSION_1D;
-	lane_floats on_face[2];
+	lane_floats on_face[2], sides = { 0 };
 
 	if (s->is_cube && !is_1d) {
 		face_derivatives(in, change, on_face);
@@ -43,15 +50,18 @@ INLINE void squared_length(const struct sampling *s, const struct lookups *in,
 				     1 :
 				     sampling_size(s, s->image->first_level, axis);
 
-		foreach_lane(i)
-			out[i] += (change[axis][i] * size) * (change[axis][i] * size);
+		foreach_lane(i) {
+			float side = fabsf(change[axis][i] * size);
+
+			out[i] += side * (side + DIAGONAL_EXCESS * sides[i]);
+			sides[i] = MIN(sides[i] + side, FLT_MAX);
+		}
 	}
 }
 
 /*
  * Right to 10 bits at mantissas of 1, 1.25, 1.5 and 1.75, and straight between them. That gives
- * every published LOD of a derivative along an axis. Those of diagonals are up to 2 256ths greater
- * on the hardware.
+ * every published LOD of a derivative.
  */
 INLINE float rough_log2(float value)
 {

@@ -49,7 +49,7 @@ def test_passes_on_the_model(tmp_path):
 
     probed = {line.split(": ")[1] for step in steps.values() if step["kind"] == "probe"
               for line in step["findings"]}
-    assert probed == {*assumed_areas(), "M1", "M2 Max"}
+    assert probed == {*assumed_areas(), "M1", "M1 Pro", "M1 Max", "M1 Ultra", "M2 Max"}
 
     files = members(home)
     report = json.loads(files["report.json"])
@@ -147,8 +147,9 @@ def test_the_published_values_are_as_many_as_the_docs_say(monkeypatch):
     for from_rule, text in (False, "values that were recorded on a chip"), (True, "more"):
         chosen = [entry for entry in behaviours if entry.from_rule == from_rule]
         count = sum(entry.value_count() for entry in chosen)
-        assert f"{count:,} {text}, over {len(chosen)} behaviours" in page
-    assert all(f"| {entry.name} |" in page for entry in behaviours if entry.missed_by)
+        names = {entry.name for entry in chosen}
+        assert f"{count:,} {text}, over {len(names)} behaviours" in page
+    assert all(f"| {entry.name} |" in page for entry in behaviours if entry.missed_by_ulps)
 
 
 def test_a_published_value_that_differs_is_given_with_its_distance(tmp_path):

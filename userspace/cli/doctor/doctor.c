@@ -220,7 +220,7 @@ static enum cli_status doctor_main(int argc, char **argv)
 	doctor.child.node = doctor.device.device;
 	if (doctor.list) {
 		vec_foreach(step, &doctor.all)
-			printf("%-17s %s%s\n", step->name, step->summary,
+			printf("%-19s %s%s\n", step->name, step->summary,
 			       step->dangerous       ? " (dangerous)" :
 			       doctor_is_table(step) ? " (with --tables)" :
 						       "");

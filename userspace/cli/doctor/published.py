@@ -60,10 +60,6 @@ def to_bits(word: str) -> int:
     return int.from_bytes(struct.pack("<f", float(word)), "little")
 
 
-def to_float(bits: int) -> float:
-    return float(struct.unpack("<f", bits.to_bytes(4, "little"))[0])
-
-
 @dataclass
 class Case:
     text: str
@@ -75,7 +71,7 @@ class Case:
         inputs, _, results = text.rpartition(">")
         case = Case(text.strip(), [*map(to_bits, inputs.split())], [*map(to_bits, results.split())])
         if len(case.inputs) > INPUTS or not 1 <= len(case.results) <= RESULTS:
-            raise ValueError(f"'{case.text}' needs up to {INPUTS} inputs, and 1 to {RESULTS} results")
+            raise ValueError(f"'{case.text}' needs up to {INPUTS} inputs, 1 to {RESULTS} results")
         return case
 
 
@@ -87,12 +83,16 @@ class Behaviour:
     code: str
     cases: list[Case]
     from_rule: bool = False
-    missed_by: float = 0
+    missed_by_ulps: int = 0
     threads: int = 0
     data: str = "u32 0"
     texture: str = ""
     sampler: str = ""
     border: str = ""
+
+    def __post_init__(self) -> None:
+        if len({len(case.results) for case in self.cases}) != 1:
+            raise ValueError(f"'{self.name}': every case needs the same number of results")
 
     def value_count(self) -> int:
         return sum(len(case.results) for case in self.cases)
@@ -108,13 +108,13 @@ class Behaviour:
             workgroup=min(threads, SIMD_WIDTH))
 
     def probes(self, place: str, bits: int) -> list[str]:
-        if not self.missed_by:
+        if not self.missed_by_ulps:
             return [f"uint {place} == {bits:#010x}"]
-        return [f"float {place} >= {to_float(bits) - self.missed_by}",
-                f"float {place} <= {to_float(bits) + self.missed_by}"]
+        return [f"uint {place} >= {bits - self.missed_by_ulps:#010x}",
+                f"uint {place} <= {bits + self.missed_by_ulps:#010x}"]
 
     def commands(self, b: str) -> str:
-        miss = f", to within {self.missed_by}" if self.missed_by else ""
+        miss = f", to within {self.missed_by_ulps} ulp" if self.missed_by_ulps else ""
         lines = [f"# measured, {self.chip}: {self.name}{miss}", f"# {self.source}",
                  f"#agxkit submit compute @{b}_cdm",
                  f"#agxkit dump hex @{b}_results {RESULTS * len(self.cases)}"]
@@ -134,9 +134,10 @@ class Table:
     @staticmethod
     def read(path: Path) -> "Table":
         file = tomllib.loads(path.read_text())
-        return Table(f"published-{path.stem}", file["summary"], [
-            Behaviour(**{**entry, "cases": [*map(Case.parse, entry["cases"].split(","))]})
-            for entry in file["behaviour"]])
+        for entry in file["behaviour"]:
+            entry["cases"] = [*map(Case.parse, entry["cases"].split(","))]
+        return Table(f"published-{path.stem}", file["summary"],
+                     [Behaviour(**entry) for entry in file["behaviour"]])
 
     def script(self) -> str:
         named = [(f"b{n}", behaviour) for n, behaviour in enumerate(self.behaviours)]

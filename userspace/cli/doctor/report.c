@@ -147,7 +147,7 @@ void doctor_report_print(struct doctor_report *report, const char *format, ...)
 
 void doctor_report_start(struct doctor_report *report, const struct doctor_step *step)
 {
-	doctor_report_print(report, "%-6s %-17s %-52s ", kinds[step->kind], step->name,
+	doctor_report_print(report, "%-6s %-19s %-52s ", kinds[step->kind], step->name,
 			    step->summary);
 	if (report->journal)
 		fdatasync(fileno(report->journal));

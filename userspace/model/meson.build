@@ -128,7 +128,8 @@ model_dep = declare_dependency(
   dependencies: [isa_dep, streams_dep, threads_dep],
 )
 
-jit_test_sources = files('jit/test_pair.c', 'jit/test_program.c', 'test_rig.c')
+jit_test_sources = files('jit/test_launch.c', 'jit/test_pair.c', 'jit/test_program.c',
+                         'raster/test_scene.c', 'test_rig.c')
 
 # These need the checker, so observers/ builds them.
 rig_tests = {'chip': files('chip_test.c'), 'core': files('core/core_test.c'),

@@ -97,13 +97,16 @@ uint32_t rig_shader(struct rig *rig, const char *assembly, const void *texture)
 	void *placed = memcpy(rig_alloc(rig, size_B), code, size_B);
 
 	*uniforms = rig_address(rig, rig->data);
-	cmd_push(&cursor, usc_uniform, .size_halves = 4, .address = rig_address(rig, uniforms));
-	if (texture)
-		cmd_push(&cursor, usc_texture, .count = 1, .address = rig_address(rig, texture));
+	cmd_push(&cursor, usc_uniform, .size_halves = rig->state.uniform_halves ?: 4,
+		 .address = rig_address(rig, rig->state.uniforms ?: uniforms));
+	if (texture || rig->state.textures)
+		cmd_push(&cursor, usc_texture, .count = texture ? 1 : rig->state.texture_count,
+			 .address = rig_address(rig, texture ?: rig->state.textures));
 	cmd_push(&cursor, usc_shared, .enable = true, .layout = G13_SHARED_LAYOUT_NO_TILE,
 		 .samples = 1, .size_B = 4096);
 	cmd_push(&cursor, usc_shader, .code = rig_address(rig, placed) - RIG_BASE);
-	cmd_push(&cursor, usc_registers, .register_halves = 32, .spill_bucket = 1);
+	cmd_push(&cursor, usc_registers, .register_halves = rig->state.register_halves ?: 32,
+		 .spill_bucket = 1);
 	cmd_push(&cursor, usc_no_preshader);
 	free(code);
 	free(text);

@@ -9,6 +9,12 @@
 #define RIG_BASE 0x100000000
 #define RIG_PAGES 64
 
+/* What rig_shader() gives each shader. Zeros stand for du0 alone, no texture and 32 halves. */
+struct rig_state {
+	const void *uniforms, *textures;
+	unsigned uniform_halves, texture_count, register_halves;
+};
+
 /* Shaders find the address of `data` in du0. */
 struct rig {
 	struct model *model;
@@ -27,6 +33,7 @@ struct rig {
 
 	uint32_t *data; /* two pages */
 	uint8_t *stream, *cursor;
+	struct rig_state state;
 };
 
 /* cmocka fixtures. The model has three threads, and the checker watches it. */

@@ -28,10 +28,49 @@ TEST(random_programs_give_the_interpreters_results)
 		assert_true(pair_agrees(pair, (uint8_t *)choices, sizeof(choices) >> n % 3));
 		assert_non_null(pair->compiled.program->native);
 		assert_null(pair->interpreted.program->native);
-		ended += pair->compiled.rig->work_count;
+		ended += !pair->compiled.rig->fault.kind ||
+			 pair->compiled.rig->fault.kind == MODEL_FAULT_RULE;
 	}
 	assert_in_range(ended, PROGRAMS * 3 / 4, PROGRAMS);
 	pair_destroy(pair);
+}
+
+/* The generator leaves out what fails, so a mistake in it would only make the test above weaker. */
+RIG_TEST(random_programs_have_every_instruction)
+{
+	static const enum isa_op ranges[][2] = {
+		{ ISA_OP_MOV_IMM16, ISA_OP_RET },
+		{ ISA_OP_ICMP_BALLOT, ISA_OP_DEVICE_ATOMIC },
+		{ ISA_OP_LOCAL_LOAD, ISA_OP_STACK_ADJUST },
+		{ ISA_OP_ITER, ISA_OP_IMAGE_STORE },
+	};
+	bool is_used[ISA_OP_COUNT] = { false };
+	uint64_t seed = 1, choices[48];
+
+	rig_stop_checking(rig);
+	for (unsigned n = 0; n < 200; n++) {
+		for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
+			choices[i] = test_random(&seed);
+		rig_use_one_thread(rig);
+
+		char *text =
+			random_program(&(struct choices){ (uint8_t *)choices,
+							  (uint8_t *)choices + sizeof(choices) },
+				       &(struct launch){ n % 2, 64, .workgroup = 64 }, rig);
+		struct isa_instr isa;
+		struct error error;
+		size_t size_B;
+		uint8_t *code = isa_assemble("shader", text, &size_B, &error);
+
+		for (size_t at = 0; at < size_B; is_used[isa.op] = true)
+			at += isa_decode(code + at, size_B - at, &isa);
+		free(code);
+		free(text);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
+		for (enum isa_op op = ranges[i][0]; op <= ranges[i][1]; op++)
+			if (!is_used[op])
+				fail_msg("no program has %s", isa_op_name(op));
 }
 
 /* Keeps the job's last program, and counts its events. */
@@ -330,6 +369,7 @@ int main(void)
 		rig_unit_test(watching_an_instruction_replaces_the_code),
 		rig_unit_test(only_a_hot_program_is_compiled),
 		rig_unit_test(a_broken_compiler_matters_only_if_code_is_demanded),
+		rig_unit_test(random_programs_have_every_instruction),
 		cmocka_unit_test(random_programs_give_the_interpreters_results),
 	};
 

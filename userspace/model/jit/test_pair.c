@@ -36,9 +36,10 @@ static void notify(struct observer *observer, const struct event *event)
 		mix(side, wave->trips);
 	} else if (event->kind == EVENT_WATCH) {
 		/* Even the lanes that are absent. */
-		foreach_bit(half, insn->reads.words[0])
-			foreach_lane(i)
-				mix(side, wave->registers[half / 2][i]);
+		for (unsigned w = 0; w < ARRAY_SIZE(insn->reads.words); w++)
+			foreach_bit(half, insn->reads.words[w])
+				foreach_lane(i)
+					mix(side, wave->registers[(64 * w + half) / 2][i]);
 	}
 }
 
@@ -77,41 +78,15 @@ void pair_destroy(struct pair *pair)
 	free(pair);
 }
 
-struct launch {
-	uint64_t seed;
-	unsigned threads, workgroup, watched;
-	bool soft_faults, strict;
-	char *text;
-};
-
-static void run(struct side *side, struct launch launch)
+static void run(struct side *side, const struct launch *launch, const char *text, uint64_t seed)
 {
 	struct rig *rig = side->rig;
-	size_t used_B = rig->used_B;
-	uint32_t *uniforms = rig_alloc(rig, PROGRAM_UNIFORMS * sizeof(uint16_t));
-	const uint64_t addresses[] = { rig_address(rig, rig->data),
-				       rig_address(rig, rig->data + PROGRAM_WORDS) };
 
 	for (unsigned i = 0; i < 2 * PROGRAM_WORDS; i++)
-		rig->data[i] = random_word(test_random(&launch.seed));
-	memcpy(uniforms, rig->data, PROGRAM_UNIFORMS * sizeof(uint16_t));
-	memcpy(uniforms, addresses, sizeof(addresses));
-
-	/* The rig's first word loads the uniforms. */
-	uint32_t shader = rig_shader(rig, launch.text, NULL);
-
-	cmd_push(&(uint8_t *){ rig->memory + shader }, usc_uniform, .size_halves = PROGRAM_UNIFORMS,
-		 .address = rig_address(rig, uniforms));
-
+		rig->data[i] = random_word(test_random(&seed));
 	side->events = 0;
-	side->watched = launch.watched;
-	rig->job.soft_faults = launch.soft_faults;
-	checker_set_rules(rig->checker, rules_of_level(launch.strict));
 	memset(rig->work, 0, sizeof(rig->work));
-	rig_launch(rig, shader, launch.threads, launch.workgroup);
-	rig_run_compute(rig);
-	memset(rig->memory + used_B, 0, rig->used_B - used_B);
-	rig->used_B = used_B;
+	launch_run(rig, launch, text);
 }
 
 static char *describe(const struct side *side)
@@ -129,16 +104,20 @@ static char *describe(const struct side *side)
 		if (count)
 			fprintf(out, "%llu times: %s\n", count, model_fault_text(first));
 	}
-	fprintf(out, "%llu instructions in %llu lanes; events %#llx\n",
-		(unsigned long long)rig->work->instructions,
-		(unsigned long long)rig->work->active_lanes, (unsigned long long)side->events);
+	for (const struct model_work *work = rig->work; work < rig->work + rig->work_count; work++)
+		fprintf(out, "%llu instructions in %llu lanes, %llu lines, %llu bytes stored\n",
+			(unsigned long long)work->instructions,
+			(unsigned long long)work->active_lanes,
+			(unsigned long long)work->memory_transactions,
+			(unsigned long long)work->stored_B);
+	fprintf(out, "events %#llx\n", (unsigned long long)side->events);
 	fclose(out);
 	return text;
 }
 
 static bool have_same_memory(const struct rig *a, const struct rig *b)
 {
-	for (unsigned i = 0; i < 2 * PROGRAM_WORDS; i++) {
+	for (unsigned i = 0; i < (a->used_B + PROGRAM_SCRATCH_B) / sizeof(uint32_t); i++) {
 		if (a->data[i] != b->data[i]) {
 			fprintf(stderr, "word %u is %#x if interpreted, and %#x if compiled\n", i,
 				a->data[i], b->data[i]);
@@ -151,27 +130,35 @@ static bool have_same_memory(const struct rig *a, const struct rig *b)
 bool pair_agrees(struct pair *pair, const uint8_t *bytes, size_t size_B)
 {
 	struct choices choices = { bytes, bytes + size_B };
-	struct launch launch = { .seed = choose(&choices, 256) };
-	unsigned options = choose(&choices, 256);
+	unsigned seed = choose(&choices, 256), options = choose(&choices, 256);
+	struct launch launch = { .is_draw = choose(&choices, 3) == 2,
+				 .workgroup = options & 1 ? 64 : 40,
+				 .soft_faults = options & 2,
+				 .strict = options & 4 };
 
-	launch.threads = PROGRAM_THREADS - choose(&choices, PROGRAM_THREADS);
-	launch.workgroup = options & 1 ? 64 : 40;
-	launch.soft_faults = options & 2;
-	launch.strict = options & 4;
-	launch.watched = options >> 3 < 24 ? 0 : (options >> 3) - 20;
-	launch.text = random_program(&choices, pair->scratch);
-	run(&pair->interpreted, launch);
-	run(&pair->compiled, launch);
+	/* Half of all dispatches fill their SIMD groups. */
+	launch.threads =
+		PROGRAM_THREADS - (choose(&choices, 2) ? choose(&choices, PROGRAM_THREADS) : 0);
+	pair->interpreted.watched = pair->compiled.watched =
+		options >> 3 < 24 ? 0 : (options >> 3) - 20;
+
+	/* A model is slow once it has kept thousands of programs from one address. */
+	rig_use_one_thread(pair->scratch);
+
+	char *text = random_program(&choices, &launch, pair->scratch);
+
+	run(&pair->interpreted, &launch, text, seed);
+	run(&pair->compiled, &launch, text, seed);
 
 	char *expected = describe(&pair->interpreted), *got = describe(&pair->compiled);
 	bool agrees = have_same_memory(pair->interpreted.rig, pair->compiled.rig) &&
 		      !strcmp(expected, got);
 
 	if (!agrees)
-		fprintf(stderr, "%s\nin %u threads, interpreted:\n%s\ncompiled:\n%s", launch.text,
-			launch.threads, expected, got);
+		fprintf(stderr, "%s\nin a %s, interpreted:\n%s\ncompiled:\n%s", text,
+			launch.is_draw ? "draw" : "dispatch", expected, got);
 	free(expected);
 	free(got);
-	free(launch.text);
+	free(text);
 	return agrees;
 }

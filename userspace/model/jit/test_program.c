@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: MIT
 /*
- * Arithmetic comes from random bits that decode, so it has every modifier and kind of operand, and
- * new instructions need no work here. Control flow is nested as a compiler would nest it, with a
+ * Instructions come from random bits that decode, so they have every modifier and kind of operand,
+ * and new ones need no work here. Control flow is nested as a compiler would nest it, with a
  * few jumps that no compiler would make.
  *
  * Arithmetic may write r0h to r11. r12 is an index, r13 and r14 count loops, and r15 is the thread.
+ * These registers are then all moved up by the same amount, except for r0l.
  */
 #include "model/jit/test_program.h"
 
-#include "model/core/program.h"
+#include <ctype.h>
+
+#include "model/core/wave.h"
 #include "util/alloc.h"
 
+#define PROGRAM_HALVES 32
+#define INDEX_REGISTER 12
 #define FREE_HALVES 24
 #define FREE_REGISTERS (FREE_HALVES / 2)
 #define MAX_DEPTH 5
@@ -20,6 +25,9 @@
 struct writer {
 	struct choices *choices;
 	struct rig *rig;
+	struct launch trial;
+	unsigned first_register;
+	bool is_full; /* no SIMD group has an absent lane */
 	FILE *out;
 	unsigned lines, labels, depth, loops;
 	unsigned loop_depth; /* just inside the innermost loop */
@@ -34,54 +42,62 @@ unsigned choose(struct choices *choices, unsigned count)
 	return value % count;
 }
 
-uint32_t random_word(uint64_t bits)
-{
-	static const uint32_t edges[] = {
-		0,          1,          2,          31,         32,         0x00007fff, 0x0000ffff,
-		0x00003c00, 0x00007c00, 0x7e017bff, 0x007fffff, 0x00800000, 0x00800001, 0x00ffffff,
-		0x33800000, 0x387fe000, 0x3f000000, 0x3f7fffff, 0x3f800000, 0x40000000, 0x477ff000,
-		0x4f000000, 0x4f800000, 0x7f7fffff, 0x7f800000, 0x7f800001, 0x7fc00000, 0x7fffffff,
-	};
-
-	if (bits % 4 == 0)
-		return bits >> 32;
-	if (bits % 4 == 1)
-		return float_bits((int16_t)(bits >> 32) / 1024.0f);
-	return edges[(bits >> 8) % ARRAY_SIZE(edges)] ^ (bits & 4) << 29;
-}
-
 #define pick(w, count) choose((w)->choices, count)
 
 static PRINTF_LIKE(2, 3) void line(struct writer *w, const char *format, ...)
 {
+	char text[2 * ISA_MAX_TEXT], *at = text;
 	va_list args;
 
 	va_start(args, format);
-	vfprintf(w->out, format, args);
+	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
+	while (*at) {
+		bool is_register = *at == 'r' && isdigit(at[1]) && strncmp(at, "r0l", 3) != 0 &&
+				   (at[-1] == ' ' || (at[-1] == 'd' && at[-2] == ' '));
+
+		fputc(*at++, w->out);
+		if (is_register)
+			fprintf(w->out, "%lu", w->first_register + strtoul(at, &at, 10));
+	}
 	fputc('\n', w->out);
 	w->lines++;
 }
 
-/* An encoding of each instruction, or zeros if random bits gave none. */
-static const uint8_t *sample_of(enum isa_op op)
-{
-	static uint8_t samples[ISA_OP_COUNT][ISA_MAX_SIZE_B];
-	static bool has_samples;
+static uint8_t samples[ISA_OP_COUNT][ISA_MAX_SIZE_B];
 
-	for (uint64_t seed = 1, n = 0; !has_samples; has_samples = ++n == 100000) {
-		uint64_t bytes[2] = { test_random(&seed), test_random(&seed) };
+/* Finds an encoding of each instruction. The rare ones are a few bits from a commoner one. */
+static void find_samples(void)
+{
+	static const char *const rarest[] = { "device_atomic _, r1, du0, 0, atomic=add",
+					      "local_atomic _, r1, 0, 0, atomic=add",
+					      "stack_load r1, 0, format=i32, mask=1",
+					      "matrix_hfma r1l, r2l, r3l, r4l" };
+	uint64_t seed = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(rarest); i++) {
 		struct isa_instr isa;
 
-		/* Most encodings have many bits that must be zero. */
-		for (unsigned i = 0; i < 1 + n % 4; i++) {
-			bytes[0] &= test_random(&seed) | UINT8_MAX;
-			bytes[1] &= test_random(&seed);
-		}
-		if (isa_decode(bytes, ISA_MAX_SIZE_B, &isa))
-			memcpy(samples[isa.op], bytes, ISA_MAX_SIZE_B);
+		assert_true(isa_parse(rarest[i], &isa, &(struct error){ 0 }));
+		isa_encode(&isa, samples[isa.op]);
 	}
-	return samples[op];
+	for (unsigned n = 0; n < 200000; n++) {
+		uint8_t bytes[ISA_MAX_SIZE_B];
+		struct isa_instr isa;
+
+		memcpy(bytes, samples[test_random(&seed) % ISA_OP_COUNT], sizeof(bytes));
+		bytes[0] = n % 2 ? test_random(&seed) : bytes[0];
+		for (unsigned i = 0; i < n % 5; i++) {
+			unsigned bit = test_random(&seed) % (8 * sizeof(bytes));
+
+			bytes[bit / 8] ^= 1 << bit % 8;
+		}
+
+		unsigned size_B = isa_decode(bytes, sizeof(bytes), &isa);
+
+		if (size_B)
+			memcpy(memset(samples[isa.op], 0, sizeof(bytes)), bytes, size_B);
+	}
 }
 
 static void move_into_range(struct isa_operand *operand, unsigned halves)
@@ -89,6 +105,32 @@ static void move_into_range(struct isa_operand *operand, unsigned halves)
 	if (operand->file == ISA_REG || operand->file == ISA_UNIFORM)
 		operand->value %= operand->file == ISA_REG ? halves : PROGRAM_UNIFORMS - 4;
 	operand->cache = operand->discard = false;
+}
+
+/* With these operands left to chance, nearly every one would fault. */
+static void aim(struct isa_instr *isa)
+{
+	bool writes = isa->op == ISA_OP_DEVICE_STORE || isa->op == ISA_OP_DEVICE_ATOMIC;
+
+	if (writes || isa->op == ISA_OP_DEVICE_LOAD) {
+		isa->src[writes] = isa_uniform(writes ? 4 : 0, ISA_64);
+		if (isa->src[writes + 1].file == ISA_REG)
+			isa->src[writes + 1].value = 2 * INDEX_REGISTER;
+		else
+			isa->src[writes + 1].value %= 256;
+	} else if (isa->op == ISA_OP_LOCAL_ATOMIC) {
+		isa->src[2] = isa_imm(0);
+	} else if (isa->op == ISA_OP_MATRIX_HFMA) {
+		isa->dest.size = isa->src[0].size = isa->src[1].size = isa->src[2].size = ISA_16;
+	} else if (isa->op == ISA_OP_LDCF) {
+		isa->channels = 1;
+	} else if (isa->op >= ISA_OP_TEXTURE_SAMPLE && isa->op <= ISA_OP_IMAGE_STORE) {
+		bool stores = isa->op == ISA_OP_IMAGE_STORE;
+
+		isa->src[stores ? 1 : 4] = isa_imm(0);
+		isa->src[2] = (struct isa_operand){ ISA_NONE, .value = 0 };
+		isa->src[3] = isa_imm(stores ? PROGRAM_PBE : PROGRAM_TEXTURE);
+	}
 }
 
 static bool is_allowed(const struct isa_instr *isa)
@@ -107,7 +149,7 @@ static bool random_instruction(struct writer *w, enum isa_op op, struct isa_inst
 	uint64_t seed = pick(w, 1 << 16);
 	uint8_t bytes[ISA_MAX_SIZE_B];
 
-	memcpy(bytes, sample_of(op), sizeof(bytes));
+	memcpy(bytes, samples[op], sizeof(bytes));
 	for (unsigned i = 0; i < 100; i++) {
 		unsigned bit = test_random(&seed) % (8 * sizeof(bytes));
 
@@ -125,29 +167,34 @@ static bool random_instruction(struct writer *w, enum isa_op op, struct isa_inst
 	move_into_range(&isa->dest, halves);
 	for (unsigned i = 0; i < ISA_MAX_SOURCES; i++)
 		move_into_range(&isa->src[i], halves);
+	aim(isa);
 	return is_allowed(isa);
 }
+
+static void write_instruction(struct writer *w, enum isa_op op)
+{
+	char text[ISA_MAX_TEXT];
+	struct isa_instr isa;
+
+	/* It faults unless every lane is active. */
+	if ((op == ISA_OP_MATRIX_FFMA || op == ISA_OP_MATRIX_HFMA) && (w->depth || !w->is_full))
+		return;
+	if (random_instruction(w, op, &isa) &&
+	    (launch_run(w->rig, &w->trial, isa_print(&isa, text)) || pick(w, 256) == 255))
+		line(w, "%s", text);
+}
+
+#define pick_op(w, first, last) (ISA_OP_##first + pick(w, ISA_OP_##last - ISA_OP_##first + 1))
 
 static void write_arithmetic(struct writer *w)
 {
 	static const enum isa_op common[] = { ISA_OP_FADD,    ISA_OP_FMUL,    ISA_OP_FFMA,
 					      ISA_OP_FCMPSEL, ISA_OP_CONVERT, ISA_OP_IADD };
 	unsigned kind = pick(w, 16);
-	enum isa_op op =
-		kind < 6  ? common[kind] :
-		kind < 15 ? pick(w, ISA_OP_FCMPSEL + 1) :
-			    ISA_OP_ICMP_BALLOT + pick(w, ISA_OP_SCAN - ISA_OP_ICMP_BALLOT + 1);
-	char text[ISA_MAX_TEXT];
-	struct isa_instr isa;
 
-	if (!random_instruction(w, op, &isa))
-		return;
-
-	size_t used_B = w->rig->used_B;
-
-	if (rig_compute(w->rig, isa_print(&isa, text), 1, 1) || pick(w, 256) == 255)
-		line(w, "%s", text);
-	w->rig->used_B = used_B;
+	write_instruction(w, kind < 6  ? common[kind] :
+			     kind < 15 ? pick_op(w, MOV_IMM16, FCMPSEL) :
+					 pick_op(w, ICMP_BALLOT, SCAN));
 }
 
 static unsigned any_register(struct writer *w)
@@ -175,37 +222,36 @@ static void write_source(struct writer *w)
 
 static void write_access(struct writer *w)
 {
-	static const char *const formats[] = { "i8", "i16", "i32", "i32", "unorm8" };
-	const char *format = formats[pick(w, ARRAY_SIZE(formats))];
-	unsigned data = 1 + pick(w, FREE_REGISTERS - 4), mask = 1 + pick(w, 15), kind = pick(w, 8);
+	unsigned kind = pick(w, 8);
 
-	/* One index in many is anything, and so faults. */
-	unsigned width = pick(w, 64) == 63 ? 31 : 9;
+	line(w, "bfeil r12, 0, r%u, 0, width=7", pick(w, 2) ? 15 : any_register(w));
 
-	line(w, "bfeil r12, 0, r%u, 0, width=%u", pick(w, 2) ? 15 : any_register(w), width);
-	if (kind < 2)
-		line(w, "device_load r%u, du0, r12, format=%s, mask=%u\nwait", data, format, mask);
-	else if (kind < 5)
-		line(w, "device_store r%u, du2, r12, format=%s, mask=%u, shift=2", data, format,
-		     mask);
-	else if (kind == 5)
-		line(w, "local_load r%u, r12l, 0, format=i32, mask=%u", data, mask);
-	else if (kind == 6)
-		line(w, "local_store r%u, r12l, 0, format=i32, mask=%u", data, mask);
-	else
+	/* One index in many is beyond all memory in some lanes. */
+	if (pick(w, 64) == 63)
+		line(w, "bfi r12, r12, r%u, 24, width=1", any_register(w));
+	if (kind == 0)
 		line(w, "barrier");
+	else if (kind < 3)
+		write_instruction(w, pick_op(w, WAIT, DEVICE_ATOMIC));
+	else if (kind < 5)
+		write_instruction(w, pick_op(w, TEXTURE_SAMPLE, IMAGE_STORE));
+	else if (w->trial.is_draw)
+		write_instruction(w, pick_op(w, ITER, ST_TILE));
+	else
+		write_instruction(w, pick_op(w, LOCAL_LOAD, STACK_STORE));
 }
 
-static void write_branch(struct writer *w, enum isa_op on_ints, enum isa_op on_floats)
+static void write_branch(struct writer *w, enum isa_op on_ints, enum isa_op on_floats,
+			 unsigned nest)
 {
 	struct isa_instr isa;
 	char text[ISA_MAX_TEXT];
 
 	if (pick(w, 2) && random_instruction(w, pick(w, 2) ? on_ints : on_floats, &isa)) {
-		isa.nest = 1;
+		isa.nest = nest;
 		line(w, "%s", isa_print(&isa, text));
 	} else {
-		line(w, "%s r15, %u, icond=ult, nest=1", isa_op_name(on_ints), pick(w, 128));
+		line(w, "%s r15, %u, icond=ult, nest=%u", isa_op_name(on_ints), pick(w, 128), nest);
 	}
 }
 
@@ -228,10 +274,10 @@ static void write_arm(struct writer *w)
 static void write_if(struct writer *w)
 {
 	w->depth++;
-	write_branch(w, ISA_OP_IF_ICMP, ISA_OP_IF_FCMP);
+	write_branch(w, ISA_OP_IF_ICMP, ISA_OP_IF_FCMP, 1);
 	write_arm(w);
 	if (pick(w, 2)) {
-		write_branch(w, ISA_OP_ELSE_ICMP, ISA_OP_ELSE_FCMP);
+		write_branch(w, ISA_OP_ELSE_ICMP, ISA_OP_ELSE_FCMP, 1);
 		write_arm(w);
 	}
 	line(w, "pop_exec nest=1");
@@ -247,6 +293,8 @@ static void write_loop(struct writer *w)
 	line(w, "bfeil r%u, 0, r%u, 0, width=%u", counter, any_register(w), 1 + pick(w, 5));
 	line(w, "if_icmp r0l, r0l, icond=eq, nest=2\nl%u:", label);
 	write_statements(w, pick(w, 12));
+	if (pick(w, 2))
+		write_branch(w, ISA_OP_WHILE_ICMP, ISA_OP_WHILE_FCMP, 2);
 	line(w, "iadd r%u, r%u, 1.neg", counter, counter);
 	line(w, "while_icmp r%u, 0, icond=sgt, nest=2", counter);
 	line(w, "jmp_any distance=l%u\npop_exec nest=2", label);
@@ -265,14 +313,26 @@ static void write_jump(struct writer *w)
 	line(w, "l%u:", label);
 }
 
+/* The interpreter takes over in the subroutine, and gives the wave back at a barrier. */
+static void write_call(struct writer *w)
+{
+	unsigned label = w->labels++;
+
+	line(w, "if_icmp r0l, r0l, icond=eq, nest=2\ncall distance=f%u\npop_exec nest=2", label);
+	line(w, "jmp_any distance=l%u\njmp_none distance=l%u", label, label);
+	line(w, "f%u: iadd r2, r2, r%u", label, any_register(w));
+	fputs("ret r1\n", w->out);
+	line(w, "l%u:%s", label, pick(w, 2) ? " barrier" : "");
+}
+
 static void write_statements(struct writer *w, unsigned count)
 {
 	for (; count && w->lines < MAX_LINES && w->choices->next < w->choices->end; count--) {
 		unsigned kind = pick(w, 32);
 
-		if (kind < 20 || (kind > 26 && w->depth >= MAX_DEPTH))
+		if (kind < 19 || (kind > 26 && w->depth >= MAX_DEPTH))
 			write_arithmetic(w);
-		else if (kind < 24)
+		else if (kind < 22)
 			write_source(w);
 		else if (kind < 27)
 			write_access(w);
@@ -280,20 +340,36 @@ static void write_statements(struct writer *w, unsigned count)
 			write_if(w);
 		else if (kind == 30 && w->loops < MAX_LOOPS)
 			write_loop(w);
+		else if (pick(w, 8) == 7)
+			write_call(w);
 		else
 			write_jump(w);
 	}
 }
 
-char *random_program(struct choices *choices, struct rig *rig)
+char *random_program(struct choices *choices, struct launch *launch, struct rig *rig)
 {
+	/* agxkit-jit's sets of registers have two words. */
+	static const unsigned first_registers[] = { 0, 0, 56,
+						    (ISA_REGISTERS - PROGRAM_HALVES) / 2 };
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	char *text;
 	struct writer w = { choices, rig, .out = open_memstream(&text, &(size_t){ 0 }) };
+
+	pthread_once(&once, find_samples);
+	w.trial = (struct launch){ launch->is_draw, LANES, LANES, .soft_faults = true };
+	w.is_full = !launch->is_draw && (launch->threads | launch->workgroup) % LANES == 0;
+	w.first_register = first_registers[pick(&w, ARRAY_SIZE(first_registers))];
+	launch->register_halves = 2 * w.first_register + PROGRAM_HALVES;
 
 	/* Some results are not stored, so that their registers are dead. */
 	unsigned dropped = pick(&w, 2) ? pick(&w, 1 << FREE_REGISTERS) : 0;
 
 	line(&w, "get_sr r15, sr=global_x");
+	if (launch->is_draw)
+		line(&w, "get_sr r14, sr=global_y\nimad r15, r14, %u, r15", PROGRAM_WIDTH);
+	else
+		line(&w, "stack_adjust 64");
 	for (unsigned r = 0; r < FREE_REGISTERS; r += 4) {
 		line(&w, "iadd r12, r15, %u", 16 * r);
 		line(&w, "device_load r%u, du0, r12, format=i32, mask=15, shift=2\nwait", r);

@@ -47,13 +47,8 @@ bool step_has_broken(const struct step *step, enum rule_id rule)
 void step_add_breach(struct step *step, enum rule_id rule, const struct insn *other,
 		     const char *format, ...)
 {
-	unsigned count = step->proof->breach_count++;
+	struct breach *breach = &step->proof->breaches[step->proof->breach_count++];
 	va_list arguments;
-
-	step->proof = xreallocarray(step->proof, 1,
-				    sizeof(struct proof) + (count + 1) * sizeof(struct breach));
-
-	struct breach *breach = &step->proof->breaches[count];
 
 	*breach = (struct breach){ rule, step->insn, .other = other };
 	va_start(arguments, format);
@@ -286,10 +281,16 @@ static void follow(struct flow *flow, struct step *step, size_t at)
 	}
 }
 
+static size_t proof_size_B(unsigned breaches)
+{
+	return sizeof(struct proof) + breaches * sizeof(struct breach);
+}
+
+/* Steps hold pointers into the proof, so it has room for every rule until the last is done. */
 static struct proof *prove(const struct program *program, enum model_stage stage)
 {
 	struct flow flow = { .points = xcalloc(program->insn_count, sizeof(struct point)) };
-	struct step step = { program, xcalloc(1, sizeof(struct proof)),
+	struct step step = { program, xcalloc(1, proof_size_B(RULE_COUNT)),
 			     .colour_tail = find_colour_tail(program) };
 
 	step.proof->stage = stage;
@@ -319,7 +320,7 @@ static struct proof *prove(const struct program *program, enum model_stage stage
 	free(flow.points);
 	vec_free(&flow.revisits);
 	watch_program(program, step.proof);
-	return step.proof;
+	return xreallocarray(step.proof, 1, proof_size_B(step.proof->breach_count));
 }
 
 const struct proof *proof_get(const struct program *program, enum model_stage stage)

@@ -36,16 +36,25 @@
 #elif defined(SIMD_PICKS_BUILD)
 #include <sys/platform/x86.h>
 
-/* libc's view, so that GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F,-AVX2 tests the other builds. */
+/*
+ * A virtual machine may hide any one feature. This is libc's view of them, so that
+ * GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F,-AVX2 tests the other builds.
+ */
+#define HAS_X86_64_V3                                                                              \
+	(CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1) && CPU_FEATURE_ACTIVE(BMI2) &&       \
+	 CPU_FEATURE_ACTIVE(F16C) && CPU_FEATURE_ACTIVE(FMA) && CPU_FEATURE_ACTIVE(LZCNT) &&       \
+	 CPU_FEATURE_ACTIVE(MOVBE))
+#define HAS_X86_64_V4                                                                              \
+	(CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) &&                            \
+	 CPU_FEATURE_ACTIVE(AVX512CD) && CPU_FEATURE_ACTIVE(AVX512DQ) &&                           \
+	 CPU_FEATURE_ACTIVE(AVX512VL))
+
 #define SIMD_FUNCTION(type, name)                                                                  \
 	__typeof__(name) name##_avx512, name##_avx2;                                               \
 	static __typeof__(name) name##_sse2;                                                       \
 	__attribute__((used)) static __typeof__(name) *name##_pick(void)                           \
 	{                                                                                          \
-		return !CPU_FEATURE_ACTIVE(AVX2) || !CPU_FEATURE_ACTIVE(BMI2) ? name##_sse2 :      \
-		       CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512VL) ?               \
-										name##_avx512 :    \
-										name##_avx2;       \
+		return !HAS_X86_64_V3 ? name##_sse2 : HAS_X86_64_V4 ? name##_avx512 : name##_avx2; \
 	}                                                                                          \
 	__typeof__(name) name __attribute__((ifunc(#name "_pick")));                               \
 	static type name##_sse2

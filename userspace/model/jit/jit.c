@@ -71,13 +71,14 @@ static bool start_compiler(struct jit *jit, struct error *error)
 		return false;
 
 	/* If it ends early, it leaves its reason as the first reply. */
-	if (jit_process_send(&greeting, sizeof(greeting)))
-		jit_process_send(bitcode, greeting.bitcode_B);
+	if (jit_process_send(&jit->process, &greeting, sizeof(greeting)))
+		jit_process_send(&jit->process, bitcode, greeting.bitcode_B);
 	return true;
 }
 
 /* The shim's mmap() and its kin are for the client's memory. */
-static bool receive_code(struct compiled *compiled, size_t size_B, struct error *error)
+static bool receive_code(struct jit *jit, struct compiled *compiled, size_t size_B,
+			 struct error *error)
 {
 	char *code = (char *)syscall(SYS_mmap, NULL, size_B, PROT_READ | PROT_WRITE,
 				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
@@ -85,7 +86,7 @@ static bool receive_code(struct compiled *compiled, size_t size_B, struct error 
 	if (code == MAP_FAILED)
 		return error_set(error, ERROR_FAILED, "no memory for its code: %m");
 
-	bool ok = jit_process_receive(code, size_B) || has_gone(error);
+	bool ok = jit_process_receive(&jit->process, code, size_B) || has_gone(error);
 
 	if (ok && syscall(SYS_mprotect, code, size_B, PROT_READ | PROT_EXEC))
 		ok = error_set(error, ERROR_FAILED, "its code may not be run: %m");
@@ -106,13 +107,13 @@ static bool compile(struct jit *jit, struct compiled *compiled, struct error *er
 
 	if (!jit->process.keeper && !start_compiler(jit, error))
 		return false;
-	jit_process_send(compiled->request, compiled->request_B);
-	if (!jit_process_receive(&reply, sizeof(reply)))
+	jit_process_send(&jit->process, compiled->request, compiled->request_B);
+	if (!jit_process_receive(&jit->process, &reply, sizeof(reply)))
 		return has_gone(error);
 	compiled->calls = reply.calls;
 	if (reply.has_code)
-		return receive_code(compiled, reply.size_B, error);
-	jit_process_receive(reason, MIN(reply.size_B, sizeof(reason) - 1));
+		return receive_code(jit, compiled, reply.size_B, error);
+	jit_process_receive(&jit->process, reason, MIN(reply.size_B, sizeof(reason) - 1));
 	return error_set(error, ERROR_FAILED, "%s", reason);
 }
 
@@ -298,6 +299,7 @@ void jit_destroy(struct jit *jit)
 	if (!jit)
 		return;
 
+	jit_process_abandon(&jit->process);
 	pthread_mutex_lock(&jit->lock);
 	jit->exiting = true;
 	pthread_cond_broadcast(&jit->changed);

@@ -3,7 +3,9 @@
  */
 #include <dirent.h>
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -251,10 +253,11 @@ static void cancel_job(struct observer *observer UNUSED, const struct event *eve
 
 RIG_TEST(a_compiled_loop_can_be_cancelled)
 {
+	atomic_bool cancel = false;
 	struct spy spy;
 
 	begin(rig, &spy, MODEL_JIT_ALWAYS);
-	rig->job.cancel = &(atomic_bool){ false };
+	rig->job.cancel = &cancel;
 	rig->job.observers[2] = &(struct observer){ BIT(EVENT_LONG_LOOP), cancel_job, NULL };
 	assert_false(rig_compute(rig, ENDLESS, 1, 1));
 	rig_assert_fault(rig, MODEL_FAULT_CANCELLED, "jmp_any");
@@ -356,6 +359,72 @@ RIG_TEST(a_broken_compiler_matters_only_if_code_is_demanded)
 	}
 }
 
+static const char *write_compiler(const char *script)
+{
+	static char path[64];
+	int fd = memfd_create("compiler", 0);
+
+	dprintf(fd, "#!/bin/sh\n%s\n", script);
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), fd);
+	return path;
+}
+
+RIG_TEST(a_compiler_that_hangs_holds_nothing_up)
+{
+	uint32_t shader = hot_shader(rig);
+	const char *compiler = write_compiler("exec sleep 100000");
+
+	model_use_compiler(rig->model, compiler, MODEL_JIT_HOT);
+	run(rig, shader, 4096);
+	while (waitpid(-1, NULL, WNOHANG | __WALL) < 0)
+		sched_yield();
+	rig_use_one_thread(rig);
+	assert_int_equal(waitpid(-1, NULL, WNOHANG | __WALL), -1);
+
+	model_use_compiler(rig->model, compiler, MODEL_JIT_ALWAYS);
+	rig->job.timeout_ms = 20;
+	rig_launch(rig, shader, 1, 1);
+	assert_false(rig_run_compute(rig));
+	rig_assert_fault(rig, MODEL_FAULT_TIMEOUT, "did not end in 20 ms");
+}
+
+/* The second claims a page of code, and sends one byte of it. */
+RIG_TEST(a_compiler_that_crashes_gives_no_code)
+{
+	static const char *const scripts[] = {
+		"kill -KILL $$",
+		"printf '\\1\\0\\0\\0\\0\\20\\0\\0\\0\\0\\0\\0x'; kill -KILL $$",
+	};
+	uint32_t shader = hot_shader(rig);
+
+	for (size_t i = 0; i < ARRAY_SIZE(scripts); i++) {
+		rig_use_one_thread(rig);
+		model_use_compiler(rig->model, write_compiler(scripts[i]), MODEL_JIT_ALWAYS);
+		rig_launch(rig, shader, 1, 1);
+		assert_false(rig_run_compute(rig));
+		rig_assert_fault(rig, MODEL_FAULT_UNIMPLEMENTED, "it ended without an answer");
+	}
+}
+
+/* Between two shaders, it closes its descriptors, and forks a child that ends. */
+RIG_TEST(the_program_cannot_disturb_the_compiler)
+{
+	struct spy spy;
+
+	begin(rig, &spy, MODEL_JIT_ALWAYS);
+	signal(SIGCHLD, SIG_IGN);
+	run(rig, rig_shader(rig, "iadd r4, r4, 1", NULL), 1);
+	closefrom(STDERR_FILENO + 1);
+	if (!fork())
+		_exit(EXIT_SUCCESS);
+	run(rig, hot_shader(rig), 1);
+	assert_int_equal(rig->data[0], 10000);
+	rig_use_one_thread(rig);
+	while (wait(NULL) > 0)
+		;
+	signal(SIGCHLD, SIG_DFL);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -369,6 +438,9 @@ int main(void)
 		rig_unit_test(watching_an_instruction_replaces_the_code),
 		rig_unit_test(only_a_hot_program_is_compiled),
 		rig_unit_test(a_broken_compiler_matters_only_if_code_is_demanded),
+		rig_unit_test(a_compiler_that_hangs_holds_nothing_up),
+		rig_unit_test(a_compiler_that_crashes_gives_no_code),
+		rig_unit_test(the_program_cannot_disturb_the_compiler),
 		rig_unit_test(random_programs_have_every_instruction),
 		cmocka_unit_test(random_programs_give_the_interpreters_results),
 	};

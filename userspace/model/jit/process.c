@@ -16,6 +16,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/close_range.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -25,10 +26,13 @@
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/clock.h"
 
 /* In a table that was empty, these are the ends of the socket. */
 #define THEIR_END STDIN_FILENO
 #define OUR_END STDOUT_FILENO
+
+#define POLL_NS (50 * NS_PER_MS)
 
 /* Sanitizers know nothing of these children, and take clone() for fork(). */
 #define IN_CHILD __attribute__((no_sanitize("address", "thread", "undefined")))
@@ -45,6 +49,11 @@ void jit_process_init(struct jit_process *process, const char *path)
 	for (size_t i = 0; i < ARRAY_SIZE(passed); i++)
 		if (getenv(passed[i]))
 			*next++ = xasprintf("%s=%s", passed[i], getenv(passed[i]));
+}
+
+void jit_process_abandon(struct jit_process *process)
+{
+	process->is_abandoned = true;
 }
 
 void jit_process_finish(struct jit_process *process)
@@ -106,25 +115,43 @@ void jit_process_stop(struct jit_process *process)
 {
 	if (!process->keeper)
 		return;
+	if (process->is_busy)
+		syscall(SYS_kill, process->keeper, SIGKILL);
 	syscall(SYS_close, OUR_END);
 	syscall(SYS_wait4, process->keeper, NULL, __WALL, NULL);
 	process->keeper = 0;
+	process->is_busy = false;
 }
 
-static bool transfer(long call, int flags, char *bytes, size_t size_B)
+/* No other thread has the socket to wake this one with, so it wakes itself. */
+static bool transfer(struct jit_process *process, bool sends, char *bytes, size_t size_B)
 {
-	for (long done_B; size_B; bytes += done_B, size_B -= done_B)
-		if ((done_B = syscall(call, OUR_END, bytes, size_B, flags, NULL, 0L)) <= 0)
+	while (size_B) {
+		long done_B = syscall(sends ? SYS_sendto : SYS_recvfrom, OUR_END, bytes, size_B,
+				      MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0L);
+
+		if (done_B > 0) {
+			bytes += done_B;
+			size_B -= done_B;
+		} else if (!done_B || errno != EAGAIN) {
 			return false;
+		} else if (process->is_abandoned) {
+			process->is_busy = true;
+			return false;
+		} else {
+			syscall(SYS_ppoll, &(struct pollfd){ OUR_END, sends ? POLLOUT : POLLIN, 0 },
+				1L, &(struct timespec){ .tv_nsec = POLL_NS }, NULL, 0L);
+		}
+	}
 	return true;
 }
 
-bool jit_process_send(const void *bytes, size_t size_B)
+bool jit_process_send(struct jit_process *process, const void *bytes, size_t size_B)
 {
-	return transfer(SYS_sendto, MSG_NOSIGNAL, (char *)bytes, size_B);
+	return transfer(process, true, (char *)bytes, size_B);
 }
 
-bool jit_process_receive(void *bytes, size_t size_B)
+bool jit_process_receive(struct jit_process *process, void *bytes, size_t size_B)
 {
-	return transfer(SYS_recvfrom, 0, bytes, size_B);
+	return transfer(process, false, bytes, size_B);
 }

@@ -46,7 +46,7 @@ def estimate_us(timing: Timing) -> float:
 
 def percentile(errors: Sequence[float], share: float) -> float:
     """By the nearest rank, of their sizes."""
-    return sorted(map(abs, errors))[math.ceil(share * len(errors)) - 1]
+    return sorted(abs(error) for error in errors)[math.ceil(share * len(errors)) - 1]
 
 
 def main() -> None:

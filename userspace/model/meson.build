@@ -12,7 +12,6 @@ model_sources = files(
   'core/exec_int.c',
   'core/exec_lanes.c',
   'core/exec_matrix.c',
-  'core/exec_memory.c',
   'core/exec_reduce.c',
   'core/exec_state.c',
   'core/helper.c',
@@ -59,6 +58,8 @@ model_sources = files(
 # These use simd.h.
 simd_sources = files(
   'core/exec_graphics.c',
+  'core/exec_memory.c',
+  'core/exec_private.c',
   'core/exec_texture.c',
   'core/transfer.c',
   'raster/cull.c',
@@ -135,6 +136,7 @@ jit_test_sources = files('jit/test_launch.c', 'jit/test_pair.c', 'jit/test_progr
 rig_tests = {'chip': files('chip_test.c'), 'core': files('core/core_test.c'),
              'fault': files('fault_test.c'),
              'instructions': files('core/instructions_test.c'),
+             'words': files('core/words_test.c'),
              'render': files('raster/render_test.c', 'raster/test_scene.c')}
 unit_tests += {'model-special': [files('core/special_test.c'), model_dep]}
 foreach name, source : {'block': 'format/block_test.c', 'texel': 'format/texel_test.c',

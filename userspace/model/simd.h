@@ -67,7 +67,8 @@
 typedef int32_t vint VECTOR;
 typedef uint32_t vuint VECTOR;
 typedef float vfloat VECTOR;
-typedef double vdouble VECTOR; /* half of a part */
+typedef uint16_t vushort VECTOR; /* two for each lane */
+typedef double vdouble VECTOR;   /* half of a part */
 typedef long long vlong VECTOR;
 
 /* Declares `i`, the first lane of each part. */
@@ -120,6 +121,18 @@ INLINE uint32_t v_lanes(vint values, unsigned first)
 #endif
 }
 
+/* As v_lanes(a > b), for which GCC would go from AVX-512's mask to a vector and back. */
+INLINE uint32_t v_lanes_above(vuint a, vuint b, unsigned first)
+{
+#if PART_LANES == 16
+	return (uint32_t)_mm512_cmpgt_epu32_mask((vlong)a, (vlong)b) << first;
+#else
+	return v_lanes(a > b, first);
+#endif
+}
+
+#define v_lanes_not_zero(words, first) v_lanes_above(words, v_words(0), first)
+
 /* As lanes_where(), in fewer steps. */
 #define lanes_with(i, condition)                                                                   \
 	({                                                                                         \
@@ -151,6 +164,15 @@ INLINE vint v_min(vint a, vint b)
 #endif
 }
 
+INLINE vint v_max(vint a, vint b)
+{
+#ifdef X86
+	return (vint)X86(max_epi32)((vlong)a, (vlong)b);
+#else
+	return v_select(a > b, a, b);
+#endif
+}
+
 INLINE vuint v_min_unsigned(vuint a, vuint b)
 {
 #ifdef X86
@@ -171,7 +193,7 @@ INLINE vfloat v_clamp(vfloat value, float low, float high)
 #endif
 }
 
-/* Both need a value that fits. The first rounds to nearest even. */
+/* To nearest even. The value must fit. */
 INLINE vint v_round(vfloat value)
 {
 #ifdef X86
@@ -181,11 +203,20 @@ INLINE vint v_round(vfloat value)
 #endif
 }
 
+/* Gives any number for a value beyond 1.5 * 2^30. */
 INLINE vint v_floor(vfloat value)
 {
+#if PART_LANES == 16
+	return (vint)_mm512_cvt_roundps_epi32(value, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+#elif PART_LANES == 8
+	return (vint)_mm256_cvttps_epi32(_mm256_floor_ps(value));
+#else
+	value = v_clamp(value, -0x1.8p30f, 0x1.8p30f);
+
 	vint whole = __builtin_convertvector(value, vint);
 
 	return whole + (v_to_floats(whole) > value);
+#endif
 }
 
 /* A whole number, up to a divisor of 255, 4080, 4095 or 65535. Fused steps give the same bits. */
@@ -205,8 +236,13 @@ INLINE vfloat v_fraction(vuint numerator, float divisor)
 /* As float_result(). */
 INLINE vuint v_result(vfloat value)
 {
+#if PART_LANES == 16
+	return (vuint)_mm512_mask_mov_ps(value, _mm512_cmp_ps_mask(value, value, _CMP_UNORD_Q),
+					 (vfloat)v_words(FLOAT_NAN));
+#else
 	return v_select(((vint)value & INT32_MAX) > (int32_t)FLOAT_INFINITY, v_words(FLOAT_NAN),
 			value);
+#endif
 }
 
 /* From the low half of each word. A NaN's payload is not defined. */
@@ -270,13 +306,26 @@ INLINE vdouble v_multiply_add(vdouble a, vdouble b, vdouble c)
 #endif
 }
 
+/* Multiplies the signed 16-bit halves of each lane, and adds the two products. */
+INLINE vint v_multiply_halves(vuint a, vuint b)
+{
+#ifdef X86
+	return (vint)X86(madd_epi16)((vlong)a, (vlong)b);
+#else
+	return ((vint)(a << 16) >> 16) * ((vint)(b << 16) >> 16) +
+	       ((vint)a >> 16) * ((vint)b >> 16);
+#endif
+}
+
 /* Each index is under 16. */
 INLINE vint v_look_up(const int32_t table[16], vint indices)
 {
 #if PART_LANES == 16
-	return __builtin_shuffle(V(table[0]), indices);
+	return (vint)_mm512_permutexvar_epi32((vlong)indices, (vlong)V(table[0]));
 #elif PART_LANES == 8
-	return __builtin_shuffle(V(table[0]), V(table[8]), indices);
+	return v_select(indices < 8,
+			(vint)_mm256_permutevar8x32_epi32((vlong)V(table[0]), (vlong)indices),
+			_mm256_permutevar8x32_epi32((vlong)V(table[8]), (vlong)indices));
 #else
 	return BY_LANE(vint, k, table[indices[k]]);
 #endif
@@ -346,7 +395,8 @@ INLINE vuint v_gather_quads(const uint8_t *memory, const uint32_t offsets_B[LANE
 			_mm512_castsi256_si512(
 				_mm256_loadu_si256((const void *)(memory + offsets_B[i]))),
 			_mm256_loadu_si256((const void *)(memory + offsets_B[i + QUAD_LANES])), 1);
-	return __builtin_shuffle((vuint)pairs[0], (vuint)pairs[1], 2 * V(lane_numbers[0]));
+	return (vuint)_mm512_permutex2var_epi32(pairs[0], (vlong)(2 * V(lane_numbers[0])),
+						pairs[1]);
 #else
 	return v_gather(memory, V(offsets_B[first]));
 #endif
@@ -359,9 +409,10 @@ INLINE void v_scatter_quads(uint8_t *memory, const uint32_t offsets_B[LANES], vu
 	uint32_t mask = _pdep_u32(lanes >> first, 0x55555555);
 
 	for (unsigned k = 0; k < PART_LANES; k += QUAD_LANES)
-		_mm256_mask_storeu_epi32(memory + offsets_B[first + k], mask >> 2 * k,
-					 _mm512_castsi512_si256((vlong)__builtin_shuffle(
-						 words, V(lane_numbers[0]) / 2 + k)));
+		_mm256_mask_storeu_epi32(
+			memory + offsets_B[first + k], mask >> 2 * k,
+			_mm512_castsi512_si256(_mm512_permutexvar_epi32(
+				(vlong)(V(lane_numbers[0]) / 2 + k), (vlong)words)));
 #else
 	v_scatter_lanes(memory, V(offsets_B[first]), words, lanes, first);
 #endif

@@ -29,9 +29,10 @@ INLINE struct isa_operand component(const struct isa_operand *operand, unsigned 
 
 INLINE uint32_t uniform_bits(const struct wave *wave, unsigned half, enum isa_size size)
 {
-	const uint16_t *uniform = &wave->shader->uniforms[half];
+	uint32_t word;
 
-	return size == ISA_16 ? uniform[0] : uniform[0] | (uint32_t)uniform[1] << 16;
+	memcpy(&word, &wave->shader->uniforms[half], sizeof(word));
+	return size == ISA_16 ? word & UINT16_MAX : word;
 }
 
 /* Zero-extended. Gives the register itself where it can, else `scratch`. */

@@ -1,71 +1,62 @@
 // SPDX-License-Identifier: MIT
 /*
- * Loads, stores and atomics on device memory, workgroup memory and the stack.
+ * Loads and stores on device memory, and atomics.
  *
  * - A device address is a 64-bit base plus an index that counts elements. A misaligned one is
- *   rounded down, and does not fault (applegpu). Offsets in the other two spaces count bytes.
+ *   rounded down, and does not fault (applegpu).
  * - An access moves up to four elements, chosen by a mask, to or from consecutive registers.
  * - On the hardware a load completes later, and the shader must wait for it. Here it completes at
  *   once, and only the checker sees a missing wait.
  * - With soft faults, an unmapped load gives 0 and a store vanishes, as the UAPI's header says.
  *   That covers shaders' own accesses only: every other unit still faults.
  */
-#include "model/core/transfer.h"
-#include "util/alloc.h"
+#include "model/core/access.h"
+#include "model/core/words.h"
 
-#define STACK_LIMIT_B (256 << 10)
+#define PREFETCH_LIMIT_B 2048
 
-/* What an atomic moves. */
-static const struct transfer one_word = { sizeof(uint32_t), 1, .size_B = sizeof(uint32_t) };
+/* Vectors of 32 bits are twice as fast, so each address is also kept in two words. */
+struct addresses {
+	lane_bits low, high;
+	uint64_t whole[LANES];
+};
 
-static void report_access(struct wave *wave, const struct isa_instr *isa,
-			  const struct transfer *transfer, uint32_t lanes,
-			  const uint64_t *addresses, const uint32_t *offsets_B)
+INLINE int32_t immediate_index(const struct isa_operand *index)
 {
-	enum isa_op op = isa->op;
-	bool is_stack = op == ISA_OP_STACK_LOAD || op == ISA_OP_STACK_STORE;
-	bool loads = op == ISA_OP_DEVICE_LOAD || op == ISA_OP_LOCAL_LOAD || op == ISA_OP_STACK_LOAD;
-	bool uses_old = transfer == &one_word &&
-			(isa->atomic != ISA_ATOMIC_XCHG || isa->dest.file == ISA_REG);
-	const struct memory_access access = { addresses ? SPACE_DEVICE :
-					      is_stack  ? SPACE_STACK :
-							  SPACE_WORKGROUP,
-					      loads || uses_old,
-					      !loads,
-					      lanes,
-					      addresses,
-					      offsets_B,
-					      transfer->element_B,
-					      transfer->element_mask,
-					      transfer->size_B,
-					      loads || transfer == &one_word ? NULL :
-									       transfer->elements };
-
-	observe(wave->worker, EVENT_ACCESS, .wave = wave, .access = &access);
+	return index->sx ? (int16_t)index->value : (int32_t)index->value;
 }
 
 INLINE void device_addresses(struct wave *wave, const struct isa_instr *isa,
 			     const struct isa_operand *base, const struct transfer *transfer,
-			     uint32_t lanes, uint64_t *restrict addresses)
+			     uint32_t lanes, struct addresses *restrict at)
 {
-	uint64_t element_B = transfer->element_B, shift = g13_log2(element_B) + isa->shift;
-	int64_t bases[LANES], indices[LANES], low_bits = 0;
+	const struct isa_operand words = { base->file, base->value, .size = ISA_32 };
+	const struct isa_operand *index = base + 1;
+	uint32_t element_B = transfer->element_B, shift = g13_log2(element_B) + isa->shift;
+	uint32_t misaligned = 0;
 
-	read_wide(wave, &base[0], bases);
-	read_wide(wave, &base[1], indices);
-	foreach_lane(i) {
-		addresses[i] = (bases[i] + ((uint64_t)indices[i] << shift)) & -element_B;
-		low_bits |= bases[i];
+	foreach_part(i) {
+		vuint low = read_part(wave, &words, 0, i), high = read_part(wave, &words, 1, i);
+		vuint count = index->file == ISA_REG ? V(wave->registers[index->value / 2][i]) :
+						       v_words(immediate_index(index));
+		vuint sign = (vuint)((vint)count >> 31) & -index->sx, sum = low + (count << shift);
+
+		V(at->low[i]) = sum & -element_B;
+		V(at->high[i]) =
+			high + (count >> 1 >> (31 - shift) | sign << shift) - (vuint)(sum < low);
+		misaligned |= v_lanes_not_zero(low & (element_B - 1), i);
 	}
+	foreach_lane(i)
+		at->whole[i] = (uint64_t)at->high[i] << 32 | at->low[i];
 
 	mmu_sync(wave->worker);
-	foreach_bit(i, unlikely(low_bits & (element_B - 1)) ? lanes : 0)
-		if (bases[i] & (element_B - 1))
-			observe(wave->worker, EVENT_MISALIGNED, .wave = wave,
-				.misaligned = { addresses[i] | (bases[i] & (element_B - 1)),
-						element_B, i });
-	if (observed(wave->worker, EVENT_ACCESS))
-		report_access(wave, isa, transfer, lanes, addresses, NULL);
+	foreach_bit(i, unlikely(misaligned) ? misaligned & lanes : 0) {
+		uint32_t excess_B = read_bits(wave, &words, wave->sources[0])[i] & (element_B - 1);
+
+		observe(wave->worker, EVENT_MISALIGNED, .wave = wave,
+			.misaligned = { at->whole[i] | excess_B, element_B, i });
+	}
+	report_access(wave, isa, transfer, lanes, at->whole, NULL);
 }
 
 INLINE uint8_t *device_pointer(struct worker *worker, uint64_t address, bool write)
@@ -91,164 +82,133 @@ static void move_by_element(struct worker *worker, struct transfer *transfer, ui
 	}
 }
 
-/* Moves the first of `lanes` and those that are in the same mapping, and gives them. */
-INLINE uint32_t move_in_mapping(struct worker *worker, struct transfer *transfer,
-				const uint64_t *addresses, uint32_t lanes, bool store)
+/* Gives the first of `lanes` and those in the same mapping, or none if it is not wholly in one. */
+INLINE uint32_t find_mapping(struct worker *worker, const struct addresses *at, uint32_t lanes,
+			     unsigned size_B, bool store, uint8_t **host, uint32_t *offsets_B)
 {
-	unsigned first = __builtin_ctz(lanes);
-	const struct model_mapping *mapping = mmu_try_mapping(worker, addresses[first], store);
+	uint64_t address = at->whole[__builtin_ctz(lanes)];
+	const struct model_mapping *mapping = mmu_try_mapping(worker, address, store);
+	uint32_t outside = 0;
 
-	if (unlikely(!mapping ||
-		     addresses[first] - mapping->address > mapping->size_B - transfer->size_B)) {
-		move_by_element(worker, transfer, addresses[first], first, store);
-		return BIT(first);
-	}
+	if (unlikely(!mapping || address - mapping->address > mapping->size_B - size_B))
+		return 0;
 
 	/* Offsets have 32 bits, so a larger mapping is seen through a window. */
-	uint64_t skipped_B = (addresses[first] - mapping->address) & ~(uint64_t)UINT32_MAX;
+	uint64_t skipped_B = (address - mapping->address) & ~(uint64_t)UINT32_MAX;
 	uint64_t start = mapping->address + skipped_B;
-	uint32_t last_B = MIN(mapping->size_B - transfer->size_B - skipped_B, UINT32_MAX);
-	lane_bits offsets_B, windows;
+	uint32_t last_B = MIN(mapping->size_B - size_B - skipped_B, UINT32_MAX);
 
-	foreach_lane(i) {
-		offsets_B[i] = addresses[i] - start;
-		windows[i] = (addresses[i] - start) >> 32;
+	foreach_part(i) {
+		vuint low = V(at->low[i]), window = V(at->high[i]) + (vuint)(low < (uint32_t)start);
+
+		V(offsets_B[i]) = low - (uint32_t)start;
+		outside |= v_lanes_not_zero(window - (uint32_t)(start >> 32), i) |
+			   v_lanes_above(V(offsets_B[i]), v_words(last_B), i);
 	}
-	lanes &= lanes_where(i, (windows[i] == 0) & (offsets_B[i] <= last_B));
-	transfer_move(transfer, (uint8_t *)mapping->host + skipped_B, offsets_B, lanes,
-		      transfer->element_mask, store);
-	return lanes;
-}
-
-VECTORISED void exec_device_access(struct wave *wave, const struct insn *insn)
-{
-	bool store = insn->isa.op == ISA_OP_DEVICE_STORE;
-	uint32_t lanes = store ? exec_storing_lanes(wave) : wave->active;
-	uint64_t addresses[LANES];
-	struct transfer transfer;
-
-	if (!lanes)
-		return;
-
-	transfer_init(&transfer, insn);
-	if (store)
-		transfer_from_registers(&transfer, wave, insn);
-	else
-		transfer_clear(&transfer);
-	device_addresses(wave, &insn->isa, &insn->isa.src[store], &transfer, lanes, addresses);
-
-	while (lanes)
-		lanes &= ~move_in_mapping(wave->worker, &transfer, addresses, lanes, store);
-	if (!store)
-		transfer_to_registers(&transfer, wave, insn);
+	*host = (uint8_t *)mapping->host + skipped_B;
+	return lanes & ~outside;
 }
 
 /*
- * Aligns the offsets, and gives the active lanes whose access fits. An array index out of range
- * must not bring a program down, so the others read zero and write nothing.
+ * A SIMD group that reads a compact range is mostly followed by one that reads the next. The host
+ * cannot foresee that when a shader walks many such ranges at once, and would wait for each.
  */
-INLINE uint32_t bounded(struct wave *wave, const struct isa_instr *isa, const uint32_t *unaligned,
-			uint32_t memory_B, const struct transfer *transfer,
-			uint32_t *restrict offsets_B)
+INLINE void prefetch_next_range(const uint8_t *memory, const uint32_t *offsets_B, uint32_t lanes)
 {
-	unsigned element_B = transfer->element_B, size_B = transfer->size_B, low_bits = 0;
+	uint32_t last_B = offsets_B[LANES - 1], span_B = last_B - offsets_B[0];
 
-	foreach_lane(i) {
-		offsets_B[i] = unaligned[i] & -element_B;
-		low_bits |= unaligned[i] & wave->active_lanes[i];
-	}
-	foreach_bit(i, unlikely(low_bits & (element_B - 1)) ? wave->active : 0)
-		if (unaligned[i] != offsets_B[i])
-			observe(wave->worker, EVENT_MISALIGNED, .wave = wave,
-				.misaligned = { unaligned[i], element_B, i });
-	if (observed(wave->worker, EVENT_ACCESS))
-		report_access(wave, isa, transfer, wave->active, NULL, offsets_B);
-
-	uint32_t inside = size_B > memory_B ? 0 : lanes_where(i, offsets_B[i] <= memory_B - size_B);
-
-	return wave->active & inside;
+	if (lanes != UINT32_MAX || span_B > PREFETCH_LIMIT_B)
+		return;
+	for (size_t at_B = 0; at_B < span_B; at_B += HOST_LINE_B)
+		__builtin_prefetch(memory + last_B + HOST_LINE_B + at_B, 0, 2);
 }
 
-/* The index counts vectors of four elements (measured on an M2 Max, for loads and stores). */
-INLINE uint32_t local_offsets(struct wave *wave, const struct insn *insn, unsigned source,
-			      const struct transfer *transfer, uint32_t *offsets_B)
+INLINE void device_access(struct wave *wave, const struct insn *insn, bool store)
 {
-	const struct isa_operand *index = &insn->isa.src[source + 1];
-	const uint32_t *bases = bits_source(wave, insn, source);
-	lane_bits indexed;
-
-	if (unlikely(index->file != ISA_IMM || index->value)) {
-		const uint32_t *indices = bits_source(wave, insn, source + 1);
-
-		if (transfer == &one_word)
-			worker_fault(
-				wave->worker, MODEL_FAULT_UNIMPLEMENTED,
-				"an index in an atomic on workgroup memory, whose unit is unknown");
-		foreach_lane(i)
-			indexed[i] = bases[i] + (int16_t)indices[i] * 4 * transfer->element_B;
-		bases = indexed;
-	}
-	return bounded(wave, &insn->isa, bases, wave->local_memory_B, transfer, offsets_B);
-}
-
-/* On workgroup memory or the stack. Each gets its own copy, which saves a tenth of its work. */
-INLINE void private_access(struct wave *wave, const struct insn *insn, bool is_stack)
-{
-	const struct isa_instr *isa = &insn->isa;
-	bool store = isa->op == ISA_OP_LOCAL_STORE || isa->op == ISA_OP_STACK_STORE;
-	uint32_t lane_stride_B = is_stack ? wave->stack_capacity_B : 0;
+	uint32_t all = store ? exec_storing_lanes(wave) : wave->active;
+	struct addresses at;
 	struct transfer transfer;
 	lane_bits offsets_B;
+	uint8_t *host = NULL;
 
-	transfer_init(&transfer, insn);
-	if (store)
-		transfer_from_registers(&transfer, wave, insn);
-	else
-		transfer_clear(&transfer);
+	if (!all)
+		return;
 
-	uint32_t lanes = is_stack ? bounded(wave, isa, bits_source(wave, insn, store),
-					    wave->stack_B, &transfer, offsets_B) :
-				    local_offsets(wave, insn, store, &transfer, offsets_B);
+	bool is_plain = begin_transfer(&transfer, wave, insn, store);
 
-	foreach_lane(i)
-		offsets_B[i] += i * lane_stride_B;
-	if (lanes)
-		transfer_move(&transfer, is_stack ? wave->stack : wave->worker->local_memory,
-			      offsets_B, lanes, transfer.element_mask, store);
+	device_addresses(wave, &insn->isa, &insn->isa.src[store], &transfer, all, &at);
+	for (uint32_t left = all, lanes; left; left &= ~lanes) {
+		lanes = find_mapping(wave->worker, &at, left, transfer.size_B, store, &host,
+				     offsets_B);
+		if (!store)
+			prefetch_next_range(host, offsets_B, lanes);
+		if (is_plain && lanes == all && !store)
+			return words_load(wave, &insn->isa, transfer.size_B / sizeof(uint32_t),
+					  host, offsets_B, 0);
+		if (is_plain && lanes == all && transfer.element_mask > 1)
+			return words_store_vectors(transfer.elements, transfer.size_B, host,
+						   offsets_B, all);
+
+		if (left == all && !store)
+			transfer_clear(&transfer);
+		if (lanes) {
+			transfer_move(&transfer, host, offsets_B, lanes, transfer.element_mask,
+				      store);
+		} else {
+			lanes = left & -left;
+			move_by_element(wave->worker, &transfer, at.whole[__builtin_ctz(left)],
+					__builtin_ctz(left), store);
+		}
+	}
 	if (!store)
 		transfer_to_registers(&transfer, wave, insn);
 }
 
-VECTORISED void exec_private_access(struct wave *wave, const struct insn *insn)
+/* A read of a uniform buffer needs no vectors. False, with nothing done, if it is not so simple. */
+INLINE bool load_constants(struct wave *wave, const struct isa_instr *isa)
 {
-	if (insn->isa.op == ISA_OP_STACK_LOAD || insn->isa.op == ISA_OP_STACK_STORE)
-		private_access(wave, insn, true);
-	else
-		private_access(wave, insn, false);
+	const struct isa_operand dest = isa_reg(isa->dest.value, ISA_32);
+	struct transfer transfer;
+	uint64_t address, addresses[LANES];
+
+	if (isa->src[0].file != ISA_UNIFORM || isa->src[1].file != ISA_IMM || !wave->active ||
+	    !init_plain(&transfer, isa, isa->dest.size))
+		return false;
+
+	memcpy(&address, &wave->shader->uniforms[isa->src[0].value], sizeof(address));
+	address += (uint64_t)immediate_index(&isa->src[1]) * sizeof(uint32_t) << isa->shift;
+	mmu_sync(wave->worker);
+
+	const uint8_t *host = mmu_try(wave->worker, address, false);
+
+	if (!host || address % sizeof(uint32_t) ||
+	    address % MODEL_PAGE_B + transfer.size_B > MODEL_PAGE_B)
+		return false;
+
+	foreach_lane(i)
+		addresses[i] = address;
+	report_access(wave, isa, &transfer, wave->active, addresses, NULL);
+	words_broadcast(wave, &dest, host, transfer.size_B / sizeof(uint32_t));
+	return true;
 }
 
-/* Each lane has a private stack, in place of the blocks that helper.c checks. */
-void exec_stack_adjust(struct wave *wave, const struct insn *insn)
+/* Apart, so that the quick cases do not pay for their stack frames. */
+static __attribute__((noinline)) void device_load(struct wave *wave, const struct insn *insn)
 {
-	int64_t size_B =
-		wave->stack_B + (int16_t)insn->isa.src[0].value * (int64_t)sizeof(uint32_t);
+	device_access(wave, insn, false);
+}
 
-	if (insn->isa.src[0].file != ISA_IMM || size_B < 0 || size_B > STACK_LIMIT_B)
-		worker_fault(wave->worker, MODEL_FAULT_UNIMPLEMENTED,
-			     "a stack whose size is variable or not from 0 to %d bytes",
-			     STACK_LIMIT_B);
+static __attribute__((noinline)) void device_store(struct wave *wave, const struct insn *insn)
+{
+	device_access(wave, insn, true);
+}
 
-	if ((size_t)size_B > wave->stack_capacity_B) {
-		uint8_t *stack = xcalloc(LANES, size_B);
-
-		for (unsigned i = 0; wave->stack_B && i < LANES; i++)
-			memcpy(stack + i * size_B, wave->stack + i * wave->stack_capacity_B,
-			       wave->stack_B);
-		free(wave->stack);
-		wave->stack = stack;
-		wave->stack_capacity_B = size_B;
-	}
-	wave->stack_B = size_B;
+SIMD_FUNCTION(void, exec_device_access)(struct wave *wave, const struct insn *insn)
+{
+	if (insn->isa.op == ISA_OP_DEVICE_STORE)
+		device_store(wave, insn);
+	else if (!load_constants(wave, &insn->isa))
+		device_load(wave, insn);
 }
 
 static uint32_t atomic_result(enum isa_atomic op, uint32_t old, uint32_t value, uint32_t expected)
@@ -290,14 +250,14 @@ static void refuse_g14_atomics(struct worker *worker, const struct isa_instr *is
 							     "a 64-bit atomic maximum");
 }
 
-void exec_atomic(struct wave *wave, const struct insn *insn)
+SIMD_FUNCTION(void, exec_atomic)(struct wave *wave, const struct insn *insn)
 {
 	const struct isa_instr *isa = &insn->isa;
 	const uint32_t *values = wave->registers[isa->src[0].value / 2];
 	const uint32_t *expected =
 		wave->registers[isa->src[0].value / 2 + (isa->atomic == ISA_ATOMIC_CMPXCHG)];
 	uint8_t *pointers[LANES] = { 0 };
-	uint64_t addresses[LANES];
+	struct addresses at;
 	lane_bits old = { 0 };
 
 	if (unlikely(isa->coherent == ISA_ATOMIC_ACROSS_CLUSTERS) && wave->active &&
@@ -309,10 +269,10 @@ void exec_atomic(struct wave *wave, const struct insn *insn)
 		foreach_bit(i, local_offsets(wave, insn, 1, &one_word, offsets_B))
 			pointers[i] = wave->worker->local_memory + offsets_B[i];
 	} else {
-		device_addresses(wave, isa, &isa->src[1], &one_word, wave->active, addresses);
+		device_addresses(wave, isa, &isa->src[1], &one_word, wave->active, &at);
 		foreach_bit(i, wave->active)
-			if (device_pointer(wave->worker, addresses[i], true))
-				pointers[i] = device_pointer(wave->worker, addresses[i], false);
+			if (device_pointer(wave->worker, at.whole[i], true))
+				pointers[i] = device_pointer(wave->worker, at.whole[i], false);
 	}
 
 	foreach_lane(i) {
@@ -329,7 +289,7 @@ void exec_atomic(struct wave *wave, const struct insn *insn)
 }
 
 /* Workgroups and tiles run on several host threads. */
-void exec_fence(struct wave *wave, const struct insn *insn UNUSED)
+SIMD_FUNCTION(void, exec_fence)(struct wave *wave, const struct insn *insn UNUSED)
 {
 	if (wave->worker->model->worker_count > 1)
 		atomic_thread_fence(memory_order_seq_cst);

@@ -147,11 +147,13 @@ INLINE void iterate(struct wave *wave, const struct isa_instr *isa, bool is_shar
 			divides ? evaluate(wave, is_shared, &isa->src[2], 0, i, x, y) : v_floats(1);
 		vfloat values[4];
 
-		for (unsigned c = 0; c < channels; c++)
+		for (unsigned c = 0; c < channels; c++) {
 			values[c] = evaluate(wave, is_shared, &planes, c, i, x, y);
+			if (divides) /* here, so that the host's divider works beside the rest */
+				values[c] /= divisor;
+		}
 		for (unsigned c = 0; c < channels; c++)
-			write_part_floats(wave, &dest, c, i,
-					  divides ? values[c] / divisor : values[c]);
+			write_part_floats(wave, &dest, c, i, values[c]);
 	}
 }
 

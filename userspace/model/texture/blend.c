@@ -163,25 +163,26 @@ INLINE void round_fixed(const uint32_t *sums, float unit, float *out)
 SIMD_FUNCTION(void, blend_end)
 (const struct sampling *s, const union lane_texels *texels, union lane_texels *out)
 {
-	const struct texel_format format = s->image->format;
+	const struct texel_format *format = &s->image->format;
 	const enum g13_swizzle *swizzle = s->image->swizzle;
 	unsigned wanted = s->channels;
 	bool is_fixed = blend_is_fixed(s);
+	unsigned plain = is_fixed ? wanted & ~format->srgb_mask : 0;
 
 	for (unsigned c = 0; c < 4; c++) {
 		enum g13_swizzle from = swizzle[c];
 
-		if (from > G13_SWIZZLE_A)
+		if (likely(plain >> from & 1))
+			round_fixed(texels->u[from], FIXED_ONE, out->f[c]);
+		else if (from > G13_SWIZZLE_A)
 			foreach_part(i)
 				V(out->u[c][i]) =
-					v_words(from == G13_SWIZZLE_ONE ? texel_one(&format) : 0);
+					v_words(from == G13_SWIZZLE_ONE ? texel_one(format) : 0);
 		else if (!(wanted >> from & 1))
 			continue;
-		else if (is_fixed && format.srgb_mask >> from & 1)
-			round_fixed(texels->u[from], SRGB_LINEAR_MAX, out->f[c]);
 		else if (is_fixed)
-			round_fixed(texels->u[from], FIXED_ONE, out->f[c]);
-		else if (format.type == G13_CHANNEL_TYPE_FLOAT && format.widths[0] == 16)
+			round_fixed(texels->u[from], SRGB_LINEAR_MAX, out->f[c]);
+		else if (format->type == G13_CHANNEL_TYPE_FLOAT && format->widths[0] == 16)
 			foreach_part(i)
 				V(out->u[c][i]) =
 					v_result(v_from_halves(v_to_halves(V(texels->f[from][i]))));

@@ -45,12 +45,12 @@ INLINE vint modulo(vint index, vint size)
 }
 
 /* Makes `declined` negative in the lanes that would be on a border or on another face. */
-INLINE vint wrap(enum g13_wrap mode, bool is_power_of_2, vint index, vint size, vint *declined)
+INLINE vint wrap(enum g13_wrap mode, vint index, vint size, vint *declined)
 {
 	vint last = size - 1, sign = index >> 31;
 
 	if (mode == G13_WRAP_REPEAT)
-		return is_power_of_2 ? index & last : modulo(index, size);
+		return modulo(index, size);
 	if (mode == G13_WRAP_CLAMP_TO_EDGE)
 		return v_min(index & ~sign, last);
 	if (mode == G13_WRAP_MIRRORED_REPEAT) {
@@ -62,48 +62,93 @@ INLINE vint wrap(enum g13_wrap mode, bool is_power_of_2, vint index, vint size, 
 	return v_min(index ^ sign, last);
 }
 
-/* Gives the lanes that it declines. */
-INLINE uint32_t find_indices(const struct sampling *s, const struct lookups *in,
-			     const uint32_t *levels, enum tap_mode mode, unsigned axis,
-			     struct taps *taps)
+INLINE enum g13_wrap wrap_mode(const struct sampling *s, enum tap_mode mode, unsigned axis)
 {
-	const struct image *image = s->image;
-	enum g13_wrap wraps = filter_wrap_mode(s, axis);
-	unsigned first_size = image->window.sizes[axis][image->first_level];
-	bool is_power_of_2 = !(first_size & (first_size - 1));
+	return s->is_cube && !s->sampler.cube_seams && mode == TAP_LINEAR ?
+		       G13_WRAP_CLAMP_TO_BORDER :
+		       filter_wrap_mode(s, axis);
+}
+
+/* Any wrap mode. Gives the lanes that it declines. */
+static __attribute__((noinline)) uint32_t wrap_slowly(const struct sampling *s,
+						      const uint32_t *levels, enum tap_mode mode,
+						      unsigned axis, const int32_t *unwrapped,
+						      struct taps *taps)
+{
+	enum g13_wrap wraps = wrap_mode(s, mode, axis);
 	uint32_t declined = 0;
 
-	if (s->is_cube && !s->sampler.cube_seams && mode == TAP_LINEAR)
-		wraps = G13_WRAP_CLAMP_TO_BORDER;
 	foreach_part(i) {
-		vint size = of_level(image->window.sizes[axis], image, levels, i), index, bad;
+		vint size = of_level(s->image->window.sizes[axis], s->image, levels, i),
+		     bad = { 0 };
 
-		if (mode == TAP_FETCH) {
-			index = (vint)V(in->positions[axis][i]);
-			bad = (vuint)index + (int)COORDINATE_LIMIT > 2 * (int)COORDINATE_LIMIT;
-			index &= ~bad;
-		} else {
-			vfloat u = V(in->coordinates[axis][i]);
+		/* A lane that is past the limit takes no part, but must not overflow. */
+		vint index = v_min(v_max(V(unwrapped[i]), v_ints(-2 * COORDINATE_LIMIT)),
+				   v_ints(2 * COORDINATE_LIMIT));
 
-			if (!s->sampler.pixel_coordinates)
-				u *= v_to_floats(size);
-			bad = ((vint)u & INT32_MAX) > (int32_t)float_bits(COORDINATE_LIMIT);
-			u = (vfloat)((vint)u & ~bad);
-			index = mode == TAP_NEAREST ?
-					v_floor(u) :
-					(v_floor(u * (2 * WEIGHT_ONE)) + 1 - WEIGHT_ONE) >> 1;
-		}
-		if (mode == TAP_LINEAR) {
-			V(taps->weights[axis][i]) = index & (WEIGHT_ONE - 1);
-			index >>= WEIGHT_BITS;
-		}
-		index += V(in->offsets[axis][i]);
 		for (int side = 0; side <= (mode == TAP_LINEAR); side++)
 			V(taps->index[axis][side][i]) =
-				(vuint)wrap(wraps, is_power_of_2, index + side, size, &bad);
+				(vuint)wrap(wraps, index + side, size, &bad);
 		declined |= v_lanes(bad, i);
 	}
 	return declined;
+}
+
+/*
+ * Gives false if it declines one of the lanes. One formula both clamps and repeats a power of 2,
+ * and it serves for any other mode while no lane crosses an edge.
+ */
+INLINE bool find_indices(const struct sampling *s, const struct lookups *in, const uint32_t *levels,
+			 enum tap_mode mode, unsigned axis, uint32_t lanes,
+			 struct taps *restrict taps)
+{
+	const struct image *image = s->image;
+	enum g13_wrap wraps = wrap_mode(s, mode, axis);
+	unsigned first_size = image->window.sizes[axis][image->first_level];
+	bool repeats = wraps == G13_WRAP_REPEAT && !(first_size & (first_size - 1));
+	uint32_t huge = 0, outside = 0;
+	lane_ints unwrapped;
+
+	foreach_part(i) {
+		vint size = of_level(image->window.sizes[axis], image, levels, i), last = size - 1;
+		vuint kept = (vuint)last | -(uint32_t)!repeats;
+		vint index;
+
+		if (mode == TAP_FETCH) {
+			index = (vint)V(in->positions[axis][i]);
+			huge |= v_lanes_above((vuint)index + (int)COORDINATE_LIMIT,
+					      v_words(2 * COORDINATE_LIMIT), i);
+		} else {
+			vfloat u = V(in->coordinates[axis][i]);
+
+			if (likely(!s->sampler.pixel_coordinates))
+				u *= v_to_floats(size);
+			huge |= v_lanes_above((vuint)u & INT32_MAX,
+					      v_words(float_bits(COORDINATE_LIMIT)), i);
+			index = v_floor(mode == TAP_NEAREST ? u : u * (2 * WEIGHT_ONE));
+		}
+		if (mode == TAP_LINEAR) {
+			index = (vint)((vuint)index + 1 - WEIGHT_ONE) >> 1;
+			V(taps->weights[axis][i]) = index & (WEIGHT_ONE - 1);
+			index >>= WEIGHT_BITS;
+		}
+		V(unwrapped[i]) = (vint)((vuint)index + (vuint)V(in->offsets[axis][i]));
+		for (unsigned side = 0; side <= (mode == TAP_LINEAR); side++) {
+			vuint at = (vuint)V(unwrapped[i]) + side;
+
+			V(taps->index[axis][side][i]) =
+				(vuint)v_min(v_max((vint)(at & kept), v_ints(0)), last);
+		}
+	}
+	if (likely(repeats || wraps == G13_WRAP_CLAMP_TO_EDGE))
+		return !(lanes & huge);
+
+	foreach_part(i)
+		for (unsigned side = 0; side <= (mode == TAP_LINEAR); side++)
+			outside |= v_lanes_not_zero(
+				V(taps->index[axis][side][i]) - side - (vuint)V(unwrapped[i]), i);
+	return !(lanes & huge) &&
+	       !(lanes & outside && lanes & wrap_slowly(s, levels, mode, axis, unwrapped, taps));
 }
 
 /* As tiled_column() and tiled_row(), in elements. One word spreads the bits of both. */
@@ -124,9 +169,9 @@ INLINE void find_tiled(const struct image *image, const uint32_t *levels, unsign
 }
 
 INLINE void find_offsets(const struct image *image, const struct lookups *in,
-			 const uint32_t *levels, unsigned sides, struct taps *taps)
+			 const uint32_t *levels, unsigned sides, unsigned size_log2,
+			 struct taps *restrict taps)
 {
-	unsigned size_log2 = __builtin_ctz(image->format.size_B);
 	unsigned last_layer = image->levels[image->first_level].layers - 1;
 
 	foreach_part(i) {
@@ -161,11 +206,12 @@ INLINE uint32_t levels_of(const struct image *image, const uint32_t *levels, uin
 	uint32_t used = levels ? 0 : BIT(image->first_level);
 
 	while (levels && lanes) {
-		uint32_t level = levels[__builtin_ctz(lanes)];
+		uint32_t level = levels[__builtin_ctz(lanes)], others = 0;
 
 		used |= BIT(level);
 		foreach_part(i)
-			lanes &= ~v_lanes(V(levels[i]) == level, i);
+			others |= v_lanes_not_zero(V(levels[i]) - level, i);
+		lanes &= others;
 	}
 	return used;
 }
@@ -218,12 +264,12 @@ INLINE void prefetch(const struct image *image, const uint32_t *offsets_B)
 }
 
 /* Gives word `w` of each texel. The clamp keeps any mistake in a layout away from the host. */
-INLINE vuint gather(const struct image *image, vuint offsets_B, unsigned w)
+INLINE vuint gather(const struct image *image, unsigned size_B, vuint offsets_B, unsigned w)
 {
 	const struct image_window *window = &image->window;
 
 	offsets_B = v_min_unsigned(offsets_B, v_words(window->last_B));
-	if (image->format.size_B >= sizeof(uint32_t))
+	if (size_B >= sizeof(uint32_t))
 		return v_gather(window->host + w * sizeof(uint32_t), offsets_B);
 	return v_gather(window->host, offsets_B & ~3u) >> (offsets_B & 3) * 8;
 }
@@ -244,42 +290,62 @@ static __attribute__((noinline)) void read_coded(struct worker *worker, const st
 	for (unsigned w = 0; w * sizeof(uint32_t) < image->format.size_B; w++)
 		foreach_part(i)
 			V(taps->words[corner][w][i]) =
-				(gather(image, V(texels.offsets_B[i]), w) & V(texels.keep[i])) ^
+				(gather(image, image->format.size_B, V(texels.offsets_B[i]), w) &
+				 V(texels.keep[i])) ^
 				V(texels.keys[i]);
 }
 
-INLINE bool read_taps(const struct sampling *s, const struct lookups *in, const uint32_t *levels,
-		      enum tap_mode mode, uint32_t lanes, struct taps *taps)
+INLINE bool read_sized_taps(const struct sampling *s, const struct lookups *in,
+			    const uint32_t *levels, enum tap_mode mode, unsigned size_B,
+			    uint32_t lanes, struct taps *restrict taps)
 {
 	const struct image *image = s->image;
 	unsigned sides = mode == TAP_LINEAR ? 2 : 1;
 
-	if (sampling_axes(s) != 2 || image->dimension == G13_DIMENSION_3D ||
-	    !image_has_window(s->worker, image) ||
-	    lanes & (find_indices(s, in, levels, mode, 0, taps) |
-		     find_indices(s, in, levels, mode, 1, taps)))
+	if (!find_indices(s, in, levels, mode, 0, lanes, taps) ||
+	    !find_indices(s, in, levels, mode, 1, lanes, taps))
 		return false;
-	find_offsets(image, in, levels, sides, taps);
+	find_offsets(image, in, levels, sides, __builtin_ctz(size_B), taps);
 
 	uint32_t used_levels = levels_of(image, levels, lanes);
 
-	prefetch(image, taps->offsets_B[0]);
-	report(s->worker, image, taps, used_levels, lanes);
 	if (unlikely(used_levels & ~image->window.coded_alike)) {
+		report(s->worker, image, taps, used_levels, lanes);
 		for (unsigned corner = 0; corner < sides * sides; corner++)
 			read_coded(s->worker, image, taps, corner, lanes);
 		return true;
 	}
-	for (unsigned w = 0; w * sizeof(uint32_t) < image->format.size_B; w++) {
+
+	/* The observers' work comes last, to fill the wait for the texels. */
+	for (unsigned w = 0; w * sizeof(uint32_t) < size_B; w++) {
 		foreach_part(i) {
 			vuint keys = (vuint)of_level(image->window.keys, image, levels, i);
 
 			for (unsigned corner = 0; corner < sides * sides; corner++)
 				V(taps->words[corner][w][i]) =
-					gather(image, V(taps->offsets_B[corner][i]), w) ^ keys;
+					gather(image, size_B, V(taps->offsets_B[corner][i]), w) ^
+					keys;
 		}
 	}
+	prefetch(image, taps->offsets_B[0]);
+	report(s->worker, image, taps, used_levels, lanes);
 	return true;
+}
+
+INLINE bool read_taps(const struct sampling *s, const struct lookups *in, const uint32_t *levels,
+		      enum tap_mode mode, uint32_t lanes, struct taps *taps)
+{
+	unsigned size_B = s->image->format.size_B;
+
+	if (sampling_axes(s) != 2 || s->image->dimension == G13_DIMENSION_3D ||
+	    !image_has_window(s->worker, s->image))
+		return false;
+
+	/* The commonest cases get their own code. */
+	if (size_B != sizeof(uint32_t))
+		return read_sized_taps(s, in, levels, mode, size_B, lanes, taps);
+	return levels ? read_sized_taps(s, in, levels, mode, sizeof(uint32_t), lanes, taps) :
+			read_sized_taps(s, in, NULL, mode, sizeof(uint32_t), lanes, taps);
 }
 
 INLINE void decode(const struct sampling *s, const struct lookups *in, const lane_bits words[4],
@@ -318,13 +384,52 @@ INLINE void blend_bytes(const struct taps *taps, bool nearest, unsigned c, const
 	}
 }
 
+/* The same for four bytes that are not sRGB. Along a row, each half of a lane takes a channel. */
+INLINE void blend_words(const struct taps *taps, union lane_texels *out)
+{
+	foreach_part(i) {
+		vuint x = (vuint)V(taps->weights[0][i]), y = (vuint)V(taps->weights[1][i]);
+		vushort right = (vushort)(x | x << 16), left = WEIGHT_ONE - right;
+
+		/* The rows are made signed for the product, and `bias` undoes that. */
+		vuint shares = ((WEIGHT_ONE - y) | y << 16) << (SRGB_LINEAR_BITS - 8);
+		int32_t bias = WEIGHT_ONE << (15 + SRGB_LINEAR_BITS - 8);
+
+		for (unsigned c = 0; c < 2; c++) {
+			vuint rows[2];
+
+			for (size_t row = 0; row < 2; row++) {
+				vushort a = (vushort)V(taps->words[2 * row][0][i]);
+				vushort b = (vushort)V(taps->words[2 * row + 1][0][i]);
+
+				rows[row] = (vuint)((c ? a >> 8 : a & UINT8_MAX) * left +
+						    (c ? b >> 8 : b & UINT8_MAX) * right) ^
+					    0x80008000;
+			}
+			V(out->u[c][i]) =
+				(vuint)(v_multiply_halves((rows[0] & UINT16_MAX) | rows[1] << 16,
+							  shares) +
+					bias);
+			V(out->u[c + 2][i]) =
+				(vuint)(v_multiply_halves(rows[0] >> 16 | (rows[1] & ~UINT16_MAX),
+							  shares) +
+					bias);
+		}
+	}
+}
+
 INLINE void blend(const struct sampling *s, const struct lookups *in, const struct taps *taps,
 		  bool nearest, union lane_texels *out)
 {
 	const struct texel_format *format = &s->image->format;
 	union lane_texels corners[4];
 
-	if (blend_is_fixed(s)) {
+	if (blend_is_fixed(s) && format->size_B == 4 && !format->srgb_mask) {
+		if (!nearest)
+			return blend_words(taps, out);
+		for (unsigned c = 0; c < 4; c++)
+			blend_bytes(taps, true, c, NULL, out->u[c]);
+	} else if (blend_is_fixed(s)) {
 		foreach_bit(c, s->channels) {
 			if (c >= format->size_B)
 				foreach_part(i)

@@ -125,6 +125,13 @@ static void restart(struct assembler *as, enum g13_primitive primitive)
 	as->seen = 0;
 }
 
+INLINE uint32_t index_at(const void *indices, unsigned index_B, size_t i)
+{
+	return index_B == 4 ? ((const uint32_t *)indices)[i] :
+	       index_B == 2 ? ((const uint16_t *)indices)[i] :
+			      ((const uint8_t *)indices)[i];
+}
+
 /*
  * The buffer's size does not make later indices zero: Honeykrisp copies the buffer and pads it, for
  * that reason (libagx/draws.cl). They are assumed to come from memory. They cannot fault, since
@@ -139,11 +146,7 @@ static uint32_t read_index(struct worker *worker, const struct index_list *list,
 				    mmu_map(worker, address, false, "index buffer") :
 				    mmu_try(worker, address, false);
 
-	if (!index)
-		return 0;
-	return index_B == 4 ? *(const uint32_t *)index :
-	       index_B == 2 ? *(const uint16_t *)index :
-			      *(const uint8_t *)index;
+	return index ? index_at(index, index_B, 0) : 0;
 }
 
 static void observe_indices(struct worker *worker, const struct index_list *list)
@@ -155,6 +158,47 @@ static void observe_indices(struct worker *worker, const struct index_list *list
 	if (list->flags.has_buffer && start_B < end_B)
 		observe_range(worker, UNIT_INDICES, (list->words.buffer + start_B) & -index_B,
 			      end_B - start_B);
+}
+
+/*
+ * As add_vertex(), for as many whole triangles of a list as fit in the batch. Gives the number of
+ * indices that it took, which is 0 if they have a restart or do not lie in one mapping.
+ */
+static VECTORISED uint32_t add_triangles(struct assembler *as, const struct index_list *list,
+					 uint32_t first)
+{
+	uint32_t count =
+		3 * MIN((list->words.count - first) / 3, as->batch_limit - as->batch.count);
+	uint32_t *restrict ids = &as->vertex_ids[3 * as->batch.count], start = list->words.start;
+	uint64_t index_B = BIT(list->flags.index_size);
+	uint64_t address =
+		(list->words.buffer + (list->words.first_index + first) * index_B) & -index_B;
+
+	if (list->flags.has_buffer) {
+		const struct model_mapping *mapping = mmu_try_mapping(as->worker, address, false);
+		uint32_t restarts = 0, restart_index = list->restart_index;
+
+		if (!mapping || count * index_B > mapping->size_B - (address - mapping->address))
+			return 0;
+
+		const void *indices = (const uint8_t *)mapping->host + (address - mapping->address);
+
+		for (size_t i = 0; i < count; i++) {
+			uint32_t index = index_at(indices, index_B, i);
+
+			restarts |= index == restart_index;
+			ids[i] = index + start;
+		}
+		if (restarts && list->flags.restart)
+			return 0;
+	} else {
+		for (size_t i = 0; i < count; i++)
+			ids[i] = first + i + start;
+	}
+	as->batch.count += count / 3;
+	if (as->batch.count == as->batch_limit)
+		submit(as);
+	return count;
 }
 
 void assembly_run(struct worker *worker, struct render *render, struct draw *draw,
@@ -172,7 +216,18 @@ void assembly_run(struct worker *worker, struct render *render, struct draw *dra
 	observe_indices(worker, list);
 	for (uint32_t instance = 0; instance < list->words.instances; instance++) {
 		as.batch = (struct batch){ .draw = draw, .instance = instance };
-		for (uint32_t i = 0; i < list->words.count; i++) {
+
+		uint32_t i = 0, taken;
+
+		do {
+			worker_poll(worker);
+			mmu_sync(worker);
+			taken = list->flags.primitive == G13_PRIMITIVE_TRIANGLES ?
+					add_triangles(&as, list, i) :
+					0;
+			i += taken;
+		} while (taken);
+		for (; i < list->words.count; i++) {
 			if (i % BATCH_PRIMITIVES == 0) {
 				worker_poll(worker);
 				mmu_sync(worker);

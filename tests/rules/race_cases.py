@@ -50,6 +50,13 @@ SAME_WORD = "mov_imm16 r3l, 0\nlocal_store %s, r3l, 0, format=i32, mask=1\n"
 READ_MIRRORED = "iadd r3, 63, r1.neg\ndevice_load r2, du0, r3, format=i32, mask=1\nwait\n" \
     "iadd r3, r1, 64\ndevice_store r2, du0, r3, format=i32, mask=1\n"
 FENCE = "wait\nfence fence=memory\nbarrier\n"
+QUIET = PUT + "barrier\n" + GET + "barrier\n"
+
+
+def twice(code):
+    return ("mov_imm16 r0l, 0\nmov_imm32 r4, 0\nagain: " + code + "iadd r4, r4, 1\n"
+            "while_icmp r4, 2, icond=ult, nest=1\njmp_any distance=again\npop_exec nest=1\n"
+            "barrier\n" + STORE)
 
 
 def all_memory(code):
@@ -247,6 +254,11 @@ CASES = [
     Case("workgroup-race", all_memory(PUT + GET_MIRRORED + STORE),
          all_memory(PUT + "barrier\n" + GET_MIRRORED + STORE), ["the load at PC @kernel+"],
          options=["--waive=workgroup-memory"]),
+    # A phase is not quiet if a jump leads to a store, and a quiet one hides nothing after it.
+    Case("workgroup-race", kernel(twice(PUT + "barrier\n" + GET_MIRRORED)),
+         kernel(twice(PUT + "barrier\n" + GET_MIRRORED + "barrier\n")), ["the store at PC"]),
+    Case("missing-barrier", two_kernels(QUIET + INDEX + LOAD, None, WRITE_WORDS),
+         two_kernels(QUIET + INDEX + LOAD, 0xfffff, WRITE_WORDS)),
     Case("thread-race", kernel(WRITE_WORDS + READ_MIRRORED),
          kernel(WRITE_WORDS + FENCE + READ_MIRRORED), ["uses of @data+128", "the load at PC"]),
     Case("thread-race", in_groups(WRITE_WORDS + FENCE + READ_MIRRORED), in_groups(COUNT),

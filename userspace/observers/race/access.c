@@ -161,31 +161,48 @@ static __attribute__((noinline)) void fill_memo(const struct visit *visit, struc
 		memo->is_contested = check_line(visit, key.host, page, 0);
 }
 
+INLINE struct page_memo *memo_for(const struct visit *visit, uint64_t address)
+{
+	return &visit->check->race.memos[footprint_hash(address / MODEL_PAGE_B + (visit->tag << 32),
+							PAGE_MEMOS_LOG2)];
+}
+
+INLINE bool memo_holds(const struct visit *visit, const struct page_memo *memo, uint64_t address)
+{
+	return memo->tag == ((address & -(uint64_t)MODEL_PAGE_B) | visit->tag) &&
+	       memo->era == visit->era;
+}
+
 INLINE const struct page_memo *find_memo(const struct visit *visit, uint64_t address)
 {
-	uint64_t page = address & -(uint64_t)MODEL_PAGE_B;
-	struct page_memo *memo = &visit->check->race.memos[footprint_hash(
-		page / MODEL_PAGE_B + (visit->tag << 32), PAGE_MEMOS_LOG2)];
+	struct page_memo *memo = memo_for(visit, address);
 
-	if (unlikely(memo->tag != (page | visit->tag) || memo->era != visit->era))
-		fill_memo(visit, memo, page);
+	if (unlikely(!memo_holds(visit, memo, address)))
+		fill_memo(visit, memo, address & -(uint64_t)MODEL_PAGE_B);
 	return memo;
+}
+
+INLINE void add_to_layer(const struct visit *visit, struct layer *layer, uint64_t line,
+			 uint64_t bytes)
+{
+	unsigned index = line % MODEL_PAGE_B / FOOTPRINT_LINE_B;
+
+	if (visit->block != layer->first_block || layer->blocks)
+		layer_attribute(layer, index, bytes, visit->block);
+	if (!(bytes & ~layer_line(layer, index)))
+		return;
+	if (bytes == UINT64_MAX)
+		__atomic_store_n(&layer->lines[index], bytes, __ATOMIC_RELEASE);
+	else
+		__atomic_fetch_or(&layer->lines[index], bytes, __ATOMIC_RELEASE);
 }
 
 INLINE void mark_line(const struct visit *visit, const struct page_memo *memo, uint64_t line,
 		      uint64_t bytes)
 {
-	struct layer *layer = memo->layer;
-	unsigned index = line % MODEL_PAGE_B / FOOTPRINT_LINE_B;
-
 	if (unlikely(memo->is_contested))
-		check_line(visit, layer->key.host, line, bytes);
-	if (visit->block != layer->first_block || layer->blocks)
-		layer_attribute(layer, index, bytes, visit->block);
-	if (bytes == UINT64_MAX)
-		__atomic_store_n(&layer->lines[index], bytes, __ATOMIC_RELEASE);
-	else if (bytes & ~layer_line(layer, index))
-		__atomic_fetch_or(&layer->lines[index], bytes, __ATOMIC_RELEASE);
+		check_line(visit, memo->layer->key.host, line, bytes);
+	add_to_layer(visit, memo->layer, line, bytes);
 }
 
 /* `bytes` has a bit for each from the address on, and may reach into the next line. */
@@ -236,7 +253,7 @@ INLINE void mark_range(const struct visit *visit, uint64_t address, uint64_t siz
 	}
 }
 
-static bool needs_every_lane(const struct visit *visit)
+INLINE bool needs_every_lane(const struct visit *visit)
 {
 	const struct checker *checker = visit->check->checker;
 
@@ -277,6 +294,34 @@ INLINE void mark_lanes(struct visit *visit, const uint64_t *addresses, uint32_t 
 	mark_bytes(visit, start, gathered);
 }
 
+/* As mark_bytes(), if they lie in one line of a known page that has nothing to race with. */
+INLINE bool mark_quietly(const struct visit *visit, uint64_t address, uint64_t bytes)
+{
+	const struct page_memo *memo = memo_for(visit, address);
+	unsigned offset_B = address % FOOTPRINT_LINE_B;
+
+	if (!memo_holds(visit, memo, address) || memo->is_contested || !memo->layer ||
+	    offset_B > (unsigned)__builtin_clzll(bytes))
+		return false;
+	add_to_layer(visit, memo->layer, address, bytes << offset_B);
+	return true;
+}
+
+/* As mark_lanes(), for a read that is recorded by its ends. False if that has still to be called.
+ */
+INLINE bool mark_ends(struct check *check, enum access_kind kind, const uint64_t *addresses,
+		      uint32_t lanes, uint64_t bytes)
+{
+	unsigned first = __builtin_ctz(lanes), last = 31 - __builtin_clz(lanes);
+	uint64_t size_B = 64 - __builtin_clzll(bytes), span_B = addresses[last] - addresses[first];
+	struct visit visit = begin_visit(check, kind, NULL);
+
+	visit.lanes = lanes;
+	return !needs_every_lane(&visit) && span_B != (last - first) * size_B &&
+	       mark_quietly(&visit, addresses[first], bytes) &&
+	       (!span_B || mark_quietly(&visit, addresses[last], bytes));
+}
+
 INLINE enum access_kind kind_of(const struct insn *insn, const struct memory_access *access)
 {
 	if (!access->writes)
@@ -300,12 +345,21 @@ static VECTORISED void note_device_access(struct check *check, const struct wave
 		shadow_access(check, wave, access);
 }
 
+static VECTORISED void note_load(struct check *check, const struct wave *wave,
+				 const struct memory_access *access)
+{
+	if (!mark_ends(check, ACCESS_LOAD, access->addresses, access->lanes, access_bytes(access)))
+		note_device_access(check, wave, access);
+}
+
 static void note_access(struct check *check, const struct wave *wave,
 			const struct memory_access *access)
 {
 	if (!access->lanes || !access->element_mask)
 		return;
-	if (access->space == SPACE_DEVICE)
+	if (access->space == SPACE_DEVICE && !access->writes)
+		note_load(check, wave, access);
+	else if (access->space == SPACE_DEVICE)
 		note_device_access(check, wave, access);
 	else if (access->space == SPACE_WORKGROUP && check->checker->race.checks_workgroups)
 		workgroup_access(check, wave, access);
@@ -317,6 +371,12 @@ static void note_range(struct check *check, enum access_kind kind, uint64_t addr
 	struct visit visit = begin_visit(check, kind, what);
 
 	mark_range(&visit, address, size_B);
+}
+
+static void note_code(struct check *check, const struct program *program)
+{
+	note_range(check, ACCESS_FETCH, program->address,
+		   program->insns[program->insn_count - 1].pc - program->address, "code");
 }
 
 static VECTORISED void note_transfer(struct check *check, const struct unit_transfer *transfer)
@@ -336,6 +396,13 @@ static VECTORISED void note_transfer(struct check *check, const struct unit_tran
 	struct visit visit = begin_visit(check, kind, what);
 
 	mark_lanes(&visit, transfer->addresses, transfer->lanes, BIT_MASK(transfer->size_B));
+}
+
+static VECTORISED void note_texels(struct check *check, const struct unit_transfer *transfer)
+{
+	if (!mark_ends(check, ACCESS_TEXTURE, transfer->addresses, transfer->lanes,
+		       BIT_MASK(transfer->size_B)))
+		note_transfer(check, transfer);
 }
 
 static void begin_job(struct race_job *race, const struct model_job *job)
@@ -359,20 +426,20 @@ static void end_job(struct checker *checker, const struct model *model)
 void race_notify(struct check *check, const struct event *event)
 {
 	struct race_job *job = &check->checker->race;
-	const struct program *program = event->program;
 
 	switch (event->kind) {
 	case EVENT_ACCESS:
 		return note_access(check, event->wave, event->access);
 	case EVENT_TRANSFER:
+		if (event->transfer.unit == UNIT_TEXTURE &&
+		    event->transfer.lanes & (event->transfer.lanes - 1))
+			return note_texels(check, &event->transfer);
 		return note_transfer(check, &event->transfer);
 	case EVENT_READ:
 		return note_range(check, ACCESS_FETCH, event->read.address, event->read.size_B,
 				  event->read.what);
 	case EVENT_PROGRAM:
-		return note_range(check, ACCESS_FETCH, program->address,
-				  program->insns[program->insn_count - 1].pc - program->address,
-				  "code");
+		return note_code(check, event->program);
 	case EVENT_BLOCK:
 		return barriers_note_block(check, event->stream);
 	case EVENT_DRAW:
@@ -389,7 +456,8 @@ void race_notify(struct check *check, const struct event *event)
 		check->race.workgroup++;
 		return workgroup_begin_phase(check);
 	case EVENT_BARRIER:
-		return workgroup_begin_phase(check);
+		workgroup_begin_phase(check);
+		return workgroup_look_ahead(check, event->waiting);
 	case EVENT_JOB_BEGIN:
 		return begin_job(job, check->worker->job);
 	case EVENT_JOB_END:

@@ -59,6 +59,10 @@ struct race_worker {
 	uint64_t workgroup, phase; /* count those that the worker has begun, and their barriers */
 	uint64_t run, accesses;    /* one SIMD group in one phase, and what it has made */
 	struct phase *local;       /* workgroup memory since the last barrier */
+	struct {
+		const struct insn *insn;
+		bool is_quiet;
+	} phase_starts[31];
 };
 
 /* The bytes that each lane moves, from its address on. */
@@ -117,6 +121,7 @@ bool threads_value_is_stored(const struct insn *load);
 
 /* workgroup.c */
 void workgroup_begin_phase(struct check *check);
+void workgroup_look_ahead(struct check *check, uint32_t waiting); /* after that, at a barrier */
 void workgroup_access(struct check *check, const struct wave *wave,
 		      const struct memory_access *access);
 void workgroup_free(struct phase *phase);

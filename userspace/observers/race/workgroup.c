@@ -4,11 +4,13 @@
  * SIMD group in turn. So an access races if an earlier group of the phase touched its bytes.
  *
  * Accesses are only logged at first. Those of earlier groups become bitmaps when a later access
- * could race with them, so a phase in which every group only loads costs little.
+ * could race with them, which a stamp on each stored word mostly rules out. A phase in which every
+ * group can only load from workgroup memory is *quiet*, and its accesses are not even taken.
  */
 #include <stdio.h>
 
 #include "observers/check/check.h"
+#include "util/alloc.h"
 
 /* Later accesses in a phase are checked against these, but not against each other. */
 #define LOG_ENTRIES 1024
@@ -33,12 +35,72 @@ struct entry {
 
 struct phase {
 	const struct insn *last_load; /* of which threads_value_is_stored() said no */
+
+	/* For each word, the phase and the first group that stored to it. They may wrap. */
+	uint16_t stamps[LOCAL_MEMORY_B / sizeof(uint32_t)];
+
 	struct log {
 		unsigned count, mapped; /* the second counts the entries that are in `lines` */
 		uint64_t lines[LINES];
 		struct entry entries[LOG_ENTRIES];
 	} logs[ROLES];
 };
+
+static const bool is_loud[ISA_OP_COUNT] = {
+	[ISA_OP_DEVICE_LOAD] = true, [ISA_OP_DEVICE_STORE] = true,  [ISA_OP_DEVICE_ATOMIC] = true,
+	[ISA_OP_LOCAL_STORE] = true, [ISA_OP_LOCAL_ATOMIC] = true,  [ISA_OP_STACK_LOAD] = true,
+	[ISA_OP_STACK_STORE] = true, [ISA_OP_STOP] = true,          [ISA_OP_TRAP] = true,
+	[ISA_OP_RET] = true,         [ISA_OP_CALL_INDIRECT] = true, [ISA_OP_JMP_DOORBELL] = true,
+};
+
+/* Whether no path to the next barrier can end the wave, or make any access but a workgroup load. */
+static bool search_phase(const struct insn *start)
+{
+	const struct program *program = start->program;
+	bool *seen = xcalloc(program->insn_count, sizeof(bool)), is_quiet = true;
+	VEC(const struct insn *) paths = { 0 };
+
+	for (vec_push(&paths, start); paths.count && is_quiet;) {
+		const struct insn *insn = paths.items[--paths.count];
+
+		for (; is_quiet && !seen[insn - program->insns] && insn->isa.op != ISA_OP_BARRIER;
+		     insn++) {
+			seen[insn - program->insns] = true;
+			if (insn->target)
+				vec_push(&paths, insn->target);
+			is_quiet = !is_loud[insn->isa.op];
+		}
+	}
+	vec_free(&paths);
+	free(seen);
+	return is_quiet;
+}
+
+static bool is_quiet_from(struct race_worker *race, const struct insn *start)
+{
+	__auto_type known = &race->phase_starts[start->pc / 2 % ARRAY_SIZE(race->phase_starts)];
+
+	if (known->insn != start) {
+		known->insn = start;
+		known->is_quiet = search_phase(start);
+	}
+	return known->is_quiet;
+}
+
+/* A tiled kernel spends most of its time in quiet phases. Each ends at a barrier, which comes here.
+ */
+void workgroup_look_ahead(struct check *check, uint32_t waiting)
+{
+	struct worker *worker = check->worker;
+	bool is_quiet = true;
+
+	/* A strict rule or another observer wants every access. */
+	if (check->checker->events & BIT(EVENT_ACCESS) || worker->model->takers[EVENT_ACCESS][1])
+		return;
+	foreach_bit(i, waiting)
+		is_quiet &= is_quiet_from(&check->race, worker->waves[i]->resume);
+	worker_set_observed(worker, BIT(EVENT_ACCESS), !is_quiet);
+}
 
 void workgroup_begin_phase(struct check *check)
 {
@@ -168,6 +230,30 @@ static void check_against(struct check *check, const struct wave *wave,
 	}
 }
 
+/* Whether an earlier group may have stored to a word that the lanes touch. Stamps those of a store.
+ */
+INLINE bool meets_store(struct check *check, const struct wave *wave,
+			const struct memory_access *access, uint32_t lanes, bool stores)
+{
+	uint16_t *stamps = check->race.local->stamps;
+	uint16_t first = check->race.phase * WORKER_WAVES, group = wave->simd_group;
+	uint32_t last_B = access->size_B - 1;
+	bool meets = false;
+
+	foreach_bit(i, lanes) {
+		uint32_t word = access->offsets_B[i] / sizeof(uint32_t);
+		uint32_t last = (access->offsets_B[i] + last_B) / sizeof(uint32_t);
+
+		do {
+			if (unlikely((uint16_t)(stamps[word] - first) < group))
+				meets = true;
+			else if (stores)
+				stamps[word] = first + group;
+		} while (word++ < last);
+	}
+	return meets;
+}
+
 VECTORISED void workgroup_access(struct check *check, const struct wave *wave,
 				 const struct memory_access *access)
 {
@@ -181,11 +267,17 @@ VECTORISED void workgroup_access(struct check *check, const struct wave *wave,
 	if (!phase) {
 		phase = check->race.local = xreallocarray(NULL, 1, sizeof(*phase));
 		phase->last_load = NULL;
+		memset(phase->stamps, 0, sizeof(phase->stamps));
 		for (enum role role = 0; role < ROLES; role++)
 			phase->logs[role].count = phase->logs[role].mapped = 0;
 	}
+
+	bool meets = own == STORES ? meets_store(check, wave, access, lanes, true) :
+				     phase->logs[STORES].count &&
+					     meets_store(check, wave, access, lanes, false);
+
 	for (enum role role = 0; role < ROLES; role++) {
-		if (phase->logs[role].count && (role != own || own == STORES))
+		if (phase->logs[role].count && (role == STORES ? meets : role != own))
 			check_against(check, wave, access, lanes, role);
 	}
 

@@ -90,9 +90,13 @@ static LLVMTargetMachineRef host_machine(void)
 	char *triple = LLVMGetDefaultTargetTriple(), *message;
 	LLVMTargetRef target;
 
-	/* These passes lengthen the lives of vectors, of which few fit in the host's registers. */
-	const char *const options[] = { "agxkit-jit", "-enable-misched=false",
-					"-disable-machine-sink", "-disable-machine-licm" };
+	static const char *const options[] = {
+		"agxkit-jit",
+		/* These lengthen the lives of vectors, of which few fit in the host's registers. */
+		"-enable-misched=false", "-disable-machine-sink", "-disable-machine-licm",
+		/* These take two fifths of the time, for nothing. */
+		"-disable-lsr", "-disable-x86-domain-reassignment"
+	};
 
 	LLVMInitializeNativeTarget();
 	LLVMInitializeNativeAsmPrinter();

@@ -71,6 +71,8 @@ static void check(struct watcher *watcher, const struct worker *worker, const ch
 			pthread_mutex_lock(&watcher->lock);
 			watcher->last = store;
 			pthread_mutex_unlock(&watcher->lock);
+			if (!unit)
+				return; /* the lowest lane's value stays */
 		}
 	}
 }

@@ -5,6 +5,7 @@
  * - A device address is a 64-bit base plus an index that counts elements. A misaligned one is
  *   rounded down, and does not fault (applegpu).
  * - An access moves up to four elements, chosen by a mask, to or from consecutive registers.
+ * - If several lanes store to one address, the lowest lane's value stays (measured on an M2 Max).
  * - On the hardware a load completes later, and the shader must wait for it. Here it completes at
  *   once, and only the checker sees a missing wait.
  * - With soft faults, an unmapped load gives 0 and a store vanishes, as the UAPI's header says.
@@ -123,6 +124,26 @@ INLINE void prefetch_next_range(const uint8_t *memory, const uint32_t *offsets_B
 		__builtin_prefetch(memory + last_B + HOST_LINE_B + at_B, 0, 2);
 }
 
+INLINE uint32_t first_at_each_address(const struct addresses *at, uint32_t lanes)
+{
+	uint64_t before[LANES] = { 0 };
+
+	/* Addresses mostly rise from lane to lane, and then none repeats. */
+	memcpy(before + 1, at->whole, sizeof(before) - sizeof(*before));
+	if (!(lanes_where(i, at->whole[i] <= before[i]) & BIT_MASK(LANES - __builtin_clz(lanes))))
+		return lanes;
+
+	uint32_t firsts = 0;
+
+	while (lanes) {
+		uint64_t address = at->whole[__builtin_ctz(lanes)];
+
+		firsts |= lanes & -lanes;
+		lanes &= lanes_where(i, at->whole[i] != address);
+	}
+	return firsts;
+}
+
 INLINE void device_access(struct wave *wave, const struct insn *insn, bool store)
 {
 	uint32_t all = store ? exec_storing_lanes(wave) : wave->active;
@@ -137,6 +158,8 @@ INLINE void device_access(struct wave *wave, const struct insn *insn, bool store
 	bool is_plain = begin_transfer(&transfer, wave, insn, store);
 
 	device_addresses(wave, &insn->isa, &insn->isa.src[store], &transfer, all, &at);
+	if (store)
+		all = first_at_each_address(&at, all);
 	for (uint32_t left = all, lanes; left; left &= ~lanes) {
 		lanes = find_mapping(wave->worker, &at, left, transfer.size_B, store, &host,
 				     offsets_B);

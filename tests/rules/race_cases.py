@@ -1,6 +1,7 @@
 """Caches, barriers and races. test_races.py has the benign ones, and captures."""
 from harness import BUILD
-from scripts import BARRIER, END, INDEX, LAUNCH, Case, Ioctl, Program, edit, kernel, triangle
+from scripts import (BARRIER, CALL, END, INDEX, LAUNCH, Case, Ioctl, Program, edit, kernel,
+                     triangle)
 
 LOAD = "device_load r2, du0, r1, format=i32, mask=1\nwait\n"
 STORE = "device_store r2, du0, r1, format=i32, mask=1\n"
@@ -57,6 +58,28 @@ def twice(code):
     return ("mov_imm16 r0l, 0\nmov_imm32 r4, 0\nagain: " + code + "iadd r4, r4, 1\n"
             "while_icmp r4, 2, icond=ult, nest=1\njmp_any distance=again\npop_exec nest=1\n"
             "barrier\n" + STORE)
+
+
+SUM = "device_atomic _, r2, du0, 0.sx, atomic=add, coherent=1\n"
+GET_OR_ZERO = ("mov_imm16 r0l, 0\nif_icmp r1, 40, icond=ult, nest=1\n" + GET_MIRRORED
+               + "else_fcmp 0.0, 0.0, fcond=eq, nest=1\n%s\npop_exec nest=1\n")
+
+
+def loop(turns, body):
+    return (f"mov_imm16 r0l, 0\nmov_imm32 r7, 0\nmov_imm32 r6, {turns}\ntop:\n{body}"
+            "iadd r7, r7, 1\nwhile_icmp r7, r6, icond=ult, nest=1\njmp_any distance=top\n"
+            "pop_exec nest=1\n")
+
+
+def workgroup_race(before, after):
+    return Case("workgroup-race", kernel(before + after), kernel(before + "barrier\n" + after))
+
+
+def after_many_pages(between):
+    """Each unordered dispatch has its own record of the page that it reads."""
+    script = two_kernels(INDEX + LOAD, between, WRITE_WORDS)
+    return edit(script, "[words cdm 16384]\n", "[words cdm 16384]\n" + CALL * 180 + BARRIER,
+                "cdm_return", LAUNCH * 100 + "cdm_return")
 
 
 def all_memory(code):
@@ -187,6 +210,7 @@ CASES = [
     Case("missing-barrier", two_kernels(INDEX + LOAD, None, WRITE_WORDS),
          two_kernels(INDEX + LOAD, 0x10, WRITE_WORDS),
          ["the read of @data+0 and this write (shader store)", "the shader load by the dispatch"]),
+    Case("missing-barrier", after_many_pages(None), after_many_pages(0xfffff)),
     Case("missing-barrier", two_draws(""), two_draws(FEEDBACK % ""),
          ["the write of @corners+0 and this read", "the shader store by the draw at @draw+0"]),
 
@@ -259,6 +283,16 @@ CASES = [
          kernel(twice(PUT + "barrier\n" + GET_MIRRORED + "barrier\n")), ["the store at PC"]),
     Case("missing-barrier", two_kernels(QUIET + INDEX + LOAD, None, WRITE_WORDS),
          two_kernels(QUIET + INDEX + LOAD, 0xfffff, WRITE_WORDS)),
+    # The loaded value reaches memory by an atomic, past an `else`, and on a loop's next turn.
+    workgroup_race(PUT, GET_MIRRORED + SUM),
+    workgroup_race(PUT, GET_OR_ZERO % "mov_imm32 r2, 0" + STORE),
+    workgroup_race(PUT, "mov_imm32 r2, 0\n" + loop(2, STORE + "wait\n" + GET_MIRRORED)),
+    # Thousands of stores and loads come before those that race.
+    workgroup_race(INDEX + "imad r3l, r1, 2, 128\n" + loop(
+        1100, "local_store r1l, r3l, 0, format=i16, mask=1\n"
+        "local_load r2l, r3l, 0, format=i16, mask=1\n")
+        + "imad r3l, r1, 2, 0\nlocal_store r1l, r3l, 0, format=i16, mask=1\n",
+        "iadd r3l, 126, r3l.neg\nlocal_load r2, r3l, 0, format=i16, mask=1\n" + STORE),
     Case("thread-race", kernel(WRITE_WORDS + READ_MIRRORED),
          kernel(WRITE_WORDS + FENCE + READ_MIRRORED), ["uses of @data+128", "the load at PC"]),
     Case("thread-race", in_groups(WRITE_WORDS + FENCE + READ_MIRRORED), in_groups(COUNT),

@@ -4,9 +4,9 @@ import re
 import pytest
 
 from harness import BUILD, agxkit, broken
-from race_cases import (CASES, CHANGE, GET, GET_MIRRORED, INDEX, PUT, READ, SAME_WORD, STORE, WAIT,
-                        client, copy, ioctls, second_copy, two_kernels)
-from scripts import Ioctl, controls, kernel, run, setting, triangle
+from race_cases import (CASES, CHANGE, GET, GET_MIRRORED, GET_OR_ZERO, INDEX, PUT, READ, SAME_WORD,
+                        STORE, WAIT, client, copy, ioctls, second_copy, two_kernels)
+from scripts import Ioctl, controls, edit, kernel, run, setting, triangle
 
 ADD = INDEX + "device_atomic _, r1, du0, 0, atomic=add, coherent=1"
 
@@ -31,6 +31,8 @@ BENIGN = {
     "any-winner": kernel(INDEX + SAME_WORD % "r1"),
     "a-load-that-is-not-stored": kernel(PUT + "barrier\n" + PUT.replace("store r1", "store r3")
                                         + GET_MIRRORED),
+    "a-store-in-the-other-branch": kernel(PUT + "barrier\n" + PUT.replace("store r1", "store r3")
+                                          + GET_OR_ZERO % STORE),
     **{name: client(name) for name in ["the_first_poll_after_a_submit_fails",
                                        "overlapping_submits_of_two_processes_are_not_compared",
                                        "the_client_keeps_its_own_faults",
@@ -57,6 +59,16 @@ def test_an_occlusion_counter_is_no_flag_to_poll(tmp_path):
     agxkit("run", "--device=model", tmp_path / "a")
     said = agxkit("run", "--device=model", tmp_path / "a", env=broken("never-waits"), status=1)
     assert re.search("rule unwaited-access: .* the other party is the occlusion count", said.stderr)
+
+
+@pytest.mark.parametrize("part", [0, 290, 319])
+def test_every_page_of_a_scattered_write_is_watched(tmp_path, part):
+    """320 threads each write a word, 32 KiB apart."""
+    script = kernel(INDEX + "mov_imm32 r3, 8192\nimad r1, r1, r3, 0\nmov_imm32 r2, 99\n" + STORE)
+    (tmp_path / "a").write_text(edit(script, "data 16384", f"data {320 << 15}", "x=64", "x=320")
+                                + f"#agxkit dump uint @data+{part << 15} 1\n")
+    said = agxkit("run", "--device=model", tmp_path / "a", env=broken("never-waits"), status=1)
+    assert "rule unwaited-access" in said.stderr
 
 
 @pytest.mark.parametrize("case", SPANNING, ids=lambda case: case.rule)

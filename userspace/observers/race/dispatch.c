@@ -132,7 +132,7 @@ static void report(struct check *check, const struct wave *wave, const struct us
 	bool has_load = load->isa.op == ISA_OP_DEVICE_LOAD;
 	enum rule_id id = has_load ? RULE_THREAD_RACE : RULE_CONFLICTING_STORES;
 
-	if (has_load ? !threads_value_is_stored(load) : !race_is_visible(check, address))
+	if (has_load ? !threads_value_is_stored(check, load) : !race_is_visible(check, address))
 		return;
 	check->worker->lane = lane;
 	check_breach_with(check, id, address, describe(theirs, other, text),

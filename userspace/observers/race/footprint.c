@@ -4,8 +4,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* A layer takes an eighth of its page's size, or at most a quarter. */
-#define MAX_LAYERS 16384
+/*
+ * A layer takes an eighth of its page's size, or at most a quarter. All of a process's footprints
+ * share one limit, but each may have a few layers whatever the others hold.
+ */
+#define MAX_LAYERS 131072
+#define ASSURED_LAYERS 1024
+
+static atomic_uint all_layer_count;
 
 /* In a layer's `blocks`, besides addresses. */
 #define FIRST_BLOCK 0
@@ -14,16 +20,11 @@
 const char *access_name(enum access_kind kind)
 {
 	static const char *const names[ACCESS_KINDS] = {
-		[ACCESS_FETCH] = "fetch",
-		[ACCESS_LOAD] = "shader load",
-		[ACCESS_TEXTURE] = "texture read",
-		[ACCESS_ZLS_LOAD] = "depth or stencil load",
-		[ACCESS_STORE] = "shader store",
-		[ACCESS_FLAG] = "shader store",
-		[ACCESS_ATOMIC] = "atomic",
-		[ACCESS_COUNT] = "occlusion count",
-		[ACCESS_PBE] = "image write",
-		[ACCESS_ZLS_STORE] = "depth or stencil store",
+		[ACCESS_FETCH] = "fetch",          [ACCESS_LOAD] = "shader load",
+		[ACCESS_TEXTURE] = "texture read", [ACCESS_ZLS_LOAD] = "depth or stencil load",
+		[ACCESS_STORE] = "shader store",   [ACCESS_FLAG] = "shader store",
+		[ACCESS_ATOMIC] = "atomic",        [ACCESS_COUNT] = "occlusion count",
+		[ACCESS_PBE] = "image write",      [ACCESS_ZLS_STORE] = "depth or stencil store",
 	};
 
 	return names[kind];
@@ -46,6 +47,7 @@ void footprint_destroy(struct footprint *footprint)
 		next = layer->next;
 		free(layer->blocks);
 		free(layer);
+		all_layer_count--;
 	}
 	free(footprint);
 }
@@ -84,7 +86,8 @@ struct layer *footprint_layer(struct footprint *footprint, struct layer_key key,
 		layer->next_in_bucket = *bucket;
 		layer->next = footprint->layers;
 		footprint->layers = *bucket = layer;
-		if (++footprint->layer_count == MAX_LAYERS)
+		footprint->layer_count++;
+		if (++all_layer_count >= MAX_LAYERS && footprint->layer_count >= ASSURED_LAYERS)
 			footprint->is_partial = true;
 	}
 	pthread_mutex_unlock(&footprint->lock);

@@ -117,7 +117,7 @@ void barriers_report(struct check *check, const struct layer *layer, enum access
 void threads_begin_launch(struct check *check, const struct shader *shader, unsigned threads);
 
 /* Whether what a load gives goes on to be stored, and is not only tested or thrown away. */
-bool threads_value_is_stored(const struct insn *load);
+bool threads_value_is_stored(struct check *check, const struct insn *load);
 
 /* workgroup.c */
 void workgroup_begin_phase(struct check *check);

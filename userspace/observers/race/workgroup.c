@@ -12,8 +12,8 @@
 #include "observers/check/check.h"
 #include "util/alloc.h"
 
-/* Later accesses in a phase are checked against these, but not against each other. */
-#define LOG_ENTRIES 1024
+/* After this many in a phase, an access is logged only if it is the first of those to some byte. */
+#define PLAIN_ENTRIES 1024
 
 #define LINE_B 64
 #define LINES (LOCAL_MEMORY_B / LINE_B + 2)
@@ -40,9 +40,10 @@ struct phase {
 	uint16_t stamps[LOCAL_MEMORY_B / sizeof(uint32_t)];
 
 	struct log {
-		unsigned count, mapped; /* the second counts the entries that are in `lines` */
+		VEC(struct entry) entries;
+		unsigned mapped; /* how many of them are in `lines` */
 		uint64_t lines[LINES];
-		struct entry entries[LOG_ENTRIES];
+		uint64_t late_lines[LINES]; /* the bytes of the entries after the plain ones */
 	} logs[ROLES];
 };
 
@@ -108,12 +109,14 @@ void workgroup_begin_phase(struct check *check)
 	for (enum role role = 0; check->race.local && role < ROLES; role++) {
 		struct log *log = &check->race.local->logs[role];
 
-		log->count = log->mapped = 0;
+		log->entries.count = log->mapped = 0;
 	}
 }
 
 void workgroup_free(struct phase *phase)
 {
+	for (enum role role = 0; phase && role < ROLES; role++)
+		vec_free(&phase->logs[role].entries);
 	free(phase);
 }
 
@@ -125,9 +128,10 @@ static uint64_t overflow(uint64_t bytes, uint32_t offset_B)
 
 static void map_earlier_groups(struct log *log, const struct wave *wave)
 {
-	for (; log->mapped < log->count && log->entries[log->mapped].group != wave->simd_group;
+	for (; log->mapped < log->entries.count &&
+	       log->entries.items[log->mapped].group != wave->simd_group;
 	     log->mapped++) {
-		const struct entry *entry = &log->entries[log->mapped];
+		const struct entry *entry = &log->entries.items[log->mapped];
 
 		if (!log->mapped)
 			memset(log->lines, 0,
@@ -147,10 +151,12 @@ static bool covers(const struct entry *entry, unsigned lane, uint32_t offset_B)
 	return offset_B < LINE_B && entry->bytes >> offset_B & 1;
 }
 
-static bool is_only_tested(struct phase *phase, const struct insn *insn)
+static bool is_only_tested(struct check *check, const struct insn *insn)
 {
+	struct phase *phase = check->race.local;
+
 	if (insn->isa.op == ISA_OP_LOCAL_LOAD && insn != phase->last_load &&
-	    !threads_value_is_stored(insn))
+	    !threads_value_is_stored(check, insn))
 		phase->last_load = insn;
 	return insn == phase->last_load;
 }
@@ -171,12 +177,11 @@ static void report(struct check *check, const struct log *log, unsigned lane, ui
 {
 	char text[FOOTPRINT_TEXT_B];
 
-	for (const struct entry *entry = log->entries; entry < log->entries + log->mapped;
-	     entry++) {
+	for (const struct entry *entry = log->entries.items;
+	     entry < log->entries.items + log->mapped; entry++) {
 		/* Threads that find something may all store it, if any of their answers will do. */
 		foreach_bit(i, entry->insn == check->worker->insn ? 0 : entry->lanes) {
-			if (!covers(entry, i, offset_B) ||
-			    is_only_tested(check->race.local, entry->insn))
+			if (!covers(entry, i, offset_B) || is_only_tested(check, entry->insn))
 				continue;
 			check->worker->lane = lane;
 			check_breach_with(
@@ -217,7 +222,7 @@ static void check_against(struct check *check, const struct wave *wave,
 		if (likely(!shared))
 			continue;
 		if (!access->stored || !changes_nothing(wave, access, i)) {
-			if (!is_only_tested(check->race.local, check->worker->insn))
+			if (!is_only_tested(check, check->worker->insn))
 				report(check, log, i, offset_B + __builtin_ctzll(shared));
 			return;
 		}
@@ -254,6 +259,25 @@ INLINE bool meets_store(struct check *check, const struct wave *wave,
 	return meets;
 }
 
+static bool adds_late_bytes(struct log *log, const struct wave *wave,
+			    const struct memory_access *access, uint32_t lanes)
+{
+	uint64_t bytes = access_bytes(access), added = 0;
+
+	if (log->entries.count == PLAIN_ENTRIES)
+		memset(log->late_lines, 0, (wave->local_memory_B / LINE_B + 2) * sizeof(uint64_t));
+	foreach_bit(i, lanes) {
+		uint32_t offset_B = access->offsets_B[i];
+		uint64_t *line = &log->late_lines[offset_B / LINE_B];
+		uint64_t first = bytes << offset_B % LINE_B, second = overflow(bytes, offset_B);
+
+		added |= (first & ~line[0]) | (second & ~line[1]);
+		line[0] |= first;
+		line[1] |= second;
+	}
+	return added;
+}
+
 VECTORISED void workgroup_access(struct check *check, const struct wave *wave,
 				 const struct memory_access *access)
 {
@@ -269,25 +293,27 @@ VECTORISED void workgroup_access(struct check *check, const struct wave *wave,
 		phase->last_load = NULL;
 		memset(phase->stamps, 0, sizeof(phase->stamps));
 		for (enum role role = 0; role < ROLES; role++)
-			phase->logs[role].count = phase->logs[role].mapped = 0;
+			memset(&phase->logs[role], 0, offsetof(struct log, lines));
 	}
 
 	bool meets = own == STORES ? meets_store(check, wave, access, lanes, true) :
-				     phase->logs[STORES].count &&
+				     phase->logs[STORES].entries.count &&
 					     meets_store(check, wave, access, lanes, false);
 
 	for (enum role role = 0; role < ROLES; role++) {
-		if (phase->logs[role].count && (role == STORES ? meets : role != own))
+		if (phase->logs[role].entries.count && (role == STORES ? meets : role != own))
 			check_against(check, wave, access, lanes, role);
 	}
 
 	struct log *log = &phase->logs[own];
 
-	if (log->count == LOG_ENTRIES)
+	if (log->entries.count >= PLAIN_ENTRIES && !adds_late_bytes(log, wave, access, lanes))
 		return;
 
-	struct entry *entry = &log->entries[log->count++];
+	struct entry *entry =
+		vec_reserve(&log->entries, log->entries.count + 1) + log->entries.count;
 
+	log->entries.count++;
 	entry->insn = insn;
 	entry->group = wave->simd_group;
 	entry->lanes = lanes;

@@ -22,7 +22,10 @@
 
 #define MAX_COPIES_B (256 << 20)
 
-/* For one command. Each splits a mapping, of which a process may have only so many. */
+/*
+ * For one command. Each splits a mapping, of which a process may have only so many, so later ranges
+ * of a buffer are protected as one, with what lies between them.
+ */
 #define MAX_RANGES 256
 
 #define FRAMES_NAMED 3
@@ -80,12 +83,14 @@ static void protect_writes(const struct flight *flight, const struct buffer *onl
 
 			if (layer_next(use->layer, at_B, at_B + step_B, true) == at_B + step_B)
 				continue;
-			if (use->buffer != buffer || offset_B < start_B || offset_B > end_B) {
-				if (buffer && ++count < MAX_RANGES)
+			if (use->buffer != buffer ||
+			    ((offset_B < start_B || offset_B > end_B) && ++count < MAX_RANGES)) {
+				if (buffer)
 					views_protect(&buffer->views, start_B, end_B);
 				buffer = use->buffer;
 				start_B = end_B = offset_B;
 			}
+			start_B = MIN(start_B, offset_B);
 			end_B = MAX(end_B, offset_B + step_B);
 		}
 	}

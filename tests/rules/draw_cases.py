@@ -19,6 +19,17 @@ VARYINGS = "    ppp_output_select", "ppp_output_select varyings"
 PRIMITIVE_ID = ("    vdm_assembly", "vdm_assembly generate_primitive_id", " cull ", " cull cull_2 ",
                 "ppp_cull depth_clip", "ppp_cull depth_clip\nppp_cull_2 primitive_id",
                 "size_B=88", "size_B=92")
+NO_MERGING = controls("no_triangle_merging")
+TRANSLUCENT = controls("pass_type=translucent")
+SIDE_STORE = "device_store r1, du0, 0, format=i32, mask=1"
+SIDE_ATOMIC = "device_atomic %s, r1, du0, 0.sx, atomic=add, coherent=1"
+
+
+def with_effect(code, *changes):
+    return triangle("pixel_wait 12", f"{code}\npixel_wait 12", "#agxkit [usc fragment]\n",
+                    "#agxkit [words sink]\nu32 0\n#agxkit [words sink_address]\nu64 @sink\n"
+                    "#agxkit [usc fragment]\nusc_uniform size_halves=4 address=@sink_address\n",
+                    *changes)
 
 
 def binding(source, slots, *changes):
@@ -31,7 +42,8 @@ def binding(source, slots, *changes):
 
 CASES = [
     Case("blend-pass-type", triangle(*BLEND), triangle(*BLEND, *controls("pass_type=translucent")),
-         ["the other party is ppp_control.pass_type=opaque; at PC", "(ld_tile r1"]),
+         ["the other party is pass_type=opaque, from control at @state+4 and control_2 at "
+          "@state+8; at PC", "(ld_tile r1"]),
     Case("discard-pass-type", triangle(*TEST, *LATE), triangle(*TEST, *LATE, *PUNCH_THROUGH),
          ["pass_type=opaque", "(sample_mask "]),
     Case("discard-pass-type", triangle(*TEST, *PUNCH_THROUGH),
@@ -40,6 +52,15 @@ CASES = [
          ["leaves byte 2 of a sample unwritten", "pass_type=opaque"]),
     Case("mask-pass-type", triangle(*EMPTY), triangle(*EMPTY, *controls("no_tag_write")),
          ["leaves byte 0 "]),
+    Case("effect-pass-type", with_effect(SIDE_STORE, *NO_MERGING),
+         with_effect(SIDE_STORE, *TEST, *LATE,
+                     *controls("pass_type=punch_through no_triangle_merging")),
+         ["writes memory, in an opaque pass", "(device_store "]),
+    Case("effect-pass-type", with_effect(SIDE_ATOMIC % "r2", *NO_MERGING),
+         with_effect(SIDE_ATOMIC % "_"), ["(device_atomic "]),
+    Case("triangle-merging", with_effect(SIDE_STORE, *TRANSLUCENT),
+         with_effect(SIDE_STORE, *controls("pass_type=translucent no_triangle_merging")),
+         ["writes memory, but a quad"]),
     Case("two-sided-fill", triangle(*OUTLINE),
          triangle(*OUTLINE, "ppp_cull depth_clip", "ppp_cull depth_clip back"),
          ["polygon_mode=line, but back faces fill"]),

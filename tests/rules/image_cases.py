@@ -79,6 +79,12 @@ def feedback(state, dim="2d", x=0):
     return fetching(state, state, PIXEL + f"bitop r2, r2, {x}, logic=xor\n" + FETCH.format(dim))
 
 
+VERTEX_FETCH = ("    device_load r0", "mov_imm32 r6, 0\nmov_imm32 r7, 0\n"
+                "texture_load r0, r6, _, _, 1, 0, _, dim=2d, mask=1\nwait\ndevice_load r0",
+                "[usc vertex]\n", "[usc vertex]\n" + BINDINGS,
+                "    shader_counts", "shader_counts samplers=compact_4")
+
+
 def misreading(helpers):
     """In a second pass, only the helpers, or only the other lanes, read with other channels."""
     script = fetching(
@@ -101,7 +107,75 @@ def storing(pbe):
                 "#agxkit [usc usc]\n", blocks(pbe, pbe) + "#agxkit [usc usc]\n" + BINDINGS)
 
 
+def storing_layer(fields):
+    """Each layer has 4 KiB."""
+    return edit(storing(f"dimension=2d_array layers=2 width=16 {fields}"),
+                f"texture dimension=2d_array layers=2 width=16 {fields}", "texture dimension=2d",
+                "mov_imm32 r4, 0", "mov_imm32 r4, 1", "r4, dim=2d", "r4, dim=2d_array")
+
+
+def tile_kernel(name, pbe):
+    """A kernel with one descriptor, which stores a tile at @row of a layer for each workgroup."""
+    return f"""#agxkit [words {name}_pbe]
+{pbe}
+#agxkit [usc {name}]
+usc_texture count=1 address=@{name}_pbe
+usc_uniform size_halves=2 address=@row
+usc_shared enable layout=32x32 samples=1 sample_size_B=8 size_B=8192
+usc_shader code=@put
+usc_registers register_halves=16
+usc_no_preshader
+"""
+
+
+def viewing(stores, views, row=0):
+    """Kernels store tiles through PBEs, and then fetch through textures, in every layer."""
+    def launch(name, layers):
+        return (f"cdm_launch pipeline=@{name} samplers=compact_4\ncdm_size x={layers} y=1 z=1\n"
+                "cdm_size x=1 y=1 z=1\n" + BARRIER)
+
+    place = "mov_imm32 r1, 0\niadd r2, u0, 0\nget_sr r3, sr=80\n"
+    script = (f"#agxkit [words image {4 << 20}]\n#agxkit [words row]\nu32 {row}\n"
+              "#agxkit [words sampler]\nsampler\n"
+              f"#agxkit [code put]\n{place}mov_imm32 r4, 0\n"
+              "block_store r1, 0, _, 0, r4, dim=2d_array, format=i16, explicit=1\nstop\n"
+              f"#agxkit [code get]\n{place}"
+              "texture_load r4, r1, _, _, 0, 0, _, dim=2d_array, mask=1\nwait\nstop\n")
+    cdm = ""
+    for n, (kind, (layers, fields)) in enumerate([*(("pbe", store) for store in stores),
+                                                  *(("texture", view) for view in views)]):
+        count = "layers" if kind == "pbe" else "depth"
+        words = tile_kernel(f"k{n}", f"{kind} dimension=2d_array tiling=gpu type=uint "
+                            f"page_aligned_layers {count}={layers} {fields}")
+        script += words if kind == "pbe" else edit(
+            words, "@put", "@get", "usc_shared", "usc_sampler count=1 address=@sampler\nusc_shared")
+        cdm += launch(f"k{n}", layers)
+    return script + kernel(cdm=cdm + END)
+
+
+def layers(count, first=0, channels="r32", compressed=True, side=64):
+    """Layers of the buffer, whose metadata follows them."""
+    return count, (f"width={side} height={side} channels={channels} address=@image+{first * 16384}"
+                   + f" compressed extended metadata=@image+{(3 << 20) + first * 128}" * compressed)
+
+
+# The last layer is right for this view, so the others are taken for another image's left-overs.
+RECYCLED = [layers(12), layers(1, 12, "r16g16")], [layers(13, 0, "r16g16")]
+
 CASES = [
+    # No number of other layers, or of other reads, hides a breach.
+    Case("compressed-view", viewing([layers(1), layers(100, 1)], [layers(1, compressed=False)]),
+         viewing([layers(1), layers(100, 1)], [layers(1)]), ["but its descriptor is not"]),
+    Case("compressed-view", viewing([layers(100)], [layers(1, 70, compressed=False)]),
+         viewing([layers(100)], [layers(1, 70)])),
+    Case("compressed-view", viewing([*RECYCLED[0], layers(1, 20)],
+                                    [*RECYCLED[1], layers(1, 20, "r16g16")]),
+         viewing([*RECYCLED[0], layers(1, 20)], [*RECYCLED[1], layers(1, 20)])),
+    Case("compressed-view",
+         viewing([layers(1, side=512)], [layers(1, 0, "r16g16", side=512)], row=480),
+         viewing([layers(1, side=512)], [layers(1, side=512)], row=480)),
+    Case("unaligned-layers", storing_layer(""), storing_layer("page_aligned_layers"),
+         ["layer 1 of the image at", "its layers are 4096 bytes apart", "(image_store "]),
     Case("compressed-view", reading(COMPRESSED + " channels=r16g16"), reading(COMPRESSED),
          ["is read as r16g16, and was compressed with other channels; the other party is the "
           "store that compressed it as r32", "(texture_load "]),
@@ -125,5 +199,7 @@ CASES = [
     Case("compressed-feedback", feedback(COMPRESSED), feedback(""),
          ["reads itself from a compressed target", "(texture_load "]),
     Case("compressed-feedback", feedback(COMPRESSED), feedback(COMPRESSED, "2d_array")),
+    Case("compressed-feedback", edit(feedback(COMPRESSED), *VERTEX_FETCH),
+         edit(feedback(""), *VERTEX_FETCH)),
     Case("compressed-neighbour", feedback(COMPRESSED, x=32), feedback(COMPRESSED, x=16)),
 ]

@@ -13,7 +13,8 @@ IMAGE = "dimension=2d tiling=linear channels=r32 type=uint width=64 height=2 add
 FETCH = "texture_load r4, r2, _, _, 0, 0, _, dim=2d, mask=1%s\nwait\n"
 READ_BACK = FETCH % ", writable=1"
 POSITION = INDEX + "get_sr r2, sr=80\nmov_imm32 r3, 0\n"
-WRITE = POSITION + "image_store r2, 0, _, 1, r4, dim=2d\n"
+PBE_STORE = "image_store r2, 0, _, 1, r4, dim=2d\n"
+WRITE = POSITION + PBE_STORE
 ADD = POSITION + "device_atomic _, r1, du0, r1, atomic=add, coherent=1\nwait\n"
 IMAGE_FENCES = "".join(f"fence fence=image_{n}\n" for n in (1, 2, 3, 4))
 ATOMIC_FENCES = f"fence fence=memory\nfence fence=memory_2\n{IMAGE_FENCES}fence fence=to_texture\n"
@@ -84,6 +85,7 @@ CASES = [
     twins("barrier-before-wait", kernel, INDEX + STORE + "%s\nfence fence=memory", "", "wait",
           "the instruction at PC @kernel+4 (device_store "),
     twins("barrier-before-wait", kernel, INDEX + "%sbarrier", STORE, LOAD),
+    twins("barrier-before-wait", kernel, INDEX + TWICE % ("barrier\n" + STORE + "%s"), "", "wait"),
 
     twins("discarded-register", kernel, INDEX + "iadd r2, r1%s, 1\niadd r3, r1.discard, 2",
           ".discard", ".cache", "r1l is read after a .discard", "at PC @kernel+12",
@@ -174,6 +176,8 @@ CASES = [
           "pixel_wait 12\nst_tile r1, 255, _, format=rgb10a2, mask=%d\n", 7, 15, "packed format"),
     twins("unsupported-operand", fragment, ITER % "" + SAMPLE.replace("mask=1", "gather=r, mask=")
           + WAIT_AND_STORE, 1, 15, "a gather cannot mask"),
+    twins("unsupported-operand", with_images, "texture_sample r4, r0, r0, _, 0, 0, _, dim=%s, "
+          "lod=gradient, mask=1\nwait", "cube", "3d", "a cube cannot be sampled with gradients"),
     twins("shuffle-index", kernel, "mov_imm16 r0h, %d\n"
           + IF_BELOW % (2, "mov_imm16 r0h, 1\nshuffle r2, r1, r0h, simd=1"), 2, 0,
           "inactive lane 2 has the index 2", "lane 0, thread 0,0,0"),
@@ -200,6 +204,8 @@ CASES = [
     twins("image-read-back", fragment, WAIT_AND_STORE + WRITE + IMAGE_FENCES + "%s", "",
           "fence fence=to_texture\n", "the pixel's next fragment may read", "(image_store "),
     twins("image-read-back", fragment, "%s", WAIT_AND_STORE + WRITE, WRITE + WAIT_AND_STORE),
+    twins("image-read-back", with_images, WRITE + "mov_imm32 r3, 1\n" + PBE_STORE * 200
+          + "mov_imm32 r3, 0\n%s" + READ_BACK, "", IMAGE_FENCES),
     # The twin loads from a row that no thread wrote.
     twins("image-read-back", with_images, WRITE + "mov_imm32 r3, %d\n" + READ_BACK, 0, 1),
 ]

@@ -29,6 +29,7 @@ STENCIL_TEST = (*controls("stencil_test"), "front_object", "front_object front_s
 LOCAL = "mov_imm32 r1, 0\nlocal_store r1, 0, 0, format=i32, mask=1"
 NO_STENCIL = *setting("stencil.base", 0), *setting("zls_ctrl", 0)
 NO_DEPTH = *setting("depth.base", 0), *setting("zls_ctrl", 0)
+NO_KERNEL = "device_store r1, du0, 0, format=i32, mask=1", "", "u32 0 1 0", "u32 3 1 0"
 
 CASES = [
     Case("workgroup-too-large", workgroup(112), workgroup(104), ["1024 threads with 112"]),
@@ -54,6 +55,8 @@ CASES = [
     Case("discard-tag-write", triangle(*DISCARD), triangle(*DISCARD, *controls("no_tag_write"))),
     Case("partial-reload", triangle(*setting("partial_bg.usc", "@fragment")), triangle(),
          ["partial_bg does not load the target at"], ["--waive=no-partial-program"]),
+    Case("partial-reload", triangle(*setting("partial_eot.usc", "@kernel"), *NO_KERNEL), triangle(),
+         ["partial_eot does not store the target at"]),
     Case("partial-reload", triangle(*DEPTH_TEST, *NO_DEPTH), triangle(*NO_DEPTH),
          ["depth.base is 0"]),
     Case("sample-layout", triangle("sample_size_B=8 size_B=8192", "sample_size_B=16 size_B=16384"),

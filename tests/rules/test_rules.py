@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import rules_page
-from scripts import run
+from scripts import kernel, run
 
 RULES = {rule["name"]: rule for rule in rules_page.read_rules()}
 CASES = [case for path in sorted(Path(__file__).parent.glob("*_cases.py"))
@@ -38,3 +38,13 @@ def test_a_rule_that_is_off_changes_nothing(tmp_path, rule):
     case = next(case for case in CASES if case.rule == rule)
     assert run(tmp_path, case.breaks, "--strict", "--waive", rule).status == 0
     assert run(tmp_path, case.breaks).status == (RULES[rule]["level"] == "default")
+
+
+def test_a_slow_proof_ends_with_its_job(tmp_path):
+    """Each jump brings one more fact to the top of a long loop. A whole proof names a breach."""
+    jumps = "".join(f"iadd r1l, r{n // 2}{'lh'[n % 2]}.discard, 1\njmp_any distance=top\n"
+                    f"jmp_none distance=on{n}\non{n}:\n" for n in range(4, 256))
+    start = "mov_imm16 r0l, 0\nif_icmp r1, 0, icond=ult, nest=1\ntop:\n"
+    outcome = run(tmp_path, kernel(start + "barrier\n" * 200000 + jumps), "--timeout=0.1")
+    [report] = outcome.reports
+    assert report.startswith("GPU fault: timeout")

@@ -23,7 +23,8 @@ usc_no_preshader
 def runs_of(tmp_path, program, *changes):
     """In how many lanes one of the command's programs runs."""
     outcome = run(tmp_path, MARKER + triangle(*setting(f"{program}.usc", "@counter"), *changes,
-                                              "hex @draw 5", "uint @marks 1"))
+                                              "hex @draw 5", "uint @marks 1"),
+                  "--waive=partial-reload")
     assert outcome.reports == []
     return int(outcome.output.split("@marks+0:")[1].split()[0])
 

@@ -2,7 +2,7 @@ observers_dep = declare_dependency(
   link_with: static_library('observers',
     'envelope.c', 'rules.c', 'stats.c', 'thread.c', 'thread_trace.c', 'check/checker.c', 'check/memory.c',
     'check/state.c', 'check/draw.c', 'check/image.c', 'check/partial.c',
-    'check/stream.c',
+    'check/compressed.c', 'check/stream.c',
     'check/shader/barrier.c', 'check/shader/effects.c', 'check/shader/flow.c',
     'check/shader/images.c',
     'check/shader/needs.c', 'check/shader/registers.c', 'check/shader/scoreboard.c',

@@ -26,11 +26,15 @@ struct g13_ppp_header ppp_take_update(struct stream_cursor *cursor, struct ppp *
 					"16-bit varying count", .size_B = G13_PPP_VARYINGS_SIZE_B };
 	uint32_t zeros[2];
 
-	if (has.control)
+	if (has.control) {
+		ppp->control_addresses[0] = cursor->at;
 		stream_take_record(cursor, control, &ppp->control_words[0]);
+	}
 	control.name = "control_2";
-	if (has.control_2)
+	if (has.control_2) {
+		ppp->control_addresses[1] = cursor->at;
 		stream_take_record(cursor, control, &ppp->control_words[1]);
+	}
 	TAKE(front_face, face, ppp->sides[0].face =);
 	TAKE(front_object, object, ppp->sides[0].object =);
 	TAKE(front_stencil, stencil, ppp->sides[0].stencil =);

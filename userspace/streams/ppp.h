@@ -47,7 +47,8 @@ struct ppp_view {
 /* It starts as zeros, and lasts for one VDM stream. */
 struct ppp {
 	uint32_t control_words[2];
-	struct ppp_side sides[2]; /* front, back */
+	uint64_t control_addresses[2]; /* of those, or 0 */
+	struct ppp_side sides[2];      /* front, back */
 	struct g13_ppp_indices indices;
 	struct ppp_view views[MAX_VIEWPORTS];
 	unsigned view_count;

@@ -56,6 +56,10 @@ void zls_set_up(struct worker *worker, struct render *render)
 		observe(worker, EVENT_IMAGE,
 			.image = &(struct image_access){ &render->depth[1],
 							 .use = IMAGE_DEPTH_STORE });
+	if (zls.stencil_store)
+		observe(worker, EVENT_IMAGE,
+			.image = &(struct image_access){ &render->stencil[1],
+							 .use = IMAGE_DEPTH_STORE });
 }
 
 #define TILE_ARRAY(tile, samples)                                                                  \

@@ -6,16 +6,23 @@
 #include "observers/race/race.h"
 #include "observers/rules.h"
 
+struct compressed_target {
+	uint64_t address, layer_stride_B;
+};
+
 struct checker {
 	struct observer observer;
 	size_t host_page_B;
 	struct check *workers; /* during a job */
 	rule_set on;
-	struct image_checks *images;
+	struct compression_checks *compression;
 	uint32_t events; /* those for the rules of this folder; race/ has its own */
 
 	/* This job's, for each lane; 0 for a stage with no helper program. */
 	uint32_t stack_limits_B[MODEL_STAGE_FRAGMENT + 1];
+
+	/* The compressed images that this job's tiles store. Only the first worker adds them. */
+	VEC(struct compressed_target) targets;
 
 	/* This job's breaches. Whichever worker first counts one fills its record. */
 	atomic_uint_fast64_t counts[RULE_COUNT];
@@ -36,6 +43,7 @@ struct check {
 		quiet_links; /* the last counts links since memory changed */
 	bool has_rasterised, writes_depth;
 	const struct program *reload; /* partial_bg's, or NULL */
+	struct flow *flow;            /* of the proof that is being made, or NULL */
 
 	struct race_worker race;
 	uintptr_t filled_pages[64]; /* of the host: known to have been written */
@@ -68,6 +76,7 @@ void check_report(struct check *check, enum rule_id id, uint64_t address, const 
 		  const char *format, ...) PRINTF_LIKE(5, 6);
 
 /* shader/ */
+void flow_destroy(struct flow *flow);
 void check_program(struct check *check, const struct shader *shader, const struct program *program);
 void check_output_count(struct check *check, const struct shader *shader, const struct draw *draw);
 void check_watch(struct check *check, struct wave *wave, const struct insn *insn);
@@ -87,13 +96,19 @@ void check_fragment_shader(struct check *check, const struct shader *shader,
 void check_partial_programs(struct check *check);
 void check_partial_buffers(struct check *check, const struct ppp *ppp);
 
-/* image.c. The first gives memory to free(). */
+/* image.c */
 struct image;
 
-struct image_checks *image_checks_create(void);
 void check_note_target(struct check *check, const struct image *image);
 void check_image(struct check *check, struct image_access *access);
-void check_images_at_end(struct check *check);
+
+/* compressed.c */
+struct compression_checks *compression_checks_create(void);
+void compression_checks_destroy(struct compression_checks *checks);
+void compression_note_read(struct check *check, const struct image_access *access);
+void compression_note_store(struct check *check, const struct image *image, unsigned level,
+			    unsigned layer);
+void compression_check_at_end(struct check *check);
 
 /* stream.c */
 void check_block(struct check *check, const struct stream *stream);

@@ -39,7 +39,9 @@ static void end_job(struct checker *checker, const struct model *model)
 		free(check->stack_written[i % WORKER_WAVES].items);
 		free(check->image_writes[i % WORKER_WAVES]);
 	}
+	flow_destroy(checker->workers->flow);
 	free(checker->workers);
+	vec_free(&checker->targets);
 }
 
 /* A shader that writes memory may rewrite a link, so a cycle that runs one may yet end. */
@@ -108,7 +110,7 @@ static void notify(struct observer *observer, const struct event *event)
 	case EVENT_IMAGE:
 		return check_image(check, event->image);
 	case EVENT_JOB_END:
-		check_images_at_end(check);
+		compression_check_at_end(check);
 		return end_job(checker, worker->model);
 	default:
 		return;
@@ -143,14 +145,14 @@ uint64_t checker_breaches(const struct observer *observer, enum rule_id id,
 static void release(struct observer *observer)
 {
 	free(((struct checker *)observer)->firsts);
-	free(((struct checker *)observer)->images);
+	compression_checks_destroy(((struct checker *)observer)->compression);
 }
 
 struct observer *checker_create(void)
 {
 	struct observer *checker =
 		observer_new(struct checker, { 0, notify, release }, getpagesize(),
-			     .images = image_checks_create(),
+			     .compression = compression_checks_create(),
 			     .firsts = xcalloc(RULE_COUNT, sizeof(struct model_fault)));
 
 	checker_set_rules(checker, rules_of_level(true));

@@ -3,60 +3,83 @@
  * State that contradicts its draw or its shaders. The hardware takes the driver's word for what a
  * shader does, and for what a primitive is.
  */
+#include <inttypes.h>
+
 #include "model/raster/render.h"
 #include "observers/check/shader/proof.h"
 
+#define CONTROL_TEXT_B 128
+
+/* Adds the addresses of the two records that make up ppp_control, which are what to mend. */
+static const char *locate_control(const struct ppp *ppp, const char *state, char *text)
+{
+	snprintf(text, CONTROL_TEXT_B,
+		 "%s, from control at %#" PRIx64 " and control_2 at %#" PRIx64, state,
+		 ppp->control_addresses[0], ppp->control_addresses[1]);
+	return text;
+}
+
+#define control_text(ppp, state) locate_control(ppp, state, (char[CONTROL_TEXT_B]){ 0 })
+
 /* A breach, if there is such an instruction. */
 static void forbid(struct check *check, enum rule_id id, const struct insn *insn, const char *what,
-		   const char *state)
+		   const struct ppp *ppp, const char *state)
 {
 	if (insn)
-		check_breach_at(check, id, insn, state, "the fragment shader %s", what);
+		check_breach_at(check, id, insn, control_text(ppp, state), "the fragment shader %s",
+				what);
 }
 
 /* partial_bg stores every channel of every target, so it shows which bytes of a sample matter. */
-static void check_whole_store(struct check *check, const struct proof *proof, const char *state)
+static void check_whole_store(struct check *check, const struct proof *proof, const struct ppp *ppp,
+			      const char *state)
 {
-	unsigned __int128 left = check->reload ?
-					 proof_get(check->reload, MODEL_STAGE_TILE)->tile_bytes &
-						 ~proof->tile_bytes :
-					 0;
+	unsigned __int128 left =
+		check->reload ? proof_get(check, check->reload, MODEL_STAGE_TILE)->tile_bytes &
+					~proof->tile_bytes :
+				0;
 
 	if (left)
 		check_breach_with(
-			check, RULE_MASK_PASS_TYPE, 0, state,
+			check, RULE_MASK_PASS_TYPE, 0, control_text(ppp, state),
 			"the fragment shader leaves byte %d of a sample unwritten, in a pass that is not translucent",
 			(uint64_t)left ? __builtin_ctzll(left) : 64 + __builtin_ctzll(left >> 64));
 }
 
-static void check_pass_type(struct check *check, const struct shader *shader,
-			    const struct g13_ppp_control *control)
+static void check_pass_type(struct check *check, const struct shader *shader, const struct ppp *ppp)
 {
 	static const char *const states[] = {
-		[G13_PASS_TYPE_OPAQUE] = "ppp_control.pass_type=opaque",
-		[G13_PASS_TYPE_TRANSLUCENT] = "ppp_control.pass_type=translucent",
-		[G13_PASS_TYPE_PUNCH_THROUGH] = "ppp_control.pass_type=punch_through",
+		[G13_PASS_TYPE_OPAQUE] = "pass_type=opaque",
+		[G13_PASS_TYPE_TRANSLUCENT] = "pass_type=translucent",
+		[G13_PASS_TYPE_PUNCH_THROUGH] = "pass_type=punch_through",
 		[G13_PASS_TYPE_TRANSLUCENT_PUNCH_THROUGH] = NULL,
 	};
-	const struct proof *proof = proof_get(shader->program, shader->stage);
+	const struct proof *proof = proof_get(check, shader->program, shader->stage);
+	enum g13_pass_type type = ppp->control.pass_type;
 
-	if (!(control->pass_type & G13_PASS_TYPE_TRANSLUCENT)) {
+	if (!(type & G13_PASS_TYPE_TRANSLUCENT)) {
 		forbid(check, RULE_BLEND_PASS_TYPE, proof->tile_load,
-		       "reads the tile buffer, in a pass that is not translucent",
-		       states[control->pass_type]);
-		check_whole_store(check, proof, states[control->pass_type]);
+		       "reads the tile buffer, in a pass that is not translucent", ppp,
+		       states[type]);
+		check_whole_store(check, proof, ppp, states[type]);
 	}
-	if (!(control->pass_type & G13_PASS_TYPE_PUNCH_THROUGH))
+	if (!(type & G13_PASS_TYPE_PUNCH_THROUGH))
 		forbid(check, RULE_DISCARD_PASS_TYPE, proof->test,
-		       "kills or tests samples, in a pass that is not punch-through",
-		       states[control->pass_type]);
-	else if (shader->early_z)
-		forbid(check, RULE_DISCARD_PASS_TYPE, proof->test,
-		       "kills or tests samples, but declares early tests", "usc_fragment.early_z");
-	if (!control->no_triangle_merging)
-		forbid(check, RULE_TRIANGLE_MERGING, proof->derivative,
-		       "takes a derivative, but a quad may span two primitives",
-		       "ppp_control without no_triangle_merging");
+		       "kills or tests samples, in a pass that is not punch-through", ppp,
+		       states[type]);
+	else if (shader->early_z && proof->test)
+		check_breach_at(
+			check, RULE_DISCARD_PASS_TYPE, proof->test, "usc_fragment.early_z",
+			"the fragment shader kills or tests samples, but declares early tests");
+	if (type == G13_PASS_TYPE_OPAQUE && !proof->test)
+		forbid(check, RULE_EFFECT_PASS_TYPE, proof->effect,
+		       "writes memory, in an opaque pass", ppp, states[type]);
+	if (!ppp->control.no_triangle_merging)
+		forbid(check, RULE_TRIANGLE_MERGING, proof->derivative ?: proof->effect,
+		       proof->derivative ?
+			       "takes a derivative, but a quad may span two primitives" :
+			       "writes memory, but a quad may span two primitives",
+		       ppp, "a clear no_triangle_merging");
 }
 
 static void check_coefficients(struct check *check, const struct draw *draw)
@@ -100,7 +123,7 @@ static void check_coefficients(struct check *check, const struct draw *draw)
 void check_fragment_shader(struct check *check, const struct shader *shader,
 			   const struct draw *draw)
 {
-	check_pass_type(check, shader, &draw->ppp->control);
+	check_pass_type(check, shader, draw->ppp);
 	check_coefficients(check, draw);
 }
 
@@ -116,12 +139,12 @@ static void check_tag_writes(struct check *check, const struct ppp *ppp)
 	const struct shader *shader =
 		shader_load(check->worker, NULL,
 			    shader_request_from(MODEL_STAGE_FRAGMENT, *word, word->pipeline));
-	const struct proof *proof = proof_get(shader->program, shader->stage);
+	const struct proof *proof = proof_get(check, shader->program, shader->stage);
 
 	forbid(check, RULE_TAG_WRITES, proof->test ?: proof->store,
 	       proof->test ? "kills or tests samples, but will not run" :
 			     "writes memory, but will not run",
-	       "ppp_control.no_tag_write");
+	       ppp, "no_tag_write");
 }
 
 static void check_primitive(struct check *check, const struct draw *draw)

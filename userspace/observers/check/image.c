@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: MIT
-/*
- * The rules of images, most of them about compression. Drivers recycle buffers, and may read texels
- * that are undefined, so a tile that another image left behind proves nothing. A read is therefore
- * a breach only if the whole layer is wrong for its descriptor, still is when the command ends, and
- * no other layer is right.
- */
+/* The rules of images. compressed.c has those that need to know how an image was last stored. */
 #include <inttypes.h>
 
 #include "model/core/exec.h"
@@ -12,188 +7,27 @@
 #include "observers/check/check.h"
 
 #define LINEAR_ALIGNMENT_B 16
-#define KEPT_LAYERS 32
-#define MAX_SUSPECTS 8
-#define MAX_TARGETS 16
-#define MAX_UNKNOWN_TILES 256 /* at the start of a layer, before it counts as never written */
 
-struct slice {
-	uint64_t address; /* 0 in a free entry */
-	struct image image;
-	unsigned level, index;
-};
-
-struct image_checks {
-	/* Guards the next two lists. */
-	pthread_mutex_t lock;
-
-	/* The last that were stored with compression, by any job. */
-	struct slice encoded[KEPT_LAYERS];
-	unsigned encoded_count;
-
-	struct suspect {
-		struct slice layer;
-		struct model_site site;
-		const struct insn *insn;
-	} suspects[MAX_SUSPECTS];
-	unsigned suspect_count;
-
-	/* The compressed images that this job's tiles store. Only the first worker adds them. */
-	struct target {
-		uint64_t address, layer_stride_B;
-	} targets[MAX_TARGETS];
-	unsigned target_count;
-};
-
-struct image_checks *image_checks_create(void)
-{
-	struct image_checks *checks = xcalloc(1, sizeof(*checks));
-
-	pthread_mutex_init(&checks->lock, NULL);
-	return checks;
-}
-
-static struct slice *find_encoded(struct image_checks *checks, uint64_t address)
-{
-	for (unsigned i = 0; i < KEPT_LAYERS; i++) {
-		if (checks->encoded[i].address == address)
-			return &checks->encoded[i];
-	}
-	return NULL;
-}
-
-/* Gives the health of the first tile that has one of `decisive`, or else of the first known one. */
-static enum comp_health survey(struct check *check, const struct slice *layer, uint64_t decisive,
-			       enum g13_channels *channels)
-{
-	const struct image *image = &layer->image;
-	const struct image_level *level = &image->levels[layer->level];
-	struct texel_position at = { .layer = layer->index, .level = layer->level };
-	enum comp_health first = COMP_UNKNOWN;
-	unsigned count = 0;
-
-	for (at.y = 0; at.y < level->height; at.y += comp_tile_height(image)) {
-		for (at.x = 0; at.x < level->width; at.x += comp_tile_width(image)) {
-			enum g13_channels later;
-			enum comp_health health = comp_tile_inspect(check->worker, image, &at,
-								    first ? &later : channels);
-
-			first = first ?: health;
-			if (decisive & BIT(health) || (!first && ++count == MAX_UNKNOWN_TILES))
-				return health;
-		}
-	}
-	return first;
-}
-
-static bool has_shape_of(const struct slice *a, const struct slice *b)
-{
-	const struct image_level *first = &a->image.levels[a->level],
-				 *second = &b->image.levels[b->level];
-
-	return first->width == second->width && first->height == second->height &&
-	       a->image.samples == b->image.samples &&
-	       a->image.format.channels == b->image.format.channels;
-}
-
-struct misreading {
-	enum rule_id rule;
-	const char *problem; /* NULL if nothing is wrong */
-};
-
-/* Gives what is wrong with reading the layer through its descriptor. */
-static struct misreading find_misreading(struct check *check, const struct slice *layer,
-					 enum g13_channels *channels)
-{
-	struct image_checks *checks = check->checker->images;
-
-	if (layer->image.levels[layer->level].metadata) {
-		static const char *const problems[COMP_OVERWRITTEN + 1] = {
-			[COMP_OTHER_CHANNELS] = "was compressed with other channels",
-			[COMP_OTHER_LAYOUT] = "was compressed with another size or tiling",
-			[COMP_OVERWRITTEN] =
-				"was overwritten without its metadata, by the CPU or by a store that does not compress",
-		};
-		enum comp_health health =
-			survey(check, layer, BIT(COMP_NOT_ENCODED) | BIT(COMP_SOUND), channels);
-
-		return (struct misreading){ health == COMP_OVERWRITTEN ?
-						    RULE_COMPRESSED_OVERWRITTEN :
-						    RULE_COMPRESSED_VIEW,
-					    problems[health] };
-	}
-
-	struct slice stored;
-
-	pthread_mutex_lock(&checks->lock);
-
-	const struct slice *found = find_encoded(checks, layer->address);
-
-	if (found)
-		stored = *found;
-	pthread_mutex_unlock(&checks->lock);
-
-	bool is_compressed = found && has_shape_of(layer, &stored) &&
-			     survey(check, &stored, ~(BIT(COMP_UNKNOWN) | BIT(COMP_SOUND)),
-				    channels) == COMP_SOUND;
-
-	return (struct misreading){ RULE_COMPRESSED_VIEW,
-				    is_compressed ? "is compressed, but its descriptor is not" :
-						    NULL };
-}
-
-static void note_read(struct check *check, const struct slice *layer)
-{
-	struct image_checks *checks = check->checker->images;
-	enum g13_channels channels;
-	struct misreading found = find_misreading(check, layer, &channels);
-
-	if (!found.problem || !check_is_on(check, found.rule))
-		return;
-	pthread_mutex_lock(&checks->lock);
-
-	unsigned i = 0;
-
-	while (i < checks->suspect_count && checks->suspects[i].layer.address != layer->address)
-		i++;
-	if (i == checks->suspect_count && i < MAX_SUSPECTS)
-		checks->suspects[checks->suspect_count++] =
-			(struct suspect){ *layer, check->worker->site, check->worker->insn };
-	pthread_mutex_unlock(&checks->lock);
-}
-
-static void note_store(struct check *check, const struct slice *layer)
-{
-	struct image_checks *checks = check->checker->images;
-
-	pthread_mutex_lock(&checks->lock);
-
-	struct slice *known = find_encoded(checks, layer->address);
-
-	if (layer->image.levels[layer->level].metadata)
-		*(known ?: &checks->encoded[checks->encoded_count++ % KEPT_LAYERS]) = *layer;
-	else if (known)
-		known->address = 0;
-	pthread_mutex_unlock(&checks->lock);
-}
+/* image_announce() takes layers that are this far apart for repeats. */
+#define ANNOUNCED_LAYERS 64
 
 void check_note_target(struct check *check, const struct image *image)
 {
-	struct image_checks *checks = check->checker->images;
+	const struct compressed_target target = { image_layer_address(image, image->first_level, 0),
+						  image->layer_stride_B };
 
-	if (image->levels[image->first_level].metadata && checks->target_count < MAX_TARGETS)
-		checks->targets[checks->target_count++] =
-			(struct target){ image_layer_address(image, image->first_level, 0),
-					 image->layer_stride_B };
+	vec_foreach(known, &check->checker->targets) {
+		if (!memcmp(known, &target, sizeof(target)))
+			return;
+	}
+	if (image->levels[image->first_level].metadata)
+		vec_push(&check->checker->targets, target);
 }
 
 /* Gives the layer of the frame that is stored at the address, or -1. */
 static int find_target_layer(const struct check *check, uint64_t address)
 {
-	const struct image_checks *checks = check->checker->images;
-
-	for (const struct target *t = checks->targets; t < checks->targets + checks->target_count;
-	     t++) {
+	vec_foreach(t, &check->checker->targets) {
 		uint64_t layer = (address - t->address) / MAX(t->layer_stride_B, 1);
 
 		if (layer < check->worker->job->render->layers &&
@@ -219,10 +53,17 @@ static bool is_drawn_elsewhere(const struct tile *tile, unsigned layer, int x, i
 static void check_feedback(struct check *check, struct image_access *access, uint64_t address)
 {
 	const struct isa_instr *isa = &check->worker->insn->isa;
-	const struct wave *wave = check->worker->waves[0];
+	const struct wave *wave = check->worker->wave;
+
+	/* A fragment shader's read may yet come, and must not be taken for a repeat. */
+	if (!check->worker->model->is_drawing_tiles || !wave->quads) {
+		access->wants_next |= check->worker->job->render != NULL;
+		return;
+	}
+
 	int layer = find_target_layer(check, address);
 
-	if (layer < 0 || !wave->quads || !wave->quads->tile->draw)
+	if (layer < 0 || !wave->quads->tile->draw)
 		return;
 
 	const struct tile *tile = wave->quads->tile;
@@ -311,74 +152,56 @@ static void check_linear(struct check *check, struct image_access *access)
 		check_background_store(check, access);
 }
 
+static void check_read_image(struct check *check, struct image_access *access, uint64_t address)
+{
+	if (is_read_by_helpers(check->worker->wave, access))
+		access->wants_next = true;
+	else
+		compression_note_read(check, access);
+	if (access->image->levels[access->level].metadata)
+		check_feedback(check, access, address);
+}
+
+static void check_pbe_store(struct check *check, struct image_access *access, uint64_t address)
+{
+	const struct image *image = access->image;
+	const struct image_level *level = &image->levels[access->level];
+
+	if (access->layer && access->layer < level->layers && image->layer_stride_B % MODEL_PAGE_B)
+		check_breach_with(check, RULE_UNALIGNED_LAYERS, address, NULL,
+				  "layer %u of the image at %#" PRIx64
+				  " is written, but its layers are %" PRIu64 " bytes apart",
+				  access->layer, image->address, image->layer_stride_B);
+	if (access->use == IMAGE_TEXEL_STORE && level->metadata)
+		check_breach_with(check, RULE_COMPRESSED_STORE, address, NULL,
+				  "a single texel is stored to the compressed image at %#" PRIx64,
+				  address);
+	else
+		compression_note_store(check, image, access->level, access->layer);
+	access->wants_next |= access->use == IMAGE_BLOCK_STORE && level->layers > ANNOUNCED_LAYERS;
+}
+
+static void note_zls_store(struct check *check, const struct image *image)
+{
+	for (unsigned layer = 0; layer < image->levels->layers; layer++)
+		compression_note_store(check, image, 0, layer);
+	if (check->writes_depth && image->format.channels != G13_CHANNELS_R8)
+		check_note_target(check, image);
+}
+
 void check_image(struct check *check, struct image_access *access)
 {
 	const struct image *image = access->image;
-	bool is_compressed = image->levels[access->level].metadata;
 	uint64_t address = image_layer_address(image, access->level, access->layer);
 
 	if (image->tiling == G13_TILING_LINEAR)
 		return check_linear(check, access);
 	if (image->page_table || !address)
 		return;
-
-	const struct slice layer = { address, *image, access->level, access->layer };
-
-	if (access->use == IMAGE_READ) {
-		if (is_read_by_helpers(check->worker->wave, access))
-			access->wants_next = true;
-		else
-			note_read(check, &layer);
-		if (is_compressed)
-			check_feedback(check, access, address);
-	} else if (access->use == IMAGE_TEXEL_STORE && is_compressed) {
-		check_breach_with(check, RULE_COMPRESSED_STORE, address, NULL,
-				  "a single texel is stored to the compressed image at %#" PRIx64,
-				  address);
-	} else {
-		note_store(check, &layer);
-	}
-	if (access->use == IMAGE_DEPTH_STORE && check->writes_depth)
-		check_note_target(check, image);
-}
-
-/* If another layer was stored as the descriptor says, the descriptor is right for its image. */
-static bool is_left_over(struct check *check, struct slice layer)
-{
-	const struct image_level *level = &layer.image.levels[layer.level];
-	enum g13_channels channels;
-
-	for (layer.index = 0; level->metadata && layer.index < level->layers; layer.index++) {
-		if (survey(check, &layer, ~BIT(COMP_UNKNOWN), &channels) == COMP_SOUND)
-			return true;
-	}
-	return false;
-}
-
-void check_images_at_end(struct check *check)
-{
-	struct image_checks *checks = check->checker->images;
-	struct worker *worker = check->worker;
-
-	for (const struct suspect *s = checks->suspects;
-	     s < checks->suspects + checks->suspect_count && !worker->model->stopped; s++) {
-		enum g13_channels channels;
-		struct misreading found = find_misreading(check, &s->layer, &channels);
-		char other[64];
-
-		if (!found.problem ||
-		    (found.rule == RULE_COMPRESSED_VIEW && is_left_over(check, s->layer)))
-			continue;
-		snprintf(other, sizeof(other), "the store that compressed it as %s",
-			 g13_channels_name(channels) ?: "unknown channels");
-		worker->site = s->site;
-		worker->insn = s->insn;
-		worker->wave = NULL;
-		check_breach_with(check, found.rule, s->layer.address, other,
-				  "the image at %#" PRIx64 " is read as %s, and %s",
-				  s->layer.address,
-				  g13_channels_name(s->layer.image.format.channels), found.problem);
-	}
-	worker->insn = NULL;
-	checks->suspect_count = checks->target_count = 0;
+	if (access->use == IMAGE_READ)
+		check_read_image(check, access, address);
+	else if (access->use == IMAGE_DEPTH_STORE)
+		note_zls_store(check, image);
+	else
+		check_pbe_store(check, access, address);
 }

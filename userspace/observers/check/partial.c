@@ -24,38 +24,68 @@ static const struct shader *load(struct check *check, const struct drm_asahi_bg_
 	return shader;
 }
 
-/* The image that an instruction names, or NULL if that takes more than its texture register. */
-static const struct image *find_image(struct check *check, const struct shader *shader,
-				      const struct isa_instr *isa)
+/* As many texture registers as an immediate can name. */
+#define MAX_IMAGES 256
+
+/* The images that a tile's program reads, or that it stores. */
+struct image_list {
+	uint64_t addresses[MAX_IMAGES];
+	unsigned count;
+	bool is_open; /* there may be others, which it takes more than a texture register to name */
+};
+
+static bool has_image(const struct image_list *list, uint64_t address)
 {
-	const struct isa_operand *index = &isa->src[3];
-
-	if (isa->src[2].file != ISA_NONE || index->file != ISA_IMM ||
-	    index->value >= shader->texture_count)
-		return NULL;
-
-	const struct image *image = image_from_descriptor(
-		check->worker, shader->textures[index->value], isa->op == ISA_OP_BLOCK_STORE);
-
-	return image->page_table ? NULL : image;
+	for (unsigned i = 0; i < list->count; i++)
+		if (list->addresses[i] == address)
+			return true;
+	return false;
 }
 
-static bool may_read(struct check *check, const struct shader *shader, uint64_t address)
+static void add_image(struct image_list *list, uint64_t address)
+{
+	if (!has_image(list, address))
+		list->addresses[list->count++] = address;
+}
+
+static void list_images(struct check *check, const struct shader *shader, bool stores,
+			struct image_list *list)
 {
 	for (size_t i = 0; i < shader->program->insn_count; i++) {
 		const struct isa_instr *isa = &shader->program->insns[i].isa;
+		const struct isa_operand *index = &isa->src[3];
+		bool reads = isa->op == ISA_OP_TEXTURE_LOAD || isa->op == ISA_OP_TEXTURE_SAMPLE;
 
-		if (isa->op == ISA_OP_DEVICE_LOAD)
-			return true;
-		if (isa->op != ISA_OP_TEXTURE_LOAD && isa->op != ISA_OP_TEXTURE_SAMPLE)
+		list->is_open |=
+			stores ? isa->op == ISA_OP_DEVICE_STORE || isa->op == ISA_OP_IMAGE_STORE :
+				 isa->op == ISA_OP_DEVICE_LOAD;
+		if (stores ? isa->op != ISA_OP_BLOCK_STORE : !reads)
 			continue;
 
-		const struct image *image = find_image(check, shader, isa);
+		const struct image *image =
+			isa->src[2].file == ISA_NONE && index->file == ISA_IMM &&
+					index->value < MIN(shader->texture_count, MAX_IMAGES) ?
+				image_from_descriptor(check->worker, shader->textures[index->value],
+						      stores) :
+				NULL;
 
-		if (!image || image_layer_address(image, image->first_level, 0) == address)
-			return true;
+		if (!image || image->page_table) {
+			list->is_open = true;
+			continue;
+		}
+		if (stores)
+			check_note_target(check, image);
+		add_image(list, image_layer_address(image, image->first_level, 0));
 	}
-	return false;
+}
+
+/* Gives the first image of `list` that `other` surely lacks, or 0. */
+static uint64_t find_lacking(const struct image_list *list, const struct image_list *other)
+{
+	for (unsigned i = 0; i < list->count && !other->is_open; i++)
+		if (!has_image(other, list->addresses[i]))
+			return list->addresses[i];
+	return 0;
 }
 
 /* A partial render loads what it has just stored. */
@@ -84,24 +114,26 @@ void check_partial_programs(struct check *check)
 
 	check_round_trip(check, command);
 	check->reload = reload ? reload->program : NULL;
-	for (size_t i = 0; reload && store && i < store->program->insn_count; i++) {
-		const struct isa_instr *isa = &store->program->insns[i].isa;
-		const struct image *image =
-			isa->op == ISA_OP_BLOCK_STORE ? find_image(check, store, isa) : NULL;
+	if (!reload || !store)
+		return;
 
-		if (!image)
-			continue;
+	struct image_list loaded = { 0 }, stored = { 0 };
+	uint64_t address;
 
-		uint64_t address = image_layer_address(image, image->first_level, 0);
-
-		check_note_target(check, image);
-		if (!may_read(check, reload, address))
-			check_breach_with(check, RULE_PARTIAL_RELOAD, address,
-					  "the block_store of partial_eot",
-					  "partial_bg does not load the target at %#" PRIx64
-					  ", so a partial render would lose what was drawn",
-					  address);
-	}
+	list_images(check, reload, false, &loaded);
+	list_images(check, store, true, &stored);
+	if ((address = find_lacking(&stored, &loaded)))
+		check_breach_with(check, RULE_PARTIAL_RELOAD, address,
+				  "the block_store of partial_eot",
+				  "partial_bg does not load the target at %#" PRIx64
+				  ", so a partial render would lose what was drawn",
+				  address);
+	else if ((address = find_lacking(&loaded, &stored)))
+		check_breach_with(check, RULE_PARTIAL_RELOAD, address,
+				  "the texture read of partial_bg",
+				  "partial_eot does not store the target at %#" PRIx64
+				  ", so a partial render would lose what was drawn",
+				  address);
 }
 
 static bool compares(enum g13_zs_func func)

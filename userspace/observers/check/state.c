@@ -15,7 +15,7 @@
 
 void check_launch(struct check *check, const struct shader *shader, unsigned threads)
 {
-	const struct insn *access = proof_get(shader->program, shader->stage)->local_access;
+	const struct insn *access = proof_get(check, shader->program, shader->stage)->local_access;
 
 	if (access && !shader->shared.enable)
 		check_breach_at(check, RULE_WORKGROUP_MEMORY, access, NULL,
@@ -67,7 +67,7 @@ void check_tile_shader(struct check *check, const struct shader *shader, const s
 {
 	const struct drm_asahi_cmd_render *command = check->worker->job->render;
 	struct tile_layout tile = shader_tile(shader);
-	const struct need *stored = &proof_get(shader->program, shader->stage)->sample_B;
+	const struct need *stored = &proof_get(check, shader->program, shader->stage)->sample_B;
 
 	if (stored->count > command->sample_size_B)
 		check_breach_at(check, RULE_SAMPLE_LAYOUT, stored->insn, NULL,

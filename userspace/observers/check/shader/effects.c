@@ -63,6 +63,9 @@ void step_effects(struct step *step)
 
 	if (first && !*first)
 		*first = step->insn;
+	if (first == &step->proof->store &&
+	    (isa->op != ISA_OP_DEVICE_ATOMIC || isa->dest.file == ISA_REG))
+		step->proof->effect = step->proof->effect ?: step->insn;
 	if ((isa->op == ISA_OP_LD_TILE || isa->op == ISA_OP_ST_TILE) && isa->mask)
 		note_tile_access(step);
 }

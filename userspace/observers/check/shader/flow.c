@@ -31,6 +31,8 @@ struct point {
 
 /* Points are taken in order, but a loop is settled before the code that follows it. */
 struct flow {
+	struct worker *worker;
+	struct step step;     /* it owns its proof until that is done */
 	struct point *points; /* one for each instruction */
 	size_t frontier;      /* the first that has not been taken */
 	VEC(size_t) revisits; /* a stack of earlier ones */
@@ -242,7 +244,7 @@ static void take_jump(struct flow *flow, const struct step *step)
 	if (step->insn->isa.op == ISA_OP_JMP_NONE)
 		memset(&facts.lanes, 0, sizeof(facts.lanes));
 	if (step->insn->target <= step->insn)
-		scoreboard_forget_stores(&facts.group);
+		scoreboard_forget_stores(&facts.group, step->proof->stage);
 	merge(flow, step->insn->target - step->program->insns, &facts);
 }
 
@@ -258,6 +260,7 @@ static void follow(struct flow *flow, struct step *step, size_t at)
 		const struct insn *insn = step->insn = &insns[at];
 		enum isa_op op = insn->isa.op;
 
+		worker_poll(flow->worker);
 		step->is_masked = points[at].is_masked;
 		step->is_last =
 			op == ISA_OP_STOP && (!step->is_masked || insn[1].isa.op == ISA_OP_TRAP);
@@ -281,53 +284,81 @@ static void follow(struct flow *flow, struct step *step, size_t at)
 	}
 }
 
+void flow_destroy(struct flow *flow)
+{
+	if (!flow)
+		return;
+	for (size_t i = 0; i < flow->step.program->insn_count; i++) {
+		free(flow->points[i].facts);
+		free(flow->points[i].returned);
+	}
+	free(flow->points);
+	free(flow->step.proof);
+	vec_free(&flow->revisits);
+	free(flow);
+}
+
+static void settle(struct flow *flow)
+{
+	struct step *step = &flow->step;
+	const struct program *program = step->program;
+	bool is_indirect = find_callers(program, flow->points);
+
+	step->facts.group.unwaited = UINT16_MAX;
+	step->facts.group.outputs_open = true;
+	step->facts.lanes.counter_unset = true;
+
+	find_masks(program, flow->points);
+	merge(flow, 0, &step->facts);
+	for (size_t i = 1; is_indirect && i < program->insn_count; i++)
+		if (flow->points[i].function == &flow->points[i])
+			merge(flow, i, &(struct facts){ 0 });
+	while (flow->revisits.count || flow->frontier < program->insn_count) {
+		size_t at = flow->revisits.count ? flow->revisits.items[--flow->revisits.count] :
+						   flow->frontier++;
+
+		if (flow->points[at].has_changed)
+			follow(flow, step, at);
+	}
+}
+
 static size_t proof_size_B(unsigned breaches)
 {
 	return sizeof(struct proof) + breaches * sizeof(struct breach);
 }
 
-/* Steps hold pointers into the proof, so it has room for every rule until the last is done. */
-static struct proof *prove(const struct program *program, enum model_stage stage)
+/*
+ * Steps hold pointers into the proof, so it has room for every rule until the last is done. The job
+ * may time out or be cancelled in the middle, and its end then frees the flow.
+ */
+static struct proof *prove(struct check *check, const struct program *program,
+			   enum model_stage stage)
 {
-	struct flow flow = { .points = xcalloc(program->insn_count, sizeof(struct point)) };
-	struct step step = { program, xcalloc(1, proof_size_B(RULE_COUNT)),
-			     .colour_tail = find_colour_tail(program) };
+	struct flow *flow = check->flow = xcalloc(1, sizeof(*flow));
 
-	step.proof->stage = stage;
-	step.facts.group.unwaited = UINT16_MAX;
-	step.facts.group.outputs_open = true;
-	step.facts.lanes.counter_unset = true;
+	flow->worker = check->worker;
+	flow->points = xcalloc(program->insn_count, sizeof(struct point));
+	flow->step.program = program;
+	flow->step.colour_tail = find_colour_tail(program);
+	flow->step.proof = xcalloc(1, proof_size_B(RULE_COUNT));
+	flow->step.proof->stage = stage;
+	settle(flow);
 
-	bool is_indirect = find_callers(program, flow.points);
+	struct proof *proof = flow->step.proof;
 
-	find_masks(program, flow.points);
-	merge(&flow, 0, &step.facts);
-	for (size_t i = 1; is_indirect && i < program->insn_count; i++)
-		if (flow.points[i].function == &flow.points[i])
-			merge(&flow, i, &(struct facts){ 0 });
-	while (flow.revisits.count || flow.frontier < program->insn_count) {
-		size_t at = flow.revisits.count ? flow.revisits.items[--flow.revisits.count] :
-						  flow.frontier++;
-
-		if (flow.points[at].has_changed)
-			follow(&flow, &step, at);
-	}
-
-	for (size_t i = 0; i < program->insn_count; i++) {
-		free(flow.points[i].facts);
-		free(flow.points[i].returned);
-	}
-	free(flow.points);
-	vec_free(&flow.revisits);
-	watch_program(program, step.proof);
-	return xreallocarray(step.proof, 1, proof_size_B(step.proof->breach_count));
+	flow->step.proof = NULL;
+	flow_destroy(flow);
+	check->flow = NULL;
+	watch_program(program, proof);
+	return xreallocarray(proof, 1, proof_size_B(proof->breach_count));
 }
 
-const struct proof *proof_get(const struct program *program, enum model_stage stage)
+const struct proof *proof_get(struct check *check, const struct program *program,
+			      enum model_stage stage)
 {
 	void **kept = &((struct program *)program)->proofs[stage];
 
 	if (!*kept)
-		*kept = prove(program, stage);
+		*kept = prove(check, program, stage);
 	return *kept;
 }

@@ -9,21 +9,22 @@
  *                                                  texture_load ..., writable=1
  *
  * Two images may differ, so the code alone proves only that a load is safe. Where it does not, the
- * addresses of each lane's last few writes are kept and compared.
+ * addresses of each lane's last writes are kept and compared.
  */
 #include "model/core/exec.h"
 #include "observers/check/shader/proof.h"
 
-#define KEPT_WRITES 8
+#define KEPT_WRITES 256
 
 struct image_writes {
-	unsigned count;
+	unsigned count, room; /* the second grows to KEPT_WRITES */
 	struct image_write {
 		const struct insn *insn;
 		uint32_t lanes;
 		unsigned fences_owed, size_B;
+		uint64_t least, most; /* of the addresses */
 		uint64_t addresses[LANES];
-	} ring[KEPT_WRITES];
+	} ring[];
 };
 
 /*
@@ -97,39 +98,66 @@ static struct image_write *add_write(struct check *check, const struct wave *wav
 
 	if (!*writes)
 		*writes = xcalloc(1, sizeof(**writes));
+	if ((*writes)->count == (*writes)->room && (*writes)->room < KEPT_WRITES) {
+		unsigned room = MAX(2 * (*writes)->room, 1u);
+
+		*writes = xreallocarray(*writes, 1,
+					sizeof(**writes) + room * sizeof(struct image_write));
+		(*writes)->room = room;
+	}
 
 	struct image_write *write = &(*writes)->ring[(*writes)->count++ % KEPT_WRITES];
 
-	*write = (struct image_write){ insn, .fences_owed = fences_after(insn) };
+	*write = (struct image_write){ insn, .fences_owed = fences_after(insn),
+				       .least = UINT64_MAX };
 	return write;
+}
+
+static void add_addresses(struct image_write *write, const uint64_t *addresses, uint32_t lanes,
+			  unsigned size_B)
+{
+	foreach_bit(i, lanes) {
+		write->addresses[i] = addresses[i];
+		write->least = MIN(write->least, addresses[i]);
+		write->most = MAX(write->most, addresses[i]);
+	}
+	write->lanes |= lanes;
+	write->size_B = size_B;
 }
 
 static void add_atomic(struct image_write *write, const struct wave *wave)
 {
 	int64_t bases[LANES], indices[LANES];
+	uint64_t addresses[LANES];
 
 	read_wide(wave, &write->insn->isa.src[1], bases);
 	read_wide(wave, &write->insn->isa.src[2], indices);
 	foreach_lane(i)
-		write->addresses[i] = bases[i] + (uint64_t)indices[i] * sizeof(uint32_t);
-	write->lanes = wave->active;
-	write->size_B = sizeof(uint32_t);
+		addresses[i] = bases[i] + (uint64_t)indices[i] * sizeof(uint32_t);
+	add_addresses(write, addresses, wave->active, sizeof(uint32_t));
 }
 
 void check_image_watch(struct check *check, struct wave *wave, const struct insn *insn)
 {
 	struct image_writes *writes = check->image_writes[wave->index];
 	enum isa_op op = insn->isa.op;
+	uint32_t lanes_left = 0;
 
 	if (op == ISA_OP_IMAGE_STORE && wave->active)
 		add_write(check, wave, insn);
 	else if (op == ISA_OP_DEVICE_ATOMIC && wave->active)
 		add_atomic(add_write(check, wave, insn), wave);
-	for (unsigned i = 0; writes && i < MIN(writes->count, KEPT_WRITES); i++) {
+	if (!writes || (op != ISA_OP_FENCE && op != ISA_OP_STOP))
+		return;
+
+	for (unsigned i = 0; i < MIN(writes->count, KEPT_WRITES); i++) {
 		writes->ring[i].fences_owed &= ~fences_paid(insn);
 		if (op == ISA_OP_STOP)
 			writes->ring[i].lanes &= insn[1].isa.op == ISA_OP_TRAP ? 0 : ~wave->active;
+		lanes_left |= writes->ring[i].lanes;
 	}
+	if (!lanes_left)
+		writes->count = 0;
 }
 
 static void report_read_back(struct check *check, const struct image_write *write, unsigned lane)
@@ -157,19 +185,25 @@ void check_texels(struct check *check, const struct unit_transfer *transfer)
 
 	struct image_writes *writes = check->image_writes[check->worker->wave->index];
 
-	if (stores) {
-		struct image_write *write = &writes->ring[(writes->count - 1) % KEPT_WRITES];
-
-		foreach_bit(i, lanes)
-			write->addresses[i] = addresses[i];
-		write->lanes |= lanes;
-		write->size_B = size_B;
+	if (!writes)
 		return;
+	if (stores)
+		return add_addresses(&writes->ring[(writes->count - 1) % KEPT_WRITES], addresses,
+				     lanes, size_B);
+
+	uint64_t least = UINT64_MAX, most = 0;
+
+	foreach_bit(i, lanes) {
+		least = MIN(least, addresses[i]);
+		most = MAX(most, addresses[i]);
 	}
-	for (unsigned w = 0; writes && w < MIN(writes->count, KEPT_WRITES); w++) {
+	for (unsigned w = 0; w < MIN(writes->count, KEPT_WRITES); w++) {
 		const struct image_write *write = &writes->ring[w];
 
-		foreach_bit(i, write->fences_owed || !insn->isa.writable ? write->lanes & lanes : 0)
+		if ((!write->fences_owed && insn->isa.writable) ||
+		    least >= write->most + write->size_B || write->least >= most + size_B)
+			continue;
+		foreach_bit(i, write->lanes & lanes)
 			if (addresses[i] < write->addresses[i] + write->size_B &&
 			    write->addresses[i] < addresses[i] + size_B)
 				return report_read_back(check, write, i);

@@ -137,7 +137,7 @@ static void check_loaded(struct check *check, const struct program *program,
 	static const struct state_set nothing;
 	const struct state_set *stored =
 		shader->preshader ?
-			&proof_get(shader->preshader, MODEL_STAGE_PRESHADER)->state_stored :
+			&proof_get(check, shader->preshader, MODEL_STAGE_PRESHADER)->state_stored :
 			&nothing;
 
 	for (enum state_file file = 0; file < STATE_FILES; file++) {
@@ -177,7 +177,7 @@ void check_program(struct check *check, const struct shader *shader, const struc
 	bool is_preshader = program != shader->program;
 	const struct vagx_chip *chip = vagx_chip_find(check->worker->job->chip);
 	const struct proof *proof =
-		proof_get(program, is_preshader ? MODEL_STAGE_PRESHADER : shader->stage);
+		proof_get(check, program, is_preshader ? MODEL_STAGE_PRESHADER : shader->stage);
 
 	for (const struct breach *breach = proof->breaches;
 	     breach < proof->breaches + proof->breach_count; breach++)
@@ -194,7 +194,7 @@ void check_program(struct check *check, const struct shader *shader, const struc
 
 void check_output_count(struct check *check, const struct shader *shader, const struct draw *draw)
 {
-	const struct need *outputs = &proof_get(shader->program, shader->stage)->outputs;
+	const struct need *outputs = &proof_get(check, shader->program, shader->stage)->outputs;
 
 	if (outputs->count > draw->vertex_words)
 		check_breach_at(check, RULE_TOO_MANY_OUTPUTS, outputs->insn, NULL,

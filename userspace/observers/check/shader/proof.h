@@ -41,6 +41,9 @@ struct proof {
 	/* The first instruction of each kind, or NULL. A test is a sample_mask or a zs_emit. */
 	const struct insn *derivative, *test, *tile_load, *store, *local_access;
 
+	/* As `store`, but not an atomic that only counts, as those of pipeline statistics do. */
+	const struct insn *effect;
+
 	/* The bytes of a sample that some st_tile writes, and the end of the last. */
 	unsigned __int128 tile_bytes;
 	struct need sample_B;
@@ -95,8 +98,9 @@ struct step {
 	const struct insn *colour_tail;
 };
 
-/* flow.c. The proof is the program's. First worker only. */
-const struct proof *proof_get(const struct program *program, enum model_stage stage);
+/* flow.c. The proof is the program's. First worker only, and it may end the job. */
+const struct proof *proof_get(struct check *check, const struct program *program,
+			      enum model_stage stage);
 
 /* Evaluates the other arguments only for the program's first breach of the rule. */
 #define step_breach(step, rule, other, ...)                                                        \
@@ -130,7 +134,7 @@ void step_images(struct step *step);
 void step_effects(struct step *step);
 
 /* scoreboard.c: for the facts that go round a loop. */
-void scoreboard_forget_stores(struct group_facts *group);
+void scoreboard_forget_stores(struct group_facts *group, enum model_stage stage);
 
 /* registers.c: the registers that an instruction writes, with those that it only spoils. */
 struct register_set insn_overwrites(const struct insn *insn);

@@ -90,7 +90,7 @@ void step_scoreboard(struct step *step)
 	const struct insn *insn = step->insn;
 
 	for (unsigned slot = 0; slot < SCOREBOARD_SLOTS; slot++)
-		if (step->facts.group.messages[slot])
+		if (step->facts.group.messages[slot] || step->facts.group.stores[slot])
 			check_slot(step, slot);
 	if (is_message(insn))
 		send(step, insn->isa.slot);
@@ -98,10 +98,16 @@ void step_scoreboard(struct step *step)
 		drain(&step->facts.group, insn->isa.slot);
 }
 
-/* Mesa's loop over samples carries stores from one turn to the next, and the hardware bears it. */
-void scoreboard_forget_stores(struct group_facts *group)
+/*
+ * Mesa's loop over samples carries stores from one turn to the next, and the hardware bears it. In
+ * any other stage, the next turn's barrier still has to wait for them.
+ */
+void scoreboard_forget_stores(struct group_facts *group, enum model_stage stage)
 {
-	for (unsigned slot = 0; slot < SCOREBOARD_SLOTS; slot++)
-		if (set_first_common(&group->pending[slot], &group->pending[slot]) < 0)
-			drain(group, slot);
+	for (unsigned slot = 0; slot < SCOREBOARD_SLOTS; slot++) {
+		if (set_first_common(&group->pending[slot], &group->pending[slot]) >= 0)
+			continue;
+		group->messages[slot] = 0;
+		group->stores[slot] &= stage != MODEL_STAGE_FRAGMENT;
+	}
 }

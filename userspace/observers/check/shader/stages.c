@@ -121,6 +121,9 @@ static const char *find_unsupported(const struct isa_instr *isa)
 			return "a tile store has coordinates if and only if it is explicit";
 		return NULL;
 	case ISA_OP_TEXTURE_SAMPLE:
+		if ((isa->dim == ISA_DIM_CUBE || isa->dim == ISA_DIM_CUBE_ARRAY) &&
+		    (isa->lod == ISA_LOD_GRADIENT || isa->lod == ISA_LOD_GRADIENT_MIN))
+			return "a cube cannot be sampled with gradients";
 		return isa->gather && isa->mask != 0xf ? "a gather cannot mask its result" : NULL;
 	case ISA_OP_IMAGE_STORE:
 		return dim_is_multisampled(isa->dim) ? "an image store cannot be multisampled" :

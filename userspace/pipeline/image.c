@@ -7,6 +7,7 @@
  *   described in the last 8 bytes, which the hardware reads only if `extended` is set.
  * - A tiled image's descriptor gives no level offsets and no layer stride. The hardware works them
  *   out, so ours must agree. A mipmapped layer holds the whole chain of levels.
+ * - The PBE can write the layers of a tiled image only if each starts on a page.
  */
 #include "pipeline/context.h"
 
@@ -84,6 +85,8 @@ bool pipe_tiled_image_create(struct pipe_context *context, struct pipe_image *im
 			"a tiled image needs texels of 4 bytes, and for mipmaps two sides that are powers of two");
 	image->tiled = true;
 	image->layer_stride_B = level_offset_B(image, pipe_image_levels(image));
+	if (image->layers > 1)
+		image->layer_stride_B = ALIGN_UP(image->layer_stride_B, GPU_PAGE_B);
 	image->memory =
 		pipe_buffer_create(context, NULL, image->layer_stride_B * image->layers, error);
 	return image->memory;

@@ -75,6 +75,7 @@ struct g13_texture texture_descriptor(const struct pipe_texture *texture, enum i
 			(dim == IR_DIM_CUBE || dim == IR_DIM_CUBE_ARRAY ? CUBE_FACES : 1);
 		descriptor.samples = image->samples == 4 ? G13_SAMPLE_COUNT_4 : G13_SAMPLE_COUNT_2;
 		descriptor.mipmapped = image->mipmapped;
+		descriptor.page_aligned_layers = image->layers > 1;
 		descriptor.first_level = first_level(texture);
 		descriptor.last_level =
 			descriptor.first_level + texture_size(texture, IR_SIZE_LEVELS) - 1;
@@ -104,6 +105,7 @@ struct g13_pbe texture_pbe(const struct pipe_texture *texture, enum ir_tex_dim d
 		descriptor.tiling = G13_TILING_GPU;
 		descriptor.layers = image->layers;
 		descriptor.mipmapped = image->mipmapped;
+		descriptor.page_aligned_layers = image->layers > 1;
 		descriptor.level = first_level(texture);
 		descriptor.levels = pipe_image_levels(image);
 	}

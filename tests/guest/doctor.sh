@@ -24,7 +24,7 @@ stops_at empty-submit refused 'serve. is not running'
 # Some probes break rules on purpose. Tracing would double the slow process starts.
 echo 900000 >$parameters/timeout_ms
 serve_plainly --timeout 0 --waive blend-pass-type,mask-pass-type,partial-reload,sample-layout \
-	--waive linear-image,missing-barrier,conflicting-stores
+	--waive linear-image,missing-barrier,conflicting-stores,effect-pass-type,triangle-merging
 doctor --no-capture
 grep '^device: .*vagx' "$TMPDIR/report"
 grep '^probe .* pass$' "$TMPDIR/report" >/dev/null

@@ -148,9 +148,7 @@ INLINE void bind_sampler(struct sampling *s, const struct shader *shader, unsign
 	} else {
 		const struct sampler_state *state = &shader->samplers[index];
 
-		if (!g13_sampler_unpack(state->sampler, &s->sampler) ||
-		    observed(s->worker, EVENT_WORD))
-			s->sampler = mmu_unpack(s->worker, sampler, state->sampler);
+		s->sampler = *sampler_from_descriptor(s->worker, state->sampler);
 		memcpy(s->border, state->border, sizeof(s->border));
 	}
 	if (s->sampler.border == G13_BORDER_CUSTOM &&
@@ -166,6 +164,26 @@ INLINE unsigned wanted_channels(const struct image *image, const struct isa_inst
 	for (unsigned c = 0; c < 4; c++)
 		wanted |= (isa->mask >> c & 1) << image->swizzle[c];
 	return wanted & BIT_MASK(4);
+}
+
+static void read_with_lod(struct wave *wave, const struct sampling *s, const struct isa_instr *isa,
+			  struct operands *in, uint32_t lanes, union lane_texels *out)
+{
+	bool derivatives = has_gradients(isa) || has_implicit_lod(wave, isa);
+	lane_floats lod = { 0 };
+	struct probes probes;
+
+	read_lod(wave, isa, s->axes, in);
+	if (derivatives)
+		sample_lod(s, &in->at, in->dx, in->dy, lod, &probes);
+	foreach_lane(i)
+		lod[i] = MAX(lod[i] + in->lod[i], in->min_lod[i]);
+	if (isa->query_lod)
+		sample_query_lod(s, lod, out);
+	else if (derivatives && sampling_is_anisotropic(s))
+		sample_probes(s, &in->at, &probes, lod, lanes, out);
+	else
+		sample_filter(s, &in->at, lod, lanes, out);
 }
 
 /* For lanes that share a texture and a sampler. */
@@ -185,22 +203,7 @@ INLINE void read_lanes(struct wave *wave, const struct sampling *s, const struct
 		sample_first_level(s, &in->at, lanes, out);
 		return;
 	}
-
-	bool derivatives = has_gradients(isa) || has_implicit_lod(wave, isa);
-	lane_floats lod = { 0 };
-	struct probes probes;
-
-	read_lod(wave, isa, s->axes, in);
-	if (derivatives)
-		sample_lod(s, &in->at, in->dx, in->dy, lod, &probes);
-	foreach_lane(i)
-		lod[i] = MAX(lod[i] + in->lod[i], in->min_lod[i]);
-	if (isa->query_lod)
-		sample_query_lod(s, lod, out);
-	else if (derivatives && sampling_is_anisotropic(s))
-		sample_probes(s, &in->at, &probes, lod, lanes, out);
-	else
-		sample_filter(s, &in->at, lod, lanes, out);
+	read_with_lod(wave, s, isa, in, lanes, out);
 }
 
 /* Those of `lanes` that have the first one's texture and sampler. */
@@ -225,17 +228,44 @@ INLINE uint32_t lanes_bound_alike(const struct wave *wave, const struct isa_inst
 	return lanes;
 }
 
-SIMD_FUNCTION(void, exec_texture)(struct wave *wave, const struct insn *insn)
+INLINE void narrow(const struct isa_instr *isa, const struct image *image,
+		   union lane_texels *texels)
 {
-	const struct isa_instr *isa = &insn->isa;
+	if (isa->dest.size == ISA_16 && (isa->query_lod || !texel_is_integer(&image->format)))
+		foreach_bit(c, isa->mask)
+			foreach_part(i)
+				V(texels->u[c][i]) = v_to_halves(V(texels->f[c][i]));
+}
+
+/* Gives the number of components. */
+INLINE unsigned write_texels(struct wave *wave, const struct isa_instr *isa,
+			     const union lane_texels *texels)
+{
+	const struct isa_operand dest = isa->dest;
+	unsigned n = 0;
+
+	if (dest.size == ISA_32 && isa->mask == BIT_MASK(4)) { /* gets its own code */
+		const struct isa_operand words = isa_reg(dest.value, ISA_32);
+
+		for (; n < 4; n++)
+			foreach_part(i)
+				write_part(wave, &words, n, i, V(texels->u[n][i]));
+		return n;
+	}
+	foreach_bit(c, isa->mask) {
+		foreach_part(i)
+			write_part(wave, &dest, n, i, V(texels->u[c][i]));
+		n++;
+	}
+	return n;
+}
+
+static __attribute__((noinline)) void read_any(struct wave *wave, const struct isa_instr *isa)
+{
 	union lane_texels out, texels;
 	uint32_t absent = 0, indices[2];
 	struct operands in;
 	struct sampling s;
-	unsigned n = 0;
-
-	if (!wave->active)
-		return;
 
 	s.worker = wave->worker;
 	s.axes = dim_axes(isa->dim);
@@ -252,24 +282,64 @@ SIMD_FUNCTION(void, exec_texture)(struct wave *wave, const struct insn *insn)
 		s.channels = wanted_channels(s.image, isa);
 		bind_sampler(&s, wave->shader, indices[1]);
 		read_lanes(wave, &s, isa, &in, lanes, to);
-
-		if (isa->dest.size == ISA_16 &&
-		    (isa->query_lod || !texel_is_integer(&s.image->format)))
-			foreach_bit(c, isa->mask)
-				foreach_part(i)
-					V(to->u[c][i]) = v_to_halves(V(to->f[c][i]));
+		narrow(isa, s.image, to);
 		if (to != &out)
 			lanes_merge(&out, &texels, lanes);
 	}
 
-	const struct isa_operand dest = isa->dest;
+	unsigned n = write_texels(wave, isa, &out);
 
-	foreach_bit(c, isa->mask) {
-		foreach_part(i)
-			write_part(wave, &dest, n, i, V(out.u[c][i]));
-		n++;
-	}
 	if (isa->sparse)
 		foreach_part(i)
-			write_part(wave, &dest, n, i, (vuint)v_mask(absent, i) & 1);
+			write_part(wave, &isa->dest, n, i, (vuint)v_mask(absent, i) & 1);
+}
+
+/* The commonest: a 2D sample with no extras, from one texture. */
+INLINE bool is_plain_sample(const struct isa_instr *isa)
+{
+	return isa->op == ISA_OP_TEXTURE_SAMPLE && isa->dim == ISA_DIM_2D &&
+	       !(isa->compare | isa->has_offset | isa->gather | isa->query_lod | isa->sparse) &&
+	       isa->src[0].size == ISA_32 && isa->src[3].file == ISA_IMM &&
+	       isa->src[4].file == ISA_IMM;
+}
+
+/* As read_any(), with nothing to decide. */
+INLINE void read_plain(struct wave *wave, const struct isa_instr *isa)
+{
+	const struct isa_operand coordinates = isa_reg(isa->src[0].value, ISA_32);
+	union lane_texels out;
+	struct operands in;
+	struct sampling s;
+
+	s.worker = wave->worker;
+	s.axes = 2;
+	s.is_cube = s.compares = false;
+	s.absent = NULL;
+	foreach_part(i) {
+		V(in.at.layer[i]) = V(in.at.sample[i]) = v_words(0);
+		for (unsigned axis = 0; axis < 3; axis++)
+			V(in.at.offsets[axis][i]) = v_ints(0);
+	}
+	for (unsigned axis = 0; axis < 2; axis++)
+		read_floats(wave, &coordinates, axis, in.at.coordinates[axis]);
+	mmu_sync(wave->worker);
+	s.image = image_bind(wave, isa, isa->src[3].value, false);
+	s.channels = isa->mask == BIT_MASK(4) ? isa->mask : wanted_channels(s.image, isa);
+	bind_sampler(&s, wave->shader, isa->src[4].value);
+	if (sampling_needs_lod(&s))
+		read_with_lod(wave, &s, isa, &in, wave->active, &out);
+	else
+		sample_first_level(&s, &in.at, wave->active, &out);
+	narrow(isa, s.image, &out);
+	write_texels(wave, isa, &out);
+}
+
+SIMD_FUNCTION(void, exec_texture)(struct wave *wave, const struct insn *insn)
+{
+	if (!wave->active)
+		return;
+	if (is_plain_sample(&insn->isa))
+		read_plain(wave, &insn->isa);
+	else
+		read_any(wave, &insn->isa);
 }

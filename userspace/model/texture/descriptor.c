@@ -2,14 +2,15 @@
 /*
  * Texture and PBE descriptors, as images. The two have the same size and mostly the same fields, at
  * different bits. Working out an image's levels costs far more than a lookup in it, so each worker
- * keeps its last images, and finds them by their descriptors' bytes.
+ * keeps its last images and samplers, and finds them by their descriptors' bytes.
  */
 #include "model/format/block.h"
-#include "model/texture/image.h"
+#include "model/texture/sample.h"
 #include "util/alloc.h"
 
 #define CACHE_SETS_LOG2 5
 #define CACHE_WAYS 4
+#define SAMPLERS_LOG2 4
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 #define CACHED_IMAGES (CACHE_WAYS << CACHE_SETS_LOG2)
 
@@ -23,6 +24,12 @@ struct image_cache {
 	} keys[CACHED_IMAGES];
 	struct image images[CACHED_IMAGES];
 	unsigned oldest;
+
+	struct known_sampler {
+		uint64_t packed;
+		bool valid;
+		struct g13_sampler fields;
+	} samplers[1 << SAMPLERS_LOG2];
 };
 
 /* The fields that both kinds of descriptor have under the same names. */
@@ -187,4 +194,27 @@ const struct image *image_from_descriptor(struct worker *worker, const void *pac
 			return &worker->images->images[i];
 	}
 	return add_image(worker, first, packed, is_pbe);
+}
+
+static __attribute__((noinline)) void add_sampler(struct worker *worker,
+						  struct known_sampler *known, const void *packed)
+{
+	known->fields = mmu_unpack(worker, sampler, packed);
+	memcpy(&known->packed, packed, sizeof(known->packed));
+	known->valid = true;
+}
+
+const struct g13_sampler *sampler_from_descriptor(struct worker *worker, const void *packed)
+{
+	uint64_t word;
+
+	_Static_assert(sizeof(word) == G13_SAMPLER_SIZE_B, "the key is the whole descriptor");
+	memcpy(&word, packed, sizeof(word));
+
+	struct known_sampler *known =
+		&worker->images->samplers[word * GOLDEN_RATIO >> (64 - SAMPLERS_LOG2)];
+
+	if (known->packed != word || !known->valid || observed(worker, EVENT_WORD))
+		add_sampler(worker, known, packed);
+	return &known->fields;
 }

@@ -45,6 +45,10 @@ bool window_fetch(const struct sampling *s, const struct lookups *in, const uint
 bool window_corners(const struct sampling *s, const struct lookups *in, uint32_t lanes,
 		    union lane_texels corners[4]);
 
+/* As window_filter() and blend_end(), for the first level's nearest texel of four unorm bytes. */
+bool window_pick_bytes(const struct sampling *s, const struct lookups *in, uint32_t lanes,
+		       union lane_texels *out);
+
 /* Replaces the first channel with the result of the depth comparison. */
 void blend_compare(const struct sampling *s, const struct lookups *in, union lane_texels *texels);
 

@@ -173,11 +173,14 @@ INLINE bool is_nearest(const struct sampling *s, enum g13_filter filter)
 void sample_first_level(const struct sampling *s, const struct lookups *in, uint32_t lanes,
 			union lane_texels *out)
 {
+	bool nearest = is_nearest(s, s->sampler.magnify);
 	union lane_texels texels;
 	struct lookups scratch;
 
-	filter_levels(s, on_faces(s, in, &scratch), NULL, is_nearest(s, s->sampler.magnify), lanes,
-		      &texels);
+	in = on_faces(s, in, &scratch);
+	if (nearest && window_pick_bytes(s, in, lanes, out))
+		return;
+	filter_levels(s, in, NULL, nearest, lanes, &texels);
 	blend_end(s, &texels, out);
 }
 

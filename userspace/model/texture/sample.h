@@ -29,6 +29,9 @@ struct probes {
 	lane_floats count, span[3];
 };
 
+/* Only after image_from_descriptor(). The result holds until the worker's next call. */
+const struct g13_sampler *sampler_from_descriptor(struct worker *worker, const void *packed);
+
 /* The axes along which texels are filtered. */
 INLINE unsigned sampling_axes(const struct sampling *s)
 {

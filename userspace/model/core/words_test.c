@@ -83,7 +83,17 @@ static char *program(bool is_local, bool store, unsigned count)
 	return text;
 }
 
-static void check(struct rig *rig, uint32_t shader, bool store, unsigned count, unsigned round)
+static bool is_repeat(const uint32_t *indices, unsigned lane)
+{
+	for (unsigned i = 0; i < lane; i++)
+		if (indices[i] == indices[lane])
+			return true;
+	return false;
+}
+
+/* Of the lanes that store to one device address, only the first does. */
+static void check(struct rig *rig, uint32_t shader, bool is_local, bool store, unsigned count,
+		  unsigned round)
 {
 	uint32_t expected[MEMORY + WORDS];
 	uint64_t seed = round;
@@ -95,7 +105,8 @@ static void check(struct rig *rig, uint32_t shader, bool store, unsigned count, 
 	for (unsigned i = 0; i < THREADS; i++) {
 		uint32_t *registers = &expected[REGISTERS + 4 * i], index = expected[INDICES + i];
 
-		if (index != UINT16_MAX)
+		if (index != UINT16_MAX &&
+		    (is_local || !store || !is_repeat(expected + INDICES, i)))
 			memcpy(store ? &expected[MEMORY + index] : registers,
 			       store ? registers : &expected[MEMORY + index],
 			       count * sizeof(uint32_t));
@@ -116,7 +127,7 @@ RIG_TEST(every_pattern_moves_the_right_words)
 		uint32_t shader = rig_shader(rig, text, NULL);
 
 		for (unsigned round = 0; round < 16 * PATTERNS; round++)
-			check(rig, shader, store, 1 + kind / 4, round);
+			check(rig, shader, is_local, store, 1 + kind / 4, round);
 		free(text);
 	}
 }

@@ -54,6 +54,16 @@ def reading(texture, between=""):
         "#agxkit dump hex", f"{between}#agxkit submit compute @later\n#agxkit dump hex")
 
 
+def reading_stencil(texture):
+    """The render stores its stencil with compression, and the kernel fetches that."""
+    fields = f"channels=r8 {texture}"
+    return edit(reading(fields), descriptor("texture", fields),
+                descriptor("texture", fields).replace("@image", "@stencil"),
+                "#agxkit [words state]", "#agxkit [words stencil 32768]\n#agxkit [words state]",
+                *setting("stencil.base", "@stencil"), *setting("zls_ctrl", 0x40110),
+                *setting("stencil.comp_base", "@stencil+16384"))
+
+
 def recycling(channels):
     """Layer 0 is stored as r32, and layer 1 with these channels. Then r16g16 reads layer 0."""
     array = "dimension=2d_array depth=2 compressed extended metadata=@image+32768 channels=r16g16"
@@ -183,6 +193,8 @@ CASES = [
          ["another size or tiling"]),
     Case("compressed-view", recycling("r32"), recycling("r16g16")),
     Case("compressed-view", reading(""), reading(COMPRESSED), ["but its descriptor is not"]),
+    Case("compressed-view", reading_stencil(""), reading_stencil(COMPRESSED), ["is read as r8"],
+         ["--waive=partial-reload"]),
     Case("compressed-overwritten", reading(COMPRESSED, "#agxkit dispatch @fill 4096 64 @image\n"),
          reading("", "#agxkit dispatch @fill 4096 64 @image\n"), ["overwritten without its"]),
     Case("compressed-view", misreading(helpers=False), misreading(helpers=True)),

@@ -10,12 +10,19 @@
 
 #define CONTROL_TEXT_B 128
 
-/* Adds the addresses of the two records that make up ppp_control, which are what to mend. */
+/* Adds the addresses of the records that make up ppp_control, which are what to mend. */
 static const char *locate_control(const struct ppp *ppp, const char *state, char *text)
 {
-	snprintf(text, CONTROL_TEXT_B,
-		 "%s, from control at %#" PRIx64 " and control_2 at %#" PRIx64, state,
-		 ppp->control_addresses[0], ppp->control_addresses[1]);
+	int length = snprintf(text, CONTROL_TEXT_B, "%s", state);
+	const char *joint = ", from";
+
+	for (unsigned i = 0; i < ARRAY_SIZE(ppp->control_addresses); i++) {
+		if (!ppp->control_addresses[i])
+			continue;
+		length += snprintf(text + length, CONTROL_TEXT_B - length, "%s %s at %#" PRIx64,
+				   joint, i ? "control_2" : "control", ppp->control_addresses[i]);
+		joint = " and";
+	}
 	return text;
 }
 

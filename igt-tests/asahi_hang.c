@@ -5,19 +5,25 @@ IGT_TEST_DESCRIPTION("Jobs that never end. Each takes as long as the device's ti
 
 static struct asahi *gpu;
 
-/* A job that waits for the hung one is not left behind, and the queue goes on. */
+/*
+ * A job that waits for the hung one is not left behind, and the queue goes on. It waits for a
+ * point: a binary in-sync would be dropped, and a real GPU's reset cancels all that it was sent.
+ */
 static void test_hang(struct cmd_stream *cdm)
 {
 	asahi_require_faults(gpu);
 
 	struct asahi_cell cell = asahi_cell(gpu, 0);
-	struct asahi_job next = asahi_job(gpu);
-	uint32_t hung = asahi_submit(gpu, gpu->queue.id, asahi_compute_finish(cdm));
+	struct asahi_job hung = asahi_job(gpu), next = asahi_job(gpu);
+	uint32_t timeline = asahi_syncobj(gpu, 0);
 
-	asahi_job_wait_for(&next, hung, 0);
+	asahi_job_add(&hung, asahi_compute_finish(cdm));
+	asahi_job_signal(&hung, timeline, 1);
+	asahi_job_submit(&hung);
+	asahi_job_wait_for(&next, timeline, 1);
 	asahi_job_add(&next, asahi_increment(gpu, cell.va));
 	asahi_job_submit(&next);
-	igt_assert_eq(asahi_sync_status(gpu, hung, 0), ETIMEDOUT);
+	igt_assert_eq(asahi_job_status(&hung), ETIMEDOUT);
 	asahi_job_wait(&next);
 	igt_assert_eq_u32(*cell.word, 1);
 	asahi_assert_works(gpu);

@@ -1,10 +1,17 @@
 // SPDX-License-Identifier: MIT
+#include <linux/sync_file.h>
+
 #include "asahi_streams.h"
 
-IGT_TEST_DESCRIPTION("QUEUE_CREATE and QUEUE_DESTROY.");
+IGT_TEST_DESCRIPTION(
+	"QUEUE_CREATE, QUEUE_DESTROY, and what the scheduler does with a queue's fences.");
 
 #define TAG 0x90e0000u
 #define CANCELLED_JOB_MS 20000 /* several times the longest asahi_spin() */
+
+/* Time for the scheduler to send a job to the GPU. It doubles in each round. */
+#define SEND_US 20000
+#define ROUNDS 6
 
 static struct asahi *gpu;
 
@@ -99,6 +106,99 @@ static void test_destroy_busy(void)
 	test_priority(DRM_ASAHI_PRIORITY_MEDIUM);
 }
 
+enum second_job {
+	WAITS_FOR_NOTHING,
+	WAITS_FOR_BINARY,
+	WAITS_FOR_POINT
+};
+
+/* Runs two jobs on one queue. Gives whether the first's fence was busy as the second began. */
+static bool starts_before_signal(enum second_job kind, unsigned round)
+{
+	struct asahi_cell releases[] = { asahi_cell(gpu, 0), asahi_cell(gpu, 0) };
+	struct asahi_cell started = asahi_cell(gpu, 0);
+	struct asahi_job first = asahi_job(gpu), second = asahi_job(gpu);
+	uint32_t timeline = asahi_syncobj(gpu, 0);
+
+	asahi_job_add(&first, asahi_spin(gpu, releases[0]));
+	asahi_job_signal(&first, timeline, 1);
+
+	/* Only an in-sync could hold a render back, since it has an engine of its own. */
+	bool renders = kind != WAITS_FOR_NOTHING;
+
+	asahi_job_add(&second,
+		      asahi_store(gpu, renders ? ASAHI_RENDER : ASAHI_COMPUTE, started.va, 1));
+	asahi_job_add_after(&second, asahi_spin(gpu, releases[1]), renders ? 1 : ASAHI_NO_BARRIER,
+			    ASAHI_NO_BARRIER);
+	if (kind == WAITS_FOR_BINARY)
+		asahi_job_wait_for(&second, first.done, 0);
+	if (kind == WAITS_FOR_POINT)
+		asahi_job_wait_for(&second, timeline, 1);
+	asahi_job_submit(&first);
+	asahi_job_submit(&second);
+	usleep(SEND_US << round);
+	*releases[0].word = 1;
+	while (!*started.word && asahi_sync_is_busy(gpu, second.done, 0))
+		usleep(1000);
+
+	bool was_busy = asahi_sync_is_busy(gpu, first.done, 0);
+
+	*releases[1].word = 1;
+	asahi_job_wait(&second);
+	asahi_job_wait(&first);
+	igt_assert_eq_u32(*started.word, 1);
+	return was_busy;
+}
+
+/* The second job may be sent too late to show it, and real firmware need not hold the first. */
+static void test_starts_before_signal(enum second_job kind)
+{
+	bool seen = false;
+
+	for (unsigned round = 0; round < ROUNDS && !seen; round++)
+		seen = starts_before_signal(kind, round);
+	igt_info("Probe: the second job %s before the first's fence signalled.\n",
+		 seen ? "began" : "never began");
+	igt_assert(seen || gpu->backend == ASAHI_HARDWARE);
+}
+
+static void test_one_context(void)
+{
+	struct asahi_cell release = asahi_cell(gpu, 0);
+	uint32_t earlier = asahi_submit(gpu, gpu->queue.id, asahi_spin(gpu, release));
+	uint32_t later = asahi_submit(gpu, gpu->queue.id, asahi_spin(gpu, release));
+	struct sync_file_info info = { 0 };
+	int merged = asahi_sync_merge(gpu, earlier, later);
+
+	igt_assert_eq(drmIoctl(merged, SYNC_IOC_FILE_INFO, &info), 0);
+	close(merged);
+	igt_assert(asahi_sync_is_busy(gpu, earlier, 0));
+	*release.word = 1;
+	igt_assert_eq(asahi_sync_status(gpu, earlier, 0), 0);
+	igt_assert_eq(asahi_sync_status(gpu, later, 0), 0);
+	igt_assert_eq_u32(info.num_fences, 1);
+}
+
+static void fence_subtests(void)
+{
+	igt_describe("A job's fence may be held until the later jobs of its queue have finished.");
+	igt_subtest("holds-fence")
+		test_starts_before_signal(WAITS_FOR_NOTHING);
+
+	igt_describe(
+		"A render does not wait for its own queue's compute job through a binary in-sync.");
+	igt_subtest("ignores-own-binary")
+		test_starts_before_signal(WAITS_FOR_BINARY);
+
+	igt_describe("A job does wait for a timeline's point that its own queue signals.");
+	igt_subtest("waits-for-own-point")
+		igt_assert(!starts_before_signal(WAITS_FOR_POINT, 0));
+
+	igt_describe("A queue's fences share a context, so two busy ones merge into one.");
+	igt_subtest("is-one-context")
+		test_one_context();
+}
+
 int igt_main()
 {
 	igt_fixture()
@@ -127,6 +227,8 @@ int igt_main()
 	igt_describe("A queue with a running job can be destroyed, and the job's fence signals.");
 	igt_subtest("destroy-busy")
 		test_destroy_busy();
+
+	fence_subtests();
 
 	igt_describe("Flags must be 0.");
 	igt_subtest("bad-flags")

@@ -289,14 +289,17 @@ int igt_main()
 	igt_describe("The command buffer is copied: changing it after the ioctl changes nothing.");
 	igt_subtest("buffer-is-copied") {
 		struct asahi_cell release = asahi_cell(gpu, 0);
+		uint32_t other =
+			asahi_queue_create(gpu); /* its own queue's fence would be dropped */
 
 		begin(2);
-		asahi_job_wait_for(&job, asahi_submit(gpu, job.queue, asahi_spin(gpu, release)), 0);
+		asahi_job_wait_for(&job, asahi_submit(gpu, other, asahi_spin(gpu, release)), 0);
 		asahi_job_submit(&job);
 		memset(job.bytes, 0, job.size_B);
 		*release.word = 1;
 		asahi_job_wait(&job);
 		igt_assert_eq_u32(*counter.word, 2);
+		asahi_queue_destroy(gpu, other);
 	}
 
 	igt_describe("Flags must be 0.");

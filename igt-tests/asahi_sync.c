@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <linux/sync_file.h>
 #include <poll.h>
 
 #include "asahi.h"
@@ -11,9 +10,6 @@ IGT_TEST_DESCRIPTION("SUBMIT's in-syncs and out-syncs, binary and timeline.");
 
 /* A missing wait shows only if the device happens to reorder, so each race is run again. */
 #define ROUNDS 6
-
-/* Time for the scheduler to send a job to the GPU. */
-#define SEND_US 20000
 
 static struct asahi *gpu;
 
@@ -342,90 +338,6 @@ static void out_subtests(void)
 	}
 }
 
-enum second_job {
-	WAITS_FOR_NOTHING,
-	WAITS_FOR_BINARY,
-	WAITS_FOR_POINT
-};
-
-/* Runs two jobs on one queue. Gives whether the first's fence was busy as the second began. */
-static bool starts_before_signal(enum second_job kind)
-{
-	struct asahi_cell releases[] = { asahi_cell(gpu, 0), asahi_cell(gpu, 0) };
-	struct asahi_cell started = asahi_cell(gpu, 0);
-	struct asahi_job first = asahi_job(gpu), second = asahi_job(gpu);
-	uint32_t timeline = asahi_syncobj(gpu, 0);
-
-	asahi_job_add(&first, asahi_spin(gpu, releases[0]));
-	asahi_job_signal(&first, timeline, 1);
-	asahi_job_add(&second, asahi_increment(gpu, started.va));
-	asahi_job_add(&second, asahi_spin(gpu, releases[1]));
-	if (kind == WAITS_FOR_BINARY)
-		asahi_job_wait_for(&second, first.done, 0);
-	if (kind == WAITS_FOR_POINT)
-		asahi_job_wait_for(&second, timeline, 1);
-	asahi_job_submit(&first);
-	asahi_job_submit(&second);
-	usleep(SEND_US);
-	*releases[0].word = 1;
-	while (!*started.word && asahi_sync_is_busy(gpu, second.done, 0))
-		usleep(1000);
-
-	bool was_busy = asahi_sync_is_busy(gpu, first.done, 0);
-
-	*releases[1].word = 1;
-	asahi_job_wait(&second);
-	asahi_job_wait(&first);
-	igt_assert_eq_u32(*started.word, 1);
-	return was_busy;
-}
-
-/* The second job may be sent too late to show it, and real firmware need not hold the first. */
-static void test_starts_before_signal(enum second_job kind)
-{
-	bool seen = false;
-
-	for (unsigned round = 0; round < ROUNDS && !seen; round++)
-		seen = starts_before_signal(kind);
-	igt_info("Probe: the second job %s before the first's fence signalled.\n",
-		 seen ? "began" : "never began");
-	igt_assert(seen || gpu->backend == ASAHI_HARDWARE);
-}
-
-static void test_one_context(void)
-{
-	struct writer writer = writer_signalling(asahi_syncobj(gpu, 0), 0);
-	uint32_t later =
-		asahi_submit(gpu, writer.job.queue, asahi_increment(gpu, asahi_cell(gpu, 0).va));
-	struct sync_file_info info = { 0 };
-	int merged = asahi_sync_merge(gpu, writer.job.done, later);
-
-	igt_assert_eq(drmIoctl(merged, SYNC_IOC_FILE_INFO, &info), 0);
-	close(merged);
-	assert_follows(&writer, later, 0);
-	igt_assert_eq_u32(info.num_fences, 1);
-}
-
-static void queue_subtests(void)
-{
-	igt_describe("A job's fence may be held until the later jobs of its queue have finished.");
-	igt_subtest("queue-holds-fence")
-		test_starts_before_signal(WAITS_FOR_NOTHING);
-
-	igt_describe(
-		"The scheduler ignores a binary in-sync that holds a fence of the same queue.");
-	igt_subtest("queue-ignores-own-binary")
-		test_starts_before_signal(WAITS_FOR_BINARY);
-
-	igt_describe("A job does wait for a timeline's point that its own queue signals.");
-	igt_subtest("queue-waits-for-own-point")
-		igt_assert(!starts_before_signal(WAITS_FOR_POINT));
-
-	igt_describe("A queue's fences share a context, so two busy ones merge into one.");
-	igt_subtest("queue-is-one-context")
-		test_one_context();
-}
-
 /* Has a binary in-sync, a timeline in-sync at point 1, and a binary out-sync. */
 static struct asahi_job valid(void)
 {
@@ -496,7 +408,6 @@ int igt_main()
 
 	in_subtests();
 	out_subtests();
-	queue_subtests();
 	argument_subtests();
 
 	igt_fixture()

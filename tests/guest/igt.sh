@@ -22,7 +22,7 @@ serve_start "$chip" --timeout 3
 suite asahi_hang
 
 serve_start "$chip" --reorder 1
-suite asahi_barriers asahi_sync
+suite asahi_barriers asahi_queue asahi_sync
 
 # The driver reports the daemon's chip, and the tests then write that chip's launches.
 serve_start --chip G14C

@@ -120,6 +120,7 @@ struct vagx_job {
 	struct drm_sched_job base;
 	struct vagx_queue *queue;
 	struct dma_fence *fence; /* the engine's; clients get the scheduler's */
+	struct pid *submitter; /* the daemon reads its waivers */
 	struct vagx_command *commands;
 	struct list_head link;
 	struct work_struct free_work;

@@ -5,6 +5,7 @@
  */
 #include <linux/delay.h>
 #include <linux/moduleparam.h>
+#include <linux/pid.h>
 
 #include <drm/drm_managed.h>
 
@@ -354,6 +355,7 @@ int vagx_engine_start(struct vagx_engine *engine, struct vagx_serve_command *com
 
 	command->usc_exec_base = step->job->queue->usc_exec_base;
 	command->ring = step->command->ring;
+	command->pid = pid_vnr(step->job->submitter);
 	command->payload = step->command->payload;
 	return 0;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Queues and their jobs. drm_sched waits for in-fences, then hands jobs to the engine. */
+#include <linux/pid.h>
+
 #include <drm/drm_managed.h>
 
 #include "vagx_drv.h"
@@ -114,6 +116,7 @@ struct vagx_job *vagx_job_create(struct vagx_queue *queue, struct vagx_command *
 
 	kref_get(&queue->refcount);
 	job->queue = queue;
+	job->submitter = get_pid(task_tgid(current));
 	job->submit_ns = ktime_get_ns();
 	job->commands = commands;
 	job->count = count;
@@ -140,6 +143,7 @@ void vagx_job_free(struct vagx_job *job)
 
 	drm_sched_job_cleanup(&job->base);
 	dma_fence_put(job->fence);
+	put_pid(job->submitter);
 	vagx_queue_put(job->queue);
 	kvfree(job->commands);
 	vagx_free(VAGX_JOBS, job);

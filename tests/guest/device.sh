@@ -26,6 +26,14 @@ fails_with 'No such file' "$agxkit" sim "$agxkit" info --device "$TMPDIR/link"
 fails_with 'already has a daemon' "$agxkit" serve
 [ "$(stat -c %a /dev/vagx)" = 600 ]
 
+# A client's waiver covers the rules that it names, and only that client.
+sed 's/stream_end=0x10000002c/stream_end=0x100000010/' examples/ioctl/dispatch.ioctl >"$TMPDIR/short"
+AGXKIT_WAIVE=read-ahead,stream-end "$agxkit" ioctl "$TMPDIR/short"
+fails_with 'status' "$agxkit" ioctl "$TMPDIR/short"
+fails_with 'status' env AGXKIT_WAIVE=read-ahead,stream "$agxkit" ioctl "$TMPDIR/short"
+[ "$(grep -c 'broken rule stream-end' "$serve_log")" = 2 ]
+grep "no rule's in AGXKIT_WAIVE" "$serve_log"
+
 serve_start --soft-faults
 "$agxkit" info | grep '^soft_faults  *1'
 

@@ -21,10 +21,9 @@ stops_at() {
 serve_stop
 stops_at empty-submit refused 'serve. is not running'
 
-# Some probes break rules on purpose. Tracing would double the slow process starts.
+# Tracing would double the slow process starts.
 echo 900000 >$parameters/timeout_ms
-serve_plainly --timeout 0 --waive blend-pass-type,mask-pass-type,partial-reload,sample-layout \
-	--waive linear-image,missing-barrier,conflicting-stores,effect-pass-type,triangle-merging
+serve_plainly --timeout 0
 doctor --no-capture
 grep '^device: .*vagx' "$TMPDIR/report"
 grep '^probe .* pass$' "$TMPDIR/report" >/dev/null

@@ -9,7 +9,7 @@
 #include "vagx_validate.h"
 
 #define VAGX_SERVE_NAME		"vagx"
-#define VAGX_SERVE_VERSION	2
+#define VAGX_SERVE_VERSION	3
 #define VAGX_FAULT_TEXT_SIZE	512
 
 /* The device's one page, which the daemon maps to read. */
@@ -28,7 +28,8 @@ struct vagx_serve_attach {
 
 struct vagx_serve_command {
 	__u64 usc_exec_base;
-	__u64 ring;
+	__u32 ring;
+	__u32 pid;	/* of the submitter, or 0 if the daemon cannot see it */
 	union vagx_payload payload;
 };
 

@@ -150,7 +150,7 @@ int executor_run(struct executor *executor, const struct executor_command *comma
 		job.timeout_ms = 0;
 	if (stats)
 		stats->submit = command->submit;
-	checker_set_rules(executor->checker, sim_rules());
+	checker_set_rules(executor->checker, sim_rules() & ~command->waived);
 	checker_set_context(executor->checker, &command->race);
 
 	bool done = model_run(executor->model, &job, fault);

@@ -14,6 +14,7 @@ struct executor_command {
 	struct model_memory memory;
 	const atomic_bool *cancel;
 	uint64_t submit; /* its number in this process, for the statistics */
+	rule_set waived; /* by a submitter that is another process */
 
 	/* Both optional. The footprint also names the command. */
 	struct race_context race;

@@ -9,12 +9,16 @@
 #include "cli/common/child.h"
 #include "cli/doctor/doctor.h"
 #include "util/clock.h"
+#include "util/waive.h"
 
 /* The child's own wait for a fence should end first, since it can say more. */
 #define GRACE_S 3
 
 /* The tracer waits for a job before the child does. */
 #define MAX_TRACER_WAIT_S 20u
+
+/* This comment names the model's rules that a probe breaks on purpose. */
+#define WAIVER_MARK "\n# waives "
 
 static sigset_t caught_signals(void)
 {
@@ -53,6 +57,17 @@ static unsigned tracer_wait_s(const struct doctor_child *child, const struct doc
 		       MIN(child->timeout_s, MAX_TRACER_WAIT_S);
 }
 
+/* Before the exec, since vagx's daemon sees only the environment that a process started with. */
+static void waive_rules(const struct doctor_step *step)
+{
+	const char *names = strstr(step->script ?: "", WAIVER_MARK);
+
+	if (!names)
+		return;
+	names += strlen(WAIVER_MARK);
+	sim_waive(xasprintf("%.*s", (int)strcspn(names, "\n"), names));
+}
+
 /* The child sees only names within the folder, so that none of the user's paths is recorded. */
 static _Noreturn void exec_step(const struct doctor_child *child, const struct doctor_step *step)
 {
@@ -70,6 +85,7 @@ static _Noreturn void exec_step(const struct doctor_child *child, const struct d
 	memcpy(argv, traced, sizeof(traced));
 	memcpy(argv + ARRAY_SIZE(traced), plain, sizeof(plain));
 
+	waive_rules(step);
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	sigprocmask(SIG_UNBLOCK, &signals, NULL);

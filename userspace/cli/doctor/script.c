@@ -4,7 +4,6 @@
 
 #include "cli/common/context.h"
 #include "cli/doctor/doctor.h"
-#include "util/waive.h"
 
 /* Small, since the tracer reads all of it at each submit. It grows if it must. */
 #define FIRST_HEAP_B (4 << 20)
@@ -12,9 +11,6 @@
 /* In a probe, either comment names what the checks below it test. */
 #define ASSUMPTION_MARK "# assumed, "
 #define MEASUREMENT_MARK "# measured, "
-
-/* This comment names the model's rules that a probe breaks on purpose. */
-#define WAIVER_MARK "\n# waives "
 
 struct pipe_context *doctor_context_create(struct doctor_run *run, enum pipe_tess_path path,
 					   struct error *error)
@@ -71,35 +67,14 @@ static void print_assumptions(const char *text, const struct script_result *resu
 		print_assumption(assumption, first_line, line, result);
 }
 
-/* Gives the names of the rules, to be freed, or NULL. */
-static char *read_waiver(const char *text)
-{
-	const char *mark = strstr(text, WAIVER_MARK);
-
-	if (!mark)
-		return NULL;
-	mark += strlen(WAIVER_MARK);
-	return strndup(mark, strcspn(mark, "\n"));
-}
-
 bool doctor_run_text(struct doctor_run *run, struct pipe_context *context, const char *text,
 		     struct error *error)
 {
 	struct script_result result = { 0 };
 	struct script script;
-	char *waived = read_waiver(text);
-
-	if (waived)
-		sim_waive(waived);
-
 	bool ok = script_parse(&script, run->step->name, text, strlen(text), error) &&
 		  script_run(&script, context, &(struct script_options){ 0 }, &result, error);
 
-	/* A waiver reaches the shim, but not a daemon. */
-	if (!ok && waived)
-		printf("This probe breaks rules on purpose. On vagx, give `agxkit serve --waive %s`.\n",
-		       waived);
-	free(waived);
 	vec_foreach(dump, &result.dumps)
 		fprintf(stderr, "%s\n", *dump);
 	if (ok && run->step->kind == DOCTOR_PROBE) {

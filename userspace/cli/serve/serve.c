@@ -11,6 +11,7 @@
 #include "cli/serve/memory.h"
 #include "sim/executor.h"
 #include "sim/rules.h"
+#include "util/waive.h"
 
 #define SERVE_NODE "/dev/" VAGX_SERVE_NAME
 
@@ -34,6 +35,33 @@ static const char *explain(int err)
 	}
 }
 
+/* /proc shows the environment that the process started with, and none once it has ended. */
+static rule_set read_waivers(unsigned pid)
+{
+	static const char prefix[] = ENV_WAIVE "=";
+	char path[32], *entry = NULL;
+	rule_set waived = 0;
+	size_t capacity_B = 0;
+
+	snprintf(path, sizeof(path), "/proc/%u/environ", pid);
+
+	FILE *environment = fopen(path, "re");
+
+	if (!environment)
+		return 0;
+	while (getdelim(&entry, &capacity_B, '\0', environment) > 0) {
+		if (strncmp(entry, prefix, strlen(prefix)) != 0)
+			continue;
+		if (entry[strlen(prefix)] && rules_parse(entry + strlen(prefix), &waived))
+			fprintf(stderr, "agxkit: process %u has a name that is no rule's in %s\n",
+				pid, ENV_WAIVE);
+		break;
+	}
+	free(entry);
+	fclose(environment);
+	return waived;
+}
+
 /* Returns only on failure, with errno set. */
 static void serve_commands(int fd, const struct vagx_serve_control *control,
 			   struct executor *executor)
@@ -54,6 +82,7 @@ static void serve_commands(int fd, const struct vagx_serve_control *control,
 			.usc_exec_base = next.usc_exec_base,
 			.memory = serve_memory_init(&memory, fd, control),
 			.cancel = (const atomic_bool *)&control->cancel,
+			.waived = read_waivers(next.pid),
 		};
 		struct model_fault fault;
 		struct vagx_serve_done done = { .error = executor_run(executor, &command, &fault) };

@@ -116,11 +116,14 @@ void asahi_require_streams(const struct asahi *gpu)
  */
 static void excuse_fault_reports(void)
 {
+	static const char line[] = "<6>[IGT] add ignored dmesg regex: asahi [0-9a-f]+[.]gpu: \n";
 	int log = is_under_sim() ? -1 : open("/dev/kmsg", O_WRONLY | O_CLOEXEC);
 
 	if (log < 0)
 		return;
-	dprintf(log, "<6>[IGT] add ignored dmesg regex: asahi [0-9a-f]+[.]gpu: \n");
+
+	/* dprintf() would seek first, which this file refuses. */
+	igt_assert_eq(write(log, line, strlen(line)), strlen(line));
 	close(log);
 }
 

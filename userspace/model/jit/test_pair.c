@@ -7,7 +7,7 @@
 
 #define EVENTS                                                                                     \
 	(BIT(EVENT_PROGRAM) | BIT(EVENT_WAVE_RUN) | BIT(EVENT_WAVE_END) | BIT(EVENT_WATCH) |       \
-	 BIT(EVENT_ACCESS) | BIT(EVENT_MISALIGNED) | BIT(EVENT_FINDING))
+	 BIT(EVENT_ACCESS) | BIT(EVENT_MISALIGNED) | BIT(EVENT_FINDING) | BIT(EVENT_LONG_LOOP))
 
 static void mix(struct side *side, uint64_t value)
 {
@@ -34,6 +34,8 @@ static void notify(struct observer *observer, const struct event *event)
 		mix(side, wave->instructions);
 		mix(side, wave->lane_instructions);
 		mix(side, wave->trips);
+	} else if (event->kind == EVENT_LONG_LOOP) {
+		side->cancel = true;
 	} else if (event->kind == EVENT_WATCH) {
 		/* Even the lanes that are absent. */
 		for (unsigned w = 0; w < ARRAY_SIZE(insn->reads.words); w++)
@@ -56,6 +58,7 @@ static void set_up_side(struct side *side)
 {
 	*side = (struct side){ { EVENTS, notify, NULL }, .rig = new_rig() };
 	side->rig->job.observers[2] = &side->observer;
+	side->rig->job.cancel = &side->cancel;
 }
 
 struct pair *pair_create(void)
@@ -85,6 +88,7 @@ static void run(struct side *side, const struct launch *launch, const char *text
 	for (unsigned i = 0; i < 2 * PROGRAM_WORDS; i++)
 		rig->data[i] = random_word(test_random(&seed));
 	side->events = 0;
+	side->cancel = false;
 	memset(rig->work, 0, sizeof(rig->work));
 	launch_run(rig, launch, text);
 }

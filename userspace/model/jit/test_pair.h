@@ -12,6 +12,7 @@ struct pair {
 		uint64_t events;  /* a hash of all that were seen */
 		unsigned watched; /* every so-manyth instruction is, unless this is 0 */
 		const struct program *program;
+		atomic_bool cancel; /* no random program loops for long, unless it is miscompiled */
 	} interpreted, compiled;
 	struct rig *scratch;
 };

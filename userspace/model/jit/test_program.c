@@ -291,7 +291,11 @@ static void write_loop(struct writer *w)
 
 	w->loop_depth = w->depth += 2;
 	line(w, "bfeil r%u, 0, r%u, 0, width=%u", counter, any_register(w), 1 + pick(w, 5));
-	line(w, "if_icmp r0l, r0l, icond=eq, nest=2\nl%u:", label);
+
+	/* An outermost loop needs no push, so its first turn may be known to have every lane. */
+	if (w->depth > 2 || pick(w, 2))
+		line(w, "if_icmp r0l, r0l, icond=eq, nest=2");
+	line(w, "l%u:", label);
 	write_statements(w, pick(w, 12));
 	if (pick(w, 2))
 		write_branch(w, ISA_OP_WHILE_ICMP, ISA_OP_WHILE_FCMP, 2);
@@ -368,13 +372,15 @@ char *random_program(struct choices *choices, struct launch *launch, struct rig 
 	line(&w, "get_sr r15, sr=global_x");
 	if (launch->is_draw)
 		line(&w, "get_sr r14, sr=global_y\nimad r15, r14, %u, r15", PROGRAM_WIDTH);
-	else
+	else if (pick(&w, 4) == 3)
 		line(&w, "stack_adjust 64");
 	for (unsigned r = 0; r < FREE_REGISTERS; r += 4) {
 		line(&w, "iadd r12, r15, %u", 16 * r);
 		line(&w, "device_load r%u, du0, r12, format=i32, mask=15, shift=2\nwait", r);
 	}
 	line(&w, "mov_imm16 r0l, 0");
+	if (pick(&w, 4) == 3)
+		write_loop(&w);
 	write_statements(&w, MAX_LINES);
 
 	line(&w, "imad r12, r15, %u, 0", FREE_REGISTERS);

@@ -10,7 +10,7 @@ TERRAIN = TOP / "examples/terrain.shader_test"
 
 
 def compiled(log):
-    return log.read_text().count("define i64 @shader") if log.exists() else 0
+    return log.read_text().count("define i64 @shader")
 
 
 def draw_with_ours(tmp_path):
@@ -34,11 +34,16 @@ def test_the_picture_is_the_interpreters(draw, tmp_path, monkeypatch):
     assert compiled(log) >= 4
 
 
-def test_a_short_run_starts_no_compiler(tmp_path, monkeypatch):
+def test_a_short_run_compiles_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("AGXKIT_JIT_LOG", str(tmp_path / "log"))
     monkeypatch.delenv("AGXKIT_JIT", raising=False)
     agxkit("run", "--device=model", TOP / "examples/sphere.shader_test")
-    assert not (tmp_path / "log").exists()
+    assert compiled(tmp_path / "log") == 0
+
+
+def test_the_code_for_avx2_is_the_interpreters_equal_too():
+    run(BUILD / "test-model-jit", timeout=1800,
+        env={"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F", "AGXKIT_SEED": "2"})
 
 
 def test_clients_that_fork_and_count_their_descriptors(monkeypatch):
@@ -61,4 +66,10 @@ def test_the_demos_build_has_no_compiler(tmp_path, monkeypatch):
 def test_a_misspelt_setting_is_refused(monkeypatch):
     monkeypatch.setenv("AGXKIT_JIT", "on")
     assert "AGXKIT_JIT is 'on', but must be hot, always or never" in \
+        agxkit("sim", "--", "true", status=2).stderr
+
+
+def test_a_log_that_cannot_be_written_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("AGXKIT_JIT_LOG", str(tmp_path))
+    assert f"AGXKIT_JIT_LOG: {tmp_path}: Is a directory" in \
         agxkit("sim", "--", "true", status=2).stderr

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -72,6 +73,23 @@ static void ignore_signal(int number UNUSED)
 {
 }
 
+/* agxkit-jit has no stderr to complain on, and starts in whatever folder the client is in. */
+static bool offer_log(void)
+{
+	const char *name = getenv("AGXKIT_JIT_LOG") ?: "";
+	char path[PATH_MAX];
+
+	if (!*name)
+		return true;
+
+	FILE *log = fopen(name, "a");
+
+	if (log && !fclose(log) && realpath(name, path))
+		return !setenv("AGXKIT_JIT_LOG", path, true);
+	fprintf(stderr, "agxkit: AGXKIT_JIT_LOG: %s: %m\n", name);
+	return false;
+}
+
 /* For any model that this program starts, in itself or in another. */
 static bool offer_compiler(void)
 {
@@ -92,7 +110,7 @@ int main(int argc, char **argv)
 	if (signal(SIGXFSZ, ignore_signal) == SIG_IGN)
 		signal(SIGXFSZ, SIG_IGN);
 	argp_err_exit_status = CLI_BAD_INPUT;
-	if (!offer_compiler())
+	if (!offer_compiler() || !offer_log())
 		return CLI_BAD_INPUT;
 
 	enum cli_status status = cli_run_within_limits(dispatch, argc, argv);

@@ -151,6 +151,10 @@ def test_stepping_through_a_loop_and_a_barrier(record, tmp_path):
     text = capture.run("step", step=store["step"], as_="u32", **thread).stdout
     assert " 303" in next(line for line in text.splitlines() if "6*" in line)
 
+    traced = capture.ask("trace", as_="u32", **thread)["steps"]
+    assert traced[store["step"]]["address"] == store["access"]["addresses"][6]
+    assert any(303 in step["results"].values() for step in traced)
+
     # The second submit leaves the word alone.
     writer = capture.ask("writer", event=second, address=store["access"]["addresses"][6])
     assert (writer["event"], writer["thread"]) == (first, "compute:70,0,0")
@@ -247,7 +251,8 @@ def test_a_core_dump_of_a_cycle(tmp_path):
     path.write_bytes(capture_file.join(compute(LINK, 0, result=EIO), capture_file.CORE_DUMP_HEADER))
     capture = Capture(path)
     assert capture.ask("summary")["core_dump"]
-    assert capture.ask("event", event="1.1")["failed"]
+    assert [problem["name"] for problem in capture.ask("event", event="1.1")["problems"]] == [
+        "timeout", "link-cycle"]
     assert {line["name"] for line in capture.ask("stream", event="1.1")["lines"]} == {"cdm_link"}
 
 
@@ -278,11 +283,18 @@ def test_text_from_a_capture_stays_text(tmp_path):
     assert "\x1b" not in capture.run("event", event=1).stdout
 
 
+def test_a_files_name_keeps_its_letters(triangle, tmp_path):
+    path = tmp_path / "größe 図\udcff\x9b\x1b.agx"
+    path.write_bytes(triangle.read_bytes())
+    assert Capture(path).ask("summary")["name"].endswith("/größe 図????.agx")
+
+
 def test_damage_is_reported_even_past_the_event(frames, tmp_path):
     data = bytearray(frames.read_bytes())
     data[-30] ^= 1
     (tmp_path / "damaged.agx").write_bytes(data)
     assert "damaged" in Capture(tmp_path / "damaged.agx").complaint("event", event=1)
+    assert not Capture(frames, tmp_path / "damaged.agx").run("diff", status=2).stdout
 
 
 @pytest.mark.parametrize("words, complaint", [

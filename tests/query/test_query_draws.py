@@ -144,6 +144,15 @@ def test_state_has_only_the_words_in_force(layers):
         field["link"] for field in shader["fields"] if field["name"] == "code")
 
 
+def test_state_lists_code_that_an_earlier_draw_had_too(layers):
+    for draw in layers.draws:
+        lines = layers.ask("state", event=draw)["lines"]
+        listed = {(line.get("address"), line["text"]) for line in lines}
+        code = layers.ask("shader", event=draw)["code"]
+        assert {(line["pc"], line["text"]) for line in code if line["runs"]} <= listed
+        assert "code_as_above" not in {line["name"] for line in lines}
+
+
 def test_a_pixel_was_written_by_the_end_of_tile_program(layers):
     address = layers.ask("texels", event=layers.render, x=0, y=0)["texels"][0]["address"]
     writer = layers.ask("writer", event=layers.render, address=address)
@@ -267,7 +276,10 @@ probe all rgba 1 1 1 1
     assert answer["total"] == 32
     assert {tuple(corner[:2]) for each in answer["primitives"] for corner in each["window"]} == {
         (x, y) for x in range(0, 33, 8) for y in range(0, 33, 8)}
-    index = answer["primitives"][5]["index_addresses"][0]
+    addresses = [int(address, 0) for each in answer["primitives"]
+                 for address in each["index_addresses"]]
+    assert sorted(addresses) == list(range(addresses[0], addresses[0] + 2 * 96, 2))
+    index = addresses[15]
     assert capture.ask("writer", event=draw, address=index)["event"] in capture.find("launch")
     fitted = capture.png("primitives", event=draw, fit=1)[..., 0]
     assert fitted.shape == (1024, 1024) and fitted[512, 16:1008].all() and not fitted[:15].any()

@@ -16,6 +16,10 @@ def test_a_discard_in_an_opaque_pass(view):
     page.click(".fragment a", "1.1.1")
     assert page.text(".problems .tag") == "discard-pass-type"
     assert "Use a punch-through pass type" in page.text(".problems")
+    page.click(".problems a", "pass_type=opaque").snapshot("bug-discard-state")
+    assert page.texts(".line b") == ["control", "control_2"]
+    assert "sample_mask" in page.click(".problems button", "more").text(".problems")
+    assert "sample_mask" in page.press("j").fill("filter", "sample_mask").text(".line")
 
 
 def test_a_wrong_mip_offset(view):
@@ -24,6 +28,9 @@ def test_a_wrong_mip_offset(view):
     page.pick(50, 52).click(".fragment a", "debug").set_breakpoint("texture_sample").press("c")
     [[level, _, texel, _, colour]] = page.rows(".read-texels tbody tr")
     assert (level, colour) == ("2", "0 0 0 0")
+
+    assert page.click("[aria-label=values] button", "trace").text(
+        ".trace .current .results").startswith("level 2 at 0x")
 
     page.click(".read-texels a", texel).snapshot("bug-mip")
     base = int(page.click(".levels a", "level 0").facts(".image")["address"], 16)
@@ -42,9 +49,11 @@ def test_a_bad_index_written_by_a_kernel(view):
     page.pick(50, 32).snapshot("guide-pixel")
     assert "No primitive covers" in page.text(".history")
 
-    page.press("l").press("j").tab("geometry").click(".primitives .fate", "drawn").press(Keys.END)
+    page.click(".history a", "geometry").click(".choose a", "draw 1.2.1")
+    page.click(".primitives .fate", "drawn").press(Keys.END)
     assert page.text(".primitives .current .fate") == "empty"
     assert page.rows(".primitives .current .corners")[0] == ["0", "8", "9"]
+    assert "Vertex 9 has no place" in page.text(".why")
     page.snapshot("guide-geometry").click(".primitives .current .indices a:last-child")
     assert page.text(".cell.current.written") == "9"
 
@@ -52,6 +61,8 @@ def test_a_bad_index_written_by_a_kernel(view):
     page.click("[aria-label=format] button", "u32").snapshot("guide-shader")
     assert page.text(".code .current .instruction").startswith("device_store r4")
     assert page.texts(".lanes .current .read")[-3:] == ["0", "8", "9"]
+    assert "du0 = 0x2000010000" in page.text(".operands") and page.text(
+        '.lanes .current [data-register="0"]') == "·"
     assert page.press("p").text(".code .current .instruction") == "iadd r6, r1, 2"
 
 

@@ -99,6 +99,15 @@ def test_a_capture_that_was_cut_short_shows_what_it_has(view, recordings, tmp_pa
     assert page.texts("header .tag") == ["cut short"] and page.displayed(30, 34) == (0, 255, 0, 255)
 
 
+def test_a_damaged_capture_shows_what_came_before_the_damage(view, frames, tmp_path):
+    records = capture_file.read(frames)
+    third = [at for at, record in enumerate(records) if record.type == Type.SUBMIT][2]
+    records[third].payload = b""
+    (tmp_path / "damaged.agx").write_bytes(capture_file.join(records))
+    page = view(tmp_path / "damaged.agx").wait_for(".viewport").settle().snapshot("damaged")
+    assert "damaged.agx" in page.text("[role=alert]") and page.text(".title h2") == "render 2.1"
+
+
 def test_a_wrong_url_is_explained(view, triangle):
     page = view(triangle)
     for says, place in {

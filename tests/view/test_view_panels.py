@@ -210,6 +210,7 @@ def test_two_captures_open_where_they_first_differ(view):
     assert [page.displayed(24, 25, side)[0] for side in range(3)] == [255, 0, 255]
     page.click("[aria-label=show] button", "state").snapshot("compare-state")
     assert ["punch_through" in text for text in page.texts(".side")] == [True, False]
+    assert page.texts(".side .marked") == ["pass_type=punch_through", "pass_type=opaque"]
     assert "discard-pass-type" in page.press("ko").text(".problems")
 
     assert "the same" in view("gl cutout", "gl cutout").text(".differences")

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* An answer is built as JSON. Its text is made from that, so the two say the same. */
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 #include <stdarg.h>
+#include <wchar.h>
+#include <wctype.h>
 
 #include "observers/thread.h"
 #include "query/call.h"
@@ -91,6 +94,27 @@ void put_text(json_object *to, const char *key, const char *text)
 		put_format(to, key, "%s", text);
 }
 
+void put_file_name(json_object *to, const char *key, const char *name)
+{
+	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
+	char *text = xasprintf("%s", name);
+	wchar_t letter;
+
+	for (char *at = text; *at;) {
+		size_t size_B = mbrtowc(&letter, at, strlen(at), &(mbstate_t){ 0 });
+
+		if (size_B <= MB_CUR_MAX && iswprint(letter))
+			at += size_B;
+		else
+			*at++ = '?';
+	}
+	uselocale(before);
+	if (utf8)
+		freelocale(utf8);
+	put(to, key, json_object_new_string(text));
+	free(text);
+}
+
 void put_address(json_object *to, const char *key, uint64_t address)
 {
 	put_format(to, key, "0x%" PRIx64, address);
@@ -174,16 +198,14 @@ static void print_inline(FILE *out, json_object *value, bool is_nested)
 	if (is_decoded_line(value)) {
 		print_decoded_line(out, value);
 	} else if (is_object(value)) {
-		json_object_object_foreach(value, key, member)
-		{
+		json_object_object_foreach(value, key, member) {
 			fprintf(out, "%s%s=", separator, key);
 			print_inline(out, member, true);
 			separator = " ";
 		}
 	} else if (is_list(value)) {
 		fputs(is_nested ? "(" : "", out);
-		foreach_item(item, value)
-		{
+		foreach_item(item, value) {
 			fputs(separator, out);
 			print_inline(out, item, true);
 			separator = " ";
@@ -212,8 +234,7 @@ static char *inline_text(json_object *value)
 /* `widths` has a member for each column. With no `row`, it prints their names. */
 static void print_row(FILE *out, json_object *widths, json_object *row, int indent)
 {
-	json_object_object_foreach(widths, key, width)
-	{
+	json_object_object_foreach(widths, key, width) {
 		char *text = row ? inline_text(json_object_object_get(row, key)) : NULL;
 
 		fprintf(out, "%*s%s", indent, "", text ?: key);
@@ -227,10 +248,8 @@ static void print_table(FILE *out, json_object *rows, int indent)
 {
 	json_object *widths = json_object_new_object();
 
-	foreach_item(row, rows)
-	{
-		json_object_object_foreach(row, key, cell)
-		{
+	foreach_item(row, rows) {
+		json_object_object_foreach(row, key, cell) {
 			char *text = inline_text(cell);
 			size_t known = json_object_get_int(json_object_object_get(widths, key));
 
@@ -239,7 +258,8 @@ static void print_table(FILE *out, json_object *rows, int indent)
 		}
 	}
 	print_row(out, widths, NULL, indent);
-	foreach_item(row, rows) print_row(out, widths, row, indent);
+	foreach_item(row, rows)
+		print_row(out, widths, row, indent);
 	json_object_put(widths);
 }
 
@@ -254,8 +274,7 @@ static void print_list(FILE *out, const char *key, json_object *list, int indent
 		print_table(out, list, indent);
 		return;
 	}
-	foreach_item(item, list)
-	{
+	foreach_item(item, list) {
 		if (is_object(item) && !is_decoded_line(item)) {
 			fputs(item == first ? "" : "\n", out);
 			print_members(out, item, indent);
@@ -269,8 +288,7 @@ static void print_list(FILE *out, const char *key, json_object *list, int indent
 
 static void print_members(FILE *out, json_object *object, int indent)
 {
-	json_object_object_foreach(object, key, value)
-	{
+	json_object_object_foreach(object, key, value) {
 		json_object *first = is_list(value) ? json_object_array_get_idx(value, 0) : NULL;
 
 		if (is_list(value) && !json_object_array_length(value))

@@ -129,6 +129,7 @@ void put_thread(json_object *to, const char *key, struct model_thread thread);
 
 /* Whatever is not printable ASCII becomes "?". NULL adds nothing. */
 void put_text(json_object *to, const char *key, const char *text);
+void put_file_name(json_object *to, const char *key, const char *name); /* also keeps UTF-8 */
 void put_format(json_object *to, const char *key, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* A way to read some bits, such as "f32". */

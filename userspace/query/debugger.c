@@ -296,24 +296,57 @@ bool query_step(struct call *call)
 	return true;
 }
 
+/* A half that is written alone is shown alone, as a 16-bit value of the same kind. */
 static void put_results(json_object *json, const struct recording *recording,
-			const struct step *step, const uint32_t values[REGISTERS])
+			const struct step *step, const uint32_t values[REGISTERS],
+			struct value_type type)
 {
-	char text[REGISTERS * sizeof(" r127=0x12345678")] = "";
-	int length = 0;
+	json_object *results = put_object(json, "results");
+	const struct register_set *writes = &step->line->writes;
 
 	for (unsigned r = 0; step->active >> recording->lane & 1 && r < REGISTERS; r++) {
-		if (has_register(&step->line->writes, r))
-			length += sprintf(text + length, "%sr%u=0x%x", length ? " " : "", r,
-					  values[r]);
+		unsigned halves = writes->words[r / 32] >> r % 32 * 2 & 3;
+		char name[16];
+
+		if (halves == 3 && type.size_B == 4) {
+			sprintf(name, "r%u", r);
+			put_typed(results, name, type, values[r]);
+			continue;
+		}
+		foreach_bit(half, halves) {
+			sprintf(name, "r%u%c", r, "lh"[half]);
+			put_typed(results, name, (struct value_type){ type.kind, 2 },
+				  (uint16_t)(values[r] >> 16 * half));
+		}
 	}
-	put_text(json, "results", text);
+}
+
+/* What the thread itself touched: its address, or the first texel that it read. */
+static void put_touched(json_object *json, const struct recording *recording,
+			const struct step *step)
+{
+	for (size_t i = step->first_texel; i < step[1].first_texel; i++) {
+		const struct kept_texel *texel = &recording->texels.items[i];
+
+		if (texel->lane == recording->lane) {
+			put_address(json, "address", texel->address);
+			put_number(json, "level", texel->level);
+			return;
+		}
+	}
+	for (size_t i = step->first_access; i < step[1].first_access; i++) {
+		const struct kept_access *kept = &recording->accesses.items[i];
+
+		if (kept->access.space == SPACE_DEVICE && kept->access.lanes >> recording->lane & 1)
+			put_address(json, "address", kept->addresses[recording->lane]);
+	}
 }
 
 bool query_trace(struct call *call)
 {
 	struct place place;
 	const struct recording *recording = recording_find(call, &place);
+	struct value_type type = call_value_type(call, "as", true);
 	uint32_t values[REGISTERS];
 
 	if (!recording)
@@ -339,7 +372,8 @@ bool query_trace(struct call *call)
 		put_address(json, "pc", step->line->pc);
 		put_mask(call, json, "active", step->active);
 		put_text(json, "text", step->line->text);
-		put_results(json, recording, step, values);
+		put_results(json, recording, step, values, type);
+		put_touched(json, recording, step);
 	}
 	return true;
 }

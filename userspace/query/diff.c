@@ -389,7 +389,14 @@ bool query_diff(struct call *call)
 		for (unsigned side = 0; side < 2; side++) {
 			if (!replayer_read(diff.calls[side].replayer, id.submit, 0, call->error))
 				return false;
-			counts[side] = diff.calls[side].replayer->timeline.submits.count;
+
+			const struct timeline *timeline = &diff.calls[side].replayer->timeline;
+
+			/* What could not be read is not known to be the same, or to be absent. */
+			counts[side] = timeline->submits.count;
+			if (id.submit > counts[side] && timeline->stop.kind)
+				return error_set(call->error, timeline->stop.kind, "%s",
+						 timeline->stop.text);
 		}
 		if (id.submit > MAX(counts[0], counts[1]))
 			return true;

@@ -27,7 +27,7 @@ bool query_summary(struct call *call)
 	if (!call_ok(call) || !replayer_read(call->replayer, UINT64_MAX, deadline_ns, call->error))
 		return false;
 
-	put_text(json, "name", timeline->name);
+	put_file_name(json, "name", timeline->name);
 	put_number(json, "captures", call->other ? 2 : 1);
 	put_bool(json, "complete", timeline->is_complete);
 	put_real(json, "fraction", (float)timeline->fraction);

@@ -214,7 +214,7 @@ bool query_vertices(struct call *call)
 	return true;
 }
 
-/* Where each corner's index is. A restart moves the later ones, so each is looked for in turn. */
+/* Where each corner's index is. The model gives only the vertices that the indices named. */
 struct index_finder {
 	struct submit_memory *memory;
 	const struct survey_work *work;
@@ -232,8 +232,22 @@ static int compare_uses(const void *a, const void *b)
 		       ((const struct index_use *)b)->vertex);
 }
 
+static uint64_t index_address(const struct index_finder *finder, uint64_t place)
+{
+	return finder->work->draw.indices + place * finder->work->draw.index_B;
+}
+
+static uint32_t vertex_at(const struct index_finder *finder, uint64_t place)
+{
+	uint32_t index = 0;
+
+	submit_memory_read(finder->memory, index_address(finder, place), &index,
+			   finder->work->draw.index_B);
+	return index + finder->work->draw.start;
+}
+
 /* The address of the first index that gives the vertex, or 0. */
-static uint64_t find_index(struct index_finder *finder, uint32_t vertex)
+static uint64_t find_first_use(struct index_finder *finder, uint32_t vertex)
 {
 	__auto_type draw = &finder->work->draw;
 	const struct index_use key = { .vertex = vertex }, *use;
@@ -242,13 +256,31 @@ static uint64_t find_index(struct index_finder *finder, uint32_t vertex)
 	       finder->read_count < MIN(draw->count, MAX_GEOMETRY_B / 64)) {
 		struct index_use next = { .place = finder->read_count++ };
 
-		submit_memory_read(finder->memory,
-				   draw->indices + (uint64_t)next.place * draw->index_B,
-				   &next.vertex, draw->index_B);
-		next.vertex += draw->start;
+		next.vertex = vertex_at(finder, next.place);
 		tree_intern(&finder->first_uses, &next, sizeof(next), compare_uses);
 	}
-	return use ? draw->indices + (uint64_t)use->place * draw->index_B : 0;
+	return use ? index_address(finder, use->place) : 0;
+}
+
+/* A restart moves the later indices, so where they are not in their usual places, any use must do.
+ */
+static uint64_t find_index(struct index_finder *finder, const struct kept_primitive *primitive,
+			   unsigned corners, unsigned corner)
+{
+	__auto_type draw = &finder->work->draw;
+	bool is_list = draw->primitive == G13_PRIMITIVE_POINTS ||
+		       draw->primitive == G13_PRIMITIVE_LINES ||
+		       draw->primitive == G13_PRIMITIVE_TRIANGLES;
+	uint64_t first = (uint64_t)primitive->id * (is_list ? corners : 1);
+	uint32_t vertex = primitive->corners[corner]->id;
+
+	for (unsigned c = 0; c < corners; c++) {
+		uint64_t place = first + (corner + c) % corners;
+
+		if (place < draw->count && vertex_at(finder, place) == vertex)
+			return index_address(finder, place);
+	}
+	return find_first_use(finder, vertex);
 }
 
 static void put_primitive(json_object *json, const struct geometry *geometry,
@@ -276,7 +308,7 @@ static void put_primitive(json_object *json, const struct geometry *geometry,
 
 	for (unsigned c = 0; c < geometry->corners; c++) {
 		const struct vertex *vertex = primitive->corners[c];
-		uint64_t index = indices ? find_index(finder, vertex->id) : 0;
+		uint64_t index = indices ? find_index(finder, primitive, geometry->corners, c) : 0;
 		double position[4], window[3];
 
 		read_position(vertex, position);

@@ -281,6 +281,7 @@ static void put_render_images(struct call *call, json_object *list, const struct
 		put_text(json, "role", "attachment");
 		put_format(json, "label", "%s%s", images[i].name,
 			   images[i].is_discarded ? " (not stored)" : "");
+		put_bool(json, "stored", !images[i].is_discarded);
 		open_render_image(call, &images[i], -1, &plane);
 		put_opened(call, json, &plane);
 	}

@@ -58,8 +58,8 @@ static const struct query {
 	  .each = PLACE_WORK },
 	{ "step", query_step, THREAD " step to breakpoints address as",
 	  "the registers and accesses at one instruction", .each = PLACE_WORK },
-	{ "trace", query_trace, THREAD PAGED, "the instructions that a thread's SIMD group ran",
-	  .each = PLACE_WORK },
+	{ "trace", query_trace, THREAD " as" PAGED,
+	  "the instructions that a thread's SIMD group ran", .each = PLACE_WORK },
 	{ "diff", query_diff, "from tolerance", "the first event at which two captures differ",
 	  .each = 0 },
 };

@@ -37,12 +37,12 @@ static uint64_t *find_blocks_in_force(const struct place *place, uint64_t addres
 }
 
 /* Whether a later block has a record of the same name. Records are the lines under a block. */
-static bool is_replaced(const struct lines *lines, size_t index)
+static bool is_replaced(const struct lines *lines, size_t index, size_t count)
 {
 	const char *name = lines_text(lines, lines->all.items[index].name);
 	bool is_later_block = false;
 
-	for (size_t i = index + 1; i < lines->all.count && strcmp(name, "ppp_header") != 0; i++) {
+	for (size_t i = index + 1; i < count && strcmp(name, "ppp_header") != 0; i++) {
 		const struct kept_line *line = &lines->all.items[i];
 
 		is_later_block |= line->depth == 0;
@@ -53,12 +53,30 @@ static bool is_replaced(const struct lines *lines, size_t index)
 	return false;
 }
 
+/* The decoder lists a program only once, and that may be under a word which is no longer in force.
+ */
+static void repeat_code(struct lines *lines, size_t end, struct kept_line again)
+{
+	size_t first = 0;
+
+	while (first < end && lines->all.items[first].address != again.address)
+		first++;
+	for (size_t i = first;
+	     i < end && lines->all.items[i].depth == lines->all.items[first].depth; i++) {
+		struct kept_line line = lines->all.items[i];
+
+		line.depth = again.depth;
+		vec_push(&lines->all, line);
+	}
+}
+
+/* The lines that stay are gathered after the last, and then moved to the front. */
 static void drop_replaced(struct lines *lines)
 {
 	bool drops = false, is_past_pointer = false, drops_pointer = false;
-	size_t kept = 0;
+	size_t count = lines->all.count;
 
-	for (size_t i = 0; i < lines->all.count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct kept_line line = lines->all.items[i];
 		const char *name = lines_text(lines, line.name);
 
@@ -68,15 +86,20 @@ static void drop_replaced(struct lines *lines)
 		else if (line.depth == 1 && is_past_pointer && !strncmp(name, "usc", strlen("usc")))
 			drops = drops_pointer;
 		else if (line.depth == 1)
-			drops = is_replaced(lines, i);
+			drops = is_replaced(lines, i, count);
 		if (line.depth == 1 && !strcmp(name, "usc_pointer")) {
 			is_past_pointer = true;
 			drops_pointer = drops;
 		}
-		if (!drops)
-			lines->all.items[kept++] = line;
+		if (!drops && !strcmp(name, "code_as_above"))
+			repeat_code(lines, i, line);
+		else if (!drops)
+			vec_push(&lines->all, line);
 	}
-	lines->all.count = kept;
+	lines->all.count -= count;
+	if (count)
+		memmove(lines->all.items, lines->all.items + count,
+			lines->all.count * sizeof(*lines->all.items));
 }
 
 bool query_state(struct call *call)

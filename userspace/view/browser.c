@@ -62,7 +62,9 @@ char *view_open_browser(const char *url, struct error *error)
 		return NULL;
 	}
 
-	char *folder = xasprintf("%s/agxkit-view-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	const char *temporary = getenv("TMPDIR");
+	char *folder =
+		xasprintf("%s/agxkit-view-XXXXXX", temporary && *temporary ? temporary : "/tmp");
 
 	if (!mkdtemp(folder)) {
 		error_set(error, ERROR_FAILED, "%s: %m", folder);

@@ -19,7 +19,10 @@ bool replayer_open(struct replayer *replayer, const char *path, struct query_set
 				       .checker = checker_create() };
 	sim_settings_read_jit(&jit);
 	model_use_compiler(replayer->model, jit.compiler, jit.jit);
-	checker_set_rules(replayer->checker, rules_of_level(settings.strict));
+
+	/* Without that rule, a cycle's blocks would be listed until there was no room. */
+	checker_set_rules(replayer->checker,
+			  rules_of_level(settings.strict) | RULE_BIT(RULE_LINK_CYCLE));
 	return timeline_open(&replayer->timeline, path, error) &&
 	       submit_memory_open(&replayer->memory, &replayer->timeline, error);
 }

@@ -17,7 +17,7 @@ import { ShaderPanel } from "./panels/Shader";
 import { State, Stream } from "./panels/State";
 import { Answer, Failure, Guard } from "./widgets/Answer";
 import { Tag } from "./widgets/controls";
-import { duration } from "./widgets/format";
+import { baseName, duration } from "./widgets/format";
 import { useKeys } from "./widgets/keys";
 import { Link } from "./widgets/links";
 
@@ -87,7 +87,7 @@ export function App() {
 
   useEffect(() => {
     if (!summary) return;
-    document.title = `${summary.name.replace(/.*\//, "")} – agxkit`;
+    document.title = `${baseName(summary.name)} – agxkit`;
     refresh(/^api\/events\.json\?(?!.*event=)/); // the list of submits has grown
     if (!summary.complete) refresh(new RegExp(`^api/summary.*milliseconds=${SLICE_MS}`));
   }, [summary]);
@@ -96,7 +96,7 @@ export function App() {
     <>
       <Header summary={summary} />
       {error && <Failure text={error} />}
-      {summary?.damage && <Failure text={summary.damage} />}
+      {summary?.damage && <Failure text={`${summary.damage}. What came before that is shown.`} />}
       {summary && (
         <div className="columns">
           <Events key={capture} summary={summary} />

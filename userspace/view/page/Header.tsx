@@ -6,10 +6,11 @@ import { busy, useQuery } from "./data/client";
 import { adjust, usePlace } from "./data/place";
 import { useStore } from "./data/store";
 import { Tag } from "./widgets/controls";
+import { baseName } from "./widgets/format";
 import { useKeys } from "./widgets/keys";
 
 const POLL_MS = 300;
-const NAME_CHARS = 32;
+const NAME_CHARS = 48;
 
 interface Report {
   what?: string;
@@ -118,9 +119,17 @@ function Theme() {
 }
 
 export function CaptureName({ capture }: { capture: number }) {
-  const name = useQuery("summary", { capture, milliseconds: 1 }).data?.name ?? "";
+  const summary = useQuery("summary", { capture, milliseconds: 1 }).data;
+  const other = useQuery(
+    "summary",
+    summary?.captures === 2 ? { capture: 3 - capture, milliseconds: 1 } : null,
+  ).data;
+  const path = summary?.name ?? "";
+  // Its folder matters only if that is all that tells the two apart.
+  const name = other && baseName(other.name) === baseName(path) ? path : baseName(path);
+
   return (
-    <span title={name}>{name.length > NAME_CHARS ? `…${name.slice(-NAME_CHARS)}` : name}</span>
+    <span title={path}>{name.length > NAME_CHARS ? `…${name.slice(-NAME_CHARS)}` : name}</span>
   );
 }
 
@@ -156,7 +165,8 @@ export function Header({ summary }: { summary?: Summary }) {
       )}
       <span className="quiet">
         {summary?.chip}{" "}
-        {summary?.device && `recorded on ${summary.device.replace(/^model/, "the $&")}`}
+        {summary?.device &&
+          `recorded on ${summary.device.replace(/^model/, "agxkit's software $&")}`}
       </span>
       {summary?.core_dump && <Tag>core dump</Tag>}
       {summary?.cut_short && <Tag kind="finding">cut short</Tag>}

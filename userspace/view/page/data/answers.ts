@@ -99,6 +99,7 @@ export interface Image {
   image: string;
   role: "attachment" | "heat" | "texture" | "pbe";
   label: string;
+  stored?: boolean;
   format?: string;
   width?: number;
   height?: number;
@@ -207,6 +208,14 @@ export interface Step {
   })[];
 }
 
+export interface TracedStep {
+  step: number;
+  text: string;
+  results: Record<string, Value>;
+  address?: string;
+  level?: number;
+}
+
 export interface Difference {
   same: boolean;
   event?: string;
@@ -259,6 +268,6 @@ export interface Answers {
   pixel: { initial?: PixelValues; truncated: boolean; fragments: Fragment[] };
   shader: Shader;
   step: Step;
-  trace: Page & { steps: { step: number; pc: string; text: string; results: string }[] };
+  trace: Page & { steps: TracedStep[] };
   diff: Difference;
 }

@@ -116,8 +116,11 @@ function ImageChoice({ event }: { event: string }) {
 }
 
 function StateSide(side: Side) {
+  const others = useQuery("state", { ...side, capture: 3 - side.capture }).data?.lines;
   return (
-    <Answer to={useQuery("state", { ...side })}>{({ lines }) => <Lines lines={lines} />}</Answer>
+    <Answer to={useQuery("state", { ...side })}>
+      {({ lines }) => <Lines lines={lines} others={others} />}
+    </Answer>
   );
 }
 
@@ -156,7 +159,9 @@ export function Compare({ node }: { node: EventNode }) {
         ))}
         {pane !== "state" && (
           <div className="stack side">
-            <h3>their difference</h3>
+            <h3>
+              <span>their difference</span>
+            </h3>
             <PictureSide side={{ capture: 1, event: node.id, difference: 1 }} camera={camera} />
           </div>
         )}

@@ -5,7 +5,8 @@ import { memo } from "react";
 import type { Answers, EventNode, Primitive, Value } from "../data/answers";
 import { PAGE, usePage, usePng, useQuery } from "../data/client";
 import { adjust, usePlace } from "../data/place";
-import { Answer, MissingRow, Notice } from "../widgets/Answer";
+import { Choose } from "../events/Choose";
+import { Answer, MissingRow } from "../widgets/Answer";
 import { Choice, Tag } from "../widgets/controls";
 import { brief, classes, exact, plural, range, words } from "../widgets/format";
 import { Address, Export, Link, toShader } from "../widgets/links";
@@ -14,6 +15,20 @@ import { useCamera, Viewport } from "../widgets/Viewport";
 
 // Up to this many are drawn as shapes, which stay sharp and can be clicked. More come as a picture.
 const MAX_SHAPES = 10_000;
+
+const FATES: Record<string, string> = {
+  culled: "It faces the way that the draw culls.",
+  clipped: "All of it is outside the view.",
+  empty: "It has no area, or reaches no sample inside the scissor.",
+  not_finite: "A position is infinite or not a number.",
+  not_rasterised: "The draw discards all its primitives.",
+};
+
+function explain({ fate, vertices, window }: Primitive) {
+  const lost = fate === "not_rasterised" ? [] : vertices.filter((_, corner) => !window[corner]);
+  const behind = lost.map((id) => `Vertex ${id} has no place in the window.`);
+  return [FATES[fate], ...behind].join(" ");
+}
 
 function Shape({ primitive, ...rest }: { primitive: Primitive; className: string }) {
   const corners = primitive.window.map((corner) => corner?.slice(0, 2).map(Number) ?? []);
@@ -172,6 +187,7 @@ function Mesh({ event, mesh }: { event: string; mesh: Answers["primitives"] }) {
           {plural(total, "primitive")}
           {mesh.truncated && ", and more than can be listed"}
         </span>
+        {chosen && <span className="why">{explain(chosen)}</span>}
         <Export
           name={table}
           parameters={{ event, limit: MAX_SHAPES }}
@@ -193,7 +209,7 @@ function Mesh({ event, mesh }: { event: string; mesh: Answers["primitives"] }) {
               <span className="number">instance</span>
               <span className="fate">fate</span>
               <span className="corners">vertices</span>
-              {mesh.index_type && "first index that names each"}
+              {mesh.index_type && "their indices in memory"}
             </>
           }
           row={(index) => (
@@ -212,6 +228,6 @@ export function Geometry({ node }: { node: EventNode }) {
   );
 
   if (node.kind !== "draw")
-    return <Notice>Choose a draw to see its vertices and primitives.</Notice>;
+    return <Choose node={node} what="a draw to see its vertices and primitives" />;
   return <Answer to={mesh}>{(data) => <Mesh event={node.id} mesh={data} />}</Answer>;
 }

@@ -109,7 +109,7 @@ function Writer({ event, address }: { event: string; address: string }) {
               by: {
                 gpu: `the GPU${unit ? `'s ${unit} unit` : ""}`,
                 cpu: "the CPU",
-                nobody: "nobody who changed it",
+                nobody: "nobody known: it has been zero since its buffer was made",
               }[by],
               [by === "cpu" ? "before" : "in"]: event && (
                 <>
@@ -164,7 +164,9 @@ export function Memory({ node: { id: event } }: { node: EventNode }) {
         <Field name="columns" chars={2} placeholder={String(COLUMNS)} />
         <Field name="stride" chars={6} placeholder="packed" />
         <When />
-        <span className="tag written">written by the GPU</span>
+        <span className="quiet">
+          <span className="written">purple</span> is what the GPU changed
+        </span>
         {mapping && (
           <span className="push">
             <Export name="memory" parameters={{ ...parameters, address }} />

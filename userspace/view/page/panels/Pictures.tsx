@@ -18,6 +18,7 @@ import { History, type Surface, Texel } from "./Pixel";
 
 const THUMBNAIL_PX = 124;
 const HOVER_BLOCK = 16;
+const HEAT_UNITS: Record<string, string> = { overdraw: "fragments", cost: "instructions" };
 
 export const markedIn = ({ x, y }: Place) => (x && y ? { x: Number(x), y: Number(y) } : undefined);
 
@@ -46,8 +47,8 @@ function Thumbnail({
   image: Image;
   isCurrent: boolean;
 }) {
-  // A heat map costs a replay of its own, so it waits to be chosen.
-  const waits = image.role === "heat" && !isCurrent;
+  // These cost a replay of their own, so they wait to be chosen.
+  const waits = (image.role === "heat" || image.stored === false) && !isCurrent;
 
   return (
     <Link
@@ -55,7 +56,11 @@ function Thumbnail({
       className={classes({ thumbnail: true, current: isCurrent })}
       tabIndex={-1}
     >
-      {waits ? <span className="frame heat" /> : <Small surface={{ event, image: image.image }} />}
+      {waits ? (
+        <span className="frame quiet">click to show</span>
+      ) : (
+        <Small surface={{ event, image: image.image }} />
+      )}
       <span className="label" title={image.label}>
         {image.label}
       </span>
@@ -104,8 +109,8 @@ function Details({
           size: `${picture.width} × ${picture.height}`,
           format: picture.format,
           address: picture.address && <Address address={picture.address} />,
-          least: <Colour value={picture.min} image={image.image} />,
-          most: <Colour value={picture.max} image={image.image} />,
+          least: <Colour value={picture.min} image={image.image} isPlain />,
+          most: <Colour value={picture.max} image={image.image} isPlain />,
         }}
       />
       {picture.levels && picture.levels.length > 1 && (
@@ -200,7 +205,13 @@ function Viewer({ node, image }: { node: EventNode; image: Image }) {
                 <div className="status">
                   {png.error && <Failure text={png.error} />}
                   {hovered && <Hovered surface={surface} pixel={hovered} picture={picture} />}
-                  <span className="push">click a pixel, drag to pan, scroll to zoom</span>
+                  {image.role === "heat" ? (
+                    <span className="push">
+                      {black} <span className="ramp" /> {white} {HEAT_UNITS[image.image]}
+                    </span>
+                  ) : (
+                    <span className="push">click a pixel, drag to pan, scroll to zoom</span>
+                  )}
                 </div>
               </div>
               <aside>

@@ -41,7 +41,9 @@ export function Texel({ surface, pixel }: { surface: Surface; pixel?: Point }) {
           }
         </Answer>
       ) : (
-        <p className="quiet">Click a pixel for its exact value.</p>
+        <p className="quiet">
+          {place.x ? "That is outside this image. " : ""}Click a pixel for its exact value.
+        </p>
       )}
     </>
   );
@@ -102,6 +104,11 @@ function FragmentRow({ fragment, current }: { fragment: Fragment; current: strin
         }}
       />
       {FATES[fate] && <p className="quiet">{FATES[fate]}</p>}
+      {fate === "discarded" && !fragment.pass_type.includes("punch_through") && (
+        <p className="failure">
+          In this pass type, its depth and stencil were written before that.
+        </p>
+      )}
     </li>
   );
 }
@@ -129,7 +136,12 @@ export function History({ node, pixel }: { node: EventNode; pixel: Parameters })
             {fragments.map((fragment, index) => (
               <FragmentRow key={index} fragment={fragment} current={node.id} />
             ))}
-            {!fragments.length && <li className="quiet">No primitive covers this pixel.</li>}
+            {!fragments.length && (
+              <li className="quiet">
+                No primitive covers this pixel. If one should, look at the{" "}
+                <Link to={{ tab: "geometry" }}>geometry</Link>.
+              </li>
+            )}
             {truncated && <Notice>There were more than can be listed.</Notice>}
           </ol>
         )}

@@ -8,7 +8,7 @@ import { adjust, usePlace } from "../data/place";
 import { MissingRow } from "../widgets/Answer";
 import { Colour } from "../widgets/Colour";
 import { Choice } from "../widgets/controls";
-import { classes, hasBit, hex, REGISTER_FORMATS } from "../widgets/format";
+import { classes, half, hasBit, hex, REGISTER_FORMATS } from "../widgets/format";
 import { Address, Link, toImage, toShader } from "../widgets/links";
 import { List } from "../widgets/List";
 import { Table } from "../widgets/Table";
@@ -18,9 +18,46 @@ interface Props {
   step: Step;
 }
 
+/** What the model puts in each register before a shader starts. */
+const UNWRITTEN = 0xa5a5a5a5;
+
 function useFormat() {
   const { as = "x32" } = usePlace();
-  return new Map(Object.entries(REGISTER_FORMATS)).get(as) ?? String;
+  const format = new Map(Object.entries(REGISTER_FORMATS)).get(as) ?? String;
+  return (bits: number) =>
+    bits === UNWRITTEN ? <span title="0xa5a5a5a5, as every register starts">·</span> : format(bits);
+}
+
+/** `name` is as an instruction has it: u3, u3l, or du2 for a pair, which is an address. */
+function Uniform({ shader, name }: { shader: Shader; name: string }) {
+  const { as = "x32" } = usePlace();
+  const format = useFormat();
+  const number = parseInt(name.replace(/\D+/, ""));
+  const [low = 0, high = 0] = shader.uniforms.slice(number);
+
+  if (name.startsWith("d"))
+    return <Address address={`0x${((BigInt(high) << 32n) | BigInt(low)).toString(16)}`} />;
+  if (/\d$/.test(name)) return format(low);
+  const bits = name.endsWith("h") ? low >>> 16 : low & 0xffff;
+  return as.startsWith("f") ? half(bits) : as.startsWith("x") ? hex(bits, 4) : bits;
+}
+
+/** The step's whole instruction, with the values of the uniforms that it names. */
+export function Instruction({ shader, step }: Props) {
+  return (
+    <div className="toolbar operands mono">
+      <span className="quiet">next</span>
+      {step.text ?? "nothing: this is the last step"}
+      {[...new Set(step.text?.match(/(?<= )d?u\d+[lh]?\b/g))].map((name) => (
+        <span key={name} className="read">
+          {name} = <Uniform shader={shader} name={name} />
+        </span>
+      ))}
+      <span className="push quiet">
+        mask <span className="mask">{hex(step.active, 8)}</span>
+      </span>
+    </div>
+  );
 }
 
 const roleOf = (step: Step, register: number) =>
@@ -37,16 +74,18 @@ function Lanes({ shader, step }: Props) {
   const { access } = step;
 
   useEffect(() => {
-    // An access's addresses come before the registers, and matter more.
-    const head =
-      table.current?.querySelector("th.access, th.write") ??
-      table.current?.querySelector("th.read");
-    head?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    // If they cannot all be in sight, an access's addresses or the result matter most.
+    const heads = [...(table.current?.querySelectorAll("th.read, th.write") ?? [])];
+    for (const head of [
+      heads[0],
+      heads.at(-1),
+      table.current?.querySelector("th.access, th.write"),
+    ])
+      head?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }, [step]);
 
   return (
     <div className="scroll lanes-box">
-      {" "}
       <table ref={table} className="lanes mono">
         <thead>
           <tr>
@@ -134,10 +173,13 @@ function TraceRow({
   index: number;
   isCurrent: boolean;
 }) {
-  const { data, error } = usePage("trace", thread, index);
+  const { data, error } = usePage("trace", { ...thread, as: usePlace().as }, index);
   const line = data?.steps[index % PAGE];
 
   if (!line) return <MissingRow error={error} />;
+  const results = Object.entries(line.results)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(" ");
   return (
     <div
       className={classes({ row: true, current: isCurrent })}
@@ -147,8 +189,11 @@ function TraceRow({
       <span className="label" title={line.text}>
         {line.text}
       </span>
-      <span className="results" title={line.results}>
-        {line.results}
+      <span className="results" title={results}>
+        {line.level !== undefined && `level ${line.level} at `}
+        {line.address && <Address address={line.address} />}
+        {line.address && " "}
+        {results}
       </span>
     </div>
   );
@@ -161,12 +206,7 @@ export function Registers({ thread, shader, step }: Props & { thread: Parameters
     <div className="stack values">
       <div className="toolbar">
         <Choice name="pane" label="values" options={["lanes", "thread", "trace"]} />
-        {pane !== "trace" && (
-          <Choice name="as" label="format" options={Object.keys(REGISTER_FORMATS)} />
-        )}
-        <span className="push quiet">
-          mask <span className="mask mono">{hex(step.active, 8)}</span>
-        </span>
+        <Choice name="as" label="format" options={Object.keys(REGISTER_FORMATS)} />
       </div>
       {pane === "trace" ? (
         <List
@@ -185,9 +225,9 @@ export function Registers({ thread, shader, step }: Props & { thread: Parameters
         <Lanes shader={shader} step={step} />
       )}
       <div className="status legend">
-        <span>Before the instruction runs</span>
-        <span className="push read">reads</span>
-        <span className="write">writes</span>
+        <span>· unwritten</span>
+        <span className="push read">next reads</span>
+        <span className="write">next writes</span>
         <span className="changed">just changed</span>
       </div>
     </div>

@@ -2,6 +2,7 @@
 // The descriptors and buffers that a draw's or a launch's shaders really used.
 import type { EventNode, Used } from "../data/answers";
 import { useQuery } from "../data/client";
+import { Choose } from "../events/Choose";
 import { Answer, Notice } from "../widgets/Answer";
 import { plural, size } from "../widgets/format";
 import { Fields } from "../widgets/Lines";
@@ -61,7 +62,8 @@ export function Resources({ node }: { node: EventNode }) {
   const parameters = node.kind === "draw" || node.kind === "launch" ? { event: node.id } : null;
   const used = useQuery("used", parameters);
 
-  if (!parameters) return <Notice>Choose a draw or a launch to see what its shaders used.</Notice>;
+  if (!parameters)
+    return <Choose node={node} what="a draw or a launch to see what its shaders used" />;
   return (
     <>
       <div className="toolbar">

@@ -5,13 +5,14 @@ import { useRef, useState } from "react";
 import type { EventNode, Shader, Step } from "../data/answers";
 import { ask, messageOf, type Parameters, useQuery } from "../data/client";
 import { adjust, currentPlace, usePlace } from "../data/place";
-import { Answer, Failure, Notice } from "../widgets/Answer";
+import { Choose } from "../events/Choose";
+import { Answer, Failure } from "../widgets/Answer";
 import { Field } from "../widgets/controls";
 import { clamp, classes, count } from "../widgets/format";
 import { useKeys } from "../widgets/keys";
 import { Export } from "../widgets/links";
 import { List } from "../widgets/List";
-import { Registers, Texels } from "./Registers";
+import { Instruction, Registers, Texels } from "./Registers";
 
 const breakpointsIn = (text?: string) => text?.split(",") ?? [];
 
@@ -56,7 +57,9 @@ function Code({ shader, pc }: { shader: Shader; pc?: string }) {
               />
               <span className="address quiet">{line.pc}</span>
               <span className="runs quiet">{line.runs > 0 && count(line.runs)}</span>
-              <span className="instruction">{line.text}</span>
+              <span className="instruction" title={line.text}>
+                {line.text}
+              </span>
               {line.target && <span className="quiet">→ {line.target}</span>}
             </div>
           )
@@ -135,7 +138,7 @@ function Controls({ thread, shader, step }: { thread: Parameters; shader: Shader
 const ENDS = {
   stopped: "",
   fault: "The SIMD group faults at its last step.",
-  truncated: "The SIMD group was still running when this record of it was full.",
+  truncated: "The SIMD group ran on after the last step that is kept. The counts stop there too.",
 };
 
 function Debugger({ thread, shader }: { thread: Parameters; shader: Shader }) {
@@ -150,6 +153,7 @@ function Debugger({ thread, shader }: { thread: Parameters; shader: Shader }) {
       {(step) => (
         <>
           <Controls thread={thread} shader={shader} step={step} />
+          <Instruction shader={shader} step={step} />
           <div className="columns">
             <div className="stack">
               <Code shader={shader} pc={step.pc} />
@@ -170,7 +174,7 @@ export function ShaderPanel({ node }: { node: EventNode }) {
   const anew = { step: undefined, touch: undefined };
 
   if (node.kind === "submit")
-    return <Notice>Choose a draw or a launch to step through its shaders.</Notice>;
+    return <Choose node={node} what="a draw or a launch to step through its shaders" />;
   return (
     <>
       <div className="toolbar">
@@ -180,19 +184,20 @@ export function ShaderPanel({ node }: { node: EventNode }) {
           value={place.thread ?? shader.data?.thread}
           also={{ ...anew, run: undefined }}
         />
-        <Field name="run" chars={2} placeholder="0" also={anew} />
+        <Field name="run" label="invocation" chars={2} placeholder="0" also={anew} />
         {shader.data && ENDS[shader.data.end] ? (
-          <span className="failure end" title={shader.data.fault}>
+          <span className="failure end label" title={shader.data.fault}>
             {ENDS[shader.data.end]}
           </span>
         ) : (
-          <span className="quiet">
+          <span className="quiet label">
             vertex:ID,INSTANCE · fragment:X,Y · compute:X,Y,Z · tile:X,Y · preshader
           </span>
         )}
         <Export name="trace" parameters={{ ...thread, limit: 10_000 }} />
       </div>
       <Answer to={shader}>{(data) => <Debugger thread={thread} shader={data} />}</Answer>
+      {shader.error && Boolean(node.children) && <Choose node={node} what="one of these" />}
     </>
   );
 }

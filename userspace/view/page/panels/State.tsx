@@ -2,7 +2,8 @@
 import type { EventNode } from "../data/answers";
 import { useQuery } from "../data/client";
 import { depthOf, parentOf, usePlace } from "../data/place";
-import { Answer, Notice } from "../widgets/Answer";
+import { Choose } from "../events/Choose";
+import { Answer } from "../widgets/Answer";
 import { Field, Pager } from "../widgets/controls";
 import { Lines } from "../widgets/Lines";
 import { Export } from "../widgets/links";
@@ -25,7 +26,7 @@ function Listing({
   return (
     <>
       <div className="toolbar">
-        <Field name="filter" chars={24} placeholder="only lines with this text" />
+        <Field name="filter" isLive chars={24} placeholder="only lines with this text" />
         {listing.data && <Pager {...listing.data} limit={LIMITS[name]} />}
         <Export name={name} parameters={parameters} />
       </div>
@@ -39,7 +40,8 @@ export function State({ node }: { node: EventNode }) {
 }
 
 export function Stream({ node }: { node: EventNode }) {
-  if (node.kind === "submit") return <Notice>Choose a command to see its control stream.</Notice>;
+  if (node.kind === "submit")
+    return <Choose node={node} what="a command to see its control stream" />;
   if (depthOf(node.id) === 2) return <Listing name="stream" event={node.id} />;
   return <Listing name="stream" event={parentOf(node.id)} around={node.id} />;
 }

@@ -13,8 +13,15 @@ interface Control {
   also?: Move;
 }
 
-/** It takes effect on Enter, or on leaving it. */
-export function Field(props: Control & { chars: number; placeholder?: string; value?: string }) {
+interface FieldProps extends Control {
+  chars: number;
+  placeholder?: string;
+  value?: string;
+  /** It takes effect with each key, and not on Enter or on leaving it. */
+  isLive?: boolean;
+}
+
+export function Field(props: FieldProps) {
   const { name, label = name, also, chars, placeholder } = props;
   const place = usePlace();
   const value = props.value ?? place[name] ?? "";
@@ -30,7 +37,9 @@ export function Field(props: Control & { chars: number; placeholder?: string; va
         style={{ width: `${chars + 2}ch` }}
         spellCheck={false}
         autoComplete="off"
-        onChange={(event) => setDraft(event.target.value)}
+        onChange={({ target }) =>
+          props.isLive ? adjust({ [name]: target.value }) : setDraft(target.value)
+        }
         onBlur={() => {
           if (draft !== undefined && draft !== value) adjust({ ...also, [name]: draft.trim() });
           setDraft(undefined);

@@ -5,6 +5,7 @@ export const hex = (value: number, digits = 1) => `0x${value.toString(16).padSta
 export const count = (value: number) => value.toLocaleString("en");
 export const plural = (value: number, one: string, many = `${one}s`) =>
   `${count(value)} ${value === 1 ? one : many}`;
+export const baseName = (path: string) => path.replace(/.*\//, "");
 export const words = (name: string) => name.replaceAll("_", " ");
 export const range = (from: number, end: number) =>
   Array.from({ length: Math.max(end - from, 0) }, (_, index) => from + index);
@@ -50,7 +51,7 @@ function float(value: number) {
   return Number.isNaN(value) ? "nan" : value < 0 ? "-inf" : "inf";
 }
 
-function half(bits: number) {
+export function half(bits: number) {
   const [exponent, fraction] = [(bits >> 10) & 31, (bits & 1023) / 1024];
   const finite = exponent ? (1 + fraction) * 2 ** (exponent - 15) : fraction * 2 ** -14;
   const magnitude = exponent < 31 ? finite : fraction ? NaN : Infinity;
@@ -63,5 +64,6 @@ export const REGISTER_FORMATS: Record<string, (bits: number) => string> = {
   u32: String,
   i32: (bits) => String(bits | 0),
   f32: (bits) => float(new DataView(new Uint32Array([bits]).buffer).getFloat32(0, true)),
+  u16: (bits) => `${bits & 0xffff} | ${bits >>> 16}`,
   f16: (bits) => `${half(bits & 0xffff)} | ${half(bits >>> 16)}`,
 };

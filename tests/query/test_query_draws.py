@@ -29,6 +29,9 @@ def test_attachments_after_each_draw(layers):
         assert (layers.values(event=draw, image="depth")[..., 0] == depths).all()
     assert (layers.values(event=layers.render, when="recorded") == expected).all()
     assert (layers.png(event=layers.render, flip=1) == (expected[::-1] * 255).round()).all()
+    assert (layers.png(event=layers.render, flip=1, compress=0) ==
+            (expected[::-1] * 255).round()).all()
+    assert (layers.folder / "answer.png").stat().st_size > 4 * 32 * 32
 
 
 def test_channels_and_ranges(layers):

@@ -110,6 +110,7 @@ def session(capture: Path, renders: list[dict[str, Any]]) -> dict[str, float]:
             settle(browser)
             first_s = time.monotonic() - start_s
             require(browser.execute_script(HAS_PICTURE), "the first screen has no picture")
+            first_B = peak_B(server.pid) + max(map(peak_B, renderers(browser.service.process.pid)))
 
             # Backwards, which a reader of a stream would find hardest.
             for part in range(SELECTIONS, 0, -1):
@@ -117,8 +118,7 @@ def session(capture: Path, renders: list[dict[str, Any]]) -> dict[str, float]:
                 event = f"event={render['id']}.{max(1, render['children'] - part)}"
                 select("draw", event)
                 select("pixel", f"{event}&x={10 * part}&y={10 * part}")
-            return {"first screen": first_s, "server": peak_B(server.pid),
-                    "page": max(map(peak_B, renderers(browser.service.process.pid))),
+            return {"first screen": first_s, "with page": first_B, "server": peak_B(server.pid),
                     **{kind: statistics.median(each) for kind, each in costs.items()}}
         finally:
             server.terminate()
@@ -135,8 +135,8 @@ def view(options: Options, workload: str, capture: Path) -> Row:
 
     return Row(workload, [
         amount("first screen, s", ours["first screen"], 2),
-        amount("server, peak MiB", [peak / MIB for peak in ours["server"]]),
-        amount("with the page", [(each["server"] + each["page"]) / MIB for each in sessions], 512),
+        amount("MiB, with the page", [peak / MIB for peak in ours["with page"]], 512),
+        amount("MiB, server at the end", [peak / MIB for peak in ours["server"]], 512),
         amount("a render's replay, ms", [1e3 * each for each in replay_s]),
         Figure("a draw", ours["draw"], replay_s, 2), Figure("a pixel", ours["pixel"], replay_s, 2)])
 

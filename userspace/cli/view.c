@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* agxkit view: shows a capture in the browser. */
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,8 @@
 #include "cli/common/query_options.h"
 #include "util/file.h"
 #include "view/view.h"
+
+#define LARGE_BLOCK_B (1 << 20)
 
 struct arguments {
 	const char *path, *other;
@@ -99,6 +102,11 @@ static enum cli_status view_main(int argc, char **argv)
 	struct error error;
 
 	parse(&arguments, argc, argv);
+
+	/* Each query has a new thread. By default, each thread's heap would keep a replay's memory.
+	 */
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_B);
 
 	struct query_session *session =
 		query_open(arguments.path, arguments.other, arguments.settings, &error);

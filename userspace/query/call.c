@@ -170,10 +170,3 @@ struct range call_range(struct call *call, size_t total, size_t default_limit)
 	put_number(call->json, "offset", offset);
 	return (struct range){ MIN(offset, total), MIN(offset + limit, total) };
 }
-
-bool call_give_png(struct call *call, struct picture picture, bool flip)
-{
-	call->bytes.bytes = picture_encode(&picture, flip, true, &call->bytes.size_B, call->error);
-	free(picture.pixels);
-	return call->bytes.bytes;
-}

@@ -79,9 +79,9 @@ static bool source_measure(struct source *source)
 		for (unsigned i = 0; i < 4 * source->plane.width; i++) {
 			double value = source->plane.row[i / 4][i % 4];
 
-			if (isfinite(value) && !(value >= source->least[i % 4]))
+			if (!(value >= source->least[i % 4]) && isfinite(value))
 				source->least[i % 4] = value;
-			if (isfinite(value) && !(value <= source->most[i % 4]))
+			if (!(value <= source->most[i % 4]) && isfinite(value))
 				source->most[i % 4] = value;
 		}
 	}

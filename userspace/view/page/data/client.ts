@@ -202,7 +202,9 @@ export function usePage<N extends keyof Answers>(name: N, parameters: Parameters
 /** Gives a URL for an image element. */
 export function usePng(name: keyof Answers, parameters: Parameters | null): Result<string> {
   const { capture } = usePlace();
-  const result = useUrl<Blob>(parameters && urlOf(name, "png", { capture, ...parameters }));
+  const result = useUrl<Blob>(
+    parameters && urlOf(name, "png", { capture, ...parameters, compress: 0 }),
+  );
   const [url, setUrl] = useState<string>();
 
   useEffect(() => {

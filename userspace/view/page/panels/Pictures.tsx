@@ -143,7 +143,9 @@ function Viewer({ node, image }: { node: EventNode; image: Image }) {
   const level = clamp(Number(place.level) || 0, firstLevel, lastLevel);
   const layer = (image.layers ?? 1) > 1 ? place.layer : undefined;
   const sample = (image.samples ?? 1) > 1 ? place.sample : undefined;
-  const surface = { event: node.id, image: image.image, level, layer, sample, when };
+  // With no level named, it shares its request with the thumbnail.
+  const named = level === firstLevel ? undefined : level;
+  const surface = { event: node.id, image: image.image, level: named, layer, sample, when };
   const parameters = { ...surface, channels, min, max };
   const described = useQuery("picture", parameters);
   const png = usePng("picture", parameters);

@@ -12,15 +12,18 @@ PYTEST := /usr/bin/python3 -B -m pytest
 .PHONY: conformance all setup jit-setup test-setup test lint shader-stats format clean vm test-kasan
 .PHONY: test-hw mutants model-mutants test-captures arm64 test-arm64 test-arm64-vm
 .PHONY: configure install deb rpm test-fresh test-asan test-tsan fuzz
-.PHONY: demo test-chips test-scripts bench bench-tessellator estimates
+.PHONY: demo demo-setup test-chips test-scripts bench bench-tessellator estimates
 
 all: configure jit-setup
 	@ninja -C $(BUILD)
 
 configure: setup
 	@test -e $(BUILD)/build.ninja || meson setup $(MESON_FLAGS) $(BUILD)
+	@test ! -e $(BUILD)/quick || { meson configure -Dquick=false $(BUILD) && rm $(BUILD)/quick; }
 
-demo: configure
+# In a new folder this is a quick build, which any other target replaces by the full one.
+demo: demo-setup
+	@test -e $(BUILD)/build.ninja || { meson setup -Dquick=true $(MESON_FLAGS) $(BUILD) && touch $(BUILD)/quick; }
 	@ninja -C $(BUILD) demo
 	@$(BUILD)/agxkit run examples/terrain.shader_test --png $(BUILD)/demo.png
 	@echo "wrote $(BUILD)/demo.png"
@@ -31,8 +34,11 @@ install: configure jit-setup
 deb rpm:
 	@packaging/build $@
 
-setup:
-	@tools/setup build build-$$(uname -m)
+setup: demo-setup
+	@tools/setup build-$$(uname -m)
+
+demo-setup:
+	@tools/setup build
 	@tools/uapi-headers $(BUILD)/uapi
 	@tools/node-modules build
 

@@ -23,6 +23,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# The model stays optimised, but is built for only one of the host's vector widths.
+if get_option('quick')
+  add_project_arguments('-Og', '-g0', '-w', '-DONE_VECTOR_WIDTH', language: 'c')
+endif
+
 cmocka_dep = dependency('cmocka')
 json_dep = dependency('json-c')
 libdrm_dep = dependency('libdrm')

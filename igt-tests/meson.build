@@ -33,7 +33,8 @@ stand_in_dep = declare_dependency(
 )
 executable('probe-stand-in', 'stand-in/probe.c', dependencies: [igt_header_dep, stand_in_dep])
 
-igt_dep = cc.find_library('igt', required: get_option('libigt'))
+# `make demo` does not install libigt, and meson would remember that it was missing.
+igt_dep = cc.find_library('igt', required: get_option('libigt').disable_auto_if(get_option('quick')))
 if igt_dep.found()
   executable('probe-libigt', 'stand-in/probe.c', dependencies: [igt_header_dep, igt_dep])
 else

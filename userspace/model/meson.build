@@ -103,7 +103,14 @@ model_args = ['-fno-math-errno', '-fno-trapping-math'] + cc.get_supported_argume
   '-mstringop-strategy=libcall', '-mmove-max=256', '-mstore-max=256')
 
 simd_objects = []
-if host_machine.cpu_family() == 'x86_64' and get_option('b_sanitize') == 'none'
+if get_option('quick')
+  model_sources += simd_sources
+  model_args += '-O3'
+  if host_machine.cpu_family() == 'x86_64' and cc.run(
+      'int main(void) { return !__builtin_cpu_supports("x86-64-v3"); }').returncode() == 0
+    model_args += '-march=x86-64-v3'
+  endif
+elif host_machine.cpu_family() == 'x86_64' and get_option('b_sanitize') == 'none'
   # The code that picks a build calls libc while the loader has yet to fill in the PLT.
   foreach name, args : {'sse2': ['-DSIMD_PICKS_BUILD', '-fno-plt'],
                         'avx2': ['-march=x86-64-v3', '-DSIMD_BUILD=avx2'],

@@ -28,7 +28,7 @@ unsigned lanes_begin(void), lanes_end(void);
 
 /* Builds a function for each vector width, and picks one when the library loads. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&                 \
-	!defined(__SANITIZE_ADDRESS__)
+	!defined(__SANITIZE_ADDRESS__) && !defined(ONE_VECTOR_WIDTH)
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define VECTORISED

@@ -41,8 +41,7 @@ bool drivers_read(struct run *run, struct error *error)
 	free(file);
 	if (!ok)
 		return false;
-	json_object_object_foreach(run->drivers, path, recorded)
-	{
+	json_object_object_foreach(run->drivers, path, recorded) {
 		if (!is_unchanged(path, recorded, error))
 			return false;
 		fprintf(stderr, "agxkit: driver: %s\n", path);

@@ -59,8 +59,8 @@ static void hint(struct half *halves, struct mir_instr *instr, unsigned i, size_
 
 	operand->cache = next && next - 1 - position <= CACHED_RESULTS;
 	operand->discard = may_discard;
-	foreach_half(half, halves, instr, i) operand->discard &=
-		!half->is_live && !half->is_read_in_block;
+	foreach_half(half, halves, instr, i)
+		operand->discard &= !half->is_live && !half->is_read_in_block;
 }
 
 void mir_add_hints(struct mir_program *program)
@@ -81,13 +81,12 @@ void mir_add_hints(struct mir_program *program)
 			 instr->kind == MIR_BLOCK;
 
 		hint(halves, instr, 0, position, false);
-		foreach_half(half, halves, instr, 0) *half =
-			(struct half){ .is_live = half->is_live && depth };
+		foreach_half(half, halves, instr, 0)
+			*half = (struct half){ .is_live = half->is_live && depth };
 		for (unsigned i = 1; i < MIR_OPERANDS; i++)
 			hint(halves, instr, i, position, !depth);
 		for (unsigned i = 1; i < MIR_OPERANDS; i++) {
-			foreach_half(half, halves, instr, i)
-			{
+			foreach_half(half, halves, instr, i) {
 				half->is_read_in_block = true;
 				if (is_arithmetic(instr))
 					half->next_arithmetic = position + 1;

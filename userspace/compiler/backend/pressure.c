@@ -61,8 +61,7 @@ static bool may_join(const struct region *r, struct mir_instr *instr)
 {
 	if (r->count == MAX_REGION || mir_is_pinned(r->program, instr))
 		return false;
-	foreach_half(half, instr, 0)
-	{
+	foreach_half(half, instr, 0) {
 		if (r->value_of[cell_of(instr, 0, half)])
 			return false;
 		for (unsigned i = 1; i < MIR_OPERANDS; i++) {
@@ -119,8 +118,7 @@ static void add_node(struct region *r, struct mir_instr *instr, uint16_t *last_e
 			       .reads.first = r->reads.count,
 			       .after = { node->after.items, 0, node->after.capacity } };
 	for (unsigned i = 1; i < MIR_OPERANDS; i++) {
-		foreach_half(half, instr, i)
-		{
+		foreach_half(half, instr, i) {
 			uint32_t number = find_value(r, cell_of(instr, i, half), NOBODY);
 			struct value *value = &r->values.items[number];
 
@@ -134,7 +132,8 @@ static void add_node(struct region *r, struct mir_instr *instr, uint16_t *last_e
 	}
 	node->reads.end = r->reads.count;
 	node->writes.first = r->values.count;
-	foreach_half(half, instr, 0) find_value(r, cell_of(instr, 0, half), index);
+	foreach_half(half, instr, 0)
+		find_value(r, cell_of(instr, 0, half), index);
 	node->writes.end = r->values.count;
 
 	if (*last_effect != NOBODY && (instr->reads_state || mir_changes_state(instr)))

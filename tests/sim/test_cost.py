@@ -6,7 +6,7 @@ import re
 import pytest
 
 import kernels
-import published
+import timings
 import validate
 from harness import AGXKIT, TOP, agxkit
 from kernels import FULL_BARRIER, NO_WAIT, launches
@@ -237,5 +237,5 @@ def test_every_figure_has_a_value_and_a_source(chip):
 
 @pytest.mark.parametrize("name", ["1 layers, 32 trips", "512 draws", "10,000 of 4 pixels"])
 def test_mesas_render_passes_take_their_published_time(name):
-    [timing] = [timing for timing in published.FITTED if name in timing.name]
+    [timing] = [timing for timing in timings.FITTED if name in timing.name]
     assert validate.estimate_us(timing) == pytest.approx(timing.measured_us, 0.1)

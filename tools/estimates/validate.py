@@ -11,7 +11,7 @@ from pathlib import Path
 
 from commands import agxkit
 from paths import IN_ROOT
-from published import FITTED, HELD_OUT, Timing
+from timings import FITTED, HELD_OUT, Timing
 
 SETS = {"fitted": FITTED, "held-out": HELD_OUT}
 RACES = "conflicting-stores"  # dispatches that overlap on purpose store to the same words

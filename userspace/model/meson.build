@@ -90,7 +90,7 @@ handlers_bitcode = custom_target(
             '-idirafter', uapi_headers, '-MD', '-MF', '@DEPFILE@', '@INPUT0@', '-o', '@OUTPUT@'],
 )
 model_sources += custom_target(
-  input: ['jit/embed.py', handlers_bitcode],
+  input: ['jit/embed_bitcode.py', handlers_bitcode],
   output: 'handlers_bitcode.c',
   command: [python, '@INPUT@', '@OUTPUT@'],
 )

@@ -6,7 +6,7 @@
 _Static_assert(JIT_LANES == LANES && JIT_REGISTERS == ISA_REGISTERS / 2, "the wave's shape");
 _Static_assert(LONG_LOOP_TRIPS % JIT_TRIPS_PER_POLL == 0, "a handler must make the long trip");
 
-/* handlers.c, by way of clang and embed.py. */
+/* handlers.c, by way of clang and embed_bitcode.py. */
 extern const unsigned char handlers_bitcode[];
 extern const unsigned handlers_bitcode_B;
 

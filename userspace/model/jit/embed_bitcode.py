@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Usage: embed.py BITCODE OUTPUT.c"""
+"""Usage: embed_bitcode.py BITCODE OUTPUT.c"""
 import sys
 from pathlib import Path
 

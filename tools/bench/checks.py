@@ -31,7 +31,7 @@ def compare(options: Options, workload: model.Workload, base: str | None) -> lis
     lengths = {driver: model.enough_length(workload, driver, run_s) for driver in drivers}
     rounds = [[model.extra_cost(workload, driver, length).processor_s
                for driver, length in lengths.items()] for _ in range(options.rounds)]
-    require(min(map(min, rounds)) > 0, "the machine is too busy")
+    require(all(cost > 0 for costs in rounds for cost in costs), "the machine is too busy")
     unchecked, *checked = zip(*rounds)
     return [Figure(name, costs, unchecked, goal if base else None)
             for (name, goal), costs in zip(GOALS.items(), checked)]

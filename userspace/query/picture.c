@@ -140,8 +140,9 @@ static void paint(const struct palette *palette, const double value[4], uint8_t 
 	static const uint8_t ramp[][3] = {
 		{ 0, 0, 0 }, { 60, 20, 130 }, { 190, 50, 90 }, { 245, 140, 20 }, { 255, 250, 180 }
 	};
-	double along = palette->is_heat ? shade(palette, value[0]) * (ARRAY_SIZE(ramp) - 1) : 0;
-	unsigned step = MIN((unsigned)along, ARRAY_SIZE(ramp) - 2);
+	const unsigned steps = ARRAY_SIZE(ramp) - 1;
+	double along = palette->is_heat ? shade(palette, value[0]) * steps : 0;
+	unsigned step = MIN((unsigned)along, steps - 1);
 
 	for (unsigned c = 0; c < 4; c++) {
 		unsigned from = palette->channels >= CHANNELS_RGB ? c : palette->channels;
@@ -152,7 +153,7 @@ static void paint(const struct palette *palette, const double value[4], uint8_t 
 			pixel[c] = ramp[step][c] +
 				   (ramp[step + 1][c] - ramp[step][c]) * (along - step);
 		else
-			pixel[c] = shade(palette, value[from]) * UINT8_MAX + 0.5;
+			pixel[c] = lrint(shade(palette, value[from]) * UINT8_MAX);
 	}
 }
 

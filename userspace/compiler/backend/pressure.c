@@ -270,19 +270,19 @@ static void order_region(struct region *r, mir_list *code)
 	struct mir_instr *old = &r->program->code.items[r->start];
 
 	r->order.count = 0;
-	for (uint16_t i = 0; i < r->count; i++)
+	for (uint32_t i = 0; i < r->count; i++)
 		vec_push(&r->order, i);
 
 	int old_peak = find_peak(r);
 
 	r->order.count = 0;
 	forget_progress(r);
-	for (uint16_t i = 0; i < r->count; i++) {
+	for (uint32_t i = 0; i < r->count; i++) {
 		if (!r->nodes[i].waiting)
 			vec_push(&r->candidates, i);
 	}
 	run_what_is_free(r);
-	for (uint16_t i = 0; i < r->count; i++) {
+	for (uint32_t i = 0; i < r->count; i++) {
 		if (!r->nodes[i].is_done &&
 		    (!r->nodes[i].after.count || mir_changes_state(&old[i])))
 			reach(r, i);
@@ -290,7 +290,7 @@ static void order_region(struct region *r, mir_list *code)
 
 	bool is_better = find_peak(r) < old_peak;
 
-	for (uint16_t i = 0; i < r->count; i++)
+	for (uint32_t i = 0; i < r->count; i++)
 		vec_push(code, old[is_better ? r->order.items[i] : i]);
 }
 

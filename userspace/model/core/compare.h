@@ -63,10 +63,13 @@ INLINE void compare_floats(struct wave *wave, const struct insn *insn, uint32_t 
 			out[i] = invert;
 		break;
 	default: /* for a minimum or maximum, which prefers a number to a NaN */
-		foreach_lane(i)
-			out[i] = -((bits_float(low[i]) < bits_float(high[i])) |
-				   ((isnan(bits_float(b[i])) != 0) & !isnan(bits_float(a[i])))) ^
-				 invert;
+		foreach_lane(i) {
+			uint32_t ordered = bits_float(low[i]) < bits_float(high[i]);
+			uint32_t a_is_number = !isnan(bits_float(a[i]));
+			uint32_t b_is_nan = isnan(bits_float(b[i])) != 0;
+
+			out[i] = -(ordered | (b_is_nan & a_is_number)) ^ invert;
+		}
 	}
 }
 

@@ -104,7 +104,7 @@ INLINE float special_log2(float x)
 /* 2^(fraction / 2^23) * 2^23, rounded down. */
 INLINE int32_t exp2_fraction(int32_t fraction)
 {
-	double x = (fraction - FRACTION_ONE / 2) * (M_LN2 / FRACTION_ONE), sum = 1;
+	double x = (fraction - (FRACTION_ONE >> 1)) * (M_LN2 / FRACTION_ONE), sum = 1;
 
 	for (int n = 8; n > 0; n--)
 		sum = 1 + sum * (x * (1. / n));

@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include <math.h>
+
 #include "model/core/wave.h"
 #include "observers/cost.h"
 
@@ -19,7 +21,7 @@
 
 static inline uint64_t to_ticks(double cycles)
 {
-	return cycles * TICKS_PER_CYCLE + 0.5;
+	return llround(cycles * TICKS_PER_CYCLE);
 }
 
 struct demand {

@@ -80,8 +80,8 @@ static double span_ns(const struct cost_figures *f, struct span span, double dra
 static double resident_groups(const struct cost_figures *f, const struct work *work)
 {
 	const struct demand *demand = &work->demand;
-	double halves = ALIGN_UP(MAX(work->register_halves, 1), REGISTER_STEP);
-	double groups = MIN(f->resident_groups, 2 * floor(f->register_halves / (2 * halves)));
+	unsigned halves = ALIGN_UP(MAX(work->register_halves, 1), REGISTER_STEP);
+	double groups = MIN(f->resident_groups, 2 * floor(f->register_halves / (2.0 * halves)));
 	double size = demand->workgroups ? ceil((double)demand->groups / demand->workgroups) : 1;
 	double workgroups = floor(groups / MAX(size, 1));
 

@@ -243,9 +243,10 @@ static void stack_access(struct meter *meter, const struct insn *insn,
 	starts.count = starts.greatest = 0;
 	foreach_bit(i, access->lanes)
 		distinct_add(&starts, (uint64_t)access->offsets_B[i] * LANES + i / lanes_per_line);
-	use(meter, COST_L2,
-	    starts.count * DIV_ROUND_UP(access->size_B, sizeof(uint32_t)) *
-		    meter->figures->l2_cycles);
+
+	size_t words = starts.count * DIV_ROUND_UP(access->size_B, sizeof(uint32_t));
+
+	use(meter, COST_L2, words * meter->figures->l2_cycles);
 	if (access->reads)
 		expect(meter, insn, meter->figures->l2_latency, false);
 }

@@ -205,7 +205,9 @@ static void run_wave(struct cost *cost, struct gauge *gauge, const struct wave *
 static void take_block(struct cost *cost, const struct worker *worker, const struct stream *stream)
 {
 	struct command *command = &cost->command;
-	struct work work = { .result = { worker->site.serial, MODEL_STAGE_COMPUTE, COST_FIXED },
+	struct work work = { .result = { .serial = worker->site.serial,
+					 .stage = MODEL_STAGE_COMPUTE,
+					 .bound = COST_FIXED },
 			     .is_bare = cost->follows_index_list };
 
 	if (stream->block == BLOCK_LAUNCH) {

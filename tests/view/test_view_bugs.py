@@ -15,7 +15,7 @@ def test_a_discard_in_an_opaque_pass(view):
 
     page.click(".fragment a", "1.1.1")
     assert page.text(".problems .tag") == "discard-pass-type"
-    assert "Use a punch-through pass type" in page.text(".problems")
+    assert "Set pass_type to punch_through" in page.text(".problems")
     page.click(".problems a", "pass_type=opaque").snapshot("bug-discard-state")
     assert page.texts(".line b") == ["control", "control_2"]
     assert "sample_mask" in page.click(".problems button", "more").text(".problems")
@@ -46,7 +46,7 @@ def test_a_bad_index_written_by_a_kernel(view):
     """docs/guides/debug-a-picture.md takes these steps, and its pictures come from here."""
     page = view("ours fan")
     page.resize(1180, 560)
-    page.pick(50, 32).snapshot("guide-pixel")
+    page.settle().pick(50, 32).snapshot("guide-pixel")
     assert "No primitive covers" in page.text(".history")
 
     page.click(".history a", "geometry").click(".choose a", "draw 1.2.1")

@@ -11,9 +11,9 @@ import { Address, EventLink, Link, toShader } from "../widgets/links";
 export const toProblem = ({ event, thread }: Problem): Move =>
   thread ? toShader(thread, { event }) : { event, tab: "state" };
 
-const LEADS = /(`[^`]+`|\b0x[\da-f]{9,12}\b|\b\w+\.\w+=\w+)/;
+const LEADS = /(`[^`]+`|\b0x[\da-f]{9,12}\b|(?:\b\w+\.|(?<=party is ))\w+=\w+)/;
 
-/** An address leads to its memory, and a field such as ppp_control.pass_type=opaque to its word. */
+/** An address leads to its memory, and a field such as pass_type=opaque to its word. */
 function Linked({ text, event }: { text: string; event: string }) {
   return text.split(LEADS).map((part, index) =>
     index % 2 === 0 ? (
@@ -23,7 +23,11 @@ function Linked({ text, event }: { text: string; event: string }) {
     ) : part.startsWith("0x") ? (
       <Address key={index} address={part} more={{ event }} />
     ) : (
-      <Link key={index} className="mono" to={{ event, tab: "state", filter: part.split(".")[1] }}>
+      <Link
+        key={index}
+        className="mono"
+        to={{ event, tab: "state", filter: part.split(".").pop() }}
+      >
         {part}
       </Link>
     ),

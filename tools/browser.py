@@ -6,6 +6,11 @@ import shutil
 from selenium.webdriver import Chrome, ChromeOptions
 from selenium.webdriver.chrome.service import Service
 
+# Chromium without its own windows and menus. The one in Debian's PATH is a script, and the browser
+# would outlive it.
+DEBIAN_SHELL = "/usr/lib/chromium/chromium-headless-shell"
+FEDORA_SHELL = "/usr/lib64/chromium-browser/headless_shell"
+
 PATIENCE_S = 600
 SWITCHES = [
     # It reaches nothing but the tests' own servers.
@@ -33,9 +38,7 @@ WORK = "[aria-busy=true], .stale, .waiting, .searching"
 
 def start_browser() -> Chrome:
     options = ChromeOptions()
-    # Chromium without its own windows and menus. The second name is Fedora's.
-    options.binary_location = (shutil.which("chromium-headless-shell") or
-                               "/usr/lib64/chromium-browser/headless_shell")
+    options.binary_location = DEBIAN_SHELL if os.path.exists(DEBIAN_SHELL) else FEDORA_SHELL
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     for switch in SWITCHES + ["no-sandbox"] * (os.geteuid() == 0):
         options.arguments.append(f"--{switch}")

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,13 @@ def on_asahi(script: Path | str, *sim_options: object) -> Render:
     assert renderer.startswith("Apple M"), renderer
     assert any(entry["instructions"] for entry in report["work"]), "the model executed nothing"
     return Render(pixels, renderer, report["work"], report["submits"])
+
+
+def plain_picture(script: Path | str, *sim_options: object) -> Pixels:
+    """On the model with no statistics, which would keep every shader in the interpreter."""
+    pixels, renderer = shader_runner(script, partial(agxkit, "sim", *sim_options, "--"), {})
+    assert renderer.startswith("Apple M"), renderer
+    return pixels
 
 
 def agreement(a: Pixels, b: Pixels, tolerance: int = 2) -> float:

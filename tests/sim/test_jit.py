@@ -19,7 +19,7 @@ def draw_with_ours(tmp_path):
 
 
 def draw_with_mesa(_):
-    return mesa.on_asahi(TOP / "examples/sphere.shader_test").pixels.tobytes()
+    return mesa.plain_picture(TOP / "examples/sphere.shader_test").tobytes()
 
 
 @pytest.mark.parametrize("draw", [draw_with_ours, draw_with_mesa], ids=["ours", "mesa"])

@@ -66,7 +66,7 @@ def script(text: str, folder: Path) -> Workload:
 
     def check() -> None:
         expected = mesa.on_llvmpipe(write(2)).pixels
-        alone, together = (mesa.on_asahi(write(2), "--threads", n).pixels for n in (1, THREADS))
+        alone, together = (mesa.plain_picture(write(2), "--threads", n) for n in (1, THREADS))
         require(expected.std() > 10, "the picture is blank")
         require(mesa.agreement(expected, together) > 0.999, "the picture is not llvmpipe's")
         require((alone == together).all(), "the picture depends on the number of threads")

@@ -190,7 +190,7 @@ def test_a_finding_belongs_to_its_draw(tmp_path):
     problems = capture.ask("event", event=1)["problems"]
     assert [(each["kind"], each["name"], each["event"]) for each in problems] == [
         ("finding", "discard-pass-type", "1.2.1")]
-    assert "punch-through" in problems[0]["advice"]
+    assert "`punch_through`" in problems[0]["advice"]
     fragment, = capture.ask("pixel", event="1.2", x=32, y=32)["fragments"]
     assert (fragment["pass_type"], fragment["fate"]) == ("opaque", "discarded")
 

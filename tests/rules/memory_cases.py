@@ -20,6 +20,18 @@ def unwritten(code):
     return edit(kernel(code), "\n    u32 1\n", "\n")
 
 
+def load_far(first_word):
+    """Only the first page of 1 MiB has been written."""
+    return edit(kernel(LOAD + f"\nmov_imm32 r2, {first_word}\niadd r1, r1, r2\n" +
+                       LOAD.removeprefix(INDEX)), "data 16384", "data 1048576")
+
+
+def load_pairs(stored_mask):
+    return edit(kernel(INDEX + "imad r2l, r1, 8, 0\nmov_imm32 r4, 1\nmov_imm32 r5, 2\n"
+                       f"local_store r4, r2l, 0, format=i32, mask={stored_mask}\n"
+                       "local_load r4, r2l, 0, format=i32, mask=3"), "x=64", "x=32", "x=64", "x=32")
+
+
 CASES = [
     Case("workgroup-memory", kernel(STORE_AT % 8), kernel(STORE_AT % 4),
          ["a store at offset 256 passes the workgroup's 256 bytes", "lane 0, thread 32,0,0"]),
@@ -33,6 +45,9 @@ CASES = [
          unwritten(COPY % EITHER % "bitop r4, r3, 0, logic=mov")),
     Case("unwritten-private", kernel(STORE_BELOW % 50), kernel(STORE_BELOW % 64),
          ["offset 200 of workgroup memory, which was never written", "lane 18, thread 50,0,0"]),
+    *(Case("unwritten-page", load_far(word), load_far(64), ["in a page that was never"])
+      for word in (0x4000, 0x20000)),
+    Case("unwritten-private", load_pairs(1), load_pairs(3), ["offset 4 of workgroup memory"]),
     Case("unwritten-private", STACK % 1, STACK % 0, ["offset 4 of the stack", "(stack_load "]),
     Case("uapi-reliance", Ioctl("GEM_CREATE size=0x4000 pad=1"), Ioctl("GEM_CREATE size=0x4000"),
          ["padding that is not zero"]),

@@ -125,6 +125,15 @@ SUBMIT queue_id={queue} in_sync_count={in_syncs} syncs=[{syncs}] cmdbuf=[
              cdm_ctrl_stream_end={0x100000024 + at}}}]"""
 
 
+def reading_4_mib(*lines):
+    """The copy's kernel becomes one in which each of 2^20 threads loads a word of `memory`."""
+    return Ioctl(edit(
+        ioctls(copy(1, 0), *lines), "0x4000 flags=WRITEBACK", "0x400000 flags=WRITEBACK",
+        "memory range=0x4000", "memory range=0x400000", "1 1 1 1 1 1", "0x100000 1 1 32 1 1",
+        "0x0f040905 0x0012c000 0x09450038 0xc0000f00", "0x04100572 0x0e241105 0x0012c000",
+        "0x00880012 8", "0x00880038 8"))
+
+
 def second_copy(to, source, waits=False):
     return copy(to, source, "two", "{handle=first} " * waits + "{handle=second}", int(waits))
 
@@ -264,6 +273,11 @@ CASES = [
     Case("overwritten-in-flight", ioctls(copy(0, 1), "WRITE handle=code offset=0x408 words=[2]"),
          ioctls(copy(0, 1), "WRITE handle=code offset=0x440 words=[2]"),
          ["the fetch by submit 1, compute command 1"]),
+    *(Case("overwritten-in-flight", reading_4_mib(change, WAIT), reading_4_mib(WAIT, change),
+           [f"the byte at {0x200000000 + offset:#x} from 0x00 to 0x07"],
+           ["--waive=unwritten-page"])
+      for offset in (0x3ffc, 0x3ffffc)
+      for change in [f"WRITE handle=memory offset={offset} words=[7]"]),
     Case("unbound-in-flight", ioctls(copy(0, 1), UNBIND), ioctls(copy(0, 1), WAIT, UNBIND),
          [FIRST]),
     Case("unbound-in-flight", client("an_unbind_under_a_running_job_is_named_twice"),

@@ -46,7 +46,10 @@ struct check {
 	struct flow *flow;            /* of the proof that is being made, or NULL */
 
 	struct race_worker race;
-	uintptr_t filled_pages[64]; /* of the host: known to have been written */
+	struct filled_pages {
+		uintptr_t run;  /* the host's address, divided by the size of 64 of its pages */
+		uint64_t known; /* a bit for each of those that need not be looked at again */
+	} filled[512];
 
 	struct image_writes *image_writes[WORKER_WAVES]; /* NULL until the wave has made one */
 	uint64_t test_pcs[WORKER_WAVES]; /* where each wave last gave samples their first test */

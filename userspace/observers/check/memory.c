@@ -5,13 +5,45 @@
 
 #include "observers/check/shader/proof.h"
 
+#define RUN_PAGES 64
+
+/* A bit for each page that the kernel says is absent. It says nothing if one is not mapped. */
+static bool find_absent(uintptr_t start, size_t count, size_t page_B, uint64_t *absent)
+{
+	unsigned char resident[RUN_PAGES];
+
+	if (mincore((void *)start, count * page_B, resident))
+		return false;
+	*absent = 0;
+	for (size_t i = 0; i < count; i++)
+		*absent |= (uint64_t)(~resident[i] & 1) << i;
+	return true;
+}
+
 /* A page that was swapped out is absent too, so it must also be all zeros. */
 static bool is_untouched(const uint8_t *page, size_t page_B)
 {
-	unsigned char resident;
+	uint64_t absent;
 
-	return mincore((void *)page, page_B, &resident) == 0 && !(resident & 1) && !page[0] &&
+	return find_absent((uintptr_t)page, 1, page_B, &absent) && absent && !page[0] &&
 	       !memcmp(page, page + 1, page_B - 1);
+}
+
+/* False if the page was resident or seen before. Scattered reads ask about a run only once. */
+static bool needs_look(struct check *check, const uint8_t *page, size_t page_B)
+{
+	uintptr_t number = (uintptr_t)page >> __builtin_ctzl(page_B), run = number / RUN_PAGES;
+	struct filled_pages *filled = &check->filled[run % ARRAY_SIZE(check->filled)];
+	uint64_t bit = BIT(number % RUN_PAGES), absent = UINT64_MAX;
+
+	if (unlikely(filled->run != run)) {
+		find_absent(run * RUN_PAGES * page_B, RUN_PAGES, page_B, &absent);
+		*filled = (struct filled_pages){ run, ~absent };
+	}
+	if (likely(filled->known & bit))
+		return false;
+	filled->known |= bit;
+	return true;
 }
 
 /* The source that holds the data of a store, or -1. */
@@ -79,13 +111,10 @@ static void check_page(struct check *check, uint64_t address, const uint8_t *hos
 	const struct model_memory *memory = &check->worker->job->memory;
 	size_t page_B = check->checker->host_page_B;
 	const uint8_t *page = host - ((uintptr_t)host & (page_B - 1));
-	uintptr_t *known = &check->filled_pages[(uintptr_t)page >> __builtin_ctzl(page_B) &
-						(ARRAY_SIZE(check->filled_pages) - 1)];
 	struct model_mapping mapping;
 
-	if (*known == (uintptr_t)page || !memory->lazily_filled)
+	if (!memory->lazily_filled || !needs_look(check, page, page_B))
 		return;
-	*known = (uintptr_t)page;
 	if (is_untouched(page, page_B) && memory->translate(memory->context, address, &mapping) &&
 	    mapping.writable &&
 	    !(load && check->worker->wave->shader->stage == MODEL_STAGE_COMPUTE &&
@@ -213,11 +242,40 @@ VECTORISED void check_workgroup_store(struct check *check, const struct wave *wa
 	check->worker->lane = NO_LANE;
 }
 
+/* Does check_private_lane()'s work for whole words of workgroup memory. Gives the lanes left. */
+static VECTORISED uint32_t pass_workgroup_words(struct check *check, const struct wave *wave,
+						const struct memory_access *access)
+{
+	uint32_t lanes = access->lanes, size_B = access->size_B;
+
+	if (access->space != SPACE_WORKGROUP || wave->tile.width ||
+	    access->element_B != sizeof(uint32_t) || size_B > wave->local_memory_B ||
+	    access->element_mask & (access->element_mask + 1) || access->reads == access->writes)
+		return lanes;
+
+	const uint32_t *offsets_B = access->offsets_B;
+	uint32_t last_B = wave->local_memory_B - size_B;
+	uint32_t left = lanes & lanes_where(i, offsets_B[i] > last_B), inside = lanes & ~left;
+
+	for (uint32_t at_B = 0; at_B < size_B; at_B += sizeof(uint32_t)) {
+		bool *flags = check->local_written + at_B;
+		lane_bits words;
+
+		foreach_bit(i, access->writes ? inside : 0)
+			memset(flags + offsets_B[i], true, sizeof(uint32_t));
+		foreach_lane(i)
+			memcpy(&words[i], flags + MIN(offsets_B[i], last_B), sizeof(words[i]));
+		left |= inside & lanes_where(i, !words[i]);
+	}
+	return left;
+}
+
 void check_access(struct check *check, struct wave *wave, const struct memory_access *access)
 {
 	if (access->space == SPACE_DEVICE)
 		check_device_access(check, access);
-	foreach_bit(i, access->space == SPACE_DEVICE ? 0 : access->lanes) {
+	foreach_bit(i,
+		    access->space == SPACE_DEVICE ? 0 : pass_workgroup_words(check, wave, access)) {
 		check->worker->lane = i;
 		check_private_lane(check, wave, access, i);
 	}

@@ -16,11 +16,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "shim/hazard/copies.h"
 #include "shim/hazard/flight.h"
 #include "shim/hazard/views.h"
 #include "sim/rules.h"
-
-#define MAX_COPIES_B (256 << 20)
 
 /*
  * For one command. Each splits a mapping, of which a process may have only so many, so later ranges
@@ -29,8 +28,6 @@
 #define MAX_RANGES 256
 
 #define FRAMES_NAMED 3
-
-static size_t copies_B;
 
 /* Those whose protection has been lifted for one command, and may be needed for others. */
 static VEC(struct buffer *) lifted;
@@ -57,15 +54,10 @@ static bool has_other_writers(const struct buffer *buffer)
 
 static void take_copy(struct page_use *use)
 {
-	if (use->copy || has_other_writers(use->buffer) || copies_B >= MAX_COPIES_B)
+	if (use->copy || has_other_writers(use->buffer))
 		return;
 	use->copied_B = layer_next(use->layer, 0, MODEL_PAGE_B, true);
-
-	unsigned size_B = copy_size_B(use);
-
-	use->copy = memcpy(xreallocarray(NULL, size_B + 1, 1), use->layer->key.host + use->copied_B,
-			   size_B);
-	copies_B += size_B;
+	use->copy = copy_take(use->layer->key.host + use->copied_B, copy_size_B(use));
 }
 
 static void protect_writes(const struct flight *flight, const struct buffer *only)
@@ -102,8 +94,11 @@ void cpu_watch(struct flight *flight, const struct buffer *only)
 {
 	if (!flight->is_watched || flight->is_seen)
 		return;
+
+	bool copies = sim_rule_is_on(RULE_OVERWRITTEN_IN_FLIGHT);
+
 	vec_foreach(use, &flight->uses) {
-		if (use->buffer && use->buffer->was_mapped && !writes(use) &&
+		if (copies && use->buffer && use->buffer->was_mapped && !writes(use) &&
 		    (!only || use->buffer == only))
 			take_copy(use);
 	}
@@ -114,8 +109,8 @@ void cpu_watch(struct flight *flight, const struct buffer *only)
 void cpu_unwatch(struct flight *flight)
 {
 	vec_foreach(use, &flight->uses) {
-		copies_B -= use->copy ? copy_size_B(use) : 0;
-		free(use->copy);
+		if (use->copy)
+			copy_free(use->copy, copy_size_B(use));
 		use->copy = NULL;
 		if (use->buffer && writes(use) && views_lift(&use->buffer->views))
 			vec_push(&lifted, use->buffer);

@@ -146,6 +146,27 @@ static void add_attributes(LLVMValueRef function)
 				LLVMCreateEnumAttribute(context, no_unwinding, 0));
 }
 
+/*
+ * What a shader computes from uniforms alone becomes scalar code, and is then spread to the lanes.
+ * LLVM 15's selector for AVX-512 can crash when it looks back through that, so a freeze stops it.
+ */
+static void freeze_scalars(LLVMBuilderRef builder, LLVMValueRef function)
+{
+	for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+	     block = LLVMGetNextBasicBlock(block)) {
+		for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
+		     at = LLVMGetNextInstruction(at)) {
+			LLVMValueRef scalar =
+				LLVMIsAInsertElementInst(at) ? LLVMGetOperand(at, 1) : NULL;
+
+			if (!scalar || !LLVMIsAInstruction(scalar) || LLVMIsALoadInst(scalar))
+				continue;
+			LLVMPositionBuilderBefore(builder, at);
+			LLVMSetOperand(at, 1, LLVMBuildFreeze(builder, scalar, ""));
+		}
+	}
+}
+
 static LLVMMemoryBufferRef emit(const struct compiler *c, LLVMModuleRef module,
 				LLVMCodeGenFileType type)
 {
@@ -161,10 +182,14 @@ static void log_code(const struct compiler *c, LLVMModuleRef module)
 {
 	LLVMModuleRef copy = LLVMCloneModule(module);
 	char *text = LLVMPrintModuleToString(copy);
+
+	/* First, so that it is there if LLVM crashes on it. */
+	fprintf(c->log, "%s\n", text);
+	fflush(c->log);
+
 	LLVMMemoryBufferRef assembly = emit(c, copy, LLVMAssemblyFile);
 
-	fprintf(c->log, "%s\n%.*s\n", text, (int)LLVMGetBufferSize(assembly),
-		LLVMGetBufferStart(assembly));
+	fprintf(c->log, "%.*s\n", (int)LLVMGetBufferSize(assembly), LLVMGetBufferStart(assembly));
 	fflush(c->log);
 	LLVMDisposeMemoryBuffer(assembly);
 	LLVMDisposeMessage(text);
@@ -186,6 +211,7 @@ static void compile(const struct compiler *c, const struct source *source)
 	if (LLVMVerifyModule(b.module, LLVMReturnStatusAction, &message))
 		die(message);
 	run_passes(c, b.module, PASSES);
+	freeze_scalars(b.at, LLVMGetNamedFunction(b.module, "shader"));
 	if (c->log)
 		log_code(c, b.module);
 

@@ -110,6 +110,20 @@ static void run(struct rig *rig, uint32_t shader, unsigned threads)
 		fail_msg("%s", model_fault_text(&rig->fault));
 }
 
+RIG_TEST(a_condition_on_uniforms_alone_compiles)
+{
+	struct spy spy;
+
+	begin(rig, &spy, MODEL_JIT_ALWAYS);
+	run(rig,
+	    rig_shader(rig,
+		       "if_fcmp u2h, -0.1875, fcond=ge, nest=1\n"
+		       "else_fcmp -8.0, u0.neg, fcond=max, nest=1",
+		       NULL),
+	    32);
+	assert_non_null(spy.program->native);
+}
+
 /* A handler that agxkit-jit cannot follow is still right, so only this would notice. */
 RIG_TEST(common_instructions_are_not_calls)
 {
@@ -429,6 +443,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		rig_unit_test(the_program_sees_no_descriptor_and_no_child),
+		rig_unit_test(a_condition_on_uniforms_alone_compiles),
 		rig_unit_test(common_instructions_are_not_calls),
 		rig_unit_test(subnormals_are_flushed_even_if_llvm_knows_an_operand),
 		rig_unit_test(a_block_can_be_left_to_the_interpreter_halfway),

@@ -87,6 +87,9 @@ static void run(struct side *side, const struct launch *launch, const char *text
 
 	for (unsigned i = 0; i < 2 * PROGRAM_WORDS; i++)
 		rig->data[i] = random_word(test_random(&seed));
+
+	/* A kept program keeps its watches, and the two models drop programs at different times. */
+	program_cache_clear(&rig->model->programs);
 	side->events = 0;
 	side->cancel = false;
 	memset(rig->work, 0, sizeof(rig->work));

@@ -224,6 +224,15 @@ def test_bad_figures_are_refused(tmp_path, text, cause):
     assert "costs.json" in done.stderr and cause in done.stderr
 
 
+@pytest.mark.parametrize("command", [["run", SPHERE], ["sim", "--", "true"], ["info"]])
+def test_a_report_does_not_replace_the_costs_and_costs_need_a_report(tmp_path, command):
+    costs, text = tmp_path / "costs.json", '{"chip": "G13G", "figures": {"cores": 7}}'
+    costs.write_text(text)
+    done = agxkit(command[0], "--costs", costs, "--stats-json", costs, *command[1:], status=2)
+    assert "would replace the input" in done.stderr and costs.read_text() == text
+    assert "need a report" in agxkit(command[0], "--cost=cores=4", *command[1:], status=2).stderr
+
+
 def test_a_second_file_of_costs_is_refused():
     done = agxkit("sim", "--stats", "--costs", "a.json", "--costs", "b.json", "true", status=2)
     assert "--costs can be given once" in done.stderr

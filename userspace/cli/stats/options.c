@@ -59,7 +59,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		else
 			options->costs[options->cost_count++] = text;
 		break;
-	case ARGP_KEY_END:
+	case ARGP_KEY_SUCCESS: /* not ARGP_KEY_END, which a command with operands never gets */
 		if (options->costs_file)
 			cli_protect_input(options->costs_file);
 		if ((options->costs_file || options->cost_count) && !cli_stats_wanted(options))

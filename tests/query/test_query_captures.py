@@ -191,6 +191,8 @@ def test_a_finding_belongs_to_its_draw(tmp_path):
     assert [(each["kind"], each["name"], each["event"]) for each in problems] == [
         ("finding", "discard-pass-type", "1.2.1")]
     assert "`punch_through`" in problems[0]["advice"]
+    waived = capture.ask("event", "--waive=discard-pass-type", event=1)["problems"]
+    assert "finding" not in [each["kind"] for each in waived]
     fragment, = capture.ask("pixel", event="1.2", x=32, y=32)["fragments"]
     assert (fragment["pass_type"], fragment["fate"]) == ("opaque", "discarded")
 
@@ -243,6 +245,7 @@ def test_a_capture_that_was_cut_short_is_replayed_to_its_end(triangle, tmp_path)
     assert capture.ask("summary", status=1)["first_failure"] == "1"
     assert capture.texel(32, 32, event="1.2.1", status=1) == GREEN
     assert capture.texel(32, 32, event="1.2.1", when="recorded", status=1) == [0, 0, 0, 0]
+    assert "the last is 1, and the capture is cut short" in capture.complaint("event", event=2)
     assert "the model ran it to its end" in capture.run("event", status=1, event=1).stdout
 
 

@@ -116,7 +116,7 @@ def test_vertices_and_pixels_are_traced(tmp_path, thread, start, step):
 
 
 def test_several_threads_are_traced_and_one_that_never_ran_is_named():
-    threads = "compute:5", "vertex:0", "compute:6", "compute:16"
+    threads = "compute:5", "vertex:0", "compute:6", "compute:16", "compute:5,0"
     said = agxkit("sim", *(f"--trace-thread={thread}" for thread in threads), "--", AGXKIT, "run",
                   TOP / "examples/bare/squares.shader_test").stderr
     assert re.findall(r"trace: (\S+)  \S+  imad .* -> (.*)", said) == [

@@ -11,11 +11,13 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include "observers/rules.h"
 #include "util/error.h"
 
 /* Zero always means the default. */
 struct query_settings {
 	bool strict;
+	rule_set waived;
 	unsigned threads;
 	unsigned timeout_ms; /* of each command; UINT32_MAX for none */
 };

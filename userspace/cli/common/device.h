@@ -31,6 +31,9 @@ extern const struct argp cli_model_argp;
 extern const struct argp cli_sim_argp;
 extern const struct argp cli_device_argp;
 
+/* Adds the rules that the text of a --waive names. */
+void cli_parse_waivers(struct argp_state *state, const char *text, rule_set *waived);
+
 /*
  * Gives the path of the render node to open, and names the device on stderr. On failure it says
  * why and exits.

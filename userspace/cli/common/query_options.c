@@ -4,18 +4,21 @@
 
 #include <math.h>
 
+#include "cli/common/device.h"
 #include "sim/settings.h"
 
 #define MAX_TIMEOUT_S 1000000
 
 enum {
 	OPTION_STRICT = 0x2000,
+	OPTION_WAIVE,
 	OPTION_TIMEOUT,
 	OPTION_THREADS,
 };
 
 static const struct argp_option options[] = {
 	{ "strict", OPTION_STRICT, .doc = "Also check the rules that are costly or only prudent" },
+	{ "waive", OPTION_WAIVE, "RULE[,RULE...]", .doc = "Do not check these of `agxkit rules`" },
 	{ "timeout", OPTION_TIMEOUT, "SECONDS",
 	  .doc = "Stop a GPU command after this long (0 for never). The default is 30, or the first long loop of a submit that never ended" },
 	{ "threads", OPTION_THREADS, "N", .doc = "Use N threads (default: one per processor)" },
@@ -29,6 +32,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 	if (key == OPTION_STRICT) {
 		settings->strict = true;
+	} else if (key == OPTION_WAIVE) {
+		cli_parse_waivers(state, text, &settings->waived);
 	} else if (key == OPTION_TIMEOUT) {
 		double seconds = strtod(text, &end);
 

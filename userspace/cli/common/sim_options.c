@@ -78,7 +78,7 @@ static uint32_t parse_chip(struct argp_state *state, const char *text)
 	return 0;
 }
 
-static void parse_waivers(struct argp_state *state, const char *text, rule_set *waived)
+void cli_parse_waivers(struct argp_state *state, const char *text, rule_set *waived)
 {
 	const char *unknown = rules_parse(text, waived);
 
@@ -89,10 +89,18 @@ static void parse_waivers(struct argp_state *state, const char *text, rule_set *
 
 static void parse_traced(struct argp_state *state, const char *text, struct traced_threads *traced)
 {
+	struct model_thread thread = { 0 };
+
+	if (!thread_parse(text, &thread))
+		argp_error(state, "--trace-thread takes " THREAD_SYNTAX ", not '%s'", text);
+	for (unsigned i = 0; i < traced->count; i++) {
+		if (thread_is_same(traced->threads[i], thread))
+			return;
+	}
 	if (traced->count == MAX_TRACED_THREADS)
 		argp_error(state, "--trace-thread may be given %d times", MAX_TRACED_THREADS);
-	else if (!thread_parse(text, &traced->threads[traced->count++]))
-		argp_error(state, "--trace-thread takes " THREAD_SYNTAX ", not '%s'", text);
+	else
+		traced->threads[traced->count++] = thread;
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -108,7 +116,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		settings->strict = true;
 		break;
 	case OPTION_WAIVE:
-		parse_waivers(state, text, &settings->waived);
+		cli_parse_waivers(state, text, &settings->waived);
 		break;
 	case OPTION_TIMEOUT:
 		settings->timeout_ms =

@@ -21,8 +21,8 @@ bool replayer_open(struct replayer *replayer, const char *path, struct query_set
 	model_use_compiler(replayer->model, jit.compiler, jit.jit);
 
 	/* Without that rule, a cycle's blocks would be listed until there was no room. */
-	checker_set_rules(replayer->checker,
-			  rules_of_level(settings.strict) | RULE_BIT(RULE_LINK_CYCLE));
+	checker_set_rules(replayer->checker, (rules_of_level(settings.strict) & ~settings.waived) |
+						     RULE_BIT(RULE_LINK_CYCLE));
 	return timeline_open(&replayer->timeline, path, error) &&
 	       submit_memory_open(&replayer->memory, &replayer->timeline, error);
 }
@@ -86,8 +86,9 @@ bool replayer_locate(struct replayer *replayer, struct event_id id, struct place
 	if (id.submit > timeline->submits.count && timeline->stop.kind)
 		return error_set(error, timeline->stop.kind, "%s", timeline->stop.text);
 	if (id.submit > timeline->submits.count)
-		return error_set(error, ERROR_INPUT, "%s has no submit %u: the last is %zu",
-				 timeline->name, id.submit, timeline->submits.count);
+		return error_set(error, ERROR_INPUT, "%s has no submit %u: the last is %zu%s",
+				 timeline->name, id.submit, timeline->submits.count,
+				 timeline->is_cut_short ? ", and the capture is cut short" : "");
 
 	*place = (struct place){ id, .submit = timeline->submits.items[id.submit - 1] };
 	if (!place->submit->survey && !survey_submit(replayer, place->submit, error))

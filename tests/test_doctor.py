@@ -238,7 +238,7 @@ def test_a_step_is_logged_before_it_starts(tmp_path, ending):
     (["nothing"], "no step 'nothing'"),
     (["--step-timeout", "0"], "--step-timeout"),
     (["-o", "/no/such/file"], "/no/such/file"),
-    (["-o", "."], "is a folder"),
+    (["-o", "."], "Is a directory"),
 ])
 def test_bad_arguments_are_refused_before_any_step(tmp_path, arguments, cause):
     done = agxkit("doctor", "--device", "model", *arguments, cwd=tmp_path, status=2)

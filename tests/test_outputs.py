@@ -66,6 +66,8 @@ def contents(folder):
     (f"tess {PATCH} --svg k.s", "k.s is not an SVG picture"),
     ("sim --stats-json ./program true", "./program is not a file of statistics"),
     ("replay --stats-json c.agx c.agx", "c.agx is not a file of statistics"),
+    ("query c.agx picture event=1 --png c.agx", "c.agx is not a PNG picture"),
+    ("query source.bin memory --raw source.bin", "would replace the input source.bin"),
     ("trace -o ./program true", "./program is not a capture"),
     ("trace -o c.agx -- agxkit replay c.agx", "c.agx would replace the input c.agx"),
     ("doctor --device model clear -o c.agx", "c.agx is not a gzip archive"),
@@ -125,6 +127,16 @@ def test_a_write_protected_file_stays(folder):
     done = run("unshare", "-U", AGXKIT, "asm", "k.s", "-o", "kept.bin", cwd=folder, status=2)
     assert "kept.bin: Permission denied" in done.stderr
     assert (folder / "kept.bin").read_text() == "kept"
+
+
+@pytest.mark.parametrize("option", ["--stats-json", "--stats-listing", "--timeline",
+                                    "--findings-json"])
+@pytest.mark.parametrize("name, cause", [("gone/out", "No such file or directory"),
+                                         ("k.s/out", "Not a directory"), (".", "Is a directory")])
+def test_an_output_that_cannot_be_written_is_refused_before_the_run(folder, option, name, cause):
+    before = contents(folder)
+    done = agxkit("sim", option, name, "--", "touch", "ran", cwd=folder, status=2)
+    assert f"{name}: {cause}" in done.stderr and contents(folder) == before
 
 
 def test_a_limit_on_file_size_is_named(folder):

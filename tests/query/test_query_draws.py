@@ -165,7 +165,8 @@ def test_a_pixel_was_written_by_the_end_of_tile_program(layers):
 
 
 def test_each_draw(layers, tmp_path):
-    layers.run("picture", "--each", "--png", tmp_path / "draws")
+    for _ in ("a new folder", "the same again"):
+        layers.run("picture", "--png", f"{tmp_path}/draws/", "--each")
     assert sorted(path.stem for path in (tmp_path / "draws").iterdir()) == layers.draws
     assert (tmp_path / "draws" / f"{layers.draws[0]}.png").stat().st_mode & 0o777 == 0o600
     text = layers.run("texels", "--each", event=layers.render, x=2, y=4).stdout

@@ -72,14 +72,28 @@ static void take_operands(struct arguments *arguments, char **operands)
 	arguments->request.parameter_count = arguments->parameters.count;
 }
 
+/* Only once all options are known, because with --each the name is a folder's. */
+static void take_output(struct arguments *arguments)
+{
+	struct cli_output output = { &arguments->raw, CLI_OUTPUT_BYTES };
+
+	if (arguments->png)
+		output = (struct cli_output){ &arguments->png, CLI_OUTPUT_PNG };
+	if (!*output.path || arguments->each)
+		return;
+
+	cli_take_output(&output, (char *)*output.path);
+	for (size_t i = 0; i < ARRAY_SIZE(arguments->paths) && arguments->paths[i]; i++)
+		cli_protect_input(arguments->paths[i]);
+}
+
 static void parse(struct arguments *arguments, int argc, char **argv)
 {
 	const struct cli_option options[] = {
 		CLI_FLAG("json", &arguments->json, "Print JSON"),
-		CLI_OUTPUT("png", "FILE", CLI_OUTPUT_PNG, &arguments->png,
-			   "Write a picture or a wireframe"),
-		CLI_OUTPUT("raw", "FILE", CLI_OUTPUT_BYTES, &arguments->raw,
-			   "Write memory's bytes, or a picture's values as doubles"),
+		CLI_TEXT("png", "FILE", &arguments->png, "Write a picture or a wireframe"),
+		CLI_TEXT("raw", "FILE", &arguments->raw,
+			 "Write memory's bytes, or a picture's values as doubles"),
 		CLI_FLAG(
 			"each", &arguments->each,
 			"Answer for each draw or launch of the event, or of the whole capture. FILE is then a folder"),
@@ -97,6 +111,7 @@ static void parse(struct arguments *arguments, int argc, char **argv)
 	take_operands(arguments, cli_parse(&syntax, argc, argv));
 	if (arguments->json + !!arguments->png + !!arguments->raw > 1)
 		cli_usage_error("choose one of --json, --png and --raw");
+	take_output(arguments);
 	arguments->request.format = arguments->json ? QUERY_JSON :
 				    arguments->png  ? QUERY_PNG :
 				    arguments->raw  ? QUERY_RAW :

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <strings.h>
 #include <unistd.h>
@@ -96,14 +97,28 @@ static bool are_one_file(const char *a, const char *b)
 	return stat(a, &first) == 0 && stat(b, &second) == 0 && file_is_same(&first, &second);
 }
 
+/* Otherwise a long run would end with nowhere to put its result. */
+static void check_replaceable(const char *path)
+{
+	struct replacement trial;
+
+	if (!replacement_open(&trial, path, S_IRUSR | S_IWUSR))
+		cli_usage_error("%s: %m", path);
+	close(trial.fd);
+	replacement_free(&trial);
+}
+
 void cli_take_output(void *to, char *path)
 {
 	const struct cli_output *output = to;
+	struct stat old;
 
 	*output->path = path;
 	outputs[output->kind] = NULL;
 	if (!*path)
 		cli_usage_error("an output's name is empty");
+	if (stat(path, &old) == 0 && S_ISDIR(old.st_mode))
+		cli_usage_error("%s: %s", path, strerror(EISDIR));
 	if (file_is_written_in_place(path))
 		return;
 
@@ -115,6 +130,7 @@ void cli_take_output(void *to, char *path)
 		if (outputs[i] && (!strcmp(outputs[i], path) || are_one_file(outputs[i], path)))
 			cli_usage_error("%s is named for two outputs", path);
 	}
+	check_replaceable(path);
 	outputs[output->kind] = path;
 }
 

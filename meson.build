@@ -24,8 +24,10 @@ add_project_arguments(
 )
 
 # The model stays optimised, but is built for only one of the host's vector widths.
+# At -Og, gcc cannot inline all that xxhash.h demands.
 if get_option('quick')
-  add_project_arguments('-Og', '-g0', '-w', '-DONE_VECTOR_WIDTH', language: 'c')
+  add_project_arguments('-Og', '-g0', '-w', '-DONE_VECTOR_WIDTH', '-DXXH_NO_INLINE_HINTS=1',
+                        language: 'c')
 endif
 
 cmocka_dep = dependency('cmocka')

@@ -19,7 +19,8 @@ all: configure jit-setup
 
 configure: setup
 	@test -e $(BUILD)/build.ninja || meson setup $(MESON_FLAGS) $(BUILD)
-	@test ! -e $(BUILD)/quick || { meson configure -Dquick=false $(BUILD) && rm $(BUILD)/quick; }
+	@test ! -e $(BUILD)/quick || \
+		{ tools/as-builder meson configure -Dquick=false $(BUILD) && rm $(BUILD)/quick; }
 
 # In a new folder this is a quick build, which any other target replaces by the full one.
 demo: demo-setup

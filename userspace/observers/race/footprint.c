@@ -114,7 +114,11 @@ void layer_attribute(struct layer *layer, unsigned line, uint64_t bytes, uint64_
 		if (!atomic_compare_exchange_strong(&layer->blocks, &(uint64_t *){ NULL }, blocks))
 			free(blocks);
 	}
-	__atomic_store_n(&layer->blocks[line], block && !(old & ~bytes) ? block : NO_ONE_BLOCK,
+
+	/* Subscripting an _Atomic pointer is not an atomic load in gcc. */
+	uint64_t *shared = atomic_load(&layer->blocks);
+
+	__atomic_store_n(&shared[line], block && !(old & ~bytes) ? block : NO_ONE_BLOCK,
 			 __ATOMIC_RELAXED);
 }
 

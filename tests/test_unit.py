@@ -1,5 +1,6 @@
 """Runs the cmocka programs that meson lists. Those in the suite "device" run on the model."""
 import json
+import os
 
 import pytest
 
@@ -14,4 +15,7 @@ ON_THE_MODEL = [AGXKIT, "sim", "--strict", "--timeout=0", "--"]
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program["name"])
 def test_unit(program):
     launcher = ON_THE_MODEL if "agxkit:device" in program["suite"] else []
-    assert "[       OK ]" in run(*launcher, *program["cmd"], timeout=1800).stdout
+    # ThreadSanitizer dies if a forked child reuses the ID of a joinable thread, such as the JIT's.
+    forks_while_hot = program["name"] == "shim-fence"
+    env = {"AGXKIT_JIT": "never"} if forks_while_hot and "TSAN_OPTIONS" in os.environ else {}
+    assert "[       OK ]" in run(*launcher, *program["cmd"], env=env, timeout=1800).stdout

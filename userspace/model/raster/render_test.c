@@ -393,7 +393,7 @@ RIG_TEST(damaged_renders_do_no_harm)
 
 	rig_use_one_thread(rig);
 	rig_stop_checking(rig);
-	rig->job.timeout_ms = 5;
+	rig->job.timeout_ms = 50; /* enough for a sound render under ThreadSanitizer */
 	for (unsigned round = 0; round < 3000; round++) {
 		rig->used_B = start_B;
 

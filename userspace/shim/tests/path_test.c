@@ -34,11 +34,18 @@
 #endif
 
 /* As a program that was built against glibc 2.32 or earlier calls them. */
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+/* ld cannot link to a version of a name that a sanitizer defines too, so the loader finds them. */
+#define OLD(version, name, ...)                                                                    \
+	int old_##name(int, __VA_ARGS__) __asm__("__" #name) __attribute__((weak));                \
+	int old_##name##64(int, __VA_ARGS__) __asm__("__" #name "64") __attribute__((weak))
+#else
 #define OLD(version, name, ...)                                                                    \
 	int old_##name(int, __VA_ARGS__);                                                          \
 	int old_##name##64(int, __VA_ARGS__);                                                      \
 	__asm__(".symver old_" #name ",__" #name "@" version "\n"                                  \
 		".symver old_" #name "64,__" #name "64@" version)
+#endif
 OLD(OLDEST_GLIBC, xstat, const char *, struct stat *);
 OLD(OLDEST_GLIBC, lxstat, const char *, struct stat *);
 OLD(OLDEST_GLIBC, fxstat, int, struct stat *);

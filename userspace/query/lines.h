@@ -21,12 +21,14 @@ struct kept_line {
 	size_t first_field, field_count;
 };
 
+typedef VEC(struct kept_line) line_list;
+
 struct lines {
 	struct printer printer;
 	const struct submit_memory *memory;
 	uint64_t usc_exec_base;
 
-	VEC(struct kept_line) all;
+	line_list all;
 	VEC(struct kept_field) fields;
 	VEC(char) texts;
 

@@ -37,12 +37,12 @@ static uint64_t *find_blocks_in_force(const struct place *place, uint64_t addres
 }
 
 /* Whether a later block has a record of the same name. Records are the lines under a block. */
-static bool is_replaced(const struct lines *lines, size_t index, size_t count)
+static bool is_replaced(const struct lines *lines, size_t index)
 {
 	const char *name = lines_text(lines, lines->all.items[index].name);
 	bool is_later_block = false;
 
-	for (size_t i = index + 1; i < count && strcmp(name, "ppp_header") != 0; i++) {
+	for (size_t i = index + 1; i < lines->all.count && strcmp(name, "ppp_header") != 0; i++) {
 		const struct kept_line *line = &lines->all.items[i];
 
 		is_later_block |= line->depth == 0;
@@ -53,10 +53,10 @@ static bool is_replaced(const struct lines *lines, size_t index, size_t count)
 	return false;
 }
 
-/* The decoder lists a program only once, and that may be under a word which is no longer in force.
- */
-static void repeat_code(struct lines *lines, size_t end, struct kept_line again)
+/* The decoder lists a program only once, perhaps under a word that is no longer in force. */
+static void repeat_code(const struct lines *lines, size_t end, line_list *kept)
 {
+	struct kept_line again = lines->all.items[end];
 	size_t first = 0;
 
 	while (first < end && lines->all.items[first].address != again.address)
@@ -66,17 +66,16 @@ static void repeat_code(struct lines *lines, size_t end, struct kept_line again)
 		struct kept_line line = lines->all.items[i];
 
 		line.depth = again.depth;
-		vec_push(&lines->all, line);
+		vec_push(kept, line);
 	}
 }
 
-/* The lines that stay are gathered after the last, and then moved to the front. */
 static void drop_replaced(struct lines *lines)
 {
 	bool drops = false, is_past_pointer = false, drops_pointer = false;
-	size_t count = lines->all.count;
+	line_list kept = { 0 };
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < lines->all.count; i++) {
 		struct kept_line line = lines->all.items[i];
 		const char *name = lines_text(lines, line.name);
 
@@ -86,20 +85,18 @@ static void drop_replaced(struct lines *lines)
 		else if (line.depth == 1 && is_past_pointer && !strncmp(name, "usc", strlen("usc")))
 			drops = drops_pointer;
 		else if (line.depth == 1)
-			drops = is_replaced(lines, i, count);
+			drops = is_replaced(lines, i);
 		if (line.depth == 1 && !strcmp(name, "usc_pointer")) {
 			is_past_pointer = true;
 			drops_pointer = drops;
 		}
 		if (!drops && !strcmp(name, "code_as_above"))
-			repeat_code(lines, i, line);
+			repeat_code(lines, i, &kept);
 		else if (!drops)
-			vec_push(&lines->all, line);
+			vec_push(&kept, line);
 	}
-	lines->all.count -= count;
-	if (count)
-		memmove(lines->all.items, lines->all.items + count,
-			lines->all.count * sizeof(*lines->all.items));
+	vec_free(&lines->all);
+	lines->all = kept;
 }
 
 bool query_state(struct call *call)

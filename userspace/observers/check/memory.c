@@ -261,8 +261,11 @@ static VECTORISED uint32_t pass_workgroup_words(struct check *check, const struc
 		bool *flags = check->local_written + at_B;
 		lane_bits words;
 
-		foreach_bit(i, access->writes ? inside : 0)
-			memset(flags + offsets_B[i], true, sizeof(uint32_t));
+		if (access->writes) {
+			foreach_bit(i, inside)
+				memset(flags + offsets_B[i], true, sizeof(uint32_t));
+			continue;
+		}
 		foreach_lane(i)
 			memcpy(&words[i], flags + MIN(offsets_B[i], last_B), sizeof(words[i]));
 		left |= inside & lanes_where(i, !words[i]);
@@ -272,12 +275,13 @@ static VECTORISED uint32_t pass_workgroup_words(struct check *check, const struc
 
 void check_access(struct check *check, struct wave *wave, const struct memory_access *access)
 {
-	if (access->space == SPACE_DEVICE)
+	if (access->space == SPACE_DEVICE) {
 		check_device_access(check, access);
-	foreach_bit(i,
-		    access->space == SPACE_DEVICE ? 0 : pass_workgroup_words(check, wave, access)) {
-		check->worker->lane = i;
-		check_private_lane(check, wave, access, i);
+	} else {
+		foreach_bit(i, pass_workgroup_words(check, wave, access)) {
+			check->worker->lane = i;
+			check_private_lane(check, wave, access, i);
+		}
 	}
 	check->worker->lane = NO_LANE;
 }

@@ -263,15 +263,18 @@ def test_with_weston_reports_a_compositor_that_cannot_start():
     assert not done.stdout
 
 
-@pytest.mark.parametrize("command, env", [
-    (["shader_runner", TOP / "examples/curves.shader_test"], {}),
-    (["shader_runner", TOP / "examples/curves.shader_test"], {"PIGLIT_PLATFORM": "x11_egl"}),
+@pytest.mark.parametrize("command, env, server_first", [
+    (["shader_runner", TOP / "examples/curves.shader_test"], {}, False),
+    (["shader_runner", TOP / "examples/curves.shader_test"], {"PIGLIT_PLATFORM": "x11_egl"}, False),
     # The server copies, and the client reads the front buffer. Mesa sometimes lets them race:
     # docs/mesa-bugs.md#implicit-sync-is-not-atomic
-    (["glx-copy-sub-buffer"], {"AGXKIT_WAIVE": "unordered-commands"}),
+    (["glx-copy-sub-buffer"], {"AGXKIT_WAIVE": "unordered-commands"}, True),
 ], ids=["glx", "egl", "copy"])
-def test_gl_under_xwayland(command, env, tmp_path):
+def test_gl_under_xwayland(command, env, server_first, tmp_path):
     model = Model(tmp_path)
+    if server_first:  # a client that runs ahead of the server reads black
+        model.server = ["taskset", "-c", min(os.sched_getaffinity(0)), *model.server]
+        model.client = ["chrt", "--idle", "0", *model.client]
     done = run(*model.server, WITH_XWAYLAND, *model.client, IN_ROOT, *command, "-auto", env=env)
     assert PASS in done.stdout
     assert instructions(model.client_stats) and drivers(model.client_stats) == {"libgallium"}
